@@ -1,0 +1,163 @@
+import { z } from "zod";
+import { briefSchema, optionSchema, planSchema, roleSchema } from "./answers.ts";
+import { PLACES } from "./stages.ts";
+
+// These shapes are stored. A field may be added if it is optional or has a default; anything else needs a migration.
+
+const strings = z.array(z.string());
+
+/** Why an issue is in `hitl`. Each is also a word that `status` gives for what the issue waits for. */
+export const HOLD_CAUSES = [
+  "choice",
+  "answer",
+  "plan_approval",
+  "merge_approval",
+  "failure",
+  "cap",
+  "abort",
+  "person",
+] as const;
+
+/** What else an issue can wait for, while it keeps its stage. */
+export const WAIT_CAUSES = [
+  "author",
+  "retry",
+  "provider",
+  "setup",
+  "budget",
+  "paused",
+  "pull_request_slot",
+  "dependency",
+  "children",
+  "merge",
+  "forge",
+  "error",
+] as const;
+
+const question = z.object({ text: z.string(), options: z.array(optionSchema), recommended: z.number() });
+export type Question = z.infer<typeof question>;
+
+const hold = z.object({
+  cause: z.enum(HOLD_CAUSES),
+  /** Names the request within its pass, so that the step finds the response when it runs again. */
+  key: z.string(),
+  detail: z.string(),
+  question: question.optional(),
+  /** When the pipeline stops waiting and goes on by itself. */
+  until: z.number().optional(),
+});
+export type Hold = z.infer<typeof hold>;
+
+const response = z.discriminatedUnion("kind", [
+  z.object({ kind: z.literal("choice"), option: z.number() }),
+  z.object({ kind: z.literal("reply"), text: z.string() }),
+  z.object({ kind: z.literal("approval") }),
+  z.object({ kind: z.literal("proceed") }),
+  z.object({ kind: z.literal("timeout") }),
+]);
+export type Response = z.infer<typeof response>;
+
+const wait = z.object({ for: z.enum(WAIT_CAUSES), detail: z.string(), until: z.number().optional() });
+export type Wait = z.infer<typeof wait>;
+
+/** The bounded loops that send an issue backwards. */
+const cycle = z.enum(["review", "check", "conflict", "route_back"]);
+export type Cycle = z.infer<typeof cycle>;
+
+const usage = z.object({
+  costUsd: z.number().optional(),
+  inputTokens: z.number().optional(),
+  outputTokens: z.number().optional(),
+});
+/** What an agent reported. A missing figure is unknown, not zero. */
+export type Usage = z.infer<typeof usage>;
+
+const runResult = z.discriminatedUnion("kind", [
+  z.object({ kind: z.literal("answer"), answer: z.unknown() }),
+  z.object({ kind: z.literal("failed"), reason: z.string() }),
+  z.object({ kind: z.literal("unavailable"), reason: z.string(), resetAt: z.number().optional() }),
+  z.object({ kind: z.literal("stopped") }),
+]);
+export type RunResult = z.infer<typeof runResult>;
+
+const gate = z.object({ research: z.boolean(), discover: z.boolean(), reasons: strings });
+export type Gate = z.infer<typeof gate>;
+
+const hints = z.object({ clarityScore: z.number().optional(), needsDiscovery: z.boolean(), reason: z.string() });
+export type Hints = z.infer<typeof hints>;
+
+const direction = z.object({
+  text: z.string(),
+  source: z.enum(["choice", "reply", "agent", "timeout", "proceed", "turns"]),
+});
+export type Direction = z.infer<typeof direction>;
+
+function event<Type extends string, Fields extends z.ZodRawShape>(
+  type: Type,
+  fields: Fields,
+): z.ZodObject<{ type: z.ZodLiteral<Type> } & Fields> {
+  return z.object({ type: z.literal(type), ...fields });
+}
+
+export const eventSchema = z.discriminatedUnion("type", [
+  // What was read from the forge.
+  event("recorded", { title: z.string(), body: z.string(), author: z.string() }),
+  event("observed", { cursor: z.number(), labels: strings, open: z.boolean() }),
+  event("reopened", { actor: z.string() }),
+  event("heard", { id: z.number(), author: z.string(), body: z.string() }),
+  event("ignored", { id: z.number() }),
+
+  // Where the issue goes.
+  event("moved", {
+    to: z.enum(PLACES),
+    reason: z.string(),
+    /** The person who moved it; absent when the pipeline did. */
+    by: z.string().optional(),
+    cycle: cycle.optional(),
+    hold: hold.optional(),
+    response: response.optional(),
+    /** Start the stage over, even where the issue only returns to it. */
+    afresh: z.boolean().optional(),
+  }),
+  event("waiting", { wait }),
+  event("began", { activity: z.enum(["workspace", "setup", "check", "merge"]) }),
+
+  // Agent runs.
+  event("run_started", { run: z.number(), key: z.string(), role: roleSchema, agent: z.string() }),
+  event("run_finished", { run: z.number(), result: runResult, usage, commit: z.string().optional() }),
+  event("attempt_failed", { reason: z.string(), output: z.string().optional() }),
+
+  // Planning.
+  event("hinted", { hints }),
+  event("gated", { gate }),
+  event("researched", { findings: z.string() }),
+  event("briefed", { brief: briefSchema, openFindings: strings }),
+  event("directed", { direction }),
+  event("helper_failed", { helper: z.string(), reason: z.string() }),
+  event("planned", { plan: planSchema, concerns: strings }),
+
+  // The change. Each effect is journalled before it is made, with the exact commit.
+  event("checked", { commit: z.string(), passed: z.boolean(), output: z.string() }),
+  event("feedback", { cycle, text: z.string() }),
+  event("pushing", { commit: z.string(), title: z.string(), summary: z.string() }),
+  event("pull_request", { number: z.number(), state: z.enum(["open", "merged", "closed"]), head: z.string() }),
+  event("approved", { commit: z.string(), summary: z.string() }),
+  event("superseded", { head: z.string() }),
+  event("merging", { commit: z.string() }),
+
+  // Making the forge match.
+  event("notice", { text: z.string() }),
+  event("posted", { key: z.string(), id: z.number() }),
+  /** `added` is a label write that the forge confirmed: a read whose history lacks it is stale. */
+  event("matched", { labels: strings, open: z.boolean(), added: z.string().optional() }),
+]);
+
+export type Event = z.infer<typeof eventSchema>;
+export type EventOf<Type extends Event["type"]> = Extract<Event, { type: Type }>;
+
+/** An event in its place in one issue's journal. `seq` counts from 1. */
+export interface Entry {
+  seq: number;
+  at: number;
+  event: Event;
+}

@@ -1,0 +1,49 @@
+/** Names an issue across repositories. */
+export interface IssueRef {
+  repo: string;
+  number: number;
+}
+
+export interface NewIssue {
+  title: string;
+  body: string;
+  labels: readonly string[];
+}
+
+export interface IssueHeader {
+  number: number;
+  title: string;
+  state: "open" | "closed";
+  labels: readonly string[];
+  /** Milliseconds since the epoch, like every time in the program. */
+  updatedAt: number;
+}
+
+export interface Comment {
+  id: number;
+  author: string;
+  bot: boolean;
+  body: string;
+  at: number;
+}
+
+/** Something done to an issue. Ids grow with time within one issue. */
+export type Change = { id: number; actor: string; at: number } & (
+  | { kind: "labelled" | "unlabelled"; label: string }
+  | { kind: "closed" | "reopened" }
+);
+
+/** An issue as the forge shows it now. Both lists are whole, oldest first. */
+export interface Issue extends IssueHeader {
+  body: string;
+  author: string;
+  comments: readonly Comment[];
+  history: readonly Change[];
+}
+
+export interface PullRequest {
+  number: number;
+  state: "open" | "merged" | "closed";
+  branch: string;
+  head: string;
+}

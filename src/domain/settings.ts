@@ -1,0 +1,103 @@
+import { z } from "zod";
+import { type Role, roleSchema } from "./answers.ts";
+
+const name = z.string().trim().min(1);
+const names = z.array(name);
+
+function count(min: number, max: number, fallback: number): z.ZodDefault<z.ZodNumber> {
+  return z.number().int().min(min).max(max).default(fallback);
+}
+
+function seconds(fallback: number): z.ZodDefault<z.ZodNumber> {
+  return z.number().positive().max(604_800).default(fallback);
+}
+
+const agentSchema = z
+  .strictObject({
+    kind: z.enum(["claude", "command"]).default("claude").describe("Which agent runs."),
+    model: name.optional().describe("The model, by the agent's own name for it."),
+    command: z.array(z.string()).min(1).optional().describe("The program to start, and its arguments."),
+    env: names.default([]).describe("Names of further environment variables that the agent gets."),
+  })
+  .refine((agent) => agent.kind !== "command" || agent.command !== undefined, {
+    path: ["command"],
+    error: "this kind of agent needs a command, such as [node, agent.js]",
+  });
+export type AgentSettings = z.infer<typeof agentSchema>;
+
+const forgeSchema = z.strictObject({
+  kind: z.enum(["local"]).default("local").describe("Where issues and pull requests live."),
+});
+
+const workspaceSchema = z.strictObject({
+  env: names.default([]).describe("Names of environment variables passed to agents and commands."),
+  copy_files: names.default([]).describe("Ignored files copied in from the checkout. They are never committed."),
+});
+
+/** Every setting, with its range, default and meaning. The loader and the reference are both derived from this. */
+export const settingsSchema = z.strictObject({
+  forge: forgeSchema.prefault({}),
+  agent: agentSchema.prefault({}),
+  roles: z
+    .partialRecord(roleSchema, agentSchema)
+    .default({})
+    .describe("An agent for one role, replacing `agent` whole. The planner's helpers follow `plan`."),
+  workspace: workspaceSchema.prefault({}),
+
+  base_branch: name.optional().describe("The branch to merge into."),
+  setup_command: name.optional().describe("Shell command that makes a workspace ready to build."),
+  check_command: name.optional().describe("Shell command that a change must pass."),
+  teardown_command: name.optional().describe("Shell command run before a workspace is removed."),
+
+  clarity_threshold: count(1, 10, 7).describe("An issue that triage scores below this is vague."),
+  research_enabled: z.boolean().default(true).describe("Research the code of routed-back and escalated issues."),
+  research_escalation_labels: names.default(["hitl-escalation"]).describe("Labels that mark an issue as escalated."),
+  max_discover_attempts: count(0, 5, 3).describe("Discovery runs per planning pass; 0 means one, unchecked."),
+  max_discover_expansions: count(0, 3, 1).describe("Discovery retries that first get new research questions."),
+  max_shape_attempts: count(0, 5, 3).describe("Tries at wording one question; 0 means one, unchecked."),
+  max_shape_turns: count(1, 20, 10).describe("Shaping questions asked on one issue."),
+  shape_timeout_minutes: z.number().positive().optional().describe("Take the recommended option after this long."),
+  plan_review_min_complexity: count(0, 10, 5).describe("A plan that scores above this is reviewed."),
+  plan_approval: z.enum(["auto", "manual"]).default("auto").describe("Whether a plan waits for `/approve`."),
+
+  merge: z.enum(["auto", "manual"]).default("auto").describe("Whether a merge waits for `/approve`."),
+  merge_method: z
+    .enum(["squash", "merge", "rebase"])
+    .optional()
+    .describe("How to merge. Unset, `squash` where the repository allows it."),
+
+  max_triagers: count(1, 64, 2).describe("Issues in triage at once."),
+  max_planners: count(1, 64, 2).describe("Issues being planned at once."),
+  max_workers: count(1, 64, 2).describe("Issues being implemented at once."),
+  max_reviewers: count(1, 64, 2).describe("Issues being reviewed at once."),
+  max_concurrent_runs: count(1, 256, 4).describe("Agent runs at once, over all stages."),
+  max_open_pull_requests: count(1, 1000, 10).describe("No new pull request is begun while this many are open."),
+
+  max_issue_attempts: count(1, 100, 3).describe("Failed runs of one stage before a person is asked."),
+  max_review_fix_attempts: count(0, 100, 3).describe("Reworks after review, and again after conflicts."),
+  max_ci_fix_attempts: count(0, 100, 2).describe("Reworks after a check fails on the way to merging."),
+  max_route_backs: count(0, 100, 2).describe("Times that a later stage may send an issue back to planning."),
+  max_issue_runs: count(1, 100_000, 60).describe("Agent runs over an issue's whole life."),
+  max_issue_cost_usd: z.number().positive().default(25).describe("Dollars over an issue's whole life."),
+  max_daily_cost_usd: z.number().positive().default(200).describe("Dollars a day, over all issues."),
+
+  agent_timeout: seconds(3600).describe("Seconds that one agent run may take."),
+  agent_idle_timeout: seconds(900).describe("Seconds that an agent may stay silent."),
+  check_timeout: seconds(1800).describe("Seconds that each of the three commands may take."),
+
+  human_steering_authorized_users: names
+    .optional()
+    .describe("Logins whose comments count. Unset, everyone with write access; empty, nobody."),
+  label_prefix: z
+    .string()
+    .regex(/^[^\s,]{1,38}$/, "use 1 to 38 characters, with no space or comma")
+    .default("hydraflow")
+    .describe("The first word of the pipeline's labels."),
+});
+export type Settings = z.infer<typeof settingsSchema>;
+export type MergeMethod = NonNullable<Settings["merge_method"]>;
+
+export function agentSettingsFor(settings: Settings, role: Role): AgentSettings {
+  const ownStage = role === "triage" || role === "implement" || role === "review";
+  return settings.roles[role] ?? (ownStage ? undefined : settings.roles.plan) ?? settings.agent;
+}

@@ -1,0 +1,117 @@
+import type { Brief, Plan, Role } from "./answers.ts";
+import type { Cycle, Direction, Gate, Hints, Hold, Response, RunResult, Usage, Wait } from "./events.ts";
+import type { PullRequest } from "./issue.ts";
+import type { Place } from "./stages.ts";
+
+export interface Run {
+  /** Counts from 1 within the issue. */
+  run: number;
+  /** The `start` of the pass that it belongs to. */
+  pass: number;
+  key: string;
+  role: Role;
+  agent: string;
+  startedAt: number;
+  /** Absent while the run is under way, and after a crash in the middle of it. */
+  end?: { at: number; result: RunResult; usage: Usage; commit?: string };
+}
+
+export interface Failure {
+  reason: string;
+  output?: string;
+}
+
+/** One visit to a stage. A wait in `hitl` interrupts a pass and does not end it. */
+export interface Pass {
+  stage: Place;
+  /** The journal position at which it began. */
+  start: number;
+  /** Every failed attempt of this pass, oldest first. */
+  failures: readonly Failure[];
+  /** How many of them count against `max_issue_attempts`: a person's go-ahead clears it. */
+  attemptsUsed: number;
+  /** What people said to this pass's requests, by the request's key. */
+  responses: Readonly<Record<string, Response>>;
+  gate?: Gate;
+  planned?: boolean;
+  begun?: boolean;
+  /** The commit that this pass's review approved. */
+  approved?: string;
+}
+
+/** The issue's change on its way to the base branch. */
+export interface Work {
+  /** Saved in the mirror, and not yet pushed. */
+  draft?: string;
+  /** The last commit handed to review, with the implementer's words for it. */
+  pushed?: { commit: string; title: string; summary: string };
+  pullRequest?: Omit<PullRequest, "branch">;
+  checks: Readonly<Record<string, { passed: boolean; output: string }>>;
+  /** Why the issue came back. It is dropped once the implementer has answered it with a push. */
+  feedback?: { cycle: Cycle; text: string };
+  /** Feedback that has been answered, oldest first, so that a reviewer can see whether it was met. */
+  answeredFeedback: readonly string[];
+  /** The approving review's summary. */
+  verdict?: string;
+}
+
+/** Everything known about an issue: a fold over its journal. */
+export interface IssueState {
+  /** The copy that prompts use. */
+  title: string;
+  body: string;
+  author: string;
+  labels: readonly string[];
+  open: boolean;
+  reopened: boolean;
+  /** Whoever last put the issue into the pipeline; requests mention them. */
+  owner?: string;
+
+  place: Place;
+  pass: Pass;
+  /** In `hitl`: why, and the key of the comment that says so. */
+  hold?: Hold & { notice?: string };
+  wait?: Wait & { since: number };
+  activity?: { what: string; since: number };
+
+  /** Trusted people's comments, oldest first. */
+  comments: readonly { id: number; author: string; body: string }[];
+
+  runs: readonly Run[];
+  /** Turns taken in each loop since a person last gave the go-ahead. */
+  cycles: Readonly<Record<Cycle, number>>;
+  /** Why the issue was sent back to planning, oldest first. */
+  routeBacks: readonly string[];
+  /** Runs and dollars already spent when the current allowance was granted. */
+  allowanceFrom: { runs: number; costUsd: number };
+
+  hints?: Hints;
+  gate?: Gate;
+  findings?: string;
+  brief?: { brief: Brief; openFindings: readonly string[] };
+  direction?: Direction;
+  /** What the latest planning pass had to do without. */
+  missingHelp: readonly { helper: string; reason: string }[];
+  plan?: { plan: Plan; concerns: readonly string[] };
+  work: Work;
+
+  forge: ForgeState;
+  startedAt: number;
+  updatedAt: number;
+  finishedAt?: number;
+}
+
+/** How far the forge has been read, and what is still to be written to it. */
+export interface ForgeState {
+  /** The id of the last change read from the issue's history. */
+  cursor: number;
+  seenComments: readonly number[];
+  /** Comments still to be posted. */
+  outbox: readonly { key: string; text: string }[];
+  /** The last move has not been carried out on the forge yet. */
+  behind: boolean;
+  /** Where the pipeline's own last move started, until that move has been read back. */
+  movedFrom?: Place;
+  /** A label that we added, until it has been read back. */
+  awaitedLabel?: string;
+}

@@ -1,0 +1,50 @@
+import { z } from "zod";
+import { HOLD_CAUSES, WAIT_CAUSES } from "./events.ts";
+import { totalUsage } from "./spending.ts";
+import { isStage, STAGES } from "./stages.ts";
+import type { IssueState } from "./state.ts";
+
+/** One issue at a glance. It is stored beside the journal, so that lists need no fold. */
+export const summarySchema = z.object({
+  title: z.string(),
+  state: z.enum(["open", "closed"]),
+  stage: z.enum(STAGES).nullable(),
+  labels: z.array(z.string()),
+  waiting: z.object({ for: z.enum([...HOLD_CAUSES, ...WAIT_CAUSES]), detail: z.string() }).nullable(),
+  /** A role, or one of `workspace`, `setup`, `check` and `merge`. */
+  activity: z.object({ what: z.string(), since: z.number() }).nullable(),
+  costUsd: z.number().nullable(),
+  runs: z.number(),
+  /** It has an open pull request, or has begun one. */
+  holdsPullRequest: z.boolean(),
+  startedAt: z.number(),
+  updatedAt: z.number(),
+  /** Null while the pipeline has anything left to do for it, on the forge too. */
+  finishedAt: z.number().nullable(),
+});
+export type Summary = z.infer<typeof summarySchema>;
+
+export function summarise(state: IssueState): Summary {
+  const settled = !state.forge.behind && state.forge.outbox.length === 0;
+  const active = state.finishedAt === undefined;
+  const begun = state.place === "implement" && state.pass.begun === true;
+  return {
+    title: state.title,
+    state: state.open ? "open" : "closed",
+    stage: isStage(state.place) ? state.place : null,
+    labels: [...state.labels],
+    waiting: active ? waitingOf(state) : null,
+    activity: (active && state.activity) || null,
+    costUsd: totalUsage(state.runs).costUsd ?? null,
+    runs: state.runs.length,
+    holdsPullRequest: active && (begun || state.work.pullRequest?.state === "open"),
+    startedAt: state.startedAt,
+    updatedAt: state.updatedAt,
+    finishedAt: (settled && state.finishedAt) || null,
+  };
+}
+
+function waitingOf({ hold, wait }: IssueState): Summary["waiting"] {
+  if (hold) return { for: hold.cause, detail: hold.detail };
+  return wait ? { for: wait.for, detail: wait.detail } : null;
+}

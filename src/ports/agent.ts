@@ -1,0 +1,34 @@
+import type { Role } from "../domain/answers.ts";
+import type { RunResult, Usage } from "../domain/events.ts";
+
+/** One piece of a transcript, readable as it stands. */
+export interface TranscriptLine {
+  /** `text` is the agent's words, `tool` a call that it makes, `output` what came back, `note` the CLI's or our own. */
+  kind: "prompt" | "text" | "tool" | "output" | "note";
+  text: string;
+}
+
+export interface AgentRequest {
+  role: Role;
+  issue: { number: number; title: string };
+  prompt: string;
+  /** JSON Schema of the answer. The caller validates what comes back. */
+  schema: Record<string, unknown>;
+  writable: boolean;
+  directory: string;
+  /** Ends the run, and every process of it, with the result `stopped`. */
+  signal: AbortSignal;
+  onTranscript(line: TranscriptLine): void;
+}
+
+export interface AgentReport {
+  result: RunResult;
+  usage: Usage;
+}
+
+export interface Agent {
+  /** Agents of one provider are paused together when it is unavailable. */
+  readonly provider: string;
+  /** Never rejects: whatever goes wrong is a result. When it resolves, no process of the run is left. */
+  run(request: AgentRequest): Promise<AgentReport>;
+}

@@ -1,0 +1,66 @@
+import type { Issue, IssueHeader, NewIssue, PullRequest } from "../domain/issue.ts";
+import type { MergeMethod } from "../domain/settings.ts";
+
+export interface PullRequestText {
+  title: string;
+  body: string;
+}
+
+export interface MergeRequest {
+  pullRequest: number;
+  /** Nothing but this commit may be merged. */
+  head: string;
+  /** The base that the change was checked against. A forge that can, refuses any other. */
+  base: string;
+  /** Unset, `squash` where the repository allows it. */
+  method: MergeMethod | undefined;
+  title: string;
+  message: string;
+}
+
+export type MergeResult =
+  | { kind: "merged" }
+  /** The head or the base is no longer the commit named: look again. */
+  | { kind: "moved" }
+  /** Not now. `reason` tells a person what is in the way and what to do about it. */
+  | { kind: "refused"; reason: string };
+
+/** Where issues and pull requests live. A write is sent once; the pipeline reads before it tries one again. */
+export interface Forge {
+  /** Whether it is a server, with checks and protection of its own. */
+  readonly remote: boolean;
+  /** The account that the pipeline writes as. */
+  self(): Promise<string>;
+  canWrite(login: string): Promise<boolean>;
+
+  /**
+   * The issues that changed since `cursor`, and the cursor to pass next time. With no cursor: every open issue.
+   * It may name too many, never too few, and is cheap when nothing has changed.
+   */
+  changes(cursor: string | undefined): Promise<{ issues: readonly IssueHeader[]; cursor: string }>;
+  /** Open issues, and closed ones updated at or after `closedSince`, by rising number. */
+  listIssues(closedSince: number): Promise<readonly IssueHeader[]>;
+  readIssue(number: number): Promise<Issue | undefined>;
+
+  /** Files them in order and returns their numbers. Where the forge can, it files all or none. */
+  createIssues(issues: readonly NewIssue[]): Promise<readonly number[]>;
+  editIssue(number: number, edit: { title?: string; body?: string }): Promise<void>;
+  closeIssue(number: number, reason: "completed" | "not_planned"): Promise<void>;
+  reopenIssue(number: number): Promise<void>;
+  /** Adding a label that is there, or removing one that is not, does nothing. */
+  addLabels(number: number, labels: readonly string[]): Promise<void>;
+  removeLabel(number: number, label: string): Promise<void>;
+  /** Returns the comment's id. */
+  createComment(number: number, body: string): Promise<number>;
+  editComment(number: number, id: number, body: string): Promise<void>;
+
+  /** The branch's open pull request, or else its latest. */
+  findPullRequest(branch: string): Promise<PullRequest | undefined>;
+  readPullRequest(number: number): Promise<PullRequest>;
+  /** Opens one for the pushed branch, unless one is open already. */
+  ensurePullRequest(branch: string, text: PullRequestText): Promise<PullRequest>;
+  /** Asking again for a merge that has happened answers `merged`. */
+  merge(request: MergeRequest): Promise<MergeResult>;
+  /** Deletes the branch if it is still at `head`. */
+  deleteBranch(branch: string, head: string): Promise<void>;
+}

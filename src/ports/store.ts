@@ -1,0 +1,69 @@
+import type { Entry } from "../domain/events.ts";
+import type { IssueRef } from "../domain/issue.ts";
+import type { Summary } from "../domain/summary.ts";
+import type { TranscriptLine } from "./agent.ts";
+
+/** The right to append to one issue's journal. A later claim on the issue ends it. */
+export interface Claim extends IssueRef {
+  epoch: number;
+}
+
+export type SummaryRow = IssueRef & Summary;
+
+export interface Journals {
+  claim(issue: IssueRef): Promise<Claim>;
+  read(issue: IssueRef): Promise<readonly Entry[]>;
+  /**
+   * Adds the entries, replaces the summary and books the cost of any `run_finished`, all or nothing.
+   * Throws `ClaimLost` if the claim is no longer the latest.
+   */
+  append(claim: Claim, entries: readonly Entry[], summary: Summary): Promise<void>;
+  summary(issue: IssueRef): Promise<SummaryRow | undefined>;
+  /** Unfinished issues, and those finished at or after `finishedSince`, by rising number. */
+  summaries(repo: string, finishedSince?: number): Promise<readonly SummaryRow[]>;
+  /** How many issues have `holdsPullRequest`. */
+  countPullRequests(repo: string): Promise<number>;
+  /** The lowest-numbered unfinished issues whose summary waits for this. */
+  waitingFor(repo: string, cause: string, limit: number): Promise<readonly number[]>;
+  /** Dollars reported, over all repositories, by runs that finished at or after `since`. */
+  spentSince(since: number): Promise<number>;
+}
+
+export interface StoredLine extends TranscriptLine {
+  /** Grows with each line stored. */
+  id: number;
+  run: number;
+}
+
+export interface Transcripts {
+  append(issue: IssueRef, run: number, lines: readonly TranscriptLine[]): Promise<void>;
+  /** Up to `limit` lines with an id above `after`, oldest first. */
+  read(issue: IssueRef, after: number, limit: number): Promise<readonly StoredLine[]>;
+}
+
+export interface Pause {
+  /** `all`, `provider:NAME` or `setup:REPO`. */
+  scope: string;
+  reason: string;
+  /** Absent where only a person ends it. A pause that has run out is kept until cleared, for its `strikes`. */
+  until?: number;
+  /** How many times in a row it was imposed. */
+  strikes: number;
+}
+
+export interface Pauses {
+  list(): Promise<readonly Pause[]>;
+  set(pause: Pause): Promise<void>;
+  clear(scope: string): Promise<void>;
+}
+
+export interface Store {
+  journals: Journals;
+  transcripts: Transcripts;
+  pauses: Pauses;
+  /** Runs `action` while nobody else holds the named lease, waiting in turn for it. */
+  withLease<T>(name: string, action: () => Promise<T>): Promise<T>;
+  /** The value stored under `key`. The first call stores `value`. */
+  remember(key: string, value: string): Promise<string>;
+  recall(key: string): Promise<string | undefined>;
+}

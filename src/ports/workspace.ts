@@ -1,0 +1,56 @@
+export interface CommandResult {
+  passed: boolean;
+  /** The end of what it printed, and how it ended if it failed. */
+  output: string;
+}
+
+export interface Heads {
+  base: string;
+  /** The issue's branch on the forge, if it is there. */
+  branch: string | undefined;
+}
+
+/** The repository's history, in a mirror that only the orchestrator writes. Commits are named by their full id. */
+export interface Repository {
+  /** Fetches the base and the issue's branch. */
+  fetch(issue: number): Promise<Heads>;
+  /** Whether the mirror has this commit. */
+  has(commit: string): Promise<boolean>;
+  /** Whether `ancestor` is `commit` or in its history. */
+  contains(commit: string, ancestor: string): Promise<boolean>;
+  mergeBase(one: string, other: string): Promise<string>;
+  /** What `head` changes since it left `base`, as a patch. */
+  diff(base: string, head: string): Promise<string>;
+  /** The paths in that patch; a rename gives both. */
+  changedFiles(base: string, head: string): Promise<readonly string[]>;
+  /** A merge commit, on no branch. Files that conflict are listed, and hold conflict markers. */
+  merge(ours: string, theirs: string): Promise<{ commit: string; conflicts: readonly string[] }>;
+  /** Those of the changed files that still hold markers written by `merge`. */
+  unresolved(base: string, head: string): Promise<readonly string[]>;
+  sameTree(one: string, other: string): Promise<boolean>;
+  /** The repository's own instructions for agents at that commit: AGENTS.md and CLAUDE.md. */
+  guidance(commit: string): Promise<readonly { path: string; text: string }[]>;
+  /** Sets the issue's branch on the forge, if it is still at `expected` (or absent). False if someone else moved it. */
+  push(issue: number, commit: string, expected: string | undefined): Promise<boolean>;
+  workspace(issue: number): Workspace;
+}
+
+/** One issue's files. It is made when first needed, and made again if it was deleted or damaged. */
+export interface Workspace {
+  readonly directory: string;
+  /** Makes the files those of `commit`. Ignored files, and what `setup_command` made, stay; all else goes. */
+  checkout(commit: string): Promise<void>;
+  /**
+   * Saves the files as a commit in the mirror, on a ref that keeps it. A parent in another's history is dropped, and
+   * where one parent is left and has the same files, that parent is returned.
+   */
+  commit(message: string, parents: readonly string[]): Promise<string>;
+  /** Saves what was edited since the last `checkout`, on top of it. Undefined if nothing was, or there is no workspace. */
+  salvage(): Promise<string | undefined>;
+  /** Runs `setup_command`, unless it is unset or has already passed in this workspace for this base. */
+  setup(base: string, signal: AbortSignal): Promise<CommandResult>;
+  /** Runs `check_command` on the files as they are. */
+  check(signal: AbortSignal): Promise<CommandResult>;
+  /** Runs `teardown_command` and deletes the files. Commits stay in the mirror. */
+  remove(): Promise<void>;
+}
