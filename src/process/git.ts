@@ -1,0 +1,108 @@
+import { execa } from "execa";
+import { UserError } from "../domain/errors.ts";
+
+export interface GitOptions {
+  cwd?: string;
+  gitDir?: string;
+  workTree?: string;
+  input?: string;
+  env?: Readonly<Record<string, string>>;
+  /** Exit codes other than 0 that are answers, not failures. */
+  accept?: readonly number[];
+  timeoutMs?: number;
+}
+
+export interface GitResult {
+  /** Exactly as printed, final newline included. */
+  stdout: string;
+  stderr: string;
+  exitCode: number;
+}
+
+export interface Identity {
+  name: string;
+  email: string;
+}
+
+/** Arguments that stop git from starting other programs, or from working on after it has exited. */
+export const QUIET_GIT: readonly string[] = [
+  "core.hooksPath=/dev/null",
+  "core.fsmonitor=false",
+  "commit.gpgSign=false",
+  "tag.gpgSign=false",
+  "push.gpgSign=false",
+  "log.showSignature=false",
+  "merge.verifySignatures=false",
+  "gc.auto=0",
+  "maintenance.auto=false",
+  "color.ui=false",
+].flatMap((setting) => ["-c", setting]);
+
+/** These say how git is installed and reaches the network. The rest could point it at another repository. */
+const INHERITED = /^GIT_(CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)|EXEC_PATH|SSL_\w+|SSH\w*)$/;
+
+/** Runs git. Any exit code but 0 and those in `accept` throws a UserError with git's own message. */
+export async function git(args: readonly string[], options: GitOptions = {}): Promise<GitResult> {
+  const { gitDir, workTree, input } = options;
+  const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith("GIT_") || INHERITED.test(name));
+  const place = [...(gitDir ? [`--git-dir=${gitDir}`] : []), ...(workTree ? [`--work-tree=${workTree}`] : [])];
+  const result = await execa("git", ["--no-pager", ...QUIET_GIT, ...place, ...args], {
+    cwd: options.cwd ?? workTree ?? gitDir,
+    env: {
+      ...Object.fromEntries(inherited),
+      LC_ALL: "C",
+      GIT_TERMINAL_PROMPT: "0",
+      GIT_ASKPASS: "",
+      GIT_EDITOR: "true",
+      GIT_OPTIONAL_LOCKS: "0",
+      ...options.env,
+    },
+    extendEnv: false,
+    ...(input === undefined ? { stdin: "ignore" } : { input }),
+    // Ctrl-C goes to the terminal's process group, and must not cut a merge in half.
+    detached: true,
+    timeout: options.timeoutMs,
+    stripFinalNewline: false,
+    reject: false,
+  });
+  const { exitCode, stdout, stderr } = result;
+  const whole = !result.isMaxBuffer && !result.timedOut;
+  if (whole && exitCode !== undefined && (exitCode === 0 || options.accept?.includes(exitCode))) {
+    return { stdout, stderr, exitCode };
+  }
+  if (result.code === "ENOENT") {
+    throw new UserError(`Could not start git in ${result.cwd}. Check that git is installed and the folder exists.`);
+  }
+  const reason = (whole && (stderr?.trim() || stdout?.trim())) || result.shortMessage;
+  throw new UserError(`git ${args[0]} failed: ${reason}`);
+}
+
+/** For commands that print one value, such as a commit's id. */
+export async function gitLine(args: readonly string[], options: GitOptions = {}): Promise<string> {
+  return (await git(args, options)).stdout.replace(/\n$/, "");
+}
+
+/** Who the user commits as in that checkout, or HydraFlow where they have not said. */
+export async function commitIdentity(checkout: string): Promise<Identity> {
+  const { stdout } = await git(["config", "-z", "--get-regexp", "^user\\.(name|email)$"], {
+    cwd: checkout,
+    accept: [1],
+  });
+  const entries = stdout.split("\0").map((entry) => entry.split("\n"));
+  const last = (key: string): string | undefined => entries.findLast(([name]) => name === key)?.[1]?.trim();
+  return { name: last("user.name") || "HydraFlow", email: last("user.email") || "hydraflow@localhost" };
+}
+
+/** The `env` under which git commits as that identity. */
+export function identityEnvironment({ name, email }: Identity): Record<string, string> {
+  return { GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email, GIT_COMMITTER_NAME: name, GIT_COMMITTER_EMAIL: email };
+}
+
+/** Merging without a work tree (`merge-tree --write-tree`) came with git 2.38. */
+export async function assertGitVersion(): Promise<void> {
+  const printed = await gitLine(["version"]);
+  const [major = 0, minor = 0] = (printed.match(/\d+/g) ?? []).map(Number);
+  if (major < 2 || (major === 2 && minor < 38)) {
+    throw new UserError(`HydraFlow needs git 2.38 or later, and found "${printed}". Upgrade git.`);
+  }
+}
