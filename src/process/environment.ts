@@ -1,0 +1,28 @@
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+const PROXIES = ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"];
+
+const BASIC_NAMES = [
+  ...["PATH", "HOME", "USER", "LOGNAME", "SHELL", "TERM", "TMPDIR", "TZ", "LANG", "LANGUAGE"],
+  ...["SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"],
+  ...PROXIES,
+  ...PROXIES.map((name) => name.toLowerCase()),
+];
+
+/**
+ * The environment of a child process: the basics, and what `allow` lists. Our own variables hold the forge token
+ * and the database address, so none of them passes, even when it is listed.
+ */
+export function buildEnvironment(
+  source: Environment,
+  allow: { prefixes?: readonly string[]; names: readonly string[] },
+): Record<string, string> {
+  const names = new Set([...BASIC_NAMES, ...allow.names]);
+  const prefixes = ["LC_", ...(allow.prefixes ?? [])];
+  const built: Record<string, string> = {};
+  for (const [name, value] of Object.entries(source)) {
+    if (value === undefined || name.startsWith("HYDRAFLOW_")) continue;
+    if (names.has(name) || prefixes.some((prefix) => name.startsWith(prefix))) built[name] = value;
+  }
+  return built;
+}

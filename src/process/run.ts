@@ -1,0 +1,121 @@
+import { randomUUID } from "node:crypto";
+import { existsSync } from "node:fs";
+import { execa } from "execa";
+import { startCountdown } from "./countdown.ts";
+import type { Environment } from "./environment.ts";
+import { readLines } from "./lines.ts";
+import { ProcessTree, TREE_VARIABLE } from "./tree.ts";
+
+export interface ProcessRequest {
+  argv: readonly string[];
+  directory: string;
+  /** The whole environment: nothing of ours is inherited. */
+  env: Environment;
+  input?: string;
+  signal: AbortSignal;
+  timeoutMs: number;
+  /** How long the process may print nothing. */
+  idleTimeoutMs?: number;
+  onLine(stream: "stdout" | "stderr", line: string): void;
+}
+
+export type Ending =
+  | { kind: "exited"; code: number }
+  | { kind: "signalled"; signal: string }
+  | { kind: "timeout" }
+  | { kind: "idle" }
+  | { kind: "stopped" }
+  | { kind: "unstartable"; reason: string };
+
+/** How long to go on reading pipes that are held by a process beyond our reach. */
+const DRAIN_MS = 250;
+
+/**
+ * Runs a program in a process group of its own, so that Ctrl-C in the terminal does not reach it. When this settles,
+ * the program and all that it started have ended. It rejects only with what `onLine` threw.
+ */
+export async function runProcess(request: ProcessRequest): Promise<Ending> {
+  if (request.signal.aborted) return { kind: "stopped" };
+  const [program = "", ...args] = request.argv;
+  const treeId = randomUUID();
+  if (program === "" || request.argv.some((part) => part.includes("\0"))) {
+    return { kind: "unstartable", reason: "the command is empty or holds a NUL character" };
+  }
+  const child = execa(program, args, {
+    cwd: request.directory,
+    env: { ...request.env, [TREE_VARIABLE]: treeId },
+    extendEnv: false,
+    input: request.input ?? "",
+    buffer: false,
+    detached: true,
+    reject: false,
+  });
+  if (child.pid === undefined) return { kind: "unstartable", reason: whyUnstartable(request, await child) };
+  const tree = new ProcessTree(child.pid, treeId);
+
+  let finish: (ending: Ending) => void = () => {};
+  const firstEnding = new Promise<Ending>((resolve) => {
+    finish = resolve;
+  });
+  const stop = (): void => finish({ kind: "stopped" });
+  request.signal.addEventListener("abort", stop);
+  child.once("exit", (code, signal) =>
+    finish(code === null ? { kind: "signalled", signal: String(signal) } : { kind: "exited", code }),
+  );
+  const total = startCountdown(request.timeoutMs, () => finish({ kind: "timeout" }));
+  const idle = startCountdown(request.idleTimeoutMs ?? Infinity, () => finish({ kind: "idle" }));
+
+  let thrown: { error: unknown } | undefined;
+  const read = (name: "stdout" | "stderr"): Promise<void> =>
+    readLines(child[name].on("data", idle.restart), (line) => {
+      try {
+        if (!thrown) request.onLine(name, line);
+      } catch (error) {
+        thrown = { error };
+        stop();
+      }
+    });
+  const output = Promise.all([read("stdout"), read("stderr")]);
+
+  const ending = await firstEnding;
+  total.cancel();
+  idle.cancel();
+  request.signal.removeEventListener("abort", stop);
+  await tree.end();
+
+  const closePipes = (): void => {
+    for (const pipe of [child.stdin, child.stdout, child.stderr]) pipe.destroy();
+  };
+  // The immediate lets a busy event loop read what is already in the pipes.
+  const drain = setTimeout(() => setImmediate(closePipes), DRAIN_MS);
+  await output;
+  clearTimeout(drain);
+  closePipes();
+  if (thrown) throw thrown.error;
+  return ending;
+}
+
+function whyUnstartable({ argv, directory }: ProcessRequest, failure: { code?: string; message?: string }): string {
+  if (!existsSync(directory)) return `the folder ${directory} does not exist`;
+  if (failure.code === "ENOENT") return `${argv[0]} was not found`;
+  if (failure.code === "EACCES") return `${argv[0]} is not executable`;
+  return `${argv[0]} gave ${failure.code ?? failure.message}`;
+}
+
+/** Completes a sentence whose subject is the program: "The check …". */
+export function describeEnding(ending: Ending): string {
+  switch (ending.kind) {
+    case "exited":
+      return `exited with status ${ending.code}`;
+    case "signalled":
+      return `was ended by ${ending.signal}`;
+    case "timeout":
+      return "timed out";
+    case "idle":
+      return "timed out after printing nothing for too long";
+    case "stopped":
+      return "was stopped";
+    case "unstartable":
+      return `could not be started: ${ending.reason}`;
+  }
+}

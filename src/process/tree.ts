@@ -1,0 +1,94 @@
+import { spawn } from "node:child_process";
+import { readdirSync, readFileSync } from "node:fs";
+import { setTimeout as delay } from "node:timers/promises";
+
+/** Every descendant inherits this variable, which identifies those that leave the process group, as daemons do. */
+export const TREE_VARIABLE = "PROCESS_TREE_ID";
+
+const GRACE_MS = 1500;
+const POLL_MS = 10;
+
+/** Its input closes only when we die. It then ends the group, which nobody else would. */
+const WATCHDOG = 'read -r _; kill -s TERM -- "-$0" && sleep 1 && kill -s KILL -- "-$0"';
+
+/** A process that leads a group of its own, and all that it starts. */
+export class ProcessTree {
+  readonly #leader: number;
+  readonly #marker: string;
+  /** Unknown where there is no `/proc`; only the group can be followed there. */
+  readonly #startedAt: number | undefined;
+  readonly #dismissWatchdog: () => void;
+
+  constructor(leader: number, id: string) {
+    this.#leader = leader;
+    this.#marker = `${TREE_VARIABLE}=${id}`;
+    this.#startedAt = readStatus(leader)?.startedAt;
+    const watchdog = spawn("/bin/sh", ["-c", WATCHDOG, String(leader)], {
+      cwd: "/",
+      env: { PATH: "/usr/bin:/bin" },
+      detached: true,
+      stdio: ["pipe", "ignore", "ignore"],
+    });
+    // The run itself does not need the watchdog, so it goes on where none can be started.
+    watchdog.on("error", () => {});
+    this.#dismissWatchdog = (): void => void watchdog.kill("SIGKILL");
+  }
+
+  /** Asks every process to end, then forces it. Takes no time when none is left. */
+  async end(): Promise<void> {
+    if (!(await this.#endWith("SIGTERM", GRACE_MS))) await this.#endWith("SIGKILL", GRACE_MS);
+    this.#dismissWatchdog();
+  }
+
+  async #endWith(signal: NodeJS.Signals, patienceMs: number): Promise<boolean> {
+    const deadline = performance.now() + patienceMs;
+    const signalled = new Set<number>();
+    for (let left = this.#survivors(); left.size > 0; left = this.#survivors()) {
+      if (performance.now() > deadline) return false;
+      for (const target of left) {
+        if (!signalled.has(target)) send(target, signal);
+        signalled.add(target);
+      }
+      await delay(POLL_MS);
+    }
+    return true;
+  }
+
+  /** Targets for `kill`: the group as a negative number, and each descendant that has left it. */
+  #survivors(): Set<number> {
+    const group = -this.#leader;
+    if (this.#startedAt === undefined) return new Set(send(group, 0) ? [group] : []);
+    const targets = new Set<number>();
+    for (const pid of readdirSync("/proc").map(Number).filter(Number.isInteger)) {
+      const status = readStatus(pid);
+      if (!status || status.zombie || status.startedAt < this.#startedAt) continue;
+      if (status.group === this.#leader) targets.add(group);
+      else if (readProcFile(pid, "environ")?.includes(this.#marker)) targets.add(pid);
+    }
+    return targets;
+  }
+}
+
+function send(target: number, signal: NodeJS.Signals | 0): boolean {
+  try {
+    return process.kill(target, signal);
+  } catch {
+    return false;
+  }
+}
+
+function readStatus(pid: number): { zombie: boolean; group: number; startedAt: number } | undefined {
+  const stat = readProcFile(pid, "stat");
+  if (stat === undefined) return undefined;
+  // The fields of proc(5) from the third on. The second is a name in brackets, which may hold anything.
+  const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+  return { zombie: fields[0] === "Z", group: Number(fields[2]), startedAt: Number(fields[19]) };
+}
+
+function readProcFile(pid: number, name: string): string | undefined {
+  try {
+    return readFileSync(`/proc/${pid}/${name}`, "utf8");
+  } catch {
+    return undefined; // It has ended, or is another user's.
+  }
+}
