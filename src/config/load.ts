@@ -1,0 +1,75 @@
+import type { z } from "zod";
+import { UsageError } from "../domain/errors.ts";
+import { type Settings, settingsSchema } from "../domain/settings.ts";
+import { coerce } from "./coerce.ts";
+import { readSettingsFile } from "./settings-file.ts";
+import { childOf, choicesOf, dotted, expectation, type Shape, settingsShape, typeOf } from "./shape.ts";
+import { type Remarks, type Source, shown, suggestion } from "./source.ts";
+import { dotenvVariables, type Environment, environmentVariables, sourceOfVariables } from "./variables.ts";
+
+interface SettingsRequest {
+  /** The root of the checkout. */
+  root: string;
+  /** Read instead of `hydraflow.yaml`. A relative path starts at the current folder. */
+  configFile?: string;
+  env: Environment;
+}
+
+interface LoadedSettings {
+  settings: Settings;
+  warnings: string[];
+  /** The environment, with the `HYDRAFLOW_*` lines of `.env` beneath it. */
+  env: Environment;
+}
+
+/** The environment beats `.env`, which beats the file. Throws one UsageError that lists every problem. */
+export async function loadSettings({ root, configFile, env }: SettingsRequest): Promise<LoadedSettings> {
+  const shape = settingsShape();
+  const remarks: Remarks = { problems: [], warnings: [] };
+  const file = await readSettingsFile(root, configFile, remarks);
+  const variables = [await dotenvVariables(root, remarks), environmentVariables(env)];
+  const sources = [...(file ? [file] : []), ...variables.map((each) => sourceOfVariables(each, shape, remarks))];
+
+  const values: Record<string, unknown> = {};
+  const origins = new Map<PropertyKey | undefined, Source>();
+  for (const source of sources) {
+    for (const [key, value] of Object.entries(coerce(source, shape, remarks))) {
+      values[key] = value;
+      origins.set(key, source);
+    }
+  }
+
+  const result = settingsSchema.safeParse(values, { reportInput: true });
+  for (const issue of result.error?.issues ?? []) {
+    const where = origins.get(issue.path[0])?.locate(issue.path) ?? "settings";
+    remarks.problems.push(`${where}: ${describe(issue, shape)}`);
+  }
+  if (!result.success || remarks.problems.length > 0) {
+    const lines = [...new Set(remarks.problems)].map((problem) => `  ${problem}`);
+    throw new UsageError(["The settings cannot be used:", ...lines].join("\n"));
+  }
+
+  const merged = { ...env };
+  for (const { name, value } of variables.flat()) merged[name] = value || merged[name];
+  return { settings: result.data, warnings: remarks.warnings, env: merged };
+}
+
+function describe(issue: z.core.$ZodIssue, root: Shape): string {
+  const key = dotted(issue.path);
+  if (issue.code === "custom" || issue.code === "invalid_format" || issue.code === "unrecognized_keys") {
+    return `${key}: ${issue.message}.`;
+  }
+  const shape = issue.path.reduce(childOf, root);
+  const wanted = `${key} must be ${expectation(shape)}`;
+  // A union reports the group around the key as its input.
+  if (issue.code === "invalid_union") return `${wanted}.`;
+  if (issue.input === undefined) return `${wanted}, and is missing.`;
+  return `${wanted}, not ${shown(issue.input)}.${advice(issue.input, shape)}`;
+}
+
+function advice(input: unknown, shape: Shape): string {
+  const choices = choicesOf(shape);
+  if (typeof input === "string" && choices.length > 1) return ` ${suggestion(input, choices)}`;
+  const readAsStructure = typeOf(shape) === "string" && typeof input === "object" && input !== null;
+  return readAsStructure && choices.length === 0 ? " Put text that holds brackets or a colon in quotes." : "";
+}

@@ -1,0 +1,91 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import type { Document, YAMLError } from "yaml";
+import { messageOf } from "../domain/errors.ts";
+import type { Path } from "./shape.ts";
+import { isGroup, type Remarks, type Source } from "./source.ts";
+import { MEGABYTE, readTextFile } from "./text.ts";
+
+const FILE = "hydraflow.yaml";
+const MISNAMED: readonly string[] = ["hydraflow.yml", ".hydraflow.yaml", ".hydraflow.yml", "hydraflow.yaml.txt"];
+
+export async function readSettingsFile(
+  root: string,
+  configFile: string | undefined,
+  remarks: Remarks,
+): Promise<Source | undefined> {
+  const path = configFile ?? join(root, FILE);
+  if (configFile === undefined) {
+    const found = existsSync(path);
+    for (const name of MISNAMED.filter((other) => existsSync(join(root, other)))) {
+      // Running on defaults instead would drop the user's check command and budget without a word.
+      if (found) remarks.warnings.push(`${name} is not read, only ${FILE} is. Remove it.`);
+      else remarks.problems.push(`${name} is not read. Rename it to ${FILE}.`);
+    }
+    if (!found) return undefined;
+  }
+  const name = configFile ?? FILE;
+  return parse(await readTextFile(path, name, MEGABYTE), name, remarks);
+}
+
+async function parse(saved: string, name: string, remarks: Remarks): Promise<Source | undefined> {
+  const yaml = await import("yaml");
+  const text = saved.replace(/\r\n?/g, "\n");
+  const lineCounter = new yaml.LineCounter();
+  // The failsafe schema keeps every scalar as typed, so the branch 1.10 does not become 1.1.
+  const document: Document = yaml.parseDocument(text, {
+    schema: "failsafe",
+    customTags: ["null"],
+    merge: true,
+    prettyErrors: false,
+    logLevel: "error",
+    lineCounter,
+  });
+  const at = (offset: number): string => `${name} line ${lineCounter.linePos(offset).line}`;
+
+  const problems = document.errors.map((error) => `${at(error.pos[0])}: ${explain(error, text)}`);
+  yaml.visit(document, {
+    Scalar(_, { tag, range }): void {
+      // YAML drops a leading "!", which would turn the command `! grep …` into its opposite.
+      if (tag?.startsWith("!")) problems.push(`${at(range?.[0] ?? 0)}: put a value that starts with ! in quotes.`);
+    },
+  });
+  remarks.problems.push(...problems);
+  if (problems.length > 0) return undefined;
+
+  function locate(path: Path): string {
+    for (let depth = path.length; depth > 0; depth--) {
+      const parent = document.getIn(path.slice(0, depth - 1), true);
+      const key = path[depth - 1];
+      const node = yaml.isMap(parent)
+        ? parent.items.find((pair) => yaml.isScalar(pair.key) && pair.key.value === key)?.key
+        : yaml.isSeq(parent) && parent.get(key, true);
+      if (yaml.isNode(node) && node.range) return at(node.range[0]);
+    }
+    return name;
+  }
+
+  try {
+    const values: unknown = document.toJS() ?? {};
+    if (isGroup(values)) return { values, locate };
+    remarks.problems.push(`${name} must hold lines of the form "key: value", with a space after the colon.`);
+  } catch (error) {
+    remarks.problems.push(`${name}: ${messageOf(error)}. Put a value that starts with * in quotes.`);
+  }
+  return undefined;
+}
+
+function explain({ code, message, pos }: YAMLError, text: string): string {
+  switch (code) {
+    case "TAB_AS_INDENT":
+      return "this line is indented with a tab. Use spaces.";
+    case "DUPLICATE_KEY":
+      return `duplicate key ${text.slice(pos[0]).split(/[:\n]/, 1)[0]}. Keep one of the two.`;
+    case "MULTIPLE_DOCS":
+      return "a second YAML document starts here. Remove the --- line.";
+    case "BAD_DQ_ESCAPE":
+      return "a backslash in double quotes starts an escape. Use single quotes.";
+    default:
+      return `this is not valid YAML (${message}). Check the indent, and quote a value that holds ": ".`;
+  }
+}

@@ -1,0 +1,107 @@
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { loadSettings } from "../../src/config/load.ts";
+import { UsageError } from "../../src/domain/errors.ts";
+import { settingsSchema } from "../../src/domain/settings.ts";
+
+function checkout(files: Record<string, string | Buffer> = {}) {
+  const root = mkdtempSync(join(tmpdir(), "settings-"));
+  onTestFinished(() => rmSync(root, { recursive: true }));
+  for (const [name, content] of Object.entries(files)) writeFileSync(join(root, name), content);
+  return root;
+}
+const load = (yaml: string | Buffer, dotenv = "", env = {}) =>
+  loadSettings({ root: checkout({ "hydraflow.yaml": yaml, ".env": dotenv }), env });
+
+test.each(["", "# nothing\n\n", "---\n", "agent:\nmax_workers:\ncheck_command: ''\n"])(
+  "a file of %j gives the defaults",
+  async (yaml) => expect((await load(yaml)).settings).toEqual(settingsSchema.parse({})),
+);
+
+test("the environment beats .env, which beats the file", async () => {
+  const { settings } = await load(
+    "max_workers: 3\nmax_planners: 3\nmax_triagers: 3\ncheck_command: make",
+    "HYDRAFLOW_MAX_WORKERS=4\nHYDRAFLOW_MAX_PLANNERS=4",
+    { HYDRAFLOW_MAX_WORKERS: "5", HYDRAFLOW_CHECK_COMMAND: "", HYDRAFLOW_RESEARCH_ESCALATION_LABELS: "" },
+  );
+  expect(settings).toMatchObject({ max_workers: 5, max_planners: 4, max_triagers: 3, check_command: "make" });
+  expect(settings.research_escalation_labels).toEqual([]);
+});
+
+test.each([
+  ["research_enabled: Off", { research_enabled: false }],
+  ['clarity_threshold: "4"', { clarity_threshold: 4 }],
+  ["check_command: true", { check_command: "true" }],
+  ["check_command: off", { check_command: "off" }],
+  ["base_branch: 1.10", { base_branch: "1.10" }],
+  ["merge: Manual", { merge: "manual" }],
+  ["research_escalation_labels: a, b c", { research_escalation_labels: ["a", "b c"] }],
+  ["agent: &a {kind: command, command: [x, 1.0]}\nroles: {plan: *a}", { roles: { plan: { command: ["x", "1.0"] } } }],
+])("%j is read as its setting's type", async (yaml, expected) => {
+  expect((await load(yaml)).settings).toMatchObject(expected);
+});
+
+const saved = "check_command: echo café €\r\n";
+test.each([
+  ["UTF-8 with a mark", Buffer.from(`\uFEFF${saved}`)],
+  ["UTF-16LE", Buffer.from(saved, "utf16le")],
+  ["UTF-16BE", Buffer.from(saved, "utf16le").swap16()],
+  ["UTF-16LE with a mark", Buffer.from(`\uFEFF${saved}`, "utf16le")],
+  ["UTF-16BE with a mark", Buffer.from(`\uFEFF${saved}`, "utf16le").swap16()],
+  ["Windows-1252", Buffer.from(saved.replace("€", "\x80"), "latin1")],
+])("a file saved as %s reads the same", async (_, bytes) => {
+  expect((await load(bytes)).settings.check_command).toBe("echo café €");
+});
+
+test.each([
+  ["\nmax_wrokers: 2", /line 2: max_wrokers .* max_workers/],
+  ["roles:\n  reveiw: {}", /line 2: roles.reveiw .* review/],
+  ["agent:\n  max_workers: 2", /line 2: .*top level/],
+  ["merge: manaul", /merge must be one of auto, manual.*mean manual/],
+  ["max_issue_cost_usd: 1,5", /max_issue_cost_usd must be a number above 0/],
+  ["agent:\n\tkind: claude", /line 2: .*tab/],
+  ["merge: auto\nmerge: manual", /line 2: duplicate key merge/],
+  ["merge: auto\n---\nmerge: manual", /second YAML document/],
+  ["agent:\n  kind: command\n  command: node a.js", /line 3: agent.command is one string/],
+  ["agent:\n  kind: command", /line 1: agent.command/],
+  ["check_command: ! grep -r TODO .", /line 1: .*quotes/],
+  ["check_command: [ -f x ]", /check_command must be text.*quotes/],
+  ["merge:manual", /space after the colon/],
+])("%j is refused with its cause", (yaml, message) => expect(load(yaml)).rejects.toThrow(message));
+
+test("one error lists the problems of every source", async () => {
+  const loading = load("clarity_threshold: 11", "\nHYDRAFLOW_MERGE=x", { HYDRAFLOW_MAX_WORKERS: "many" });
+  await expect(loading).rejects.toThrow(UsageError);
+  await expect(loading).rejects.toThrow(/hydraflow.yaml line 1: clarity_threshold .* 1 to 10/);
+  await expect(loading).rejects.toThrow(".env line 2 (HYDRAFLOW_MERGE)");
+  await expect(loading).rejects.toThrow(/HYDRAFLOW_MAX_WORKERS: max_workers .* 1 to 64/);
+});
+
+test("retired keys and unknown variables only warn", async () => {
+  const env = { HYDRAFLOW_SHAPE_LABEL: "x", HYDRAFLOW_MAX_WORKER: "1", HYDRAFLOW_HOME: "/h", HYDRAFLOW_APP_ID: "1" };
+  expect((await load("discover_label: x", "", env)).warnings).toEqual([
+    expect.stringContaining("shape_label is retired"),
+    expect.stringContaining("HYDRAFLOW_MAX_WORKERS?"),
+    expect.stringContaining("discover_label is retired"),
+  ]);
+});
+
+test("only our lines of .env are read, with exports, quotes and comments", async () => {
+  const dotenv = `OTHER="a\nHYDRAFLOW_MERGE=x\n"\nexport HYDRAFLOW_TOKEN=a#b # mine\r\nHYDRAFLOW_HOME = '/a #b' # c`;
+  expect((await load("", dotenv, { A: "1" })).env).toEqual({ A: "1", HYDRAFLOW_TOKEN: "a#b", HYDRAFLOW_HOME: "/a #b" });
+  await expect(load("", 'HYDRAFLOW_TOKEN="open')).rejects.toThrow(/line 1.*quotes/);
+});
+
+test("a virtual environment named .env is left alone", async () => {
+  const root = checkout();
+  mkdirSync(join(root, ".env"));
+  expect((await loadSettings({ root, env: {} })).warnings).toEqual([]);
+});
+
+test("a misnamed or missing file is an error, not the defaults", async () => {
+  const root = checkout({ "hydraflow.yml": "merge: manual" });
+  await expect(loadSettings({ root, env: {} })).rejects.toThrow("Rename it to hydraflow.yaml");
+  await expect(loadSettings({ root, configFile: join(root, "gone"), env: {} })).rejects.toThrow(/gone: .*no such file/);
+});
