@@ -1,0 +1,104 @@
+import { mkdirSync, renameSync, rmSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { Kysely } from "kysely";
+import Libsql from "libsql";
+import { z } from "zod";
+import { UserError } from "../domain/errors.ts";
+import { MIGRATIONS, type Migration } from "./migrations.ts";
+import { LibsqlDialect } from "./sqlite-dialect.ts";
+import { explain, isBusy } from "./sqlite-errors.ts";
+import type { Tables } from "./tables.ts";
+
+const BUSY_TIMEOUT_MS = 30_000;
+const RETRY_MS = 10;
+
+export interface Database {
+  /** For reading. Inside `write`, use the transaction that it passes: this would wait for it to end. */
+  readonly read: Kysely<Tables>;
+  /** Runs `action` in a transaction, which is on disk when the promise resolves. */
+  write<T>(action: (db: Kysely<Tables>) => Promise<T>): Promise<T>;
+  close(): Promise<void>;
+}
+
+/** Opens the SQLite file, creating or migrating it as needed. Any number of processes may do so at once. */
+export async function openDatabase(file: string, migrations: readonly Migration[] = MIGRATIONS): Promise<Database> {
+  let connection: Libsql.Database | undefined;
+  try {
+    mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+    connection = connect(file);
+    const outdated = versionOf(connection, file, migrations) < migrations.length;
+    await useWriteAheadLog(connection);
+    const db = new Kysely<Tables>({ dialect: new LibsqlDialect(connection, file) });
+    const database: Database = {
+      read: db,
+      write: <T>(action: (db: Kysely<Tables>) => Promise<T>): Promise<T> => db.transaction().execute(action),
+      // Taking the connection first lets a transaction under way finish.
+      close: (): Promise<void> => db.connection().execute(() => db.destroy()),
+    };
+    if (outdated) await migrate(database, connection, file, migrations);
+    return database;
+  } catch (error) {
+    connection?.close();
+    throw explain(error, file);
+  }
+}
+
+function connect(file: string): Libsql.Database {
+  const connection = new Libsql(resolve(file));
+  connection.exec(`pragma busy_timeout = ${BUSY_TIMEOUT_MS}`);
+  return connection;
+}
+
+function versionOf(connection: Libsql.Database, file: string, migrations: readonly Migration[]): number {
+  const rows = connection.prepare("pragma user_version").all();
+  const [{ user_version: version }] = z.tuple([z.object({ user_version: z.number() })]).parse(rows);
+  if (version <= migrations.length) return version;
+  throw new UserError(
+    `${file} was written by a newer HydraFlow (database version ${version}; this one reads up to ` +
+      `${migrations.length}). Upgrade HydraFlow to use it.`,
+  );
+}
+
+/** Changing the journal mode ignores the busy timeout, so processes that create the file together must retry. */
+async function useWriteAheadLog(connection: Libsql.Database): Promise<void> {
+  for (let waited = 0; ; waited += RETRY_MS) {
+    try {
+      connection.exec("pragma journal_mode = wal; pragma synchronous = full");
+      return;
+    } catch (error) {
+      if (!isBusy(error) || waited >= BUSY_TIMEOUT_MS) throw error;
+      await sleep(RETRY_MS);
+    }
+  }
+}
+
+function migrate(
+  database: Database,
+  connection: Libsql.Database,
+  file: string,
+  migrations: readonly Migration[],
+): Promise<void> {
+  return database.write(async (db) => {
+    // Another process may have migrated while this one waited for the write lock.
+    const version = versionOf(connection, file, migrations);
+    if (version === migrations.length) return;
+    if (version > 0) backUp(file, `${file}.v${version}.backup`);
+    for (const migration of migrations.slice(version)) await migration(db);
+    connection.exec(`pragma user_version = ${migrations.length}`);
+  });
+}
+
+/** Uses a connection of its own, since SQLite makes no copy from inside a transaction. */
+function backUp(file: string, backup: string): void {
+  const partial = resolve(`${backup}.partial`);
+  const reader = connect(file);
+  try {
+    rmSync(partial, { force: true });
+    reader.prepare("vacuum into ?").run([partial]);
+    renameSync(partial, backup);
+  } finally {
+    reader.close();
+    rmSync(partial, { force: true });
+  }
+}

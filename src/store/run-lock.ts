@@ -1,0 +1,53 @@
+import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { readFile } from "node:fs/promises";
+import { resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import Libsql from "libsql";
+import { z } from "zod";
+import { UserError } from "../domain/errors.ts";
+import { explain, isBusy } from "./sqlite-errors.ts";
+import { decode } from "./tables.ts";
+
+const holderSchema = z.object({ pid: z.number(), since: z.string() });
+
+/**
+ * Makes this process the only `run` on the state in `home`, for as long as the caller keeps the function returned and
+ * has not called it. The lock is SQLite's write lock on an empty file, so the OS drops it however the process ends.
+ */
+export async function lockRun(home: string): Promise<() => void> {
+  const file = resolve(home, "run.lock");
+  const note = resolve(home, "run.json");
+  let connection: Libsql.Database | undefined;
+  try {
+    mkdirSync(home, { recursive: true, mode: 0o700 });
+    connection = new Libsql(file);
+    connection.exec("pragma busy_timeout = 200; begin immediate");
+    writeFileSync(note, JSON.stringify({ pid: process.pid, since: new Date(performance.timeOrigin).toISOString() }));
+  } catch (error) {
+    connection?.close();
+    if (!isBusy(error)) throw explain(error, file);
+    throw new UserError(
+      `Another \`hydraflow run\`${await describeHolder(note)} is already using ${home}. Stop it first, or let it go on.`,
+    );
+  }
+  const held = connection;
+  return (): void => {
+    if (!held.open) return;
+    rmSync(note, { force: true });
+    held.exec("rollback");
+    held.close();
+  };
+}
+
+/** The holder writes its note just after it takes the lock, so a missing one is worth a short wait. */
+async function describeHolder(note: string): Promise<string> {
+  for (let tries = 0; tries < 10; tries++) {
+    try {
+      const { pid, since } = decode(holderSchema, await readFile(note, "utf8"));
+      return ` (pid ${pid}, since ${since})`;
+    } catch {
+      await sleep(50);
+    }
+  }
+  return "";
+}

@@ -1,0 +1,81 @@
+import type { Pause, Pauses, Store } from "../ports/store.ts";
+import type { Database } from "./database.ts";
+import { createJournals } from "./journals.ts";
+import { decodeText } from "./tables.ts";
+import { createTranscripts } from "./transcripts.ts";
+
+export function createStore(database: Database): Store {
+  return {
+    journals: createJournals(database),
+    transcripts: createTranscripts(database),
+    pauses: createPauses(database),
+    withLease: createLeases(),
+    ...createFacts(database),
+  };
+}
+
+function createPauses({ read, write }: Database): Pauses {
+  return {
+    async list(): Promise<readonly Pause[]> {
+      const rows = await read.selectFrom("pauses").selectAll().orderBy("scope").execute();
+      return rows.map(({ scope, reason, until, strikes }) => ({
+        scope,
+        reason: decodeText(reason),
+        strikes,
+        ...(until !== null && { until }),
+      }));
+    },
+
+    async set({ scope, reason, until, strikes }: Pause): Promise<void> {
+      const columns = { reason: JSON.stringify(reason), until: until ?? null, strikes };
+      await write((db) =>
+        db
+          .insertInto("pauses")
+          .values({ scope, ...columns })
+          .onConflict((conflict) => conflict.column("scope").doUpdateSet(columns))
+          .execute(),
+      );
+    },
+
+    async clear(scope: string): Promise<void> {
+      await write((db) => db.deleteFrom("pauses").where("scope", "=", scope).execute());
+    },
+  };
+}
+
+function createFacts({ read, write }: Database): Pick<Store, "remember" | "recall"> {
+  async function recall(key: string): Promise<string | undefined> {
+    const row = await read.selectFrom("facts").select("value").where("key", "=", key).executeTakeFirst();
+    return row && decodeText(row.value);
+  }
+
+  async function storeFirst(key: string, value: string): Promise<string> {
+    const row = await write((db) =>
+      db
+        .insertInto("facts")
+        .values({ key, value: JSON.stringify(value) })
+        // An update that changes nothing, so that the loser of a race gets the winner's value back.
+        .onConflict((conflict) => conflict.column("key").doUpdateSet({ key }))
+        .returning("value")
+        .executeTakeFirstOrThrow(),
+    );
+    return decodeText(row.value);
+  }
+
+  return { recall, remember: async (key: string, value: string) => (await recall(key)) ?? storeFirst(key, value) };
+}
+
+/** Leases within this process are enough, since `lockRun` lets only one process run steps on a SQLite state. */
+function createLeases(): Store["withLease"] {
+  const lastInLine = new Map<string, Promise<unknown>>();
+  return async <T>(name: string, action: () => Promise<T>): Promise<T> => {
+    const turn = (lastInLine.get(name) ?? Promise.resolve()).then(action);
+    const released = Promise.allSettled([turn]).then(() => undefined);
+    lastInLine.set(name, released);
+    try {
+      return await turn;
+    } finally {
+      if (lastInLine.get(name) === released) lastInLine.delete(name);
+    }
+  };
+}

@@ -1,0 +1,137 @@
+import { describe, expect, it } from "vitest";
+import { ClaimLost } from "../../src/domain/errors.ts";
+import type { Entry } from "../../src/domain/events.ts";
+import type { Summary } from "../../src/domain/summary.ts";
+import type { Store } from "../../src/ports/store.ts";
+
+const AWKWARD = "\uFEFFa\0b\r\n'; drop table entries; -- $(id) 🐙 \ud800";
+const issue = { repo: "shop", number: 1 };
+
+export function summaryOf(fields: Partial<Summary> = {}): Summary {
+  return {
+    title: "Title",
+    state: "open",
+    stage: "plan",
+    labels: [],
+    waiting: null,
+    activity: null,
+    costUsd: null,
+    runs: 0,
+    holdsPullRequest: false,
+    startedAt: 1,
+    updatedAt: 1,
+    finishedAt: null,
+    ...fields,
+  };
+}
+
+export function notice(seq: number, text = "text"): Entry {
+  return { seq, at: 1_800_000_000_000 + seq, event: { type: "notice", text } };
+}
+
+function paid(seq: number, at: number, costUsd?: number): Entry {
+  return { seq, at, event: { type: "run_finished", run: seq, result: { kind: "stopped" }, usage: { costUsd } } };
+}
+
+/** What every store must do. `create` gives an empty one, and cleans up after the test. */
+export function storeContract(name: string, create: () => Promise<Store>) {
+  describe(`${name} store`, () => {
+    it("returns entries and summaries as they were written, whatever their text", async () => {
+      const { journals } = await create();
+      const entries = Array.from({ length: 450 }, (_, index) => notice(index + 1, AWKWARD));
+      await journals.append(await journals.claim(issue), entries, summaryOf({ title: AWKWARD }));
+      expect(await journals.read(issue)).toEqual(entries);
+      expect(await journals.summary(issue)).toEqual({ ...issue, ...summaryOf({ title: AWKWARD }) });
+      expect(await journals.read({ ...issue, repo: "other" })).toEqual([]);
+      expect(await journals.summary({ ...issue, number: 2 })).toBeUndefined();
+    });
+
+    it("refuses an append from an older claim", async () => {
+      const { journals } = await create();
+      const older = await journals.claim(issue);
+      const newer = await journals.claim(issue);
+      await expect(journals.append(older, [notice(1, "older")], summaryOf())).rejects.toThrow(ClaimLost);
+      await journals.append(newer, [notice(1, "newer")], summaryOf());
+      expect(await journals.read(issue)).toEqual([notice(1, "newer")]);
+    });
+
+    it("keeps nothing of an append that fails", async () => {
+      const { journals } = await create();
+      const claim = await journals.claim(issue);
+      await journals.append(claim, [notice(300)], summaryOf());
+      const clashing = Array.from({ length: 300 }, (_, index) => paid(index + 1, 5, 1));
+      await expect(journals.append(claim, clashing, summaryOf({ runs: 9 }))).rejects.toThrow();
+      expect(await journals.read(issue)).toEqual([notice(300)]);
+      expect(await journals.summary(issue)).toMatchObject({ runs: 0 });
+      expect(await journals.spentSince(0)).toBe(0);
+    });
+
+    it("lists, counts and finds issues by their latest summary", async () => {
+      const { journals } = await create();
+      const waiting = { for: "budget", detail: "" } as const;
+      const put = async (number: number, fields: Partial<Summary>, repo = "shop") =>
+        journals.append(await journals.claim({ repo, number }), [], summaryOf(fields));
+      await put(4, { waiting });
+      await put(3, { waiting, holdsPullRequest: true });
+      await put(2, { holdsPullRequest: true });
+      await put(2, { finishedAt: 20 });
+      await put(1, { waiting, finishedAt: 19 });
+      await put(1, { waiting, holdsPullRequest: true }, "other");
+      expect((await journals.summaries("shop")).map((row) => row.number)).toEqual([3, 4]);
+      expect((await journals.summaries("shop", 20)).map((row) => row.number)).toEqual([2, 3, 4]);
+      expect(await journals.countPullRequests("shop")).toBe(1);
+      expect(await journals.waitingFor("shop", "budget", 1)).toEqual([3]);
+      expect(await journals.waitingFor("shop", "retry", 9)).toEqual([]);
+    });
+
+    it("sums reported costs over all repositories from a given time", async () => {
+      const { journals } = await create();
+      await journals.append(await journals.claim(issue), [paid(1, 9, 5), paid(2, 10, 0.1), paid(3, 11)], summaryOf());
+      await journals.append(await journals.claim({ repo: "other", number: 1 }), [paid(1, 12, 0.2)], summaryOf());
+      expect(await journals.spentSince(10)).toBe(0.3);
+    });
+
+    it("pages through an issue's transcript in order", async () => {
+      const { transcripts } = await create();
+      await transcripts.append(issue, 1, [{ kind: "prompt", text: AWKWARD }]);
+      await transcripts.append({ ...issue, number: 2 }, 1, [{ kind: "note", text: "elsewhere" }]);
+      await transcripts.append(issue, 2, []);
+      await transcripts.append(issue, 2, [{ kind: "text", text: "second" }]);
+      const page = await transcripts.read(issue, 0, 1);
+      expect(page).toMatchObject([{ run: 1, kind: "prompt", text: AWKWARD }]);
+      expect(await transcripts.read(issue, page[0].id, 9)).toMatchObject([{ run: 2, text: "second" }]);
+    });
+
+    it("keeps one pause per scope until it is cleared", async () => {
+      const { pauses } = await create();
+      await pauses.set({ scope: "all", reason: "first", until: 5, strikes: 1 });
+      await pauses.set({ scope: "all", reason: AWKWARD, strikes: 2 });
+      expect(await pauses.list()).toStrictEqual([{ scope: "all", reason: AWKWARD, strikes: 2 }]);
+      await pauses.clear("all");
+      expect(await pauses.list()).toEqual([]);
+    });
+
+    it("remembers only the first value, also in a race", async () => {
+      const store = await create();
+      expect(await store.recall("base")).toBeUndefined();
+      const [one, other] = await Promise.all([store.remember("base", "trunk"), store.remember("base", "main")]);
+      expect([other, await store.recall("base"), await store.remember("base", "late")]).toEqual([one, one, one]);
+    });
+
+    it("hands a lease on in turn, also after a failure, and holds up no other lease", async () => {
+      const store = await create();
+      const order: string[] = [];
+      const results = await Promise.allSettled([
+        store.withLease("merge", async () => {
+          await store.withLease("fetch", () => store.recall("anything"));
+          order.push("first");
+          throw new Error("failed");
+        }),
+        store.withLease("merge", async () => order.push("second")),
+        store.withLease("merge", async () => order.push("third")),
+      ]);
+      expect(order).toEqual(["first", "second", "third"]);
+      expect(results.map((result) => result.status)).toEqual(["rejected", "fulfilled", "fulfilled"]);
+    });
+  });
+}
