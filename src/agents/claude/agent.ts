@@ -1,0 +1,54 @@
+import type { AgentSettings, Settings } from "../../domain/settings.ts";
+import type { Agent, AgentReport, AgentRequest } from "../../ports/agent.ts";
+import { buildEnvironment } from "../../process/environment.ts";
+import { parseJsonLine } from "../json-line.ts";
+import { type AgentContext, type Progress, resultWithoutAnswer, runProgram } from "../program.ts";
+import { eventSchema, transcriptOf } from "./events.ts";
+import { Outcome } from "./outcome.ts";
+
+const REMEDY = "Install it with `npm install -g @anthropic-ai/claude-code`, or give its path as the agent's `command`.";
+
+/** `dontAsk` refuses whatever would need permission, which leaves Bash with commands that only read. */
+const READ_ONLY = ["--permission-mode", "dontAsk", "--tools", "Read,Grep,Glob,Bash"];
+const WRITABLE = ["--permission-mode", "acceptEdits", "--allowedTools", "Bash"];
+
+/** Left to itself, the CLI retries a refused key for minutes. Three retries ride out a blip in a few seconds. */
+const DEFAULT_ENVIRONMENT = { CLAUDE_CODE_MAX_RETRIES: "3" };
+
+export function createClaudeAgent(agent: AgentSettings, { settings, env: source }: AgentContext): Agent {
+  const allow = { prefixes: ["ANTHROPIC_", "CLAUDE_"], names: [...agent.env, ...settings.workspace.env] };
+  const env = { ...DEFAULT_ENVIRONMENT, ...buildEnvironment(source, allow) };
+
+  async function run(request: AgentRequest): Promise<AgentReport> {
+    const outcome = new Outcome(Date.now);
+    const onOutput = (line: string): Progress => {
+      const event = parseJsonLine(eventSchema, line);
+      if (event) {
+        outcome.add(event);
+        for (const piece of transcriptOf(event)) request.onTranscript(piece);
+      }
+      return outcome.progress();
+    };
+    const argv = commandLine(agent, request, settings);
+    const end = await runProgram({ argv, env, input: request.prompt, onOutput }, request, settings);
+    const result = outcome.result() ?? resultWithoutAnswer(end, REMEDY);
+    const stopped = request.signal.aborted && result.kind !== "answer";
+    return { result: stopped ? { kind: "stopped" } : result, usage: outcome.usage() };
+  }
+
+  return { provider: "claude", run };
+}
+
+function commandLine(agent: AgentSettings, request: AgentRequest, settings: Settings): string[] {
+  return [
+    ...(agent.command ?? ["claude"]),
+    ...["--print", "--output-format", "stream-json", "--verbose", "--no-session-persistence"],
+    // A repository's settings can run hooks and redirect the API, and a user's can allow edits in a read-only role.
+    ...["--setting-sources", "", "--strict-mcp-config"],
+    ...(request.writable ? WRITABLE : READ_ONLY),
+    ...(agent.model === undefined ? [] : ["--model", agent.model]),
+    // The pipeline checks its caps between runs. This bounds a single run.
+    ...["--max-budget-usd", String(Math.min(settings.max_issue_cost_usd, settings.max_daily_cost_usd))],
+    ...["--json-schema", JSON.stringify(request.schema)],
+  ];
+}

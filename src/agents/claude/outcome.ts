@@ -1,0 +1,80 @@
+import type { RunResult, Usage } from "../../domain/events.ts";
+import type { Progress } from "../program.ts";
+import { type ClaudeEvent, shorten, type Tokens } from "./events.ts";
+
+/** The CLI's classes of error that no issue is to blame for, and what each means to the user. */
+const OUTAGES = new Map([
+  ["authentication_failed", "Claude Code is not signed in, or its key was refused. Check ANTHROPIC_API_KEY or log in."],
+  ["billing_error", "The Claude account cannot pay for the run. Check its credit and billing."],
+  ["model_not_found", "Claude does not offer this model. Check `model` in the agent's settings."],
+  ["rate_limit", "Claude's rate or usage limit was reached."],
+  ["overloaded", "Claude's service is overloaded."],
+  ["server_error", "Claude's service is failing or cannot be reached."],
+]);
+
+/** A longer wait is better spent with the provider paused and the worker free. */
+const LONGEST_RETRY_MS = 10_000;
+const QUOTED_LENGTH = 300;
+
+/** Follows one run's events. Only the CLI's own error fields count as an outage, never the model's words. */
+export class Outcome {
+  readonly #now: () => number;
+  /** By message id, since a message's usage is repeated with each of its blocks. */
+  readonly #tokens = new Map<string, Tokens>();
+  #final: Extract<ClaudeEvent, { type: "result" }> | undefined;
+  #error: string | undefined;
+  #resetAt: number | undefined;
+  #stuck = false;
+
+  constructor(now: () => number) {
+    this.#now = now;
+  }
+
+  add(event: ClaudeEvent): void {
+    if (event.type === "assistant") {
+      this.#error = event.error ?? undefined;
+      if (event.message.usage) this.#tokens.set(event.message.id, event.message.usage);
+    } else if (event.type === "rate_limit_event") {
+      const { status, resetsAt } = event.rate_limit_info;
+      this.#resetAt = status === "rejected" && resetsAt !== undefined ? resetsAt * 1000 : undefined;
+    } else if (event.type === "system" && event.retry_delay_ms > LONGEST_RETRY_MS) {
+      this.#error = OUTAGES.has(event.error) ? event.error : "server_error";
+      this.#resetAt ??= Math.round(this.#now() + event.retry_delay_ms);
+      this.#stuck = true;
+    } else if (event.type === "result") {
+      this.#final = { ...event, structured_output: event.structured_output ?? this.#final?.structured_output };
+    }
+  }
+
+  progress(): Progress {
+    if (this.#stuck) return "stuck";
+    return this.#final ? "finished" : "working";
+  }
+
+  /** Undefined where the events do not say how the run ended. */
+  result(): RunResult | undefined {
+    const final = this.#final;
+    const answer = final?.structured_output ?? undefined;
+    if (answer !== undefined) return { kind: "answer", answer };
+    const words = shorten(final?.result || (final?.errors.join(" ") ?? ""), QUOTED_LENGTH);
+    const outage = OUTAGES.get(this.#error ?? "");
+    if (outage) return { kind: "unavailable", reason: `${outage} ${words}`.trim(), resetAt: this.#resetAt };
+    if (!final) return undefined;
+    if (final.is_error) return { kind: "failed", reason: `Claude Code gave up: ${words || final.subtype}` };
+    return { kind: "failed", reason: `The agent replied in prose and gave no structured answer: ${words}` };
+  }
+
+  /** The CLI states a cost only at the end. For a run that was cut short, the tokens seen so far are all we know. */
+  usage(): Usage {
+    const counts = this.#final?.usage ? [this.#final.usage] : [...this.#tokens.values()];
+    const sum = (...fields: (keyof Tokens)[]): number | undefined => {
+      const figures = counts.flatMap((tokens) => fields.flatMap((field) => tokens[field] ?? []));
+      return figures.length === 0 ? undefined : figures.reduce((total, figure) => total + figure, 0);
+    };
+    return {
+      costUsd: this.#final?.total_cost_usd ?? undefined,
+      inputTokens: sum("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"),
+      outputTokens: sum("output_tokens"),
+    };
+  }
+}

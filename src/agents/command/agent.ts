@@ -1,0 +1,58 @@
+import { createHash } from "node:crypto";
+import { basename } from "node:path";
+import { z } from "zod";
+import type { RunResult } from "../../domain/events.ts";
+import type { AgentSettings } from "../../domain/settings.ts";
+import type { Agent, AgentReport, AgentRequest } from "../../ports/agent.ts";
+import { buildEnvironment } from "../../process/environment.ts";
+import { parseJsonLine } from "../json-line.ts";
+import { type AgentContext, type ProgramEnd, type Progress, resultWithoutAnswer, runProgram } from "../program.ts";
+
+/** EX_TEMPFAIL in sysexits.h. */
+const UNAVAILABLE_STATUS = 75;
+const REMEDY = "Check `command` in the agent's settings. A relative path is read from the issue's workspace.";
+
+const lastLineSchema = z.object({
+  answer: z.unknown().optional(),
+  cost_usd: z.number().nonnegative().optional().catch(undefined),
+});
+
+/** Any program that reads one JSON request and prints its answer last. */
+export function createCommandAgent(agent: AgentSettings, { settings, env: source }: AgentContext): Agent {
+  const argv = agent.command ?? [];
+  const env = buildEnvironment(source, { names: [...agent.env, ...settings.workspace.env] });
+
+  async function run(request: AgentRequest): Promise<AgentReport> {
+    const { role, issue, prompt, schema, writable } = request;
+    const input = `${JSON.stringify({ protocol: 1, role, issue, prompt, schema, writable })}\n`;
+    let last: z.infer<typeof lastLineSchema> | undefined;
+    const onOutput = (line: string): Progress => {
+      last = parseJsonLine(lastLineSchema, line);
+      request.onTranscript({ kind: "text", text: line });
+      return last?.answer === undefined ? "working" : "finished";
+    };
+    const end = await runProgram({ argv, env, input, onOutput }, request, settings);
+    return { result: resultOf(end, last?.answer), usage: { costUsd: last?.cost_usd } };
+  }
+
+  return { provider: providerOf(argv), run };
+}
+
+/** The name is shown to people, and arguments may hold a key, so they appear only as a digest. */
+function providerOf(argv: readonly string[]): string {
+  const digest = createHash("sha256").update(JSON.stringify(argv)).digest("hex").slice(0, 8);
+  return `command:${basename(argv[0] ?? "")}:${digest}`;
+}
+
+function resultOf(end: ProgramEnd, answer: unknown): RunResult {
+  const { ending, complaint } = end;
+  if (ending.kind === "exited" && ending.code === UNAVAILABLE_STATUS) {
+    return { kind: "unavailable", reason: complaint || "The agent says that its provider is unavailable." };
+  }
+  const crashed = ending.kind === "signalled" || (ending.kind === "exited" && ending.code !== 0);
+  if (answer !== undefined && !crashed) return { kind: "answer", answer };
+  if (ending.kind === "exited" && !crashed) {
+    return { kind: "failed", reason: 'The agent gave no answer: its last line of output must be {"answer": {…}}.' };
+  }
+  return resultWithoutAnswer(end, REMEDY);
+}

@@ -1,0 +1,98 @@
+import { messageOf } from "../domain/errors.ts";
+import type { RunResult } from "../domain/events.ts";
+import type { Settings } from "../domain/settings.ts";
+import type { AgentRequest } from "../ports/agent.ts";
+import type { Environment } from "../process/environment.ts";
+import { describeEnding, type Ending, runProcess } from "../process/run.ts";
+
+export interface AgentContext {
+  settings: Settings;
+  /** Our own environment, from which each agent picks what it may have. */
+  env: Environment;
+}
+
+/** What the output so far says: go on, the program should now exit by itself, or waiting is pointless. */
+export type Progress = "working" | "finished" | "stuck";
+
+export interface Program {
+  argv: readonly string[];
+  env: Environment;
+  input: string;
+  /** Takes each line of standard output that is not blank. */
+  onOutput(line: string): Progress;
+}
+
+export interface ProgramEnd {
+  /** `stopped` also covers a program that we ended because it was finished or stuck. */
+  ending: Ending | { kind: "unrecorded"; reason: string };
+  /** The end of standard error, which usually says why a program failed. */
+  complaint: string;
+}
+
+const EXIT_GRACE_MS = 3000;
+const COMPLAINT_LENGTH = 500;
+
+/** Runs an agent's program within the time limits, and ends one that stays on after its last word. */
+export async function runProgram(program: Program, request: AgentRequest, settings: Settings): Promise<ProgramEnd> {
+  const ender = new AbortController();
+  const end = (): void => ender.abort();
+  if (request.signal.aborted) end();
+  request.signal.addEventListener("abort", end);
+  let grace: NodeJS.Timeout | undefined;
+  let complaint = "";
+
+  const onLine = (stream: "stdout" | "stderr", line: string): void => {
+    if (line.trim() === "") return;
+    if (stream === "stderr") {
+      complaint = `${complaint}\n${line}`.slice(-COMPLAINT_LENGTH).trim();
+      request.onTranscript({ kind: "note", text: line });
+      return;
+    }
+    const progress = program.onOutput(line);
+    if (progress === "stuck") end();
+    if (progress === "finished") {
+      grace ??= setTimeout(end, EXIT_GRACE_MS);
+    } else {
+      clearTimeout(grace);
+      grace = undefined;
+    }
+  };
+
+  try {
+    const ending = await runProcess({
+      argv: program.argv,
+      env: program.env,
+      input: program.input,
+      directory: request.directory,
+      signal: ender.signal,
+      timeoutMs: settings.agent_timeout * 1000,
+      idleTimeoutMs: settings.agent_idle_timeout * 1000,
+      onLine,
+    });
+    return { ending, complaint };
+  } catch (error) {
+    return { ending: { kind: "unrecorded", reason: messageOf(error) }, complaint };
+  } finally {
+    clearTimeout(grace);
+    request.signal.removeEventListener("abort", end);
+  }
+}
+
+/** The result of a run that gave no answer. `remedy` tells the user how to make the program start. */
+export function resultWithoutAnswer({ ending, complaint }: ProgramEnd, remedy: string): RunResult {
+  const failed = (what: string): RunResult => ({ kind: "failed", reason: complaint ? `${what}\n${complaint}` : what });
+  switch (ending.kind) {
+    case "stopped":
+      return { kind: "stopped" };
+    case "unstartable":
+      return { kind: "unavailable", reason: `The agent ${describeEnding(ending)}. ${remedy}` };
+    case "unrecorded":
+      return failed(`The agent's transcript could not be recorded: ${ending.reason}`);
+    case "timeout":
+      return failed(`The agent ${describeEnding(ending)}. Raise agent_timeout if it needs longer.`);
+    case "idle":
+      return failed(`The agent ${describeEnding(ending)}. Raise agent_idle_timeout if it needs longer.`);
+    default:
+      return failed(`The agent ${describeEnding(ending)} and gave no answer.`);
+  }
+}
