@@ -1,0 +1,51 @@
+/** What each folder of src may import, besides itself. */
+const MAY_IMPORT = {
+  domain: [],
+  ports: ["domain"],
+  pipeline: ["domain", "ports"],
+  forge: ["domain", "ports"],
+  "forge/local": ["domain", "ports", "forge", "store", "process"],
+  agents: ["domain", "ports", "process"],
+  workspace: ["domain", "ports", "process"],
+  process: ["domain"],
+  store: ["domain", "ports"],
+  scheduler: ["domain", "ports"],
+  config: ["domain"],
+  app: ["domain", "ports", "pipeline", "forge", "agents", "workspace", "process", "store", "scheduler", "config"],
+  demo: ["domain", "app"],
+  cli: ["domain", "ports", "config", "app", "demo"],
+};
+
+const folders = Object.keys(MAY_IMPORT);
+const within = (names) => names.map((name) => `^src/${name}/`);
+
+const layers = Object.entries(MAY_IMPORT).map(([folder, allowed]) => {
+  const withOwnRule = folders.filter((other) => other.startsWith(`${folder}/`));
+  return {
+    name: `layer-${folder}`,
+    severity: "error",
+    from: { path: `^src/${folder}/`, ...(withOwnRule.length > 0 && { pathNot: within(withOwnRule) }) },
+    to: { path: "^src/", pathNot: within([folder, ...allowed]) },
+  };
+});
+
+module.exports = {
+  forbidden: [
+    ...layers,
+    { name: "folder-has-a-layer", severity: "error", from: { path: "^src/", pathNot: within(folders) }, to: {} },
+    { name: "no-cycles", severity: "error", from: {}, to: { circular: true } },
+    {
+      name: "domain-does-no-io",
+      severity: "error",
+      from: { path: "^src/domain/" },
+      to: { pathNot: ["^src/domain/", "node_modules/zod/"] },
+    },
+    { name: "no-dev-dependencies", severity: "error", from: { path: "^src/" }, to: { dependencyTypes: ["npm-dev"] } },
+    { name: "resolvable", severity: "error", from: {}, to: { couldNotResolve: true } },
+  ],
+  options: {
+    doNotFollow: { path: "node_modules" },
+    tsPreCompilationDeps: true,
+    enhancedResolveOptions: { exportsFields: ["exports"], conditionNames: ["import", "node", "default"] },
+  },
+};

@@ -1,0 +1,42 @@
+import type { Command } from "commander";
+import {
+  type BodyOptions,
+  bodyFileOption,
+  bodyOf,
+  examples,
+  type JsonOption,
+  jsonOption,
+  listOption,
+} from "../../options.ts";
+import { printResult } from "../../output.ts";
+import { withProject } from "../../with-project.ts";
+
+interface Options extends BodyOptions, JsonOption {
+  title: string;
+  label?: string[];
+}
+
+export function addNew(issue: Command): void {
+  issue
+    .command("new")
+    .summary("file an issue")
+    .description("File an issue. It starts at triage, unless it is given another stage's label.")
+    .requiredOption("--title <text>", "the issue's title")
+    .option("--body <text>", "the issue's body")
+    .addOption(bodyFileOption())
+    .addOption(listOption("--label <name>", "add a label"))
+    .addOption(jsonOption())
+    .addHelpText(
+      "after",
+      examples(
+        'hydraflow issue new --title "Add a --quiet flag" --body "Print only errors."',
+        'hydraflow issue new --title "Fix the crash" --body-file - < report.md',
+      ),
+    )
+    .action(async (options: Options, command: Command) => {
+      const draft = { title: options.title, body: (await bodyOf(options)) ?? "", labels: options.label ?? [] };
+      const { fileIssues } = await import("../../../app/issues.ts");
+      const [number] = await withProject(command, (project) => fileIssues(project, [draft]));
+      await printResult(options, { number }, () => `Filed issue #${number}.`);
+    });
+}

@@ -1,0 +1,43 @@
+import { Argument, InvalidArgumentError, Option } from "commander";
+
+export interface JsonOption {
+  json?: boolean;
+}
+
+export interface BodyOptions {
+  body?: string;
+  bodyFile?: string;
+}
+
+export function issueNumber(): Argument {
+  return new Argument("<number>", "the issue's number").argParser((text) => {
+    if (!/^#?[1-9]\d{0,14}$/.test(text)) throw new InvalidArgumentError("Give an issue's number, such as 7.");
+    return Number(text.replace("#", ""));
+  });
+}
+
+export function jsonOption(): Option {
+  return new Option("--json", "print one JSON value");
+}
+
+export function bodyFileOption(): Option {
+  return new Option("--body-file <file>", "read the body from a file, or - for standard input").conflicts("body");
+}
+
+/** An option that can be given several times. */
+export function listOption(flags: string, description: string): Option {
+  return new Option(flags, `${description} (repeatable)`).argParser((value, earlier: string[] = []) => [
+    ...earlier,
+    value,
+  ]);
+}
+
+export async function bodyOf({ body, bodyFile }: BodyOptions): Promise<string | undefined> {
+  if (bodyFile === undefined) return body;
+  const { readBody } = await import("../config/issue-input.ts");
+  return readBody(bodyFile, process.stdin);
+}
+
+export function examples(...lines: readonly string[]): string {
+  return `\nExamples:\n${lines.map((line) => `  $ ${line}`).join("\n")}`;
+}

@@ -1,0 +1,20 @@
+import type { JsonOption } from "./options.ts";
+import { printable } from "./terminal.ts";
+
+/** Writes to standard output, and waits until it is taken. False means that nobody reads it any more. */
+export function write(text: string): Promise<boolean> {
+  return new Promise((resolve) => process.stdout.write(text, (error) => resolve(!error)));
+}
+
+export async function print(text: string): Promise<void> {
+  await write(`${text}\n`);
+}
+
+export function toJson(value: unknown): string {
+  return printable(JSON.stringify(value));
+}
+
+/** Prints a command's result: as JSON where that was asked for, else in words. */
+export function printResult(options: JsonOption, value: unknown, inWords: () => string): Promise<void> {
+  return print(options.json ? toJson(value) : inWords());
+}

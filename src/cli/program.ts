@@ -1,0 +1,44 @@
+import { createRequire } from "node:module";
+import { Command } from "commander";
+import { addDemo } from "./commands/demo.ts";
+import { addDiff } from "./commands/diff.ts";
+import { addExplain } from "./commands/explain.ts";
+import { addIssue } from "./commands/issue.ts";
+import { addLogs } from "./commands/logs.ts";
+import { addRun } from "./commands/run.ts";
+import { addStatus } from "./commands/status.ts";
+import { examples } from "./options.ts";
+import { printable } from "./terminal.ts";
+
+export function createProgram(): Command {
+  const { version, description }: { version: string; description: string } = createRequire(import.meta.url)(
+    "../../package.json",
+  );
+  const program = new Command("hydraflow")
+    .description(description)
+    .version(version)
+    .exitOverride()
+    // Each command parses its own options, so that `--body --version` is a body.
+    .enablePositionalOptions()
+    .configureOutput({ outputError: (text, write) => write(printable(text)) })
+    .addHelpText(
+      "after",
+      examples(
+        "hydraflow demo",
+        'hydraflow issue new --title "Add a --quiet flag"',
+        "hydraflow run",
+        "hydraflow explain 1",
+      ),
+    );
+  for (const add of [addDemo, addRun, addIssue, addStatus, addExplain, addLogs, addDiff]) add(program);
+  addSharedOptions(program, "hydraflow");
+  return program;
+}
+
+function addSharedOptions(command: Command, path: string): void {
+  command
+    .option("--config <file>", "read settings from this file, not hydraflow.yaml")
+    .option("--repo <name>", "the repository to act on")
+    .showHelpAfterError(`See \`${path} --help\`.`);
+  for (const child of command.commands) addSharedOptions(child, `${path} ${child.name()}`);
+}

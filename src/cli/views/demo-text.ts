@@ -1,0 +1,55 @@
+import type { Explanation } from "../../app/explain.ts";
+import { painterFor, printable, printableLine, widthOf } from "../terminal.ts";
+import { hang, table } from "./layout.ts";
+import { counted, stageWord } from "./words.ts";
+
+export function introduction(stream: NodeJS.WriteStream): string {
+  const text =
+    "The pipeline, git, the tests and the merges are real. The agent is scripted: it calls no model and costs " +
+    "nothing. One issue is clear and one is vague; watch the planner treat them differently.";
+  return `${painterFor(stream)("bold", "HydraFlow demo")}\n${hang("", text, widthOf(stream) - 1)}\n`;
+}
+
+export function outcome(issues: readonly Explanation[], stream: NodeJS.WriteStream): string {
+  const paint = painterFor(stream);
+  const rows = issues.map(({ number, title, stage, runs, gate }) => [
+    `  #${number}`,
+    printableLine(title),
+    stageWord(paint, stage),
+    counted(runs, "run"),
+    gate.length === 0 ? "" : gate.some((pass) => pass.discover) ? "discovery first" : "planned at once",
+  ]);
+  return ["", paint("bold", "Outcome, with a scripted agent"), ...table(rows, widthOf(stream) - 1)].join("\n");
+}
+
+export function lookAround(checkout: string, running: boolean, stream: NodeJS.WriteStream): string {
+  return commands(stream, running ? "The demo is still running. In another terminal" : "Look around", [
+    `cd ${quoted(checkout)}`,
+    "git log --stat",
+    `${invocation()} explain 2`,
+    ...(running ? [`${invocation()} issue new --title "An issue of your own"`] : []),
+  ]);
+}
+
+export function nextSteps(stream: NodeJS.WriteStream): string {
+  return commands(stream, "In a repository of your own, with Claude Code installed and signed in", [
+    'echo "check_command: npm test" >> hydraflow.yaml',
+    `${invocation()} issue new --title "What you want changed"`,
+    `${invocation()} run`,
+  ]);
+}
+
+function commands(stream: NodeJS.WriteStream, heading: string, lines: readonly string[]): string {
+  const paint = painterFor(stream);
+  return ["", paint("bold", heading), ...lines.map((line) => `  ${paint("cyan", printable(line))}`)].join("\n");
+}
+
+/** After `npm start` in a clone there is no `hydraflow` on the PATH, so the program is named by its file. */
+function invocation(): string {
+  const started = process.argv[1] ?? "";
+  return started.endsWith(".js") ? quoted(started) : "hydraflow";
+}
+
+function quoted(path: string): string {
+  return /^[\w./-]+$/.test(path) ? path : `'${path.replaceAll("'", "'\\''")}'`;
+}

@@ -1,0 +1,42 @@
+import type { Explanation } from "../../app/explain.ts";
+import { dollars } from "../../domain/spending.ts";
+import { painterFor, printable, printableLine, widthOf } from "../terminal.ts";
+import { hang, table } from "./layout.ts";
+import { counted, localDate, localTime, stageWord } from "./words.ts";
+
+export function explanationView(explanation: Explanation, stream: NodeJS.WriteStream): string {
+  const { number, title, stage, waiting, gate, story, runs, cost_usd, cost_by_role } = explanation;
+  const paint = painterFor(stream);
+  const width = widthOf(stream) - 1;
+  const section = (heading: string, lines: readonly string[]): string[] =>
+    lines.length === 0 ? [] : ["", paint("bold", heading), ...lines];
+
+  const passes = gate.flatMap((pass, index) => [
+    `  ${gate.length > 1 ? `Pass ${index + 1}: ` : ""}${decision(pass)}`,
+    ...pass.reasons.map((reason) => hang("  - ", printable(reason), width)),
+  ]);
+  const events = story.flatMap(({ at, text }, index) => {
+    const day = localDate(new Date(at));
+    const before = story[index - 1];
+    const line = hang(`  ${paint("dim", localTime(new Date(at)))}  `, printable(text), width);
+    return before && localDate(new Date(before.at)) === day ? [line] : [`  ${paint("dim", day)}`, line];
+  });
+  const costs = cost_by_role.map((role) => [`  ${role.role}`, counted(role.runs, "run"), dollars(role.cost_usd)]);
+
+  return [
+    paint("bold", `#${number} ${printableLine(title)}`),
+    `${stageWord(paint, stage)} · ${counted(runs, "agent run")} · cost ${dollars(cost_usd)}`,
+    ...section(
+      "Waiting",
+      waiting ? [hang(`  ${paint("yellow", waiting.for)}  `, printable(waiting.detail), width)] : [],
+    ),
+    ...section("Gate", passes),
+    ...section("Story", events),
+    ...section("Cost", table(costs, width)),
+  ].join("\n");
+}
+
+function decision({ research, discover, shape }: Explanation["gate"][number]): string {
+  const helpers = [research && "code research", discover && "discovery", shape && "shaping"].filter(Boolean);
+  return helpers.length === 0 ? "Plan at once." : `Before planning: ${helpers.join(", then ")}.`;
+}

@@ -1,0 +1,54 @@
+import type { Role } from "../../domain/answers.ts";
+import { dollars } from "../../domain/spending.ts";
+import type { Summary } from "../../domain/summary.ts";
+import { type Paint, painterFor, printableLine, widthOf } from "../terminal.ts";
+import { table } from "./layout.ts";
+import { duration, stageWord } from "./words.ts";
+
+export interface IssueRow extends Pick<Summary, "title" | "state" | "stage" | "waiting" | "activity"> {
+  number: number;
+  cost_usd: number | null;
+}
+
+const ACTIVITIES: Readonly<Record<string, string>> = {
+  triage: "triaging",
+  research: "researching",
+  discover: "discovering",
+  discover_check: "checking the brief",
+  discover_expand: "widening discovery",
+  shape: "shaping",
+  shape_check: "checking the question",
+  plan: "planning",
+  plan_review: "reviewing the plan",
+  implement: "implementing",
+  review: "reviewing",
+  workspace: "preparing",
+  setup: "running setup",
+  check: "running the check",
+  merge: "merging",
+} satisfies Record<Role | "workspace" | "setup" | "check" | "merge", string>;
+
+export function isUnfinished({ state, stage }: IssueRow): boolean {
+  return state === "open" && stage !== null && stage !== "merged";
+}
+
+/** A heading and one line for each issue, fitted to the stream. */
+export function issueTable(issues: readonly IssueRow[], stream: NodeJS.WriteStream, now: number): string[] {
+  const paint = painterFor(stream);
+  const heading = ["ISSUE", "TITLE", "STAGE", "COST", issues.some(isUnfinished) ? "NOW" : ""];
+  const rows = issues.map((issue) => [
+    paint("bold", `#${issue.number}`),
+    printableLine(issue.title),
+    stageWord(paint, issue.stage, issue.state),
+    issue.cost_usd === null ? paint("dim", dollars(null)) : dollars(issue.cost_usd),
+    doing(paint, issue, now),
+  ]);
+  return table([heading.map((word) => paint("dim", word)), ...rows], widthOf(stream) - 1);
+}
+
+function doing(paint: Paint, issue: IssueRow, now: number): string {
+  const { activity, waiting } = issue;
+  if (activity) return `${ACTIVITIES[activity.what] ?? activity.what} ${paint("dim", duration(now - activity.since))}`;
+  if (waiting) return `${paint("yellow", `waiting (${waiting.for})`)} ${printableLine(waiting.detail)}`;
+  return isUnfinished(issue) ? paint("dim", "queued") : "";
+}

@@ -1,0 +1,20 @@
+import type { IssueView } from "../../app/issues.ts";
+import { painterFor, printable, printableLine, widthOf } from "../terminal.ts";
+import { hang } from "./layout.ts";
+import { stageWord } from "./words.ts";
+
+export function issueView(issue: IssueView, stream: NodeJS.WriteStream): string {
+  const paint = painterFor(stream);
+  const indented = (text: string): string => hang("  ", printable(text).trim(), widthOf(stream) - 1);
+  const pull = issue.pull_request;
+  const facts = [
+    stageWord(paint, issue.stage, issue.state),
+    printableLine(issue.labels.join(", ")),
+    pull && `pull request ${pull.number} (${pull.state}) from ${printableLine(pull.branch)}`,
+  ];
+  return [
+    `${paint("bold", `#${issue.number} ${printableLine(issue.title)}`)}\n${facts.filter(Boolean).join(" · ")}`,
+    issue.body.trim() === "" ? paint("dim", "  No description.") : indented(issue.body),
+    ...issue.comments.map(({ author, body }) => `${paint("bold", printableLine(author))} wrote:\n${indented(body)}`),
+  ].join("\n\n");
+}

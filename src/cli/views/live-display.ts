@@ -1,0 +1,66 @@
+import { createLogUpdate } from "log-update";
+import { dollars } from "../../domain/spending.ts";
+import { createLog } from "../log.ts";
+import { painterFor, printable, widthOf } from "../terminal.ts";
+import type { Display } from "./display.ts";
+import { type IssueRow, issueTable, isUnfinished } from "./issue-rows.ts";
+import { fit, hang } from "./layout.ts";
+import { localTime } from "./words.ts";
+
+const REDRAW_MS = 250;
+
+/** A board of the unfinished issues at the foot of the window, with their story scrolling above it. */
+export function liveDisplay(stream: NodeJS.WriteStream): Display {
+  const paint = painterFor(stream);
+  const board = createLogUpdate(stream);
+  const issues = new Map<number, IssueRow>();
+
+  const draw = (): void => board(boardLines([...issues.values()], stream).join("\n"));
+  const timer = setInterval(draw, REDRAW_MS).unref();
+  const print = (text: string): void => {
+    board.clear();
+    stream.write(`${text}\n`);
+    draw();
+  };
+  const stamped = (lead: string, text: string): string =>
+    hang(`${paint("dim", localTime(new Date()))}  ${lead}`, text, widthOf(stream) - 1);
+
+  return {
+    log: createLog((text) => print(stamped("", text))),
+    print,
+    update(issue, story): void {
+      issues.set(issue.number, issue);
+      const lead = `${paint("bold", `#${issue.number}`)}  `;
+      if (story.length > 0) print(story.map((line) => stamped(lead, printable(line))).join("\n"));
+    },
+    close(): void {
+      clearInterval(timer);
+      board.clear();
+      board.done();
+    },
+  };
+}
+
+function boardLines(issues: readonly IssueRow[], stream: NodeJS.WriteStream): string[] {
+  const urgency = (issue: IssueRow): number => (issue.activity ? 0 : issue.waiting ? 1 : 2);
+  const unfinished = issues.filter(isUnfinished).sort((a, b) => urgency(a) - urgency(b) || a.number - b.number);
+  // Half the window is left to the story.
+  const room = Math.max(1, Math.floor((stream.rows || 24) / 2) - 4);
+  const shown = unfinished.slice(0, room).sort((a, b) => a.number - b.number);
+  const footer = painterFor(stream)("dim", fit(totals(issues, unfinished.length - shown.length), widthOf(stream) - 1));
+  return shown.length === 0 ? ["", footer] : ["", ...issueTable(shown, stream, Date.now()), "", footer];
+}
+
+function totals(issues: readonly IssueRow[], hidden: number): string {
+  const unfinished = issues.filter(isUnfinished).length;
+  const merged = issues.filter((issue) => issue.stage === "merged").length;
+  const costs = issues.flatMap((issue) => issue.cost_usd ?? []);
+  const parts = [
+    unfinished === 0 ? "Watching for issues" : `${unfinished} unfinished`,
+    hidden > 0 && `${hidden} not shown`,
+    merged > 0 && `${merged} merged`,
+    costs.length > 0 && `${dollars(costs.reduce((sum, cost) => sum + cost))} reported`,
+    "Ctrl-C stops",
+  ];
+  return parts.filter(Boolean).join(" · ");
+}

@@ -1,0 +1,34 @@
+import { once } from "node:events";
+import type { Project } from "../app/project.ts";
+import { startPipeline } from "../app/run.ts";
+import { status } from "../app/status.ts";
+import type { Display } from "./views/display.ts";
+
+interface WatchOptions {
+  display: Display;
+  signal: AbortSignal;
+  untilIdle: boolean;
+  /** Called whenever an issue has changed. */
+  onChange?(number: number, finished: boolean): void;
+}
+
+/** Runs the pipeline and shows what it does, until it is interrupted or, if so asked, idle. */
+export async function watch(project: Project, { display, signal, untilIdle, onChange }: WatchOptions): Promise<void> {
+  const { issues } = await status(project, { all: false });
+  for (const issue of issues) display.update(issue, []);
+  if (signal.aborted) return;
+
+  const interrupted = once(signal, "abort");
+  const pipeline = await startPipeline(project, {
+    onProgress({ number, summary, lines }): void {
+      display.update({ ...summary, number, cost_usd: summary.costUsd }, lines);
+      onChange?.(number, summary.finishedAt !== null);
+    },
+  });
+  try {
+    await (untilIdle ? Promise.race([pipeline.idle(), interrupted]) : interrupted);
+    if (signal.aborted) display.log.info("Stopping. Press Ctrl-C again to exit at once.");
+  } finally {
+    await pipeline.stop();
+  }
+}

@@ -1,0 +1,71 @@
+import { existsSync } from "node:fs";
+import { cp, mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
+import { devNull, tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import { execa } from "execa";
+import { stringify } from "yaml";
+import { messageOf, UsageError, UserError } from "../domain/errors.ts";
+
+export interface Sample {
+  checkout: string;
+  /** The environment to open it with: the user's own, less whatever could point it elsewhere. */
+  env: NodeJS.ProcessEnv;
+  /** Removes it, unless the user named its folder. */
+  dispose(): Promise<void>;
+}
+
+interface SampleOptions {
+  dir: string | undefined;
+  /** How long the scripted agent takes over each run. */
+  paceMs: number;
+  env: NodeJS.ProcessEnv;
+}
+
+/** Makes the sample project a git checkout, with settings and a state folder of its own. */
+export async function createSample({ dir, paceMs, env: userEnv }: SampleOptions): Promise<Sample> {
+  const folder = dir === undefined ? await mkdtemp(join(tmpdir(), "hydraflow-demo-")) : resolve(dir);
+  const checkout = join(folder, "repo");
+  const home = join(folder, "state");
+  const taken = [checkout, home].find((path) => existsSync(path));
+  if (taken) throw new UsageError(`${taken} already exists. Remove it, or give --dir another folder.`);
+
+  const inherited = Object.entries(userEnv).filter(([name]) => !/^(HYDRAFLOW|GIT)_/.test(name));
+  const env = { ...Object.fromEntries(inherited), HYDRAFLOW_HOME: home };
+  const dispose = async (): Promise<void> => {
+    if (dir === undefined) await rm(folder, { recursive: true, force: true, maxRetries: 3 });
+  };
+
+  try {
+    await writeProject(checkout, home, paceMs);
+    await commitProject(checkout, env);
+  } catch (error) {
+    await dispose();
+    throw new UserError(`Could not set up the demo. It needs git and a folder to write in. ${messageOf(error)}`);
+  }
+  return { checkout, env, dispose };
+}
+
+async function writeProject(checkout: string, home: string, paceMs: number): Promise<void> {
+  const agent = fileURLToPath(new URL("./agent.js", import.meta.url));
+  const settings = {
+    agent: { kind: "command", command: [process.execPath, agent, String(paceMs)] },
+    check_command: "node --test",
+  };
+  await mkdir(checkout, { recursive: true });
+  await cp(new URL("../../demo/sample", import.meta.url), checkout, { recursive: true });
+  await writeFile(join(checkout, "hydraflow.yaml"), `# This agent is a script, not a model.\n${stringify(settings)}`);
+  // With this, other commands that are run in the checkout find the demo's state.
+  await writeFile(join(checkout, ".env"), `HYDRAFLOW_HOME='${home}'\n`);
+  // Not in the template, because npm leaves .gitignore files out of a package.
+  await writeFile(join(checkout, ".gitignore"), ".env\n");
+}
+
+async function commitProject(checkout: string, env: NodeJS.ProcessEnv): Promise<void> {
+  // Without the user's git settings, no identity, signing key or hook comes into it.
+  const isolated = { ...env, GIT_CONFIG_GLOBAL: devNull, GIT_CONFIG_NOSYSTEM: "1" };
+  const git = execa({ cwd: checkout, env: isolated, extendEnv: false });
+  await git`git init --quiet --initial-branch=main`;
+  await git`git -c core.excludesFile=${devNull} add --all`;
+  await git`git -c user.name=demo -c user.email=demo@example.invalid commit --quiet -m ${"Split a bill"}`;
+}
