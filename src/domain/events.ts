@@ -120,16 +120,18 @@ export const eventSchema = z.discriminatedUnion("type", [
     afresh: z.boolean().optional(),
   }),
   event("waiting", { wait }),
-  event("began", { activity: z.enum(["workspace", "setup", "check", "merge"]) }),
+  event("began", { activity: z.enum(["implement", "setup", "check"]) }),
 
   // Agent runs.
-  event("run_started", { run: z.number(), key: z.string(), role: roleSchema, agent: z.string() }),
+  event("run_started", { run: z.number(), key: z.string(), role: roleSchema, agent: z.string(), base: z.string() }),
   event("run_finished", { run: z.number(), result: runResult, usage, commit: z.string().optional() }),
   event("attempt_failed", { reason: z.string(), output: z.string().optional() }),
 
   // Planning.
   event("hinted", { hints }),
-  event("gated", { gate }),
+  event("gated", { gate, pass: z.number() }),
+  /** A helper that the gate could not foresee: the planner asked for discovery, or the brief called for shaping. */
+  event("gate_widened", { helper: z.enum(["discover", "shape"]), reason: z.string() }),
   event("researched", { findings: z.string() }),
   event("briefed", { brief: briefSchema, openFindings: strings }),
   event("directed", { direction }),
@@ -137,7 +139,13 @@ export const eventSchema = z.discriminatedUnion("type", [
   event("planned", { plan: planSchema, concerns: strings }),
 
   // The change. Each effect is journalled before it is made, with the exact commit.
-  event("checked", { commit: z.string(), passed: z.boolean(), output: z.string() }),
+  event("checked", {
+    command: z.string(),
+    commit: z.string(),
+    /** Set where the check ran on a trial merge of `commit` with this base. */
+    base: z.string().optional(),
+    passed: z.boolean(),
+  }),
   event("feedback", { cycle, text: z.string() }),
   event("pushing", { commit: z.string(), title: z.string(), summary: z.string() }),
   event("pull_request", { number: z.number(), state: z.enum(["open", "merged", "closed"]), head: z.string() }),
@@ -148,8 +156,8 @@ export const eventSchema = z.discriminatedUnion("type", [
   // Making the forge match.
   event("notice", { text: z.string() }),
   event("posted", { key: z.string(), id: z.number() }),
-  /** `added` is a label write that the forge confirmed: a read whose history lacks it is stale. */
-  event("matched", { labels: strings, open: z.boolean(), added: z.string().optional() }),
+  /** Writes that the forge has confirmed. A read that lacks them is stale. */
+  event("matched", { labels: strings, open: z.boolean() }),
 ]);
 
 export type Event = z.infer<typeof eventSchema>;

@@ -1,5 +1,6 @@
 import type { Usage } from "./events.ts";
-import type { Run } from "./state.ts";
+import type { Settings } from "./settings.ts";
+import type { IssueState, Run } from "./state.ts";
 
 /** The sum of what was reported. A figure that no run reported stays unknown. */
 export function totalUsage(runs: readonly Run[]): Usage {
@@ -14,4 +15,29 @@ export function totalUsage(runs: readonly Run[]): Usage {
 export function dollars(amount: number | null | undefined): string {
   if (amount === null || amount === undefined) return "unknown";
   return amount > 0 && amount < 0.005 ? "<$0.01" : `$${amount.toFixed(2)}`;
+}
+
+/** What counts against the caps. A run that the provider turned away did no work, and is not counted. */
+export function spentOn(runs: readonly Run[]): { runs: number; costUsd: number } {
+  return {
+    runs: runs.filter((run) => run.end?.result.kind !== "unavailable").length,
+    costUsd: totalUsage(runs).costUsd ?? 0,
+  };
+}
+
+/** What is left of the issue's allowance: the caps, counted from its start or from a person's last go-ahead at one. */
+export function allowanceLeft(state: IssueState, settings: Settings): { runs: number; costUsd: number } {
+  const spent = spentOn(state.runs);
+  return {
+    runs: settings.max_issue_runs - (spent.runs - state.allowanceFrom.runs),
+    costUsd: Number((settings.max_issue_cost_usd - (spent.costUsd - state.allowanceFrom.costUsd)).toFixed(6)),
+  };
+}
+
+const DAY_MS = 86_400_000;
+
+/** The daily budget's day is the UTC one, so that it is the same on every machine. */
+export function dayOf(now: number): { start: number; end: number } {
+  const start = now - (now % DAY_MS);
+  return { start, end: start + DAY_MS };
 }

@@ -1,5 +1,5 @@
 import type { Brief, Plan, Role } from "./answers.ts";
-import type { Cycle, Direction, Gate, Hints, Hold, Response, RunResult, Usage, Wait } from "./events.ts";
+import type { Cycle, Direction, EventOf, Gate, Hints, Hold, Response, RunResult, Usage, Wait } from "./events.ts";
 import type { PullRequest } from "./issue.ts";
 import type { Place } from "./stages.ts";
 
@@ -41,12 +41,16 @@ export interface Pass {
 
 /** The issue's change on its way to the base branch. */
 export interface Work {
+  /** The base that the latest run saw. */
+  base?: string;
   /** Saved in the mirror, and not yet pushed. */
   draft?: string;
   /** The last commit handed to review, with the implementer's words for it. */
   pushed?: { commit: string; title: string; summary: string };
+  /** The words of the first push for the current plan. A rework's describe only the rework. */
+  described?: { title: string; summary: string };
   pullRequest?: Omit<PullRequest, "branch">;
-  checks: Readonly<Record<string, { passed: boolean; output: string }>>;
+  checks: readonly EventOf<"checked">[];
   /** Why the issue came back. It is dropped once the implementer has answered it with a push. */
   feedback?: { cycle: Cycle; text: string };
   /** Feedback that has been answered, oldest first, so that a reviewer can see whether it was met. */
@@ -72,6 +76,8 @@ export interface IssueState {
   /** In `hitl`: why, and the key of the comment that says so. */
   hold?: Hold & { notice?: string };
   wait?: Wait & { since: number };
+  /** Steps in a row that ended in an error of git, the forge or the machine. */
+  errors: number;
   activity?: { what: string; since: number };
 
   /** Trusted people's comments, oldest first. */
@@ -112,6 +118,6 @@ export interface ForgeState {
   behind: boolean;
   /** Where the pipeline's own last move started, until that move has been read back. */
   movedFrom?: Place;
-  /** A label that we added, until it has been read back. */
-  awaitedLabel?: string;
+  /** The last move ended the issue, and the forge has yet to close it. */
+  closeAs?: "completed" | "not_planned";
 }

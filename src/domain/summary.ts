@@ -11,7 +11,7 @@ export const summarySchema = z.object({
   stage: z.enum(STAGES).nullable(),
   labels: z.array(z.string()),
   waiting: z.object({ for: z.enum([...HOLD_CAUSES, ...WAIT_CAUSES]), detail: z.string() }).nullable(),
-  /** A role, or one of `workspace`, `setup`, `check` and `merge`. */
+  /** A role, `setup`, `check` or `merge`. */
   activity: z.object({ what: z.string(), since: z.number() }).nullable(),
   costUsd: z.number().nullable(),
   runs: z.number(),

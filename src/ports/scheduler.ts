@@ -1,8 +1,5 @@
+import type { Lane, Next } from "../domain/decide.ts";
 import type { IssueRef } from "../domain/issue.ts";
-import type { WorkStage } from "../domain/stages.ts";
-
-/** A queue with its own concurrency limit. Merging has one, so that it never waits behind reviews. */
-export type Lane = WorkStage | "merge";
 
 export interface Job {
   issue: IssueRef;
@@ -13,14 +10,6 @@ export interface Job {
   /** Calls `listener` whenever the issue is woken while this job runs. */
   onWake(listener: () => void): void;
 }
-
-export type Next =
-  | { kind: "queue"; lane: Lane }
-  /** Something will be possible at that time. */
-  | { kind: "retry"; at: number }
-  /** Look again at that time, in case something outside has changed. It does not keep the scheduler from being idle. */
-  | { kind: "poll"; at: number }
-  | { kind: "rest" };
 
 /** Decides when each issue advances. It never runs two jobs for one issue at once, and never loses a wake. */
 export interface Scheduler {

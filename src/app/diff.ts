@@ -1,0 +1,18 @@
+import { UserError } from "../domain/errors.ts";
+import { fold } from "../domain/fold.ts";
+import { requireIssue } from "./issues.ts";
+import type { Project } from "./project.ts";
+
+/** The issue's change so far, pushed or not, as a patch. After a merge, the change that was merged. */
+export async function diffOf(project: Project, number: number): Promise<string> {
+  await requireIssue(project, number);
+  const { work } = fold(await project.store.journals.read({ repo: project.name, number }));
+  const head = work.draft ?? work.pullRequest?.head ?? work.pushed?.commit;
+  if (head === undefined || work.base === undefined) return "";
+
+  const repository = await project.openRepository();
+  if (!(await repository.has(head)) || !(await repository.has(work.base))) {
+    throw new UserError(`Commit ${head.slice(0, 7)} is not in the mirror under ${project.home}.`);
+  }
+  return repository.diff(work.base, head);
+}

@@ -1,0 +1,42 @@
+import type { Role } from "../domain/answers.ts";
+import { fold } from "../domain/fold.ts";
+import { earliestStage } from "../domain/labels.ts";
+import { totalUsage } from "../domain/spending.ts";
+import type { Stage } from "../domain/stages.ts";
+import { type GateDecision, gateDecisions, tell } from "../domain/story.ts";
+import { type Summary, summarise } from "../domain/summary.ts";
+import { requireIssue } from "./issues.ts";
+import type { Project } from "./project.ts";
+
+export interface Explanation {
+  number: number;
+  title: string;
+  stage: Stage | null;
+  waiting: Summary["waiting"];
+  gate: readonly GateDecision[];
+  story: readonly { at: string; text: string }[];
+  cost_usd: number | null;
+  runs: number;
+  cost_by_role: readonly { role: Role; runs: number; cost_usd: number | null }[];
+}
+
+export async function explain(project: Project, number: number): Promise<Explanation> {
+  const { title, labels } = await requireIssue(project, number);
+  const entries = await project.store.journals.read({ repo: project.name, number });
+  const state = fold(entries);
+  const { waiting, costUsd, runs } = summarise(state);
+  return {
+    ...{ number, title, waiting, runs },
+    stage: earliestStage(project.settings.label_prefix, labels) ?? null,
+    gate: gateDecisions(entries),
+    story: entries.flatMap((entry) => {
+      const text = tell(entry, state);
+      return text === undefined ? [] : [{ at: new Date(entry.at).toISOString(), text }];
+    }),
+    cost_usd: costUsd,
+    cost_by_role: [...new Set(state.runs.map((run) => run.role))].map((role) => {
+      const ofRole = state.runs.filter((run) => run.role === role);
+      return { role, runs: ofRole.length, cost_usd: totalUsage(ofRole).costUsd ?? null };
+    }),
+  };
+}

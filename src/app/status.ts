@@ -1,0 +1,40 @@
+import { earliestStage } from "../domain/labels.ts";
+import type { Stage } from "../domain/stages.ts";
+import type { Summary } from "../domain/summary.ts";
+import type { Project } from "./project.ts";
+
+export interface StatusRow {
+  repo: string;
+  number: number;
+  title: string;
+  state: "open" | "closed";
+  stage: Stage | null;
+  labels: readonly string[];
+  waiting: Summary["waiting"];
+  activity: Summary["activity"];
+  cost_usd: number | null;
+}
+
+const DAY_MS = 86_400_000;
+
+/** The forge has the last word on title, state and labels, so this is right also while `run` is not running. */
+export async function status(project: Project, { all }: { all: boolean }): Promise<{ issues: StatusRow[] }> {
+  const { name: repo, forge, store, settings, clock } = project;
+  const since = all ? 0 : clock.now() - DAY_MS;
+  const summaries = new Map((await store.journals.summaries(repo, since)).map((row) => [row.number, row]));
+
+  const issues: StatusRow[] = [];
+  for (const { number, title, state, labels } of await forge.listIssues(since)) {
+    const stage = earliestStage(settings.label_prefix, labels) ?? null;
+    const summary = summaries.get(number);
+    if (!summary && stage === null) continue;
+    const current = state === "open" && summary?.stage === stage ? summary : undefined;
+    issues.push({
+      ...{ repo, number, title, state, stage, labels },
+      waiting: current?.waiting ?? null,
+      activity: current?.activity ?? null,
+      cost_usd: summary?.costUsd ?? null,
+    });
+  }
+  return { issues };
+}

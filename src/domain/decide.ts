@@ -1,0 +1,38 @@
+import { isWorkStage, type WorkStage } from "./stages.ts";
+import type { IssueState } from "./state.ts";
+
+/** A queue with its own concurrency limit. Merging has one, so that it never waits behind reviews. */
+export type Lane = WorkStage | "merge";
+
+export type Next =
+  | { kind: "queue"; lane: Lane }
+  /** Something will be possible at that time. */
+  | { kind: "retry"; at: number }
+  /** Look again at that time, in case something outside has changed. It does not keep the scheduler from being idle. */
+  | { kind: "poll"; at: number }
+  | { kind: "rest" };
+
+/** What the issue needs next. */
+export function decide(state: IssueState, now: number): Next {
+  if (state.finishedAt !== undefined) return { kind: "rest" };
+  if (!isWorkStage(state.place)) {
+    // A person may merge or close the pull request, which shows nowhere on the issue.
+    const watched = state.work.pullRequest?.state === "open";
+    return watched ? { kind: "poll", at: now + backOff(now - state.updatedAt) } : { kind: "rest" };
+  }
+  const { wait } = state;
+  if ((wait?.for === "retry" || wait?.for === "error") && wait.until !== undefined && wait.until > now) {
+    return { kind: "retry", at: wait.until };
+  }
+  return { kind: "queue", lane: state.place === "review" && state.pass.approved ? "merge" : state.place };
+}
+
+/** How long to leave something alone that has not changed for `quietMs`. */
+export function backOff(quietMs: number): number {
+  return Math.min(Math.max(quietMs / 10, 1000), 60_000);
+}
+
+/** `firstMs`, then twice as long for each strike after the first, up to 15 minutes. */
+export function doubling(firstMs: number, strikes: number): number {
+  return Math.min(firstMs * 2 ** (strikes - 1), 900_000);
+}

@@ -1,0 +1,144 @@
+import type { Entry, EventOf } from "./events.ts";
+import { applyMove, NO_CYCLES, NO_WORK, newPass } from "./fold-move.ts";
+import type { ForgeState, IssueState, Pass, Work } from "./state.ts";
+
+const UNSEEN: IssueState = {
+  title: "",
+  body: "",
+  author: "",
+  labels: [],
+  open: true,
+  reopened: false,
+  place: "outside",
+  pass: newPass("outside", 0),
+  errors: 0,
+  comments: [],
+  runs: [],
+  cycles: NO_CYCLES,
+  routeBacks: [],
+  allowanceFrom: { runs: 0, costUsd: 0 },
+  missingHelp: [],
+  work: NO_WORK,
+  forge: { cursor: 0, seenComments: [], outbox: [], behind: false },
+  startedAt: 0,
+  updatedAt: 0,
+};
+
+export function fold(entries: readonly Entry[], from: IssueState = UNSEEN): IssueState {
+  return entries.reduce(apply, from);
+}
+
+function apply(before: IssueState, entry: Entry): IssueState {
+  const state = { ...before, ...changeOf(before, entry), startedAt: before.startedAt || entry.at, updatedAt: entry.at };
+  const finished = !state.open || ["merged", "closed", "outside"].includes(state.place);
+  return { ...state, finishedAt: finished ? (state.finishedAt ?? entry.at) : undefined };
+}
+
+function changeOf(state: IssueState, { seq, at, event }: Entry): Partial<IssueState> {
+  const pass = (change: Partial<Pass>): Partial<IssueState> => ({ pass: { ...state.pass, ...change } });
+  const work = (change: Partial<Work>): Partial<IssueState> => ({ work: { ...state.work, ...change } });
+  const forge = (change: Partial<ForgeState>): Partial<IssueState> => ({ forge: { ...state.forge, ...change } });
+  const busy = (what: string): Partial<IssueState> => ({ activity: { what, since: at }, wait: undefined });
+
+  switch (event.type) {
+    case "recorded":
+      return { title: event.title, body: event.body, author: event.author };
+    case "observed": {
+      const movedFrom = state.forge.behind ? state.forge.movedFrom : undefined;
+      const wait = state.wait?.for === "forge" ? undefined : state.wait;
+      return { labels: event.labels, open: event.open, wait, ...forge({ cursor: event.cursor, movedFrom }) };
+    }
+    case "reopened":
+      return { reopened: true };
+    case "heard":
+      return {
+        comments: [...state.comments, { id: event.id, author: event.author, body: event.body }],
+        ...forge({ seenComments: [...state.forge.seenComments, event.id] }),
+      };
+    case "ignored":
+      return forge({ seenComments: [...state.forge.seenComments, event.id] });
+
+    case "moved":
+      return applyMove(state, event, seq);
+    case "waiting": {
+      const since = state.wait?.for === event.wait.for ? state.wait.since : at;
+      const errors = event.wait.for === "error" ? state.errors + 1 : 0;
+      return { wait: { ...event.wait, since }, errors, activity: undefined };
+    }
+    case "began":
+      return { ...busy(event.activity), ...pass({ begun: true }) };
+
+    case "run_started": {
+      const { run, key, role, agent } = event;
+      const runs = [...state.runs, { run, key, role, agent, pass: state.pass.start, startedAt: at }];
+      return { ...busy(role), ...work({ base: event.base }), runs };
+    }
+    case "run_finished":
+      return finishRun(state, event, at);
+    case "attempt_failed":
+      return pass({
+        failures: [...state.pass.failures, { reason: event.reason, output: event.output }],
+        attemptsUsed: state.pass.attemptsUsed + 1,
+      });
+
+    case "hinted":
+      return { hints: event.hints };
+    case "gated":
+      return { gate: event.gate, ...pass({ gate: event.gate }) };
+    case "gate_widened":
+      return state.gate
+        ? { gate: { ...state.gate, discover: true, reasons: [...state.gate.reasons, event.reason] } }
+        : {};
+    case "researched":
+      return { findings: event.findings };
+    case "briefed":
+      return { brief: { brief: event.brief, openFindings: event.openFindings } };
+    case "directed":
+      return { direction: event.direction };
+    case "helper_failed":
+      return { missingHelp: [...state.missingHelp, { helper: event.helper, reason: event.reason }] };
+    case "planned":
+      return {
+        plan: { plan: event.plan, concerns: event.concerns },
+        ...pass({ planned: true }),
+        ...work({ described: undefined }),
+      };
+
+    case "checked":
+      return { activity: undefined, ...work({ checks: [...state.work.checks, event] }) };
+    case "feedback":
+      return work({ feedback: { cycle: event.cycle, text: event.text } });
+    case "pushing": {
+      const pushed = { commit: event.commit, title: event.title, summary: event.summary };
+      return work({ pushed, described: state.work.described ?? pushed });
+    }
+    case "pull_request":
+      return work({ pullRequest: { number: event.number, state: event.state, head: event.head } });
+    case "approved":
+      return { ...pass({ approved: event.commit }), ...work({ verdict: event.summary }) };
+    case "superseded":
+      return pass({ approved: undefined });
+    case "merging":
+      return busy("merge");
+
+    case "notice": {
+      // The time keeps keys apart should the journal ever be lost and begun again.
+      const key = `${seq}-${at.toString(36)}`;
+      const hold = state.hold && { ...state.hold, notice: state.hold.notice ?? key };
+      return { hold, ...forge({ outbox: [...state.forge.outbox, { key, text: event.text }] }) };
+    }
+    case "posted":
+      return forge({ outbox: state.forge.outbox.filter((notice) => notice.key !== event.key) });
+    case "matched":
+      return { labels: event.labels, open: event.open, ...forge({ behind: false, closeAs: undefined }) };
+  }
+}
+
+function finishRun(state: IssueState, event: EventOf<"run_finished">, at: number): Partial<IssueState> {
+  const end = { at, result: event.result, usage: event.usage, commit: event.commit };
+  return {
+    activity: undefined,
+    runs: state.runs.map((run) => (run.run === event.run ? { ...run, end } : run)),
+    work: { ...state.work, draft: event.commit ?? state.work.draft },
+  };
+}

@@ -1,0 +1,71 @@
+import { describeGate } from "./gate.ts";
+import { defuse } from "./posting.ts";
+import { dollars, totalUsage } from "./spending.ts";
+import type { Place } from "./stages.ts";
+import type { IssueState } from "./state.ts";
+import { bullets, oneLine, paragraphs, plural } from "./text.ts";
+
+const HEADLINES: Readonly<Record<Place, string>> = {
+  triage: "in triage",
+  plan: "planning",
+  implement: "implementing",
+  review: "in review",
+  hitl: "needs a person",
+  parked: "parked until the author replies",
+  epic: "epic under way",
+  merged: "merged",
+  closed: "closed without a change",
+  outside: "taken out of the pipeline",
+};
+
+/** The one comment that the pipeline keeps up to date on an issue. */
+export function statusComment(state: IssueState): string {
+  const { gate, direction, runs, work } = state;
+  const stopped = !state.open && state.place !== "merged" && state.place !== "closed";
+  const waiting = state.finishedAt === undefined ? (state.hold ?? state.wait) : undefined;
+  const facts = [
+    waiting && `**Waiting:** ${waiting.detail}`,
+    gate && `**Gate:** ${describeGate(gate)}. ${gate.reasons.join(" ")}`,
+    ...state.missingHelp.map(({ helper, reason }) => `**Missing:** ${helper} failed. ${oneLine(reason)}`),
+    direction && `**Direction:** ${oneLine(direction.text, 600)}`,
+    work.pullRequest && `**Pull request:** ${work.pullRequest.number} (${work.pullRequest.state})`,
+    runs.length > 0 && `**Cost:** ${dollars(totalUsage(runs).costUsd)}, in ${plural(runs.length, "agent run")}`,
+  ];
+  return defuse(
+    paragraphs(
+      `### HydraFlow: ${stopped ? "stopped, as the issue was closed" : HEADLINES[state.place]}`,
+      bullets(facts.filter((fact) => typeof fact === "string")),
+      state.brief && folded("Brief", briefText(state.brief)),
+      state.plan && folded("Plan", planText(state.plan)),
+    ),
+  );
+}
+
+function briefText({ brief, openFindings }: NonNullable<IssueState["brief"]>): string {
+  return paragraphs(
+    brief.intent,
+    `**Affected area:** ${brief.affected_area}`,
+    section("Acceptance criteria", brief.acceptance_criteria),
+    section("Opportunities", brief.opportunities),
+    section("Open questions", brief.open_questions),
+    section("Findings that discovery left open", openFindings),
+  );
+}
+
+export function planText({ plan, concerns }: NonNullable<IssueState["plan"]>): string {
+  return paragraphs(
+    plan.summary,
+    section("Steps", plan.steps),
+    section("Acceptance criteria", plan.acceptance_criteria),
+    section("Assumptions", plan.assumptions),
+    section("Concerns that plan review left open", concerns),
+  );
+}
+
+export function section(title: string, items: readonly string[]): string | undefined {
+  return items.length > 0 ? `**${title}**\n${bullets(items)}` : undefined;
+}
+
+function folded(title: string, text: string): string {
+  return `<details><summary>${title}</summary>\n\n${text}\n\n</details>`;
+}

@@ -1,0 +1,132 @@
+import { backOff, decide, doubling, type Lane, type Next } from "../domain/decide.ts";
+import { ClaimLost, messageOf } from "../domain/errors.ts";
+import type { Event } from "../domain/events.ts";
+import { eventsOf, type Outcome } from "../domain/outcome.ts";
+import type { IssueState } from "../domain/state.ts";
+import { summarise } from "../domain/summary.ts";
+import { oneLine } from "../domain/text.ts";
+import type { Job } from "../ports/scheduler.ts";
+import { Halt } from "./halt.ts";
+import { Journal } from "./journal.ts";
+import type { Pipeline } from "./pipeline.ts";
+import { plan } from "./plan/plan.ts";
+import { implement } from "./stages/implement.ts";
+import { merge } from "./stages/merge.ts";
+import { review } from "./stages/review.ts";
+import { triage } from "./stages/triage.ts";
+import { type Stage, Step } from "./step.ts";
+import { createSync, type Sync, type Synced } from "./sync.ts";
+
+export const LANES: Readonly<Record<Lane, Stage>> = { triage, plan, implement, review, merge };
+
+const FIRST_ERROR_RETRY_MS = 2000;
+
+/**
+ * The whole engine: read the forge and the journal, decide, run one step, append, and make the forge match.
+ * It is idempotent, so recovery from anything is to call it again.
+ */
+export async function advance(pipeline: Pipeline, job: Job): Promise<Next> {
+  let journal: Journal | undefined;
+  try {
+    journal = await Journal.open(pipeline, job.issue.number);
+    const before = journal.state;
+    await closeInterruptedRun(pipeline, journal);
+    const next = await syncAndStep(pipeline, journal, job);
+    await wakeWaiters(pipeline, before, journal.state);
+    return next;
+  } catch (error) {
+    return error instanceof ClaimLost ? { kind: "rest" } : retryLater(pipeline, job, journal, error);
+  }
+}
+
+async function syncAndStep(pipeline: Pipeline, journal: Journal, job: Job): Promise<Next> {
+  const { clock, settings } = pipeline;
+  const sync = createSync(pipeline, journal);
+  const synced = await sync();
+  if (synced !== "current") return undecided(pipeline, journal, synced);
+  const next = decide(journal.state, clock.now());
+  if (next.kind !== "queue" || next.lane !== job.lane) return next;
+
+  const { step, outcome } = await runStep(pipeline, journal, sync, job, LANES[next.lane]);
+  const concluded = await sync((state): Event[] =>
+    step.isCurrent(state) ? eventsOf(outcome, state, settings, clock.now()) : [],
+  );
+  if (concluded !== "current") return undecided(pipeline, journal, concluded);
+
+  const { wait } = journal.state;
+  if (outcome.kind !== "wait" || !wait || !step.isCurrent(journal.state)) return decide(journal.state, clock.now());
+  if (wait.until !== undefined) return { kind: "retry", at: wait.until };
+  return { kind: "poll", at: clock.now() + (outcome.pollMs ?? backOff(clock.now() - wait.since)) };
+}
+
+async function runStep(
+  pipeline: Pipeline,
+  journal: Journal,
+  sync: Sync,
+  job: Job,
+  stage: Stage,
+): Promise<{ step: Step; outcome: Outcome }> {
+  const step = new Step(pipeline, journal, sync, job.signal);
+  let running = true;
+  const look = async (): Promise<void> => {
+    const current = running && (await step.refresh().catch(() => false));
+    // A wake that could not be acted on may have been a person's "stop", so it is not dropped.
+    if (running && !current) pipeline.clock.after(FIRST_ERROR_RETRY_MS, () => void look());
+  };
+  job.onWake(() => void look());
+  try {
+    return { step, outcome: await stage(step) };
+  } catch (error) {
+    if (error instanceof Halt) return { step, outcome: error.outcome };
+    throw error;
+  } finally {
+    running = false;
+  }
+}
+
+/** A run with no end belongs to a process that died. Its edits are kept, and it counts as no attempt. */
+async function closeInterruptedRun({ repository }: Pipeline, journal: Journal): Promise<void> {
+  const run = journal.state.runs.at(-1);
+  if (!run || run.end) return;
+  const commit = run.role === "implement" ? await repository.workspace(journal.number).salvage() : undefined;
+  await journal.append({ type: "run_finished", run: run.run, result: { kind: "stopped" }, usage: {}, commit });
+}
+
+async function undecided({ clock }: Pipeline, journal: Journal, synced: Synced): Promise<Next> {
+  const { state, entries } = journal;
+  if (synced === "absent") {
+    // A deleted issue must not hold a pull request slot, or show as unfinished, for ever.
+    const gone: Event = { type: "observed", cursor: state.forge.cursor, labels: [], open: false };
+    if (entries.length > 0 && state.open) await journal.append(gone);
+    return { kind: "rest" };
+  }
+  if (state.wait?.for !== "forge") {
+    await journal.append({ type: "waiting", wait: { for: "forge", detail: "The forge's answers lag behind." } });
+  }
+  return { kind: "retry", at: clock.now() + backOff(clock.now() - (journal.state.wait?.since ?? 0)) };
+}
+
+async function wakeWaiters({ store, repo, wake }: Pipeline, before: IssueState, after: IssueState): Promise<void> {
+  if (summarise(before).holdsPullRequest && !summarise(after).holdsPullRequest) {
+    // Two, in case the first is already on its way to a slot that another issue has just freed.
+    for (const number of await store.journals.waitingFor(repo, "pull_request_slot", 2)) wake(number);
+  }
+}
+
+/** Trouble with git, the forge or the machine is nobody's attempt: the issue says so, and tries again later. */
+async function retryLater(pipeline: Pipeline, job: Job, journal: Journal | undefined, error: unknown): Promise<Next> {
+  const at = pipeline.clock.now() + doubling(FIRST_ERROR_RETRY_MS, (journal?.state.errors ?? 4) + 1);
+  const report = (): void => pipeline.log.error(`#${job.issue.number}: ${messageOf(error)}`);
+  if (!journal?.entries.length) {
+    report();
+    return { kind: "retry", at };
+  }
+  const wait = { for: "error", detail: oneLine(messageOf(error), 600), until: at } as const;
+  return journal.append({ type: "waiting", wait }).then(
+    (): Next => ({ kind: "retry", at }),
+    (): Next => {
+      report();
+      return { kind: "retry", at: at + 30_000 };
+    },
+  );
+}

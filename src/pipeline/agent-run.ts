@@ -1,0 +1,87 @@
+import { type Answer, answerSchema, type Parsed, parseAnswer, type Role } from "../domain/answers.ts";
+import { messageOf } from "../domain/errors.ts";
+import type { RunResult } from "../domain/events.ts";
+import type { IssueState } from "../domain/state.ts";
+import type { AgentReport } from "../ports/agent.ts";
+import { Halt } from "./halt.ts";
+import { assertMayRun, noteProvider } from "./limits.ts";
+import type { PromptContext } from "./prompts/context.ts";
+import type { Step } from "./step.ts";
+import { TranscriptWriter } from "./transcript-writer.ts";
+
+export interface RunSpec<R extends Role> {
+  role: R;
+  /** Names the run within its pass. */
+  key: string;
+  prompt(context: PromptContext): string | Promise<string>;
+  /** Puts the files in place. By default the agent sees the freshly fetched base. */
+  prepare?(): Promise<void>;
+  /** What is wrong with an answer that fits the schema, if anything. */
+  reject?(answer: Answer<R>): string | undefined;
+  /** Makes the run writable: commits its edits, however it ended, before its result is journalled. */
+  save?(answer: Answer<R> | undefined): Promise<string>;
+}
+
+/** How the run with this key ended, if it has in this pass. */
+export function findRun<R extends Role>(state: IssueState, { role, key }: RunSpec<R>): Parsed<R> | undefined {
+  const result = state.runs.findLast((run) => run.pass === state.pass.start && run.key === key)?.end?.result;
+  if (result?.kind === "answer") return parseAnswer(role, result.answer);
+  return result?.kind === "failed" ? { ok: false, problem: result.reason } : undefined;
+}
+
+/** Runs an agent and journals the result. An ending that is not the run's own doing halts the step. */
+export async function startRun<R extends Role>(step: Step, spec: RunSpec<R>): Promise<Parsed<R>> {
+  const { pipeline } = step;
+  const { role, key } = spec;
+  const agent = pipeline.agentFor(role);
+  await assertMayRun(step, agent.provider);
+
+  const { base } = await step.heads();
+  await (spec.prepare ? spec.prepare() : step.workspace.checkout(base));
+  const guidance = await pipeline.repository.guidance(base);
+  const prompt = await spec.prompt({ number: step.number, state: step.state, settings: step.settings, guidance });
+
+  const run = step.state.runs.length + 1;
+  await step.append({ type: "run_started", run, key, role, agent: agent.provider, base });
+  const transcript = new TranscriptWriter(pipeline, step.number, run);
+  transcript.write({ kind: "prompt", text: prompt });
+  const report = await agent.run({
+    role,
+    issue: { number: step.number, title: step.state.title },
+    prompt,
+    schema: answerSchema(role),
+    writable: spec.save !== undefined,
+    directory: step.workspace.directory,
+    signal: step.signal,
+    onTranscript: (line) => transcript.write(line),
+  });
+
+  const { result, commit } = await conclude(spec, report);
+  if (result.kind === "answer") transcript.write({ kind: "note", text: `Answer: ${JSON.stringify(result.answer)}` });
+  if (result.kind === "failed") transcript.write({ kind: "note", text: result.reason });
+  await step.journal.append({ type: "run_finished", run, result, usage: report.usage, commit });
+  await transcript.close();
+  await noteProvider(step, agent.provider, result);
+
+  step.assertCurrent();
+  const ended = findRun(step.state, spec);
+  if (!ended) throw new Halt({ kind: "again" });
+  return ended;
+}
+
+async function conclude<R extends Role>(
+  spec: RunSpec<R>,
+  { result }: AgentReport,
+): Promise<{ result: RunResult; commit?: string }> {
+  const failed = (reason: string): RunResult => ({ kind: "failed", reason });
+  const parsed = result.kind === "answer" ? parseAnswer(spec.role, result.answer) : undefined;
+  const problem = parsed && (parsed.ok ? spec.reject?.(parsed.answer) : parsed.problem);
+  const answer = parsed?.ok && problem === undefined ? parsed.answer : undefined;
+  const judged = problem === undefined ? result : failed(`The answer is not valid: ${problem}`);
+  try {
+    return { result: answer ? { kind: "answer", answer } : judged, commit: await spec.save?.(answer) };
+  } catch (error) {
+    // The run has been paid for, so it must be journalled, and count as an attempt.
+    return { result: failed(`The edits could not be committed: ${messageOf(error)}`) };
+  }
+}

@@ -1,0 +1,63 @@
+import type { Entry, Event } from "../domain/events.ts";
+import { fold } from "../domain/fold.ts";
+import type { IssueState } from "../domain/state.ts";
+import { summarise } from "../domain/summary.ts";
+import type { Claim } from "../ports/store.ts";
+import { inTurn } from "./in-turn.ts";
+import type { Pipeline } from "./pipeline.ts";
+
+/** One issue's journal, held under a claim for the length of one `advance`. */
+export class Journal {
+  readonly #pipeline: Pipeline;
+  readonly #claim: Claim;
+  readonly #inTurn = inTurn();
+  #entries: readonly Entry[];
+  #state: IssueState;
+
+  static async open(pipeline: Pipeline, number: number): Promise<Journal> {
+    const claim = await pipeline.store.journals.claim({ repo: pipeline.repo, number });
+    return new Journal(pipeline, claim, await pipeline.store.journals.read(claim));
+  }
+
+  private constructor(pipeline: Pipeline, claim: Claim, entries: readonly Entry[]) {
+    this.#pipeline = pipeline;
+    this.#claim = claim;
+    this.#entries = entries;
+    this.#state = fold(entries);
+  }
+
+  get number(): number {
+    return this.#claim.number;
+  }
+
+  get entries(): readonly Entry[] {
+    return this.#entries;
+  }
+
+  get state(): IssueState {
+    return this.#state;
+  }
+
+  /** Appends the events together. */
+  append(...events: readonly Event[]): Promise<void> {
+    return this.update(() => events);
+  }
+
+  /** Appends what `eventsFor` makes of the state, with no other append in between. */
+  update(eventsFor: (state: IssueState) => readonly Event[]): Promise<void> {
+    return this.#inTurn(async () => {
+      const at = this.#pipeline.clock.now();
+      const added = eventsFor(this.#state).map((event, index) => ({
+        seq: this.#entries.length + index + 1,
+        at,
+        event,
+      }));
+      if (added.length === 0) return;
+      const state = fold(added, this.#state);
+      await this.#pipeline.store.journals.append(this.#claim, added, summarise(state));
+      this.#entries = [...this.#entries, ...added];
+      this.#state = state;
+      this.#pipeline.onAppend(this.number, added, state);
+    });
+  }
+}

@@ -1,0 +1,79 @@
+import { doubling } from "../domain/decide.ts";
+import type { RunResult, Wait } from "../domain/events.ts";
+import { allowanceLeft, dayOf, dollars, spentOn } from "../domain/spending.ts";
+import { oneLine } from "../domain/text.ts";
+import { Halt } from "./halt.ts";
+import type { Pipeline } from "./pipeline.ts";
+import type { Step } from "./step.ts";
+
+const FIRST_PROVIDER_PAUSE_MS = 5000;
+const FIRST_SETUP_PAUSE_MS = 120_000;
+
+/** Halts the step if a pause, a cap or the day's budget forbids another run. */
+export async function assertMayRun(step: Step, provider: string): Promise<void> {
+  const { store, clock, settings, repo } = step.pipeline;
+  const now = clock.now();
+  const causes = new Map<string, Wait["for"]>([
+    [`setup:${repo}`, "setup"],
+    [`provider:${provider}`, "provider"],
+  ]);
+  for (const { scope, reason, until } of await store.pauses.list()) {
+    const cause = causes.get(scope);
+    if (cause && (until === undefined || until > now)) throw waitFor({ for: cause, detail: reason, until });
+  }
+
+  const left = allowanceLeft(step.state, settings);
+  if (left.runs <= 0 || left.costUsd <= 0) {
+    const spent = spentOn(step.state.runs);
+    const detail =
+      left.runs <= 0
+        ? `This issue has reached its cap after ${spent.runs} agent runs (max_issue_runs).`
+        : `This issue has reached its cap after spending ${dollars(spent.costUsd)} (max_issue_cost_usd).`;
+    throw new Halt({ kind: "ask", hold: { cause: "cap", key: "cap", detail }, message: `**${detail}**` });
+  }
+
+  const day = dayOf(now);
+  if ((await store.journals.spentSince(day.start)) >= settings.max_daily_cost_usd) {
+    const budget = dollars(settings.max_daily_cost_usd);
+    const detail = `Today's budget of ${budget} is spent (max_daily_cost_usd). Work goes on at midnight UTC.`;
+    throw waitFor({ for: "budget", detail, until: day.end });
+  }
+}
+
+/** Pauses a provider that turned a run away, and forgets the pause once it serves one. */
+export async function noteProvider({ pipeline }: Step, provider: string, result: RunResult): Promise<void> {
+  const scope = `provider:${provider}`;
+  if (result.kind === "unavailable") {
+    const reason = `The agent is unavailable: ${oneLine(result.reason, 400)}`;
+    await pause(pipeline, scope, reason, FIRST_PROVIDER_PAUSE_MS, result.resetAt);
+  } else if (result.kind !== "stopped") {
+    await forgive(pipeline, scope);
+  }
+}
+
+/** No agent can help where the base itself cannot be set up, so the whole repository waits. */
+export async function pauseForSetup({ pipeline }: Step, output: string): Promise<never> {
+  const reason = `setup_command fails on the untouched base. Fix it, then start \`run\` again. ${oneLine(output.slice(-400), 400)}`;
+  const until = await pause(pipeline, `setup:${pipeline.repo}`, reason, FIRST_SETUP_PAUSE_MS);
+  throw waitFor({ for: "setup", detail: reason, until });
+}
+
+async function pause(pipeline: Pipeline, scope: string, reason: string, firstMs: number, end = 0): Promise<number> {
+  const now = pipeline.clock.now();
+  const last = (await pipeline.store.pauses.list()).find((candidate) => candidate.scope === scope);
+  // Runs that were under way together meet the same trouble together, which is one strike.
+  if (last?.until !== undefined && last.until > now) return last.until;
+  const strikes = (last?.strikes ?? 0) + 1;
+  const until = end > now ? end : now + doubling(firstMs, strikes);
+  await pipeline.store.pauses.set({ scope, reason, until, strikes });
+  return until;
+}
+
+async function forgive({ store, clock }: Pipeline, scope: string): Promise<void> {
+  const last = (await store.pauses.list()).find((candidate) => candidate.scope === scope);
+  if (last?.until !== undefined && last.until <= clock.now()) await store.pauses.clear(scope);
+}
+
+function waitFor(wait: Wait): Halt {
+  return new Halt({ kind: "wait", wait });
+}

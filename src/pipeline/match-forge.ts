@@ -1,0 +1,62 @@
+import type { Issue } from "../domain/issue.ts";
+import { ESCALATION_LABEL, hasLabel, sameLabel, stageLabel, stageOfLabel } from "../domain/labels.ts";
+import { marked, ownComments } from "../domain/posting.ts";
+import { branchOf, isStage } from "../domain/stages.ts";
+import type { IssueState } from "../domain/state.ts";
+import { statusComment } from "../domain/status-comment.ts";
+import type { Journal } from "./journal.ts";
+import type { Pipeline } from "./pipeline.ts";
+
+/**
+ * Makes the forge show what the journal says. Each write is made only where `issue`, just read, lacks it, so
+ * running this again is how a crash is recovered from. Comments come first: a label never points at one that is missing.
+ */
+export async function matchForge(pipeline: Pipeline, journal: Journal, issue: Issue): Promise<void> {
+  const { forge, installation } = pipeline;
+  const { state, number } = journal;
+  const own = ownComments(issue.comments, await forge.self());
+
+  const status = marked("status", installation, statusComment(state));
+  const posted = own.get("status");
+  if (!posted) await forge.createComment(number, status);
+  else if (posted.body.trim() !== status.trim()) await forge.editComment(number, posted.id, status);
+
+  for (const { key, text } of state.forge.outbox) {
+    const id = own.get(key)?.id ?? (await forge.createComment(number, marked(key, installation, text)));
+    await journal.append({ type: "posted", key, id });
+  }
+
+  const { add, remove } = labelWrites(state, issue.labels, pipeline.settings.label_prefix);
+  if (!state.forge.behind && add.length + remove.length === 0) return;
+  if (add.length > 0) await forge.addLabels(number, add);
+  for (const label of remove) await forge.removeLabel(number, label);
+
+  const { closeAs } = state.forge;
+  if (closeAs && issue.state === "open") await forge.closeIssue(number, closeAs);
+  if (closeAs) await cleanUp(pipeline, journal);
+
+  const labels = [...issue.labels.filter((label) => !remove.includes(label)), ...add];
+  await journal.append({ type: "matched", labels, open: issue.state === "open" && !closeAs });
+}
+
+function labelWrites(
+  state: IssueState,
+  labels: readonly string[],
+  prefix: string,
+): { add: string[]; remove: string[] } {
+  const wanted = isStage(state.place) ? [stageLabel(prefix, state.place)] : [];
+  // The marker goes on once, with the move; a person who takes it off is not overruled.
+  const markers = state.forge.behind && state.hold?.cause === "failure" ? [ESCALATION_LABEL] : [];
+  return {
+    add: [...markers, ...wanted].filter((label) => !hasLabel(labels, label)),
+    remove: labels.filter(
+      (label) => stageOfLabel(prefix, label) !== undefined && !wanted.some((keep) => sameLabel(keep, label)),
+    ),
+  };
+}
+
+async function cleanUp({ forge, repository }: Pipeline, { state, number }: Journal): Promise<void> {
+  const { pullRequest } = state.work;
+  if (pullRequest?.state === "merged") await forge.deleteBranch(branchOf(number), pullRequest.head);
+  await repository.workspace(number).remove();
+}

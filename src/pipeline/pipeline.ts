@@ -1,0 +1,30 @@
+import type { Role } from "../domain/answers.ts";
+import type { Entry } from "../domain/events.ts";
+import type { IssueHeader } from "../domain/issue.ts";
+import type { Settings } from "../domain/settings.ts";
+import type { IssueState } from "../domain/state.ts";
+import type { Agent } from "../ports/agent.ts";
+import type { Clock } from "../ports/clock.ts";
+import type { Forge } from "../ports/forge.ts";
+import type { Log } from "../ports/log.ts";
+import type { Store } from "../ports/store.ts";
+import type { Repository } from "../ports/workspace.ts";
+
+/** Everything that the pipeline of one repository works with. */
+export interface Pipeline {
+  repo: string;
+  /** Names this installation in the marker of its comments. */
+  installation: string;
+  settings: Settings;
+  forge: Forge;
+  repository: Repository;
+  store: Store;
+  clock: Clock;
+  log: Log;
+  agentFor(role: Role): Agent;
+  /** The open issues, as last seen. */
+  backlog(): readonly IssueHeader[];
+  wake(issue: number): void;
+  /** Told of every append to a journal, with the state after it. */
+  onAppend(issue: number, entries: readonly Entry[], state: IssueState): void;
+}

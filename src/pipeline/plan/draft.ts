@@ -1,0 +1,115 @@
+import type { Plan } from "../../domain/answers.ts";
+import type { Gate } from "../../domain/events.ts";
+import { isEpicChild } from "../../domain/gate.ts";
+import type { Outcome } from "../../domain/outcome.ts";
+import { defuse } from "../../domain/posting.ts";
+import { addressed } from "../../domain/requests.ts";
+import { planText } from "../../domain/status-comment.ts";
+import { oneLine, paragraphs } from "../../domain/text.ts";
+import { planPrompt } from "../prompts/plan.ts";
+import { planReviewPrompt } from "../prompts/plan-review.ts";
+import type { Step } from "../step.ts";
+import { discover } from "./discover.ts";
+import { findingsOf } from "./second-opinion.ts";
+
+const MAX_REVISIONS = 2;
+
+/** What the planner is told in its next round. */
+type Notes = Parameters<typeof planPrompt>[1];
+
+/** Runs the planner, round after round, until there is something to act on. */
+export async function draftPlan(step: Step, gate: Gate): Promise<Outcome> {
+  const child = isEpicChild(step.state.labels, step.settings);
+  let notes: Notes = { mayDiscover: !gate.discover && !child, maySplit: !child, concerns: [], exchanges: [] };
+  let refusedDiscovery = false;
+  let revisions = 0;
+
+  for (let round = 0; ; round++) {
+    const key = `plan-${round}`;
+    const plan = await runPlanner(step, key, notes, refusedDiscovery);
+
+    if (plan.outcome === "discover") {
+      if (notes.mayDiscover) await discoverOnRequest(step, plan.summary);
+      refusedDiscovery = !notes.mayDiscover;
+      notes = { ...notes, mayDiscover: false };
+    } else if (plan.outcome === "nothing_to_do" && !step.state.reopened) {
+      return closeWithAnswer(step, plan.summary);
+    } else if (plan.outcome !== "plan") {
+      notes = { ...notes, exchanges: [...notes.exchanges, askAbout(step, key, plan)] };
+    } else {
+      const concerns = await reviewPlan(step, round, plan);
+      notes = { ...notes, previous: plan, concerns };
+      if (concerns.length > 0 && revisions++ < MAX_REVISIONS) continue;
+
+      await step.record({ type: "planned", plan, concerns });
+      const objection =
+        step.settings.plan_approval === "manual" ? askForApproval(step, key, plan, concerns) : undefined;
+      if (!objection) return { kind: "move", to: "implement", reason: "The plan is ready." };
+      notes = { ...notes, exchanges: [...notes.exchanges, objection] };
+    }
+  }
+}
+
+function runPlanner(step: Step, key: string, notes: Notes, refusedDiscovery: boolean): Promise<Plan> {
+  return step.run({
+    role: "plan",
+    key,
+    prompt: (context) => planPrompt(context, notes),
+    reject: ({ outcome }) => {
+      if (outcome === "discover" && refusedDiscovery) return "discovery is not available; plan on stated assumptions";
+      return outcome === "split" && !notes.maySplit ? "an epic child cannot be split again; plan it" : undefined;
+    },
+  });
+}
+
+async function discoverOnRequest(step: Step, ambiguity: string): Promise<void> {
+  await step.record({
+    type: "gate_widened",
+    helper: "discover",
+    reason: `The planner asked for discovery: ${ambiguity}`,
+  });
+  await discover(step, ambiguity);
+}
+
+async function reviewPlan(step: Step, round: number, plan: Plan): Promise<string[]> {
+  if (plan.complexity_score <= step.settings.plan_review_min_complexity) return [];
+  const judgement = await step.run({
+    role: "plan_review",
+    key: `plan-review-${round}`,
+    prompt: (context) => planReviewPrompt(context, { plan }),
+  });
+  return findingsOf(judgement);
+}
+
+function closeWithAnswer(step: Step, answer: string): Outcome {
+  const notice = paragraphs(addressed(step.state.author, "**This needs no change to the code.**"), defuse(answer));
+  return { kind: "move", to: "closed", reason: answer, notice };
+}
+
+/** A planner that would close a reopened issue again has, in effect, a question too. */
+function askAbout(step: Step, key: string, { outcome, summary }: Plan): Notes["exchanges"][number] {
+  const question =
+    outcome === "nothing_to_do"
+      ? `This was reopened, yet I find nothing to do. What is missing?\n\n${summary}`
+      : summary;
+  const response = step.ask(
+    { cause: "answer", key, detail: `The planner asks: ${oneLine(question)}` },
+    paragraphs("**The planner has a question.**", defuse(question)),
+  );
+  return { question, answer: response.kind === "reply" ? response.text : undefined };
+}
+
+function askForApproval(
+  step: Step,
+  key: string,
+  plan: Plan,
+  concerns: string[],
+): Notes["exchanges"][number] | undefined {
+  const response = step.ask(
+    { cause: "plan_approval", key, detail: `The plan needs approval: ${oneLine(plan.summary)}` },
+    paragraphs("**This plan needs your approval.**", defuse(planText({ plan, concerns }))),
+  );
+  return response.kind === "reply"
+    ? { question: "Do you approve the previous plan?", answer: response.text }
+    : undefined;
+}

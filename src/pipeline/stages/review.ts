@@ -1,0 +1,32 @@
+import type { Outcome } from "../../domain/outcome.ts";
+import { bullets, paragraphs } from "../../domain/text.ts";
+import { reviewPrompt } from "../prompts/review.ts";
+import type { Step } from "../step.ts";
+import { ensurePullRequest } from "./pull-request.ts";
+
+export async function review(step: Step): Promise<Outcome> {
+  const { repository } = step.pipeline;
+  const { base, branch: head } = await step.heads();
+  const files = head === undefined ? [] : await repository.changedFiles(base, head);
+  if (head === undefined || files.length === 0) {
+    return { kind: "move", to: "implement", reason: "There is no change to review yet." };
+  }
+  await ensurePullRequest(step, head);
+
+  const { verdict, summary, findings } = await step.run({
+    role: "review",
+    key: `review-${head}`,
+    prepare: () => step.workspace.checkout(head),
+    prompt: async (context) => reviewPrompt(context, { diff: await repository.diff(base, head), files, base }),
+  });
+  const feedback = paragraphs(summary, bullets(findings));
+  switch (verdict) {
+    case "approve":
+      await step.append({ type: "approved", commit: head, summary });
+      return { kind: "again" };
+    case "changes":
+      return { kind: "send_back", cycle: "review", reason: `Review asks for changes: ${summary}`, feedback };
+    case "replan":
+      return { kind: "send_back", cycle: "route_back", reason: `Review found the plan wrong: ${feedback}`, feedback };
+  }
+}

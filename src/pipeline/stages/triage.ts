@@ -1,0 +1,54 @@
+import type { Answer } from "../../domain/answers.ts";
+import type { Outcome } from "../../domain/outcome.ts";
+import { defuse } from "../../domain/posting.ts";
+import { addressed } from "../../domain/requests.ts";
+import { bullets, paragraphs } from "../../domain/text.ts";
+import { triagePrompt } from "../prompts/triage.ts";
+import type { Step } from "../step.ts";
+
+const MAX_OLDER_ISSUES = 100;
+
+export async function triage(step: Step): Promise<Outcome> {
+  const others = step.pipeline
+    .backlog()
+    .filter((issue) => issue.number < step.number)
+    .sort((one, other) => one.number - other.number)
+    .slice(-MAX_OLDER_ISSUES);
+  const answer = await step.run({
+    role: "triage",
+    key: "triage",
+    prompt: (context) => triagePrompt(context, { others }),
+  });
+  const { verdict, reason, clarity_score: clarityScore, needs_discovery: needsDiscovery } = answer;
+  await step.record({ type: "hinted", hints: { clarityScore, needsDiscovery, reason } });
+
+  if (verdict === "park") return park(step, answer);
+  if (verdict === "ready") return { kind: "move", to: "plan", reason };
+  if (step.state.reopened) {
+    return { kind: "move", to: "plan", reason: "Triage would close it, but a person has reopened it." };
+  }
+  // Two issues must never each be closed in favour of the other.
+  if (answer.duplicate_of !== undefined && answer.duplicate_of >= step.number) {
+    return { kind: "move", to: "plan", reason: "Triage took it for a duplicate, but not of an older issue." };
+  }
+  return close(answer);
+}
+
+function park(step: Step, { reason, questions }: Answer<"triage">): Outcome {
+  const notice = paragraphs(
+    addressed(step.state.author, "**This needs facts that only you have.**"),
+    defuse(reason),
+    defuse(bullets(questions)),
+    "Reply here or edit the issue, and it is looked at again.",
+  );
+  return { kind: "move", to: "parked", reason, notice };
+}
+
+function close({ reason, duplicate_of: original }: Answer<"triage">): Outcome {
+  const notice = paragraphs(
+    original !== undefined && original > 0 ? `**Closed as a duplicate of #${original}.**` : "**Closed in triage.**",
+    defuse(reason),
+    "If that is wrong, reopen the issue and it will be planned.",
+  );
+  return { kind: "move", to: "closed", reason, notice };
+}

@@ -1,0 +1,141 @@
+import { execFileSync } from "node:child_process";
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { execa } from "execa";
+import { expect, onTestFinished, vi } from "vitest";
+import * as issues from "../../src/app/issues.ts";
+import { openProject, type Project } from "../../src/app/project.ts";
+import { type Script, startScriptedAgent } from "./scripted-agent.ts";
+
+const BIN = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
+
+export interface WorldOptions {
+  /** Read at each call, so a test may change it as it goes. */
+  script?: Script;
+  settings?: object;
+  files?: Record<string, string>;
+  branch?: string;
+  env?: Record<string, string>;
+}
+
+export function eventually<T>(check: () => T | Promise<T>): Promise<T> {
+  return vi.waitFor(check, { timeout: 60_000, interval: 50 });
+}
+
+/**
+ * A user's machine: a repository, a scripted agent, and the built command. The pipeline always runs as that command.
+ * Filing and reading issues call the operations behind `hydraflow issue` directly, which saves a process each.
+ */
+export async function createWorld({
+  script = {},
+  settings = {},
+  files = {},
+  branch = "main",
+  ...rest
+}: WorldOptions = {}) {
+  const folder = realpathSync(mkdtempSync(join(tmpdir(), "hydraflow-test-")));
+  onTestFinished(() => rmSync(folder, { recursive: true, force: true, maxRetries: 3 }));
+  const root = join(folder, "repo");
+  const home = join(folder, "state");
+  const configFile = join(folder, "hydraflow.yaml");
+  const env = { PATH: process.env.PATH, HOME: join(folder, "user"), HYDRAFLOW_HOME: home, ...rest.env };
+  mkdirSync(root);
+  mkdirSync(env.HOME, { recursive: true });
+
+  const git = (...args: string[]) =>
+    execFileSync("git", ["-c", "user.name=maintainer", "-c", "user.email=maintainer@example.com", ...args], {
+      cwd: root,
+      env,
+      encoding: "utf8",
+      stdio: "pipe",
+    }).trim();
+  const write = (path: string, text: string) => {
+    mkdirSync(dirname(join(root, path)), { recursive: true });
+    writeFileSync(join(root, path), text);
+  };
+  const commit = (changes: Record<string, string>, message = "Change files") => {
+    for (const [path, text] of Object.entries(changes)) write(path, text);
+    git("add", "--", ...Object.keys(changes));
+    git("commit", "--quiet", "--message", message);
+  };
+  git("init", "--quiet", "--initial-branch", branch);
+  commit({ "README.md": "# Shop\n", ...files }, "Start");
+
+  const agent = await startScriptedAgent(script);
+  const configure = (more: object) =>
+    writeFileSync(configFile, JSON.stringify({ agent: agent.settings, ...settings, ...more }));
+  configure({});
+
+  const cli = (...args: string[]) =>
+    execa(process.execPath, [BIN, ...args, "--config", configFile], {
+      cwd: root,
+      env,
+      extendEnv: false,
+      reject: false,
+      stdin: "ignore",
+    });
+  const json = async (...args: string[]) => {
+    const { stdout, stderr, exitCode } = await cli(...args, "--json");
+    expect(exitCode, stderr).toBe(0);
+    return JSON.parse(stdout);
+  };
+  const spawnRun = (...args: string[]) => {
+    const running = cli("run", "--no-dashboard", ...args);
+    onTestFinished(async () => {
+      running.kill("SIGTERM");
+      await running;
+    });
+    return { running };
+  };
+
+  let opened: Promise<Project> | undefined;
+  const project = () => {
+    opened ??= openProject({ cwd: root, env, configFile, log: { info() {}, warn() {}, error() {} } });
+    return opened;
+  };
+  onTestFinished(async () => (await opened?.catch(() => undefined))?.close());
+  const show = async (number = 1) => issues.showIssue(await project(), number);
+  const callsOf = (role: string, number = 1) =>
+    agent.calls.filter((call) => call.role === role && call.issue.number === number);
+
+  return {
+    ...{ folder, root, home, env, script, git, write, commit, configure, cli, json, project, show, callsOf },
+    calls: agent.calls,
+    read: (path: string) => readFileSync(join(root, path), "utf8"),
+    roles: (number = 1) => agent.calls.filter((call) => call.issue.number === number).map((call) => call.role),
+    /** The prompt of that role's latest run. */
+    prompt: (role: string, number = 1) => callsOf(role, number).at(-1)?.prompt,
+
+    file: async (title = "Add a file", { body = "", labels = [] as string[] } = {}) =>
+      (await issues.fileIssues(await project(), [{ title, body, labels }]))[0] as number,
+    comment: async (body: string, number = 1) => issues.commentOn(await project(), number, body),
+    edit: async (edit: Partial<issues.IssueEdit>, number = 1) =>
+      issues.editIssue(await project(), number, { addLabels: [], removeLabels: [], ...edit }),
+    close: async (number = 1) => issues.closeIssue(await project(), number),
+    reopen: async (number = 1) => issues.reopenIssue(await project(), number),
+    stage: async (number = 1) => (await show(number)).stage,
+    lastComment: async (number = 1) => (await show(number)).comments.at(-1)?.body,
+    /** The issue's row in `status --json`. */
+    status: async (number = 1) =>
+      (await json("status", "--all")).issues.find((row: { number: number }) => row.number === number),
+
+    /** `run --until-idle`, which must succeed. */
+    run: async () => {
+      const result = await spawnRun("--until-idle").running;
+      expect(result.exitCode, result.stderr).toBe(0);
+      return result;
+    },
+    /** `run` in the background. It is stopped when the test ends. */
+    start: () => {
+      const { running } = spawnRun();
+      return {
+        stop: (signal: NodeJS.Signals = "SIGINT") => {
+          running.kill(signal);
+          return running;
+        },
+      };
+    },
+  };
+}
