@@ -7,6 +7,8 @@ export interface GitOptions {
   workTree?: string;
   input?: string;
   env?: Readonly<Record<string, string>>;
+  /** Settings for this call, as with `git -c`. */
+  config?: Readonly<Record<string, string>>;
   /** Exit codes other than 0 that are answers, not failures. */
   accept?: readonly number[];
   timeoutMs?: number;
@@ -46,7 +48,8 @@ export async function git(args: readonly string[], options: GitOptions = {}): Pr
   const { gitDir, workTree, input } = options;
   const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith("GIT_") || INHERITED.test(name));
   const place = [...(gitDir ? [`--git-dir=${gitDir}`] : []), ...(workTree ? [`--work-tree=${workTree}`] : [])];
-  const result = await execa("git", ["--no-pager", ...QUIET_GIT, ...place, ...args], {
+  const config = Object.entries(options.config ?? {}).flatMap(([key, value]) => ["-c", `${key}=${value}`]);
+  const result = await execa("git", ["--no-pager", ...QUIET_GIT, ...config, ...place, ...args], {
     cwd: options.cwd ?? workTree ?? gitDir,
     env: {
       ...Object.fromEntries(inherited),

@@ -1,0 +1,49 @@
+import { z } from "zod";
+import { erase, joinNul, splitNul } from "./files.ts";
+import type { Mirror } from "./mirror.ts";
+
+/** A tracked file that `setup_command` changed, such as a lock file. `from` and `to` are each a mode and a blob. */
+export const setupEditSchema = z.object({ path: z.string(), from: z.string(), to: z.string() });
+export type SetupEdit = z.infer<typeof setupEditSchema>;
+
+const ABSENT = `000000 ${"0".repeat(40)}`;
+
+export async function editsBetween(mirror: Mirror, before: string, after: string): Promise<SetupEdit[]> {
+  if (before === after) return [];
+  const { stdout } = await mirror.git(["diff-tree", "-r", "-z", before, after]);
+  return [...stdout.matchAll(/:(\d+) (\d+) (\w+) (\w+) \w+\0([^\0]+)\0/g)].map(
+    ([, oldMode, newMode, oldBlob, newBlob, path = ""]) => ({
+      path,
+      from: `${oldMode} ${oldBlob}`,
+      to: `${newMode} ${newBlob}`,
+    }),
+  );
+}
+
+export function reversed(edits: readonly SetupEdit[]): SetupEdit[] {
+  return edits.map(({ path, from, to }) => ({ path, from: to, to: from }));
+}
+
+/** Makes those edits whose file in `tree` is still as they found it. Gives the new tree, and the edits made. */
+export async function applyEdits(
+  mirror: Mirror,
+  tree: string,
+  edits: readonly SetupEdit[],
+  scratchIndex: string,
+): Promise<{ tree: string; applied: SetupEdit[] }> {
+  if (edits.length === 0) return { tree, applied: [] };
+  const entries = new Map<string, string>();
+  for (const line of splitNul(await mirror.fact(["ls-tree", "-r", "-z", tree]))) {
+    const tab = line.indexOf("\t");
+    entries.set(line.slice(tab + 1), line.slice(0, tab).replace(/ \w+ /, " "));
+  }
+  const applied = edits.filter(({ path, from }) => (entries.get(path) ?? ABSENT) === from);
+  if (applied.length === 0) return { tree, applied };
+
+  const env = { GIT_INDEX_FILE: scratchIndex };
+  await Promise.all([scratchIndex, `${scratchIndex}.lock`].map(erase));
+  await mirror.git(["read-tree", tree], { env });
+  const input = joinNul(applied.map(({ path, to }) => `${to}\t${path}`));
+  await mirror.git(["update-index", "-z", "--index-info"], { env, input });
+  return { tree: await mirror.id(["write-tree"], { env }), applied };
+}

@@ -1,0 +1,113 @@
+import { existsSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test, vi } from "vitest";
+import { writeFiles } from "../support/git.ts";
+import { fixture } from "./fixture.ts";
+
+test("a base with a slash in its name is followed, even when it is force-moved", async () => {
+  const { user, repository, start } = await fixture({ base: "release/2.x" });
+  const moved = user.commit({ "b.txt": "b" });
+  expect(await repository.fetch(1)).toEqual({ base: moved, branch: undefined });
+  user.git("reset", "--hard", start);
+  expect((await repository.fetch(1)).base).toBe(start);
+});
+
+test("a fetch that is asked for during another sees what was committed in between", async () => {
+  const { user, repository } = await fixture();
+  const earlier = [1, 2, 3].map((issue) => repository.fetch(issue));
+  await new Promise((resolve) => setTimeout(resolve, 5));
+  const moved = user.commit();
+  expect((await repository.fetch(4)).base).toBe(moved);
+  await Promise.all(earlier);
+});
+
+test("a stale ref lock, packed refs and a deleted mirror do not stop a fetch", async () => {
+  const { user, repository, mirror, mirrorGit, change } = await fixture();
+  writeFiles(mirror, { "refs/remotes/forge/base.lock": "" });
+  const base = user.commit();
+  expect((await repository.fetch(1)).base).toBe(base);
+  mirrorGit("pack-refs", "--all");
+  expect((await repository.fetch(1)).base).toBe(base);
+  const unpushed = await change({ "b.txt": "b" });
+  rmSync(mirror, { recursive: true });
+  expect((await repository.fetch(1)).base).toBe(base);
+  expect(await repository.has(unpushed)).toBe(false);
+});
+
+test("a push never overwrites what someone else pushed, and can be repeated", async () => {
+  const { user, repository, change } = await fixture();
+  const ours = await change({ "b.txt": "b" });
+  expect(await repository.push(1, ours, undefined)).toBe(true);
+  expect(await repository.push(1, ours, undefined)).toBe(true);
+  const theirs = user.commit();
+  user.git("branch", "-f", "hydraflow/issue-1", theirs);
+  expect(await repository.push(1, ours, ours)).toBe(false);
+  expect(await repository.push(1, ours, undefined)).toBe(false);
+  expect((await repository.fetch(1)).branch).toBe(theirs);
+  expect(await repository.push(1, ours, theirs)).toBe(true);
+  user.git("branch", "-D", "hydraflow/issue-1");
+  expect((await repository.fetch(1)).branch).toBeUndefined();
+});
+
+test("a push runs none of the user's hooks, and ignores an inherited GIT_DIR", async () => {
+  const { user, repository, change } = await fixture();
+  writeFiles(user.root, { ".git/hooks/.keep": "" });
+  for (const hook of ["pre-receive", "update", "reference-transaction"]) {
+    writeFileSync(join(user.root, ".git/hooks", hook), "#!/bin/sh\nexit 1\n", { mode: 0o755 });
+  }
+  vi.stubEnv("GIT_DIR", join(user.root, "nowhere"));
+  vi.stubEnv("GIT_OBJECT_DIRECTORY", join(user.root, "nowhere"));
+  expect(await repository.push(1, await change({ "b.txt": "b" }), undefined)).toBe(true);
+  expect(existsSync(join(user.root, ".git/refs/heads/hydraflow/issue-1"))).toBe(true);
+});
+
+test("a push to a branch that the user has checked out is refused with git's reason", async () => {
+  const { user, repository, change, start } = await fixture();
+  user.git("switch", "-c", "hydraflow/issue-1");
+  await expect(repository.push(1, await change({ "b.txt": "b" }), start)).rejects.toThrow(/checked out/);
+});
+
+test("a diff leaves out what the base did since, and a rename lists both paths", async () => {
+  const { user, repository, change, start } = await fixture();
+  const head = await change({ "a.txt": null, "né w.txt": "one\n" });
+  user.commit({ "other.txt": "other" });
+  const { base } = await repository.fetch(1);
+  expect(await repository.changedFiles(base, head)).toEqual(["a.txt", "né w.txt"]);
+  expect(await repository.diff(base, head)).toContain("rename to né w.txt");
+  expect(await repository.mergeBase(base, head)).toBe(start);
+  expect(await repository.contains(head, start)).toBe(true);
+  expect(await repository.contains(start, head)).toBe(false);
+  expect(await repository.contains(head, "1".repeat(40))).toBe(false);
+  expect(await repository.sameTree(head, start)).toBe(false);
+});
+
+test("a conflict holds markers until it is resolved, and a manual's own markers do not count", async () => {
+  const { user, repository, workspace, change, read } = await fixture();
+  const head = await change({ "a.txt": "ours\n", "manual.md": "<<<<<<< HEAD\n" });
+  user.commit({ "a.txt": "theirs\n" });
+  const { base } = await repository.fetch(1);
+  const merged = await repository.merge(head, base);
+  expect(merged.conflicts).toEqual(["a.txt"]);
+  expect(await repository.unresolved(base, merged.commit)).toEqual(["a.txt"]);
+  await workspace.checkout(merged.commit);
+  expect(read("a.txt")).toContain("=======");
+  const resolved = await change({ "a.txt": "both\n" }, merged.commit);
+  expect(await repository.unresolved(base, resolved)).toEqual([]);
+  expect(await repository.unresolved(merged.commit, resolved)).toEqual([]);
+  expect(await repository.merge(base, resolved)).toEqual({ commit: resolved, conflicts: [] });
+});
+
+test("guidance is capped, given once when one file links to the other, and never read from outside", async () => {
+  const { user, repository } = await fixture({ files: { "AGENTS.md": "x".repeat(50_000) } });
+  symlinkSync("AGENTS.md", join(user.root, "CLAUDE.md"));
+  const linked = user.commit();
+  user.write({ "CLAUDE.md": null, "AGENTS.md": null, "docs/rules.md": "Rules", "../outside.md": "Outside" });
+  symlinkSync("docs/rules.md", join(user.root, "CLAUDE.md"));
+  symlinkSync("../outside.md", join(user.root, "AGENTS.md"));
+  const outside = user.commit();
+  await repository.fetch(1);
+  expect(await repository.guidance(linked)).toEqual([
+    { path: "AGENTS.md", text: expect.stringMatching(/^x{32000}\n\[Cut short/) },
+  ]);
+  expect(await repository.guidance(outside)).toEqual([{ path: "CLAUDE.md", text: "Rules" }]);
+});
