@@ -7,6 +7,7 @@ import { UserError } from "../domain/errors.ts";
 import { onInterrupt } from "./interrupt.ts";
 import { print } from "./output.ts";
 import { introduction, lookAround, nextSteps, outcome } from "./views/demo-text.ts";
+import type { Display } from "./views/display.ts";
 import { openDisplay } from "./views/open-display.ts";
 import { watch } from "./watch.ts";
 
@@ -23,7 +24,8 @@ export async function playDemo({ once = false, dir }: DemoOptions): Promise<void
   const sample = await createSample({ dir, paceMs: once ? 0 : PACE_MS, env: process.env });
   try {
     await print(introduction(process.stdout));
-    const issues = await workOn(sample, once, signal);
+    const display = await openDisplay();
+    const issues = await workOn(sample, display, once, signal).finally(display.close);
     await print(outcome(issues, process.stdout));
     if (dir !== undefined) await print(lookAround(sample.checkout, false, process.stdout));
     if (once && issues.some((issue) => issue.stage !== "merged")) {
@@ -35,8 +37,8 @@ export async function playDemo({ once = false, dir }: DemoOptions): Promise<void
   }
 }
 
-async function workOn({ checkout, env }: Sample, once: boolean, signal: AbortSignal): Promise<Explanation[]> {
-  const display = await openDisplay();
+async function workOn(sample: Sample, display: Display, once: boolean, signal: AbortSignal): Promise<Explanation[]> {
+  const { checkout, env } = sample;
   const project = await openProject({ cwd: checkout, env, log: display.log });
   try {
     const numbers = await fileIssues(
@@ -51,7 +53,6 @@ async function workOn({ checkout, env }: Sample, once: boolean, signal: AbortSig
     await watch(project, { display, signal, untilIdle: once, onChange });
     return await Promise.all(numbers.map((number) => explain(project, number)));
   } finally {
-    display.close();
     await project.close();
   }
 }

@@ -17,12 +17,12 @@ export function table(rows: readonly (readonly string[])[], maxWidth: number): s
     widths[widths.indexOf(widest)] = widest - 1;
   }
   return rows.map((row) => {
-    const cells = row.map((cell, column) => pad(fit(cell, widths[column] ?? 0), widths[column] ?? 0));
-    return fit(cells.join(GAP).trimEnd(), maxWidth);
+    const cells = row.map((cell, column) => pad(clip(cell, widths[column] ?? 0), widths[column] ?? 0));
+    return clip(cells.join(GAP).trimEnd(), maxWidth);
   });
 }
 
-export function fit(line: string, width: number): string {
+export function clip(line: string, width: number): string {
   return stringWidth(line) > width ? cliTruncate(line, width) : line;
 }
 

@@ -4,7 +4,7 @@ import { createLog } from "../log.ts";
 import { painterFor, printable, widthOf } from "../terminal.ts";
 import type { Display } from "./display.ts";
 import { type IssueRow, issueTable, isUnfinished } from "./issue-rows.ts";
-import { fit, hang } from "./layout.ts";
+import { clip, hang } from "./layout.ts";
 import { localTime } from "./words.ts";
 
 const REDRAW_MS = 250;
@@ -47,7 +47,7 @@ function boardLines(issues: readonly IssueRow[], stream: NodeJS.WriteStream): st
   // Half the window is left to the story.
   const room = Math.max(1, Math.floor((stream.rows || 24) / 2) - 4);
   const shown = unfinished.slice(0, room).sort((a, b) => a.number - b.number);
-  const footer = painterFor(stream)("dim", fit(totals(issues, unfinished.length - shown.length), widthOf(stream) - 1));
+  const footer = painterFor(stream)("dim", clip(totals(issues, unfinished.length - shown.length), widthOf(stream) - 1));
   return shown.length === 0 ? ["", footer] : ["", ...issueTable(shown, stream, Date.now()), "", footer];
 }
 

@@ -1,0 +1,60 @@
+import { existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { execa } from "execa";
+import { expect, test } from "vitest";
+import { scratchUser, seen } from "./support.ts";
+
+test("the demo merges a clear issue at once and a vague one after discovery, in a checkout that stays usable", async () => {
+  const { cli, json, cwd: folder } = scratchUser();
+  const { exitCode, stdout, stderr } = await cli(["demo", "--once", "--dir", "the tour"]);
+  expect(exitCode, stderr).toBe(0);
+  expect(stdout).toContain("scripted");
+
+  const cwd = join(folder, "the tour", "repo");
+  const merged = { stage: "merged", cost_usd: null };
+  expect(await json(["explain", "1"], { cwd })).toMatchObject({ ...merged, runs: 4, gate: [{ discover: false }] });
+  expect(await json(["explain", "2"], { cwd })).toMatchObject({ ...merged, runs: 6, gate: [{ discover: true }] });
+  expect((await execa("node", ["src/tally.js", "100", "3"], { cwd })).stdout).toBe("33.34\n33.33\n33.33");
+  expect((await execa("git", ["status", "--porcelain"], { cwd })).stdout).toBe("");
+
+  await json(["issue", "new", "--title", "Not in the script"], { cwd });
+  await cli(["run", "--until-idle"], { cwd });
+  const unscripted = await json(["issue", "show", "3"], { cwd });
+  expect(unscripted.stage).toBe("parked");
+  expect(JSON.stringify(unscripted.comments)).toContain("scripted");
+});
+
+test("the demo ignores the user's settings and leaves nothing behind", async () => {
+  const { cli, cwd, home, temp } = scratchUser();
+  writeFileSync(join(home, ".gitconfig"), "[commit]\ngpgsign = true\n");
+  const env = { HYDRAFLOW_HOME: join(cwd, "state"), HYDRAFLOW_MERGE: "manual", HYDRAFLOW_CHECK_COMMAND: "false" };
+  const { exitCode, stderr } = await cli(["demo", "--once"], { env });
+  expect(exitCode, stderr).toBe(0);
+  expect([cwd, home, temp].flatMap((folder) => readdirSync(folder))).toEqual([".gitconfig"]);
+});
+
+test("Ctrl-C ends the demo and removes its folder", async () => {
+  const { cli, temp } = scratchUser();
+  const demo = cli(["demo"]);
+  await seen(demo.stderr, "#1");
+  demo.kill("SIGINT");
+  expect((await demo).exitCode).toBe(0);
+  expect(readdirSync(temp)).toEqual([]);
+});
+
+test("the demo fails when its issues do not merge", async () => {
+  const { cli, cwd, env } = scratchUser();
+  writeFileSync(join(cwd, "node"), "#!/bin/sh\nexit 1\n", { mode: 0o755 });
+  const { exitCode, stderr } = await cli(["demo", "--once"], { env: { PATH: `${cwd}:${env.PATH}` } });
+  expect(exitCode).toBe(1);
+  expect(stderr).toContain("Not every issue merged");
+});
+
+test("the demo refuses a folder that already has a checkout", async () => {
+  const { cli, cwd } = scratchUser();
+  mkdirSync(join(cwd, "repo"));
+  const { exitCode, stderr } = await cli(["demo", "--once", "--dir", "."]);
+  expect(exitCode).toBe(2);
+  expect(stderr).toContain("already exists");
+  expect(existsSync(join(cwd, "repo", ".git"))).toBe(false);
+});

@@ -1,0 +1,28 @@
+import { expect, test } from "vitest";
+import { scratchProject, seen } from "./support.ts";
+
+const ENDLESS_AGENT = 'console.log("pid " + process.pid + " is thinking"); setInterval(() => {}, 1000);';
+
+test.each(["SIGINT", "SIGTERM", "SIGHUP"] as const)("%s stops the run and its agent cleanly", async (signal) => {
+  const { cli, json } = scratchProject(ENDLESS_AGENT);
+  await json(["issue", "new", "--title", "Endless"]);
+  const run = cli(["run", "--no-dashboard"]);
+  const logs = cli(["logs", "1", "--follow", "--json"]);
+  const pid = Number(/pid (\d+)/.exec(await seen(logs.stdout, "is thinking"))?.[1]);
+
+  run.kill(signal);
+  logs.kill(signal);
+  expect(await run).toMatchObject({ exitCode: 0, stderr: expect.stringContaining("Stopped.") });
+  expect(() => process.kill(pid, 0)).toThrow("ESRCH");
+  expect(JSON.parse((await logs).stdout).lines).not.toEqual([]);
+  expect((await json(["status"])).issues).toMatchObject([{ stage: "triage" }]);
+});
+
+test("the live board shows what runs, and counts what does not fit the window", async () => {
+  const { cli, json } = scratchProject(ENDLESS_AGENT);
+  await json(["issue", "import", "-"], { input: '{"title": "One of many"}\n'.repeat(30) });
+  const run = cli(["run"], { terminal: true, env: { NO_COLOR: "1" } });
+  const screen = await seen(run.stderr, "triaging");
+  expect(screen).toMatch(/One of many +triage +unknown +triaging \d+s/);
+  expect(screen).toContain("30 unfinished · 26 not shown");
+});
