@@ -48,6 +48,8 @@ export async function runProgram(program: Program, request: AgentRequest, settin
       request.onTranscript({ kind: "note", text: line });
       return;
     }
+    // What a finished program prints as we end it must not take the place of its answer.
+    if (grace && ender.signal.aborted) return;
     const progress = program.onOutput(line);
     if (progress === "stuck") end();
     if (progress === "finished") {

@@ -70,6 +70,7 @@ test("prose is a failed run with a cost, even when it quotes a limit message", a
 test.each([
   [401, "authentication_error", "invalid x-api-key", "ANTHROPIC_API_KEY"],
   [400, "invalid_request_error", "Your credit balance is too low to access the Anthropic API.", "billing"],
+  [403, "permission_error", "Not allowed.", "ANTHROPIC_API_KEY"],
   [429, "rate_limit_error", "Slow down.", "limit was reached"],
   [500, "api_error", "Internal error.", "failing"],
   [529, "overloaded_error", "Overloaded", "Claude's service"],

@@ -53,8 +53,8 @@ test("a negative cost is unknown", async () => {
   expect(run.usage.costUsd).toBeUndefined();
 });
 
-test("a program that answers and never exits is ended", async () => {
-  expect((await runShell(`${ANSWER}; sleep 1000`)).result).toEqual(answered);
+test("a program that answers and never exits is ended, and its answer stands", async () => {
+  expect((await runShell(`trap 'echo bye' TERM; ${ANSWER}; sleep 1000`)).result).toEqual(answered);
 });
 
 test("a silent program fails and the reason names the setting", async () => {

@@ -34,7 +34,6 @@ export const eventSchema = z.discriminatedUnion("type", [
     type: z.literal("system"),
     subtype: z.literal("api_retry"),
     error: z.string(),
-    error_status: z.number().nullish(),
     retry_delay_ms: z.number(),
   }),
   z.object({
@@ -45,7 +44,6 @@ export const eventSchema = z.discriminatedUnion("type", [
     type: z.literal("result"),
     subtype: z.string(),
     is_error: z.boolean(),
-    api_error_status: z.number().nullish(),
     result: z.string().nullish(),
     errors: z.array(z.string()).catch([]),
     structured_output: z.unknown().optional(),
