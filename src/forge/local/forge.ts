@@ -1,0 +1,63 @@
+import type { PullRequest } from "../../domain/issue.ts";
+import type { Clock } from "../../ports/clock.ts";
+import type { Forge, MergeRequest, MergeResult, PullRequestText } from "../../ports/forge.ts";
+import { git } from "../../process/git.ts";
+import type { Database } from "../../store/database.ts";
+import { createIssueReader, OPERATOR } from "./issue-reader.ts";
+import { createIssueWriter } from "./issue-writer.ts";
+import { merge } from "./merge.ts";
+import { isInUse } from "./obstacles.ts";
+import { createPullRequests, type PullRow } from "./pull-requests.ts";
+import { openRepository } from "./repository.ts";
+
+interface LocalForgeOptions {
+  database: Database;
+  repo: string;
+  /** The root of the user's checkout. */
+  checkout: string;
+  /** The bare mirror, as an absolute path. It holds the head and the base by the time `merge` is called. */
+  mirror: string;
+  /** The name of the base branch. */
+  base: () => Promise<string>;
+  clock: Clock;
+}
+
+/** A forge with no server: issues are in the database, and branches in the user's own repository. */
+export function createLocalForge({ database, repo, checkout, mirror, base, clock }: LocalForgeOptions): Forge {
+  const repository = openRepository(checkout, base);
+  const pulls = createPullRequests(database, repo, repository);
+  return {
+    remote: false,
+    self: async (): Promise<string> => OPERATOR,
+    canWrite: async (login: string): Promise<boolean> => login === OPERATOR,
+    ...createIssueReader(database, repo),
+    ...createIssueWriter(database, repo, clock),
+
+    async findPullRequest(branch: string): Promise<PullRequest | undefined> {
+      const pull = await pulls.latest(branch);
+      return pull && pullRequestOf(pull);
+    },
+
+    async readPullRequest(number: number): Promise<PullRequest> {
+      return pullRequestOf((await pulls.read(number)).pull);
+    },
+
+    async ensurePullRequest(branch: string, text: PullRequestText): Promise<PullRequest> {
+      const latest = await pulls.latest(branch);
+      return pullRequestOf(latest?.state === "open" ? latest : await pulls.open(branch, text));
+    },
+
+    merge: (request: MergeRequest): Promise<MergeResult> => merge({ pulls, repository, mirror, clock }, request),
+
+    async deleteBranch(branch: string, commit: string): Promise<void> {
+      const { head } = await repository.branches(branch);
+      if (head?.commit !== commit || (await isInUse(repository, head))) return;
+      // Status 1 means that the user has just moved or locked it, so it stays.
+      await git(["update-ref", "-d", `refs/heads/${branch}`, commit], { cwd: checkout, accept: [1] });
+    },
+  };
+}
+
+function pullRequestOf({ number, state, branch, head }: PullRow): PullRequest {
+  return { number, state, branch, head };
+}

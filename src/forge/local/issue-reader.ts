@@ -1,0 +1,83 @@
+import { z } from "zod";
+import type { Change, Issue, IssueHeader } from "../../domain/issue.ts";
+import type { Forge } from "../../ports/forge.ts";
+import type { Database } from "../../store/database.ts";
+import { decode, decodeText, type Tables } from "../../store/tables.ts";
+
+/** The only person on the local forge. */
+export const OPERATOR = "operator";
+
+export const labelsSchema = z.array(z.string());
+
+export const historySchema = z.array(
+  z.union([
+    z.object({ kind: z.enum(["labelled", "unlabelled"]), label: z.string(), at: z.number() }),
+    z.object({ kind: z.enum(["closed", "reopened"]), at: z.number() }),
+  ]),
+);
+export type History = z.infer<typeof historySchema>;
+
+const HEADER = ["number", "title", "state", "labels", "updated_at", "revision"] as const;
+type HeaderRow = Pick<Tables["local_issues"], (typeof HEADER)[number]>;
+
+type IssueReader = Pick<Forge, "changes" | "listIssues" | "readIssue">;
+
+export function createIssueReader({ read }: Database, repo: string): IssueReader {
+  const issues = read.selectFrom("local_issues").where("repo", "=", repo);
+  const headers = issues.select(HEADER);
+  const open = headers.where("state", "=", "open");
+
+  return {
+    async changes(cursor: string | undefined): ReturnType<Forge["changes"]> {
+      if (cursor === undefined) {
+        // The revision is read first, so that a write between the two queries is named twice and not lost.
+        const now = await read.selectFrom("local_repos").select("revision").where("repo", "=", repo).executeTakeFirst();
+        return { issues: byNumber(await open.execute()), cursor: String(now?.revision ?? 0) };
+      }
+      const rows = await headers.where("revision", ">", Number(cursor)).orderBy("revision").execute();
+      return { issues: byNumber(rows), cursor: String(rows.at(-1)?.revision ?? cursor) };
+    },
+
+    async listIssues(closedSince: number): Promise<readonly IssueHeader[]> {
+      const closed = headers.where("state", "=", "closed").where("updated_at", ">=", closedSince);
+      return byNumber(await open.unionAll(closed).execute());
+    },
+
+    async readIssue(number: number): Promise<Issue | undefined> {
+      const row = await issues.selectAll().where("number", "=", number).executeTakeFirst();
+      if (!row) return undefined;
+      const comments = await read
+        .selectFrom("local_comments")
+        .select(["id", "body", "at"])
+        .where((eb) => eb.and({ repo, number }))
+        // Comments newer than the row above are left for the next read, so that the two agree.
+        .where("id", "<=", row.revision)
+        .orderBy("id")
+        .execute();
+      return {
+        ...headerOf(row),
+        body: decodeText(row.body),
+        author: OPERATOR,
+        comments: comments.map(({ id, body, at }) => ({
+          id,
+          author: OPERATOR,
+          bot: false,
+          body: decodeText(body),
+          at,
+        })),
+        history: decode(historySchema, row.history).map(
+          (change, index): Change => ({ id: index + 1, actor: OPERATOR, ...change }),
+        ),
+      };
+    },
+  };
+}
+
+/** Sorted here: with `order by number`, SQLite would walk every issue in place of the index that selects few. */
+function byNumber(rows: readonly HeaderRow[]): IssueHeader[] {
+  return rows.map(headerOf).sort((one, other) => one.number - other.number);
+}
+
+function headerOf({ number, title, state, labels, updated_at }: HeaderRow): IssueHeader {
+  return { number, title: decodeText(title), state, labels: decode(labelsSchema, labels), updatedAt: updated_at };
+}

@@ -1,0 +1,94 @@
+import type { Clock } from "../../ports/clock.ts";
+import type { MergeRequest, MergeResult } from "../../ports/forge.ts";
+import { git, identityEnvironment } from "../../process/git.ts";
+import { buildMergeCommit } from "./merge-commit.ts";
+import { obstacleTo } from "./obstacles.ts";
+import type { PullRequests, Sighting } from "./pull-requests.ts";
+import type { Branch, Branches, Repository } from "./repository.ts";
+
+const FILES_NAMED = 10;
+
+interface Parts {
+  pulls: PullRequests;
+  repository: Repository;
+  mirror: string;
+  clock: Clock;
+}
+
+export async function merge(parts: Parts, request: MergeRequest): Promise<MergeResult> {
+  const { pulls, repository, mirror, clock } = parts;
+  const first = await pulls.read(request.pullRequest);
+  if (!isAsNamed(first, request)) return outcomeOf(first);
+  const { pull, branches } = first;
+  const obstacle = await obstacleTo(repository, branches.base);
+  if (obstacle) return { kind: "refused", reason: obstacle };
+
+  const workshop = { mirror, identity: await repository.identity(), at: pull.merge_at ?? clock.now() };
+  const built = await buildMergeCommit(workshop, request, branches.base.tree);
+  if (built.kind === "conflict") {
+    const reason = `${pull.branch} conflicts with ${branches.base.name} in ${listed(built.files)}. Resolve that on the branch.`;
+    return { kind: "refused", reason };
+  }
+  if (built.kind === "empty") return outcomeOf({ pull: await pulls.update(pull.number, { state: "merged" }) });
+
+  await pulls.update(pull.number, { merge_commit: built.commit, merge_at: workshop.at });
+  await fetchCommit(repository, mirror, built.commit);
+
+  // `git merge` moves whichever branch is checked out, so look again in case the user has switched meanwhile.
+  const before = await pulls.read(pull.number);
+  if (!isAsNamed(before, request)) return outcomeOf(before);
+  const { base } = before.branches;
+  const reason =
+    (await obstacleTo(repository, base)) ?? (await fastForward(repository, base, built.commit, pull.branch));
+
+  // The repository says whether it happened, by the same test as after a kill.
+  const after = await pulls.read(pull.number);
+  return reason !== undefined && isAsNamed(after, request) ? { kind: "refused", reason } : outcomeOf(after);
+}
+
+function isAsNamed(sighting: Sighting, { head, base }: MergeRequest): sighting is Sighting & { branches: Branches } {
+  return sighting.branches?.head?.commit === head && sighting.branches.base.commit === base;
+}
+
+function outcomeOf({ pull }: Sighting): MergeResult {
+  return { kind: pull.state === "merged" ? "merged" : "moved" };
+}
+
+/** Copies the commit's objects, and changes no ref. */
+async function fetchCommit({ root }: Repository, mirror: string, commit: string): Promise<void> {
+  const flags = ["--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-recurse-submodules"];
+  // Only protocol 2 serves a commit that no ref points at.
+  const config = { "protocol.version": "2", "protocol.file.allow": "always", "fetch.writeCommitGraph": "false" };
+  await git(["fetch", ...flags, "--", mirror, commit], { cwd: root, config });
+}
+
+/** Moves the base, with its files where it is checked out. Returns the reason if git refuses. */
+async function fastForward(
+  repository: Repository,
+  base: Branch,
+  commit: string,
+  branch: string,
+): Promise<string | undefined> {
+  const action = `hydraflow: merge ${branch}`;
+  const args = base.worktree
+    ? ["merge", "--quiet", "--ff-only", "--no-overwrite-ignore", "--no-autostash", commit]
+    : ["update-ref", "-m", action, `refs/heads/${base.name}`, commit, base.commit];
+  const { exitCode, stderr } = await git(args, {
+    cwd: base.worktree ?? repository.root,
+    config: { [`branch.${base.name}.mergeOptions`]: "", "core.quotePath": "false" },
+    env: { ...identityEnvironment(await repository.identity()), GIT_REFLOG_ACTION: action },
+    accept: [1, 2, 128],
+  });
+  if (exitCode === 0) return undefined;
+  const files = stderr.split("\n").flatMap((line) => (line.startsWith("\t") ? [line.trim()] : []));
+  if (files.length === 0) return `Git could not move ${base.name}: ${stderr.trim()}`;
+  return (
+    `Merging would overwrite uncommitted, untracked or ignored files in ${base.worktree}: ${listed(files)}. ` +
+    "Commit, stash or move them, and the merge will go ahead."
+  );
+}
+
+function listed(files: readonly string[]): string {
+  const more = files.length > FILES_NAMED ? ` and ${files.length - FILES_NAMED} more` : "";
+  return files.slice(0, FILES_NAMED).join(", ") + more;
+}

@@ -1,0 +1,99 @@
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { UserError } from "../../domain/errors.ts";
+import { commitIdentity, git, gitLine, type Identity } from "../../process/git.ts";
+
+export interface Branch {
+  name: string;
+  commit: string;
+  tree: string;
+  /** The folder in which it is checked out. */
+  worktree: string | undefined;
+}
+
+export interface Branches {
+  head: Branch | undefined;
+  base: Branch;
+}
+
+export interface GitDirs {
+  /** The checkout's own, which differs from `common` in a linked worktree. */
+  own: string;
+  common: string;
+}
+
+/** The user's own repository. */
+export interface Repository {
+  root: string;
+  gitDirs(): Promise<GitDirs>;
+  identity(): Promise<Identity>;
+  /** That branch and the base, read with one git process. */
+  branches(name: string): Promise<Branches>;
+}
+
+export function openRepository(root: string, baseName: () => Promise<string>): Repository {
+  return {
+    root,
+    gitDirs: once(() => gitDirsOf(root)),
+    identity: once(() => commitIdentity(root)),
+    async branches(name: string): Promise<Branches> {
+      const wanted = await baseName();
+      const found = await readBranches(root, [name, wanted]);
+      const base = found.find((branch) => branch.name === wanted);
+      if (!base) throw new UserError(`The base branch ${wanted} is not in ${root}. Restore it, or set base_branch.`);
+      return { head: found.find((branch) => branch.name === name), base };
+    },
+  };
+}
+
+export async function gitDirsOf(cwd: string): Promise<GitDirs> {
+  const printed = await gitLine(["rev-parse", "--path-format=absolute", "--git-dir", "--git-common-dir"], { cwd });
+  const [own = "", common = own] = printed.split("\n");
+  return { own, common };
+}
+
+async function readBranches(cwd: string, names: readonly string[]): Promise<Branch[]> {
+  const format = "--format=%(refname:lstrip=2)%00%(objectname)%00%(tree)%00%(worktreepath)%00";
+  const { stdout } = await git(["for-each-ref", format, ...names.map((name) => `refs/heads/${name}`)], { cwd });
+  return stdout.split("\0\n").map((record) => {
+    const [name = "", commit = "", tree = "", worktree] = record.split("\0");
+    return { name, commit, tree, worktree: worktree || undefined };
+  });
+}
+
+/** Whether `commit` is in the history of `tip`. One that git has pruned is in no history. */
+export async function contains(cwd: string, tip: string, commit: string): Promise<boolean> {
+  if (tip === commit) return true;
+  const { exitCode, stderr } = await git(["merge-base", "--is-ancestor", commit, tip], { cwd, accept: [1, 128] });
+  if (exitCode === 128 && !stderr.includes("Not a valid commit name")) {
+    throw new UserError(`git merge-base failed: ${stderr.trim()}`);
+  }
+  return exitCode === 0;
+}
+
+/** Whether `head` changes something and the base has all of that change, as after a squash or a rebase by hand. */
+export async function hasChange(repository: Repository, base: Branch, head: string): Promise<boolean> {
+  const cwd = repository.root;
+  const objects = join((await repository.gitDirs()).common, "objects");
+  // The trial merge writes objects, which must not litter the user's repository.
+  const scratch = await mkdtemp(join(tmpdir(), "hydraflow-objects-"));
+  try {
+    const env = { GIT_OBJECT_DIRECTORY: scratch, GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(objects) };
+    const trial = await git(["merge-tree", "--write-tree", base.commit, head], { cwd, env, accept: [1, 128] });
+    if (trial.exitCode !== 0 || trial.stdout.trim() !== base.tree) return false;
+  } finally {
+    await rm(scratch, { recursive: true, force: true });
+  }
+  const change = await git(["diff", "--quiet", "--no-ext-diff", `${base.commit}...${head}`], { cwd, accept: [1] });
+  return change.exitCode === 1;
+}
+
+/** Remembers the first success. */
+function once<T>(load: () => Promise<T>): () => Promise<T> {
+  let value: T | undefined;
+  return async (): Promise<T> => {
+    value ??= await load();
+    return value;
+  };
+}
