@@ -6,11 +6,12 @@ import ts from "typescript";
 import { expect, it, onTestFinished } from "vitest";
 import { lockRun } from "../../src/store/run-lock.ts";
 import { createStore } from "../../src/store/store.ts";
-import { scratch, scratchDatabase } from "./scratch.ts";
+import { scratchFolder } from "../support/git.ts";
+import { scratchDatabase } from "./scratch.ts";
 
 /** Node 20 runs no TypeScript, so other processes get a compiled copy of the store. */
 function compileStore() {
-  const root = scratch();
+  const root = scratchFolder();
   writeFileSync(join(root, "package.json"), '{"type":"module"}');
   symlinkSync(resolve("node_modules"), join(root, "node_modules"));
   const compilerOptions = {

@@ -6,28 +6,29 @@ import { UserError } from "../../src/domain/errors.ts";
 import { openDatabase } from "../../src/store/database.ts";
 import { MIGRATIONS, type Migration } from "../../src/store/migrations.ts";
 import { createStore } from "../../src/store/store.ts";
+import { scratchFolder } from "../support/git.ts";
 import { notice, storeContract, summaryOf } from "./contract.ts";
-import { scratch, scratchDatabase } from "./scratch.ts";
+import { scratchDatabase } from "./scratch.ts";
 
 storeContract("SQLite", async () => createStore(await scratchDatabase()));
 
 const forget: Migration = async (db) => void (await db.deleteFrom("facts").execute());
 
 it("creates a folder that only its owner can enter", async () => {
-  const home = join(scratch(), "home");
+  const home = join(scratchFolder(), "home");
   await scratchDatabase(join(home, "state.db"));
   expect(statSync(home).mode & 0o777).toBe(0o700);
 });
 
 it("opens an up-to-date database while another connection holds the write lock", async () => {
-  const file = join(scratch(), "state.db");
+  const file = join(scratchFolder(), "state.db");
   const writer = await scratchDatabase(file);
   await createStore(writer).remember("base", "trunk");
   expect(await writer.write(async () => createStore(await scratchDatabase(file)).recall("base"))).toBe("trunk");
 });
 
 it("backs a database up before migrating it, and the older version then refuses it untouched", async () => {
-  const file = join(scratch(), "state.db");
+  const file = join(scratchFolder(), "state.db");
   await createStore(await scratchDatabase(file)).remember("base", "trunk");
   const newer = await openDatabase(file, [...MIGRATIONS, forget]);
   expect(await createStore(newer).recall("base")).toBeUndefined();
@@ -42,7 +43,7 @@ it("backs a database up before migrating it, and the older version then refuses 
 });
 
 it("leaves the database as it was when a migration fails", async () => {
-  const file = join(scratch(), "state.db");
+  const file = join(scratchFolder(), "state.db");
   await createStore(await scratchDatabase(file)).remember("base", "trunk");
   const failing = () => Promise.reject(new Error("failed"));
   await expect(openDatabase(file, [...MIGRATIONS, forget, failing])).rejects.toThrow("failed");
@@ -50,11 +51,11 @@ it("leaves the database as it was when a migration fails", async () => {
 });
 
 it("says what to do about a damaged file or an unusable folder", async () => {
-  const file = join(scratch(), "state.db");
+  const file = join(scratchFolder(), "state.db");
   writeFileSync(file, "not a database ".repeat(100));
   await expect(openDatabase(file)).rejects.toThrow(/damaged/);
   await expect(openDatabase(join(file, "state.db"))).rejects.toThrow(/HYDRAFLOW_HOME/);
-  await expect(openDatabase(scratch())).rejects.toThrow(UserError);
+  await expect(openDatabase(scratchFolder())).rejects.toThrow(UserError);
 });
 
 it("reports a full disk, keeps the journal, and goes on once there is room", async () => {
@@ -72,7 +73,7 @@ it("reports a full disk, keeps the journal, and goes on once there is room", asy
 });
 
 it("lets a write under way finish before it closes", async () => {
-  const file = join(scratch(), "state.db");
+  const file = join(scratchFolder(), "state.db");
   const database = await openDatabase(file);
   const pause = { scope: "all", reason: "by hand", strikes: 1 };
   await Promise.all([createStore(database).pauses.set(pause), database.close()]);
