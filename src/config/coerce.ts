@@ -35,6 +35,9 @@ export function coerce(source: Source, root: Shape, remarks: Remarks): Record<st
 
   function value(typed: unknown, shape: Shape, path: Path): unknown {
     const type = typeOf(shape);
+    if (typeof typed === "string" && typed.trim().includes("\u00A0")) {
+      remarks.warnings.push(`${source.locate(path)}: ${dotted(path)} holds a no-break space. Type a plain space.`);
+    }
     if (type === "object" && isGroup(typed)) return group(typed, shape, path);
     if (type !== "array") return typeof typed === "string" ? scalar(typed, shape) : typed;
     const items = typeof typed === "string" ? list(typed, path) : typed;

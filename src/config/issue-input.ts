@@ -89,6 +89,8 @@ function* itemsOf(text: string): Generator<Json & { where: string }> {
   const whole = parseJson(text);
   if (text.trim() === "") {
     yield { where: "line 1", problem: "it is empty" };
+  } else if (/^\s*(```|\/\/|#)/.test(text)) {
+    yield { where: `line ${lineAt(text, text.search(/\S/))}`, problem: "remove this comment or Markdown fence" };
   } else if ("value" in whole && Array.isArray(whole.value)) {
     for (const [index, value] of whole.value.entries()) yield { where: `item ${index + 1}`, value };
   } else if ("value" in whole) {

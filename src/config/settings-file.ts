@@ -8,6 +8,11 @@ import { MEGABYTE, readTextFile } from "./text.ts";
 
 const FILE = "hydraflow.yaml";
 const MISNAMED: readonly string[] = ["hydraflow.yml", ".hydraflow.yaml", ".hydraflow.yml", "hydraflow.yaml.txt"];
+const SLIPS: readonly [RegExp, string][] = [
+  [/^ *\t[ \t]*[^\s#]/m, "this line is indented with a tab. Use spaces."],
+  [/^```/m, "this is a Markdown code fence. Remove the ``` lines."],
+  [/^[^#\n]*\u00A0/m, "this line holds a no-break space, as text from a web page can. Type a plain space."],
+];
 
 export async function readSettingsFile(
   root: string,
@@ -43,7 +48,10 @@ async function parse(saved: string, name: string, remarks: Remarks): Promise<Sou
   });
   const at = (offset: number): string => `${name} line ${lineCounter.linePos(offset).line}`;
 
-  const problems = document.errors.map((error) => `${at(error.pos[0])}: ${explain(error, text)}`);
+  // One stray character sets off a run of parser errors, none of which names it.
+  const slips = document.errors.length > 0 ? slipsIn(text, at) : [];
+  const problems =
+    slips.length > 0 ? slips : document.errors.map((error) => `${at(error.pos[0])}: ${explain(error, text)}`);
   yaml.visit(document, {
     Scalar(_, { tag, range }): void {
       // YAML drops a leading "!", which would turn the command `! grep …` into its opposite.
@@ -75,10 +83,15 @@ async function parse(saved: string, name: string, remarks: Remarks): Promise<Sou
   return undefined;
 }
 
+function slipsIn(text: string, at: (offset: number) => string): string[] {
+  return SLIPS.flatMap(([pattern, cause]) => {
+    const offset = text.search(pattern);
+    return offset < 0 ? [] : `${at(offset)}: ${cause}`;
+  });
+}
+
 function explain({ code, message, pos }: YAMLError, text: string): string {
   switch (code) {
-    case "TAB_AS_INDENT":
-      return "this line is indented with a tab. Use spaces.";
     case "DUPLICATE_KEY":
       return `duplicate key ${text.slice(pos[0]).split(/[:\n]/, 1)[0]}. Keep one of the two.`;
     case "MULTIPLE_DOCS":

@@ -49,6 +49,7 @@ test.each([
   ['[\n{"title":"a"}\n{"title":"b"}]', /line 3: not valid JSON/],
   ['{"title":"a","Body":"b"}', /rename "Body" to "body"/],
   ["\n", /empty/],
+  ["// exported\n[]", /line 1: remove this comment/],
 ])("the import %j is refused, naming the place", (text, message) =>
   expect(readImport("-", piped(text))).rejects.toThrow(message),
 );

@@ -68,6 +68,8 @@ test.each([
   ["agent:\n  kind: command", /line 1: agent.command/],
   ["check_command: ! grep -r TODO .", /line 1: .*quotes/],
   ["check_command: [ -f x ]", /check_command must be text.*quotes/],
+  ["```yaml\nmerge: auto\n```", /line 1: .*Markdown/],
+  ["merge:\u00A0auto\nmax_workers: 2", /line 1: .*no-break space/],
   ["merge:manual", /space after the colon/],
 ])("%j is refused with its cause", (yaml, message) => expect(load(yaml)).rejects.toThrow(message));
 
@@ -92,6 +94,10 @@ test("only our lines of .env are read, with exports, quotes and comments", async
   const dotenv = `OTHER="a\nHYDRAFLOW_MERGE=x\n"\nexport HYDRAFLOW_TOKEN=a#b # mine\r\nHYDRAFLOW_HOME = '/a #b' # c`;
   expect((await load("", dotenv, { A: "1" })).env).toEqual({ A: "1", HYDRAFLOW_TOKEN: "a#b", HYDRAFLOW_HOME: "/a #b" });
   await expect(load("", 'HYDRAFLOW_TOKEN="open')).rejects.toThrow(/line 1.*quotes/);
+});
+
+test("a no-break space in a command is pointed out", async () => {
+  expect((await load("check_command: npm\u00A0test")).warnings).toEqual([expect.stringContaining("no-break space")]);
 });
 
 test("a virtual environment named .env is left alone", async () => {
