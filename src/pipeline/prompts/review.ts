@@ -1,0 +1,75 @@
+import { compose, type PromptContext, quotedSection, READ_ONLY, section } from "./context.ts";
+import { directionSection, intentSection, planSection } from "./earlier-work.ts";
+import { fence } from "./fence.ts";
+
+interface ReviewInput {
+  diff: string;
+  files: readonly string[];
+  /** The id of the commit that the change is compared with. */
+  base: string;
+}
+
+const DIFF_LIMIT = 150_000;
+const FILES_SHOWN = 500;
+
+const WORK = `Your approval may be the last judgement before this change is merged. The working directory holds the changed code:
+read around the diff, and follow changed functions to their callers.
+
+1. Does it resolve the issue? For each acceptance criterion, find the code that meets it. Look at any open concerns and
+   earlier feedback too.
+2. Is it correct? Trace real inputs through it, including empty, wrong and failing ones, and look for what else it breaks.
+3. Do the tests prove it? They should fail without the change. Look hard at any test or check that was removed, skipped or
+   loosened, and at stubs or hard-coded results.
+4. Is it safe? Look for injection, leaked secrets, lost data, and edits or dependencies that the issue gives no reason for.
+5. Does it follow the project's conventions, with docs changed where behaviour did?`;
+
+const VERDICTS = `Then give a \`verdict\`:
+
+- \`approve\`: you would merge it as it stands. Matters of taste, faults that were there before, and a sound departure from
+  the plan are no reason to withhold approval.
+- \`changes\`: something must be fixed first, and the implementer can fix it within this approach. Give every such problem
+  now, since rounds are limited. Each entry in \`findings\` names the file and line, what goes wrong and when, and what would
+  fix it. Confirm it in the code first.
+- \`replan\`: the approach itself is wrong, so that even a faithful build of the plan would not resolve the issue. Tell the
+  planner why.
+
+\`summary\` is read by the maintainers: your conclusion, what you verified, and what you could not, in a few sentences.`;
+
+export function reviewPrompt(context: PromptContext, input: ReviewInput): string {
+  const { state } = context;
+  const { pushed, answeredFeedback } = state.work;
+  return compose(context, {
+    role: "You are the review agent. Decide whether another agent's change resolves this issue and is safe to merge.",
+    material: [
+      intentSection(state),
+      directionSection(state),
+      planSection(state, "The plan"),
+      quotedSection("The implementer's account", "These are claims. Verify them against the code:", pushed?.summary),
+      quotedSection("Earlier feedback", "The implementer has answered these. See that each was met:", answeredFeedback),
+      section("The project's check", checkText(context)),
+      changeSection(input),
+    ],
+    task: [READ_ONLY, WORK, VERDICTS],
+  });
+}
+
+function checkText({ state: { work }, settings }: PromptContext): string {
+  if (!settings.check_command) return "No check command is set, so do not assume that any test has been run.";
+  const check = work.checks.findLast(({ commit }) => commit === work.pushed?.commit);
+  const result = check ? (check.passed ? "passed on" : "failed on") : "has no recorded result for";
+  return `This command ${result} the change:\n${fence(settings.check_command, "verbatim")}`;
+}
+
+function changeSection({ diff, files, base }: ReviewInput): string {
+  const command = `git diff ${base}...HEAD`;
+  const shown = diff.length > DIFF_LIMIT ? diff.slice(0, diff.lastIndexOf("\n", DIFF_LIMIT) + 1) : diff;
+  return section(
+    "The change",
+    `Changed files:\n${fence(files.slice(0, FILES_SHOWN), "verbatim")}`,
+    files.length > FILES_SHOWN && `\`${command} --name-only\` lists the other ${files.length - FILES_SHOWN}.`,
+    `The output of \`${command}\`:\n${fence(shown, "verbatim")}`,
+    shown.length < diff.length &&
+      `The diff is shortened: its last ${diff.length - shown.length} characters are left out. ` +
+        `Read the rest with \`${command} -- PATH\` before you give a verdict.`,
+  );
+}
