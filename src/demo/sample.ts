@@ -56,7 +56,7 @@ async function writeProject(checkout: string, home: string, paceMs: number): Pro
   await cp(new URL("../../demo/sample", import.meta.url), checkout, { recursive: true });
   await writeFile(join(checkout, "hydraflow.yaml"), `# This agent is a script, not a model.\n${stringify(settings)}`);
   // With this, other commands that are run in the checkout find the demo's state.
-  await writeFile(join(checkout, ".env"), `HYDRAFLOW_HOME='${home}'\n`);
+  await writeFile(join(checkout, ".env"), `HYDRAFLOW_HOME=${JSON.stringify(home)}\n`);
   // Not in the template, because npm leaves .gitignore files out of a package.
   await writeFile(join(checkout, ".gitignore"), ".env\n");
 }
