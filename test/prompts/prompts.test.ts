@@ -52,7 +52,7 @@ const state: IssueState = {
   plan: { plan, concerns: ["@concern"] },
   work: {
     pushed: { commit: "c1", title: "t", summary: "@claim" },
-    checks: [{ type: "checked" as const, commit: "c1", passed: true, output: "" }],
+    checks: [{ type: "checked" as const, command: "@check", commit: "c1", passed: true, output: "" }],
     feedback: { cycle: "check", text: "<!-- @feedback -->" },
     answeredFeedback: ["@answered"],
   },
@@ -130,7 +130,10 @@ test("the planner is offered only the outcomes that it may use", () => {
 });
 
 test("the reviewer hears of a pass only for the commit under review", () => {
-  const work = { ...state.work, checks: [{ type: "checked" as const, commit: "c0", passed: true, output: "" }] };
+  const work = {
+    ...state.work,
+    checks: [{ type: "checked" as const, command: "@check", commit: "c0", passed: true, output: "" }],
+  };
   expect(reviewPrompt(context, change)).toContain("passed");
   expect(reviewPrompt(changed({ work }), change)).not.toContain("passed");
 });

@@ -37,14 +37,15 @@ const VERDICTS = `Then give a \`verdict\`:
 
 export function reviewPrompt(context: PromptContext, input: ReviewInput): string {
   const { state } = context;
-  const { pushed, answeredFeedback } = state.work;
+  const { described, pushed, answeredFeedback } = state.work;
+  const claims = [...new Set([described, pushed].flatMap((account) => account?.summary || []))];
   return compose(context, {
     role: "You are the review agent. Decide whether another agent's change resolves this issue and is safe to merge.",
     material: [
       intentSection(state),
       directionSection(state),
       planSection(state, "The plan"),
-      quotedSection("The implementer's account", "These are claims. Verify them against the code:", pushed?.summary),
+      quotedSection("The implementer's account", "These are claims. Verify them against the code:", claims),
       quotedSection("Earlier feedback", "The implementer has answered these. See that each was met:", answeredFeedback),
       section("The project's check", checkText(context)),
       changeSection(input),
@@ -55,7 +56,9 @@ export function reviewPrompt(context: PromptContext, input: ReviewInput): string
 
 function checkText({ state: { work }, settings }: PromptContext): string {
   if (!settings.check_command) return "No check command is set, so do not assume that any test has been run.";
-  const check = work.checks.findLast(({ commit }) => commit === work.pushed?.commit);
+  const check = work.checks.findLast(
+    ({ commit, command }) => commit === work.pushed?.commit && command === settings.check_command,
+  );
   const result = check ? (check.passed ? "passed on" : "failed on") : "has no recorded result for";
   return `This command ${result} the change:\n${fence(settings.check_command, "verbatim")}`;
 }
