@@ -48,7 +48,7 @@ async function workOn(sample: Sample, display: Display, once: boolean, signal: A
     const unfinished = new Set(numbers);
     const onChange = (number: number, finished: boolean): void => {
       const wasLast = finished && unfinished.delete(number) && unfinished.size === 0;
-      if (wasLast && !once) display.print(`${lookAround(checkout, true, process.stderr)}\n`);
+      if (wasLast && !once) display.print(lookAround(checkout, true, process.stderr));
     };
     await watch(project, { display, signal, untilIdle: once, onChange });
     return await Promise.all(numbers.map((number) => explain(project, number)));

@@ -20,6 +20,7 @@ export function addRun(program: Command): void {
       ]);
       const display = await openDisplay();
       const run = async (project: Project): Promise<void> => {
+        display.log.info(`Starting on ${project.name}. Its state is in ${project.home}.`);
         await watch(project, { display, signal, untilIdle });
         display.log.info(signal.aborted ? "Stopped." : "Nothing more can move. See `hydraflow status`.");
       };
