@@ -1,7 +1,13 @@
+import { execaSync } from "execa";
 import { expect, test } from "vitest";
 import { scratchProject, seen } from "./support.ts";
 
 const ENDLESS_AGENT = 'console.log("pid " + process.pid + " is thinking"); setInterval(() => {}, 1000);';
+
+/** An orphan that has ended stays a zombie for as long as nobody reaps it. */
+function isRunning(pid: number) {
+  return /^[^Z]/.test(execaSync("ps", ["-o", "stat=", "-p", String(pid)], { reject: false }).stdout.trim());
+}
 
 test.each(["SIGINT", "SIGTERM", "SIGHUP"] as const)("%s stops the run and its agent cleanly", async (signal) => {
   const { cli, json } = scratchProject(ENDLESS_AGENT);
@@ -16,6 +22,19 @@ test.each(["SIGINT", "SIGTERM", "SIGHUP"] as const)("%s stops the run and its ag
   expect(() => process.kill(pid, 0)).toThrow("ESRCH");
   expect(JSON.parse((await logs).stdout).lines).not.toEqual([]);
   expect((await json(["status"])).issues).toMatchObject([{ stage: "triage" }]);
+});
+
+test("a second Ctrl-C exits at once, and leaves no agent behind", async () => {
+  const { cli, json } = scratchProject(`process.on("SIGTERM", () => {}); ${ENDLESS_AGENT}`);
+  await json(["issue", "new", "--title", "Stubborn"]);
+  const run = cli(["run"]);
+  const pid = Number(/pid (\d+)/.exec(await seen(cli(["logs", "1", "--follow"]).stdout, "is thinking"))?.[1]);
+
+  const pressing = setInterval(() => run.kill("SIGINT"), 100);
+  const { exitCode } = await run;
+  clearInterval(pressing);
+  expect(exitCode).toBe(130);
+  await expect.poll(() => isRunning(pid), { timeout: 20_000 }).toBe(false);
 });
 
 test("the live board shows what runs, and counts what does not fit the window", async () => {
