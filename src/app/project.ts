@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { loadSettings } from "../config/load.ts";
 import { UsageError } from "../domain/errors.ts";
 import type { Settings } from "../domain/settings.ts";
-import { createLocalForge } from "../forge/local/local-forge.ts";
+import { createLocalForge } from "../forge/local/forge.ts";
 import type { Clock } from "../ports/clock.ts";
 import type { Forge } from "../ports/forge.ts";
 import type { Log } from "../ports/log.ts";

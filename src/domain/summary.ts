@@ -44,7 +44,8 @@ export function summarise(state: IssueState): Summary {
   };
 }
 
-function waitingOf({ hold, wait }: IssueState): Summary["waiting"] {
+function waitingOf({ place, hold, wait }: IssueState): Summary["waiting"] {
+  if (place === "parked") return { for: "author", detail: "It needs facts from its author." };
   if (hold) return { for: hold.cause, detail: hold.detail };
   return wait ? { for: wait.for, detail: wait.detail } : null;
 }

@@ -19,6 +19,11 @@ export interface AgentRequest {
   /** Ends the run, and every process of it, with the result `stopped`. */
   signal: AbortSignal;
   onTranscript(line: TranscriptLine): void;
+  /**
+   * Called, at the start, by an agent that can take guidance in the middle of a run; any other is restarted instead.
+   * `send` answers false where it is too late. What it accepts, the agent sees before its answer counts.
+   */
+  onSteerable?(send: (text: string) => boolean): void;
 }
 
 export interface AgentReport {

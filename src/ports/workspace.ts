@@ -23,7 +23,7 @@ export interface Repository {
   diff(base: string, head: string): Promise<string>;
   /** The paths in that patch; a rename gives both. */
   changedFiles(base: string, head: string): Promise<readonly string[]>;
-  /** A merge commit, on no branch. Files that conflict are listed, and hold conflict markers. */
+  /** A merge commit on no branch, or the side that holds the other. Files that conflict are listed, and hold conflict markers. */
   merge(ours: string, theirs: string): Promise<{ commit: string; conflicts: readonly string[] }>;
   /** Those of the changed files that still hold markers written by `merge`. */
   unresolved(base: string, head: string): Promise<readonly string[]>;
