@@ -3,7 +3,7 @@ import type { RunResult } from "../domain/events.ts";
 import type { Settings } from "../domain/settings.ts";
 import type { AgentRequest } from "../ports/agent.ts";
 import type { Environment } from "../process/environment.ts";
-import { describeEnding, type Ending, runProcess } from "../process/run.ts";
+import { describeEnding, type Ending, type ProcessRequest, runProcess } from "../process/run.ts";
 
 export interface AgentContext {
   settings: Settings;
@@ -14,10 +14,7 @@ export interface AgentContext {
 /** What the output so far says: go on, the program should now exit by itself, or waiting is pointless. */
 export type Progress = "working" | "finished" | "stuck";
 
-export interface Program {
-  argv: readonly string[];
-  env: Environment;
-  input: string;
+export interface Program extends Pick<ProcessRequest, "argv" | "env" | "input" | "askToExit"> {
   /** Takes each line of standard output that is not blank. */
   onOutput(line: string): Progress;
 }
@@ -65,6 +62,7 @@ export async function runProgram(program: Program, request: AgentRequest, settin
       argv: program.argv,
       env: program.env,
       input: program.input,
+      askToExit: program.askToExit,
       directory: request.directory,
       signal: ender.signal,
       timeoutMs: settings.agent_timeout * 1000,

@@ -1,5 +1,7 @@
 import { randomUUID } from "node:crypto";
+import { once } from "node:events";
 import { existsSync } from "node:fs";
+import type { Readable } from "node:stream";
 import { execa } from "execa";
 import { startCountdown } from "./countdown.ts";
 import type { Environment } from "./environment.ts";
@@ -11,12 +13,15 @@ export interface ProcessRequest {
   directory: string;
   /** The whole environment: nothing of ours is inherited. */
   env: Environment;
-  input?: string;
+  /** Standard input stays open for as long as a stream does. */
+  input?: string | Readable;
   signal: AbortSignal;
   timeoutMs: number;
   /** How long the process may print nothing. */
   idleTimeoutMs?: number;
   onLine(stream: "stdout" | "stderr", line: string): void;
+  /** Asks the program, in its own language, to exit. It then has a moment to do so before the first signal. */
+  askToExit?(): void;
 }
 
 export type Ending =
@@ -29,6 +34,8 @@ export type Ending =
 
 /** How long to go on reading pipes that are held by a process beyond our reach. */
 const DRAIN_MS = 250;
+/** With the grace after SIGTERM and the drain, this leaves a stopped program gone within three seconds. */
+const ASKED_EXIT_MS = 750;
 
 /**
  * Runs a program in a process group of its own, so that Ctrl-C in the terminal does not reach it. When this settles,
@@ -45,13 +52,16 @@ export async function runProcess(request: ProcessRequest): Promise<Ending> {
     cwd: request.directory,
     env: { ...request.env, [TREE_VARIABLE]: treeId },
     extendEnv: false,
-    input: request.input ?? "",
     buffer: false,
     detached: true,
     reject: false,
   });
   if (child.pid === undefined) return { kind: "unstartable", reason: whyUnstartable(request, await child) };
   const tree = new ProcessTree(child.pid, treeId);
+  // A program may exit without reading its input. How it ended says more than the broken pipe.
+  child.stdin.on("error", () => {});
+  if (typeof request.input === "object") request.input.pipe(child.stdin);
+  else child.stdin.end(request.input);
 
   let finish: (ending: Ending) => void = () => {};
   const firstEnding = new Promise<Ending>((resolve) => {
@@ -81,6 +91,11 @@ export async function runProcess(request: ProcessRequest): Promise<Ending> {
   total.cancel();
   idle.cancel();
   request.signal.removeEventListener("abort", stop);
+  if (request.askToExit && ending.kind !== "exited" && ending.kind !== "signalled") {
+    request.askToExit();
+    // This rejects when the time is up, and then the signals take over.
+    await once(child, "exit", { signal: AbortSignal.timeout(ASKED_EXIT_MS) }).catch(() => {});
+  }
   await tree.end();
 
   const closePipes = (): void => {

@@ -110,7 +110,7 @@ test("a run that spends more than an issue may is ended", async () => {
   expect(run.usage.costUsd).toBeGreaterThanOrEqual(0.01);
 });
 
-test("an abort stops the run and its command, and keeps the tokens seen", async () => {
+test("an abort stops the run and its command, and keeps its cost", async () => {
   const directory = scratchFolder();
   const { env } = await start(inTurn(bash("echo $$ > pid; sleep 100")));
   const controller = new AbortController();
@@ -122,6 +122,7 @@ test("an abort stops the run and its command, and keeps the tokens seen", async 
   const run = await running;
   expect(run.result).toEqual({ kind: "stopped" });
   expect(run.usage.inputTokens).toBe(TOKENS_PER_REPLY.input_tokens);
+  expect(run.usage.costUsd).toBeGreaterThan(0);
   expect(isRunning(pid())).toBe(false);
 });
 

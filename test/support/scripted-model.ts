@@ -23,6 +23,8 @@ export interface ModelRequest {
   model: string;
   /** All the text that the agent has sent as the user. */
   prompt: string;
+  /** The text of every message in any role. Guidance given in mid-run does not come as the user's. */
+  everything: string;
   /** How many replies this run has had. */
   turn: number;
   /** What the run's tool calls have returned, in order. */
@@ -88,6 +90,7 @@ function readRequest({ model, messages, tools }: ChatCompletionRequest): ModelRe
     role: roleSchema.options.findLast((role) => isDeepStrictEqual(answerSchema(role), schema)),
     model,
     prompt: from("user").join("\n"),
+    everything: messages.map(textOf).join("\n"),
     turn: from("assistant").length,
     toolResults: from("tool"),
   };

@@ -3,8 +3,10 @@ import type { Agent, AgentReport, AgentRequest } from "../../ports/agent.ts";
 import { buildEnvironment } from "../../process/environment.ts";
 import { parseJsonLine } from "../json-line.ts";
 import { type AgentContext, type Progress, resultWithoutAnswer, runProgram } from "../program.ts";
+import { Conversation } from "./conversation.ts";
 import { eventSchema, transcriptOf } from "./events.ts";
-import { Outcome } from "./outcome.ts";
+import { Meter } from "./meter.ts";
+import { Turns } from "./turns.ts";
 
 const REMEDY = "Install it with `npm install -g @anthropic-ai/claude-code`, or give its path as the agent's `command`.";
 
@@ -20,20 +22,26 @@ export function createClaudeAgent(agent: AgentSettings, { settings, env: source 
   const env = { ...DEFAULT_ENVIRONMENT, ...buildEnvironment(source, allow) };
 
   async function run(request: AgentRequest): Promise<AgentReport> {
-    const outcome = new Outcome(Date.now);
+    const conversation = new Conversation(request.prompt);
+    const turns = new Turns(conversation, Date.now);
+    const meter = new Meter();
+    request.onSteerable?.((text) => !request.signal.aborted && conversation.guide(text));
     const onOutput = (line: string): Progress => {
       const event = parseJsonLine(eventSchema, line);
       if (event) {
-        outcome.add(event);
+        meter.add(event);
+        turns.add(event);
         for (const piece of transcriptOf(event)) request.onTranscript(piece);
       }
-      return outcome.progress();
+      return turns.progress();
     };
     const argv = commandLine(agent, request, settings);
-    const end = await runProgram({ argv, env, input: request.prompt, onOutput }, request, settings);
-    const result = outcome.result() ?? resultWithoutAnswer(end, REMEDY);
+    const askToExit = (): void => turns.interrupt();
+    const end = await runProgram({ argv, env, input: conversation.input, onOutput, askToExit }, request, settings);
+    conversation.close();
+    const result = turns.result(end) ?? resultWithoutAnswer(end, REMEDY);
     const stopped = request.signal.aborted && result.kind !== "answer";
-    return { result: stopped ? { kind: "stopped" } : result, usage: outcome.usage() };
+    return { result: stopped ? { kind: "stopped" } : result, usage: meter.usage() };
   }
 
   return { provider: "claude", run };
@@ -43,6 +51,7 @@ function commandLine(agent: AgentSettings, request: AgentRequest, settings: Sett
   return [
     ...(agent.command ?? ["claude"]),
     ...["--print", "--output-format", "stream-json", "--verbose", "--no-session-persistence"],
+    ...["--input-format", "stream-json", "--replay-user-messages"],
     // A repository's settings can run hooks and redirect the API, and a user's can allow edits in a read-only role.
     ...["--setting-sources", "", "--strict-mcp-config"],
     ...(request.writable ? WRITABLE : READ_ONLY),

@@ -27,9 +27,16 @@ export const eventSchema = z.discriminatedUnion("type", [
   z.object({
     type: z.literal("assistant"),
     error: z.string().nullish(),
+    parent_tool_use_id: z.string().nullish(),
     message: z.object({ id: z.string(), content: z.array(blockSchema), usage: tokensSchema.nullish() }),
   }),
-  z.object({ type: z.literal("user"), message: z.object({ content: z.array(blockSchema) }) }),
+  z.object({
+    type: z.literal("user"),
+    uuid: z.string().nullish(),
+    /** Set on the echo of a message of ours. */
+    isReplay: z.boolean().nullish(),
+    message: z.object({ content: z.array(blockSchema) }),
+  }),
   z.object({
     type: z.literal("system"),
     subtype: z.literal("api_retry"),
@@ -60,7 +67,7 @@ export function transcriptOf(event: ClaudeEvent): TranscriptLine[] {
     case "assistant":
       return event.message.content.flatMap((block) => linesOf(block, event.error ? "note" : "text"));
     case "user":
-      return event.message.content.flatMap((block) => linesOf(block, "note"));
+      return event.isReplay ? [] : event.message.content.flatMap((block) => linesOf(block, "note"));
     case "system":
       return [{ kind: "note", text: `A request to the model failed (${event.error}).` }];
     default:

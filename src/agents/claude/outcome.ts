@@ -1,6 +1,6 @@
-import type { RunResult, Usage } from "../../domain/events.ts";
+import type { RunResult } from "../../domain/events.ts";
 import type { Progress } from "../program.ts";
-import { type ClaudeEvent, shorten, type Tokens } from "./events.ts";
+import { type ClaudeEvent, shorten } from "./events.ts";
 
 /** The CLI's classes of error that no issue is to blame for, and what each means to the user. */
 const OUTAGES = new Map([
@@ -19,8 +19,6 @@ const QUOTED_LENGTH = 300;
 /** Follows one run's events. Only the CLI's own error fields count as an outage, never the model's words. */
 export class Outcome {
   readonly #now: () => number;
-  /** By message id, since a message's usage is repeated with each of its blocks. */
-  readonly #tokens = new Map<string, Tokens>();
   #final: Extract<ClaudeEvent, { type: "result" }> | undefined;
   #error: string | undefined;
   #resetAt: number | undefined;
@@ -33,7 +31,6 @@ export class Outcome {
   add(event: ClaudeEvent): void {
     if (event.type === "assistant") {
       this.#error = event.error ?? undefined;
-      if (event.message.usage) this.#tokens.set(event.message.id, event.message.usage);
     } else if (event.type === "rate_limit_event") {
       const { status, resetsAt } = event.rate_limit_info;
       this.#resetAt = status === "rejected" && resetsAt !== undefined ? resetsAt * 1000 : undefined;
@@ -62,19 +59,5 @@ export class Outcome {
     if (!final) return undefined;
     if (final.is_error) return { kind: "failed", reason: `Claude Code gave up: ${words || final.subtype}` };
     return { kind: "failed", reason: `The agent replied in prose and gave no structured answer: ${words}` };
-  }
-
-  /** The CLI states a cost only at the end. For a run that was cut short, the tokens seen so far are all we know. */
-  usage(): Usage {
-    const counts = this.#final?.usage ? [this.#final.usage] : [...this.#tokens.values()];
-    const sum = (...fields: (keyof Tokens)[]): number | undefined => {
-      const figures = counts.flatMap((tokens) => fields.flatMap((field) => tokens[field] ?? []));
-      return figures.length === 0 ? undefined : figures.reduce((total, figure) => total + figure, 0);
-    };
-    return {
-      costUsd: this.#final?.total_cost_usd ?? undefined,
-      inputTokens: sum("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"),
-      outputTokens: sum("output_tokens"),
-    };
   }
 }
