@@ -33,7 +33,13 @@ module.exports = {
   forbidden: [
     ...layers,
     { name: "folder-has-a-layer", severity: "error", from: { path: "^src/", pathNot: within(folders) }, to: {} },
-    { name: "no-cycles", severity: "error", from: {}, to: { circular: true } },
+    {
+      name: "no-cycles",
+      comment: "A type-only import is erased, so it closes no cycle at run time.",
+      severity: "error",
+      from: {},
+      to: { circular: true, viaOnly: { dependencyTypesNot: ["type-only"] } },
+    },
     {
       name: "domain-does-no-io",
       severity: "error",

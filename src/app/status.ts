@@ -1,6 +1,7 @@
 import { earliestStage } from "../domain/labels.ts";
-import type { Stage } from "../domain/stages.ts";
+import { isWorkStage, type Stage } from "../domain/stages.ts";
 import type { Summary } from "../domain/summary.ts";
+import { GLOBAL_PAUSE, isPaused } from "../pipeline/global-pause.ts";
 import type { Project } from "./project.ts";
 
 export interface StatusRow {
@@ -23,6 +24,8 @@ export async function status(project: Project, { all }: { all: boolean }): Promi
   const since = all ? 0 : clock.now() - DAY_MS;
   const summaries = new Map((await store.journals.summaries(repo, since)).map((row) => [row.number, row]));
 
+  const paused = (await isPaused(store)) && ({ for: "global_pause", detail: GLOBAL_PAUSE.reason } as const);
+
   const issues: StatusRow[] = [];
   for (const { number, title, state, labels } of await forge.listIssues(since)) {
     const stage = earliestStage(settings.label_prefix, labels) ?? null;
@@ -31,7 +34,9 @@ export async function status(project: Project, { all }: { all: boolean }): Promi
     const current = state === "open" && summary?.stage === stage ? summary : undefined;
     issues.push({
       ...{ repo, number, title, state, stage, labels },
-      waiting: current?.waiting ?? null,
+      waiting:
+        current?.waiting ??
+        (paused && state === "open" && isWorkStage(stage ?? "") && !current?.activity ? paused : null),
       activity: current?.activity ?? null,
       cost_usd: summary?.costUsd ?? null,
     });

@@ -15,6 +15,7 @@ export const HOLD_CAUSES = [
   "failure",
   "cap",
   "abort",
+  "child",
   "person",
 ] as const;
 
@@ -26,6 +27,7 @@ export const WAIT_CAUSES = [
   "setup",
   "budget",
   "paused",
+  "global_pause",
   "pull_request_slot",
   "dependency",
   "children",
@@ -45,6 +47,8 @@ const hold = z.object({
   question: question.optional(),
   /** When the pipeline stops waiting and goes on by itself. */
   until: z.number().optional(),
+  /** Going on starts the stage over, since its finished runs would only lead back here. */
+  afresh: z.boolean().optional(),
 });
 export type Hold = z.infer<typeof hold>;
 
@@ -92,6 +96,12 @@ const direction = z.object({
 });
 export type Direction = z.infer<typeof direction>;
 
+const childState = z.enum(["open", "merged", "closed"]);
+export type ChildState = z.infer<typeof childState>;
+
+const parent = z.object({ number: z.number(), title: z.string(), summary: z.string(), dependsOn: z.array(z.number()) });
+export type Parent = z.infer<typeof parent>;
+
 function event<Type extends string, Fields extends z.ZodRawShape>(
   type: Type,
   fields: Fields,
@@ -106,6 +116,10 @@ export const eventSchema = z.discriminatedUnion("type", [
   event("reopened", { actor: z.string() }),
   event("heard", { id: z.number(), author: z.string(), body: z.string() }),
   event("ignored", { id: z.number() }),
+
+  // What people said.
+  event("paused", { by: z.string() }),
+  event("unpaused", { by: z.string() }),
 
   // Where the issue goes.
   event("moved", {
@@ -138,6 +152,17 @@ export const eventSchema = z.discriminatedUnion("type", [
   event("helper_failed", { helper: z.string(), reason: z.string() }),
   event("planned", { plan: planSchema, concerns: strings }),
 
+  // Epics.
+  event("split", { plan: planSchema }),
+  event("filing", { index: z.number() }),
+  event("child", { index: z.number(), number: z.number(), state: childState }),
+  event("adopted", {
+    parent,
+    owner: z.string().optional(),
+    brief: briefSchema.optional(),
+    direction: direction.optional(),
+  }),
+
   // The change. Each effect is journalled before it is made, with the exact commit.
   event("checked", {
     command: z.string(),
@@ -149,12 +174,13 @@ export const eventSchema = z.discriminatedUnion("type", [
   event("feedback", { cycle, text: z.string() }),
   event("pushing", { commit: z.string(), title: z.string(), summary: z.string() }),
   event("pull_request", { number: z.number(), state: z.enum(["open", "merged", "closed"]), head: z.string() }),
-  event("approved", { commit: z.string(), summary: z.string() }),
+  event("approved", { commit: z.string(), mergeBase: z.string(), summary: z.string() }),
   event("superseded", { head: z.string() }),
   event("merging", { commit: z.string() }),
 
   // Making the forge match.
-  event("notice", { text: z.string() }),
+  /** A comment to post. An `aside` is a reply to a directive; any other says why the issue has just moved. */
+  event("notice", { text: z.string(), aside: z.boolean().optional() }),
   event("posted", { key: z.string(), id: z.number() }),
   /** Writes that the forge has confirmed. A read that lacks them is stale. */
   event("matched", { labels: strings, open: z.boolean() }),

@@ -26,14 +26,21 @@ export function applyMove(state: IssueState, move: Move, seq: number): Partial<I
     wait: undefined,
     errors: 0,
     activity: undefined,
-    owner: state.place === "outside" ? (move.by ?? state.owner) : state.owner,
-    cycles: move.cycle && !byPerson ? { ...cycles, [move.cycle]: cycles[move.cycle] + 1 } : cycles,
+    owner: state.place === "outside" && !state.parent ? (move.by ?? state.owner) : state.owner,
+    cycles: move.cycle ? { ...cycles, [move.cycle]: cycles[move.cycle] + 1 } : cycles,
     routeBacks: move.cycle === "route_back" ? [...state.routeBacks, move.reason] : state.routeBacks,
     allowanceFrom: byPerson && state.hold?.cause === "cap" ? spentOn(state.runs) : state.allowanceFrom,
     missingHelp: move.to === "plan" && pass.start === seq ? [] : state.missingHelp,
+    questions: questionsAfter(state, move),
     plan: startsOver ? undefined : state.plan,
     work: startsOver ? NO_WORK : workAfter(state, move),
-    forge: { ...state.forge, behind: true, movedFrom: state.place, closeAs: byPerson ? undefined : ending },
+    forge: {
+      ...state.forge,
+      behind: true,
+      request: undefined,
+      movedFrom: state.place,
+      closeAs: byPerson ? undefined : ending,
+    },
   };
 }
 
@@ -41,9 +48,9 @@ export function applyMove(state: IssueState, move: Move, seq: number): Partial<I
 function passAfter({ pass, place, hold }: IssueState, move: Move, seq: number): Pass {
   if (move.to === "hitl" || move.to === "outside") return pass;
   const returns = move.to === pass.stage && (place === "hitl" || place === "outside") && !move.afresh;
-  if (!returns) return newPass(move.to, seq);
+  if (!returns || hold?.afresh) return newPass(move.to, seq);
   const responses = hold && move.response ? { ...pass.responses, [hold.key]: move.response } : pass.responses;
-  return { ...pass, attemptsUsed: 0, responses };
+  return { ...pass, begun: false, attemptsUsed: 0, responses };
 }
 
 function workAfter({ work, place }: IssueState, move: Move): Work {
@@ -51,4 +58,11 @@ function workAfter({ work, place }: IssueState, move: Move): Work {
   if (!handedOver) return work;
   const answered = work.feedback ? [...work.answeredFeedback, work.feedback.text] : work.answeredFeedback;
   return { ...work, draft: undefined, feedback: undefined, answeredFeedback: answered };
+}
+
+function questionsAfter({ questions, pass, hold }: IssueState, move: Move): IssueState["questions"] {
+  const current = move.hold ?? hold;
+  if (!current?.question) return questions;
+  const others = questions.filter((other) => other.pass !== pass.start || other.key !== current.key);
+  return [...others, { pass: pass.start, key: current.key, question: current.question, answered: !!move.response }];
 }

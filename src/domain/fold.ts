@@ -1,6 +1,7 @@
+import { parseDirective } from "./directives.ts";
 import type { Entry, EventOf } from "./events.ts";
 import { applyMove, NO_CYCLES, NO_WORK, newPass } from "./fold-move.ts";
-import type { ForgeState, IssueState, Pass, Work } from "./state.ts";
+import type { Epic, ForgeState, IssueState, Pass, Work } from "./state.ts";
 
 const UNSEEN: IssueState = {
   title: "",
@@ -13,6 +14,9 @@ const UNSEEN: IssueState = {
   pass: newPass("outside", 0),
   errors: 0,
   comments: [],
+  steering: [],
+  revision: 0,
+  questions: [],
   runs: [],
   cycles: NO_CYCLES,
   routeBacks: [],
@@ -42,7 +46,7 @@ function changeOf(state: IssueState, { seq, at, event }: Entry): Partial<IssueSt
 
   switch (event.type) {
     case "recorded":
-      return { title: event.title, body: event.body, author: event.author };
+      return { title: event.title, body: event.body, author: event.author, revision: state.revision + 1 };
     case "observed": {
       const movedFrom = state.forge.behind ? state.forge.movedFrom : undefined;
       const wait = state.wait?.for === "forge" ? undefined : state.wait;
@@ -50,13 +54,23 @@ function changeOf(state: IssueState, { seq, at, event }: Entry): Partial<IssueSt
     }
     case "reopened":
       return { reopened: true };
-    case "heard":
+    case "heard": {
+      const directive = parseDirective(event.body);
+      const guidance = directive?.verb === "steer" && directive.text !== "" ? [directive.text] : [];
       return {
         comments: [...state.comments, { id: event.id, author: event.author, body: event.body }],
+        steering: [...state.steering, ...guidance],
+        revision: state.revision + (directive ? 0 : 1),
         ...forge({ seenComments: [...state.forge.seenComments, event.id] }),
       };
+    }
     case "ignored":
       return forge({ seenComments: [...state.forge.seenComments, event.id] });
+
+    case "paused":
+      return { paused: event.by, ...pass({ begun: false }) };
+    case "unpaused":
+      return { paused: undefined };
 
     case "moved":
       return applyMove(state, event, seq);
@@ -104,6 +118,19 @@ function changeOf(state: IssueState, { seq, at, event }: Entry): Partial<IssueSt
         ...work({ described: undefined }),
       };
 
+    case "split": {
+      const children = event.plan.sub_issues.map((child) => ({ ...child, state: "open" as const }));
+      return { epic: { id: at.toString(36), summary: event.plan.summary, children } };
+    }
+    case "filing":
+      return updateChild(state, event.index, { triedAt: at });
+    case "child":
+      return updateChild(state, event.index, { number: event.number, state: event.state });
+    case "adopted": {
+      const { parent, owner, brief, direction } = event;
+      return { parent, owner: owner ?? state.owner, direction, brief: brief && { brief, openFindings: [] } };
+    }
+
     case "checked":
       return { activity: undefined, ...work({ checks: [...state.work.checks, event] }) };
     case "feedback":
@@ -115,7 +142,10 @@ function changeOf(state: IssueState, { seq, at, event }: Entry): Partial<IssueSt
     case "pull_request":
       return work({ pullRequest: { number: event.number, state: event.state, head: event.head } });
     case "approved":
-      return { ...pass({ approved: event.commit }), ...work({ verdict: event.summary }) };
+      return {
+        ...pass({ approved: { commit: event.commit, mergeBase: event.mergeBase } }),
+        ...work({ verdict: event.summary }),
+      };
     case "superseded":
       return pass({ approved: undefined });
     case "merging":
@@ -124,8 +154,9 @@ function changeOf(state: IssueState, { seq, at, event }: Entry): Partial<IssueSt
     case "notice": {
       // The time keeps keys apart should the journal ever be lost and begun again.
       const key = `${seq}-${at.toString(36)}`;
-      const hold = state.hold && { ...state.hold, notice: state.hold.notice ?? key };
-      return { hold, ...forge({ outbox: [...state.forge.outbox, { key, text: event.text }] }) };
+      const outbox = [...state.forge.outbox, { key, text: event.text }];
+      if (event.aside) return forge({ outbox });
+      return { hold: state.hold && { ...state.hold, notice: key }, ...forge({ outbox, request: event.text }) };
     }
     case "posted":
       return forge({ outbox: state.forge.outbox.filter((notice) => notice.key !== event.key) });
@@ -141,4 +172,13 @@ function finishRun(state: IssueState, event: EventOf<"run_finished">, at: number
     runs: state.runs.map((run) => (run.run === event.run ? { ...run, end } : run)),
     work: { ...state.work, draft: event.commit ?? state.work.draft },
   };
+}
+
+function updateChild(
+  { epic }: IssueState,
+  index: number,
+  change: Partial<Epic["children"][number]>,
+): Partial<IssueState> {
+  const children = epic?.children.map((child, other) => (other === index ? { ...child, ...change } : child));
+  return epic && children ? { epic: { ...epic, children } } : {};
 }

@@ -1,4 +1,4 @@
-import type { Cycle, Event, Hold, Wait } from "./events.ts";
+import type { Cycle, Event, Hold, Response, Wait } from "./events.ts";
 import { defuse } from "./posting.ts";
 import { requestText } from "./requests.ts";
 import type { Settings } from "./settings.ts";
@@ -9,7 +9,7 @@ import { bullets, codeBlock, oneLine, paragraphs, plural } from "./text.ts";
 /** How a step ends. */
 export type Outcome =
   /** Go on to another place, with a comment if somebody needs to hear of it. */
-  | { kind: "move"; to: Place; reason: string; notice?: string }
+  | { kind: "move"; to: Place; reason: string; notice?: string; response?: Response }
   /** Go back for another turn of a bounded loop. */
   | { kind: "send_back"; cycle: Cycle; reason: string; feedback: string }
   /** Ask a person, in `hitl`. */
@@ -34,13 +34,13 @@ export function eventsOf(outcome: Outcome, state: IssueState, settings: Settings
   switch (outcome.kind) {
     case "move": {
       assertTransition(state.place, outcome.to);
-      const moved: Event = { type: "moved", to: outcome.to, reason: outcome.reason };
+      const moved: Event = { type: "moved", to: outcome.to, reason: outcome.reason, response: outcome.response };
       return outcome.notice === undefined ? [moved] : [moved, { type: "notice", text: outcome.notice }];
     }
     case "send_back":
       return sendBack(outcome, state, settings);
     case "ask":
-      return ask(outcome.hold, outcome.message, state, settings);
+      return ask(outcome.hold, outcome.message, state);
     case "failed":
       return fail(outcome, state, settings, now);
     case "wait": {
@@ -53,11 +53,11 @@ export function eventsOf(outcome: Outcome, state: IssueState, settings: Settings
   }
 }
 
-function ask(hold: Hold, message: string, state: IssueState, settings: Settings): Event[] {
+function ask(hold: Hold, message: string, state: IssueState): Event[] {
   assertTransition(state.place, "hitl");
   return [
     { type: "moved", to: "hitl", reason: hold.detail, hold },
-    { type: "notice", text: requestText(hold, message, state, settings) },
+    { type: "notice", text: requestText(hold, message, state) },
   ];
 }
 
@@ -76,7 +76,7 @@ function sendBack(outcome: Extract<Outcome, { kind: "send_back" }>, state: Issue
     defuse(feedback),
     tried.length > 0 && `Earlier rounds:\n${bullets(tried.map((text) => defuse(oneLine(text, 300))))}`,
   );
-  return [recorded, ...ask({ cause: "failure", key: cycle, detail }, message, state, settings)];
+  return [recorded, ...ask({ cause: "failure", key: cycle, detail, afresh: true }, message, state)];
 }
 
 function fail({ reason, output }: Failure, state: IssueState, settings: Settings, now: number): Event[] {
@@ -94,5 +94,5 @@ function fail({ reason, output }: Failure, state: IssueState, settings: Settings
     output && `The last output:\n\n${codeBlock(defuse(output.slice(-4000)))}`,
   );
   const hold: Hold = { cause: "failure", key: "attempts", detail: `${headline}: ${oneLine(reason)}` };
-  return [failed, ...ask(hold, message, state, settings)];
+  return [failed, ...ask(hold, message, state)];
 }

@@ -1,18 +1,31 @@
 import type { Hold } from "./events.ts";
-import { stageLabel } from "./labels.ts";
-import type { Settings } from "./settings.ts";
-import { isWorkStage } from "./stages.ts";
 import type { IssueState } from "./state.ts";
 import { paragraphs } from "./text.ts";
 
+const RESTART =
+  "`/resume` goes on with fresh attempts, `/steer TEXT` does so with your guidance, and `/redo STAGE` goes back.";
+
+const HOW_TO_GO_ON: Readonly<Record<Hold["cause"], string>> = {
+  // The question says how to answer it.
+  choice: "",
+  answer: "Reply here in your own words, or `/resume` to leave it to the agent's judgement.",
+  plan_approval: "Reply `/approve` to build it, or say what should change.",
+  merge_approval:
+    "Reply `/approve` to merge it, or `/steer TEXT` to have it changed. `hydraflow diff` shows the change.",
+  failure: `Any work so far is kept: \`hydraflow diff\` shows it, and \`hydraflow logs\` the runs. ${RESTART}`,
+  cap: "`/resume` grants one more allowance of the same size. Any work so far is kept.",
+  child: "Reopen it, or reply `/resume` to finish the epic without it.",
+  abort: RESTART,
+  person: RESTART,
+};
+
+export function howToGoOn({ cause }: Pick<Hold, "cause">): string {
+  return HOW_TO_GO_ON[cause];
+}
+
 /** The comment that asks for a person: who, what is needed, and how to go on. */
-export function requestText(hold: Hold, message: string, state: IssueState, settings: Settings): string {
-  const label = stageLabel(settings.label_prefix, isWorkStage(state.place) ? state.place : "triage");
-  return paragraphs(
-    addressed(state.owner, message),
-    hold.cause === "failure" && "Any work so far is kept: `hydraflow diff` shows it, and `hydraflow logs` the runs.",
-    `To go on, comment with any guidance and add the label \`${label}\`.`,
-  );
+export function requestText(hold: Hold, message: string, state: IssueState): string {
+  return paragraphs(addressed(state.owner, message), howToGoOn(hold));
 }
 
 export function addressed(login: string | undefined, message: string): string {

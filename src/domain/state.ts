@@ -1,5 +1,19 @@
-import type { Brief, Plan, Role } from "./answers.ts";
-import type { Cycle, Direction, EventOf, Gate, Hints, Hold, Response, RunResult, Usage, Wait } from "./events.ts";
+import type { Brief, Child, Plan, Role } from "./answers.ts";
+import type {
+  ChildState,
+  Cycle,
+  Direction,
+  EventOf,
+  Gate,
+  Hints,
+  Hold,
+  Parent,
+  Question,
+  Response,
+  RunResult,
+  Usage,
+  Wait,
+} from "./events.ts";
 import type { PullRequest } from "./issue.ts";
 import type { Place } from "./stages.ts";
 
@@ -35,8 +49,8 @@ export interface Pass {
   gate?: Gate;
   planned?: boolean;
   begun?: boolean;
-  /** The commit that this pass's review approved. */
-  approved?: string;
+  /** What this pass's review approved: the change from `mergeBase` to `commit`. */
+  approved?: { commit: string; mergeBase: string };
 }
 
 /** The issue's change on its way to the base branch. */
@@ -57,6 +71,13 @@ export interface Work {
   answeredFeedback: readonly string[];
   /** The approving review's summary. */
   verdict?: string;
+}
+
+export interface Epic {
+  /** Tells this split's children from any other's. */
+  id: string;
+  summary: string;
+  children: readonly (Child & { triedAt?: number; number?: number; state: ChildState })[];
 }
 
 /** Everything known about an issue: a fold over its journal. */
@@ -83,6 +104,13 @@ export interface IssueState {
   /** Trusted people's comments, oldest first. */
   comments: readonly { id: number; author: string; body: string }[];
 
+  /** The text of each `/steer`, oldest first. */
+  steering: readonly string[];
+  /** Who paused it, while it is paused. */
+  paused?: string;
+  /** Counts edits and replies, so that a run can tell whether it has seen them all. */
+  revision: number;
+
   runs: readonly Run[];
   /** Turns taken in each loop since a person last gave the go-ahead. */
   cycles: Readonly<Record<Cycle, number>>;
@@ -99,6 +127,10 @@ export interface IssueState {
   /** What the latest planning pass had to do without. */
   missingHelp: readonly { helper: string; reason: string }[];
   plan?: { plan: Plan; concerns: readonly string[] };
+  /** Every shaping question asked on this issue. */
+  questions: readonly { pass: number; key: string; question: Question; answered: boolean }[];
+  epic?: Epic;
+  parent?: Parent;
   work: Work;
 
   forge: ForgeState;
@@ -114,6 +146,8 @@ export interface ForgeState {
   seenComments: readonly number[];
   /** Comments still to be posted. */
   outbox: readonly { key: string; text: string }[];
+  /** The comment that came with the last move: in `hitl` or `parked`, the one that asks. */
+  request?: string;
   /** The last move has not been carried out on the forge yet. */
   behind: boolean;
   /** Where the pipeline's own last move started, until that move has been read back. */

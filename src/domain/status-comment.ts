@@ -1,8 +1,11 @@
+import { checklist } from "./epic.ts";
 import { describeGate } from "./gate.ts";
 import { defuse } from "./posting.ts";
 import { dollars, totalUsage } from "./spending.ts";
 import type { Place } from "./stages.ts";
 import type { IssueState } from "./state.ts";
+import { DIRECTION_SOURCES } from "./story.ts";
+import { summarise } from "./summary.ts";
 import { bullets, oneLine, paragraphs, plural } from "./text.ts";
 
 const HEADLINES: Readonly<Record<Place, string>> = {
@@ -22,12 +25,13 @@ const HEADLINES: Readonly<Record<Place, string>> = {
 export function statusComment(state: IssueState): string {
   const { gate, direction, runs, work } = state;
   const stopped = !state.open && state.place !== "merged" && state.place !== "closed";
-  const waiting = state.finishedAt === undefined ? (state.hold ?? state.wait) : undefined;
+  const { waiting } = summarise(state);
   const facts = [
     waiting && `**Waiting:** ${waiting.detail}`,
     gate && `**Gate:** ${describeGate(gate)}. ${gate.reasons.join(" ")}`,
     ...state.missingHelp.map(({ helper, reason }) => `**Missing:** ${helper} failed. ${oneLine(reason)}`),
-    direction && `**Direction:** ${oneLine(direction.text, 600)}`,
+    state.parent && `**Part of:** #${state.parent.number}`,
+    direction && `**Direction** (${DIRECTION_SOURCES[direction.source]}): ${oneLine(direction.text, 600)}`,
     work.pullRequest && `**Pull request:** ${work.pullRequest.number} (${work.pullRequest.state})`,
     runs.length > 0 && `**Cost:** ${dollars(totalUsage(runs).costUsd)}, in ${plural(runs.length, "agent run")}`,
   ];
@@ -35,6 +39,7 @@ export function statusComment(state: IssueState): string {
     paragraphs(
       `### HydraFlow: ${stopped ? "stopped, as the issue was closed" : HEADLINES[state.place]}`,
       bullets(facts.filter((fact) => typeof fact === "string")),
+      state.epic && checklist(state.epic),
       state.brief && folded("Brief", briefText(state.brief)),
       state.plan && folded("Plan", planText(state.plan)),
     ),
@@ -56,6 +61,10 @@ export function planText({ plan, concerns }: NonNullable<IssueState["plan"]>): s
   return paragraphs(
     plan.summary,
     section("Steps", plan.steps),
+    section(
+      "Child issues",
+      plan.outcome === "split" ? plan.sub_issues.map(({ title, body }) => `${title}: ${body}`) : [],
+    ),
     section("Acceptance criteria", plan.acceptance_criteria),
     section("Assumptions", plan.assumptions),
     section("Concerns that plan review left open", concerns),

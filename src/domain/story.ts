@@ -1,8 +1,18 @@
-import type { Entry, EventOf, Gate } from "./events.ts";
+import type { Direction, Entry, EventOf, Gate } from "./events.ts";
 import { describeGate } from "./gate.ts";
+import { letterOf } from "./question.ts";
 import { dollars } from "./spending.ts";
 import type { IssueState } from "./state.ts";
 import { oneLine, plural } from "./text.ts";
+
+export const DIRECTION_SOURCES: Readonly<Record<Direction["source"], string>> = {
+  choice: "chosen by a person",
+  reply: "from a person's reply",
+  agent: "no question was needed",
+  proceed: "the recommended option, as a person said to go on",
+  timeout: "the recommended option, as nobody answered within shape_timeout_minutes",
+  turns: "the best supported, as max_shape_turns allows no more questions",
+};
 
 /** One entry in plain words, or nothing where it is only book-keeping. `state` is from that entry or later. */
 export function tell({ event }: Entry, state: IssueState): string | undefined {
@@ -26,7 +36,17 @@ export function tell({ event }: Entry, state: IssueState): string | undefined {
     case "briefed":
       return `Brief: ${oneLine(event.brief.intent)}`;
     case "directed":
-      return `Direction: ${oneLine(event.direction.text)}`;
+      return `Direction (${DIRECTION_SOURCES[event.direction.source]}): ${oneLine(event.direction.text)}`;
+    case "paused":
+      return `${event.by} paused it.`;
+    case "unpaused":
+      return `${event.by} ended the pause.`;
+    case "notice":
+      return event.aside ? `Replied: ${oneLine(event.text)}` : undefined;
+    case "child":
+      return `Child #${event.number} is ${event.state}.`;
+    case "adopted":
+      return `It is a child of #${event.parent.number}.`;
     case "helper_failed":
       return `Planning goes on without ${event.helper}: ${oneLine(event.reason)}`;
     case "planned": {
@@ -48,13 +68,20 @@ export function tell({ event }: Entry, state: IssueState): string | undefined {
   }
 }
 
-function tellMove({ to, by, reason }: EventOf<"moved">): string {
+function tellMove({ to, by, reason, hold }: EventOf<"moved">): string {
+  if (hold?.question) {
+    const { text, options, recommended } = hold.question;
+    const list = options.map(({ title }, index) => `${letterOf(index)}. ${oneLine(title, 80)}`).join("; ");
+    return `Asked: ${oneLine(text)} ${list}. Recommended: ${letterOf(recommended)}.`;
+  }
+  if (to === "hitl") return `Needs a person: ${oneLine(reason, 400)}`;
   if (to === "outside") return `${by} took it out of the pipeline.`;
   const where = to === "merged" ? "Merged" : to === "closed" ? "Closed" : `To ${to}`;
   return `${where}: ${oneLine(reason, 400)}`;
 }
 
-function tellRun({ run, result, usage }: EventOf<"run_finished">, state: IssueState): string {
+function tellRun({ run, result, usage }: EventOf<"run_finished">, state: IssueState): string | undefined {
+  if (result.kind === "answer" && usage.costUsd === undefined) return undefined;
   const role = state.runs.find((candidate) => candidate.run === run)?.role ?? "agent";
   const ending = { answer: "finished", failed: "failed", unavailable: "could not run", stopped: "was stopped" };
   return `The ${role} run ${ending[result.kind]}${usage.costUsd === undefined ? "" : ` (${dollars(usage.costUsd)})`}.`;

@@ -44,7 +44,12 @@ export function summarise(state: IssueState): Summary {
   };
 }
 
-function waitingOf({ place, hold, wait }: IssueState): Summary["waiting"] {
+function waitingOf({ place, paused, hold, wait, epic }: IssueState): Summary["waiting"] {
+  if (paused && !hold) return { for: "paused", detail: `${paused} paused it. \`/resume\` goes on.` };
+  if (place === "epic" && epic) {
+    const merged = epic.children.filter((child) => child.state === "merged").length;
+    return { for: "children", detail: `${merged} of ${epic.children.length} children have merged.` };
+  }
   if (place === "parked") return { for: "author", detail: "It needs facts from its author." };
   if (hold) return { for: hold.cause, detail: hold.detail };
   return wait ? { for: wait.for, detail: wait.detail } : null;

@@ -107,6 +107,12 @@ async function undecided({ clock }: Pipeline, journal: Journal, synced: Synced):
 }
 
 async function wakeWaiters({ store, repo, wake }: Pipeline, before: IssueState, after: IssueState): Promise<void> {
+  if (after.parent && (before.open !== after.open || (after.place === "merged") !== (before.place === "merged")))
+    wake(after.parent.number);
+  // A parent that has learned something of one child may have freed another.
+  if (after.epic && (before.epic !== after.epic || before.place !== after.place)) {
+    for (const { number, state } of after.epic.children) if (number !== undefined && state === "open") wake(number);
+  }
   if (summarise(before).holdsPullRequest && !summarise(after).holdsPullRequest) {
     // Two, in case the first is already on its way to a slot that another issue has just freed.
     for (const number of await store.journals.waitingFor(repo, "pull_request_slot", 2)) wake(number);

@@ -2,7 +2,7 @@ import { type Answer, answerSchema, type Parsed, parseAnswer, type Role } from "
 import { messageOf } from "../domain/errors.ts";
 import type { RunResult } from "../domain/events.ts";
 import type { IssueState } from "../domain/state.ts";
-import type { AgentReport } from "../ports/agent.ts";
+import { GuidanceRelay } from "./guidance-relay.ts";
 import { Halt } from "./halt.ts";
 import { assertMayRun, noteProvider } from "./limits.ts";
 import type { PromptContext } from "./prompts/context.ts";
@@ -39,12 +39,14 @@ export async function startRun<R extends Role>(step: Step, spec: RunSpec<R>): Pr
   const { base } = await step.heads();
   await (spec.prepare ? spec.prepare() : step.workspace.checkout(base));
   const guidance = await pipeline.repository.guidance(base);
-  const prompt = await spec.prompt({ number: step.number, state: step.state, settings: step.settings, guidance });
+  const { state } = step;
+  const prompt = await spec.prompt({ number: step.number, state, settings: step.settings, guidance });
 
   const run = step.state.runs.length + 1;
   await step.append({ type: "run_started", run, key, role, agent: agent.provider, base });
   const transcript = new TranscriptWriter(pipeline, step.number, run);
   transcript.write({ kind: "prompt", text: prompt });
+  const relay = new GuidanceRelay(step.journal, state.steering.length);
   const report = await agent.run({
     role,
     issue: { number: step.number, title: step.state.title },
@@ -52,11 +54,18 @@ export async function startRun<R extends Role>(step: Step, spec: RunSpec<R>): Pr
     schema: answerSchema(role),
     writable: spec.save !== undefined,
     directory: step.workspace.directory,
-    signal: step.signal,
+    signal: AbortSignal.any([step.signal, relay.restart]),
+    onSteerable: (send) =>
+      relay.connect((text) => {
+        transcript.write({ kind: "prompt", text });
+        return send(text);
+      }),
     onTranscript: (line) => transcript.write(line),
   });
 
-  const { result, commit } = await conclude(spec, report);
+  relay.close();
+
+  const { result, commit } = await conclude(spec, relay.restart.aborted ? { kind: "stopped" } : report.result);
   if (result.kind === "answer") transcript.write({ kind: "note", text: `Answer: ${JSON.stringify(result.answer)}` });
   if (result.kind === "failed") transcript.write({ kind: "note", text: result.reason });
   await step.journal.append({ type: "run_finished", run, result, usage: report.usage, commit });
@@ -71,7 +80,7 @@ export async function startRun<R extends Role>(step: Step, spec: RunSpec<R>): Pr
 
 async function conclude<R extends Role>(
   spec: RunSpec<R>,
-  { result }: AgentReport,
+  result: RunResult,
 ): Promise<{ result: RunResult; commit?: string }> {
   const failed = (reason: string): RunResult => ({ kind: "failed", reason });
   const parsed = result.kind === "answer" ? parseAnswer(spec.role, result.answer) : undefined;

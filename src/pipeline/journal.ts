@@ -11,6 +11,7 @@ export class Journal {
   readonly #pipeline: Pipeline;
   readonly #claim: Claim;
   readonly #inTurn = inTurn();
+  readonly #listeners = new Set<() => void>();
   #entries: readonly Entry[];
   #state: IssueState;
 
@@ -38,6 +39,12 @@ export class Journal {
     return this.#state;
   }
 
+  /** Calls the listener after each append, until the function returned is called. */
+  subscribe(listener: () => void): () => void {
+    this.#listeners.add(listener);
+    return () => void this.#listeners.delete(listener);
+  }
+
   /** Appends the events together. */
   append(...events: readonly Event[]): Promise<void> {
     return this.update(() => events);
@@ -58,6 +65,7 @@ export class Journal {
       this.#entries = [...this.#entries, ...added];
       this.#state = state;
       this.#pipeline.onAppend(this.number, added, state);
+      for (const listener of this.#listeners) listener();
     });
   }
 }

@@ -2,6 +2,8 @@ import { doubling } from "../domain/decide.ts";
 import type { RunResult, Wait } from "../domain/events.ts";
 import { allowanceLeft, dayOf, dollars, spentOn } from "../domain/spending.ts";
 import { oneLine } from "../domain/text.ts";
+import { unmetDependencies } from "./epics.ts";
+import { GLOBAL_PAUSE } from "./global-pause.ts";
 import { Halt } from "./halt.ts";
 import type { Pipeline } from "./pipeline.ts";
 import type { Step } from "./step.ts";
@@ -9,19 +11,39 @@ import type { Step } from "./step.ts";
 const FIRST_PROVIDER_PAUSE_MS = 5000;
 const FIRST_SETUP_PAUSE_MS = 120_000;
 
-/** Halts the step if a pause, a cap or the day's budget forbids another run. */
+/** Waits that end with a wake are also polled, in case the wake is lost. */
+const SAFETY_POLL_MS = 60_000;
+
+export function assertNotPaused(step: Step): Promise<void> {
+  return assertNoPause(step, "global_pause", GLOBAL_PAUSE.scope);
+}
+
+export function setupScope({ repo }: Pipeline): string {
+  return `setup:${repo}`;
+}
+
+export async function assertNoPause({ pipeline }: Step, cause: Wait["for"], scope: string): Promise<void> {
+  const found = (await pipeline.store.pauses.list()).find((candidate) => candidate.scope === scope);
+  if (found && (found.until === undefined || found.until > pipeline.clock.now())) {
+    throw waitFor({ for: cause, detail: found.reason, until: found.until });
+  }
+}
+
+/** Halts the step if a pause, a sibling, a cap or the day's budget forbids another run. */
 export async function assertMayRun(step: Step, provider: string): Promise<void> {
-  const { store, clock, settings, repo } = step.pipeline;
-  const now = clock.now();
-  const causes = new Map<string, Wait["for"]>([
-    [`setup:${repo}`, "setup"],
-    [`provider:${provider}`, "provider"],
-  ]);
-  for (const { scope, reason, until } of await store.pauses.list()) {
-    const cause = causes.get(scope);
-    if (cause && (until === undefined || until > now)) throw waitFor({ for: cause, detail: reason, until });
+  await assertNotPaused(step);
+  const siblings = await unmetDependencies(step.pipeline, step.state);
+  if (siblings.length > 0) {
+    throw waitFor({
+      for: "dependency",
+      detail: `${siblings.map((number) => `#${number}`).join(", ")} must merge first.`,
+    });
   }
 
+  await assertNoPause(step, "setup", setupScope(step.pipeline));
+  await assertNoPause(step, "provider", `provider:${provider}`);
+
+  const { store, clock, settings } = step.pipeline;
   const left = allowanceLeft(step.state, settings);
   if (left.runs <= 0 || left.costUsd <= 0) {
     const spent = spentOn(step.state.runs);
@@ -32,7 +54,7 @@ export async function assertMayRun(step: Step, provider: string): Promise<void> 
     throw new Halt({ kind: "ask", hold: { cause: "cap", key: "cap", detail }, message: `**${detail}**` });
   }
 
-  const day = dayOf(now);
+  const day = dayOf(clock.now());
   if ((await store.journals.spentSince(day.start)) >= settings.max_daily_cost_usd) {
     const budget = dollars(settings.max_daily_cost_usd);
     const detail = `Today's budget of ${budget} is spent (max_daily_cost_usd). Work goes on at midnight UTC.`;
@@ -54,7 +76,7 @@ export async function noteProvider({ pipeline }: Step, provider: string, result:
 /** No agent can help where the base itself cannot be set up, so the whole repository waits. */
 export async function pauseForSetup({ pipeline }: Step, output: string): Promise<never> {
   const reason = `setup_command fails on the untouched base. Fix it, then start \`run\` again. ${oneLine(output.slice(-400), 400)}`;
-  const until = await pause(pipeline, `setup:${pipeline.repo}`, reason, FIRST_SETUP_PAUSE_MS);
+  const until = await pause(pipeline, setupScope(pipeline), reason, FIRST_SETUP_PAUSE_MS);
   throw waitFor({ for: "setup", detail: reason, until });
 }
 
@@ -75,5 +97,5 @@ async function forgive({ store, clock }: Pipeline, scope: string): Promise<void>
 }
 
 function waitFor(wait: Wait): Halt {
-  return new Halt({ kind: "wait", wait });
+  return new Halt({ kind: "wait", wait, pollMs: SAFETY_POLL_MS });
 }

@@ -2,11 +2,12 @@ import type { Event, Hold, Response } from "../domain/events.ts";
 import type { Issue } from "../domain/issue.ts";
 import { isStale, personsMove, unreadChanges } from "../domain/label-history.ts";
 import { eventsOf } from "../domain/outcome.ts";
-import { ownComments } from "../domain/posting.ts";
 import type { IssueState } from "../domain/state.ts";
+import { resumePlace } from "../domain/steering.ts";
+import { adoption } from "./epics.ts";
 import type { Journal } from "./journal.ts";
+import { observeComments } from "./observe-comments.ts";
 import type { Pipeline } from "./pipeline.ts";
-import { isTrusted } from "./trust.ts";
 
 /** Some changes leave no history, such as a label deleted from the whole repository. After this long, labels win. */
 const STALE_PATIENCE_MS = 60_000;
@@ -18,14 +19,26 @@ export async function observe(pipeline: Pipeline, journal: Journal, issue: Issue
   const patient = wait?.for !== "forge" || pipeline.clock.now() - wait.since < STALE_PATIENCE_MS;
   if (patient && isStale(journal.state, issue, prefix)) return "stale";
 
-  await journal.update((state) => [...textEvents(state, issue), ...historyEvents(state, issue, prefix)]);
+  const inherited = journal.state.revision === 0 ? await adoption(pipeline, issue) : [];
+  if (inherited === "unready") return "stale";
+
+  await journal.update((state) => [
+    ...inherited,
+    ...textEvents(state, issue, prefix),
+    ...historyEvents(state, issue, prefix),
+  ]);
   await observePullRequest(pipeline, journal);
   await observeComments(pipeline, journal, issue);
+  await journal.update((state) => timeoutEvents(pipeline, state));
   return "current";
 }
 
-function textEvents(state: IssueState, { title, body, author }: Issue): Event[] {
-  return title === state.title && body === state.body ? [] : [{ type: "recorded", title, body, author }];
+function textEvents(state: IssueState, issue: Issue, prefix: string): Event[] {
+  const { title, body, author } = issue;
+  if (title === state.title && body === state.body) return [];
+  const recorded: Event = { type: "recorded", title, body, author };
+  const wakes = state.place === "parked" && issue.state === "open" && !personsMove(state, issue, prefix);
+  return wakes ? [recorded, { type: "moved", to: "triage", by: author, reason: "It was edited." }] : [recorded];
 }
 
 function historyEvents(state: IssueState, issue: Issue, prefix: string): Event[] {
@@ -55,7 +68,7 @@ function historyEvents(state: IssueState, issue: Issue, prefix: string): Event[]
 
 /** Moving the label on is an answer to a question ("use your judgement"), but it approves nothing. */
 function goAhead(hold: Hold | undefined): Response | undefined {
-  return hold?.cause === "answer" || hold?.cause === "choice" ? { kind: "proceed" } : undefined;
+  return hold && ["answer", "choice", "child"].includes(hold.cause) ? { kind: "proceed" } : undefined;
 }
 
 async function observePullRequest({ forge, settings, clock }: Pipeline, journal: Journal): Promise<void> {
@@ -79,13 +92,10 @@ async function observePullRequest({ forge, settings, clock }: Pipeline, journal:
   });
 }
 
-async function observeComments(pipeline: Pipeline, journal: Journal, issue: Issue): Promise<void> {
-  const own = new Set(ownComments(issue.comments, await pipeline.forge.self()).values());
-  const seen = new Set(journal.state.forge.seenComments);
-  for (const comment of issue.comments) {
-    if (own.has(comment) || seen.has(comment.id)) continue;
-    const { id, author, body } = comment;
-    const trusted = !comment.bot && (await isTrusted(pipeline, author));
-    await journal.append(trusted ? { type: "heard", id, author, body } : { type: "ignored", id });
-  }
+/** A question with a time limit is answered by its passing. */
+function timeoutEvents({ settings, clock }: Pipeline, state: IssueState): Event[] {
+  if (!state.open || state.hold?.until === undefined || state.hold.until > clock.now()) return [];
+  const reason = "Nobody answered in time.";
+  const outcome = { kind: "move", to: resumePlace(state), reason, response: { kind: "timeout" } } as const;
+  return eventsOf(outcome, state, settings, clock.now());
 }

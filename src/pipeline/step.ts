@@ -33,6 +33,9 @@ export class Step {
     this.signal = AbortSignal.any([shutdown, this.#overtaken.signal]);
     this.#pass = journal.state.pass;
     this.#sync = sync;
+    journal.subscribe(() => {
+      if (!this.isCurrent(journal.state)) this.#overtaken.abort();
+    });
   }
 
   get number(): number {
@@ -73,6 +76,11 @@ export class Step {
     return response;
   }
 
+  /** As `ask`, where nothing but `/approve` will do. */
+  requireApproval(hold: Hold, message: string): void {
+    if (this.ask(hold, message).kind !== "approval") throw new Halt({ kind: "ask", hold, message });
+  }
+
   /** Appends to the journal, unless the step has been overtaken. */
   append(...events: readonly Event[]): Promise<void> {
     return this.journal.update(() => {
@@ -90,7 +98,7 @@ export class Step {
   /** Reads the forge, and stops whatever the step is running if a person has overtaken it. */
   async refresh(): Promise<boolean> {
     const synced = await this.#sync();
-    if (synced === "absent" || !this.isCurrent(this.state)) this.#overtaken.abort();
+    if (synced === "absent") this.#overtaken.abort();
     return synced === "current";
   }
 
@@ -102,7 +110,8 @@ export class Step {
 
   isCurrent(state: IssueState): boolean {
     const { start, stage } = this.#pass;
-    return !this.#overtaken.signal.aborted && state.open && state.place === stage && state.pass.start === start;
+    const inPass = state.place === stage && state.pass.start === start;
+    return inPass && state.open && !state.paused && !this.#overtaken.signal.aborted;
   }
 
   assertCurrent(): void {

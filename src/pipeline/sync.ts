@@ -1,6 +1,7 @@
 import type { Event } from "../domain/events.ts";
 import { earliestStage } from "../domain/labels.ts";
 import type { IssueState } from "../domain/state.ts";
+import { tendEpic } from "./epics.ts";
 import { inTurn } from "./in-turn.ts";
 import type { Journal } from "./journal.ts";
 import { matchForge } from "./match-forge.ts";
@@ -27,6 +28,7 @@ export function createSync(pipeline: Pipeline, journal: Journal): Sync {
 
       if ((await observe(pipeline, journal, issue)) === "stale") return "stale";
       if (conclude) await journal.update(conclude);
+      await tendEpic(pipeline, journal);
       await matchForge(pipeline, journal, issue);
       return "current";
     });

@@ -1,6 +1,7 @@
 import { messageOf } from "../domain/errors.ts";
 import type { IssueHeader } from "../domain/issue.ts";
 import { earliestStage } from "../domain/labels.ts";
+import { isPaused } from "./global-pause.ts";
 import { inTurn } from "./in-turn.ts";
 import type { Pipeline } from "./pipeline.ts";
 
@@ -15,6 +16,7 @@ export class Watcher {
   #cursor: string | undefined;
   #cancel: (() => void) | undefined;
   #lastProblem: string | undefined;
+  #paused = false;
 
   constructor(watched: Watched, intervalMs: number) {
     this.#watched = watched;
@@ -44,6 +46,7 @@ export class Watcher {
         if (await this.#isOurs(issue)) ours.push(issue.number);
       }
       this.#cursor = cursor;
+      ours.push(...(await this.#releasedFromPause()));
       for (const number of ours.sort((one, other) => one - other)) wake(number);
       return ours.length > 0;
     });
@@ -58,8 +61,15 @@ export class Watcher {
   async #isOurs({ number, state, labels }: IssueHeader): Promise<boolean> {
     const { settings, store, repo } = this.#watched;
     if (state === "open" && earliestStage(settings.label_prefix, labels)) return true;
-    const summary = await store.journals.summary({ repo, number });
-    return summary !== undefined && (summary.finishedAt === null || summary.state !== state);
+    return (await store.journals.summary({ repo, number })) !== undefined;
+  }
+
+  /** `hydraflow resume` is another process, which can only clear the pause. */
+  async #releasedFromPause(): Promise<readonly number[]> {
+    const { store, repo } = this.#watched;
+    const wasPaused = this.#paused;
+    this.#paused = await isPaused(store);
+    return wasPaused && !this.#paused ? (await store.journals.summaries(repo)).map(({ number }) => number) : [];
   }
 
   #schedule(): void {

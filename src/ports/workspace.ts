@@ -47,8 +47,8 @@ export interface Workspace {
   commit(message: string, parents: readonly string[]): Promise<string>;
   /** Saves what was edited since the last `checkout`, on top of it. Undefined if nothing was, or there is no workspace. */
   salvage(): Promise<string | undefined>;
-  /** Runs `setup_command`, unless it is unset or has already passed in this workspace for this base. */
-  setup(base: string, signal: AbortSignal): Promise<CommandResult>;
+  /** Runs `setup_command`, unless it is unset or has already passed in this workspace for this commit. */
+  setup(commit: string, signal: AbortSignal): Promise<CommandResult>;
   /** Runs `check_command` on the files as they are. */
   check(signal: AbortSignal): Promise<CommandResult>;
   /** Runs `teardown_command` and deletes the files. Commits stay in the mirror. */

@@ -6,7 +6,7 @@ const recordSchema = z.object({
   /** What was checked out. Unset while we or `setup_command` write files, so that a crash salvages none of that. */
   commit: z.string().optional(),
   /** The base for which `setup_command` last passed. */
-  setupBase: z.string().optional(),
+  setUpFor: z.string().optional(),
   /** The untracked paths that it made. */
   made: z.array(z.string()),
   /** Its changes to tracked files, and those of them that fitted the commit checked out. */

@@ -90,19 +90,19 @@ export class IssueWorkspace implements Workspace {
     return this.#save(tree, "Save unfinished work", [record.commit]);
   }
 
-  async setup(base: string, signal: AbortSignal): Promise<CommandResult> {
+  async setup(commit: string, signal: AbortSignal): Promise<CommandResult> {
     if (this.#context.settings.setup_command === undefined) return { passed: true, output: "" };
     const record = await this.#require();
-    if (record.setupBase === base) return { passed: true, output: "" };
+    if (record.setUpFor === commit) return { passed: true, output: "" };
 
     const before = await this.#work(record);
-    await writeRecord(this.#record, { ...record, commit: undefined, setupBase: undefined });
+    await writeRecord(this.#record, { ...record, commit: undefined, setUpFor: undefined });
     const result = await this.#run("setup_command", signal);
     const made = await untracked(this.#tree);
     const after = await snapshot(this.#tree, record.commit, this.#spared(made));
     const edits = await editsBetween(this.#context.mirror, before, after);
-    const setupBase = result.passed ? base : undefined;
-    await writeRecord(this.#record, { commit: record.commit, setupBase, made, edits, applied: edits });
+    const setUpFor = result.passed ? commit : undefined;
+    await writeRecord(this.#record, { commit: record.commit, setUpFor, made, edits, applied: edits });
     return result;
   }
 

@@ -97,6 +97,30 @@ test("a commit pushed after the review is checked and reviewed before it merges"
   expect(world.read("extra.txt")).toBe("by hand");
 });
 
+test("a commit that is dropped from the base during review does not come back unreviewed", async () => {
+  const world = await createWorld({ settings: { max_review_fix_attempts: 0 } });
+  world.commit({ "secret.txt": "committed by mistake" });
+  world.script.review = [() => void world.git("reset", "--hard", "HEAD~1"), { verdict: "changes" }];
+  await world.file();
+  await world.run();
+
+  expect(world.prompt("review")).toContain("committed by mistake");
+  expect(world.git("ls-files")).toBe("README.md");
+});
+
+test("an objection written during the review is seen before anything merges", async () => {
+  const world = await createWorld({ settings: { max_review_fix_attempts: 0 } });
+  world.script.review = [
+    async () => void (await world.comment("Stop, that file is generated.")),
+    { verdict: "changes" },
+  ];
+  await world.file();
+  await world.run();
+
+  expect(world.prompt("review")).toContain("that file is generated");
+  expect(await world.stage()).toBe("hitl");
+});
+
 test("a clean merge of the base into the branch needs no second review", async () => {
   const world = await createWorld();
   world.script.review = () => {

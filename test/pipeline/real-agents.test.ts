@@ -31,3 +31,24 @@ test("the real Claude Code takes an issue to merge", async () => {
   expect(stage).toBe("merged");
   expect(cost_usd).toBeGreaterThan(0);
 });
+
+test("/steer reaches a running Claude Code live", async () => {
+  let steer = async () => {};
+  const model = await startScriptedModel(
+    byRole({
+      plan: async ({ turn, everything }) => {
+        if (turn === 0) await steer();
+        if (!everything.includes("Name it farewell")) return { tool: "Bash", input: { command: "sleep 0.2" } };
+        return { answer: { outcome: "nothing_to_do", summary: "It is named farewell already." } };
+      },
+    }),
+  );
+  onTestFinished(() => model.stop());
+  const world = await createWorld({ env: model.env, settings: { agent: { kind: "claude" } } });
+  steer = async () => void (await world.comment("/steer Name it farewell"));
+  await world.file("Greet people", { labels: ["hydraflow-plan"] });
+  await world.run();
+
+  expect(await world.lastComment()).toContain("It is named farewell already.");
+  expect((await world.json("explain", "1")).runs).toBe(1);
+});

@@ -107,6 +107,18 @@ test("what setup makes is there for the check, and neither that nor a read-only 
   expect(world.git("ls-files")).toBe("README.md\nissue-1.txt");
 });
 
+test("the check sees what setup builds from the change, not from the base", async () => {
+  const world = await createWorld({
+    files: { ".gitignore": "built\n", source: "good\n" },
+    script: { implement: ({ write }) => write("source", "broken\n") },
+    settings: { setup_command: "cp source built", check_command: "grep good built", max_issue_attempts: 1 },
+  });
+  await world.file();
+  await world.run();
+
+  expect(await world.show()).toMatchObject({ stage: "hitl", pull_request: null });
+});
+
 test("a setup command that fails on the untouched base pauses the repository and spends no attempt", async () => {
   const world = await createWorld({ settings: { setup_command: "echo no compiler; false", max_issue_attempts: 1 } });
   await world.file();

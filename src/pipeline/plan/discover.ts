@@ -1,8 +1,5 @@
 import type { Brief } from "../../domain/answers.ts";
 import { checkBrief } from "../../domain/brief-checks.ts";
-import { needsShaping } from "../../domain/gate.ts";
-import { defuse } from "../../domain/posting.ts";
-import { bullets, paragraphs } from "../../domain/text.ts";
 import { discoverPrompt } from "../prompts/discover.ts";
 import { discoverCheckPrompt } from "../prompts/discover-check.ts";
 import { discoverExpandPrompt } from "../prompts/discover-expand.ts";
@@ -10,7 +7,7 @@ import type { Step } from "../step.ts";
 import { secondOpinion } from "./second-opinion.ts";
 
 /** Writes the brief. `ambiguity` is what the planner met, where it was the planner who asked. */
-export async function discover(step: Step, ambiguity?: string): Promise<void> {
+export async function discover(step: Step, ambiguity?: string): Promise<Brief | undefined> {
   const { max_discover_attempts: attempts, max_discover_expansions: expansions } = step.settings;
   let brief: Brief | undefined;
   let findings: string[] = [];
@@ -33,13 +30,12 @@ export async function discover(step: Step, ambiguity?: string): Promise<void> {
     if (findings.length === 0) break;
   }
 
-  if (!brief) return step.record({ type: "helper_failed", helper: "discovery", reason: problem });
-  await step.record({ type: "briefed", brief, openFindings: findings });
-  if (needsShaping(brief)) {
-    await step.record({ type: "gate_widened", helper: "shape", reason: "The brief finds a choice for a person." });
-    const message = paragraphs("**There is a choice of direction.**", defuse(bullets(brief.opportunities)));
-    step.ask({ cause: "answer", key: "direction", detail: "There is a choice of direction." }, message);
-  }
+  await step.record(
+    brief
+      ? { type: "briefed", brief, openFindings: findings }
+      : { type: "helper_failed", helper: "discovery", reason: problem },
+  );
+  return brief;
 }
 
 async function judge(step: Step, attempt: number, brief: Brief): Promise<string[]> {

@@ -1,6 +1,7 @@
 import type { Plan } from "../../domain/answers.ts";
+import { checkSplit } from "../../domain/epic.ts";
 import type { Gate } from "../../domain/events.ts";
-import { isEpicChild } from "../../domain/gate.ts";
+import { isEpicChild, needsShaping } from "../../domain/gate.ts";
 import type { Outcome } from "../../domain/outcome.ts";
 import { defuse } from "../../domain/posting.ts";
 import { addressed } from "../../domain/requests.ts";
@@ -11,6 +12,7 @@ import { planReviewPrompt } from "../prompts/plan-review.ts";
 import type { Step } from "../step.ts";
 import { discover } from "./discover.ts";
 import { findingsOf } from "./second-opinion.ts";
+import { shape } from "./shape.ts";
 
 const MAX_REVISIONS = 2;
 
@@ -20,7 +22,13 @@ type Notes = Parameters<typeof planPrompt>[1];
 /** Runs the planner, round after round, until there is something to act on. */
 export async function draftPlan(step: Step, gate: Gate): Promise<Outcome> {
   const child = isEpicChild(step.state.labels, step.settings);
-  let notes: Notes = { mayDiscover: !gate.discover && !child, maySplit: !child, concerns: [], exchanges: [] };
+  const filedBefore = step.state.epic?.children.some(({ triedAt }) => triedAt !== undefined) === true;
+  let notes: Notes = {
+    mayDiscover: !gate.discover && !child,
+    maySplit: !child && !filedBefore,
+    concerns: [],
+    exchanges: [],
+  };
   let refusedDiscovery = false;
   let revisions = 0;
 
@@ -34,17 +42,17 @@ export async function draftPlan(step: Step, gate: Gate): Promise<Outcome> {
       notes = { ...notes, mayDiscover: false };
     } else if (plan.outcome === "nothing_to_do" && !step.state.reopened) {
       return closeWithAnswer(step, plan.summary);
-    } else if (plan.outcome !== "plan") {
+    } else if (plan.outcome === "blocked" || plan.outcome === "nothing_to_do") {
       notes = { ...notes, exchanges: [...notes.exchanges, askAbout(step, key, plan)] };
     } else {
-      const concerns = await reviewPlan(step, round, plan);
+      const concerns = plan.outcome === "plan" ? await reviewPlan(step, round, plan) : [];
       notes = { ...notes, previous: plan, concerns };
       if (concerns.length > 0 && revisions++ < MAX_REVISIONS) continue;
 
       await step.record({ type: "planned", plan, concerns });
       const objection =
         step.settings.plan_approval === "manual" ? askForApproval(step, key, plan, concerns) : undefined;
-      if (!objection) return { kind: "move", to: "implement", reason: "The plan is ready." };
+      if (!objection) return carryOut(step, plan);
       notes = { ...notes, exchanges: [...notes.exchanges, objection] };
     }
   }
@@ -55,9 +63,10 @@ function runPlanner(step: Step, key: string, notes: Notes, refusedDiscovery: boo
     role: "plan",
     key,
     prompt: (context) => planPrompt(context, notes),
-    reject: ({ outcome }) => {
+    reject: ({ outcome, sub_issues: children }) => {
       if (outcome === "discover" && refusedDiscovery) return "discovery is not available; plan on stated assumptions";
-      return outcome === "split" && !notes.maySplit ? "an epic child cannot be split again; plan it" : undefined;
+      if (outcome !== "split") return undefined;
+      return notes.maySplit ? checkSplit(children) : "this issue cannot be split again; plan it as one change";
     },
   });
 }
@@ -68,7 +77,8 @@ async function discoverOnRequest(step: Step, ambiguity: string): Promise<void> {
     helper: "discover",
     reason: `The planner asked for discovery: ${ambiguity}`,
   });
-  await discover(step, ambiguity);
+  const brief = await discover(step, ambiguity);
+  if (brief && needsShaping(brief)) await shape(step, brief);
 }
 
 async function reviewPlan(step: Step, round: number, plan: Plan): Promise<string[]> {
@@ -79,6 +89,12 @@ async function reviewPlan(step: Step, round: number, plan: Plan): Promise<string
     prompt: (context) => planReviewPrompt(context, { plan }),
   });
   return findingsOf(judgement);
+}
+
+async function carryOut(step: Step, plan: Plan): Promise<Outcome> {
+  if (plan.outcome === "plan") return { kind: "move", to: "implement", reason: "The plan is ready." };
+  await step.record({ type: "split", plan });
+  return { kind: "move", to: "epic", reason: `It is split into ${plan.sub_issues.length} issues.` };
 }
 
 function closeWithAnswer(step: Step, answer: string): Outcome {

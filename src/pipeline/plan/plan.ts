@@ -1,16 +1,18 @@
 import type { Gate } from "../../domain/events.ts";
-import { decideGate } from "../../domain/gate.ts";
+import { decideGate, needsShaping } from "../../domain/gate.ts";
 import type { Outcome } from "../../domain/outcome.ts";
 import type { Step } from "../step.ts";
 import { discover } from "./discover.ts";
 import { draftPlan } from "./draft.ts";
 import { research } from "./research.ts";
+import { shape } from "./shape.ts";
 
 /** The helpers journal what they find, and the planner's prompt reads it from there. */
 export async function plan(step: Step): Promise<Outcome> {
   const gate = await passGate(step);
   if (gate.research) await research(step);
-  if (gate.discover) await discover(step);
+  const brief = gate.discover ? await discover(step) : undefined;
+  if (brief && needsShaping(brief)) await shape(step, brief);
   return draftPlan(step, gate);
 }
 

@@ -1,3 +1,4 @@
+import { parseDirective } from "../../domain/directives.ts";
 import type { Settings } from "../../domain/settings.ts";
 import type { IssueState } from "../../domain/state.ts";
 import { paragraphs } from "../../domain/text.ts";
@@ -16,8 +17,6 @@ export type Part = string | false | undefined;
 
 const FAILURES_SHOWN = 3;
 const OUTPUT_LIMIT = 20_000;
-const STEER = /^\s*\/steer(?:\s|$)/i;
-const BARE_DIRECTIVE = /^\/(?:pause|resume|abort|approve|(?:redo|choose)(?:[ \t]+\S+)?)$/i;
 
 const GROUND_RULES = `You work inside HydraFlow, a pipeline that takes an issue through triage, planning, implementation and
 review to a merged change. The repository is in your working directory. Nobody is watching, and a program reads your
@@ -39,6 +38,7 @@ export function compose(
     GROUND_RULES,
     guidanceSection(context),
     issueSection(context),
+    parentSection(context),
     commentsSection(context),
     ...material,
     failuresSection(context),
@@ -80,8 +80,17 @@ function issueSection({ number, state }: PromptContext): string {
   );
 }
 
+function parentSection({ state: { parent } }: PromptContext): Part {
+  const lead = "This issue is one part of an epic, which was divided as follows. Its other parts are not yours to do.";
+  return parent && quotedSection(`Epic #${parent.number}`, lead, paragraphs(parent.title, parent.summary));
+}
+
 function commentsSection({ state }: PromptContext): Part {
-  const remarks = state.comments.filter(({ body }) => !STEER.test(body) && !BARE_DIRECTIVE.test(body.trim()));
+  const remarks = state.comments.filter(({ body }) => {
+    const directive = parseDirective(body);
+    // A directive says something to an agent only where it has more than its one-word argument.
+    return !directive || (directive.verb !== "steer" && /\s/.test(directive.text));
+  });
   return (
     remarks.length > 0 &&
     section(
@@ -93,7 +102,7 @@ function commentsSection({ state }: PromptContext): Part {
 }
 
 function steeringSection({ state }: PromptContext): Part {
-  const steering = state.comments.flatMap(({ body }) => (STEER.test(body) && body.replace(STEER, "").trim()) || []);
+  const { steering } = state;
   return (
     steering.length > 0 &&
     section(

@@ -1,5 +1,5 @@
 import type { Cycle } from "../../domain/events.ts";
-import { compose, type PromptContext, section } from "./context.ts";
+import { compose, type PromptContext, quotedSection, section } from "./context.ts";
 import { directionSection, intentSection, planSection } from "./earlier-work.ts";
 import { fence } from "./fence.ts";
 
@@ -8,6 +8,8 @@ interface ImplementInput {
   conflicts: readonly string[];
   /** Earlier work is already in the files. */
   continuing: boolean;
+  /** What earlier runs of this pass asked a person. */
+  questions?: readonly string[];
 }
 
 const FEEDBACK: Readonly<Record<Cycle, string>> = {
@@ -47,7 +49,7 @@ const OUTCOMES = `Then choose one \`outcome\`:
 
 Never answer \`done\` for work that is unfinished, or that you know to fail.`;
 
-export function implementPrompt(context: PromptContext, { conflicts, continuing }: ImplementInput): string {
+export function implementPrompt(context: PromptContext, { conflicts, continuing, questions }: ImplementInput): string {
   const { state, settings } = context;
   const { feedback } = state.work;
   return compose(context, {
@@ -57,6 +59,11 @@ export function implementPrompt(context: PromptContext, { conflicts, continuing 
       directionSection(state),
       planSection(state, "The plan"),
       feedback && section("Why the change came back", FEEDBACK[feedback.cycle], fence(feedback.text, formOf(feedback))),
+      quotedSection(
+        "What you asked earlier",
+        "Any reply is among the comments or the guidance. Where there is none, use your judgement; do not ask again.",
+        questions,
+      ),
       conflicts.length > 0 && section("Conflicts", CONFLICTS, fence(conflicts, "verbatim")),
     ],
     task: [

@@ -1,5 +1,5 @@
 import type { Failure } from "../../domain/state.ts";
-import { pauseForSetup } from "../limits.ts";
+import { assertNoPause, pauseForSetup, setupScope } from "../limits.ts";
 import type { Step } from "../step.ts";
 
 /** A commit, or a trial merge of one with a base. */
@@ -10,13 +10,15 @@ interface Subject {
 
 /** Checks out the commit and runs `setup_command`. A failure that the base shares is not the change's: it halts. */
 export async function setUp(step: Step, commit: string): Promise<Failure | undefined> {
-  const { workspace, signal, pipeline } = step;
+  const { workspace, signal } = step;
   await workspace.checkout(commit);
   if (!step.settings.setup_command) return undefined;
 
+  await assertNoPause(step, "setup", setupScope(step.pipeline));
   const { base } = await step.heads();
   await step.append({ type: "began", activity: "setup" });
-  const result = await workspace.setup(await pipeline.repository.mergeBase(commit, base), signal);
+  // Once for each commit: a check must never pass on what was installed or built from another.
+  const result = await workspace.setup(commit, signal);
   step.assertCurrent();
   if (result.passed) return undefined;
   if (commit === base) return pauseForSetup(step, result.output);

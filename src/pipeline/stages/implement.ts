@@ -1,8 +1,8 @@
-import type { Answer } from "../../domain/answers.ts";
+import { type Answer, parseAnswer } from "../../domain/answers.ts";
 import { commitText } from "../../domain/change-text.ts";
 import type { Outcome } from "../../domain/outcome.ts";
 import { defuse } from "../../domain/posting.ts";
-import type { Failure } from "../../domain/state.ts";
+import type { Failure, IssueState } from "../../domain/state.ts";
 import { oneLine, paragraphs, plural } from "../../domain/text.ts";
 import { Halt } from "../halt.ts";
 import { implementPrompt } from "../prompts/implement.ts";
@@ -11,7 +11,8 @@ import { check, setUp } from "./checks.ts";
 import { ensurePullRequest } from "./pull-request.ts";
 
 export async function implement(step: Step): Promise<Outcome> {
-  if (!step.state.plan) return { kind: "move", to: "plan", reason: "There is no plan to implement yet." };
+  if (step.state.plan?.plan.outcome !== "plan")
+    return { kind: "move", to: "plan", reason: "There is no plan to implement yet." };
   await reservePullRequest(step);
 
   const answer = await writeCode(step);
@@ -43,7 +44,8 @@ async function reservePullRequest(step: Step): Promise<void> {
 async function writeCode(step: Step): Promise<Answer<"implement">> {
   const { repository } = step.pipeline;
   const { failures, responses } = step.state.pass;
-  const key = `implement-${failures.length}-${Object.keys(responses).length}`;
+  const answered = Object.keys(responses).filter((request) => request.startsWith("implement-"));
+  const key = `implement-${failures.length}-${answered.length}`;
   let start = "";
   const answer = await step.run({
     role: "implement",
@@ -57,6 +59,7 @@ async function writeCode(step: Step): Promise<Answer<"implement">> {
       const { base } = await step.heads();
       const continuing = start !== base;
       return implementPrompt(context, {
+        questions: questionsAsked(context.state),
         continuing,
         conflicts: continuing ? await repository.unresolved(base, start) : [],
       });
@@ -74,6 +77,13 @@ async function writeCode(step: Step): Promise<Answer<"implement">> {
   const hold = { cause: "answer", key, detail: `The implementer asks: ${oneLine(answer.summary)}` } as const;
   const message = paragraphs("**The implementer has a question.**", defuse(answer.summary));
   throw new Halt({ kind: "ask", hold, message });
+}
+
+function questionsAsked({ runs, pass }: IssueState): string[] {
+  return runs.flatMap(({ pass: start, end }) => {
+    const parsed = start === pass.start && end?.result.kind === "answer" && parseAnswer("implement", end.result.answer);
+    return parsed && parsed.ok && parsed.answer.outcome === "blocked" ? [parsed.answer.summary] : [];
+  });
 }
 
 async function startingPoint(step: Step): Promise<string> {

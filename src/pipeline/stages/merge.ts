@@ -4,13 +4,15 @@ import { defuse } from "../../domain/posting.ts";
 import { branchOf } from "../../domain/stages.ts";
 import type { Failure } from "../../domain/state.ts";
 import { bullets, codeBlock, paragraphs } from "../../domain/text.ts";
+import { assertNotPaused } from "../limits.ts";
 import type { Step } from "../step.ts";
 import { check } from "./checks.ts";
 import { ensurePullRequest } from "./pull-request.ts";
 
 /** The second half of the review stage: everything that must hold for the very commit that is merged. */
-export function merge(step: Step): Promise<Outcome> {
+export async function merge(step: Step): Promise<Outcome> {
   const { store, repo } = step.pipeline;
+  await assertNotPaused(step);
   return store.withLease(`merge:${repo}`, () => mergeInTurn(step));
 }
 
@@ -44,17 +46,20 @@ async function mergeInTurn(step: Step): Promise<Outcome> {
 /** Whether the head is the approved commit, or differs from it only by a clean merge of the base. */
 async function isApproved({ state, pipeline: { repository } }: Step, head: string, base: string): Promise<boolean> {
   const { approved } = state.pass;
-  if (approved === head) return true;
-  if (!approved || !(await repository.has(approved)) || !(await repository.contains(head, approved))) return false;
-  const expected = await repository.merge(approved, await repository.mergeBase(head, base));
+  if (!approved || !(await repository.has(approved.commit))) return false;
+  // On a base that was rewound, the branch would bring back commits that the review's diff left out.
+  if (!(await repository.contains(base, approved.mergeBase))) return false;
+  if (approved.commit === head) return true;
+  if (!(await repository.contains(head, approved.commit))) return false;
+  const expected = await repository.merge(approved.commit, await repository.mergeBase(head, base));
   return expected.conflicts.length === 0 && repository.sameTree(expected.commit, head);
 }
 
 function askToMerge(step: Step): void {
-  const { approved = "" } = step.state.pass;
+  const approved = step.state.pass.approved?.commit ?? "";
   const detail = `Commit ${approved.slice(0, 7)} on ${branchOf(step.number)} is ready to merge.`;
   const message = paragraphs(`**${detail}**`, defuse(step.state.work.verdict ?? ""));
-  step.ask({ cause: "merge_approval", key: `merge-${approved}`, detail }, message);
+  step.requireApproval({ cause: "merge_approval", key: `merge-${approved}`, detail }, message);
 }
 
 async function land(step: Step, head: string, base: string): Promise<Outcome> {

@@ -13,16 +13,20 @@ export async function review(step: Step): Promise<Outcome> {
   }
   await ensurePullRequest(step, head);
 
+  const mergeBase = await repository.mergeBase(head, base);
+  const { revision } = step.state;
   const { verdict, summary, findings } = await step.run({
     role: "review",
-    key: `review-${head}`,
+    key: `review-${head}-${mergeBase}-${revision}`,
     prepare: () => step.workspace.checkout(head),
     prompt: async (context) => reviewPrompt(context, { diff: await repository.diff(base, head), files, base }),
   });
   const feedback = paragraphs(summary, bullets(findings));
   switch (verdict) {
     case "approve":
-      await step.append({ type: "approved", commit: head, summary });
+      // An edit or a comment that came during the run may be an objection, so it is reviewed again with that.
+      await step.confirm();
+      if (step.state.revision === revision) await step.append({ type: "approved", commit: head, mergeBase, summary });
       return { kind: "again" };
     case "changes":
       return { kind: "send_back", cycle: "review", reason: `Review asks for changes: ${summary}`, feedback };

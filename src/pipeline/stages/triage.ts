@@ -14,16 +14,19 @@ export async function triage(step: Step): Promise<Outcome> {
     .filter((issue) => issue.number < step.number)
     .sort((one, other) => one.number - other.number)
     .slice(-MAX_OLDER_ISSUES);
+  const { revision } = step.state;
   const answer = await step.run({
     role: "triage",
-    key: "triage",
+    key: `triage-${revision}`,
     prompt: (context) => triagePrompt(context, { others }),
   });
   const { verdict, reason, clarity_score: clarityScore, needs_discovery: needsDiscovery } = answer;
   await step.record({ type: "hinted", hints: { clarityScore, needsDiscovery, reason } });
 
-  if (verdict === "park") return park(step, answer);
   if (verdict === "ready") return { kind: "move", to: "plan", reason };
+  // What was written during the run may be the very facts that it missed.
+  if (step.state.revision !== revision) return { kind: "again" };
+  if (verdict === "park") return park(step, answer);
   if (step.state.reopened) {
     return { kind: "move", to: "plan", reason: "Triage would close it, but a person has reopened it." };
   }

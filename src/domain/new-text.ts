@@ -1,0 +1,54 @@
+/** `>100 rows` and `>= 2` compare; they do not quote. */
+const QUOTE = /^\s*>(?![\d=])/;
+const FENCE = /^(?:`{3,}(?=[^`]*$)|~{3,})/;
+const SIGNATURE =
+  /^(?:sent from (?:my (?:iphone|ipad|android|phone|mobile|blackberry|(?:samsung )?galaxy)(?: (?:smart)?phone| device)?|(?:outlook|gmail|(?:yahoo |proton )?mail)(?: for (?:ios|iphone|android|windows))?)|get outlook for (?:ios|android)(?: ?<https:\S+>)?)\.?$/i;
+const ORIGINAL_MESSAGE = /^-{2,} ?original message ?-{2,}$/i;
+const OUTLOOK_HEADER = /^(?:_{10,}\n)?From: .+\n(?:Sent|Date): .+\n(?:To|Subject): /;
+const DATED = /^On (?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*\.?,? )?(?:[A-Z][a-z]{2,8}\.? )?\d/;
+const STAMPED = /\d:\d\d|\d{4}|\d\/\d|\w@\w/;
+const MAX_ATTRIBUTION_LINES = 3;
+
+/**
+ * What the person newly wrote, without quotes, e-mail trailers and hidden comments. Only what is known to be
+ * boilerplate goes. A signature of the person's own stays, since a postscript may hide in it.
+ */
+export function newText(body: string): string {
+  const lines = body.split(/\r\n?|\n/);
+  const trimmed = lines.map((line) => line.trim());
+  const kept: string[] = [];
+  let fence: string | undefined;
+  let resumeAt = 0;
+  for (const [index, line] of lines.entries()) {
+    if (index < resumeAt) continue;
+    const text = line.trim();
+    if (fence !== undefined) {
+      if (text.startsWith(fence)) fence = undefined;
+      kept.push(line);
+      continue;
+    }
+    const ahead = trimmed.slice(index, index + 4);
+    // These clients append the earlier message without marking its lines as quoted.
+    if (ORIGINAL_MESSAGE.test(text) || OUTLOOK_HEADER.test(ahead.join("\n"))) break;
+    resumeAt = index + attributionLength(ahead);
+    if (resumeAt > index || QUOTE.test(line) || SIGNATURE.test(text)) continue;
+    fence = FENCE.exec(text)?.[0];
+    kept.push(line);
+  }
+  return withoutComments(kept.join("\n")).trim();
+}
+
+/** How many of these lines are an "On DATE, NAME wrote:", which mail clients wrap. */
+function attributionLength(lines: readonly string[]): number {
+  if (!DATED.test(lines[0] ?? "")) return 0;
+  const length = lines.slice(0, MAX_ATTRIBUTION_LINES).findIndex((line) => line.endsWith("wrote:")) + 1;
+  const span = lines.slice(0, length);
+  const unbroken = span.slice(1).every((line) => line !== "" && !line.startsWith("On ") && !QUOTE.test(line));
+  return unbroken && STAMPED.test(span.join(" ")) ? length : 0;
+}
+
+/** A comment inside code is in plain sight, and one that is never closed may be, so both stay. */
+function withoutComments(text: string): string {
+  const token = /```[\s\S]*?(?:```|$)|~~~[\s\S]*?(?:~~~|$)|`+[^`\n]*`*|\\<|<!(?=--)[\s\S]*?(?:-->|$)/g;
+  return text.replace(token, (found) => (found.startsWith("<") && found.endsWith("-->") ? "" : found));
+}
