@@ -1,12 +1,14 @@
 import { type Explanation, explain } from "../app/explain.ts";
-import { fileIssues } from "../app/issues.ts";
-import { openProject } from "../app/project.ts";
+import { type InboxItem, inbox } from "../app/inbox.ts";
+import { commentOn, fileIssues } from "../app/issues.ts";
+import { openProject, type Project } from "../app/project.ts";
 import { createSample, type Sample } from "../demo/sample.ts";
 import { SCRIPT } from "../demo/script.ts";
 import { UserError } from "../domain/errors.ts";
 import { onInterrupt } from "./interrupt.ts";
 import { print } from "./output.ts";
-import { introduction, lookAround, nextSteps, outcome } from "./views/demo-text.ts";
+import { canPrompt } from "./terminal.ts";
+import { howToAnswer, introduction, lookAround, nextSteps, outcome } from "./views/demo-text.ts";
 import type { Display } from "./views/display.ts";
 import { openDisplay } from "./views/open-display.ts";
 import { watch } from "./watch.ts";
@@ -50,9 +52,42 @@ async function workOn(sample: Sample, display: Display, once: boolean, signal: A
       const wasLast = finished && unfinished.delete(number) && unfinished.size === 0;
       if (wasLast && !once) display.print(lookAround(checkout, true, process.stderr));
     };
-    await watch(project, { display, signal, untilIdle: once, onChange });
+    const quit = new AbortController();
+    const onIdle = async (): Promise<boolean> => {
+      const questions = (await inbox(project)).items.filter((item) => item.question && !item.answered);
+      if (questions.length === 0) return false;
+      if (once) return takeRecommended(project, questions, display);
+      if (canPrompt()) {
+        const { walkInbox } = await import("./walk-inbox.ts");
+        const { posted, cancelled } = await display.standAside(() => walkInbox(project, questions, signal));
+        // A prompt takes Ctrl-C as a key, so no signal comes of it.
+        if (cancelled) quit.abort();
+        if (cancelled || posted > 0) return !cancelled;
+      }
+      display.print(howToAnswer(checkout, questions, process.stderr));
+      return false;
+    };
+    await watch(project, {
+      display,
+      signal: AbortSignal.any([signal, quit.signal]),
+      untilIdle: once,
+      onChange,
+      onIdle,
+    });
     return await Promise.all(numbers.map((number) => explain(project, number)));
   } finally {
     await project.close();
   }
+}
+
+async function takeRecommended(project: Project, items: readonly InboxItem[], display: Display): Promise<boolean> {
+  let answered = false;
+  for (const { number, question } of items) {
+    const letter = question?.options.find((option) => option.recommended)?.letter;
+    if (!letter) continue;
+    display.log.info(`With --once, the demo answers its own question on #${number}: ${letter}, as recommended.`);
+    await commentOn(project, number, `/choose ${letter}`);
+    answered = true;
+  }
+  return answered;
 }

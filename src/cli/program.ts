@@ -3,8 +3,10 @@ import { Command } from "commander";
 import { addDemo } from "./commands/demo.ts";
 import { addDiff } from "./commands/diff.ts";
 import { addExplain } from "./commands/explain.ts";
+import { addInbox } from "./commands/inbox.ts";
 import { addIssue } from "./commands/issue.ts";
 import { addLogs } from "./commands/logs.ts";
+import { addPause, addResume } from "./commands/pause.ts";
 import { addRun } from "./commands/run.ts";
 import { addStatus } from "./commands/status.ts";
 import { examples } from "./options.ts";
@@ -30,7 +32,8 @@ export function createProgram(): Command {
         "hydraflow explain 1",
       ),
     );
-  for (const add of [addDemo, addRun, addIssue, addStatus, addExplain, addLogs, addDiff]) add(program);
+  const commands = [addDemo, addRun, addPause, addResume, addIssue, addStatus, addInbox, addExplain, addLogs, addDiff];
+  for (const add of commands) add(program);
   addSharedOptions(program, "hydraflow");
   return program;
 }

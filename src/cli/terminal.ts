@@ -25,6 +25,11 @@ export function isTerminal(stream: NodeJS.WriteStream): boolean {
   return stream.isTTY === true && process.env.TERM !== "dumb";
 }
 
+/** Whether someone is there to see a question and to type an answer. */
+export function canPrompt(): boolean {
+  return process.stdin.isTTY === true && isTerminal(process.stdout);
+}
+
 /** How wide a line may be. Piped output is never cut or wrapped. */
 export function widthOf(stream: NodeJS.WriteStream): number {
   return stream.isTTY ? stream.columns || 80 : Number.POSITIVE_INFINITY;

@@ -10,10 +10,13 @@ interface WatchOptions {
   untilIdle: boolean;
   /** Called whenever an issue has changed. */
   onChange?(number: number, finished: boolean): void;
+  /** Called when nothing can move. While it gives true, having changed something, it is called at the next lull too. */
+  onIdle?(): Promise<boolean>;
 }
 
 /** Runs the pipeline and shows what it does, until it is interrupted or, if so asked, idle. */
-export async function watch(project: Project, { display, signal, untilIdle, onChange }: WatchOptions): Promise<void> {
+export async function watch(project: Project, options: WatchOptions): Promise<void> {
+  const { display, signal, untilIdle, onChange, onIdle } = options;
   const { issues } = await status(project, { all: false });
   for (const issue of issues) display.update(issue, []);
   if (signal.aborted) return;
@@ -26,7 +29,11 @@ export async function watch(project: Project, { display, signal, untilIdle, onCh
     },
   });
   try {
-    await (untilIdle ? Promise.race([pipeline.idle(), interrupted]) : interrupted);
+    if (untilIdle || onIdle) {
+      do await Promise.race([pipeline.idle(), interrupted]);
+      while (!signal.aborted && (await onIdle?.()));
+    }
+    if (!untilIdle) await interrupted;
     if (signal.aborted) display.log.info("Stopping. Press Ctrl-C again to exit at once.");
   } finally {
     await pipeline.stop();

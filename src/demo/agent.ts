@@ -6,11 +6,11 @@ import { z } from "zod";
 import { roleSchema } from "../domain/answers.ts";
 import { SCRIPT, UNSCRIPTED } from "./script.ts";
 
-const requestSchema = z.object({ role: roleSchema, issue: z.object({ title: z.string() }) });
+const requestSchema = z.object({ role: roleSchema, prompt: z.string(), issue: z.object({ title: z.string() }) });
 
 const paceMs = Number(process.argv[2] ?? 0);
-const { role, issue } = requestSchema.parse(await json(process.stdin));
-const scenes = SCRIPT.find(({ title }) => title === issue.title)?.scenes ?? UNSCRIPTED;
+const { role, prompt, issue } = requestSchema.parse(await json(process.stdin));
+const scenes = SCRIPT.find(({ title }) => title === issue.title)?.scenes(prompt) ?? UNSCRIPTED;
 const scene = scenes[role];
 
 if (scene) {

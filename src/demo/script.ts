@@ -1,25 +1,10 @@
-import type { Role } from "../domain/answers.ts";
-
-/** What the scripted agent does in one run. The pipeline validates the answer like any agent's. */
-export interface Scene {
-  says: string;
-  /** A folder under demo/changes whose files are written into the workspace. */
-  writes?: string;
-  answer: Record<string, unknown>;
-}
-
-export type Scenes = Partial<Record<Role, Scene>>;
-
-interface ScriptedIssue {
-  title: string;
-  body: string;
-  scenes: Scenes;
-}
+import type { Scenes, ScriptedIssue } from "./scene.ts";
+import { tipIssue } from "./tip-issue.ts";
 
 const clearIssue: ScriptedIssue = {
   title: "Splitting 100.00 three ways loses a cent",
   body: "`tally 100.00 3` prints 33.33 three times, which is 99.99. The first people should pay the cents left over.",
-  scenes: {
+  scenes: () => ({
     triage: {
       says: "The issue has a command, what it prints and what it should print.",
       answer: { verdict: "ready", clarity_score: 9, needs_discovery: false, reason: "It names the bug and the fix." },
@@ -43,7 +28,7 @@ const clearIssue: ScriptedIssue = {
       says: "Comparing the change with the plan's criteria.",
       answer: { verdict: "approve", summary: "No cent is lost, and a test shows it." },
     },
-  },
+  }),
 };
 
 const errorCriteria = [
@@ -54,7 +39,7 @@ const errorCriteria = [
 const vagueIssue: ScriptedIssue = {
   title: "Make it friendlier",
   body: "People try it once, get confused and give up.",
-  scenes: {
+  scenes: () => ({
     triage: {
       says: "The wish is real, but it names no behaviour to change.",
       answer: { verdict: "ready", clarity_score: 3, needs_discovery: true, reason: "It does not say what confuses." },
@@ -94,10 +79,10 @@ const vagueIssue: ScriptedIssue = {
       says: "Comparing the change with the brief and the plan.",
       answer: { verdict: "approve", summary: "Both errors say what to type, and both are tested." },
     },
-  },
+  }),
 };
 
-export const SCRIPT: readonly ScriptedIssue[] = [clearIssue, vagueIssue];
+export const SCRIPT: readonly ScriptedIssue[] = [clearIssue, vagueIssue, tipIssue];
 
 const NOT_A_MODEL = "The demo's agent is scripted, and knows only the sample issues.";
 const WHAT_TO_DO = "Could you file this in a repository of your own, where `hydraflow run` uses a real agent?";

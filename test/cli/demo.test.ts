@@ -19,9 +19,36 @@ test("the demo merges a clear issue at once and a vague one after discovery, in 
 
   await json(["issue", "new", "--title", "Not in the script"], { cwd });
   await cli(["run", "--until-idle"], { cwd });
-  const unscripted = await json(["issue", "show", "3"], { cwd });
+  const unscripted = await json(["issue", "show", "4"], { cwd });
   expect(unscripted.stage).toBe("parked");
   expect(JSON.stringify(unscripted.comments)).toContain("scripted");
+});
+
+test("the demo merges different code for each answer, and asks again rather than guess at free text", async () => {
+  const { cli, json, cwd: folder } = scratchUser();
+  const [first, second] = [join(folder, "first", "repo"), join(folder, "second", "repo")];
+  const tally = (cwd: string, flags: string[]) =>
+    execa("node", ["src/tally.js", "85", "2", ...flags], { cwd, reject: false });
+
+  expect((await cli(["demo", "--once", "--dir", "first"])).stderr).toContain("answers its own question on #3: A");
+  expect((await tally(first, ["--tip", "20"])).stdout).toBe("51.00\n51.00");
+  expect((await tally(first, ["--round-up"])).exitCode).toBe(1);
+
+  const demo = cli(["demo", "--dir", "second"]);
+  expect(await seen(demo.stderr, "To answer, in another terminal")).toContain("issue comment 3 --body '/choose A'");
+  const followUp = seen(demo.stderr, "cannot read free text");
+  await json(["issue", "comment", "3", "--body", "Whichever is kinder to the waiter"], { cwd: second });
+  await followUp;
+  const finished = seen(demo.stderr, "The demo is still running");
+  await json(["issue", "comment", "3", "--body", "B"], { cwd: second });
+  await finished;
+  expect((await tally(second, ["--round-up"])).stdout).toBe("43.00\n43.00");
+  expect((await tally(second, ["--tip", "20"])).exitCode).toBe(1);
+  expect((await json(["explain", "3"], { cwd: second })).cost_by_role).toContainEqual({
+    role: "discover",
+    runs: 1,
+    cost_usd: null,
+  });
 });
 
 test("the demo ignores the user's settings and leaves nothing behind", async () => {

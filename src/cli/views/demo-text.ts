@@ -1,12 +1,15 @@
 import type { Explanation } from "../../app/explain.ts";
+import type { InboxItem } from "../../app/inbox.ts";
 import { painterFor, printable, printableLine, widthOf } from "../terminal.ts";
+import { inboxView } from "./inbox.ts";
 import { hang, table } from "./layout.ts";
+import { invocation, quoted } from "./shell.ts";
 import { counted, stageWord } from "./words.ts";
 
 export function introduction(stream: NodeJS.WriteStream): string {
   const text =
     "The pipeline, git, the tests and the merges are real. The agent is scripted: it calls no model and costs " +
-    "nothing. One issue is clear and one is vague; watch the planner treat them differently.";
+    "nothing. One issue is clear, one is vague and one needs a choice; watch the planner treat them differently.";
   return `${painterFor(stream)("bold", "HydraFlow demo")}\n${hang("", text, widthOf(stream) - 1)}\n`;
 }
 
@@ -17,16 +20,30 @@ export function outcome(issues: readonly Explanation[], stream: NodeJS.WriteStre
     printableLine(title),
     stageWord(paint, stage),
     counted(runs, "run"),
-    gate.length === 0 ? "" : gate.some((pass) => pass.discover) ? "discovery first" : "planned at once",
+    route(gate),
   ]);
   return ["", paint("bold", "Outcome, with a scripted agent"), ...table(rows, widthOf(stream) - 1)].join("\n");
+}
+
+function route(gate: Explanation["gate"]): string {
+  if (gate.some((pass) => pass.shape)) return "discovery, then a question";
+  if (gate.some((pass) => pass.discover)) return "discovery first";
+  return gate.length > 0 ? "planned at once" : "";
+}
+
+export function howToAnswer(checkout: string, items: readonly InboxItem[], stream: NodeJS.WriteStream): string {
+  const steps = commands(stream, "The demo waits for you. To answer, in another terminal", [
+    `cd ${quoted(checkout)}`,
+    `${invocation()} inbox`,
+  ]);
+  return `\n${inboxView(items, invocation(), stream)}\n${steps}\n`;
 }
 
 export function lookAround(checkout: string, running: boolean, stream: NodeJS.WriteStream): string {
   return commands(stream, running ? "The demo is still running. In another terminal" : "Look around", [
     `cd ${quoted(checkout)}`,
     "git log --stat",
-    `${invocation()} explain 2`,
+    `${invocation()} explain 3`,
     ...(running ? [`${invocation()} issue new --title "An issue of your own"`] : []),
   ]);
 }
@@ -42,14 +59,4 @@ export function nextSteps(stream: NodeJS.WriteStream): string {
 function commands(stream: NodeJS.WriteStream, heading: string, lines: readonly string[]): string {
   const paint = painterFor(stream);
   return ["", paint("bold", heading), ...lines.map((line) => `  ${paint("cyan", printable(line))}`)].join("\n");
-}
-
-/** After `npm start` in a clone there is no `hydraflow` on the PATH, so the program is named by its file. */
-function invocation(): string {
-  const started = process.argv[1] ?? "";
-  return started.endsWith(".js") ? quoted(started) : "hydraflow";
-}
-
-function quoted(path: string): string {
-  return /^[\w./-]+$/.test(path) ? path : `'${path.replaceAll("'", "'\\''")}'`;
 }

@@ -7,5 +7,7 @@ export interface Display {
   /** Prints text of our own as it stands. */
   print(text: string): void;
   update(issue: IssueRow, story: readonly string[]): void;
+  /** Leaves the terminal to `use`. Whatever there is to show meanwhile is shown afterwards. */
+  standAside<Result>(use: () => Promise<Result>): Promise<Result>;
   close(): void;
 }

@@ -2,7 +2,9 @@ import type { Explanation } from "../../app/explain.ts";
 import { dollars } from "../../domain/spending.ts";
 import { painterFor, printable, printableLine, widthOf } from "../terminal.ts";
 import { hang, table } from "./layout.ts";
-import { counted, localDate, localTime, stageWord } from "./words.ts";
+import { counted, localDate, localTime, stageWord, WAITS_FOR } from "./words.ts";
+
+const NO_COST = "  The agent reported no cost.";
 
 export function explanationView(explanation: Explanation, stream: NodeJS.WriteStream): string {
   const { number, title, stage, waiting, gate, story, runs, cost_usd, cost_by_role } = explanation;
@@ -26,13 +28,12 @@ export function explanationView(explanation: Explanation, stream: NodeJS.WriteSt
   return [
     paint("bold", `#${number} ${printableLine(title)}`),
     `${stageWord(paint, stage)} · ${counted(runs, "agent run")} · cost ${dollars(cost_usd)}`,
-    ...section(
-      "Waiting",
-      waiting ? [hang(`  ${paint("yellow", waiting.for)}  `, printable(waiting.detail), width)] : [],
-    ),
-    ...section("Gate", passes),
+    ...(waiting
+      ? section(`Waiting for ${WAITS_FOR[waiting.for]}`, [hang("  ", printable(waiting.detail), width)])
+      : []),
+    ...section("What the gate saw and decided", passes),
     ...section("Story", events),
-    ...section("Cost", table(costs, width)),
+    ...section("Cost", [...table(costs, width), ...(runs > 0 && cost_usd === null ? [NO_COST] : [])]),
   ].join("\n");
 }
 

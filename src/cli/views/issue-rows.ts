@@ -3,7 +3,7 @@ import { dollars } from "../../domain/spending.ts";
 import type { Summary } from "../../domain/summary.ts";
 import { type Paint, painterFor, printableLine, widthOf } from "../terminal.ts";
 import { table } from "./layout.ts";
-import { duration, stageWord } from "./words.ts";
+import { duration, stageWord, WAITS_FOR } from "./words.ts";
 
 export interface IssueRow extends Pick<Summary, "title" | "state" | "stage" | "waiting" | "activity"> {
   number: number;
@@ -49,6 +49,6 @@ export function issueTable(issues: readonly IssueRow[], stream: NodeJS.WriteStre
 function doing(paint: Paint, issue: IssueRow, now: number): string {
   const { activity, waiting } = issue;
   if (activity) return `${ACTIVITIES[activity.what] ?? activity.what} ${paint("dim", duration(now - activity.since))}`;
-  if (waiting) return `${paint("yellow", `waiting (${waiting.for})`)} ${printableLine(waiting.detail)}`;
+  if (waiting) return `${paint("yellow", `waits for ${WAITS_FOR[waiting.for]}:`)} ${printableLine(waiting.detail)}`;
   return isUnfinished(issue) ? paint("dim", "queued") : "";
 }

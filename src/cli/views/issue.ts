@@ -1,5 +1,6 @@
 import type { IssueView } from "../../app/issues.ts";
 import { painterFor, printable, printableLine, widthOf } from "../terminal.ts";
+import { readableComment } from "./comment.ts";
 import { hang } from "./layout.ts";
 import { stageWord } from "./words.ts";
 
@@ -15,6 +16,8 @@ export function issueView(issue: IssueView, stream: NodeJS.WriteStream): string 
   return [
     `${paint("bold", `#${issue.number} ${printableLine(issue.title)}`)}\n${facts.filter(Boolean).join(" · ")}`,
     issue.body.trim() === "" ? paint("dim", "  No description.") : indented(issue.body),
-    ...issue.comments.map(({ author, body }) => `${paint("bold", printableLine(author))} wrote:\n${indented(body)}`),
+    ...issue.comments.map(
+      ({ author, body }) => `${paint("bold", printableLine(author))} wrote:\n${indented(readableComment(body))}`,
+    ),
   ].join("\n\n");
 }

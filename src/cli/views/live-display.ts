@@ -14,10 +14,17 @@ export function liveDisplay(stream: NodeJS.WriteStream): Display {
   const paint = painterFor(stream);
   const board = createLogUpdate(stream);
   const issues = new Map<number, IssueRow>();
+  let held: string[] | undefined;
 
-  const draw = (): void => board(boardLines([...issues.values()], stream).join("\n"));
+  const draw = (): void => {
+    if (!held) board(boardLines([...issues.values()], stream).join("\n"));
+  };
   const timer = setInterval(draw, REDRAW_MS).unref();
   const print = (text: string): void => {
+    if (held) {
+      held.push(text);
+      return;
+    }
     board.clear();
     stream.write(`${text}\n`);
     draw();
@@ -32,6 +39,18 @@ export function liveDisplay(stream: NodeJS.WriteStream): Display {
       issues.set(issue.number, issue);
       const lead = `${paint("bold", `#${issue.number}`)}  `;
       if (story.length > 0) print(story.map((line) => stamped(lead, printable(line))).join("\n"));
+    },
+    async standAside<Result>(use: () => Promise<Result>): Promise<Result> {
+      const texts: string[] = [];
+      held = texts;
+      board.clear();
+      board.done();
+      try {
+        return await use();
+      } finally {
+        held = undefined;
+        for (const text of texts) print(text);
+      }
     },
     close(): void {
       clearInterval(timer);

@@ -21,6 +21,7 @@ function plainDisplay(): Display {
     update(issue, story): void {
       for (const line of story) stamped(`#${issue.number}  ${printable(line)}`);
     },
+    standAside: (use) => use(),
     close(): void {},
   };
 }

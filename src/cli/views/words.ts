@@ -1,4 +1,5 @@
 import type { Stage } from "../../domain/stages.ts";
+import type { Summary } from "../../domain/summary.ts";
 import type { Paint, Style } from "../terminal.ts";
 
 const STAGE_STYLES: Readonly<Record<Stage, Style>> = {
@@ -10,6 +11,32 @@ const STAGE_STYLES: Readonly<Record<Stage, Style>> = {
   hitl: "yellow",
   parked: "yellow",
   merged: "green",
+};
+
+/** Each completes "waits for". */
+export const WAITS_FOR: Readonly<Record<NonNullable<Summary["waiting"]>["for"], string>> = {
+  choice: "a choice",
+  answer: "an answer",
+  plan_approval: "plan approval",
+  merge_approval: "merge approval",
+  failure: "help after a failure",
+  cap: "help at a limit",
+  abort: "a restart",
+  child: "a decision on a child",
+  person: "a person",
+  author: "its author",
+  retry: "a retry",
+  provider: "the provider",
+  setup: "a working setup",
+  budget: "budget",
+  paused: "/resume",
+  global_pause: "hydraflow resume",
+  pull_request_slot: "a pull request slot",
+  dependency: "a sibling",
+  children: "its children",
+  merge: "its merge",
+  forge: "the forge",
+  error: "a retry after an error",
 };
 
 export function stageWord(paint: Paint, stage: Stage | null, state?: "open" | "closed"): string {

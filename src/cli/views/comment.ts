@@ -1,0 +1,10 @@
+import { markerOf } from "../../domain/posting.ts";
+
+/** One of the pipeline's comments without the markup that a forge would hide. Any other is left as it is. */
+export function readableComment(body: string): string {
+  if (!markerOf(body)) return body;
+  return body
+    .slice(body.indexOf("-->") + "-->".length)
+    .replace(/^<details><summary>(\w+)<\/summary>$/gm, "#### $1")
+    .replace(/\n\n<\/details>$/gm, "");
+}

@@ -1,0 +1,49 @@
+import type { InboxItem } from "../../app/inbox.ts";
+import { type Paint, painterFor, printable, printableLine, widthOf } from "../terminal.ts";
+import { hang } from "./layout.ts";
+import { quoted } from "./shell.ts";
+import { WAITS_FOR } from "./words.ts";
+
+/** Each item with the commands that answer it. `program` is how the reader starts HydraFlow. */
+export function inboxView(items: readonly InboxItem[], program: string, stream: NodeJS.WriteStream): string {
+  if (items.length === 0) return "Nothing waits for you.";
+  const paint = painterFor(stream);
+  const blocks = items.flatMap((item) => {
+    const heading = itemHeading(item, paint);
+    if (item.answered) return `${heading}\n  Answered. \`hydraflow run\` has yet to act on it.`;
+    const commands = answerCommands(item, program).map((line) => `  ${paint("cyan", `$ ${printable(line)}`)}`);
+    const request = hang("  ", itemRequest(item, paint, widthOf(stream) - 3), Number.POSITIVE_INFINITY);
+    return [`${heading}\n${request}`, ...(commands.length > 0 ? [commands.join("\n")] : [])];
+  });
+  return blocks.join("\n\n").replace(/^ +$/gm, "");
+}
+
+export function itemHeading({ number, title, for: cause }: InboxItem, paint: Paint): string {
+  return `${paint("bold", `#${number} ${printableLine(title)}`)} · ${paint("yellow", `waits for ${WAITS_FOR[cause]}`)}`;
+}
+
+/** What the person is asked, wrapped to `width`. */
+export function itemRequest({ question, message, detail }: InboxItem, paint: Paint, width: number): string {
+  if (!question) return hang("", printable(message ?? detail).trim(), width);
+  const options = question.options.map(({ letter, title, approach, tradeoffs, recommended }) => {
+    const lines = [
+      `${paint("bold", printableLine(title))}${recommended ? paint("green", " (recommended)") : ""}`,
+      printableLine(approach),
+      `${paint("dim", "Trade-offs:")} ${printableLine(tradeoffs)}`,
+    ];
+    return hang(`${paint("bold", `${letter}.`)} `, lines.join("\n"), width);
+  });
+  return [hang("", printableLine(question.text), width), ...options].join("\n\n");
+}
+
+export function answerCommands({ number, actions, question }: InboxItem, program: string): string[] {
+  const bodies = {
+    choose: `/choose ${question?.options.find((option) => option.recommended)?.letter ?? "A"}`,
+    reply: "YOUR ANSWER",
+    approve: "/approve",
+    resume: "/resume",
+    steer: "/steer YOUR GUIDANCE",
+    redo: "/redo plan",
+  };
+  return actions.map((action) => `${program} issue comment ${number} --body ${quoted(bodies[action])}`);
+}

@@ -1,0 +1,108 @@
+import { isDeepStrictEqual } from "node:util";
+import { cancel, intro, log, outro, select, text } from "@clack/prompts";
+import { type InboxItem, inbox } from "../app/inbox.ts";
+import { commentOn } from "../app/issues.ts";
+import type { Project } from "../app/project.ts";
+import { WORK_STAGES } from "../domain/stages.ts";
+import { painterFor, printableLine, widthOf } from "./terminal.ts";
+import { itemHeading, itemRequest } from "./views/inbox.ts";
+import { clip, hang } from "./views/layout.ts";
+import { counted } from "./views/words.ts";
+
+type Reaction = { comment: string } | "skip" | "cancel";
+
+/** A line of the menu. */
+interface Choice {
+  label: string;
+  preferred?: boolean;
+  react(signal: AbortSignal | undefined): Reaction | Promise<Reaction>;
+}
+
+/** The prompts' own bar and indent, and a spare column. */
+const MARGIN = 4;
+const SKIP: Choice = { label: "Skip", react: () => "skip" };
+
+/** Asks about each unanswered item in turn, and posts each answer as it is given. */
+export async function walkInbox(
+  project: Project,
+  items: readonly InboxItem[],
+  signal?: AbortSignal,
+): Promise<{ posted: number; cancelled: boolean }> {
+  const open = items.filter((item) => !item.answered);
+  let posted = 0;
+  intro(`${counted(open.length, "issue")} ${open.length === 1 ? "waits" : "wait"} for you`);
+  for (const item of open) {
+    const reaction = await askAbout(item, signal);
+    if (reaction === "cancel") {
+      cancel(`Nothing was posted on #${item.number}.`);
+      return { posted, cancelled: true };
+    }
+    if (reaction !== "skip" && (await post(project, item, reaction.comment))) posted++;
+  }
+  outro(posted === 0 ? "Nothing was posted." : `${counted(posted, "answer")} posted.`);
+  return { posted, cancelled: false };
+}
+
+/** A prompt can stay open for hours, and a late "B" or approval must not land on another question or plan. */
+async function post(project: Project, item: InboxItem, comment: string): Promise<boolean> {
+  const current = (await inbox(project)).items.some((other) => isDeepStrictEqual(other, item));
+  if (!current) {
+    log.warn(`#${item.number} changed while you were reading, so nothing was posted.`);
+    return false;
+  }
+  await commentOn(project, item.number, comment);
+  log.success(`Posted on #${item.number}: ${printableLine(comment)}`);
+  return true;
+}
+
+async function askAbout(item: InboxItem, signal: AbortSignal | undefined): Promise<Reaction> {
+  const paint = painterFor(process.stdout);
+  const width = widthOf(process.stdout) - MARGIN;
+  log.step(`${hang("", itemHeading(item, paint), width)}\n\n${itemRequest(item, paint, width)}`);
+  if (item.actions.length === 0) return "skip";
+
+  const choices = [...item.actions.flatMap((action) => choicesFor(action, item)), SKIP];
+  const picked = await select({
+    message: "What would you like to do?",
+    options: choices.map((choice) => ({ value: choice, label: choice.label })),
+    // A stray Enter must not approve a merge.
+    initialValue: choices.find((choice) => choice.preferred) ?? SKIP,
+    signal,
+  });
+  return typeof picked === "symbol" ? "cancel" : picked.react(signal);
+}
+
+function choicesFor(action: InboxItem["actions"][number], { question }: InboxItem): Choice[] {
+  switch (action) {
+    case "choose":
+      return (question?.options ?? []).map(({ letter, title, recommended }) => ({
+        label: `${letter}. ${clip(printableLine(title), 120)}${recommended ? " (recommended)" : ""}`,
+        preferred: recommended,
+        react: () => ({ comment: `/choose ${letter}` }),
+      }));
+    case "reply":
+      return [{ label: "Answer in your own words", react: (signal) => typed("Your answer", "", signal) }];
+    case "approve":
+      return [{ label: "Approve", react: () => ({ comment: "/approve" }) }];
+    case "resume":
+      return [{ label: "Resume", react: () => ({ comment: "/resume" }) }];
+    case "steer":
+      return [
+        { label: "Steer: give guidance and go on", react: (signal) => typed("Your guidance", "/steer ", signal) },
+      ];
+    case "redo":
+      return [{ label: "Redo from a stage", react: pickStage }];
+  }
+}
+
+async function typed(message: string, prefix: string, signal: AbortSignal | undefined): Promise<Reaction> {
+  const words = await text({ message: `${message} (empty to skip)`, signal });
+  if (typeof words === "symbol") return "cancel";
+  return words.trim() === "" ? "skip" : { comment: prefix + words.trim() };
+}
+
+async function pickStage(signal: AbortSignal | undefined): Promise<Reaction> {
+  const options = WORK_STAGES.map((value) => ({ value }));
+  const stage = await select<string>({ message: "Go back to which stage?", options, initialValue: "plan", signal });
+  return typeof stage === "symbol" ? "cancel" : { comment: `/redo ${stage}` };
+}
