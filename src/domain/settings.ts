@@ -25,9 +25,29 @@ const agentSchema = z
   });
 export type AgentSettings = z.infer<typeof agentSchema>;
 
-const forgeSchema = z.strictObject({
-  kind: z.enum(["local"]).default("local").describe("Where issues and pull requests live."),
-});
+const forgeSchema = z
+  .strictObject({
+    kind: z.enum(["local", "github", "gitea"]).default("local").describe("Where issues and pull requests live."),
+    repo: z
+      .string()
+      .regex(/^[\w.-]+\/[\w.-]+$/, "write it as owner/name")
+      .optional()
+      .describe("The repository on a remote forge, as `owner/name`."),
+    api_url: z
+      .url({ protocol: /^https?$/ })
+      .refine((url) => !/^[^/]*\/\/[^/]*@/.test(url), "put credentials in HYDRAFLOW_TOKEN, not in the address")
+      .optional()
+      .describe("The API's root, for Gitea or GitHub Enterprise Server."),
+  })
+  .refine((forge) => forge.kind === "local" || forge.repo !== undefined, {
+    path: ["repo"],
+    error: "a remote forge needs a repo, as owner/name",
+  })
+  .refine((forge) => forge.kind !== "gitea" || forge.api_url !== undefined, {
+    path: ["api_url"],
+    error: "Gitea needs an api_url, such as https://git.example.com/api/v1",
+  });
+export type ForgeSettings = z.infer<typeof forgeSchema>;
 
 const workspaceSchema = z.strictObject({
   env: names.default([]).describe("Names of environment variables passed to agents and commands."),
@@ -65,6 +85,12 @@ export const settingsSchema = z.strictObject({
     .enum(["squash", "merge", "rebase"])
     .optional()
     .describe("How to merge. Unset, `squash` where the repository allows it."),
+
+  ci_grace_seconds: z.number().min(0).default(120).describe("How long checks may take to appear after a push."),
+  ci_timeout_minutes: z.number().positive().default(120).describe("How long checks may take before a person is asked."),
+  max_ci_reruns: count(0, 10, 1).describe("Reruns of a failed job before any code is changed."),
+  ignore_checks: names.default([]).describe("Names of checks that do not count."),
+  poll_interval: z.number().min(1).max(600).default(5).describe("Seconds between looks at a remote forge."),
 
   max_triagers: count(1, 64, 2).describe("Issues in triage at once."),
   max_planners: count(1, 64, 2).describe("Issues being planned at once."),

@@ -1,5 +1,6 @@
 import type { Issue, IssueHeader, NewIssue, PullRequest } from "../domain/issue.ts";
 import type { MergeMethod } from "../domain/settings.ts";
+import type { ForgeServer } from "./forge-server.ts";
 
 export interface PullRequestText {
   title: string;
@@ -20,24 +21,33 @@ export interface MergeRequest {
 
 export type MergeResult =
   | { kind: "merged" }
+  | { kind: "queued" }
   /** The head or the base is no longer the commit named: look again. */
   | { kind: "moved" }
   /** Not now. `reason` tells a person what is in the way and what to do about it. */
   | { kind: "refused"; reason: string };
 
+export interface Changes {
+  issues: readonly IssueHeader[];
+  /** Pull requests that changed, where the forge lists them too. */
+  pullRequests?: readonly number[];
+  cursor: string;
+}
+
 /** Where issues and pull requests live. A write is sent once; the pipeline reads before it tries one again. */
 export interface Forge {
-  /** Whether it is a server, with checks and protection of its own. */
-  readonly remote: boolean;
+  /** Absent on the local forge, which has no checks, reviews or protection of its own. */
+  readonly server?: ForgeServer;
   /** The account that the pipeline writes as. */
   self(): Promise<string>;
+  /** Throws where the look-up fails. */
   canWrite(login: string): Promise<boolean>;
 
   /**
    * The issues that changed since `cursor`, and the cursor to pass next time. With no cursor: every open issue.
    * It may name too many, never too few, and is cheap when nothing has changed.
    */
-  changes(cursor: string | undefined): Promise<{ issues: readonly IssueHeader[]; cursor: string }>;
+  changes(cursor: string | undefined): Promise<Changes>;
   /** Open issues, and closed ones updated at or after `closedSince`, by rising number. */
   listIssues(closedSince: number): Promise<readonly IssueHeader[]>;
   readIssue(number: number): Promise<Issue | undefined>;
@@ -47,7 +57,7 @@ export interface Forge {
   editIssue(number: number, edit: { title?: string; body?: string }): Promise<void>;
   closeIssue(number: number, reason: "completed" | "not_planned"): Promise<void>;
   reopenIssue(number: number): Promise<void>;
-  /** Adding a label that is there, or removing one that is not, does nothing. */
+  /** Labels are created as needed. Adding one that is there, or removing one that is not, does nothing. */
   addLabels(number: number, labels: readonly string[]): Promise<void>;
   removeLabel(number: number, label: string): Promise<void>;
   /** Returns the comment's id. */

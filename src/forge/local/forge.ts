@@ -27,7 +27,6 @@ export function createLocalForge({ database, repo, checkout, mirror, base, clock
   const repository = openRepository(checkout, base);
   const pulls = createPullRequests(database, repo, repository);
   return {
-    remote: false,
     self: async (): Promise<string> => OPERATOR,
     canWrite: async (login: string): Promise<boolean> => login === OPERATOR,
     ...createIssueReader(database, repo),

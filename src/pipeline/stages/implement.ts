@@ -81,8 +81,9 @@ async function writeCode(step: Step): Promise<Answer<"implement">> {
 
 function questionsAsked({ runs, pass }: IssueState): string[] {
   return runs.flatMap(({ pass: start, end }) => {
-    const parsed = start === pass.start && end?.result.kind === "answer" && parseAnswer("implement", end.result.answer);
-    return parsed && parsed.ok && parsed.answer.outcome === "blocked" ? [parsed.answer.summary] : [];
+    if (start !== pass.start || end?.result.kind !== "answer") return [];
+    const parsed = parseAnswer("implement", end.result.answer);
+    return parsed.ok && parsed.answer.outcome === "blocked" ? [parsed.answer.summary] : [];
   });
 }
 

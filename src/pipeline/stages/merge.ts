@@ -73,7 +73,7 @@ async function land(step: Step, head: string, base: string): Promise<Outcome> {
     base,
     method: step.settings.merge_method,
     title,
-    message: paragraphs(message, step.pipeline.forge.remote ? `Closes #${step.number}` : `Issue: ${step.number}`),
+    message: paragraphs(message, step.pipeline.forge.server ? `Closes #${step.number}` : `Issue: ${step.number}`),
   });
   if (result.kind === "refused") return { kind: "wait", wait: { for: "merge", detail: result.reason } };
   // The next read of the forge finds the pull request merged, as it would had a person merged it.

@@ -1,0 +1,52 @@
+import type { Comment } from "../domain/issue.ts";
+import type { Check, Protection, Reviews } from "../domain/pull-request.ts";
+
+/** One line of `doctor`. */
+export interface Diagnosis {
+  level: "ok" | "warning" | "problem";
+  subject: string;
+  detail: string;
+  /** What to do, where it is not `ok`. */
+  fix?: string;
+}
+
+/** What a remote forge has beyond issues and pull requests. Reads are conditional or cached where the forge allows. */
+export interface ForgeServer {
+  defaultBranch(): Promise<string>;
+  /** The `clone_url` that the API reports, and the environment that authenticates git to it with a fresh token. */
+  gitAddress(): Promise<{ url: string; env: Record<string, string> }>;
+  /** Every credential that has been used so far, so that text can be cleared of them. */
+  secrets(): readonly string[];
+
+  /** Whether the title or body was edited after `time`. Where the forge cannot say exactly, its best evidence. */
+  editedSince(issue: number, time: number): Promise<boolean>;
+
+  /** The conversation on a pull request. Comment ids are drawn from the same sequence as those on issues. */
+  readDiscussion(pullRequest: number): Promise<{ comments: readonly Comment[] } & Reviews>;
+  /** The latest result of each check run and commit status on the commit. */
+  readChecks(commit: string): Promise<readonly Check[]>;
+  /** What the rules say of this pull request for a person with no right to bypass them, whatever the token may do. */
+  readProtection(pullRequest: number): Promise<Protection>;
+  /** Starts these failed checks again, and returns those that it could start. */
+  rerun(checks: readonly Check[]): Promise<readonly Check[]>;
+  /** The end of a failed check's log, or else whatever the forge says of it. It does not throw. */
+  readLog(check: Check): Promise<string>;
+
+  /** Tries the credentials and each permission that the pipeline needs, writing nothing. It does not throw. */
+  diagnose(base: string | undefined): Promise<readonly Diagnosis[]>;
+}
+
+/** What a verified webhook is about. It is only a hint to look: its content is never believed. */
+export interface WebhookHint {
+  /** `owner/name`. */
+  repo: string;
+  issues: readonly number[];
+  /** `all` where it concerns a commit, such as a status, and names no pull request. */
+  pullRequests: readonly number[] | "all";
+}
+
+/** `headers` has lower-case names. `ignored` is a genuine delivery that concerns no issue. */
+export type WebhookReader = (
+  delivery: { headers: Readonly<Record<string, string | undefined>>; body: Uint8Array },
+  secret: string,
+) => WebhookHint | "ignored" | "forged";
