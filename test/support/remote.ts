@@ -1,0 +1,41 @@
+export interface Review {
+  state: "approved" | "changes" | "commented";
+  body?: string;
+  inline?: { path: string; line: number; body: string }[];
+}
+
+/** Someone who acts through the server's own API or state, never through our adapter. */
+export interface Person {
+  login: string;
+  file(issue: { title: string; body?: string; labels?: string[] }): Promise<number>;
+  comment(issueOrPull: number, body: string): Promise<void>;
+  edit(issue: number, text: { title?: string; body?: string }): Promise<void>;
+  /** Creates the label if need be. */
+  label(issue: number, name: string): Promise<void>;
+  review(pull: number, review: Review): Promise<void>;
+  /** Cuts the branch from the base if it is new. Returns the commit. */
+  push(branch: string, files: Record<string, string>): Promise<string>;
+}
+
+export interface Protection {
+  checks?: string[];
+  approvals?: number;
+  upToDate?: boolean;
+}
+
+/** A repository that lasts for one test. Its default branch is `main`, with a README.md. */
+export interface RemoteRepository {
+  /** The value of `forge:`. */
+  settings: { kind: "github" | "gitea"; repo: string; api_url: string };
+  /** Of the account `pipeline`, which has write access and is not an admin. */
+  token: string;
+  /** An admin. */
+  maintainer: Person;
+  /** Has read access only. */
+  outsider: Person;
+  tokenOf(login: "maintainer" | "outsider"): string;
+  setStatus(commit: string, name: string, state: "pending" | "success" | "failure"): Promise<void>;
+  protect(rules: Protection): Promise<void>;
+  /** Read-only git on what the server holds. */
+  inspect(...gitArgs: string[]): Promise<string>;
+}
