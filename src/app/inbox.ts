@@ -1,7 +1,7 @@
-import { parseDirective } from "../domain/directives.ts";
+import { directiveIn } from "../domain/directives.ts";
 import type { Hold } from "../domain/events.ts";
 import { fold } from "../domain/fold.ts";
-import { ownComments } from "../domain/posting.ts";
+import { markedComments } from "../domain/posting.ts";
 import { letterOf } from "../domain/question.ts";
 import type { Summary } from "../domain/summary.ts";
 import { requireIssue } from "./issues.ts";
@@ -37,6 +37,8 @@ const ACTIONS: Record<Hold["cause"], readonly Action[]> & Partial<Record<Cause, 
   author: ["reply"],
   plan_approval: ["approve", "reply"],
   merge_approval: ["approve", "steer"],
+  unchecked_approval: ["approve", "resume", "steer"],
+  text_approval: ["approve"],
   failure: RESTART,
   cap: RESTART,
   abort: RESTART,
@@ -50,13 +52,12 @@ const ACTIONS: Record<Hold["cause"], readonly Action[]> & Partial<Record<Cause, 
 /** Everything that waits for a person, oldest issue first. */
 export async function inbox(project: Project): Promise<{ items: InboxItem[] }> {
   const items: InboxItem[] = [];
-  const self = await project.forge.self();
   for (const { repo, number, title, waiting } of (await status(project, { all: false })).issues) {
     const actions = waiting && ACTIONS[waiting.for];
     if (!waiting || !actions) continue;
     const { hold, forge } = fold(await project.store.journals.read({ repo, number }));
     const { comments } = await requireIssue(project, number);
-    const own = new Set(ownComments(comments, self).values());
+    const own = new Set(markedComments(comments));
     const unread = comments.filter((comment) => !own.has(comment) && !forge.seenComments.includes(comment.id));
     const question = hold?.question;
     items.push({
@@ -72,7 +73,7 @@ export async function inbox(project: Project): Promise<{ items: InboxItem[] }> {
             })),
           }
         : null,
-      answered: unread.some(({ body, bot }) => !bot && (actions.includes("reply") || parseDirective(body))),
+      answered: unread.some(({ body, bot }) => !bot && (actions.includes("reply") || directiveIn(body))),
     });
   }
   return { items };

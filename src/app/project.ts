@@ -1,9 +1,7 @@
-import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { loadSettings } from "../config/load.ts";
 import { UsageError } from "../domain/errors.ts";
 import type { Settings } from "../domain/settings.ts";
-import { createLocalForge } from "../forge/local/forge.ts";
 import type { Clock } from "../ports/clock.ts";
 import type { Forge } from "../ports/forge.ts";
 import type { Log } from "../ports/log.ts";
@@ -12,9 +10,10 @@ import type { Repository } from "../ports/workspace.ts";
 import type { Environment } from "../process/environment.ts";
 import { openDatabase } from "../store/database.ts";
 import { createStore } from "../store/store.ts";
-import { currentBranch, findCheckout } from "../workspace/checkout.ts";
+import { findCheckout } from "../workspace/checkout.ts";
 import { systemClock } from "./clock.ts";
-import { homeOf, projectName } from "./home.ts";
+import { connectForge } from "./forges.ts";
+import { homeOf } from "./home.ts";
 
 export interface ProjectOptions {
   cwd: string;
@@ -38,6 +37,8 @@ export interface Project {
   forge: Forge;
   base(): Promise<string>;
   openRepository(): Promise<Repository>;
+  /** Ends any wait for a forge's rate limit, so that the process can stop. */
+  interrupt(): void;
   close(): Promise<void>;
 }
 
@@ -51,48 +52,25 @@ export async function openProject({ cwd, env: given, configFile, repo, log }: Pr
   const database = await openDatabase(join(home, "hydraflow.db"));
   try {
     const store = createStore(database);
-    const name = await localName(store, home, checkout.gitDir);
-    if (repo !== undefined && repo !== name) {
+    const clock = systemClock;
+    const stopping = new AbortController();
+    const context = { checkout, home, settings, env, log, clock, database, store, signal: stopping.signal };
+    const { name, forge, base, mirror, workspaces } = await connectForge(context);
+    if (repo !== undefined && repo.toLowerCase() !== name.toLowerCase()) {
       throw new UsageError(`There is no repository named "${repo}" here. This one is "${name}".`);
     }
-    const base = await localBase(store, root, settings);
-    const mirror = join(home, "mirror.git");
-    const clock = systemClock;
     return {
-      ...{ name, root, home, settings, env, log, clock, store, base },
-      forge: createLocalForge({ database, repo: name, checkout: root, mirror, base, clock }),
+      ...{ name, root, home, settings, env, log, clock, store, forge, base },
       openRepository: async (): Promise<Repository> => {
         const { openRepository } = await import("../workspace/repository.ts");
-        const remote = async (): Promise<{ url: string }> => ({ url: root });
-        const workspaces = join(home, "workspaces");
+        const remote = async (): Promise<{ url: string }> => (await forge.server?.gitAddress()) ?? { url: root };
         return openRepository({ mirror, workspaces, remote, base: await base(), checkout: root, settings, env });
       },
+      interrupt: () => stopping.abort(),
       close: () => database.close(),
     };
   } catch (error) {
     await database.close();
     throw error;
   }
-}
-
-/** The name is remembered, so that issues follow a checkout that is moved. They never go to a different project. */
-async function localName(store: Store, home: string, gitDir: string): Promise<string> {
-  const first = await store.remember("checkout", gitDir);
-  if (first !== gitDir && existsSync(first)) {
-    throw new UsageError(`${home} holds the state of ${first}. Give this project a HYDRAFLOW_HOME of its own.`);
-  }
-  return projectName(first);
-}
-
-/** The branch that was checked out at first use, so that switching branches later does not redirect merges. */
-async function localBase(store: Store, root: string, settings: Settings): Promise<() => Promise<string>> {
-  let base = settings.base_branch ?? (await store.recall("base"));
-  if (base === undefined) {
-    const branch = await currentBranch(root);
-    base = branch && (await store.remember("base", branch));
-  }
-  return async () => {
-    if (base) return base;
-    throw new UsageError("No branch is checked out. Check out the one to merge into, or set base_branch.");
-  };
 }

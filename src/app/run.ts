@@ -5,10 +5,11 @@ import { type Summary, summarise } from "../domain/summary.ts";
 import { advance } from "../pipeline/advance.ts";
 import type { Pipeline } from "../pipeline/pipeline.ts";
 import { Watcher } from "../pipeline/watcher.ts";
+import type { WebhookHint } from "../ports/forge-server.ts";
 import { InProcessScheduler, type Limits } from "../scheduler/in-process.ts";
 import { lockRun } from "../store/run-lock.ts";
-import { assertUsable } from "../workspace/checkout.ts";
 import { installationOf } from "./home.ts";
+import { preflight } from "./preflight.ts";
 import type { Project } from "./project.ts";
 
 export interface Progress {
@@ -21,47 +22,58 @@ export interface Progress {
 export interface RunningPipeline {
   /** Resolves once nothing can move without a person or an outside event. */
   idle(): Promise<void>;
+  /** Looks at once at what a webhook names. */
+  hint(hint: WebhookHint): Promise<void>;
   /** Stops the runs under way, keeping their work. */
   stop(): Promise<void>;
 }
 
 export interface RunOptions {
   onProgress(progress: Progress): void;
+  /** Take issues that another installation has begun. */
+  takeOver?: boolean;
 }
 
 const LOCAL_POLL_MS = 200;
 const IDLE_HORIZON_MS = 60_000;
 
-export async function startPipeline(project: Project, { onProgress }: RunOptions): Promise<RunningPipeline> {
+export async function startPipeline(
+  project: Project,
+  { onProgress, takeOver = false }: RunOptions,
+): Promise<RunningPipeline> {
   const { name: repo, settings, forge, store, clock, log, env } = project;
-  await assertUsable(project.root, await project.base());
-  const repository = await project.openRepository();
   const unlock = await lockRun(project.home);
-  if (!settings.check_command) log.warn("No check_command is set, so changes will merge on review alone.");
+  const repository = await preflight(project);
   await endTimedPauses(project);
 
   const scheduler = new InProcessScheduler(clock, limitsOf(settings));
+  const owned = new Set<number>();
   const pipeline: Pipeline = {
     ...{ repo, settings, forge, repository, store, clock, log },
     installation: installationOf(project.home),
     agentFor: (role) => createAgent(agentSettingsFor(settings, role), { settings, env }),
+    pollMs: forge.server ? settings.poll_interval * 1000 : LOCAL_POLL_MS,
+    mayTakeOver: (number) => takeOver && !owned.has(number),
+    onOwned: (number) => void (takeOver && owned.add(number)),
     backlog: () => watcher.openIssues(),
     wake: (number) => scheduler.wake({ repo, number }),
     onAppend: (number, entries, state) =>
       onProgress({ number, summary: summarise(state), lines: entries.flatMap((entry) => tell(entry, state) ?? []) }),
   };
-  const watcher = new Watcher(pipeline, LOCAL_POLL_MS);
+  const watcher = new Watcher(pipeline);
   await watcher.start();
   scheduler.start((job) => advance(pipeline, job));
 
   let stopped = false;
   return {
+    hint: (hint: WebhookHint): Promise<void> => watcher.hint(hint),
     idle: async (): Promise<void> => {
       do await scheduler.idle(IDLE_HORIZON_MS);
       while (!stopped && (await watcher.poll()));
     },
     stop: async (): Promise<void> => {
       stopped = true;
+      project.interrupt();
       await Promise.all([watcher.stop(), scheduler.stop()]);
       unlock();
     },

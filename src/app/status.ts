@@ -24,7 +24,7 @@ export async function status(project: Project, { all }: { all: boolean }): Promi
   const since = all ? 0 : clock.now() - DAY_MS;
   const summaries = new Map((await store.journals.summaries(repo, since)).map((row) => [row.number, row]));
 
-  const paused = (await isPaused(store)) && ({ for: "global_pause", detail: GLOBAL_PAUSE.reason } as const);
+  const paused = await isPaused(store);
 
   const issues: StatusRow[] = [];
   for (const { number, title, state, labels } of await forge.listIssues(since)) {
@@ -34,12 +34,17 @@ export async function status(project: Project, { all }: { all: boolean }): Promi
     const current = state === "open" && summary?.stage === stage ? summary : undefined;
     issues.push({
       ...{ repo, number, title, state, stage, labels },
-      waiting:
-        current?.waiting ??
-        (paused && state === "open" && isWorkStage(stage ?? "") && !current?.activity ? paused : null),
+      waiting: current?.waiting ?? (state === "open" && !current?.activity ? waitByLabel(stage, paused) : null),
       activity: current?.activity ?? null,
       cost_usd: summary?.costUsd ?? null,
     });
   }
   return { issues };
+}
+
+/** What can be told of an issue that `run` has yet to look at. */
+function waitByLabel(stage: Stage | null, paused: boolean): Summary["waiting"] {
+  if (stage === "hitl") return { for: "person", detail: "It is labelled as needing a person." };
+  if (stage === "parked") return { for: "author", detail: "It needs facts from its author." };
+  return paused && stage && isWorkStage(stage) ? { for: "global_pause", detail: GLOBAL_PAUSE.reason } : null;
 }

@@ -15,7 +15,7 @@ export type Next =
 /** What the issue needs next. */
 export function decide(state: IssueState, now: number): Next {
   if (state.finishedAt !== undefined) return { kind: "rest" };
-  if (state.hold?.until !== undefined) return { kind: "retry", at: state.hold.until };
+  if (state.hold?.until !== undefined && !state.paused) return { kind: "retry", at: state.hold.until };
   if (!isWorkStage(state.place) || state.paused) {
     // A person may merge or close the pull request, which shows nowhere on the issue.
     const watched = state.work.pullRequest?.state === "open";

@@ -1,3 +1,5 @@
+import { newText } from "./new-text.ts";
+
 const VERBS = ["steer", "pause", "resume", "redo", "abort", "choose", "approve"] as const;
 
 export interface Directive {
@@ -15,4 +17,9 @@ export function parseDirective(body: string): Directive | undefined {
   const [opening = "", word = ""] = OPENING.exec(comment) ?? [];
   const verb = VERBS.find((known) => known === word.toLowerCase());
   return verb && { verb, text: comment.slice(opening.length).trim() };
+}
+
+/** The directive of a comment, which may stand below a quote, as "Quote reply" puts it. */
+export function directiveIn(body: string): Directive | undefined {
+  return parseDirective(body) ?? (/^\s*>/.test(body) ? parseDirective(newText(body)) : undefined);
 }

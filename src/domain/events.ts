@@ -12,6 +12,8 @@ export const HOLD_CAUSES = [
   "answer",
   "plan_approval",
   "merge_approval",
+  "unchecked_approval",
+  "text_approval",
   "failure",
   "cap",
   "abort",
@@ -31,7 +33,9 @@ export const WAIT_CAUSES = [
   "pull_request_slot",
   "dependency",
   "children",
+  "checks",
   "merge",
+  "other_installation",
   "forge",
   "error",
 ] as const;
@@ -102,6 +106,9 @@ export type ChildState = z.infer<typeof childState>;
 const parent = z.object({ number: z.number(), title: z.string(), summary: z.string(), dependsOn: z.array(z.number()) });
 export type Parent = z.infer<typeof parent>;
 
+const verdict = z.object({ author: z.string(), approves: z.boolean(), commit: z.string() });
+export type Verdict = z.infer<typeof verdict>;
+
 function event<Type extends string, Fields extends z.ZodRawShape>(
   type: Type,
   fields: Fields,
@@ -114,7 +121,13 @@ export const eventSchema = z.discriminatedUnion("type", [
   event("recorded", { title: z.string(), body: z.string(), author: z.string() }),
   event("observed", { cursor: z.number(), labels: strings, open: z.boolean() }),
   event("reopened", { actor: z.string() }),
-  event("heard", { id: z.number(), author: z.string(), body: z.string() }),
+  /** A trusted person's comment, or with `outsider` an untrusted author's reply to their parked issue. */
+  event("heard", { id: z.number(), author: z.string(), body: z.string(), outsider: z.boolean().optional() }),
+  event("vouched", { vouched: z.boolean() }),
+  event("requested", { key: z.string(), author: z.string(), text: z.string() }),
+  event("requests_passed_on", {}),
+  event("verdicts", { verdicts: z.array(verdict) }),
+  event("rested", { version: z.string() }),
   event("ignored", { id: z.number() }),
 
   // What people said.
@@ -176,7 +189,10 @@ export const eventSchema = z.discriminatedUnion("type", [
   event("pull_request", { number: z.number(), state: z.enum(["open", "merged", "closed"]), head: z.string() }),
   event("approved", { commit: z.string(), mergeBase: z.string(), summary: z.string() }),
   event("superseded", { head: z.string() }),
+  event("rerun", { commit: z.string(), checks: z.array(z.object({ id: z.string(), name: z.string() })) }),
+  event("updating", { commit: z.string() }),
   event("merging", { commit: z.string() }),
+  event("queued", { commit: z.string() }),
 
   // Making the forge match.
   /** A comment to post. An `aside` is a reply to a directive; any other says why the issue has just moved. */

@@ -6,7 +6,15 @@ import type { IssueState, Pass, Work } from "./state.ts";
 type Move = EventOf<"moved">;
 
 export const NO_CYCLES: IssueState["cycles"] = { review: 0, check: 0, conflict: 0, route_back: 0 };
-export const NO_WORK: Work = { checks: [], answeredFeedback: [] };
+export const NO_WORK: Work = {
+  checks: [],
+  answeredFeedback: [],
+  reruns: [],
+  queued: [],
+  seenRequests: [],
+  requests: [],
+  verdicts: [],
+};
 
 export function newPass(stage: Place, start: number): Pass {
   return { stage, start, failures: [], attemptsUsed: 0, responses: {} };
@@ -37,6 +45,7 @@ export function applyMove(state: IssueState, move: Move, seq: number): Partial<I
     forge: {
       ...state.forge,
       behind: true,
+      restsAt: undefined,
       request: undefined,
       movedFrom: state.place,
       closeAs: byPerson ? undefined : ending,
@@ -55,7 +64,7 @@ function passAfter({ pass, place, hold }: IssueState, move: Move, seq: number): 
 
 function workAfter({ work, place }: IssueState, move: Move): Work {
   const handedOver = place === "implement" && move.to === "review" && move.by === undefined;
-  if (!handedOver) return work;
+  if (!handedOver) return move.by === undefined ? work : { ...work, queued: [] };
   const answered = work.feedback ? [...work.answeredFeedback, work.feedback.text] : work.answeredFeedback;
   return { ...work, draft: undefined, feedback: undefined, answeredFeedback: answered };
 }

@@ -1,6 +1,7 @@
-import { parseDirective } from "./directives.ts";
+import { directiveIn } from "./directives.ts";
 import type { Entry, EventOf } from "./events.ts";
 import { applyMove, NO_CYCLES, NO_WORK, newPass } from "./fold-move.ts";
+import { applyToWork } from "./fold-work.ts";
 import type { Epic, ForgeState, IssueState, Pass, Work } from "./state.ts";
 
 const UNSEEN: IssueState = {
@@ -49,21 +50,29 @@ function changeOf(state: IssueState, { seq, at, event }: Entry): Partial<IssueSt
       return { title: event.title, body: event.body, author: event.author, revision: state.revision + 1 };
     case "observed": {
       const movedFrom = state.forge.behind ? state.forge.movedFrom : undefined;
-      const wait = state.wait?.for === "forge" ? undefined : state.wait;
+      const wait = awaitsRead(state) ? undefined : state.wait;
       return { labels: event.labels, open: event.open, wait, ...forge({ cursor: event.cursor, movedFrom }) };
     }
     case "reopened":
       return { reopened: true };
     case "heard": {
-      const directive = parseDirective(event.body);
+      const directive = directiveIn(event.body);
       const guidance = directive?.verb === "steer" && directive.text !== "" ? [directive.text] : [];
       return {
-        comments: [...state.comments, { id: event.id, author: event.author, body: event.body }],
+        comments: [
+          ...state.comments,
+          { id: event.id, author: event.author, body: event.body, outsider: event.outsider },
+        ],
+        unvouched: event.outsider ? seq : state.unvouched,
         steering: [...state.steering, ...guidance],
         revision: state.revision + (directive ? 0 : 1),
         ...forge({ seenComments: [...state.forge.seenComments, event.id] }),
       };
     }
+    case "vouched":
+      return { unvouched: event.vouched ? undefined : seq };
+    case "rested":
+      return forge({ restsAt: event.version });
     case "ignored":
       return forge({ seenComments: [...state.forge.seenComments, event.id] });
 
@@ -131,26 +140,6 @@ function changeOf(state: IssueState, { seq, at, event }: Entry): Partial<IssueSt
       return { parent, owner: owner ?? state.owner, direction, brief: brief && { brief, openFindings: [] } };
     }
 
-    case "checked":
-      return { activity: undefined, ...work({ checks: [...state.work.checks, event] }) };
-    case "feedback":
-      return work({ feedback: { cycle: event.cycle, text: event.text } });
-    case "pushing": {
-      const pushed = { commit: event.commit, title: event.title, summary: event.summary };
-      return work({ pushed, described: state.work.described ?? pushed });
-    }
-    case "pull_request":
-      return work({ pullRequest: { number: event.number, state: event.state, head: event.head } });
-    case "approved":
-      return {
-        ...pass({ approved: { commit: event.commit, mergeBase: event.mergeBase } }),
-        ...work({ verdict: event.summary }),
-      };
-    case "superseded":
-      return pass({ approved: undefined });
-    case "merging":
-      return busy("merge");
-
     case "notice": {
       // The time keeps keys apart should the journal ever be lost and begun again.
       const key = `${seq}-${at.toString(36)}`;
@@ -162,11 +151,18 @@ function changeOf(state: IssueState, { seq, at, event }: Entry): Partial<IssueSt
       return forge({ outbox: state.forge.outbox.filter((notice) => notice.key !== event.key) });
     case "matched":
       return { labels: event.labels, open: event.open, ...forge({ behind: false, closeAs: undefined }) };
+    default:
+      return applyToWork(state, event, at);
   }
 }
 
+/** Whether the issue's wait is over as soon as the forge has been read. */
+export function awaitsRead({ wait }: IssueState): boolean {
+  return wait?.for === "forge" || wait?.for === "other_installation";
+}
+
 function finishRun(state: IssueState, event: EventOf<"run_finished">, at: number): Partial<IssueState> {
-  const end = { at, result: event.result, usage: event.usage, commit: event.commit };
+  const end = { at, result: event.result, usage: event.usage, commit: event.commit, guidance: state.steering.length };
   return {
     activity: undefined,
     runs: state.runs.map((run) => (run.run === event.run ? { ...run, end } : run)),

@@ -8,6 +8,7 @@ type LabelChange = Extract<Change, { label: string }>;
 export interface PersonsMove {
   to: Stage | "outside";
   by: string;
+  at: number;
   retired: boolean;
 }
 
@@ -45,10 +46,10 @@ export function personsMove(state: IssueState, issue: Issue, prefix: string): Pe
     place !== undefined && isStage(place)
       ? changes.find((change) => change.kind === kind && sameLabel(change.label, stageLabel(prefix, place)))
       : undefined;
-  const arrival = (labels: readonly string[], by: string): PersonsMove | undefined => {
+  const arrival = (labels: readonly string[], by: string, at = issue.updatedAt): PersonsMove | undefined => {
     const to = earliestStage(prefix, labels) ?? "outside";
     const retired = to === "plan" && labels.some((label) => isRetiredLabel(prefix, label));
-    return to === state.place && !retired ? undefined : { to, by, retired };
+    return to === state.place && !retired ? undefined : { to, by, at, retired };
   };
 
   const ours = state.forge.movedFrom === undefined ? undefined : find("labelled", state.place);
@@ -61,6 +62,7 @@ export function personsMove(state: IssueState, issue: Issue, prefix: string): Pe
     return arrival(
       together.map((change) => change.label),
       latest.actor,
+      latest.at,
     );
   }
 
@@ -73,7 +75,8 @@ export function personsMove(state: IssueState, issue: Issue, prefix: string): Pe
   // The pipeline adds the new label before it removes the old, so the other order is a person's doing.
   const present = hasLabel(issue.labels, stageLabel(prefix, state.place));
   const left = find("unlabelled", state.forge.movedFrom);
-  if (left && (ours ? left.id < ours.id : !present)) return { to: "outside", by: left.actor, retired: false };
+  if (left && (ours ? left.id < ours.id : !present))
+    return { to: "outside", by: left.actor, at: left.at, retired: false };
 
   const removed = find("unlabelled", state.place);
   if (present || (state.forge.behind && !removed)) return undefined;

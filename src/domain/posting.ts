@@ -37,14 +37,21 @@ export function markerOf(body: string): { key: string; installation: string } | 
 }
 
 /**
- * The pipeline's comments by key. Only the first with each marker counts, so that a person who shares
- * the pipeline's account and pastes one of its comments into a reply is still heard.
+ * The comments that a pipeline wrote, or that claim so. Only an author's first with each marker counts, so that a
+ * person who shares the pipeline's account and pastes one of its comments into a reply is still heard.
  */
-export function ownComments(comments: readonly Comment[], self: string): ReadonlyMap<string, Comment> {
-  const own = new Map<string, Comment>();
+export function markedComments(comments: readonly Comment[]): Comment[] {
+  const first = new Map<string, Comment>();
   for (const comment of comments) {
-    const key = comment.author === self ? markerOf(comment.body)?.key : undefined;
-    if (key !== undefined && !own.has(key)) own.set(key, comment);
+    const marker = markerOf(comment.body);
+    const name = `${comment.author} ${marker?.key} ${marker?.installation}`;
+    if (marker && !first.has(name)) first.set(name, comment);
   }
-  return own;
+  return [...first.values()];
+}
+
+/** The comments that this account's pipeline wrote, by key. */
+export function ownComments(comments: readonly Comment[], self: string): ReadonlyMap<string | undefined, Comment> {
+  const own = markedComments(comments).filter((comment) => comment.author === self);
+  return new Map(own.map((comment) => [markerOf(comment.body)?.key, comment]));
 }

@@ -12,6 +12,8 @@ const HOW_TO_GO_ON: Readonly<Record<Hold["cause"], string>> = {
   plan_approval: "Reply `/approve` to build it, or say what should change.",
   merge_approval:
     "Reply `/approve` to merge it, or `/steer TEXT` to have it changed. `hydraflow diff` shows the change.",
+  unchecked_approval: "Reply `/approve` to merge it all the same, or `/resume` to look for checks again.",
+  text_approval: "Reply `/approve` if that is what should be built. Otherwise close the issue, or remove the label.",
   failure: `Any work so far is kept: \`hydraflow diff\` shows it, and \`hydraflow logs\` the runs. ${RESTART}`,
   cap: "`/resume` grants one more allowance of the same size. Any work so far is kept.",
   child: "Reopen it, or reply `/resume` to finish the epic without it.",

@@ -12,6 +12,7 @@ import type {
   Response,
   RunResult,
   Usage,
+  Verdict,
   Wait,
 } from "./events.ts";
 import type { PullRequest } from "./issue.ts";
@@ -26,8 +27,8 @@ export interface Run {
   role: Role;
   agent: string;
   startedAt: number;
-  /** Absent while the run is under way, and after a crash in the middle of it. */
-  end?: { at: number; result: RunResult; usage: Usage; commit?: string };
+  /** Absent while it is under way, and after a crash in it. `guidance` counts the `/steer`s that it had seen. */
+  end?: { at: number; result: RunResult; usage: Usage; commit?: string; guidance: number };
 }
 
 export interface Failure {
@@ -63,7 +64,15 @@ export interface Work {
   pushed?: { commit: string; title: string; summary: string };
   /** The words of the first push for the current plan. A rework's describe only the rework. */
   described?: { title: string; summary: string };
-  pullRequest?: Omit<PullRequest, "branch">;
+  /** `since` is when it was first seen at this head. */
+  pullRequest?: Omit<PullRequest, "branch"> & { since: number };
+  reruns: readonly (EventOf<"rerun"> & { at: number })[];
+  /** The head, once for each time that it was put in the merge queue. */
+  queued: readonly string[];
+  /** People's requests for changes and inline comments: the keys of all, and those not yet passed on. */
+  seenRequests: readonly string[];
+  requests: readonly EventOf<"requested">[];
+  verdicts: readonly Verdict[];
   checks: readonly EventOf<"checked">[];
   /** Why the issue came back. It is dropped once the implementer has answered it with a push. */
   feedback?: { cycle: Cycle; text: string };
@@ -102,7 +111,9 @@ export interface IssueState {
   activity?: { what: string; since: number };
 
   /** Trusted people's comments, oldest first. */
-  comments: readonly { id: number; author: string; body: string }[];
+  comments: readonly { id: number; author: string; body: string; outsider?: boolean }[];
+  /** The journal position of an outsider's edit or reply that no trusted person has approved. */
+  unvouched?: number;
 
   /** The text of each `/steer`, oldest first. */
   steering: readonly string[];
@@ -144,6 +155,8 @@ export interface ForgeState {
   /** The id of the last change read from the issue's history. */
   cursor: number;
   seenComments: readonly number[];
+  /** The version of the issue at which it last came to rest, while nothing has happened since. */
+  restsAt?: string;
   /** Comments still to be posted. */
   outbox: readonly { key: string; text: string }[];
   /** The comment that came with the last move: in `hitl` or `parked`, the one that asks. */

@@ -4,7 +4,7 @@ import { defuse } from "./posting.ts";
 import { dollars, totalUsage } from "./spending.ts";
 import type { Place } from "./stages.ts";
 import type { IssueState } from "./state.ts";
-import { DIRECTION_SOURCES } from "./story.ts";
+import { DIRECTION_SOURCES, directionLine } from "./story.ts";
 import { summarise } from "./summary.ts";
 import { bullets, oneLine, paragraphs, plural } from "./text.ts";
 
@@ -27,11 +27,12 @@ export function statusComment(state: IssueState): string {
   const stopped = !state.open && state.place !== "merged" && state.place !== "closed";
   const { waiting } = summarise(state);
   const facts = [
-    waiting && `**Waiting:** ${waiting.detail}`,
+    // Checks show on the pull request, and each edit here costs a request.
+    waiting && waiting.for !== "checks" && `**Waiting:** ${waiting.detail}`,
     gate && `**Gate:** ${describeGate(gate)}. ${gate.reasons.join(" ")}`,
     ...state.missingHelp.map(({ helper, reason }) => `**Missing:** ${helper} failed. ${oneLine(reason)}`),
     state.parent && `**Part of:** #${state.parent.number}`,
-    direction && `**Direction** (${DIRECTION_SOURCES[direction.source]}): ${oneLine(direction.text, 600)}`,
+    direction && `**Direction** (${DIRECTION_SOURCES[direction.source]}): ${directionLine(direction, 600)}`,
     work.pullRequest && `**Pull request:** ${work.pullRequest.number} (${work.pullRequest.state})`,
     runs.length > 0 && `**Cost:** ${dollars(totalUsage(runs).costUsd)}, in ${plural(runs.length, "agent run")}`,
   ];

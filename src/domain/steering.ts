@@ -1,4 +1,4 @@
-import { type Directive, parseDirective } from "./directives.ts";
+import { type Directive, directiveIn } from "./directives.ts";
 import type { Event, EventOf, Hold, Response } from "./events.ts";
 import { fold } from "./fold.ts";
 import type { Comment } from "./issue.ts";
@@ -15,6 +15,7 @@ type Order = Remark & Directive;
 /** What a directive does, or why it cannot be followed. */
 type Effect = Event[] | string;
 
+const RETRACTED = "`/approve` was not followed, since a later comment asks for something else.";
 const FIRST: readonly string[] = ["abort", "pause", "redo"];
 
 /**
@@ -35,7 +36,7 @@ export function hear(before: IssueState, remarks: readonly Remark[]): Event[] {
   add(remarks.map(({ id, author, body }) => ({ type: "heard", id, author, body })));
   const answers = remarks.filter((remark) => answersRequest(before, remark));
   const orders = remarks.flatMap((remark) => {
-    const directive = answers.includes(remark) ? undefined : parseDirective(remark.body);
+    const directive = answers.includes(remark) ? undefined : directiveIn(remark.body);
     return directive ? [{ ...remark, ...directive }] : [];
   });
   const lastStop = orders.findLast(({ verb }) => verb === "abort" || verb === "pause")?.id ?? 0;
@@ -44,11 +45,23 @@ export function hear(before: IssueState, remarks: readonly Remark[]): Event[] {
   for (const order of orders.toSorted((one, other) => rank(one) - rank(other))) {
     // Stops are applied first, and a go-ahead that was written before one must not undo it.
     const overtaken = order.id < (order.verb === "resume" ? lastStop : lastAbort) && order.verb !== "pause";
-    const effect = follow(state, order, overtaken && order.verb !== "abort");
-    add(typeof effect === "string" ? [{ type: "notice", text: addressed(order.author, effect), aside: true }] : effect);
+    const retracted = order.verb === "approve" && answers.some(({ id }) => id > order.id);
+    const effect = retracted ? RETRACTED : follow(state, order, overtaken && order.verb !== "abort");
+    add(typeof effect === "string" ? [aside(order.author, effect)] : [...effect, ...remindOfChildren(state, order)]);
   }
   if (state.place === before.place && state.hold?.key === before.hold?.key) add(answer(state, answers));
   return events;
+}
+
+function aside(to: string, text: string): Event {
+  return { type: "notice", text: addressed(to, text), aside: true };
+}
+
+/** Each child is an issue of its own, so nobody may think that a word to the epic has reached it. */
+function remindOfChildren({ epic }: IssueState, { verb, author }: Order): Event[] {
+  const open = epic?.children.flatMap(({ number, state }) => (number && state === "open" ? `#${number}` : [])) ?? [];
+  if (open.length === 0 || !["abort", "pause", "steer"].includes(verb)) return [];
+  return [aside(author, `\`/${verb}\` applies to this issue alone. To reach ${open.join(", ")}, comment there.`)];
 }
 
 function rank({ verb }: Order): number {
@@ -57,7 +70,7 @@ function rank({ verb }: Order): number {
 
 /** Whether the comment is the reply that the issue is waiting for. A stopped issue waits for none. */
 function answersRequest({ place, hold, open }: IssueState, { body, early }: Remark): boolean {
-  const directive = parseDirective(body);
+  const directive = directiveIn(body);
   if (!open || early || newText(body) === "") return false;
   if (directive?.verb === "choose") {
     // "/choose Z" is a slip to point out, where "/choose B, but weekly" is a reply to interpret.
@@ -125,8 +138,10 @@ function abort(state: IssueState, by: string): Effect {
 function redo(state: IssueState, { author: by, text }: Order): Effect {
   const to = /^[a-z]*/.exec(text.replace(/^[`*]+/, "").toLowerCase())?.[0] ?? "";
   if (!isWorkStage(to)) return `\`/redo\` needs a stage: ${WORK_STAGES.join(", ")}. For example, \`/redo plan\`.`;
-  if (isWorkStage(state.place) && WORK_STAGES.indexOf(to) > WORK_STAGES.indexOf(state.place)) {
-    return `This issue is in ${state.place}, so it cannot go back to ${to}.`;
+  const at = resumePlace(state);
+  const reached = isWorkStage(at) ? at : "plan";
+  if (WORK_STAGES.indexOf(to) > WORK_STAGES.indexOf(reached)) {
+    return `This issue has come as far as ${reached}, so it cannot go back to ${to}. A label moves it anywhere.`;
   }
   const cycle = to === "plan" ? "route_back" : undefined;
   return [{ type: "moved", to, by, reason: `${by} asked to redo ${text}`, cycle, afresh: true }];
@@ -138,6 +153,7 @@ function resume(state: IssueState, by: string): Effect {
   // One `/resume` ends a pause. It takes a second to waive a question as well.
   const asking = isApproval(hold) || hold?.cause === "choice" || hold?.cause === "answer" || place === "parked";
   if (paused && (asking || !hold)) return unpause;
+  if (hold?.cause === "unchecked_approval") return [goOn(state, by, `${by} resumed it.`, undefined)];
   if (isApproval(hold)) return "This is waiting for `/approve`, which `/resume` does not grant.";
   if (!hold && place !== "parked") return "This issue is neither paused nor stopped, so there is nothing to resume.";
   return [...unpause, goOn(state, by, `${by} resumed it.`, { kind: "proceed" })];
@@ -149,7 +165,8 @@ function restartOnSteer(state: IssueState, { author: by, text, early }: Order): 
   // No later prompt would carry the guidance, and merging as if it had not been given would be wrong.
   const aboutToMerge = pass.approved !== undefined && (place === "review" || place === "hitl");
   if (aboutToMerge) return [{ type: "moved", to: "implement", by, reason }];
-  if (hold?.cause === "choice" || hold?.cause === "child" || (!hold && place !== "parked")) return [];
+  if (hold?.cause === "choice") return [aside(by, "Noted, for every later run. The question above is still open.")];
+  if (hold?.cause === "child" || hold?.cause === "text_approval" || (!hold && place !== "parked")) return [];
   // Where the implementer had already finished, only a new pass runs it again.
   const afresh = pass.stage === "implement" && hold?.cause !== "answer" && hold?.cause !== "failure";
   return [{ ...goOn(state, by, reason, early ? undefined : { kind: "reply", text }), afresh }];

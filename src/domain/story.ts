@@ -14,6 +14,11 @@ export const DIRECTION_SOURCES: Readonly<Record<Direction["source"], string>> = 
   turns: "the best supported, as max_shape_turns allows no more questions",
 };
 
+/** An option's direction has its title on a line of its own. */
+export function directionLine({ text }: Direction, limit: number): string {
+  return oneLine(text.replace(/(?<![.:!?])\n/, ": "), limit);
+}
+
 /** One entry in plain words, or nothing where it is only book-keeping. `state` is from that entry or later. */
 export function tell({ event }: Entry, state: IssueState): string | undefined {
   switch (event.type) {
@@ -36,7 +41,7 @@ export function tell({ event }: Entry, state: IssueState): string | undefined {
     case "briefed":
       return `Brief: ${oneLine(event.brief.intent)}`;
     case "directed":
-      return `Direction (${DIRECTION_SOURCES[event.direction.source]}): ${oneLine(event.direction.text)}`;
+      return `Direction (${DIRECTION_SOURCES[event.direction.source]}): ${directionLine(event.direction, 200)}`;
     case "paused":
       return `${event.by} paused it.`;
     case "unpaused":
@@ -61,6 +66,12 @@ export function tell({ event }: Entry, state: IssueState): string | undefined {
       return event.state === "open" ? `Pull request ${event.number} is at ${event.head.slice(0, 7)}.` : undefined;
     case "approved":
       return `Review approved ${event.commit.slice(0, 7)}: ${oneLine(event.summary)}`;
+    case "requested":
+      return oneLine(event.text);
+    case "rerun":
+      return `Failed checks were started again: ${oneLine(event.checks.map((check) => check.name).join(", "))}`;
+    case "updating":
+      return "The base was merged into the branch, as branch protection demands.";
     case "superseded":
       return "The branch has changed since it was approved, so it is reviewed again.";
     default:
@@ -71,8 +82,10 @@ export function tell({ event }: Entry, state: IssueState): string | undefined {
 function tellMove({ to, by, reason, hold }: EventOf<"moved">): string {
   if (hold?.question) {
     const { text, options, recommended } = hold.question;
-    const list = options.map(({ title }, index) => `${letterOf(index)}. ${oneLine(title, 80)}`).join("; ");
-    return `Asked: ${oneLine(text)} ${list}. Recommended: ${letterOf(recommended)}.`;
+    const list = options.map(
+      ({ title }, index) => `${letterOf(index)}. ${oneLine(title, 80)}${index === recommended ? " (recommended)" : ""}`,
+    );
+    return [`Asked: ${oneLine(text)}`, ...list].join("\n");
   }
   if (to === "hitl") return `Needs a person: ${oneLine(reason, 400)}`;
   if (to === "outside") return `${by} took it out of the pipeline.`;

@@ -17,6 +17,10 @@ export const summarySchema = z.object({
   runs: z.number(),
   /** It has an open pull request, or has begun one. */
   holdsPullRequest: z.boolean(),
+  /** The number of its open pull request. */
+  pullRequest: z.number().nullable().default(null),
+  /** The forge's version of the issue, while there is nothing to do until that changes. */
+  restsAt: z.string().nullable().default(null),
   startedAt: z.number(),
   updatedAt: z.number(),
   /** Null while the pipeline has anything left to do for it, on the forge too. */
@@ -38,6 +42,8 @@ export function summarise(state: IssueState): Summary {
     costUsd: totalUsage(state.runs).costUsd ?? null,
     runs: state.runs.length,
     holdsPullRequest: active && (begun || state.work.pullRequest?.state === "open"),
+    pullRequest: state.work.pullRequest?.state === "open" ? state.work.pullRequest.number : null,
+    restsAt: (settled && state.forge.restsAt) || null,
     startedAt: state.startedAt,
     updatedAt: state.updatedAt,
     finishedAt: (settled && state.finishedAt) || null,
@@ -45,6 +51,7 @@ export function summarise(state: IssueState): Summary {
 }
 
 function waitingOf({ place, paused, hold, wait, epic }: IssueState): Summary["waiting"] {
+  if (wait?.for === "other_installation") return { for: wait.for, detail: wait.detail };
   if (paused && !hold) return { for: "paused", detail: `${paused} paused it. \`/resume\` goes on.` };
   if (place === "epic" && epic) {
     const merged = epic.children.filter((child) => child.state === "merged").length;

@@ -1,6 +1,6 @@
 import { backOff, decide, doubling, type Lane, type Next } from "../domain/decide.ts";
 import { ClaimLost, messageOf } from "../domain/errors.ts";
-import type { Event } from "../domain/events.ts";
+import type { Event, Wait } from "../domain/events.ts";
 import { eventsOf, type Outcome } from "../domain/outcome.ts";
 import type { IssueState } from "../domain/state.ts";
 import { summarise } from "../domain/summary.ts";
@@ -15,11 +15,13 @@ import { merge } from "./stages/merge.ts";
 import { review } from "./stages/review.ts";
 import { triage } from "./stages/triage.ts";
 import { type Stage, Step } from "./step.ts";
-import { createSync, type Sync, type Synced } from "./sync.ts";
+import { createSync, isUsable, type Sync, type Synced } from "./sync.ts";
+import { requireVouching } from "./vouching.ts";
 
 export const LANES: Readonly<Record<Lane, Stage>> = { triage, plan, implement, review, merge };
 
 const FIRST_ERROR_RETRY_MS = 2000;
+const LOOK_UP_AGAIN_MS = 10_000;
 
 /**
  * The whole engine: read the forge and the journal, decide, run one step, append, and make the forge match.
@@ -33,7 +35,9 @@ export async function advance(pipeline: Pipeline, job: Job): Promise<Next> {
     await closeInterruptedRun(pipeline, journal);
     const next = await syncAndStep(pipeline, journal, job);
     await wakeWaiters(pipeline, before, journal.state);
-    return next;
+    return next.kind === "poll"
+      ? { kind: "poll", at: Math.max(next.at, pipeline.clock.now() + pipeline.pollMs) }
+      : next;
   } catch (error) {
     return error instanceof ClaimLost ? { kind: "rest" } : retryLater(pipeline, job, journal, error);
   }
@@ -43,15 +47,16 @@ async function syncAndStep(pipeline: Pipeline, journal: Journal, job: Job): Prom
   const { clock, settings } = pipeline;
   const sync = createSync(pipeline, journal);
   const synced = await sync();
-  if (synced !== "current") return undecided(pipeline, journal, synced);
+  if (!isUsable(synced)) return undecided(pipeline, journal, synced);
   const next = decide(journal.state, clock.now());
+  if (next.kind === "rest" && synced === "partial") return { kind: "poll", at: clock.now() + LOOK_UP_AGAIN_MS };
   if (next.kind !== "queue" || next.lane !== job.lane) return next;
 
   const { step, outcome } = await runStep(pipeline, journal, sync, job, LANES[next.lane]);
   const concluded = await sync((state): Event[] =>
     step.isCurrent(state) ? eventsOf(outcome, state, settings, clock.now()) : [],
   );
-  if (concluded !== "current") return undecided(pipeline, journal, concluded);
+  if (!isUsable(concluded)) return undecided(pipeline, journal, concluded);
 
   const { wait } = journal.state;
   if (outcome.kind !== "wait" || !wait || !step.isCurrent(journal.state)) return decide(journal.state, clock.now());
@@ -75,6 +80,7 @@ async function runStep(
   };
   job.onWake(() => void look());
   try {
+    if (step.state.place !== "triage") await requireVouching(step);
     return { step, outcome: await stage(step) };
   } catch (error) {
     if (error instanceof Halt) return { step, outcome: error.outcome };
@@ -100,10 +106,13 @@ async function undecided({ clock }: Pipeline, journal: Journal, synced: Synced):
     if (entries.length > 0 && state.open) await journal.append(gone);
     return { kind: "rest" };
   }
-  if (state.wait?.for !== "forge") {
-    await journal.append({ type: "waiting", wait: { for: "forge", detail: "The forge's answers lag behind." } });
-  }
-  return { kind: "retry", at: clock.now() + backOff(clock.now() - (journal.state.wait?.since ?? 0)) };
+  const wait: Wait =
+    synced === "foreign"
+      ? { for: "other_installation", detail: "Another installation has it. `run --take-over` takes it back." }
+      : { for: "forge", detail: "The forge's answers lag behind." };
+  if (entries.length > 0 && state.wait?.for !== wait.for) await journal.append({ type: "waiting", wait });
+  if (synced === "foreign") return { kind: "rest" };
+  return { kind: "retry", at: clock.now() + backOff(clock.now() - (journal.state.wait?.since ?? clock.now())) };
 }
 
 async function wakeWaiters({ store, repo, wake }: Pipeline, before: IssueState, after: IssueState): Promise<void> {

@@ -1,7 +1,7 @@
-import type { Issue } from "../domain/issue.ts";
+import type { Comment, Issue } from "../domain/issue.ts";
 import { ESCALATION_LABEL, hasLabel, sameLabel, stageLabel, stageOfLabel } from "../domain/labels.ts";
 import { marked, ownComments } from "../domain/posting.ts";
-import { branchOf, isStage } from "../domain/stages.ts";
+import { branchOf, isStage, isWorkStage } from "../domain/stages.ts";
 import type { IssueState } from "../domain/state.ts";
 import { statusComment } from "../domain/status-comment.ts";
 import type { Journal } from "./journal.ts";
@@ -11,15 +11,20 @@ import type { Pipeline } from "./pipeline.ts";
  * Makes the forge show what the journal says. Each write is made only where `issue`, just read, lacks it, so
  * running this again is how a crash is recovered from. Comments come first: a label never points at one that is missing.
  */
-export async function matchForge(pipeline: Pipeline, journal: Journal, issue: Issue): Promise<void> {
+export async function matchForge(
+  pipeline: Pipeline,
+  journal: Journal,
+  issue: Issue,
+  posted: Comment | undefined,
+): Promise<void> {
   const { forge, installation } = pipeline;
   const { state, number } = journal;
   const own = ownComments(issue.comments, await forge.self());
 
   const status = marked("status", installation, statusComment(state));
-  const posted = own.get("status");
-  if (!posted) await forge.createComment(number, status);
-  else if (posted.body.trim() !== status.trim()) await forge.editComment(number, posted.id, status);
+  if (posted && posted.body.trim() !== status.trim()) await forge.editComment(number, posted.id, status);
+  // An issue that was already waiting when it was first seen has nothing to report.
+  if (!posted && (isWorkStage(state.place) || state.runs.length > 0)) await forge.createComment(number, status);
 
   for (const { key, text } of state.forge.outbox) {
     const id = own.get(key)?.id ?? (await forge.createComment(number, marked(key, installation, text)));

@@ -25,6 +25,11 @@ export interface Pipeline {
   /** The open issues, as last seen. */
   backlog(): readonly IssueHeader[];
   wake(issue: number): void;
+  /** Whether another installation's issue may be taken. Never a second time, or two could take turns for ever. */
+  mayTakeOver(issue: number): boolean;
+  onOwned(issue: number): void;
+  /** The least time between two looks at the forge on one issue's account. */
+  pollMs: number;
   /** Told of every append to a journal, with the state after it. */
   onAppend(issue: number, entries: readonly Entry[], state: IssueState): void;
 }

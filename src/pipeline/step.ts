@@ -9,7 +9,7 @@ import { findRun, type RunSpec, startRun } from "./agent-run.ts";
 import { Halt } from "./halt.ts";
 import type { Journal } from "./journal.ts";
 import type { Pipeline } from "./pipeline.ts";
-import type { Sync } from "./sync.ts";
+import { isUsable, type Sync } from "./sync.ts";
 
 /**
  * One go at a stage's pass. A stage is plain sequential code over this class, and may be started over at any time:
@@ -98,8 +98,8 @@ export class Step {
   /** Reads the forge, and stops whatever the step is running if a person has overtaken it. */
   async refresh(): Promise<boolean> {
     const synced = await this.#sync();
-    if (synced === "absent") this.#overtaken.abort();
-    return synced === "current";
+    if (synced === "absent" || synced === "foreign") this.#overtaken.abort();
+    return isUsable(synced);
   }
 
   /** Called before an effect that cannot be taken back: the forge must show, now, that it is still wanted. */

@@ -1,21 +1,28 @@
+import { decide } from "../domain/decide.ts";
 import type { Event } from "../domain/events.ts";
+import type { Issue } from "../domain/issue.ts";
 import { earliestStage } from "../domain/labels.ts";
 import type { IssueState } from "../domain/state.ts";
 import { tendEpic } from "./epics.ts";
 import { inTurn } from "./in-turn.ts";
 import type { Journal } from "./journal.ts";
 import { matchForge } from "./match-forge.ts";
-import { observe } from "./observe.ts";
+import { type Observed, observe } from "./observe.ts";
+import { belongsToAnother, findStatusComment } from "./ownership.ts";
 import type { Pipeline } from "./pipeline.ts";
 
-/** `absent`: the issue is gone, or is none of ours. */
-export type Synced = "current" | "stale" | "absent";
+/** `foreign`: another installation works on this issue. */
+export type Synced = Observed | "foreign";
 
 /**
  * Reads the forge into the journal, then makes the forge match the journal. `conclude` appends in between, so that
  * a step's outcome is judged against the latest that people have done.
  */
 export type Sync = (conclude?: (state: IssueState) => readonly Event[]) => Promise<Synced>;
+
+export function isUsable(synced: Synced): boolean {
+  return synced === "current" || synced === "partial";
+}
 
 export function createSync(pipeline: Pipeline, journal: Journal): Sync {
   const oneAtATime = inTurn();
@@ -25,11 +32,23 @@ export function createSync(pipeline: Pipeline, journal: Journal): Sync {
       if (!issue) return "absent";
       const invited = issue.state === "open" && earliestStage(pipeline.settings.label_prefix, issue.labels);
       if (journal.entries.length === 0 && (!invited || invited === "merged")) return "absent";
+      const status = await findStatusComment(pipeline, issue);
+      if (belongsToAnother(pipeline, status) && !pipeline.mayTakeOver(issue.number)) return "foreign";
 
-      if ((await observe(pipeline, journal, issue)) === "stale") return "stale";
+      const observed = await observe(pipeline, journal, issue);
+      if (!isUsable(observed)) return observed;
       if (conclude) await journal.update(conclude);
       await tendEpic(pipeline, journal);
-      await matchForge(pipeline, journal, issue);
-      return "current";
+      await matchForge(pipeline, journal, issue, status);
+      pipeline.onOwned(issue.number);
+      if (observed === "current") await journal.update((state) => restEvents(state, issue));
+      return observed;
     });
+}
+
+/** Notes the version at which an issue has come to rest, so that a restart can leave it unread. */
+function restEvents(state: IssueState, { version }: Issue): Event[] {
+  const waitsForPerson = state.open && (state.place === "hitl" || state.place === "parked") && !state.epic;
+  const rests = waitsForPerson && decide(state, 0).kind === "rest";
+  return rests && version !== undefined && version !== state.forge.restsAt ? [{ type: "rested", version }] : [];
 }

@@ -1,16 +1,17 @@
 import { messageOf } from "../domain/errors.ts";
 import type { IssueHeader } from "../domain/issue.ts";
 import { earliestStage } from "../domain/labels.ts";
+import { isWorkStage } from "../domain/stages.ts";
+import type { WebhookHint } from "../ports/forge-server.ts";
 import { isPaused } from "./global-pause.ts";
 import { inTurn } from "./in-turn.ts";
 import type { Pipeline } from "./pipeline.ts";
 
-type Watched = Pick<Pipeline, "repo" | "settings" | "forge" | "store" | "clock" | "log" | "wake">;
+type Watched = Pick<Pipeline, "repo" | "settings" | "forge" | "store" | "clock" | "log" | "wake" | "pollMs">;
 
 /** The one loop of a repository: it asks the forge what has changed, and wakes the issues that are ours. */
 export class Watcher {
   readonly #watched: Watched;
-  readonly #intervalMs: number;
   readonly #open = new Map<number, IssueHeader>();
   readonly #inTurn = inTurn();
   #cursor: string | undefined;
@@ -18,9 +19,8 @@ export class Watcher {
   #lastProblem: string | undefined;
   #paused = false;
 
-  constructor(watched: Watched, intervalMs: number) {
+  constructor(watched: Watched) {
     this.#watched = watched;
-    this.#intervalMs = intervalMs;
   }
 
   openIssues(): readonly IssueHeader[] {
@@ -30,7 +30,9 @@ export class Watcher {
   async start(): Promise<void> {
     const { store, repo, wake } = this.#watched;
     await this.poll();
-    for (const { number } of await store.journals.summaries(repo)) wake(number);
+    for (const { number, restsAt } of await store.journals.summaries(repo)) {
+      if (restsAt === null || !this.#open.has(number)) wake(number);
+    }
     this.#schedule();
   }
 
@@ -38,18 +40,23 @@ export class Watcher {
   poll(): Promise<boolean> {
     return this.#inTurn(async () => {
       const { forge, wake } = this.#watched;
-      const { issues, cursor } = await forge.changes(this.#cursor);
+      const { issues, pullRequests = [], cursor } = await forge.changes(this.#cursor);
       const ours: number[] = [];
       for (const issue of issues) {
         if (issue.state === "open") this.#open.set(issue.number, issue);
         else this.#open.delete(issue.number);
-        if (await this.#isOurs(issue)) ours.push(issue.number);
+        if (await this.#needsLook(issue)) ours.push(issue.number);
       }
       this.#cursor = cursor;
-      ours.push(...(await this.#releasedFromPause()));
+      ours.push(...(await this.#issuesOf(pullRequests)), ...(await this.#releasedFromPause()));
       for (const number of ours.sort((one, other) => one - other)) wake(number);
       return ours.length > 0;
     });
+  }
+
+  /** Wakes what a webhook names. A look at an issue that is none of ours ends at once. */
+  async hint({ issues, pullRequests }: WebhookHint): Promise<void> {
+    for (const number of [...issues, ...(await this.#issuesOf(pullRequests))]) this.#watched.wake(number);
   }
 
   async stop(): Promise<void> {
@@ -58,10 +65,23 @@ export class Watcher {
     await this.#inTurn(async () => undefined);
   }
 
-  async #isOurs({ number, state, labels }: IssueHeader): Promise<boolean> {
+  async #needsLook({ number, state, labels, version, commentCount }: IssueHeader): Promise<boolean> {
     const { settings, store, repo } = this.#watched;
-    if (state === "open" && earliestStage(settings.label_prefix, labels)) return true;
-    return (await store.journals.summary({ repo, number })) !== undefined;
+    const summary = await store.journals.summary({ repo, number });
+    if (summary) return summary.restsAt !== version;
+    const stage = state === "open" ? earliestStage(settings.label_prefix, labels) : undefined;
+    // At the start, one that waits for a person and has no comment holds nothing to act on.
+    return stage !== undefined && (isWorkStage(stage) || this.#cursor !== undefined || commentCount !== 0);
+  }
+
+  async #issuesOf(pullRequests: WebhookHint["pullRequests"]): Promise<number[]> {
+    if (pullRequests.length === 0) return [];
+    const { store, repo } = this.#watched;
+    return (await store.journals.summaries(repo))
+      .filter(
+        ({ pullRequest }) => pullRequest !== null && (pullRequests === "all" || pullRequests.includes(pullRequest)),
+      )
+      .map(({ number }) => number);
   }
 
   /** `hydraflow resume` is another process, which can only clear the pause. */
@@ -73,7 +93,7 @@ export class Watcher {
   }
 
   #schedule(): void {
-    this.#cancel = this.#watched.clock.after(this.#intervalMs, async () => {
+    this.#cancel = this.#watched.clock.after(this.#watched.pollMs, async () => {
       const problem = await this.poll().then(() => undefined, messageOf);
       if (problem !== undefined && problem !== this.#lastProblem) {
         this.#watched.log.warn(`Cannot read the forge, and will keep trying: ${problem}`);

@@ -14,6 +14,8 @@ export interface Heads {
 export interface Repository {
   /** Fetches the base and the issue's branch. */
   fetch(issue: number): Promise<Heads>;
+  /** Throws where a workspace of this commit would be incomplete. */
+  assertSupported(commit: string): Promise<void>;
   /** Whether the mirror has this commit. */
   has(commit: string): Promise<boolean>;
   /** Whether `ancestor` is `commit` or in its history. */

@@ -20,6 +20,10 @@ export async function currentBranch(root: string): Promise<string | undefined> {
   return (await gitLine(["branch", "--show-current"], { cwd: root })) || undefined;
 }
 
+export async function originOf(root: string): Promise<string | undefined> {
+  return (await gitLine(["config", "--get", "remote.origin.url"], { cwd: root, accept: [1] })) || undefined;
+}
+
 /** Refuses, before any money is spent, a repository whose workspaces would be incomplete. */
 export async function assertUsable(root: string, base: string): Promise<void> {
   await assertGitVersion();
@@ -39,6 +43,11 @@ export async function assertUsable(root: string, base: string): Promise<void> {
   }
   if (hash !== "sha1") throw unsupported(`${hash} object names`);
 
+  await assertSupported(ask, commit);
+}
+
+/** `ask` runs git in a repository that has the commit, and takes status 1 for an answer. */
+export async function assertSupported(ask: (...args: string[]) => Promise<string>, commit: string): Promise<void> {
   const [modes, lfs] = await Promise.all([
     ask("ls-tree", "-r", "--format=%(objectmode)", commit),
     ask("grep", "-l", "-E", "^[^#]*[[:space:]]filter=lfs", commit, "--", ":(glob)**/.gitattributes"),

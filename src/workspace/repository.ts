@@ -2,6 +2,8 @@ import { resolve } from "node:path";
 import type { Settings } from "../domain/settings.ts";
 import type { Repository } from "../ports/workspace.ts";
 import type { Environment } from "../process/environment.ts";
+import { assertGitVersion, gitLine } from "../process/git.ts";
+import { assertSupported } from "./checkout.ts";
 import { guidance } from "./guidance.ts";
 import { changedFiles, contains, diff, has, merge, mergeBase, sameTree, unresolved } from "./history.ts";
 import { Mirror } from "./mirror.ts";
@@ -44,6 +46,10 @@ export async function openRepository(options: RepositoryOptions): Promise<Reposi
   return {
     fetch: (issue) => remote.fetch(issue),
     push: (issue, commit, expected) => remote.push(issue, commit, expected),
+    assertSupported: async (commit) => {
+      await assertGitVersion();
+      await assertSupported((...args) => gitLine(args, { gitDir: mirror.path, accept: [1] }), commit);
+    },
     has: (commit) => has(mirror, commit),
     contains: (commit, ancestor) => contains(mirror, commit, ancestor),
     mergeBase: (one, other) => mergeBase(mirror, one, other),

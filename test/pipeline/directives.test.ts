@@ -132,6 +132,22 @@ test("under manual plan approval a reply revises the plan, and /approve builds i
   expect(world.roles()).toEqual(["triage", "plan", "plan", "implement", "review"]);
 });
 
+test("a plan that awaits approval is not built by /redo or a retracted /approve, and is redrawn for guidance", async () => {
+  const world = await createWorld({ settings: { plan_approval: "manual" } });
+  await world.file();
+  await world.run();
+  for (const comments of [
+    ["/redo implement", "/approve", "Wait, not yet."],
+    ["/abort", "/steer Use a queue."],
+  ]) {
+    for (const comment of comments) await world.comment(comment);
+    await world.run();
+  }
+
+  expect(world.roles()).toEqual(["triage", "plan", "plan", "plan"]);
+  expect(world.prompt("plan")).toContain("Use a queue.");
+});
+
 test("under manual merge only /approve merges, and only the commit that was asked about", async () => {
   const world = await createWorld({ settings: { merge: "manual" } });
   await world.file();

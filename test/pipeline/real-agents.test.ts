@@ -38,7 +38,8 @@ test("/steer reaches a running Claude Code live", async () => {
     byRole({
       plan: async ({ turn, everything }) => {
         if (turn === 0) await steer();
-        if (!everything.includes("Name it farewell")) return { tool: "Bash", input: { command: "sleep 0.2" } };
+        if (turn < 50 && !everything.includes("Name it farewell"))
+          return { tool: "Bash", input: { command: "sleep 0.2" } };
         return { answer: { outcome: "nothing_to_do", summary: "It is named farewell already." } };
       },
     }),
@@ -49,6 +50,7 @@ test("/steer reaches a running Claude Code live", async () => {
   await world.file("Greet people", { labels: ["hydraflow-plan"] });
   await world.run();
 
+  expect(model.requests.at(-1)?.everything).toContain("Name it farewell");
   expect(await world.lastComment()).toContain("It is named farewell already.");
   expect((await world.json("explain", "1")).runs).toBe(1);
 });

@@ -1,6 +1,7 @@
+import { setTimeout } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { OPTIONS, Raw, type Script } from "../support/scripted-agent.ts";
-import { createWorld } from "../support/world.ts";
+import { createWorld, eventually } from "../support/world.ts";
 
 const UP_TO_QUESTION = ["triage", "discover", "discover_check", "shape", "shape_check"];
 const BUILD = ["plan", "implement", "review"];
@@ -109,6 +110,32 @@ test("with no answer in time, the recommended option is taken", async () => {
 
   expect(world.roles()).toEqual([...UP_TO_QUESTION, ...BUILD]);
   expect((await world.show()).comments[0]?.body).toMatch(/nobody answered[\s\S]*Scheduled email report/);
+});
+
+test("an answer stands when the label is moved back as well", async () => {
+  const world = await asked();
+  await world.comment("C");
+  await world.edit({ removeLabels: ["hydraflow-hitl"] });
+  await world.edit({ addLabels: ["hydraflow-plan"] });
+  await world.run();
+
+  expect(world.prompt("implement")).toContain("Token-guarded endpoints.");
+});
+
+test("a paused question does not time out, and a directive below a quote is no answer", async () => {
+  const world = await createWorld({
+    script: { triage: { clarity_score: 2 }, discover: { opportunities: ["a", "b"], needs_human_choice: true } },
+    settings: { shape_timeout_minutes: 0.05 },
+  });
+  await world.file();
+  const run = world.start();
+  await eventually(async () => expect(await world.stage()).toBe("hitl"));
+  await world.comment("> How should people get their data?\n\n/pause");
+  await setTimeout(3500);
+  await run.stop();
+  await world.run();
+
+  expect(world.roles()).toEqual(UP_TO_QUESTION);
 });
 
 test("shaping that fails does not block planning", async () => {

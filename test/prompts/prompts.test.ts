@@ -23,7 +23,7 @@ const brief = briefSchema.parse({
 });
 const plan = planSchema.parse({ outcome: "plan", summary: "@plan", steps: ["@step"], acceptance_criteria: ["@goal"] });
 const draft = { ...plan, summary: "@draft" };
-const comments = ["@comment", "/STEER @steer", "/pause", "/redo plan\n", "/resume\n@resumed"];
+const comments = ["@comment", "/STEER @steer", "/pause", "/redo plan\n", "/resume\nand @resumed"];
 const state: IssueState = {
   title: "@title",
   body: "@body<!-- @hidden -->",
@@ -40,6 +40,7 @@ const state: IssueState = {
     failures: ["@stale", "@a", "@b", "@failure"].map((reason) => ({ reason, output: "<!-- @output -->" })),
   },
   comments: comments.map((body, id) => ({ id, author: "@author", body })),
+  steering: ["@steer"],
   runs: [],
   cycles: { review: 0, check: 0, conflict: 0, route_back: 0 },
   routeBacks: ["@back"],

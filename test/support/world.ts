@@ -7,6 +7,7 @@ import { execa } from "execa";
 import { expect, onTestFinished, vi } from "vitest";
 import * as issues from "../../src/app/issues.ts";
 import { openProject, type Project } from "../../src/app/project.ts";
+import type { RemoteRepository } from "./remote.ts";
 import { type Script, startScriptedAgent } from "./scripted-agent.ts";
 
 const BIN = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
@@ -18,6 +19,8 @@ export interface WorldOptions {
   files?: Record<string, string>;
   branch?: string;
   env?: Record<string, string>;
+  /** Work on this repository instead of the local forge, with no grace time for checks and a poll each second. */
+  remote?: RemoteRepository;
 }
 
 export function eventually<T>(check: () => T | Promise<T>): Promise<T> {
@@ -40,7 +43,14 @@ export async function createWorld({
   const root = join(folder, "repo");
   const home = join(folder, "state");
   const configFile = join(folder, "hydraflow.yaml");
-  const env = { PATH: process.env.PATH, HOME: join(folder, "user"), HYDRAFLOW_HOME: home, ...rest.env };
+  const env = {
+    PATH: process.env.PATH,
+    HOME: join(folder, "user"),
+    HYDRAFLOW_HOME: home,
+    HYDRAFLOW_TOKEN: rest.remote?.token,
+    ...rest.env,
+  };
+  const forge = rest.remote && { forge: rest.remote.settings, ci_grace_seconds: 0, poll_interval: 1 };
   mkdirSync(root);
   mkdirSync(env.HOME, { recursive: true });
 
@@ -65,7 +75,7 @@ export async function createWorld({
 
   const agent = await startScriptedAgent(script);
   const configure = (more: object) =>
-    writeFileSync(configFile, JSON.stringify({ agent: agent.settings, ...settings, ...more }));
+    writeFileSync(configFile, JSON.stringify({ agent: agent.settings, ...forge, ...settings, ...more }));
   configure({});
 
   const cli = (...args: string[]) =>
@@ -122,8 +132,8 @@ export async function createWorld({
       (await json("status", "--all")).issues.find((row: { number: number }) => row.number === number),
 
     /** `run --until-idle`, which must succeed. */
-    run: async () => {
-      const result = await spawnRun("--until-idle").running;
+    run: async (...args: string[]) => {
+      const result = await spawnRun("--until-idle", ...args).running;
       expect(result.exitCode, result.stderr).toBe(0);
       return result;
     },

@@ -5,6 +5,7 @@ import { isEpicChild, needsShaping } from "../../domain/gate.ts";
 import type { Outcome } from "../../domain/outcome.ts";
 import { defuse } from "../../domain/posting.ts";
 import { addressed } from "../../domain/requests.ts";
+import type { IssueState } from "../../domain/state.ts";
 import { planText } from "../../domain/status-comment.ts";
 import { oneLine, paragraphs } from "../../domain/text.ts";
 import { planPrompt } from "../prompts/plan.ts";
@@ -47,7 +48,7 @@ export async function draftPlan(step: Step, gate: Gate): Promise<Outcome> {
     } else {
       const concerns = plan.outcome === "plan" ? await reviewPlan(step, round, plan) : [];
       notes = { ...notes, previous: plan, concerns };
-      if (concerns.length > 0 && revisions++ < MAX_REVISIONS) continue;
+      if ((concerns.length > 0 && revisions++ < MAX_REVISIONS) || missedGuidance(step.state, key)) continue;
 
       await step.record({ type: "planned", plan, concerns });
       const objection =
@@ -56,6 +57,12 @@ export async function draftPlan(step: Step, gate: Gate): Promise<Outcome> {
       notes = { ...notes, exchanges: [...notes.exchanges, objection] };
     }
   }
+}
+
+/** Whether `/steer` has come since this round's planner finished, other than as the response to its plan. */
+function missedGuidance({ runs, pass, steering }: IssueState, key: string): boolean {
+  const seen = runs.findLast((run) => run.pass === pass.start && run.key === key)?.end?.guidance ?? 0;
+  return seen < steering.length && !pass.responses[key];
 }
 
 function runPlanner(step: Step, key: string, notes: Notes, refusedDiscovery: boolean): Promise<Plan> {

@@ -1,4 +1,4 @@
-import { parseDirective } from "../../domain/directives.ts";
+import { directiveIn } from "../../domain/directives.ts";
 import type { Settings } from "../../domain/settings.ts";
 import type { IssueState } from "../../domain/state.ts";
 import { paragraphs } from "../../domain/text.ts";
@@ -87,7 +87,7 @@ function parentSection({ state: { parent } }: PromptContext): Part {
 
 function commentsSection({ state }: PromptContext): Part {
   const remarks = state.comments.filter(({ body }) => {
-    const directive = parseDirective(body);
+    const directive = directiveIn(body);
     // A directive says something to an agent only where it has more than its one-word argument.
     return !directive || (directive.verb !== "steer" && /\s/.test(directive.text));
   });
@@ -96,7 +96,9 @@ function commentsSection({ state }: PromptContext): Part {
     section(
       "Comments",
       "From people whom the project trusts, oldest first. A later comment can correct the issue or an earlier comment.",
-      ...remarks.map(({ author, body }) => fence(`${author} wrote:\n\n${body}`)),
+      ...remarks.map(({ author, body, outsider }) =>
+        fence(`${author}${outsider ? ", the issue's author and not a maintainer," : ""} wrote:\n\n${body}`),
+      ),
     )
   );
 }

@@ -1,15 +1,24 @@
 import { changeText } from "../../domain/change-text.ts";
 import type { Outcome } from "../../domain/outcome.ts";
 import { defuse } from "../../domain/posting.ts";
+import type { Protection } from "../../domain/pull-request.ts";
+import { approver } from "../../domain/reviews.ts";
 import { branchOf } from "../../domain/stages.ts";
 import type { Failure } from "../../domain/state.ts";
 import { bullets, codeBlock, paragraphs } from "../../domain/text.ts";
 import { assertNotPaused } from "../limits.ts";
+import { recordEnd } from "../observe-pull-request.ts";
 import type { Step } from "../step.ts";
 import { check } from "./checks.ts";
+import { awaitChecks } from "./forge-checks.ts";
 import { ensurePullRequest } from "./pull-request.ts";
 
-/** The second half of the review stage: everything that must hold for the very commit that is merged. */
+const UNPROTECTED: Protection = { required: [], state: "satisfied" };
+
+/**
+ * The second half of the review stage: everything that must hold for the very commit that is merged.
+ * Each wait ends the step, so the lease is never held while waiting.
+ */
 export async function merge(step: Step): Promise<Outcome> {
   const { store, repo } = step.pipeline;
   await assertNotPaused(step);
@@ -17,12 +26,13 @@ export async function merge(step: Step): Promise<Outcome> {
 }
 
 async function mergeInTurn(step: Step): Promise<Outcome> {
-  const { repository } = step.pipeline;
+  const { repository, forge } = step.pipeline;
   const { base, branch: head } = await step.heads();
   if (head === undefined || !(await isApproved(step, head, base))) {
     await step.append({ type: "superseded", head: head ?? "" });
     return { kind: "again" };
   }
+  const pullRequest = await ensurePullRequest(step, head);
 
   const failure = await check(step, { commit: head });
   if (failure) return { kind: "send_back", cycle: "check", reason: failure.reason, feedback: describe(failure) };
@@ -33,14 +43,25 @@ async function mergeInTurn(step: Step): Promise<Outcome> {
     return { kind: "send_back", cycle: "conflict", reason: "It conflicts with the base.", feedback };
   }
 
-  if (step.settings.merge === "manual") askToMerge(step);
+  const protection = (await forge.server?.readProtection(pullRequest)) ?? UNPROTECTED;
+  if (protection.state === "queued") return waitOnForge("It is in the merge queue.");
+  const unready = forge.server && (await awaitChecks(step, forge.server, head, protection.required));
+  if (unready) return unready;
+  const obstacle = awaitPeople(step, protection);
+  if (obstacle) return obstacle;
 
   const clash = trial && (await check(step, { commit: head, trial: { base, merged: trial.commit } }));
   if (clash) {
     const reason = "It passes alone, and fails together with what has reached the base since.";
     return { kind: "send_back", cycle: "conflict", reason, feedback: paragraphs(reason, describe(clash)) };
   }
-  return land(step, head, base);
+  if (protection.state === "satisfied") return land(step, pullRequest, head, base);
+  if (protection.state !== "behind" || !trial) return waitOnForge("The forge is working out whether it can be merged.");
+
+  await step.confirm();
+  await step.append({ type: "updating", commit: trial.commit });
+  await repository.push(step.number, trial.commit, head);
+  return { kind: "again" };
 }
 
 /** Whether the head is the approved commit, or differs from it only by a clean merge of the base. */
@@ -55,29 +76,79 @@ async function isApproved({ state, pipeline: { repository } }: Step, head: strin
   return expected.conflicts.length === 0 && repository.sameTree(expected.commit, head);
 }
 
-function askToMerge(step: Step): void {
-  const approved = step.state.pass.approved?.commit ?? "";
-  const detail = `Commit ${approved.slice(0, 7)} on ${branchOf(step.number)} is ready to merge.`;
-  const message = paragraphs(`**${detail}**`, defuse(step.state.work.verdict ?? ""));
-  step.requireApproval({ cause: "merge_approval", key: `merge-${approved}`, detail }, message);
+function awaitPeople(step: Step, protection: Protection): Outcome | undefined {
+  const objection = standingObjection(step);
+  if (objection) return objection;
+  if (step.settings.merge === "manual" && !approver(step.state)) {
+    const approved = step.state.pass.approved?.commit ?? "";
+    const detail = `Commit ${approved.slice(0, 7)} on ${branchOf(step.number)} is ready to merge.`;
+    const message = paragraphs(`**${detail}**`, defuse(step.state.work.verdict ?? ""));
+    step.requireApproval({ cause: "merge_approval", key: `merge-${approved}`, detail }, message);
+  }
+  return protection.state === "blocked"
+    ? refused(protection.reason ?? "Branch protection is not satisfied.")
+    : undefined;
 }
 
-async function land(step: Step, head: string, base: string): Promise<Outcome> {
+function standingObjection({ state }: Step): Outcome | undefined {
+  const objector = state.work.verdicts.find((verdict) => !verdict.approves)?.author;
+  return objector === undefined
+    ? undefined
+    : refused(`The request for changes by ${objector} stands until they approve, or it is dismissed.`);
+}
+
+async function land(step: Step, pullRequest: number, head: string, base: string): Promise<Outcome> {
+  const { forge, repository } = step.pipeline;
   await step.confirm();
-  const number = await ensurePullRequest(step, head);
+  const objection = standingObjection(step);
+  if (objection) return objection;
+  // A remote forge pins the head but not the base, which may have moved while the trial merge was checked.
+  if (forge.server && (await repository.fetch(step.number)).base !== base) return { kind: "again" };
+
+  const timesQueued = step.state.work.queued.filter((commit) => commit === head).length;
+  if (timesQueued > step.settings.max_ci_reruns) {
+    const detail = "The merge queue keeps turning this pull request out.";
+    return { kind: "ask", hold: { cause: "failure", key: "queue", detail, afresh: true }, message: `**${detail}**` };
+  }
+
   await step.record({ type: "merging", commit: head });
   const { title, message } = changeText(step.state);
-  const result = await step.pipeline.forge.merge({
-    pullRequest: number,
+  const text = paragraphs(message, forge.server ? `Closes #${step.number}` : `Issue: ${step.number}`);
+  const result = await forge.merge({
+    pullRequest,
     head,
     base,
     method: step.settings.merge_method,
     title,
-    message: paragraphs(message, step.pipeline.forge.server ? `Closes #${step.number}` : `Issue: ${step.number}`),
+    message: text,
   });
-  if (result.kind === "refused") return { kind: "wait", wait: { for: "merge", detail: result.reason } };
-  // The next read of the forge finds the pull request merged, as it would had a person merged it.
-  return { kind: "again" };
+  switch (result.kind) {
+    case "merged":
+      await recordEnd(step.pipeline, step.journal, { number: pullRequest, state: "merged", head });
+      return { kind: "again" };
+    case "queued":
+      await step.journal.append({ type: "queued", commit: head });
+      return waitOnForge("It is in the merge queue.");
+    case "moved":
+      return {
+        kind: "wait",
+        wait: {
+          for: "retry",
+          detail: "The branch or its base has just moved.",
+          until: step.pipeline.clock.now() + 500,
+        },
+      };
+    case "refused":
+      return refused(result.reason);
+  }
+}
+
+function refused(detail: string): Outcome {
+  return { kind: "wait", wait: { for: "merge", detail } };
+}
+
+function waitOnForge(detail: string): Outcome {
+  return { kind: "wait", wait: { for: "checks", detail } };
 }
 
 function describe({ reason, output }: Failure): string {

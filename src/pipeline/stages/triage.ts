@@ -5,6 +5,7 @@ import { addressed } from "../../domain/requests.ts";
 import { bullets, paragraphs } from "../../domain/text.ts";
 import { triagePrompt } from "../prompts/triage.ts";
 import type { Step } from "../step.ts";
+import { requireVouching } from "../vouching.ts";
 
 const MAX_OLDER_ISSUES = 100;
 
@@ -23,6 +24,7 @@ export async function triage(step: Step): Promise<Outcome> {
   const { verdict, reason, clarity_score: clarityScore, needs_discovery: needsDiscovery } = answer;
   await step.record({ type: "hinted", hints: { clarityScore, needsDiscovery, reason } });
 
+  if (verdict !== "park") await requireVouching(step);
   if (verdict === "ready") return { kind: "move", to: "plan", reason };
   // What was written during the run may be the very facts that it missed.
   if (step.state.revision !== revision) return { kind: "again" };

@@ -1,0 +1,80 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { UsageError } from "../domain/errors.ts";
+import type { Settings } from "../domain/settings.ts";
+import { createLocalForge } from "../forge/local/forge.ts";
+import { REMOTE_FORGES, type RemoteOptions } from "../forge/remote.ts";
+import type { Forge } from "../ports/forge.ts";
+import type { Store } from "../ports/store.ts";
+import type { Database } from "../store/database.ts";
+import { currentBranch } from "../workspace/checkout.ts";
+import { projectName } from "./home.ts";
+
+type RemoteContext = Pick<RemoteOptions, "env" | "log" | "clock" | "signal"> & { settings: Settings };
+
+interface Context extends RemoteContext {
+  checkout: { root: string; gitDir: string };
+  home: string;
+  database: Database;
+  store: Store;
+}
+
+interface Connection {
+  name: string;
+  forge: Forge;
+  base(): Promise<string>;
+  mirror: string;
+  workspaces: string;
+}
+
+/** The forge that the settings name. Each has folders of its own, since their issue numbers overlap. */
+export async function connectForge(context: Context): Promise<Connection> {
+  const { settings, home } = context;
+  const folders = (name: string): Pick<Connection, "mirror" | "workspaces"> => ({
+    mirror: join(home, name, "mirror.git"),
+    workspaces: join(home, name, "workspaces"),
+  });
+  const remote = await connectRemote(context);
+  if (remote?.server) {
+    const { server } = remote;
+    const name = settings.forge.repo ?? "";
+    const base = async (): Promise<string> => settings.base_branch ?? server.defaultBranch();
+    return { name, forge: remote, base, ...folders(`${settings.forge.kind}-${name.replace("/", "+")}`) };
+  }
+
+  const { database, clock, checkout } = context;
+  const [name, base, place] = [await localName(context), await localBase(context), folders("local")];
+  const forge = createLocalForge({ database, repo: name, checkout: checkout.root, mirror: place.mirror, base, clock });
+  return { name, forge, base, ...place };
+}
+
+/** Undefined where the settings name the local forge. It touches no state, and makes no request. */
+export async function connectRemote({ settings, env, log, clock, signal }: RemoteContext): Promise<Forge | undefined> {
+  const { kind, repo = "", api_url: apiUrl } = settings.forge;
+  if (kind === "local") return undefined;
+  const { createForge } = await REMOTE_FORGES[kind]();
+  const { base_branch: baseBranch, label_prefix: labelPrefix } = settings;
+  return createForge({ repo, apiUrl, baseBranch, labelPrefix, env, log, clock, signal });
+}
+
+/** The name is remembered, so that issues follow a checkout that is moved. They never go to a different project. */
+async function localName({ store, home, checkout }: Context): Promise<string> {
+  const first = await store.remember("checkout", checkout.gitDir);
+  if (first !== checkout.gitDir && existsSync(first)) {
+    throw new UsageError(`${home} holds the state of ${first}. Give this project a HYDRAFLOW_HOME of its own.`);
+  }
+  return projectName(first);
+}
+
+/** The branch that was checked out at first use, so that switching branches later does not redirect merges. */
+async function localBase({ store, checkout, settings }: Context): Promise<Connection["base"]> {
+  let base = settings.base_branch ?? (await store.recall("base"));
+  if (base === undefined) {
+    const branch = await currentBranch(checkout.root);
+    base = branch && (await store.remember("base", branch));
+  }
+  return async () => {
+    if (base) return base;
+    throw new UsageError("No branch is checked out. Check out the one to merge into, or set base_branch.");
+  };
+}
