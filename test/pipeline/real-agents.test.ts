@@ -45,7 +45,8 @@ test("/steer reaches a running Claude Code live", async () => {
     }),
   );
   onTestFinished(() => model.stop());
-  const world = await createWorld({ env: model.env, settings: { agent: { kind: "claude" } } });
+  // For newer models the CLI sends guidance as a system message in mid-conversation, which the scripted model drops.
+  const world = await createWorld({ env: model.env, settings: { agent: { kind: "claude", model: "claude-sonnet-4-5" } } });
   steer = async () => void (await world.comment("/steer Name it farewell"));
   await world.file("Greet people", { labels: ["hydraflow-plan"] });
   await world.run();
