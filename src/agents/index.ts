@@ -1,14 +1,17 @@
 import type { AgentSettings } from "../domain/settings.ts";
 import type { Agent } from "../ports/agent.ts";
-import { createClaudeAgent } from "./claude/agent.ts";
-import { createCommandAgent } from "./command/agent.ts";
 import type { AgentContext } from "./program.ts";
 
-const AGENTS: Record<AgentSettings["kind"], (agent: AgentSettings, context: AgentContext) => Agent> = {
-  claude: createClaudeAgent,
-  command: createCommandAgent,
+type Factory = (agent: AgentSettings, context: AgentContext) => Agent;
+
+/** Each is loaded only by those who use it. */
+const AGENTS: Record<AgentSettings["kind"], () => Promise<Factory>> = {
+  claude: async () => (await import("./claude/agent.ts")).createClaudeAgent,
+  codex: async () => (await import("./codex/agent.ts")).createCodexAgent,
+  acp: async () => (await import("./acp/agent.ts")).createAcpAgent,
+  command: async () => (await import("./command/agent.ts")).createCommandAgent,
 };
 
-export function createAgent(agent: AgentSettings, context: AgentContext): Agent {
-  return AGENTS[agent.kind](agent, context);
+export async function createAgent(agent: AgentSettings, context: AgentContext): Promise<Agent> {
+  return (await AGENTS[agent.kind]())(agent, context);
 }

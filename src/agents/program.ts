@@ -4,17 +4,21 @@ import type { Settings } from "../domain/settings.ts";
 import type { AgentRequest } from "../ports/agent.ts";
 import type { Environment } from "../process/environment.ts";
 import { describeEnding, type Ending, type ProcessRequest, runProcess } from "../process/run.ts";
+import type { Confinement, Sandbox } from "../process/sandbox.ts";
 
 export interface AgentContext {
   settings: Settings;
   /** Our own environment, from which each agent picks what it may have. */
   env: Environment;
+  sandbox: Sandbox;
 }
 
 /** What the output so far says: go on, the program should now exit by itself, or waiting is pointless. */
 export type Progress = "working" | "finished" | "stuck";
 
-export interface Program extends Pick<ProcessRequest, "argv" | "env" | "input" | "askToExit"> {
+export interface Program
+  extends Pick<ProcessRequest, "argv" | "env" | "input" | "askToExit">,
+    Pick<Confinement, "login" | "readable"> {
   /** Takes each line of standard output that is not blank. */
   onOutput(line: string): Progress;
 }
@@ -30,7 +34,11 @@ const EXIT_GRACE_MS = 3000;
 const COMPLAINT_LENGTH = 500;
 
 /** Runs an agent's program within the time limits, and ends one that stays on after its last word. */
-export async function runProgram(program: Program, request: AgentRequest, settings: Settings): Promise<ProgramEnd> {
+export async function runProgram(
+  program: Program,
+  request: AgentRequest,
+  { settings, sandbox }: AgentContext,
+): Promise<ProgramEnd> {
   const ender = new AbortController();
   const end = (): void => ender.abort();
   if (request.signal.aborted) end();
@@ -58,17 +66,20 @@ export async function runProgram(program: Program, request: AgentRequest, settin
   };
 
   try {
+    const { argv, env, login, readable } = program;
+    const { directory, writable } = request;
+    const confined = await sandbox.confine({ argv, env, login, readable, directory, writable });
     const ending = await runProcess({
-      argv: program.argv,
-      env: program.env,
+      argv: confined.argv,
+      env: confined.env,
       input: program.input,
       askToExit: program.askToExit,
-      directory: request.directory,
+      directory,
       signal: ender.signal,
       timeoutMs: settings.agent_timeout * 1000,
       idleTimeoutMs: settings.agent_idle_timeout * 1000,
       onLine,
-    });
+    }).finally(confined.release);
     return { ending, complaint };
   } catch (error) {
     return { ending: { kind: "unrecorded", reason: messageOf(error) }, complaint };

@@ -6,6 +6,7 @@ import { advance } from "../pipeline/advance.ts";
 import type { Pipeline } from "../pipeline/pipeline.ts";
 import { Watcher } from "../pipeline/watcher.ts";
 import type { WebhookHint } from "../ports/forge-server.ts";
+import { NO_SANDBOX } from "../process/sandbox.ts";
 import { InProcessScheduler, type Limits } from "../scheduler/in-process.ts";
 import { lockRun } from "../store/run-lock.ts";
 import { installationOf } from "./home.ts";
@@ -51,7 +52,7 @@ export async function startPipeline(
   const pipeline: Pipeline = {
     ...{ repo, settings, forge, repository, store, clock, log },
     installation: installationOf(project.home),
-    agentFor: (role) => createAgent(agentSettingsFor(settings, role), { settings, env }),
+    agentFor: (role) => createAgent(agentSettingsFor(settings, role), { settings, env, sandbox: NO_SANDBOX }),
     pollMs: forge.server ? settings.poll_interval * 1000 : LOCAL_POLL_MS,
     mayTakeOver: (number) => takeOver && !owned.has(number),
     onOwned: (number) => void (takeOver && owned.add(number)),

@@ -75,6 +75,8 @@ export type Cycle = z.infer<typeof cycle>;
 const usage = z.object({
   costUsd: z.number().optional(),
   inputTokens: z.number().optional(),
+  /** How many of the input tokens came from a cache. */
+  cachedInputTokens: z.number().optional(),
   outputTokens: z.number().optional(),
 });
 /** What an agent reported. A missing figure is unknown, not zero. */

@@ -14,14 +14,22 @@ function seconds(fallback: number): z.ZodDefault<z.ZodNumber> {
 
 const agentSchema = z
   .strictObject({
-    kind: z.enum(["claude", "command"]).default("claude").describe("Which agent runs."),
+    kind: z.enum(["claude", "codex", "acp", "command"]).default("claude").describe("Which agent runs."),
     model: name.optional().describe("The model, by the agent's own name for it."),
     command: z.array(z.string()).min(1).optional().describe("The program to start, and its arguments."),
     env: names.default([]).describe("Names of further environment variables that the agent gets."),
+    prices: z
+      .strictObject({
+        input: z.number().min(0).describe("Dollars for a million input tokens."),
+        cached_input: z.number().min(0).optional().describe("The same for cached ones. Unset, the input price."),
+        output: z.number().min(0).describe("Dollars for a million output tokens."),
+      })
+      .optional()
+      .describe("Prices the runs of an agent that reports only tokens."),
   })
-  .refine((agent) => agent.kind !== "command" || agent.command !== undefined, {
+  .refine((agent) => (agent.kind !== "command" && agent.kind !== "acp") || agent.command !== undefined, {
     path: ["command"],
-    error: "this kind of agent needs a command, such as [node, agent.js]",
+    error: "this kind of agent needs a command, such as [node, agent.js] or [gemini, --acp]",
   });
 export type AgentSettings = z.infer<typeof agentSchema>;
 
@@ -52,6 +60,7 @@ export type ForgeSettings = z.infer<typeof forgeSchema>;
 const workspaceSchema = z.strictObject({
   env: names.default([]).describe("Names of environment variables passed to agents and commands."),
   copy_files: names.default([]).describe("Ignored files copied in from the checkout. They are never committed."),
+  allow_paths: names.default([]).describe("Further paths that the sandbox lets agents and commands read."),
 });
 
 /** Every setting, with its range, default and meaning. The loader and the reference are both derived from this. */
@@ -111,6 +120,10 @@ export const settingsSchema = z.strictObject({
   agent_idle_timeout: seconds(900).describe("Seconds that an agent may stay silent."),
   check_timeout: seconds(1800).describe("Seconds that each of the three commands may take."),
 
+  sandbox: z
+    .enum(["auto", "required", "off"])
+    .default("auto")
+    .describe("Contain agents and commands. `auto` warns where there is no sandbox; `required` refuses to run."),
   human_steering_authorized_users: names
     .optional()
     .describe("Logins whose comments count. Unset, everyone with write access; empty, nobody."),

@@ -33,7 +33,7 @@ export function findRun<R extends Role>(state: IssueState, { role, key }: RunSpe
 export async function startRun<R extends Role>(step: Step, spec: RunSpec<R>): Promise<Parsed<R>> {
   const { pipeline } = step;
   const { role, key } = spec;
-  const agent = pipeline.agentFor(role);
+  const agent = await pipeline.agentFor(role);
   await assertMayRun(step, agent.provider);
 
   const { base } = await step.heads();

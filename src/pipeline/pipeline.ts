@@ -21,7 +21,7 @@ export interface Pipeline {
   store: Store;
   clock: Clock;
   log: Log;
-  agentFor(role: Role): Agent;
+  agentFor(role: Role): Promise<Agent>;
   /** The open issues, as last seen. */
   backlog(): readonly IssueHeader[];
   wake(issue: number): void;

@@ -14,6 +14,10 @@ export interface AgentRequest {
   prompt: string;
   /** JSON Schema of the answer. The caller validates what comes back. */
   schema: Record<string, unknown>;
+  /** What is wrong with an answer, if anything. An agent that can resume its conversation gets one turn to repair it. */
+  problemWith?(answer: unknown): string | undefined;
+  /** Dollars that this run may spend. An agent that can enforce it ends there, with the result `stopped`. */
+  budgetUsd?: number;
   writable: boolean;
   directory: string;
   /** Ends the run, and every process of it, with the result `stopped`. */

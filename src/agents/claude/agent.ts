@@ -17,7 +17,8 @@ const WRITABLE = ["--permission-mode", "acceptEdits", "--allowedTools", "Bash"];
 /** Left to itself, the CLI retries a refused key for minutes. Three retries ride out a blip in a few seconds. */
 const DEFAULT_ENVIRONMENT = { CLAUDE_CODE_MAX_RETRIES: "3" };
 
-export function createClaudeAgent(agent: AgentSettings, { settings, env: source }: AgentContext): Agent {
+export function createClaudeAgent(agent: AgentSettings, context: AgentContext): Agent {
+  const { settings, env: source } = context;
   const allow = { prefixes: ["ANTHROPIC_", "CLAUDE_"], names: [...agent.env, ...settings.workspace.env] };
   const env = { ...DEFAULT_ENVIRONMENT, ...buildEnvironment(source, allow) };
 
@@ -37,7 +38,7 @@ export function createClaudeAgent(agent: AgentSettings, { settings, env: source 
     };
     const argv = commandLine(agent, request, settings);
     const askToExit = (): void => turns.interrupt();
-    const end = await runProgram({ argv, env, input: conversation.input, onOutput, askToExit }, request, settings);
+    const end = await runProgram({ argv, env, input: conversation.input, onOutput, askToExit }, request, context);
     conversation.close();
     const result = turns.result(end) ?? resultWithoutAnswer(end, REMEDY);
     const stopped = request.signal.aborted && result.kind !== "answer";

@@ -18,7 +18,8 @@ const lastLineSchema = z.object({
 });
 
 /** Any program that reads one JSON request and prints its answer last. */
-export function createCommandAgent(agent: AgentSettings, { settings, env: source }: AgentContext): Agent {
+export function createCommandAgent(agent: AgentSettings, context: AgentContext): Agent {
+  const { settings, env: source } = context;
   const argv = agent.command ?? [];
   const env = buildEnvironment(source, { names: [...agent.env, ...settings.workspace.env] });
 
@@ -31,7 +32,7 @@ export function createCommandAgent(agent: AgentSettings, { settings, env: source
       request.onTranscript({ kind: "text", text: line });
       return last?.answer === undefined ? "working" : "finished";
     };
-    const end = await runProgram({ argv, env, input, onOutput }, request, settings);
+    const end = await runProgram({ argv, env, input, onOutput }, request, context);
     return { result: resultOf(end, last?.answer), usage: { costUsd: last?.cost_usd } };
   }
 
