@@ -1,0 +1,102 @@
+import type { Person, RemoteRepository, Review } from "../remote.ts";
+import { type CheckDetails, setCheckRun, setStatus } from "./checks.ts";
+import type { CheckRun, MergeMethod, Role, Rules } from "./model.ts";
+import { addReview, merge, openPull } from "./pulls.ts";
+import type { Push, Repository } from "./repository.ts";
+import type { Server } from "./server.ts";
+import { watchDeliveries } from "./webhooks.ts";
+
+export interface RepositoryOptions {
+  repo?: string;
+  /** In the first commit, beside README.md. */
+  files?: Record<string, string>;
+  options?: Partial<Repository["options"]>;
+}
+
+const VERDICTS = { approved: "APPROVED", changes: "CHANGES_REQUESTED", commented: "COMMENTED" } as const;
+
+function personIn(repo: Repository, login: string) {
+  const person: Person = {
+    login,
+    /** Labels are applied in the author's name whatever their access, as an issue template does. */
+    async file({ title, body = "", labels = [] }) {
+      const issue = repo.createIssue(login, title, body);
+      for (const name of labels) repo.addLabel(issue, login, name);
+      return issue.number;
+    },
+    comment: async (number, body) => void repo.comment(repo.issue(number), login, body),
+    edit: async (number, text) => repo.edit(repo.issue(number), login, text),
+    label: async (number, name) => repo.addLabel(repo.issue(number), login, name),
+    review: async (number, { state, body, inline }: Review) =>
+      addReview(repo, repo.pull(number), login, VERDICTS[state], body, inline),
+    async push(branch, files) {
+      const commit = repo.git.commit(repo.branches.get(branch) ?? repo.branches.get("main"), files, login);
+      repo.setBranch(branch, commit, login);
+      return commit;
+    },
+  };
+  return {
+    ...person,
+    unlabel: async (number: number, name: string) => repo.removeLabel(repo.issue(number), login, name),
+    close: async (number: number) => repo.setState(repo.issue(number), login, "closed"),
+    reopen: async (number: number) => repo.setState(repo.issue(number), login, "open"),
+    openPull: async (head: string, { title = "Change files", body = "", base = "main", draft = false } = {}) =>
+      openPull(repo, login, { head, base, title, body, draft }).number,
+    merge: async (number: number, method: MergeMethod = "squash") =>
+      merge(repo, repo.pull(number), login, { merge_method: method }),
+  };
+}
+
+/** Creates a repository on the server, with the people and controls that act on it. */
+export function hostRepository(server: Server, { repo: name = "acme/shop", files, options }: RepositoryOptions = {}) {
+  const repo = server.createRepository(name, files);
+  Object.assign(repo.options, options);
+  const tokens = { maintainer: server.createToken("maintainer"), outsider: server.createToken("outsider") };
+
+  const shared = {
+    settings: { kind: "github" as const, repo: name, api_url: server.apiUrl },
+    token: server.createToken("pipeline"),
+    maintainer: personIn(repo, "maintainer"),
+    outsider: personIn(repo, "outsider"),
+    tokenOf: (login) => tokens[login],
+    setStatus: async (commit, context, state) => setStatus(repo, commit, context, state),
+    /** Classic branch protection on `main`. */
+    async protect(rules: Rules) {
+      repo.protection = rules;
+    },
+    inspect: async (...args) => repo.git.run(args),
+  } satisfies RemoteRepository;
+
+  return {
+    ...shared,
+    /** The state itself, to look at or to change: `state.issue(1).labels`, `state.pull(2).pull.draft`. */
+    state: repo,
+    bot: personIn(repo, "helper[bot]"),
+    person(login: string, role: Role) {
+      repo.roles.set(login, role);
+      return personIn(repo, login);
+    },
+    /** A ruleset on `main`. Admins may bypass it unless `enforceAdmins` is set. */
+    setRuleset(rules: Rules) {
+      repo.ruleset = rules;
+    },
+    /** A job of GitHub Actions, unless `details` names another app. Returns its id. */
+    setCheckRun: (commit: string, check: string, state: CheckRun["state"], details?: CheckDetails) =>
+      setCheckRun(repo, commit, check, state, details).id,
+    /** Without a hook, a job that is run again stays queued. */
+    onRerun(hook: (job: CheckRun) => unknown) {
+      repo.rerunHook = hook;
+    },
+    /** Called for each branch that moves, before the pusher gets an answer. */
+    onPush: (hook: (push: Push) => unknown) => void repo.pushHooks.push(hook),
+    /** Merges what is in the merge queue, or throws it out. */
+    runMergeQueue(outcome: "merge" | "eject" = "merge") {
+      for (const issue of repo.pulls()) {
+        const login = issue.pull.queuedBy;
+        issue.pull.queuedBy = undefined;
+        if (login && outcome === "merge") merge(repo, issue, login, { merge_method: "squash" }, true);
+      }
+    },
+    webhooks: (target: { secret: string; url?: string }) => watchDeliveries(repo, target),
+  };
+}

@@ -1,0 +1,124 @@
+export type Role = "admin" | "write" | "triage" | "read" | "none";
+export type MergeMethod = "merge" | "squash" | "rebase";
+export type Conclusion = "success" | "failure" | "neutral" | "cancelled" | "skipped" | "timed_out" | "action_required";
+
+export interface Label {
+  id: number;
+  name: string;
+  color: string;
+  description: string | null;
+}
+
+export interface Comment {
+  id: number;
+  author: string;
+  body: string;
+  created: string;
+  updated: string;
+}
+
+export interface IssueEvent {
+  id: number;
+  event: string;
+  actor: string;
+  created: string;
+  details: object;
+}
+
+export interface Review {
+  id: number;
+  author: string;
+  state: "APPROVED" | "CHANGES_REQUESTED" | "COMMENTED" | "DISMISSED";
+  body: string;
+  commit: string;
+  created: string;
+  inline: (Comment & { path: string; line: number })[];
+}
+
+export interface Issue {
+  id: number;
+  number: number;
+  author: string;
+  title: string;
+  body: string;
+  state: "open" | "closed";
+  stateReason: string | null;
+  labels: Label[];
+  comments: Comment[];
+  events: IssueEvent[];
+  created: string;
+  updated: string;
+  closed: string | null;
+  /** Of the body. A new title is a `renamed` event. */
+  lastEdit?: { at: string; by: string };
+  pull?: Pull;
+}
+
+export interface Pull {
+  branch: string;
+  base: string;
+  head: string;
+  baseCommit: string;
+  draft: boolean;
+  reviews: Review[];
+  /** The head and base for which `mergeable` has been worked out. */
+  computedFor?: string;
+  queuedBy?: string;
+  merged?: { at: string; by: string; commit: string; method: MergeMethod; bypassed: boolean };
+}
+export type PullIssue = Issue & { pull: Pull };
+
+export interface CheckRun {
+  id: number;
+  /** The workflow run. Jobs on one commit share one. */
+  run: number;
+  commit: string;
+  name: string;
+  state: "queued" | "in_progress" | Conclusion;
+  /** `github-actions` makes it a job, with a log, that can be run again. */
+  app: string;
+  log: string;
+  summary: string | null;
+  attempt: number;
+  started: string;
+}
+
+export interface Status {
+  id: number;
+  commit: string;
+  context: string;
+  state: "pending" | "success" | "failure" | "error";
+  created: string;
+}
+
+export interface Rules {
+  checks?: string[];
+  approvals?: number;
+  upToDate?: boolean;
+  /** Only a ruleset or classic protection with a queue refuses a direct merge. */
+  mergeQueue?: boolean;
+  /** Without it, an admin's merge goes through whatever the other rules say. */
+  enforceAdmins?: boolean;
+}
+
+/** An answer other than success. */
+export class Refusal extends Error {
+  constructor(
+    readonly status: number,
+    message: string,
+    readonly errors?: object[],
+  ) {
+    super(message);
+  }
+}
+
+export function found<T>(value: T | undefined, message = "Not Found"): T {
+  if (value === undefined) throw new Refusal(404, message);
+  return value;
+}
+
+export const invalid = (resource: string, code: string, more: object) =>
+  new Refusal(422, "Validation Failed", [{ resource, code, ...more }]);
+
+/** GitHub's times have whole seconds. */
+export const timestamp = (time: number) => new Date(time).toISOString().replace(/\.\d+Z$/, "Z");

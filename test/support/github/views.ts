@@ -1,0 +1,119 @@
+// The state as the REST API shows it. Required fields that mean nothing here are added from the description.
+import { crc32 } from "node:zlib";
+import { isFinished } from "./checks.ts";
+import type { CheckRun, Comment, Issue, IssueEvent, Label, PullIssue } from "./model.ts";
+import type { Repository } from "./repository.ts";
+
+const LINKS =
+  "url html_url avatar_url followers_url following_url gists_url starred_url subscriptions_url organizations_url repos_url events_url received_events_url";
+const NOWHERE = "https://github.invalid/";
+
+export const web = (repo: Repository, path = "") => `${repo.site.origin}/${repo.name}${path}`;
+export const api = (repo: Repository, path = "") => `${repo.site.origin}/api/v3/repos/${repo.name}${path}`;
+
+export const userView = (login: string) => ({
+  ...Object.fromEntries(LINKS.split(" ").map((name) => [name, NOWHERE])),
+  ...{ login, id: crc32(login), node_id: `U_${login}`, gravatar_id: "", site_admin: false },
+  type: login.endsWith("[bot]") ? "Bot" : "User",
+});
+
+export const authorship = (repo: Repository, login: string) => ({
+  user: userView(login),
+  author_association: repo.roles.has(login) && !login.endsWith("[bot]") ? "COLLABORATOR" : "NONE",
+});
+
+export function permissionsView(repo: Repository, login: string) {
+  const role = repo.role(login);
+  const push = repo.canWrite(login);
+  const admin = role === "admin";
+  return { admin, maintain: admin, push, triage: push || role === "triage", pull: role !== "none" };
+}
+
+export function repositoryView(repo: Repository) {
+  const [owner = "", name] = repo.name.split("/");
+  return {
+    ...{ id: repo.id, node_id: `R_${repo.id}`, name, full_name: repo.name, owner: userView(owner) },
+    ...{ url: api(repo), html_url: web(repo), clone_url: web(repo, ".git"), default_branch: "main" },
+    ...{ private: repo.options.private, has_issues: repo.options.has_issues, archived: repo.options.archived },
+  };
+}
+
+export const labelView = (label: Label) => ({ ...label, node_id: `LA_${label.id}`, url: NOWHERE, default: false });
+
+function sharedView(repo: Repository, issue: Issue) {
+  return {
+    ...{ id: issue.id, number: issue.number, title: issue.title, body: issue.body || null, state: issue.state },
+    ...authorship(repo, issue.author),
+    node_id: `${issue.pull ? "PR" : "I"}_${issue.id}`,
+    html_url: web(repo, `/${issue.pull ? "pull" : "issues"}/${issue.number}`),
+    labels: issue.labels.map(labelView),
+    ...{ created_at: issue.created, updated_at: issue.updated, closed_at: issue.closed },
+  };
+}
+
+export function issueView(repo: Repository, issue: Issue) {
+  const { pull, number } = issue;
+  return {
+    ...sharedView(repo, issue),
+    url: api(repo, `/issues/${number}`),
+    comments: issue.comments.length,
+    state_reason: pull ? null : issue.stateReason,
+    ...(pull && {
+      draft: pull.draft,
+      pull_request: { url: api(repo, `/pulls/${number}`), merged_at: pull.merged?.at ?? null },
+    }),
+  };
+}
+
+/** As in a list, which leaves out `merged` and `mergeable`. */
+export function pullView(repo: Repository, issue: PullIssue) {
+  const { pull } = issue;
+  const view = repositoryView(repo);
+  const side = (ref: string, sha: string) => ({
+    ref,
+    sha,
+    label: `${view.owner.login}:${ref}`,
+    repo: view,
+    user: view.owner,
+  });
+  return {
+    ...sharedView(repo, issue),
+    ...{ url: api(repo, `/pulls/${issue.number}`), draft: pull.draft },
+    ...{ head: side(pull.branch, pull.head), base: side(pull.base, pull.baseCommit) },
+    ...{ merged_at: pull.merged?.at ?? null, merge_commit_sha: pull.merged?.commit ?? null },
+  };
+}
+
+export const commentView = (repo: Repository, issue: Issue, comment: Comment) => ({
+  ...{ id: comment.id, node_id: `IC_${comment.id}`, body: comment.body, ...authorship(repo, comment.author) },
+  ...{ created_at: comment.created, updated_at: comment.updated },
+  url: api(repo, `/issues/comments/${comment.id}`),
+  html_url: web(repo, `/issues/${issue.number}#issuecomment-${comment.id}`),
+  issue_url: api(repo, `/issues/${issue.number}`),
+});
+
+export const eventView = (repo: Repository, { id, event, actor, created, details }: IssueEvent) => ({
+  ...{ id, node_id: `E_${id}`, url: api(repo, `/issues/events/${id}`), event, actor: userView(actor) },
+  ...{ created_at: created, commit_id: null, commit_url: null, performed_via_github_app: null, ...details },
+});
+
+export function jobView(repo: Repository, run: CheckRun) {
+  const finished = isFinished(run);
+  const page = run.app === "github-actions" ? `/actions/runs/${run.run}/job/${run.id}` : `/runs/${run.id}`;
+  return {
+    ...{ id: run.id, name: run.name, head_sha: run.commit, html_url: web(repo, page) },
+    ...{ status: finished ? "completed" : run.state, conclusion: finished ? run.state : null },
+    ...{ started_at: run.started, completed_at: finished ? run.started : null },
+  };
+}
+
+export function checkRunView(repo: Repository, run: CheckRun) {
+  const job = jobView(repo, run);
+  return {
+    ...job,
+    details_url: job.html_url,
+    output: { title: run.summary && run.name, summary: run.summary, text: null },
+    check_suite: { id: run.run },
+    app: { id: crc32(run.app), slug: run.app, name: run.app, owner: userView("github") },
+  };
+}
