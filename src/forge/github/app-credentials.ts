@@ -1,0 +1,87 @@
+import { createPrivateKey } from "node:crypto";
+import { readFile } from "node:fs/promises";
+import { createAppAuth } from "@octokit/auth-app";
+import { z } from "zod";
+import { UsageError } from "../../domain/errors.ts";
+import type { RemoteOptions } from "../remote.ts";
+import type { Credentials } from "./credentials.ts";
+import { bodyOf } from "./errors.ts";
+import { Memo } from "./memo.ts";
+import { time } from "./schemas.ts";
+import type { Send } from "./transport.ts";
+import { MINUTE } from "./wait.ts";
+
+/** A token is replaced this long before it ends, so that a slow push still finishes on it. */
+const MARGIN_MS = 10 * MINUTE;
+
+const grantSchema = z.object({
+  token: z.string(),
+  expires_at: time,
+  permissions: z.record(z.string(), z.string()).catch({}),
+});
+type Grant = z.infer<typeof grantSchema>;
+
+export async function appCredentials(options: RemoteOptions, send: Send, used: Set<string>): Promise<Credentials> {
+  const { env, repo, clock } = options;
+  const appId = env.HYDRAFLOW_APP_ID?.trim();
+  if (!appId || !env.HYDRAFLOW_APP_KEY) {
+    throw new UsageError("A GitHub App needs both HYDRAFLOW_APP_ID and HYDRAFLOW_APP_KEY. Set both, or neither.");
+  }
+  const privateKey = await readKey(env.HYDRAFLOW_APP_KEY);
+  used.add(privateKey);
+  const auth = createAppAuth({ appId, privateKey });
+  const asApp = async (): Promise<string> => (await auth({ type: "app" })).token;
+
+  async function mint(): Promise<Grant> {
+    const found = await send({ method: "GET", path: `/repos/${repo}/installation` }, asApp);
+    if (found.status === 404) {
+      throw new UsageError(`The GitHub App ${appId} is not installed on ${repo}. Install it from the App's settings.`);
+    }
+    const path = `/app/installations/${bodyOf(found, z.object({ id: z.number() })).id}/access_tokens`;
+    const grant = bodyOf(await send({ method: "POST", path, body: {}, repeatable: true }, asApp), grantSchema);
+    used.add(grant.token);
+    return grant;
+  }
+
+  let current: Grant | undefined;
+  let minting: Promise<Grant> | undefined;
+  async function grant(): Promise<Grant> {
+    if (current && current.expires_at - MARGIN_MS > clock.now()) return current;
+    minting ??= mint().finally(() => {
+      minting = undefined;
+    });
+    current = await minting;
+    return current;
+  }
+
+  const login = new Memo<string>(clock, Number.POSITIVE_INFINITY);
+  return {
+    source: `the GitHub App ${appId}`,
+    token: async () => (await grant()).token,
+    renew(rejected: string): boolean {
+      if (current?.token === rejected) current = undefined;
+      return true;
+    },
+    app: {
+      permissions: async () => (await grant()).permissions,
+      login: () =>
+        login.get("", async () => {
+          const { slug } = bodyOf(await send({ method: "GET", path: "/app" }, asApp), z.object({ slug: z.string() }));
+          return `${slug}[bot]`;
+        }),
+    },
+  };
+}
+
+async function readKey(value: string): Promise<string> {
+  try {
+    const key = value.includes("-----BEGIN") ? value.replaceAll("\\n", "\n") : await readFile(value, "utf8");
+    createPrivateKey(key);
+    return key.trim();
+  } catch {
+    // The cause is left out: it would quote the value, which may be a mangled key.
+    throw new UsageError(
+      "HYDRAFLOW_APP_KEY is neither a PEM private key nor the path of one. Download a key from the App's settings.",
+    );
+  }
+}

@@ -1,0 +1,125 @@
+import { z } from "zod";
+import type { Check } from "../../domain/pull-request.ts";
+import type { Client } from "./client.ts";
+import { bodyOf } from "./errors.ts";
+import { text } from "./schemas.ts";
+
+const LOG_CHARACTERS = 20_000;
+
+const checkRun = z.object({
+  id: z.number(),
+  name: z.string(),
+  status: z.string(),
+  conclusion: text,
+  html_url: text,
+  app: z.object({ slug: text }).nullish(),
+});
+type CheckRun = z.infer<typeof checkRun>;
+const checkRuns = z.object({ check_runs: z.array(checkRun) }).transform((page) => page.check_runs);
+
+const status = z.object({
+  id: z.number(),
+  context: z.string(),
+  state: z.string(),
+  target_url: text,
+  description: text,
+});
+const statuses = z.object({ statuses: z.array(status) }).transform((page) => page.statuses);
+
+/** A check's id is `job:ID` for GitHub Actions, `run:ID` for another App's check run, or `status:ID:COMMIT`. */
+function partsOf(check: Check): { kind: string; id: string; commit: string } {
+  const [kind = "", id = "", commit = ""] = check.id.split(":");
+  return { kind, id, commit };
+}
+
+function readStatuses(client: Client, commit: string): Promise<z.infer<typeof statuses>> {
+  return client.list(`${client.root}/commits/${commit}/status`, statuses);
+}
+
+export async function readChecks(client: Client, commit: string): Promise<Check[]> {
+  const [runs, reported] = await Promise.all([
+    client.list(`${client.root}/commits/${commit}/check-runs?filter=latest`, checkRuns),
+    readStatuses(client, commit),
+  ]);
+  return [
+    ...runs
+      .filter((run) => !runs.some((other) => replaces(other, run)))
+      .map((run) => ({
+        id: `${run.app?.slug === "github-actions" ? "job" : "run"}:${run.id}`,
+        name: run.name,
+        state: run.status === "completed" ? stateOf(run.conclusion) : "pending",
+        ...(run.html_url && { url: run.html_url }),
+      })),
+    ...reported.map(({ id, context, state, target_url }) => ({
+      id: `status:${id}:${commit}`,
+      name: context,
+      state: stateOf(state),
+      ...(target_url && { url: target_url }),
+    })),
+  ];
+}
+
+/** Two workflows may each have a job of one name, and both count, unless the earlier was cancelled for the later. */
+function replaces(later: CheckRun, run: CheckRun): boolean {
+  if (later.id <= run.id || later.name !== run.name || later.app?.slug !== run.app?.slug) return false;
+  return run.conclusion === "cancelled" && later.conclusion !== "skipped";
+}
+
+function stateOf(result: string): Check["state"] {
+  if (result === "success") return "passed";
+  if (result === "pending") return "pending";
+  return result === "skipped" || result === "neutral" ? "skipped" : "failed";
+}
+
+export async function rerun(client: Client, checks: readonly Check[]): Promise<Check[]> {
+  // Once one job of a workflow is running again GitHub refuses to start another, so each workflow is asked once.
+  const byPath = new Map<string, Check[]>();
+  for (const check of checks) {
+    const path = await rerunPath(client, check);
+    if (path) byPath.set(path, [...(byPath.get(path) ?? []), check]);
+  }
+  const started: Check[] = [];
+  for (const [path, together] of byPath) {
+    const reply = await client.call({ method: "POST", path });
+    if (reply.status < 400) started.push(...together);
+  }
+  return started;
+}
+
+async function rerunPath(client: Client, check: Check): Promise<string | undefined> {
+  const { kind, id } = partsOf(check);
+  if (kind === "run") return `${client.root}/check-runs/${id}/rerequest`;
+  if (kind !== "job") return undefined;
+  const job = await client.optional(`${client.root}/actions/jobs/${id}`, z.object({ run_id: z.number() }));
+  return job && `${client.root}/actions/runs/${job.run_id}/rerun-failed-jobs`;
+}
+
+export async function readLog(client: Client, check: Check): Promise<string> {
+  const { kind, id } = partsOf(check);
+  const log = kind === "job" ? await jobLog(client, id).catch(() => "") : "";
+  const said = log || (await summary(client, check).catch(() => ""));
+  return said.slice(-LOG_CHARACTERS) || `GitHub has no log for ${check.name}.${check.url ? ` See ${check.url}` : ""}`;
+}
+
+/** GitHub redirects to a store on another host, to which fetch does not pass the token. A log can be gigabytes long. */
+async function jobLog(client: Client, id: string): Promise<string> {
+  const reply = await client.call({ method: "GET", path: `${client.root}/actions/jobs/${id}/logs`, stream: true });
+  let tail = "";
+  for await (const chunk of bodyOf(reply, z.instanceof(ReadableStream)).pipeThrough(new TextDecoderStream())) {
+    tail = (tail + chunk).slice(-10 * LOG_CHARACTERS);
+  }
+  // What follows the last error is the runner cleaning up, which would crowd out the failure.
+  const cleanUp = tail.indexOf("Post job cleanup.", Math.max(tail.lastIndexOf("##[error]"), 0));
+  return (cleanUp > 0 ? tail.slice(0, cleanUp) : tail).replace(/^\d{4}-\d\d-\d\dT[\d:.]+Z /gm, "").trim();
+}
+
+async function summary(client: Client, check: Check): Promise<string> {
+  const { kind, id, commit } = partsOf(check);
+  if (kind === "status") {
+    const found = (await readStatuses(client, commit)).find(({ context }) => context === check.name);
+    return [found?.description, found?.target_url].filter(Boolean).join("\n");
+  }
+  const schema = z.object({ output: z.object({ title: text, summary: text, text }) });
+  const { output } = await client.get(`${client.root}/check-runs/${id}`, schema);
+  return [output.title, output.summary, output.text].filter(Boolean).join("\n\n");
+}

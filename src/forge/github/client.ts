@@ -1,0 +1,163 @@
+import { LRUCache } from "lru-cache";
+import { z } from "zod";
+import type { RemoteOptions } from "../remote.ts";
+import { Budget } from "./budget.ts";
+import { type Credentials, tokenCredentials } from "./credentials.ts";
+import { bodyOf, explanation, isDenied, type Reply } from "./errors.ts";
+import { Memo } from "./memo.ts";
+import { type Call, createTransport, type Send } from "./transport.ts";
+import { MINUTE } from "./wait.ts";
+
+export const PAGE_SIZE = 100;
+const CACHE_CHARACTERS = 32_000_000;
+const DENIAL_MS = 60 * MINUTE;
+
+const graphqlReply = z.object({ data: z.unknown().optional(), errors: z.array(z.unknown()).catch([]) });
+
+export type GraphqlResult<T> = { data: T } | { error: string };
+
+/** One repository's line to GitHub. Every GET is conditional, so asking again for what has not changed is free. */
+export class Client {
+  /** The path of the repository in the API. */
+  readonly root: string;
+  readonly options: RemoteOptions;
+  readonly #send: Send;
+  readonly #secrets = new Set<string>();
+  readonly #credentials: Memo<Credentials>;
+  readonly #cache = new LRUCache<string, Reply>({
+    max: 5000,
+    maxSize: CACHE_CHARACTERS,
+    sizeCalculation: (reply) => JSON.stringify(reply).length,
+  });
+  readonly #reading = new Map<string, { running: Promise<Reply>; next?: Promise<Reply> }>();
+  readonly #denied = new LRUCache<string, { reply: Reply; until: number }>({ max: 1000 });
+
+  constructor(options: RemoteOptions, budgets: Map<string, Budget>) {
+    this.options = options;
+    this.root = `/repos/${options.repo}`;
+    this.#credentials = new Memo(options.clock, Number.POSITIVE_INFINITY);
+    this.#send = createTransport(options, (token) => {
+      // An App's tokens come and go, but its limits stay.
+      const account = options.env.HYDRAFLOW_APP_ID || token;
+      const budget = budgets.get(account) ?? new Budget();
+      budgets.set(account, budget);
+      return budget;
+    });
+  }
+
+  secrets(): readonly string[] {
+    return [...this.#secrets];
+  }
+
+  credentials(): Promise<Credentials> {
+    return this.#credentials.get("", async () => {
+      const { HYDRAFLOW_APP_ID, HYDRAFLOW_APP_KEY } = this.options.env;
+      if (!HYDRAFLOW_APP_ID && !HYDRAFLOW_APP_KEY) return tokenCredentials(this.options, this.#secrets);
+      const { appCredentials } = await import("./app-credentials.ts");
+      return appCredentials(this.options, this.#send, this.#secrets);
+    });
+  }
+
+  /** Returns the reply whatever its status. */
+  async call(call: Call): Promise<Reply> {
+    const credentials = await this.credentials();
+    let token = "";
+    const bearer = async (): Promise<string> => {
+      token = await credentials.token();
+      return token;
+    };
+    const reply = await this.#send(call, bearer);
+    return reply.status === 401 && credentials.renew(token) ? this.#send(call, bearer) : reply;
+  }
+
+  async write<T>(method: Call["method"], path: string, body: object, schema: z.ZodType<T>): Promise<T> {
+    return bodyOf(await this.call({ method, path, body }), schema);
+  }
+
+  /**
+   * A 304 carries the body that was cached. A caller who finds the same request under way cannot share it, which may
+   * predate their own write. All such callers share the next one.
+   */
+  fetch(path: string): Promise<Reply> {
+    const reading = this.#reading.get(path);
+    if (reading) {
+      const again = (): Promise<Reply> => this.fetch(path);
+      reading.next ??= reading.running.then(again, again);
+      return reading.next;
+    }
+    const running = this.#revalidate(path).finally(() => this.#reading.delete(path));
+    this.#reading.set(path, { running });
+    return running;
+  }
+
+  async get<T>(path: string, schema: z.ZodType<T>): Promise<T> {
+    return bodyOf(await this.fetch(path), schema);
+  }
+
+  /** For what a token or a server may lack. A refusal is remembered, because each one counts against the quota. */
+  async optional<T>(path: string, schema: z.ZodType<T>): Promise<T | undefined> {
+    const reply = await this.#unlessDenied(path, () => this.fetch(path));
+    return isDenied(reply) ? undefined : bodyOf(reply, schema);
+  }
+
+  async *pages<T>(path: string, schema: z.ZodType<T[]>): AsyncGenerator<T[]> {
+    for (let page = 1; ; page++) {
+      const reply = await this.fetch(pagePath(path, page));
+      const items = bodyOf(reply, schema);
+      yield items;
+      // An ETag covers only the body, so a full page that is unchanged may have gained a next one.
+      const more = /rel="next"/.test(String(reply.headers.link)) || (reply.status === 304 && items.length >= PAGE_SIZE);
+      if (!more || items.length === 0) return;
+    }
+  }
+
+  async list<T>(path: string, schema: z.ZodType<T[]>): Promise<T[]> {
+    const all: T[] = [];
+    for await (const items of this.pages(path, schema)) all.push(...items);
+    return all;
+  }
+
+  /** What the server or the token cannot do is an `error`. Trouble that may pass is thrown. */
+  async graphql<T>(query: string, variables: object, schema: z.ZodType<T>): Promise<GraphqlResult<T>> {
+    const repeatable = !query.startsWith("mutation");
+    const send = (): Promise<Reply> =>
+      this.call({ method: "POST", path: "/graphql", body: { query, variables }, repeatable });
+    const reply = await this.#unlessDenied(query, send);
+    if (isDenied(reply)) return { error: explanation(reply) };
+    const { data, errors } = bodyOf(reply, graphqlReply);
+    const parsed = schema.safeParse(data);
+    if (parsed.success && errors.length === 0) return { data: parsed.data };
+    // With no data at all, it is the query that this server does not know.
+    if (repeatable && data === undefined) this.#deny(query, reply);
+    return { error: explanation(reply) };
+  }
+
+  async #revalidate(path: string): Promise<Reply> {
+    const cached = this.#cache.get(path);
+    const reply = await this.call({ method: "GET", path, etag: cached?.headers.etag?.toString() });
+    if (reply.status === 304 && cached) return { ...cached, status: 304 };
+    if (reply.status === 200 && reply.headers.etag) this.#cache.set(path, reply);
+    return reply;
+  }
+
+  async #unlessDenied(key: string, ask: () => Promise<Reply>): Promise<Reply> {
+    const denied = this.#denied.get(key);
+    if (denied && denied.until > this.options.clock.now()) return denied.reply;
+    const reply = await ask();
+    if (isDenied(reply)) this.#deny(key, reply);
+    return reply;
+  }
+
+  #deny(key: string, reply: Reply): void {
+    this.#denied.set(key, { reply, until: this.options.clock.now() + DENIAL_MS });
+  }
+}
+
+export function pagePath(path: string, page: number): string {
+  return `${path}${path.includes("?") ? "&" : "?"}per_page=${PAGE_SIZE}${page > 1 ? `&page=${page}` : ""}`;
+}
+
+/** A branch's name within a path, where its slashes stay. */
+export function refPath(branch: string): string {
+  return branch.split("/").map(encodeURIComponent).join("/");
+}

@@ -1,0 +1,48 @@
+import { execa } from "execa";
+import { UsageError } from "../../domain/errors.ts";
+import type { RemoteOptions } from "../remote.ts";
+import { apiUrlOf } from "./transport.ts";
+import { SECOND } from "./wait.ts";
+
+const VARIABLES = ["HYDRAFLOW_TOKEN", "GH_TOKEN", "GITHUB_TOKEN"];
+
+export interface Credentials {
+  /** Where they came from, for `doctor`. */
+  source: string;
+  token(): Promise<string>;
+  /** Drops a token that GitHub has turned down, and says whether another can be had. */
+  renew(rejected: string): boolean;
+  app?: {
+    login(): Promise<string>;
+    /** What the installation was granted, such as `issues: write`. */
+    permissions(): Promise<Readonly<Record<string, string>>>;
+  };
+}
+
+export async function tokenCredentials(options: RemoteOptions, used: Set<string>): Promise<Credentials> {
+  const variable = VARIABLES.find((name) => options.env[name]?.trim());
+  const source = variable ?? "gh auth token";
+  const token = (variable ? (options.env[variable] ?? "") : await ghToken(options)).trim();
+  used.add(token);
+  if (!/^[!-~]+$/.test(token)) {
+    throw new UsageError(`The token from ${source} has spaces or other characters that no token has. Copy it again.`);
+  }
+  return { source, token: async () => token, renew: () => false };
+}
+
+async function ghToken(options: RemoteOptions): Promise<string> {
+  const { host, pathname } = new URL(apiUrlOf(options));
+  const site = pathname === "/" ? host.replace(/^api\./, "") : host;
+  const { stdout, failed } = await execa("gh", ["auth", "token", "--hostname", site], {
+    env: options.env,
+    extendEnv: false,
+    stdin: "ignore",
+    timeout: 15 * SECOND,
+    reject: false,
+  });
+  if (!failed && stdout.trim() !== "") return stdout;
+  throw new UsageError(
+    `No credentials for ${site}. Set HYDRAFLOW_TOKEN, or run \`gh auth login --hostname ${site}\`, ` +
+      "or set HYDRAFLOW_APP_ID and HYDRAFLOW_APP_KEY.",
+  );
+}

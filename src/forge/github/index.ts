@@ -1,0 +1,48 @@
+import type { Forge } from "../../ports/forge.ts";
+import type { RemoteOptions } from "../remote.ts";
+import type { Budget } from "./budget.ts";
+import { readChecks, readLog, rerun } from "./checks.ts";
+import { Client } from "./client.ts";
+import { diagnose } from "./diagnose.ts";
+import { readDiscussion } from "./discussion.ts";
+import { IssueList } from "./issue-list.ts";
+import { createIssueReader } from "./issue-reader.ts";
+import { createIssueWriter } from "./issue-writer.ts";
+import { createMerge } from "./merge.ts";
+import { Judge } from "./protection.ts";
+import { createPullRequests, readPull } from "./pull-requests.ts";
+import { Repository } from "./repository.ts";
+
+export { readWebhook } from "./webhook.ts";
+
+/** Forges that are given the same `budgets` keep to one rate budget for each token. */
+export function createForge(options: RemoteOptions, budgets: Map<string, Budget> = new Map()): Forge {
+  const client = new Client(options, budgets);
+  const repository = new Repository(client);
+  const list = new IssueList(client);
+  const reader = createIssueReader(client, repository, list);
+  const judge = new Judge(client, repository);
+
+  return {
+    self: () => repository.self(),
+    canWrite: (login) => repository.canWrite(login),
+    changes: (cursor) => list.changes(cursor),
+    listIssues: (closedSince) => list.list(closedSince),
+    readIssue: reader.read,
+    ...createIssueWriter(client),
+    ...createPullRequests(client, repository),
+    merge: createMerge(client, repository, judge),
+    server: {
+      defaultBranch: async () => (await repository.details()).default_branch,
+      gitAddress: () => repository.gitAddress(),
+      secrets: () => client.secrets(),
+      editedSince: reader.editedSince,
+      readDiscussion: (number) => readDiscussion(client, number),
+      readChecks: (commit) => readChecks(client, commit),
+      readProtection: async (number) => (await judge.judge(await readPull(client, number))).protection,
+      rerun: (checks) => rerun(client, checks),
+      readLog: (check) => readLog(client, check),
+      diagnose: (base) => diagnose(client, repository, base),
+    },
+  };
+}

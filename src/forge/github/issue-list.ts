@@ -1,0 +1,90 @@
+import { createHash } from "node:crypto";
+import { z } from "zod";
+import type { IssueHeader } from "../../domain/issue.ts";
+import type { Changes } from "../../ports/forge.ts";
+import { type Client, PAGE_SIZE, pagePath } from "./client.ts";
+import { issue, type RawIssue } from "./schemas.ts";
+import { SECOND } from "./wait.ts";
+
+/** Times are in whole seconds and a change can be listed late, so each look goes back this far behind the last. */
+const OVERLAP_MS = 30 * SECOND;
+
+const issues = z.array(issue);
+const cursorSchema = z.object({ from: z.number(), seen: z.array(z.string()) });
+
+export function headerOf(raw: RawIssue, commentCount: number = raw.comments): IssueHeader {
+  const { number, title, body, state } = raw;
+  const labels = raw.labels.map(({ name }) => name);
+  const content = JSON.stringify([title, body, state, [...labels].sort(), commentCount]);
+  const version = createHash("sha256").update(content).digest("base64url").slice(0, 16);
+  return { number, title, state, labels, updatedAt: raw.updated_at, version, commentCount };
+}
+
+/** GitHub's list of issues, which has the pull requests in it too. */
+export class IssueList {
+  readonly #client: Client;
+  readonly #recentPath: string;
+  #onFirstPage = new Set<number>();
+
+  constructor(client: Client) {
+    this.#client = client;
+    this.#recentPath = `${client.root}/issues?state=all&sort=updated&direction=desc`;
+  }
+
+  async changes(cursor: string | undefined): Promise<Changes> {
+    const last = cursor === undefined ? undefined : cursorSchema.parse(JSON.parse(cursor));
+    const recent = await this.#updatedSince(last?.from);
+    const from = Math.max(last?.from ?? 0, overlapStart(recent));
+    const next = JSON.stringify({ from, seen: recent.filter((raw) => raw.updated_at >= from).map(fingerprint) });
+
+    const seen = new Set(last?.seen);
+    const changed = last ? recent.filter((raw) => !seen.has(fingerprint(raw))) : await this.#open();
+    const pullRequests = changed.filter((raw) => raw.pull_request).map(({ number }) => number);
+    return { issues: headers(changed), pullRequests, cursor: next };
+  }
+
+  async list(closedSince: number): Promise<readonly IssueHeader[]> {
+    const closed = (await this.#updatedSince(closedSince)).filter(({ state }) => state === "closed");
+    return headers([...closed, ...(await this.#open())]);
+  }
+
+  /** Reads a busy issue by the watcher's own request, so that one change is paid for once and not twice. */
+  async findRecent(number: number): Promise<RawIssue | undefined> {
+    if (!this.#onFirstPage.has(number)) return undefined;
+    const page = await this.#client.get(pagePath(this.#recentPath, 1), issues);
+    return page.find((raw) => raw.number === number);
+  }
+
+  /** With no time: those within the overlap of the latest change. */
+  async #updatedSince(time: number | undefined): Promise<RawIssue[]> {
+    const all: RawIssue[] = [];
+    const from = (): number => time ?? overlapStart(all);
+    for await (const page of this.#client.pages(this.#recentPath, issues)) {
+      if (all.length === 0) this.#onFirstPage = new Set(page.map(({ number }) => number));
+      all.push(...page);
+      if (page.some((raw) => raw.updated_at < from())) break;
+    }
+    return all.filter((raw) => raw.updated_at >= from());
+  }
+
+  async #open(): Promise<RawIssue[]> {
+    const path = `${this.#client.root}/issues?state=open&sort=created&direction=asc`;
+    const first = await this.#client.list(path, issues);
+    // An issue closed between two pages makes another slip past. A second pass finds it, and is free if none did.
+    return first.length < PAGE_SIZE ? first : [...first, ...(await this.#client.list(path, issues))];
+  }
+}
+
+function overlapStart(newestFirst: readonly RawIssue[]): number {
+  return (newestFirst[0]?.updated_at ?? 0) - OVERLAP_MS;
+}
+
+function fingerprint(raw: RawIssue): string {
+  return `${raw.number}:${raw.updated_at}:${headerOf(raw).version}`;
+}
+
+/** By rising number. Of an issue that was listed twice, the later reading counts. */
+function headers(listed: readonly RawIssue[]): IssueHeader[] {
+  const unique = new Map(listed.filter((raw) => !raw.pull_request).map((raw) => [raw.number, headerOf(raw)]));
+  return [...unique.values()].sort((one, other) => one.number - other.number);
+}

@@ -1,0 +1,90 @@
+import { z } from "zod";
+import type { Change, Comment, Issue } from "../../domain/issue.ts";
+import type { Client } from "./client.ts";
+import { bodyOf } from "./errors.ts";
+import { headerOf, type IssueList } from "./issue-list.ts";
+import type { Repository } from "./repository.ts";
+import { issue, type RawIssue, text, time, user } from "./schemas.ts";
+
+/** The timeline has dozens of kinds of entry, and some have no id or time. */
+const entry = z.object({
+  event: text,
+  id: z.number().nullish().catch(undefined),
+  actor: user,
+  user: z.unknown().optional(),
+  created_at: time.catch(0),
+  updated_at: time.catch(0),
+  body: text.catch(""),
+  label: z.object({ name: z.string() }).optional().catch(undefined),
+});
+type Entry = z.infer<typeof entry>;
+
+const LAST_EDIT = `query($owner: String!, $name: String!, $number: Int!) {
+  repository(owner: $owner, name: $name) { issue(number: $number) { lastEditedAt } }
+}`;
+const lastEdit = z.object({ repository: z.object({ issue: z.object({ lastEditedAt: time.nullable() }) }) });
+
+export interface IssueReader {
+  read(number: number): Promise<Issue | undefined>;
+  editedSince(number: number, since: number): Promise<boolean>;
+}
+
+export function createIssueReader(client: Client, repository: Repository, list: IssueList): IssueReader {
+  const { repo } = client.options;
+
+  async function readAlone(number: number): Promise<RawIssue | undefined> {
+    const reply = await client.fetch(`${client.root}/issues/${number}`);
+    if (reply.status === 404 || reply.status === 410) return undefined;
+    const raw = bodyOf(reply, issue);
+    // GitHub redirects both for an issue that was transferred and for a repository that was renamed.
+    const isIn = (name: string): boolean => raw.repository_url.toLowerCase().endsWith(`/${name.toLowerCase()}`);
+    return isIn(repo) || isIn((await repository.details()).full_name) ? raw : undefined;
+  }
+
+  async function readWhole(number: number): Promise<{ raw: RawIssue; timeline: Entry[] } | undefined> {
+    const raw = (await list.findRecent(number)) ?? (await readAlone(number));
+    if (!raw || raw.pull_request) return undefined;
+    return { raw, timeline: await client.list(`${client.root}/issues/${number}/timeline`, z.array(entry)) };
+  }
+
+  return {
+    async read(number: number): Promise<Issue | undefined> {
+      const whole = await readWhole(number);
+      if (!whole) return undefined;
+      const { raw, timeline } = whole;
+      const comments = timeline.flatMap(commentOf);
+      const history = timeline.flatMap(changeOf).sort((one, other) => one.id - other.id);
+      return { ...headerOf(raw, comments.length), body: raw.body, author: raw.user.login, comments, history };
+    },
+
+    /** An edit within the very second of `since` counts, as nothing shows that it came first. */
+    async editedSince(number: number, since: number): Promise<boolean> {
+      const from = Math.floor(since / 1000) * 1000;
+      const whole = await readWhole(number);
+      if (!whole) return true;
+      const { raw, timeline } = whole;
+      if (timeline.some(({ event, created_at }) => event === "renamed" && created_at >= from)) return true;
+
+      const [owner, name] = repo.split("/");
+      const answer = await client.graphql(LAST_EDIT, { owner, name, number }, lastEdit).catch(() => undefined);
+      if (answer && "data" in answer) return (answer.data.repository.issue.lastEditedAt ?? -1) >= from;
+      const explained = timeline.some((done) => [done.created_at, done.updated_at].includes(raw.updated_at));
+      return raw.updated_at > from && !explained;
+    },
+  };
+}
+
+function commentOf(entry: Entry): Comment[] {
+  if (entry.event !== "commented" || !entry.id) return [];
+  const { login, bot } = entry.user ? user.parse(entry.user) : entry.actor;
+  return [{ id: entry.id, author: login, bot, body: entry.body, at: entry.created_at }];
+}
+
+function changeOf({ event, id, actor, created_at, label }: Entry): Change[] {
+  if (!id) return [];
+  const done = { id, actor: actor.login, at: created_at };
+  if (event === "closed" || event === "reopened") return [{ ...done, kind: event }];
+  if (event === "labeled" && label) return [{ ...done, kind: "labelled", label: label.name }];
+  if (event === "unlabeled" && label) return [{ ...done, kind: "unlabelled", label: label.name }];
+  return [];
+}

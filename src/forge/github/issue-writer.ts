@@ -1,0 +1,72 @@
+import { z } from "zod";
+import { messageOf, UserError } from "../../domain/errors.ts";
+import type { NewIssue } from "../../domain/issue.ts";
+import type { Forge } from "../../ports/forge.ts";
+import type { Client } from "./client.ts";
+import { refusal } from "./errors.ts";
+import { createLabelPainter, distinct } from "./labels.ts";
+import { issue, label } from "./schemas.ts";
+
+type IssueWriter = Pick<
+  Forge,
+  | "createIssues"
+  | "editIssue"
+  | "closeIssue"
+  | "reopenIssue"
+  | "addLabels"
+  | "removeLabel"
+  | "createComment"
+  | "editComment"
+>;
+
+export function createIssueWriter(client: Client): IssueWriter {
+  const issues = `${client.root}/issues`;
+  const paint = createLabelPainter(client);
+
+  async function patch(path: string | number, body: object): Promise<void> {
+    await client.write("PATCH", `${issues}/${path}`, body, z.unknown());
+  }
+
+  return {
+    async createIssues(wanted: readonly NewIssue[]): Promise<readonly number[]> {
+      const filed: number[] = [];
+      try {
+        for (const { title, body, labels } of wanted) {
+          const created = await client.write("POST", issues, { title, body, labels: distinct(labels) }, issue);
+          filed.push(created.number);
+          await paint(created.labels);
+        }
+        return filed;
+      } catch (error) {
+        if (filed.length === 0) throw error;
+        const numbers = filed.map((number) => `#${number}`).join(", ");
+        throw new UserError(
+          `Only the first ${filed.length} of ${wanted.length} issues were filed (${numbers}), so leave those out next time. ${messageOf(error)}`,
+        );
+      }
+    },
+
+    editIssue: (number, { title, body }) => patch(number, { title, body }),
+    closeIssue: (number, reason) => patch(number, { state: "closed", state_reason: reason }),
+    reopenIssue: (number) => patch(number, { state: "open" }),
+
+    async addLabels(number: number, labels: readonly string[]): Promise<void> {
+      if (labels.length === 0) return;
+      await paint(
+        await client.write("POST", `${issues}/${number}/labels`, { labels: distinct(labels) }, z.array(label)),
+      );
+    },
+
+    async removeLabel(number: number, name: string): Promise<void> {
+      const path = `${issues}/${number}/labels/${encodeURIComponent(name)}`;
+      const reply = await client.call({ method: "DELETE", path });
+      if (reply.status >= 400 && reply.status !== 404) throw refusal(reply);
+    },
+
+    async createComment(number: number, body: string): Promise<number> {
+      return (await client.write("POST", `${issues}/${number}/comments`, { body }, z.object({ id: z.number() }))).id;
+    },
+
+    editComment: (_number, id, body) => patch(`comments/${id}`, { body }),
+  };
+}

@@ -1,0 +1,113 @@
+import { LRUCache } from "lru-cache";
+import { z } from "zod";
+import type { MergeMethod } from "../../domain/settings.ts";
+import type { MergeRequest, MergeResult } from "../../ports/forge.ts";
+import type { Client } from "./client.ts";
+import { bodyOf, explanation, isDenied, refusal } from "./errors.ts";
+import type { Judge } from "./protection.ts";
+import { readPull } from "./pull-requests.ts";
+import type { Repository } from "./repository.ts";
+import type { Rule } from "./rules.ts";
+import type { Pull } from "./schemas.ts";
+import { SECOND, wait } from "./wait.ts";
+
+/** GitHub works out whether a pull request can be merged only once it is asked. */
+const SETTLING_DELAYS_MS = [250, SECOND, 2 * SECOND];
+/** Each turn in a merge queue runs the whole of CI. */
+const MOST_TURNS_IN_QUEUE = 2;
+
+const ENQUEUE = `mutation($pullRequestId: ID!, $expectedHeadOid: GitObjectID!) {
+  enqueuePullRequest(input: { pullRequestId: $pullRequestId, expectedHeadOid: $expectedHeadOid }) { mergeQueueEntry { id } }
+}`;
+
+const refused = (reason: string): MergeResult => ({ kind: "refused", reason });
+
+export function createMerge(
+  client: Client,
+  repository: Repository,
+  judge: Judge,
+): (request: MergeRequest) => Promise<MergeResult> {
+  const turnsInQueue = new LRUCache<string, number>({ max: 1000 });
+
+  async function merge(request: MergeRequest, delays: readonly number[]): Promise<MergeResult> {
+    const pull = await readPull(client, request.pullRequest);
+    if (pull.merged_at) return { kind: "merged" };
+    if (pull.head.sha !== request.head) return { kind: "moved" };
+    if (pull.state === "closed") return refused("The pull request is closed. Reopen it to have it merged.");
+    const base = await repository.base();
+    if (pull.base.ref !== base) {
+      return refused(
+        `The pull request targets ${pull.base.ref}, but was checked against ${base}. Change its base back.`,
+      );
+    }
+
+    const { protection, tip, rules, queue } = await judge.judge(pull);
+    if (protection.state === "queued") return { kind: "queued" };
+    if (tip !== request.base && !queue) return { kind: "moved" };
+    if (protection.state === "satisfied") return queue ? enqueue(pull) : mergeNow(request, rules);
+    if (protection.state === "behind") return refused(`The branch must be up to date. Merge ${base} into it.`);
+    const [delay, ...rest] = delays;
+    if (protection.state === "blocked" || delay === undefined) {
+      return refused(protection.reason ?? "GitHub is still working out whether it can be merged. It is tried again.");
+    }
+    await wait(client.options, delay);
+    return merge(request, rest);
+  }
+
+  async function enqueue({ node_id, head }: Pull): Promise<MergeResult> {
+    const turns = turnsInQueue.get(head.sha) ?? 0;
+    if (turns >= MOST_TURNS_IN_QUEUE) {
+      return refused(
+        "The merge queue has dropped this commit twice. See why on the pull request, and queue it by hand.",
+      );
+    }
+    const answer = await client
+      .graphql(ENQUEUE, { pullRequestId: node_id, expectedHeadOid: head.sha }, z.unknown())
+      .finally(() => judge.forget());
+    if ("error" in answer) return refused(`The merge queue did not take it (${answer.error}). Queue it by hand.`);
+    turnsInQueue.set(head.sha, turns + 1);
+    return { kind: "queued" };
+  }
+
+  async function mergeNow(request: MergeRequest, rules: readonly Rule[]): Promise<MergeResult> {
+    const allowed = await allowedMethods(rules);
+    const method = request.method ?? allowed[0];
+    if (method === undefined || !allowed.includes(method)) {
+      repository.forgetDetails();
+      const choice = allowed.length > 0 ? `Set \`merge_method\` to ${allowed.join(" or ")}` : "Allow one on GitHub";
+      return refused(
+        `The repository does not allow ${method ? `the merge method ${method}` : "any merge method"}. ${choice}.`,
+      );
+    }
+    const reply = await client.call({
+      method: "PUT",
+      path: `${client.root}/pulls/${request.pullRequest}/merge`,
+      body: { sha: request.head, merge_method: method, commit_title: request.title, commit_message: request.message },
+    });
+    if (reply.status === 409) return { kind: "moved" };
+    if (isDenied(reply)) return refused(refusal(reply).message);
+    if (reply.status === 405 || reply.status === 422) {
+      repository.forgetDetails();
+      const why = explanation(reply);
+      if (/branch was modified/i.test(why)) return { kind: "moved" };
+      return refused(`GitHub refused the merge (${why}). Put that right, or merge by hand.`);
+    }
+    bodyOf(reply, z.object({ merged: z.literal(true) }));
+    return { kind: "merged" };
+  }
+
+  /** In order of preference. */
+  async function allowedMethods(rules: readonly Rule[]): Promise<MergeMethod[]> {
+    const details = await repository.details();
+    const on = {
+      squash: details.allow_squash_merge,
+      merge: details.allow_merge_commit,
+      rebase: details.allow_rebase_merge,
+    };
+    return (["squash", "merge", "rebase"] as const).filter(
+      (method) => on[method] && rules.every(({ methods }) => methods?.includes(method) ?? true),
+    );
+  }
+
+  return (request) => merge(request, SETTLING_DELAYS_MS);
+}

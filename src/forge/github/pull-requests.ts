@@ -1,0 +1,64 @@
+import { LRUCache } from "lru-cache";
+import { z } from "zod";
+import type { PullRequest } from "../../domain/issue.ts";
+import type { Forge, PullRequestText } from "../../ports/forge.ts";
+import { type Client, refPath } from "./client.ts";
+import { bodyOf, explanation, refusal } from "./errors.ts";
+import type { Repository } from "./repository.ts";
+import { listedPull, type Pull, pull } from "./schemas.ts";
+
+type PullRequests = Pick<Forge, "findPullRequest" | "readPullRequest" | "ensurePullRequest" | "deleteBranch">;
+
+export function readPull(client: Client, number: number): Promise<Pull> {
+  return client.get(`${client.root}/pulls/${number}`, pull);
+}
+
+export function createPullRequests(client: Client, repository: Repository): PullRequests {
+  /** A branch's open pull request is read by its number, a request that every other look at it shares. */
+  const openOn = new LRUCache<string, number>({ max: 1000 });
+
+  function note({ number, state, merged_at, head }: z.infer<typeof listedPull>): PullRequest {
+    if (state === "open") openOn.set(head.ref, number);
+    else if (openOn.get(head.ref) === number) openOn.delete(head.ref);
+    return { number, state: merged_at ? "merged" : state, branch: head.ref, head: head.sha };
+  }
+
+  async function find(branch: string): Promise<PullRequest | undefined> {
+    const known = openOn.get(branch);
+    const current = known === undefined ? undefined : note(await readPull(client, known));
+    if (current && current.state !== "closed") return current;
+
+    // Without the owner GitHub ignores the filter. With it, a fork's branch of the same name is left out.
+    const [owner] = (await repository.details()).full_name.split("/");
+    const path = `${client.root}/pulls?state=all&head=${encodeURIComponent(`${owner}:${branch}`)}`;
+    const all = (await client.list(path, z.array(listedPull))).filter(({ head }) => head.ref === branch);
+    const found = all.find(({ state }) => state === "open") ?? all.sort((one, other) => other.number - one.number)[0];
+    return found && note(found);
+  }
+
+  return {
+    findPullRequest: find,
+    readPullRequest: async (number) => note(await readPull(client, number)),
+
+    async ensurePullRequest(branch: string, text: PullRequestText): Promise<PullRequest> {
+      const existing = await find(branch);
+      if (existing?.state === "open") return existing;
+      const body = { title: text.title, body: text.body, head: branch, base: await repository.base() };
+      const reply = await client.call({ method: "POST", path: `${client.root}/pulls`, body });
+      const raced = reply.status === 422 ? await find(branch) : undefined;
+      return raced?.state === "open" ? raced : note(bodyOf(reply, listedPull));
+    },
+
+    async deleteBranch(branch: string, head: string): Promise<void> {
+      const found = await client.fetch(`${client.root}/git/ref/heads/${refPath(branch)}`);
+      if (found.status === 404) return;
+      if (bodyOf(found, z.object({ object: z.object({ sha: z.string() }) })).object.sha !== head) return;
+      const reply = await client.call({ method: "DELETE", path: `${client.root}/git/refs/heads/${refPath(branch)}` });
+      if (reply.status < 400 || reply.status === 404) return;
+      if (reply.status !== 422) throw refusal(reply);
+      // Either GitHub has just deleted it, or a rule keeps it. Neither should hold the issue up.
+      const why = explanation(reply);
+      if (!/does not exist/i.test(why)) client.options.log.warn(`GitHub keeps the branch ${branch}: ${why}.`);
+    },
+  };
+}

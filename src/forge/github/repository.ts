@@ -1,0 +1,66 @@
+import { z } from "zod";
+import { gitEnvironment } from "../git-credentials.ts";
+import type { Client } from "./client.ts";
+import { bodyOf } from "./errors.ts";
+import { Memo } from "./memo.ts";
+import { type RawRepository, repository } from "./schemas.ts";
+import { MINUTE } from "./wait.ts";
+
+/** What rarely changes. It is kept by time, since the repository's ETag changes with every push and new issue. */
+export class Repository {
+  readonly #client: Client;
+  readonly #details: Memo<RawRepository>;
+  readonly #login: Memo<string>;
+  readonly #writers: Memo<boolean>;
+
+  constructor(client: Client) {
+    const { clock } = client.options;
+    this.#client = client;
+    this.#details = new Memo(clock, 60 * MINUTE);
+    this.#login = new Memo(clock, Number.POSITIVE_INFINITY);
+    this.#writers = new Memo(clock, 5 * MINUTE);
+  }
+
+  details(): Promise<RawRepository> {
+    return this.#details.get("", () => this.#client.get(this.#client.root, repository));
+  }
+
+  forgetDetails(): void {
+    this.#details.clear();
+  }
+
+  async base(): Promise<string> {
+    return this.#client.options.baseBranch ?? (await this.details()).default_branch;
+  }
+
+  self(): Promise<string> {
+    return this.#login.get("", async () => {
+      const { app } = await this.#client.credentials();
+      return app ? app.login() : (await this.#client.get("/user", z.object({ login: z.string() }))).login;
+    });
+  }
+
+  canWrite(login: string): Promise<boolean> {
+    return this.#writers.get(login.toLowerCase(), async () => {
+      const { app } = await this.#client.credentials();
+      if (app && login === (await this.self())) return true;
+      const reply = await this.#client.fetch(this.permissionPath(login));
+      if (reply.status === 404) return false;
+      // The role `maintain`, and custom roles, are reported here as the base role that they build on.
+      const { permission } = bodyOf(reply, z.object({ permission: z.string() }));
+      return permission === "admin" || permission === "write";
+    });
+  }
+
+  permissionPath(login: string): string {
+    return `${this.#client.root}/collaborators/${encodeURIComponent(login)}/permission`;
+  }
+
+  async gitAddress(): Promise<{ url: string; env: Record<string, string> }> {
+    const credentials = await this.#client.credentials();
+    // Git cannot renew a token that was revoked early. This request, which costs no quota, does.
+    if (credentials.app) await this.#client.call({ method: "GET", path: "/rate_limit" });
+    const url = (await this.details()).clone_url;
+    return { url, env: gitEnvironment(url, "x-access-token", await credentials.token()) };
+  }
+}

@@ -1,0 +1,151 @@
+import { z } from "zod";
+import { type Client, PAGE_SIZE, pagePath, refPath } from "./client.ts";
+import type { Repository } from "./repository.ts";
+
+/** One source of rules for a branch: its classic protection, or one rule of a ruleset. */
+export interface Rule {
+  checks?: readonly string[];
+  upToDate?: boolean;
+  approvals?: number;
+  /** Only approvals of the head commit count. */
+  freshApprovals?: boolean;
+  codeOwners?: boolean;
+  resolvedThreads?: boolean;
+  methods?: readonly string[] | undefined;
+  queue?: boolean;
+  /** Classic protection can also require a merge queue, which only GraphQL shows. */
+  classic?: boolean;
+  /** The token may not read what it says of reviews. */
+  hidden?: boolean;
+  /** Names a requirement that only GitHub can judge. */
+  opaque?: string | undefined;
+  /** Whether GitHub might let this token past it. */
+  bypassable(): Promise<boolean>;
+}
+
+const flag = z.boolean().catch(false);
+const enabled = z.object({ enabled: flag }).catch({ enabled: false });
+const contexts = z.array(z.object({ context: z.string() }).transform(({ context }) => context)).catch([]);
+const statusChecks = z
+  .object({
+    contexts: z.array(z.string()).catch([]),
+    checks: contexts,
+    strict: flag,
+    enforcement_level: z.unknown().optional(),
+  })
+  .nullish();
+
+const branchSchema = z.object({
+  commit: z.object({ sha: z.string() }),
+  protected: flag,
+  protection: z.object({ enabled: z.boolean().optional(), required_status_checks: statusChecks }).optional(),
+});
+
+const classicSchema = z.object({
+  required_status_checks: statusChecks,
+  required_pull_request_reviews: z
+    .object({
+      required_approving_review_count: z.number().catch(0),
+      require_code_owner_reviews: flag,
+      require_last_push_approval: flag,
+    })
+    .nullish(),
+  required_conversation_resolution: enabled,
+  lock_branch: enabled,
+});
+
+const rulesetRules = z.array(
+  z.object({
+    type: z.string(),
+    ruleset_id: z.number().optional(),
+    parameters: z
+      .object({
+        required_status_checks: contexts,
+        strict_required_status_checks_policy: flag,
+        required_approving_review_count: z.number().catch(0),
+        require_code_owner_review: flag,
+        require_last_push_approval: flag,
+        required_review_thread_resolution: flag,
+        required_reviewers: z.array(z.unknown()).catch([]),
+        allowed_merge_methods: z.array(z.string()).optional(),
+      })
+      .optional(),
+  }),
+);
+
+/** Rules that have no bearing on a merge. Any other that is not understood is opaque. */
+const HARMLESS = ["creation", "deletion", "non_fast_forward", "copilot_code_review"];
+
+export async function readRules(
+  client: Client,
+  repository: Repository,
+  branch: string,
+): Promise<{ tip: string; rules: Rule[] }> {
+  const [seen, fromRulesets] = await Promise.all([
+    client.get(`${client.root}/branches/${refPath(branch)}`, branchSchema),
+    readRulesets(client, branch),
+  ]);
+  const classic = seen.protected && seen.protection?.enabled !== false;
+  const rules = classic ? [await readClassic(client, repository, branch, seen), ...fromRulesets] : fromRulesets;
+  return { tip: seen.commit.sha, rules };
+}
+
+async function readClassic(
+  client: Client,
+  repository: Repository,
+  branch: string,
+  seen: z.infer<typeof branchSchema>,
+): Promise<Rule> {
+  const admin = (await repository.details()).permissions?.admin === true;
+  const mayRead = admin || (await client.credentials()).app !== undefined;
+  const path = `${client.root}/branches/${refPath(branch)}/protection`;
+  const whole = mayRead ? await client.optional(path, classicSchema) : undefined;
+  const checks = whole?.required_status_checks ?? seen.protection?.required_status_checks;
+  const reviews = whole?.required_pull_request_reviews;
+  return {
+    classic: true,
+    hidden: !whole,
+    checks: checks && checks.enforcement_level !== "off" ? [...checks.contexts, ...checks.checks] : [],
+    // An admin who cannot read whether the branch must be up to date has to assume it.
+    upToDate: whole ? checks?.strict === true : admin && (checks?.contexts.length ?? 0) > 0,
+    approvals: Math.max(reviews?.required_approving_review_count ?? 0, reviews?.require_last_push_approval ? 1 : 0),
+    freshApprovals: reviews?.require_last_push_approval === true,
+    codeOwners: reviews?.require_code_owner_reviews === true,
+    resolvedThreads: whole ? whole.required_conversation_resolution.enabled : admin,
+    opaque: whole?.lock_branch.enabled ? "lock_branch" : undefined,
+    bypassable: async () => admin,
+  };
+}
+
+async function readRulesets(client: Client, branch: string): Promise<Rule[]> {
+  // Older servers, and private repositories on the free plan, have no rulesets and refuse the question.
+  const path = `${client.root}/rules/branches/${refPath(branch)}`;
+  const first = (await client.optional(pagePath(path, 1), rulesetRules)) ?? [];
+  const all = first.length < PAGE_SIZE ? first : await client.list(path, rulesetRules);
+
+  return all.flatMap(({ type, ruleset_id, parameters: set }): Rule[] => {
+    async function bypassable(): Promise<boolean> {
+      const schema = z.object({ current_user_can_bypass: z.string().optional() });
+      const ruleset = await client.optional(`${client.root}/rulesets/${ruleset_id}`, schema);
+      return ruleset?.current_user_can_bypass !== "never";
+    }
+    if (HARMLESS.includes(type)) return [];
+    if (type === "merge_queue") return [{ bypassable, queue: true }];
+    if (type === "required_linear_history") return [{ bypassable, methods: ["squash", "rebase"] }];
+    if (type === "required_status_checks" && set) {
+      return [{ bypassable, checks: set.required_status_checks, upToDate: set.strict_required_status_checks_policy }];
+    }
+    if (type !== "pull_request" || !set) return [{ bypassable, opaque: type }];
+    return [
+      {
+        bypassable,
+        approvals: Math.max(set.required_approving_review_count, set.require_last_push_approval ? 1 : 0),
+        freshApprovals: set.require_last_push_approval,
+        codeOwners: set.require_code_owner_review,
+        resolvedThreads: set.required_review_thread_resolution,
+        methods: set.allowed_merge_methods,
+        opaque: set.required_reviewers.length > 0 ? "required_reviewers" : undefined,
+      },
+    ];
+  });
+}
