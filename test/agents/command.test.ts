@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { createAgent } from "../../src/agents/index.ts";
 import { settingsSchema } from "../../src/domain/settings.ts";
 import type { AgentRequest } from "../../src/ports/agent.ts";
+import { NO_SANDBOX } from "../../src/process/sandbox.ts";
 import { runAgent } from "./support.ts";
 
 const env = { PATH: process.env.PATH };
@@ -84,9 +85,10 @@ test("a missing program is unavailable", async () => {
   expect(run.result).toEqual({ kind: "unavailable", reason: expect.stringContaining("./missing was not found") });
 });
 
-test("different commands are different providers", () => {
-  const provider = (...command: string[]) =>
-    createAgent({ kind: "command", command, env: [] }, { settings: settingsSchema.parse({}), env }).provider;
-  expect(provider("node", "a.js")).toBe(provider("node", "a.js"));
-  expect(provider("node", "a.js")).not.toBe(provider("node", "b.js"));
+test("different commands are different providers", async () => {
+  const context = { settings: settingsSchema.parse({}), env, sandbox: NO_SANDBOX };
+  const provider = async (...command: string[]) =>
+    (await createAgent({ kind: "command", command, env: [] }, context)).provider;
+  expect(await provider("node", "a.js")).toBe(await provider("node", "a.js"));
+  expect(await provider("node", "a.js")).not.toBe(await provider("node", "b.js"));
 });

@@ -29,6 +29,8 @@ export interface ModelRequest {
   turn: number;
   /** What the run's tool calls have returned, in order. */
   toolResults: string[];
+  /** The names of the tools on offer. */
+  tools: string[];
 }
 
 export type Script = (request: ModelRequest) => Reply | Promise<Reply>;
@@ -36,6 +38,9 @@ export type Script = (request: ModelRequest) => Reply | Promise<Reply>;
 export interface ScriptedModel {
   /** Built from nothing: the real agent programs on PATH, a scratch home, an invented key and this model's address. */
   env: Record<string, string>;
+  url: string;
+  /** The part of `env` that names no provider. */
+  basics: { PATH: string; HOME: string; TMPDIR: string };
   requests: ModelRequest[];
   stop(): Promise<void>;
 }
@@ -50,10 +55,11 @@ export function byRole(scripts: Partial<Record<Role, Script>>): Script {
   return (request) => (request.role && scripts[request.role]?.(request)) ?? { prose: `No script: ${request.role}` };
 }
 
-/** Serves the Anthropic API on loopback, with replies from `script`. */
+/** Serves the Anthropic, OpenAI and Gemini APIs on loopback, with replies from `script`. */
 export async function startScriptedModel(script: Script): Promise<ScriptedModel> {
   // Without this, PATH would lead to whichever copy the developer uses.
-  if (!existsSync(join(TOOLS, "claude"))) throw new Error("Claude Code is missing. Run `npm ci` in test/tools.");
+  const missing = ["claude", "codex", "gemini"].find((program) => !existsSync(join(TOOLS, program)));
+  if (missing) throw new Error(`${missing} is missing. Run \`npm ci\` in test/tools.`);
   const requests: ModelRequest[] = [];
   const server = new LLMock({ port: 0, host: "127.0.0.1", chunkSize: 4096 });
   server.addFixture({
@@ -66,12 +72,13 @@ export async function startScriptedModel(script: Script): Promise<ScriptedModel>
   });
   const url = await server.start();
   const home = mkdtempSync(join(tmpdir(), "scripted-home-"));
+  const basics = { PATH: [TOOLS, process.env.PATH].join(delimiter), HOME: home, TMPDIR: home };
   return {
+    url,
+    basics,
     requests,
     env: {
-      PATH: [TOOLS, process.env.PATH].join(delimiter),
-      HOME: home,
-      TMPDIR: home,
+      ...basics,
       ANTHROPIC_BASE_URL: url,
       ANTHROPIC_API_KEY: "invented-key",
       CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1", // Telemetry, error reports and updates.
@@ -93,6 +100,7 @@ function readRequest({ model, messages, tools }: ChatCompletionRequest): ModelRe
     everything: messages.map(textOf).join("\n"),
     turn: from("assistant").length,
     toolResults: from("tool"),
+    tools: tools?.map((tool) => tool.function.name) ?? [],
   };
 }
 

@@ -1,0 +1,32 @@
+import type { RunResult, Usage } from "../domain/events.ts";
+import type { AgentRequest } from "../ports/agent.ts";
+
+/** What is wrong with an answer, if anything. `undefined` stands for a reply that held no answer. */
+export function problemOf(answer: unknown, request: Pick<AgentRequest, "problemWith">): string | undefined {
+  return answer === undefined ? "the reply held no JSON object" : request.problemWith?.(answer);
+}
+
+/** The one further turn that an agent gets. The work is done and paid for, so it asks only for the answer. */
+export function repairPrompt(problem: string): string {
+  return [
+    `Your answer could not be used: ${problem}`,
+    "Do not repeat the work. Give the whole answer again, corrected, in the form that you were asked for.",
+  ].join("\n\n");
+}
+
+/** The result of a run whose repair turn did not help. */
+export function stillInvalid(problem: string): RunResult {
+  return { kind: "failed", reason: `The answer is not valid, even after a turn to repair it: ${problem}` };
+}
+
+/** The usage of two turns together. A figure that neither states stays unknown. */
+export function addUsage(first: Usage, second: Usage): Usage {
+  const sum = (field: "costUsd" | "inputTokens" | "cachedInputTokens" | "outputTokens"): number | undefined =>
+    first[field] === undefined && second[field] === undefined ? undefined : (first[field] ?? 0) + (second[field] ?? 0);
+  return {
+    costUsd: sum("costUsd"),
+    inputTokens: sum("inputTokens"),
+    cachedInputTokens: sum("cachedInputTokens"),
+    outputTokens: sum("outputTokens"),
+  };
+}
