@@ -59,6 +59,10 @@ function pullNode(repo: Repository, issue: PullIssue) {
     ...{ isMergeQueueEnabled: hasQueue(repo, pull.base), isInMergeQueue: !!pull.queuedBy },
     mergeQueueEntry: queueEntry(issue),
     reviewDecision: reviewDecision(repo, issue),
+    reviewThreads({ first }: { first?: number }) {
+      const threads = pull.reviews.flatMap((review) => review.inline).map(() => ({ isResolved: false }));
+      return { totalCount: threads.length, nodes: threads.slice(0, first) };
+    },
     mergeStateStatus: () => status().toUpperCase(),
     mergeable: () => ({ unknown: "UNKNOWN", dirty: "CONFLICTING" })[status()] ?? "MERGEABLE",
   };

@@ -95,7 +95,7 @@ export interface Rules {
   checks?: string[];
   approvals?: number;
   upToDate?: boolean;
-  /** Only a ruleset or classic protection with a queue refuses a direct merge. */
+  /** Refuses a direct merge. */
   mergeQueue?: boolean;
   /** Without it, an admin's merge goes through whatever the other rules say. */
   enforceAdmins?: boolean;

@@ -50,6 +50,7 @@ export class Repository {
   protection?: Rules;
   ruleset?: Rules;
   branches = new Map<string, string>();
+  pushedAt = "";
   readonly pushHooks: ((push: Push) => unknown)[] = [];
   /** Called with the new, queued attempt of a job. */
   rerunHook?: (job: CheckRun) => unknown;
@@ -172,6 +173,7 @@ export class Repository {
   noticePushes(by: string) {
     const before = this.branches;
     this.branches = this.git.branches();
+    this.pushedAt = this.now();
     for (const issue of this.pulls().filter(({ state }) => state === "open")) {
       const head = this.branches.get(issue.pull.branch);
       if (!head) this.setState(issue, by, "closed");

@@ -68,7 +68,8 @@ test("every read answers as the description says", async () => {
     ~/issues/1/timeline ~/issues/2/timeline ~/issues/1/events ~/pulls?head=acme:topic/one ~/pulls/2 ~/pulls/2/reviews
     ~/pulls/2/comments ~/commits/${head}/check-runs ~/commits/${head}/status ~/commits/${head}/statuses
     ~/check-runs/${job} ~/actions/jobs/${job} ~/actions/runs ~/branches/topic/one ~/branches/main/protection
-    ~/rules/branches/main ~/git/ref/heads%2Ftopic%2Fone ~/compare/main...${head} ~/collaborators/outsider/permission`;
+    ~/rules/branches/main ~/rulesets/1
+    /v3/rate_limit ~/git/ref/heads%2Ftopic%2Fone ~/compare/main...${head} ~/collaborators/outsider/permission`;
   for (const path of paths.split(/\s+/)) {
     expect((await call(`GET ${path}`, undefined, { token: github.tokenOf("maintainer") })).status, path).toBe(200);
   }

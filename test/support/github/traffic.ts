@@ -10,7 +10,7 @@ export interface LoggedRequest {
   login: string | undefined;
   body: unknown;
   status: number;
-  /** Against the quota: all but a 304 and a request with bad credentials. GraphQL is counted too. */
+  /** Against the quota: all but a 304, `/rate_limit` and bad credentials. GraphQL is counted too. */
   counted: boolean;
   /** Anything but a GET or a GraphQL query. */
   write: boolean;
@@ -97,7 +97,7 @@ export function createTraffic(site: Site) {
     else if (quota.used >= QUOTA) reply = failureReply({ status: 403, resetIn: quota.reset - seconds() });
     else reply = request.method === "GET" ? conditional(request, answer(), headers) : answer();
 
-    const counted = reply.status !== 304 && reply.status !== 401;
+    const counted = reply.status !== 304 && reply.status !== 401 && request.path !== "/rate_limit";
     if (counted) quota.used += 1;
     requests.push({ ...request, status: reply.status, counted });
     if (!fault && take("drop", request)) return undefined;

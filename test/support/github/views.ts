@@ -35,6 +35,8 @@ export function repositoryView(repo: Repository) {
     ...{ id: repo.id, node_id: `R_${repo.id}`, name, full_name: repo.name, owner: userView(owner) },
     ...{ url: api(repo), html_url: web(repo), clone_url: web(repo, ".git"), default_branch: "main" },
     ...{ private: repo.options.private, has_issues: repo.options.has_issues, archived: repo.options.archived },
+    // A pull request embeds these, so its ETag changes with any push or new issue in the repository.
+    ...{ pushed_at: repo.pushedAt, open_issues_count: repo.issues.filter(({ state }) => state === "open").length },
   };
 }
 
@@ -56,6 +58,7 @@ export function issueView(repo: Repository, issue: Issue) {
   return {
     ...sharedView(repo, issue),
     url: api(repo, `/issues/${number}`),
+    repository_url: api(repo),
     comments: issue.comments.length,
     state_reason: pull ? null : issue.stateReason,
     ...(pull && {

@@ -1,4 +1,4 @@
-import { hasPassed, isFinished, jobsOf, latestCheckRuns, latestStatuses, rerun } from "../checks.ts";
+import { hasPassed, isFinished, jobsOf, latestCheckRuns, latestStatuses, rerun, setCheckRun } from "../checks.ts";
 import { found, Refusal, type Status } from "../model.ts";
 import { type Call, route } from "../route.ts";
 import { checkRunView, jobView, repositoryView, userView, web } from "../views.ts";
@@ -33,6 +33,13 @@ export const checkRoutes = [
   route("GET ~/check-runs/{check_run_id}", "checks=read", 200, ({ repo, params }) =>
     checkRunView(repo, found(repo.checkRuns.find(({ id }) => id === Number(params.check_run_id)))),
   ),
+  route("POST ~/check-runs/{check_run_id}/rerequest", "checks=write", 201, ({ repo, params, login }) => {
+    const run = found(repo.checkRuns.find(({ id }) => id === Number(params.check_run_id)));
+    if (login !== `${run.app}[bot]`) throw new Refusal(403, "The check run does not belong to this GitHub App");
+    const attempt = setCheckRun(repo, run.commit, run.name, "queued", { app: run.app });
+    repo.rerunHook?.(attempt);
+    return {};
+  }),
   route("GET ~/commits/{ref}/status", "statuses=read", 200, (call) => {
     const sha = commitOf(call);
     const all = latestStatuses(call.repo, sha);

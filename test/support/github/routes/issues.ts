@@ -32,6 +32,11 @@ export const issueRoutes = [
     if (!repo.canWrite(login)) throw new Refusal(404, "Not Found");
     return labelView(repo.createLabel(body.name, body.color, body.description));
   }),
+  route("PATCH ~/labels/{name}", "issues=write", 200, ({ repo, params, body, login }) => {
+    const label = found(repo.canWrite(login) ? repo.findLabel(params.name) : undefined);
+    const { new_name: name = label.name, color = label.color, description = label.description } = body;
+    return labelView(Object.assign(label, { name, color, description }));
+  }),
 
   route("GET ~/issues", "issues=read", 200, ({ repo, params, page }) => {
     const wanted = params.labels?.split(",").map(repo.findLabel) ?? [];

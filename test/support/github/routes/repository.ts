@@ -47,6 +47,10 @@ export const repositoryRoutes = [
       ...{ public_repos: 0, public_gists: 0, followers: 0, following: 0 },
     };
   }),
+  route("GET /rate_limit", "metadata=read", 200, () => {
+    const core = { limit: 5000, remaining: 5000, used: 0, reset: Math.ceil(Date.now() / 1000) + 3600 };
+    return { resources: { core, search: core }, rate: core };
+  }),
   route("GET /app", "jwt", 200, ({ accounts: { app } }) => ({
     ...{ id: app.id, slug: app.slug, name: app.slug, owner: userView("maintainer"), permissions: app.permissions },
   })),
@@ -102,6 +106,13 @@ export const repositoryRoutes = [
     const source = { ruleset_id: RULESET, ruleset_source_type: "Repository", ruleset_source: repo.name };
     const rules = params.branch === "main" && repo.ruleset ? rulesView(repo.ruleset) : [];
     return page(rules.map((rule) => ({ ...rule, ...source })));
+  }),
+  route("GET ~/rulesets/{ruleset_id}", "metadata=read", 200, ({ repo, params, login }) => {
+    const rules = found(Number(params.ruleset_id) === RULESET ? repo.ruleset : undefined);
+    return {
+      ...{ id: RULESET, name: "main", source: repo.name, enforcement: "active", rules: rulesView(rules) },
+      current_user_can_bypass: repo.role(login) === "admin" && !rules.enforceAdmins ? "always" : "never",
+    };
   }),
 
   route("GET ~/git/ref/{ref}", "contents=read", 200, ({ repo, params: { ref = "" } }) => {
