@@ -1,7 +1,7 @@
 import type { Role } from "../domain/answers.ts";
 import { fold } from "../domain/fold.ts";
 import { earliestStage } from "../domain/labels.ts";
-import { totalUsage } from "../domain/spending.ts";
+import { totalUsage, unpricedTokens } from "../domain/spending.ts";
 import type { Stage } from "../domain/stages.ts";
 import { type GateDecision, gateDecisions, tell } from "../domain/story.ts";
 import { type Summary, summarise } from "../domain/summary.ts";
@@ -16,8 +16,9 @@ export interface Explanation {
   gate: readonly GateDecision[];
   story: readonly { at: string; text: string }[];
   cost_usd: number | null;
+  unpriced_tokens: number;
   runs: number;
-  cost_by_role: readonly { role: Role; runs: number; cost_usd: number | null }[];
+  cost_by_role: readonly { role: Role; runs: number; cost_usd: number | null; unpriced_tokens: number }[];
 }
 
 export async function explain(project: Project, number: number): Promise<Explanation> {
@@ -34,9 +35,15 @@ export async function explain(project: Project, number: number): Promise<Explana
       return text === undefined ? [] : [{ at: new Date(entry.at).toISOString(), text }];
     }),
     cost_usd: costUsd,
+    unpriced_tokens: unpricedTokens(state.runs),
     cost_by_role: [...new Set(state.runs.map((run) => run.role))].map((role) => {
       const ofRole = state.runs.filter((run) => run.role === role);
-      return { role, runs: ofRole.length, cost_usd: totalUsage(ofRole).costUsd ?? null };
+      return {
+        role,
+        runs: ofRole.length,
+        cost_usd: totalUsage(ofRole).costUsd ?? null,
+        unpriced_tokens: unpricedTokens(ofRole),
+      };
     }),
   };
 }

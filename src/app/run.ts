@@ -12,6 +12,7 @@ import { lockRun } from "../store/run-lock.ts";
 import { installationOf } from "./home.ts";
 import { preflight } from "./preflight.ts";
 import type { Project } from "./project.ts";
+import { watchSecrets } from "./secrets.ts";
 
 export interface Progress {
   number: number;
@@ -53,6 +54,7 @@ export async function startPipeline(
     ...{ repo, settings, forge, repository, store, clock, log },
     installation: installationOf(project.home),
     agentFor: (role) => createAgent(agentSettingsFor(settings, role), { settings, env, sandbox: NO_SANDBOX }),
+    secrets: watchSecrets(project),
     pollMs: forge.server ? settings.poll_interval * 1000 : LOCAL_POLL_MS,
     mayTakeOver: (number) => takeOver && !owned.has(number),
     onOwned: (number) => void (takeOver && owned.add(number)),

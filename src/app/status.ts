@@ -14,6 +14,8 @@ export interface StatusRow {
   waiting: Summary["waiting"];
   activity: Summary["activity"];
   cost_usd: number | null;
+  /** Tokens of runs whose cost is unknown. */
+  unpriced_tokens: number;
 }
 
 const DAY_MS = 86_400_000;
@@ -37,6 +39,7 @@ export async function status(project: Project, { all }: { all: boolean }): Promi
       waiting: current?.waiting ?? (state === "open" && !current?.activity ? waitByLabel(stage, paused) : null),
       activity: current?.activity ?? null,
       cost_usd: summary?.costUsd ?? null,
+      unpriced_tokens: summary?.unpricedTokens ?? 0,
     });
   }
   return { issues };

@@ -13,6 +13,7 @@ export const HOLD_CAUSES = [
   "plan_approval",
   "merge_approval",
   "unchecked_approval",
+  "protected_approval",
   "text_approval",
   "failure",
   "cap",

@@ -13,6 +13,7 @@ const HOW_TO_GO_ON: Readonly<Record<Hold["cause"], string>> = {
   merge_approval:
     "Reply `/approve` to merge it, or `/steer TEXT` to have it changed. `hydraflow diff` shows the change.",
   unchecked_approval: "Reply `/approve` to merge it all the same, or `/resume` to look for checks again.",
+  protected_approval: "Reply `/approve` to push this commit, or `/steer TEXT` to have it changed.",
   text_approval: "Reply `/approve` if that is what should be built. Otherwise close the issue, or remove the label.",
   failure: `Any work so far is kept: \`hydraflow diff\` shows it, and \`hydraflow logs\` the runs. ${RESTART}`,
   cap: "`/resume` grants one more allowance of the same size. Any work so far is kept.",

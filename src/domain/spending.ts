@@ -1,5 +1,5 @@
 import type { Usage } from "./events.ts";
-import type { Settings } from "./settings.ts";
+import type { AgentSettings, Settings } from "./settings.ts";
 import type { IssueState, Run } from "./state.ts";
 
 /** The sum of what was reported. A figure that no run reported stays unknown. */
@@ -15,6 +15,27 @@ export function totalUsage(runs: readonly Run[]): Usage {
 export function dollars(amount: number | null | undefined): string {
   if (amount === null || amount === undefined) return "unknown";
   return amount > 0 && amount < 0.005 ? "<$0.01" : `$${amount.toFixed(2)}`;
+}
+
+/** Gives a cost to a run that reported only tokens, where the user has given prices. */
+export function priced(usage: Usage, prices: AgentSettings["prices"]): Usage {
+  const { costUsd, inputTokens, cachedInputTokens: cached = 0, outputTokens } = usage;
+  if (!prices || costUsd !== undefined || (inputTokens === undefined && outputTokens === undefined)) return usage;
+  const input = ((inputTokens ?? 0) - cached) * prices.input + cached * (prices.cached_input ?? prices.input);
+  return { ...usage, costUsd: (input + (outputTokens ?? 0) * prices.output) / 1_000_000 };
+}
+
+/** The tokens of the runs that have no cost, which a sum of dollars leaves out. */
+export function unpricedTokens(runs: readonly Run[]): number {
+  const { inputTokens = 0, outputTokens = 0 } = totalUsage(runs.filter((run) => run.end?.usage.costUsd === undefined));
+  return inputTokens + outputTokens;
+}
+
+/** "$1.20", "48K tokens", "$1.20 + 48K tokens" or "unknown". */
+export function spendText(costUsd: number | null | undefined, tokens: number): string {
+  if (tokens === 0) return dollars(costUsd);
+  const counted = `${new Intl.NumberFormat("en", { notation: "compact" }).format(tokens)} tokens`;
+  return costUsd === null || costUsd === undefined ? counted : `${dollars(costUsd)} + ${counted}`;
 }
 
 /** What counts against the caps. A run that the provider turned away did no work, and is not counted. */

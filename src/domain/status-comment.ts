@@ -1,7 +1,7 @@
 import { checklist } from "./epic.ts";
 import { describeGate } from "./gate.ts";
 import { defuse } from "./posting.ts";
-import { dollars, totalUsage } from "./spending.ts";
+import { spendText } from "./spending.ts";
 import type { Place } from "./stages.ts";
 import type { IssueState } from "./state.ts";
 import { DIRECTION_SOURCES, directionLine } from "./story.ts";
@@ -25,7 +25,7 @@ const HEADLINES: Readonly<Record<Place, string>> = {
 export function statusComment(state: IssueState): string {
   const { gate, direction, runs, work } = state;
   const stopped = !state.open && state.place !== "merged" && state.place !== "closed";
-  const { waiting } = summarise(state);
+  const { waiting, costUsd, unpricedTokens } = summarise(state);
   const facts = [
     // Checks show on the pull request, and each edit here costs a request.
     waiting && waiting.for !== "checks" && `**Waiting:** ${waiting.detail}`,
@@ -34,7 +34,7 @@ export function statusComment(state: IssueState): string {
     state.parent && `**Part of:** #${state.parent.number}`,
     direction && `**Direction** (${DIRECTION_SOURCES[direction.source]}): ${directionLine(direction, 600)}`,
     work.pullRequest && `**Pull request:** ${work.pullRequest.number} (${work.pullRequest.state})`,
-    runs.length > 0 && `**Cost:** ${dollars(totalUsage(runs).costUsd)}, in ${plural(runs.length, "agent run")}`,
+    runs.length > 0 && `**Cost:** ${spendText(costUsd, unpricedTokens)}, in ${plural(runs.length, "agent run")}`,
   ];
   return defuse(
     paragraphs(

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { HOLD_CAUSES, WAIT_CAUSES } from "./events.ts";
-import { totalUsage } from "./spending.ts";
+import { totalUsage, unpricedTokens } from "./spending.ts";
 import { isStage, STAGES } from "./stages.ts";
 import type { IssueState } from "./state.ts";
 
@@ -14,6 +14,7 @@ export const summarySchema = z.object({
   /** A role, `setup`, `check` or `merge`. */
   activity: z.object({ what: z.string(), since: z.number() }).nullable(),
   costUsd: z.number().nullable(),
+  unpricedTokens: z.number().default(0),
   runs: z.number(),
   /** It has an open pull request, or has begun one. */
   holdsPullRequest: z.boolean(),
@@ -40,6 +41,7 @@ export function summarise(state: IssueState): Summary {
     waiting: active ? waitingOf(state) : null,
     activity: (active && state.activity) || null,
     costUsd: totalUsage(state.runs).costUsd ?? null,
+    unpricedTokens: unpricedTokens(state.runs),
     runs: state.runs.length,
     holdsPullRequest: active && (begun || state.work.pullRequest?.state === "open"),
     pullRequest: state.work.pullRequest?.state === "open" ? state.work.pullRequest.number : null,

@@ -1,10 +1,13 @@
 import { type Answer, answerSchema, type Parsed, parseAnswer, type Role } from "../domain/answers.ts";
 import { messageOf } from "../domain/errors.ts";
 import type { RunResult } from "../domain/events.ts";
+import { redactAll } from "../domain/secrets.ts";
+import { agentSettingsFor } from "../domain/settings.ts";
+import { priced } from "../domain/spending.ts";
 import type { IssueState } from "../domain/state.ts";
 import { GuidanceRelay } from "./guidance-relay.ts";
 import { Halt } from "./halt.ts";
-import { assertMayRun, noteProvider } from "./limits.ts";
+import { clearToRun, noteProvider } from "./limits.ts";
 import type { PromptContext } from "./prompts/context.ts";
 import type { Step } from "./step.ts";
 import { TranscriptWriter } from "./transcript-writer.ts";
@@ -34,7 +37,7 @@ export async function startRun<R extends Role>(step: Step, spec: RunSpec<R>): Pr
   const { pipeline } = step;
   const { role, key } = spec;
   const agent = await pipeline.agentFor(role);
-  await assertMayRun(step, agent.provider);
+  await clearToRun(step, agent.provider);
 
   const { base } = await step.heads();
   await (spec.prepare ? spec.prepare() : step.workspace.checkout(base));
@@ -42,6 +45,8 @@ export async function startRun<R extends Role>(step: Step, spec: RunSpec<R>): Pr
   const { state } = step;
   const prompt = await spec.prompt({ number: step.number, state, settings: step.settings, guidance });
 
+  // Asked again, since a long set-up leaves time for a pause to begin or for others to spend the day's budget.
+  const budgetUsd = await clearToRun(step, agent.provider);
   const run = step.state.runs.length + 1;
   await step.append({ type: "run_started", run, key, role, agent: agent.provider, base });
   const transcript = new TranscriptWriter(pipeline, step.number, run);
@@ -52,6 +57,8 @@ export async function startRun<R extends Role>(step: Step, spec: RunSpec<R>): Pr
     issue: { number: step.number, title: step.state.title },
     prompt,
     schema: answerSchema(role),
+    problemWith: (answer) => problemOf(judge(spec, answer)),
+    budgetUsd,
     writable: spec.save !== undefined,
     directory: step.workspace.directory,
     signal: AbortSignal.any([step.signal, relay.restart]),
@@ -65,10 +72,15 @@ export async function startRun<R extends Role>(step: Step, spec: RunSpec<R>): Pr
 
   relay.close();
 
-  const { result, commit } = await conclude(spec, relay.restart.aborted ? { kind: "stopped" } : report.result);
+  const { result, commit } = await conclude(
+    spec,
+    relay.restart.aborted ? { kind: "stopped" } : report.result,
+    pipeline.secrets(),
+  );
+  const usage = priced(report.usage, agentSettingsFor(step.settings, role).prices);
   if (result.kind === "answer") transcript.write({ kind: "note", text: `Answer: ${JSON.stringify(result.answer)}` });
   if (result.kind === "failed") transcript.write({ kind: "note", text: result.reason });
-  await step.journal.append({ type: "run_finished", run, result, usage: report.usage, commit });
+  await step.journal.append({ type: "run_finished", run, result, usage, commit });
   await transcript.close();
   await noteProvider(step, agent.provider, result);
 
@@ -78,17 +90,33 @@ export async function startRun<R extends Role>(step: Step, spec: RunSpec<R>): Pr
   return ended;
 }
 
+function judge<R extends Role>(spec: RunSpec<R>, raw: unknown): Parsed<R> {
+  const parsed = parseAnswer(spec.role, raw);
+  const problem = parsed.ok ? spec.reject?.(parsed.answer) : undefined;
+  return problem === undefined ? parsed : { ok: false, problem };
+}
+
+function problemOf(parsed: Parsed<Role>): string | undefined {
+  return parsed.ok ? undefined : parsed.problem;
+}
+
+/** Validates the answer, and saves the edits. The answer is cleared of secrets first: it becomes the commit's message. */
 async function conclude<R extends Role>(
   spec: RunSpec<R>,
   result: RunResult,
+  secrets: readonly string[],
 ): Promise<{ result: RunResult; commit?: string }> {
   const failed = (reason: string): RunResult => ({ kind: "failed", reason });
-  const parsed = result.kind === "answer" ? parseAnswer(spec.role, result.answer) : undefined;
-  const problem = parsed && (parsed.ok ? spec.reject?.(parsed.answer) : parsed.problem);
-  const answer = parsed?.ok && problem === undefined ? parsed.answer : undefined;
-  const judged = problem === undefined ? result : failed(`The answer is not valid: ${problem}`);
+  const parsed = result.kind === "answer" ? judge(spec, redactAll(result.answer, secrets)) : undefined;
   try {
-    return { result: answer ? { kind: "answer", answer } : judged, commit: await spec.save?.(answer) };
+    const commit = await spec.save?.(parsed?.ok ? parsed.answer : undefined);
+    if (!parsed) return { result, commit };
+    return {
+      result: parsed.ok
+        ? { kind: "answer", answer: parsed.answer }
+        : failed(`The answer is not valid: ${parsed.problem}`),
+      commit,
+    };
   } catch (error) {
     // The run has been paid for, so it must be journalled, and count as an attempt.
     return { result: failed(`The edits could not be committed: ${messageOf(error)}`) };

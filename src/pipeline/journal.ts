@@ -1,5 +1,6 @@
-import type { Entry, Event } from "../domain/events.ts";
+import { type Entry, type Event, eventSchema } from "../domain/events.ts";
 import { fold } from "../domain/fold.ts";
+import { redactAll } from "../domain/secrets.ts";
 import type { IssueState } from "../domain/state.ts";
 import { summarise } from "../domain/summary.ts";
 import type { Claim } from "../ports/store.ts";
@@ -57,7 +58,7 @@ export class Journal {
       const added = eventsFor(this.#state).map((event, index) => ({
         seq: this.#entries.length + index + 1,
         at,
-        event,
+        event: this.#withoutSecrets(event),
       }));
       if (added.length === 0) return;
       const state = fold(added, this.#state);
@@ -67,5 +68,12 @@ export class Journal {
       this.#pipeline.onAppend(this.number, added, state);
       for (const listener of this.#listeners) listener();
     });
+  }
+
+  /** All that is posted comes from the journal, so this clears comments and pull requests too. */
+  #withoutSecrets(event: Event): Event {
+    // These are compared with the forge, where people have published them already.
+    if (event.type === "recorded" || event.type === "observed" || event.type === "matched") return event;
+    return eventSchema.parse(redactAll(event, this.#pipeline.secrets()));
   }
 }

@@ -29,8 +29,8 @@ export async function assertNoPause({ pipeline }: Step, cause: Wait["for"], scop
   }
 }
 
-/** Halts the step if a pause, a sibling, a cap or the day's budget forbids another run. */
-export async function assertMayRun(step: Step, provider: string): Promise<void> {
+/** Halts the step if a pause, a sibling, a cap or the day's budget forbids another run. Else, the dollars left for it. */
+export async function clearToRun(step: Step, provider: string): Promise<number> {
   await assertNotPaused(step);
   const siblings = await unmetDependencies(step.pipeline, step.state);
   if (siblings.length > 0) {
@@ -55,11 +55,13 @@ export async function assertMayRun(step: Step, provider: string): Promise<void> 
   }
 
   const day = dayOf(clock.now());
-  if ((await store.journals.spentSince(day.start)) >= settings.max_daily_cost_usd) {
+  const leftToday = Number((settings.max_daily_cost_usd - (await store.journals.spentSince(day.start))).toFixed(6));
+  if (leftToday <= 0) {
     const budget = dollars(settings.max_daily_cost_usd);
     const detail = `Today's budget of ${budget} is spent (max_daily_cost_usd). Work goes on at midnight UTC.`;
     throw waitFor({ for: "budget", detail, until: day.end });
   }
+  return Math.min(left.costUsd, leftToday);
 }
 
 /** Pauses a provider that turned a run away, and forgets the pause once it serves one. */

@@ -22,6 +22,8 @@ export interface Pipeline {
   clock: Clock;
   log: Log;
   agentFor(role: Role): Promise<Agent>;
+  /** Every spelling of the secrets that must not be stored, posted or pushed. */
+  secrets(): readonly string[];
   /** The open issues, as last seen. */
   backlog(): readonly IssueHeader[];
   wake(issue: number): void;

@@ -1,4 +1,5 @@
 import { messageOf } from "../domain/errors.ts";
+import { redact } from "../domain/secrets.ts";
 import type { TranscriptLine } from "../ports/agent.ts";
 import { inTurn } from "./in-turn.ts";
 import type { Pipeline } from "./pipeline.ts";
@@ -28,7 +29,7 @@ export class TranscriptWriter {
     if (this.#room < 0) return;
     this.#room -= line.text.length + ROW_OVERHEAD;
     const full: TranscriptLine = { kind: "note", text: "The transcript has reached its size limit, and ends here." };
-    this.#pending.push(this.#room < 0 ? full : line);
+    this.#pending.push(this.#room < 0 ? full : { ...line, text: redact(line.text, this.#pipeline.secrets()) });
     this.#cancelFlush ??= this.#pipeline.clock.after(FLUSH_MS, () => void this.#flush());
   }
 

@@ -4,6 +4,11 @@ export interface CommandResult {
   output: string;
 }
 
+export interface DiffOptions {
+  asText?: boolean;
+  paths?: readonly string[];
+}
+
 export interface Heads {
   base: string;
   /** The issue's branch on the forge, if it is there. */
@@ -21,8 +26,8 @@ export interface Repository {
   /** Whether `ancestor` is `commit` or in its history. */
   contains(commit: string, ancestor: string): Promise<boolean>;
   mergeBase(one: string, other: string): Promise<string>;
-  /** What `head` changes since it left `base`, as a patch. */
-  diff(base: string, head: string): Promise<string>;
+  /** What `head` changes since it left `base`, as a patch. `asText` spells out binary files too. */
+  diff(base: string, head: string, options?: DiffOptions): Promise<string>;
   /** The paths in that patch; a rename gives both. */
   changedFiles(base: string, head: string): Promise<readonly string[]>;
   /** A merge commit on no branch, or the side that holds the other. Files that conflict are listed, and hold conflict markers. */

@@ -1,4 +1,5 @@
 import { UserError } from "../domain/errors.ts";
+import type { DiffOptions } from "../ports/workspace.ts";
 import { type Identity, identityEnvironment } from "../process/git.ts";
 import { splitNul } from "./files.ts";
 import type { Mirror } from "./mirror.ts";
@@ -37,13 +38,21 @@ export async function mergeBase(mirror: Mirror, one: string, other: string): Pro
   );
 }
 
-async function changes(mirror: Mirror, base: string, head: string, format: readonly string[]): Promise<string> {
+async function changes(
+  mirror: Mirror,
+  base: string,
+  head: string,
+  format: readonly string[],
+  paths: readonly string[] = [],
+): Promise<string> {
   const fork = await mergeBase(mirror, base, head);
-  return fork === head ? "" : mirror.fact(["diff-tree", "-r", ...format, fork, head]);
+  return fork === head
+    ? ""
+    : mirror.fact(["diff-tree", "-r", ...format, fork, head, "--", ...paths.map((path) => `:(literal)${path}`)]);
 }
 
-export function diff(mirror: Mirror, base: string, head: string): Promise<string> {
-  return changes(mirror, base, head, ["--patch", "--find-renames"]);
+export function diff(mirror: Mirror, base: string, head: string, { asText, paths }: DiffOptions = {}): Promise<string> {
+  return changes(mirror, base, head, ["--patch", "--find-renames", ...(asText ? ["--text"] : [])], paths);
 }
 
 export async function changedFiles(mirror: Mirror, base: string, head: string): Promise<string[]> {

@@ -53,7 +53,7 @@ export async function openRepository(options: RepositoryOptions): Promise<Reposi
     has: (commit) => has(mirror, commit),
     contains: (commit, ancestor) => contains(mirror, commit, ancestor),
     mergeBase: (one, other) => mergeBase(mirror, one, other),
-    diff: (base, head) => diff(mirror, base, head),
+    diff: (base, head, options) => diff(mirror, base, head, options),
     changedFiles: (base, head) => changedFiles(mirror, base, head),
     merge: (ours, theirs) => merge(mirror, ours, theirs, async () => (await user()).identity),
     unresolved: (base, head) => unresolved(mirror, base, head),

@@ -12,6 +12,7 @@ export interface Call {
   issue: { number: number; title: string };
   prompt: string;
   writable: boolean;
+  budget_usd: number;
   directory: string;
   env: Record<string, string>;
   /** How many calls of this role this issue had before. */

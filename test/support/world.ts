@@ -113,6 +113,7 @@ export async function createWorld({
   return {
     ...{ folder, root, home, env, script, git, write, commit, configure, cli, json, project, show, callsOf },
     calls: agent.calls,
+    agent: agent.settings,
     read: (path: string) => readFileSync(join(root, path), "utf8"),
     roles: (number = 1) => agent.calls.filter((call) => call.issue.number === number).map((call) => call.role),
     /** The prompt of that role's latest run. */

@@ -1,5 +1,5 @@
 import type { Explanation } from "../../app/explain.ts";
-import { dollars } from "../../domain/spending.ts";
+import { spendText } from "../../domain/spending.ts";
 import { painterFor, printable, printableLine, widthOf } from "../terminal.ts";
 import { hang, table } from "./layout.ts";
 import { counted, localDate, localTime, stageWord, WAITS_FOR } from "./words.ts";
@@ -7,7 +7,7 @@ import { counted, localDate, localTime, stageWord, WAITS_FOR } from "./words.ts"
 const NO_COST = "  The agent reported no cost.";
 
 export function explanationView(explanation: Explanation, stream: NodeJS.WriteStream): string {
-  const { number, title, stage, waiting, gate, story, runs, cost_usd, cost_by_role } = explanation;
+  const { number, title, stage, waiting, gate, story, runs, cost_usd, unpriced_tokens, cost_by_role } = explanation;
   const paint = painterFor(stream);
   const width = widthOf(stream) - 1;
   const section = (heading: string, lines: readonly string[]): string[] =>
@@ -23,11 +23,15 @@ export function explanationView(explanation: Explanation, stream: NodeJS.WriteSt
     const line = hang(`  ${paint("dim", localTime(new Date(at)))}  `, printable(text), width);
     return before && localDate(new Date(before.at)) === day ? [line] : [`  ${paint("dim", day)}`, line];
   });
-  const costs = cost_by_role.map((role) => [`  ${role.role}`, counted(role.runs, "run"), dollars(role.cost_usd)]);
+  const costs = cost_by_role.map((role) => [
+    `  ${role.role}`,
+    counted(role.runs, "run"),
+    spendText(role.cost_usd, role.unpriced_tokens),
+  ]);
 
   return [
     paint("bold", `#${number} ${printableLine(title)}`),
-    `${stageWord(paint, stage)} · ${counted(runs, "agent run")} · cost ${dollars(cost_usd)}`,
+    `${stageWord(paint, stage)} · ${counted(runs, "agent run")} · cost ${spendText(cost_usd, unpriced_tokens)}`,
     ...(waiting
       ? section(`Waiting for ${WAITS_FOR[waiting.for]}`, [hang("  ", printable(waiting.detail), width)])
       : []),

@@ -1,5 +1,5 @@
 import type { Role } from "../../domain/answers.ts";
-import { dollars } from "../../domain/spending.ts";
+import { spendText } from "../../domain/spending.ts";
 import type { Summary } from "../../domain/summary.ts";
 import { type Paint, painterFor, printableLine, widthOf } from "../terminal.ts";
 import { table } from "./layout.ts";
@@ -8,6 +8,7 @@ import { duration, stageWord, WAITS_FOR } from "./words.ts";
 export interface IssueRow extends Pick<Summary, "title" | "state" | "stage" | "waiting" | "activity"> {
   number: number;
   cost_usd: number | null;
+  unpriced_tokens: number;
 }
 
 const ACTIVITIES: Readonly<Record<string, string>> = {
@@ -40,10 +41,14 @@ export function issueTable(issues: readonly IssueRow[], stream: NodeJS.WriteStre
     paint("bold", `#${issue.number}`),
     printableLine(issue.title),
     stageWord(paint, issue.stage, issue.state),
-    issue.cost_usd === null ? paint("dim", dollars(null)) : dollars(issue.cost_usd),
+    spend(paint, issue),
     doing(paint, issue, now),
   ]);
   return table([heading.map((word) => paint("dim", word)), ...rows], widthOf(stream) - 1);
+}
+
+function spend(paint: Paint, { cost_usd: cost, unpriced_tokens: tokens }: IssueRow): string {
+  return cost === null && tokens === 0 ? paint("dim", spendText(cost, tokens)) : spendText(cost, tokens);
 }
 
 function doing(paint: Paint, issue: IssueRow, now: number): string {

@@ -2,12 +2,13 @@ import { type Answer, parseAnswer } from "../../domain/answers.ts";
 import { commitText } from "../../domain/change-text.ts";
 import type { Outcome } from "../../domain/outcome.ts";
 import { defuse } from "../../domain/posting.ts";
-import type { Failure, IssueState } from "../../domain/state.ts";
+import type { IssueState } from "../../domain/state.ts";
 import { oneLine, paragraphs, plural } from "../../domain/text.ts";
 import { Halt } from "../halt.ts";
 import { implementPrompt } from "../prompts/implement.ts";
 import type { Step } from "../step.ts";
 import { check, setUp } from "./checks.ts";
+import { inspect, requireApprovalOfProtected } from "./guards.ts";
 import { ensurePullRequest } from "./pull-request.ts";
 
 export async function implement(step: Step): Promise<Outcome> {
@@ -110,19 +111,9 @@ async function joined({ pipeline: { repository } }: Step, ours: string, theirs: 
   return (await repository.merge(ours, theirs)).commit;
 }
 
-async function inspect(step: Step, commit: string): Promise<Failure | undefined> {
-  const { repository } = step.pipeline;
-  const { base, branch } = await step.heads();
-  if ((await repository.changedFiles(base, commit)).length === 0) {
-    return { reason: "The implementer answered `done`, but changed nothing." };
-  }
-  const mayHaveMerged = branch !== undefined || step.state.runs.filter((run) => run.role === "implement").length > 1;
-  const unresolved = mayHaveMerged ? await repository.unresolved(base, commit) : [];
-  return unresolved.length > 0 ? { reason: `Conflict markers are left in: ${unresolved.join(", ")}` } : undefined;
-}
-
 async function publish(step: Step, commit: string, { title, summary }: Answer<"implement">): Promise<Outcome> {
   const { branch } = await step.heads();
+  await requireApprovalOfProtected(step, commit);
   await step.confirm();
   await step.record({ type: "pushing", commit, title, summary });
   // Refused means that somebody has pushed meanwhile. The step starts over, and takes their commits in.

@@ -1,0 +1,15 @@
+/**
+ * Files that run with the repository's secrets as soon as they are pushed, and those that set the pipeline's own rules.
+ * A folder's own name counts too, since a link of that name can stand in for it.
+ */
+const PROTECTED = [
+  /^\.(github|gitea|forgejo)($|\/(workflows|actions)($|\/))/i,
+  /^\.(circleci|buildkite|woodpecker)($|\/)/i,
+  /^(\.gitlab-ci|\.drone|\.travis|\.woodpecker|\.cirrus|azure-pipelines|bitbucket-pipelines)\.ya?ml$/i,
+  /^Jenkinsfile$/i,
+  /(^|\/)(hydraflow\.ya?ml|\.env)$/i,
+];
+
+export function isProtected(path: string): boolean {
+  return PROTECTED.some((pattern) => pattern.test(path));
+}
