@@ -13,7 +13,8 @@ const MAY_IMPORT = {
   config: ["domain"],
   app: ["domain", "ports", "pipeline", "forge", "agents", "workspace", "process", "store", "scheduler", "config"],
   demo: ["domain", "app"],
-  cli: ["domain", "ports", "config", "app", "demo"],
+  server: ["domain", "ports", "app"],
+  cli: ["domain", "ports", "config", "app", "demo", "server"],
 };
 
 const folders = Object.keys(MAY_IMPORT);

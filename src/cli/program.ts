@@ -2,8 +2,10 @@ import { createRequire } from "node:module";
 import { Command } from "commander";
 import { addDemo } from "./commands/demo.ts";
 import { addDiff } from "./commands/diff.ts";
+import { addDoctor } from "./commands/doctor.ts";
 import { addExplain } from "./commands/explain.ts";
 import { addInbox } from "./commands/inbox.ts";
+import { addInit } from "./commands/init.ts";
 import { addIssue } from "./commands/issue.ts";
 import { addLogs } from "./commands/logs.ts";
 import { addPause, addResume } from "./commands/pause.ts";
@@ -27,12 +29,26 @@ export function createProgram(): Command {
       "after",
       examples(
         "hydraflow demo",
+        "hydraflow init",
         'hydraflow issue new --title "Add a --quiet flag"',
         "hydraflow run",
         "hydraflow explain 1",
       ),
     );
-  const commands = [addDemo, addRun, addPause, addResume, addIssue, addStatus, addInbox, addExplain, addLogs, addDiff];
+  const commands = [
+    addDemo,
+    addInit,
+    addDoctor,
+    addRun,
+    addPause,
+    addResume,
+    addIssue,
+    addStatus,
+    addInbox,
+    addExplain,
+    addLogs,
+    addDiff,
+  ];
   for (const add of commands) add(program);
   addSharedOptions(program, "hydraflow");
   return program;

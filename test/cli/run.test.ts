@@ -27,7 +27,7 @@ test.each(["SIGINT", "SIGTERM", "SIGHUP"] as const)("%s stops the run and its ag
 test("a second Ctrl-C exits at once, and leaves no agent behind", async () => {
   const { cli, json } = scratchProject(`process.on("SIGTERM", () => {}); ${ENDLESS_AGENT}`);
   await json(["issue", "new", "--title", "Stubborn"]);
-  const run = cli(["run"]);
+  const run = cli(["run", "--port", "0"]);
   const pid = Number(/pid (\d+)/.exec(await seen(cli(["logs", "1", "--follow"]).stdout, "is thinking"))?.[1]);
 
   const pressing = setInterval(() => run.kill("SIGINT"), 100);
@@ -40,7 +40,7 @@ test("a second Ctrl-C exits at once, and leaves no agent behind", async () => {
 test("the live board shows what runs, and counts what does not fit the window", async () => {
   const { cli, json } = scratchProject(ENDLESS_AGENT);
   await json(["issue", "import", "-"], { input: '{"title": "One of many"}\n'.repeat(30) });
-  const run = cli(["run"], { terminal: true, env: { NO_COLOR: "1" } });
+  const run = cli(["run", "--port", "0"], { terminal: true, env: { NO_COLOR: "1" } });
   const screen = await seen(run.stderr, "triaging");
   expect(screen).toMatch(/One of many +triage +unknown +triaging \d+s/);
   expect(screen).toContain("30 unfinished · 26 not shown");

@@ -1,0 +1,73 @@
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { roleSchema } from "../domain/answers.ts";
+import { type AgentSettings, agentSettingsFor, type Settings } from "../domain/settings.ts";
+import type { Diagnosis } from "../ports/forge-server.ts";
+import type { Environment } from "../process/environment.ts";
+import { findProgram } from "./detect-program.ts";
+
+interface Kind {
+  program?: string;
+  install: string;
+  payer?(env: Environment): Diagnosis;
+}
+
+const KINDS: Readonly<Record<AgentSettings["kind"], Kind>> = {
+  claude: {
+    program: "claude",
+    install: "Install it with `npm install -g @anthropic-ai/claude-code`, or give its path as the agent's `command`.",
+    payer: claudePayer,
+  },
+  codex: {
+    program: "codex",
+    install: "Install it with `npm install -g @openai/codex`, or give its path as the agent's `command`.",
+  },
+  acp: { install: "Install it, or correct the agent's `command`." },
+  command: { install: "Install it, or correct the agent's `command`." },
+};
+
+/** In the order in which Claude Code prefers them. All come before a stored login. */
+const CLAUDE_PAYERS: readonly (readonly [variable: string, payer: string])[] = [
+  ["CLAUDE_CODE_USE_BEDROCK", "Your Amazon Bedrock account"],
+  ["CLAUDE_CODE_USE_VERTEX", "Your Google Vertex account"],
+  ["ANTHROPIC_AUTH_TOKEN", "A gateway's key"],
+  ["ANTHROPIC_API_KEY", "An API key"],
+  ["CLAUDE_CODE_OAUTH_TOKEN", "A login"],
+];
+
+/** Looks at each agent that some role uses, without starting it or reading a credential. */
+export function checkAgents({
+  root,
+  settings,
+  env,
+}: {
+  root: string;
+  settings: Settings;
+  env: Environment;
+}): Diagnosis[] {
+  const findings = roleSchema.options.flatMap((role): Diagnosis[] => {
+    const agent = agentSettingsFor(settings, role);
+    const { program: usual = "", install, payer } = KINDS[agent.kind];
+    const program = agent.command?.[0] ?? usual;
+    const path = findProgram(program, root, env);
+    if (!path) return [{ level: "problem", subject: "agent", detail: `${program} was not found.`, fix: install }];
+    return [{ level: "ok", subject: "agent", detail: `Found ${path}.` }, ...(payer ? [payer(env)] : [])];
+  });
+  return [...new Map(findings.map((finding) => [finding.detail, finding])).values()];
+}
+
+function claudePayer(env: Environment): Diagnosis {
+  const subject = "billing";
+  const set = CLAUDE_PAYERS.find(([variable]) => env[variable]);
+  if (set) return { level: "ok", subject, detail: `${set[1]} pays for Claude Code, since ${set[0]} is set.` };
+  const login = join(env.CLAUDE_CONFIG_DIR || join(env.HOME || homedir(), ".claude"), ".credentials.json");
+  if (existsSync(login))
+    return { level: "ok", subject, detail: `A login pays for Claude Code, since ${login} exists.` };
+  return {
+    level: "warning",
+    subject,
+    detail: "No key or login file was found for Claude Code. A login in the macOS keychain cannot be seen from here.",
+    fix: "Set ANTHROPIC_API_KEY, or run `claude` and log in.",
+  };
+}

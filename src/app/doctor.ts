@@ -1,0 +1,121 @@
+import { loadSettings } from "../config/load.ts";
+import { messageOf, UsageError } from "../domain/errors.ts";
+import type { Settings } from "../domain/settings.ts";
+import type { Diagnosis } from "../ports/forge-server.ts";
+import { assertGitVersion } from "../process/git.ts";
+import { assertUsable, currentBranch, findCheckout, originOf } from "../workspace/checkout.ts";
+import { systemClock } from "./clock.ts";
+import { parseOrigin } from "./detect-forge.ts";
+import { checkAgents } from "./doctor-agents.ts";
+import { connectRemote } from "./forges.ts";
+import type { ProjectOptions } from "./project.ts";
+
+export interface Examination {
+  /** `unusable` is a wrong folder or wrong settings, which leave nothing else to check. */
+  verdict: "ready" | "problems" | "unusable";
+  findings: readonly Diagnosis[];
+}
+
+interface Context extends Pick<ProjectOptions, "env" | "log"> {
+  root: string;
+  settings: Settings;
+}
+
+type Check = (context: Context) => readonly Diagnosis[] | Promise<readonly Diagnosis[]>;
+
+/** In the order shown. A check that throws is a problem under its subject, and the rest still run. */
+const CHECKS: readonly (readonly [subject: string, check: Check])[] = [
+  ["git", checkGit],
+  ["repository", checkRepository],
+  ["forge", checkForge],
+  ["agent", checkAgents],
+  ["check_command", checkCommand],
+];
+
+/** Waiting out a rate limit would look like a hang. */
+const FORGE_PATIENCE_MS = 30_000;
+
+/** Writes nothing, here or on the forge. That is why it opens no project, which would make the state folder. */
+export async function doctor({ cwd, env: given, configFile, repo, log }: ProjectOptions): Promise<Examination> {
+  let subject = "repository";
+  try {
+    const { root } = await findCheckout(cwd);
+    subject = "settings";
+    const { settings, warnings, env } = await loadSettings({ root, configFile, env: given });
+    const named = settings.forge.repo;
+    if (repo !== undefined && named !== undefined && repo.toLowerCase() !== named.toLowerCase()) {
+      throw new UsageError(`There is no repository named "${repo}" here. This one is "${named}".`);
+    }
+    const findings = [...settingsFindings(warnings), ...(await runChecks({ root, settings, env, log }))];
+    return { verdict: findings.some(({ level }) => level === "problem") ? "problems" : "ready", findings };
+  } catch (error) {
+    return { verdict: error instanceof UsageError ? "unusable" : "problems", findings: [problemOf(subject, error)] };
+  }
+}
+
+async function runChecks(context: Context): Promise<Diagnosis[]> {
+  const results = CHECKS.map(async ([subject, check]) => {
+    try {
+      return await check(context);
+    } catch (error) {
+      return [problemOf(subject, error)];
+    }
+  });
+  return (await Promise.all(results)).flat();
+}
+
+/** Our errors say what to do in their own words. */
+function problemOf(subject: string, error: unknown): Diagnosis {
+  return {
+    level: "problem",
+    subject,
+    detail: messageOf(error),
+    fix: "Correct this, then run `hydraflow doctor` again.",
+  };
+}
+
+function settingsFindings(warnings: readonly string[]): Diagnosis[] {
+  const subject = "settings";
+  return [
+    { level: "ok", subject, detail: "The settings are valid." },
+    ...warnings.map((detail): Diagnosis => ({ level: "warning", subject, detail, fix: "Correct or remove it." })),
+  ];
+}
+
+async function checkGit(): Promise<Diagnosis[]> {
+  await assertGitVersion();
+  return [{ level: "ok", subject: "git", detail: "git is recent enough." }];
+}
+
+async function checkRepository({ root, settings }: Context): Promise<Diagnosis[]> {
+  const subject = "repository";
+  // A remote forge's code is fetched from the forge, so the state of the checkout does not matter.
+  if (settings.forge.kind !== "local") return [{ level: "ok", subject, detail: `${root} is a git checkout.` }];
+  const base = settings.base_branch ?? (await currentBranch(root));
+  if (base === undefined) {
+    const fix = "Check out the branch to merge into, or set base_branch.";
+    return [{ level: "problem", subject, detail: "No branch is checked out.", fix }];
+  }
+  await assertUsable(root, base);
+  return [{ level: "ok", subject, detail: `${root} can be worked on, at ${base}.` }];
+}
+
+async function checkForge({ root, settings, env, log }: Context): Promise<readonly Diagnosis[]> {
+  const signal = AbortSignal.timeout(FORGE_PATIENCE_MS);
+  const server = (await connectRemote({ settings, env, log, clock: systemClock, signal }))?.server;
+  if (server) return server.diagnose(settings.base_branch);
+
+  const origin = parseOrigin((await originOf(root)) ?? "");
+  if (origin?.host !== "github.com") return [{ level: "ok", subject: "forge", detail: "Issues are kept locally." }];
+  const detail = "Issues are kept locally, though `origin` is on GitHub.";
+  const fix = `To work on GitHub's issues, set \`forge: { kind: github, repo: ${origin.repo} }\`.`;
+  return [{ level: "warning", subject: "forge", detail, fix }];
+}
+
+function checkCommand({ settings }: Context): Diagnosis[] {
+  const subject = "check_command";
+  if (settings.check_command) return [{ level: "ok", subject, detail: `Changes must pass: ${settings.check_command}` }];
+  const guards = settings.forge.kind === "local" ? "review" : "review and the forge's own checks";
+  const detail = `It is not set, so only ${guards} can stop a broken change.`;
+  return [{ level: "warning", subject, detail, fix: "Set check_command to the command that runs your tests." }];
+}

@@ -1,0 +1,85 @@
+import { existsSync } from "node:fs";
+import { writeFile } from "node:fs/promises";
+import { join, resolve } from "node:path";
+import { stringify } from "yaml";
+import { loadSettings } from "../config/load.ts";
+import { messageOf, UserError } from "../domain/errors.ts";
+import { type ForgeSettings, type Settings, settingsSchema } from "../domain/settings.ts";
+import { gitLine } from "../process/git.ts";
+import { currentBranch, findCheckout, originOf } from "../workspace/checkout.ts";
+import { type Commands, detectCommands } from "./detect-commands.ts";
+import { detectForge, parseOrigin } from "./detect-forge.ts";
+import { findProgram } from "./detect-program.ts";
+import type { ProjectOptions } from "./project.ts";
+
+export interface Detected extends Commands {
+  forge: ForgeSettings;
+  /** The host of `origin`, where it has one. */
+  host: string | undefined;
+  base: string | undefined;
+  hasClaude: boolean;
+}
+
+export type Choices = Pick<Settings, "merge" | "max_daily_cost_usd">;
+
+interface InitOptions extends Pick<ProjectOptions, "cwd" | "env" | "configFile"> {
+  /** Gives undefined to leave without writing. */
+  choose(detected: Detected, suggested: Choices): Promise<Choices | undefined>;
+}
+
+type InitResult =
+  | { kind: "exists" | "cancelled"; file: string }
+  | { kind: "written"; file: string; detected: Detected; choices: Choices };
+
+/** Writes a first settings file from what the checkout shows, and never replaces one. */
+export async function init({ cwd, env, configFile, choose }: InitOptions): Promise<InitResult> {
+  const { root } = await findCheckout(cwd);
+  const file = configFile === undefined ? join(root, "hydraflow.yaml") : resolve(cwd, configFile);
+  if (existsSync(file)) return { kind: "exists", file };
+  // This refuses a misnamed file, such as hydraflow.yml, whose settings ours would hide.
+  if (configFile === undefined) await loadSettings({ root, env });
+
+  const origin = parseOrigin((await originOf(root)) ?? "");
+  const forge = await detectForge(origin);
+  const local = forge.kind === "local";
+  const detected: Detected = {
+    forge,
+    host: origin?.host,
+    base: local ? await currentBranch(root) : await defaultBranchOfOrigin(root),
+    hasClaude: findProgram("claude", root, env) !== undefined,
+    ...detectCommands(root),
+  };
+  const { max_daily_cost_usd } = settingsSchema.parse({});
+  const choices = await choose(detected, { merge: local ? "auto" : "manual", max_daily_cost_usd });
+  if (!choices) return { kind: "cancelled", file };
+
+  try {
+    await writeFile(file, settingsText(detected, choices), { flag: "wx" });
+  } catch (error) {
+    if (existsSync(file) && error instanceof Error && "code" in error && error.code === "EEXIST") {
+      return { kind: "exists", file };
+    }
+    throw new UserError(`Could not write ${file} (${messageOf(error)}). Check that its folder exists and is writable.`);
+  }
+  return { kind: "written", file, detected, choices };
+}
+
+/** Not the branch that is checked out, which may be anyone's work in progress. */
+async function defaultBranchOfOrigin(root: string): Promise<string | undefined> {
+  const target = await gitLine(["symbolic-ref", "--quiet", "refs/remotes/origin/HEAD"], { cwd: root, accept: [1] });
+  return /^refs\/remotes\/origin\/(.+)$/.exec(target)?.[1];
+}
+
+function settingsText({ forge, base, setup, check }: Detected, choices: Choices): string {
+  const entry = (key: keyof Settings, comment: string, value: unknown, example = ""): string =>
+    `# ${comment}\n${value === undefined ? `# ${key}: ${example}\n` : stringify({ [key]: value }, { lineWidth: 0 })}`;
+  return [
+    entry("forge", "Where issues and pull requests live. Tokens go in the environment, never here.", forge),
+    entry("base_branch", "The branch to merge into.", base, "main"),
+    entry("agent", "The coding agent.", { kind: "claude" }),
+    entry("setup_command", "Makes a fresh workspace ready to build.", setup, "make setup"),
+    entry("check_command", "Every change must pass this.", check, "make test"),
+    entry("merge", "manual waits for your /approve; auto merges once review and checks pass.", choices.merge),
+    entry("max_daily_cost_usd", "No agent run starts once a day has cost this much.", choices.max_daily_cost_usd),
+  ].join("\n");
+}

@@ -1,0 +1,29 @@
+import { select, text } from "@clack/prompts";
+import type { Choices } from "../app/init.ts";
+
+/** The two questions of `init`. Undefined on Ctrl-C. */
+export async function askChoices(suggested: Choices): Promise<Choices | undefined> {
+  const merge = await select<Choices["merge"]>({
+    message: "When a change has passed review and checks, what happens?",
+    options: [
+      { value: "manual", label: "It waits for my /approve" },
+      { value: "auto", label: "It merges" },
+    ],
+    initialValue: suggested.merge,
+  });
+  if (typeof merge === "symbol") return undefined;
+
+  const usual = String(suggested.max_daily_cost_usd);
+  const budget = await text({
+    message: "How many dollars may agents spend in a day?",
+    placeholder: usual,
+    defaultValue: usual,
+    validate: (typed) => (!typed || dollarsIn(typed) > 0 ? undefined : "Give an amount above 0, such as 50."),
+  });
+  return typeof budget === "symbol" ? undefined : { merge, max_daily_cost_usd: dollarsIn(budget) };
+}
+
+/** Zero where the text is no amount. */
+function dollarsIn(typed: string): number {
+  return Number(/^\$?(\d{1,9}(?:\.\d{1,2})?)$/.exec(typed.trim())?.[1] ?? 0);
+}

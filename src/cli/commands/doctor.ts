@@ -1,0 +1,26 @@
+import type { Command } from "commander";
+import { createLog } from "../log.ts";
+import { examples, type JsonOption, jsonOption } from "../options.ts";
+import { printResult } from "../output.ts";
+
+const EXIT_STATUS = { ready: 0, problems: 1, unusable: 2 } as const;
+
+export function addDoctor(program: Command): void {
+  program
+    .command("doctor")
+    .summary("check the set-up")
+    .description("Check the settings, git, forge access and agents, and name each fix. It changes nothing.")
+    .addOption(jsonOption())
+    .addHelpText("after", examples("hydraflow doctor", "hydraflow doctor --json"))
+    .action(async (options: JsonOption, command: Command) => {
+      const { config, repo } = command.optsWithGlobals<{ config?: string; repo?: string }>();
+      const [{ doctor }, { findingsText }] = await Promise.all([
+        import("../../app/doctor.ts"),
+        import("../views/findings.ts"),
+      ]);
+      const place = { cwd: process.cwd(), env: process.env, configFile: config, repo };
+      const { verdict, findings } = await doctor({ ...place, log: createLog() });
+      await printResult(options, { ok: verdict === "ready", findings }, () => findingsText(findings, process.stdout));
+      process.exitCode = EXIT_STATUS[verdict];
+    });
+}

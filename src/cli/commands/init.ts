@@ -1,0 +1,33 @@
+import type { Command } from "commander";
+import type { Choices, Detected } from "../../app/init.ts";
+import { UsageError, UserError } from "../../domain/errors.ts";
+import { examples } from "../options.ts";
+import { print } from "../output.ts";
+import { canPrompt, printable } from "../terminal.ts";
+
+export function addInit(program: Command): void {
+  program
+    .command("init")
+    .summary("write hydraflow.yaml for this repository")
+    .description("Detect the forge, base branch, agent and commands, ask two questions, and write hydraflow.yaml.")
+    .option("-y, --yes", "ask nothing; on a remote forge, merges then wait for your approval")
+    .addHelpText("after", examples("hydraflow init && hydraflow run", "hydraflow init --yes"))
+    .action(async ({ yes = false }: { yes?: boolean }, command: Command) => {
+      const { config } = command.optsWithGlobals<{ config?: string }>();
+      const [{ init }, { detectedText, writtenText }] = await Promise.all([
+        import("../../app/init.ts"),
+        import("../views/init-text.ts"),
+      ]);
+      const choose = async (detected: Detected, suggested: Choices): Promise<Choices | undefined> => {
+        if (!yes && !canPrompt()) {
+          throw new UsageError("There is no terminal to ask in. Run `hydraflow init --yes` to take the defaults.");
+        }
+        await print(detectedText(detected));
+        return yes ? suggested : (await import("../ask-choices.ts")).askChoices(suggested);
+      };
+      const result = await init({ cwd: process.cwd(), env: process.env, configFile: config, choose });
+      if (result.kind === "written") return print(writtenText(result.file, result.detected, result.choices));
+      if (result.kind === "cancelled") throw new UserError("Cancelled. Nothing was written.");
+      await print(`${printable(result.file)} already exists, and was left as it is. \`hydraflow doctor\` checks it.`);
+    });
+}

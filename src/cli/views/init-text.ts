@@ -1,0 +1,43 @@
+import type { Choices, Detected } from "../../app/init.ts";
+import { printable } from "../terminal.ts";
+
+const TOKENS = {
+  github: "Sign in with `gh auth login`, or set HYDRAFLOW_TOKEN, if you have done neither.",
+  gitea: "Set HYDRAFLOW_TOKEN to a Gitea access token.",
+} as const;
+
+export function detectedText({ forge, host, base, hasClaude, setup, check }: Detected): string {
+  const local = host ? `local, as ${host} did not answer as Gitea or GitHub Enterprise Server does` : "local";
+  const remote = `${forge.kind}, ${forge.repo}${forge.api_url ? ` at ${forge.api_url}` : ""}`;
+  return printable(
+    [
+      `Forge        ${forge.kind === "local" ? local : remote}`,
+      `Base branch  ${base ?? (forge.kind === "local" ? "none is checked out" : "the repository's default")}`,
+      `Agent        claude${hasClaude ? "" : " (not found on PATH)"}`,
+      `Setup        ${setup ?? "none found"}`,
+      `Check        ${check ?? "none found"}`,
+    ].join("\n"),
+  );
+}
+
+export function writtenText(file: string, { forge, hasClaude, check }: Detected, choices: Choices): string {
+  const merges = choices.merge === "manual" ? "Merges wait for your /approve" : "Changes merge by themselves";
+  const advice =
+    forge.kind === "local"
+      ? []
+      : [
+          "",
+          "A forge does not notify you of your own comments, so with your own token you would miss the questions.",
+          `Give HydraFlow a bot account${forge.kind === "github" ? " or a GitHub App" : ""} of its own.`,
+        ];
+  const steps = [
+    ...(hasClaude ? [] : ["Install the agent: `npm install -g @anthropic-ai/claude-code`."]),
+    ...(check ? [] : ["Set check_command in the file to the command that runs your tests."]),
+    ...(forge.kind === "local"
+      ? ['File an issue: `hydraflow issue new --title "…"`.']
+      : [TOKENS[forge.kind], "Give an issue the label hydraflow-find."]),
+    "Start with `hydraflow run`. If anything is amiss, `hydraflow doctor` names the fix.",
+  ];
+  const written = `Wrote ${printable(file)}. ${merges}, and the daily budget is $${choices.max_daily_cost_usd}.`;
+  return ["", written, ...advice, "", "Next:", ...steps.map((step) => `  - ${step}`)].join("\n");
+}
