@@ -1,0 +1,64 @@
+import type { PullRequest } from "../../domain/issue.ts";
+import type { Forge } from "../../ports/forge.ts";
+import { gitEnvironment } from "../git-credentials.ts";
+import type { RemoteOptions } from "../remote.ts";
+import { readChecks, readLog, rerun } from "./checks.ts";
+import { Client } from "./client.ts";
+import { diagnose } from "./diagnose.ts";
+import { readDiscussion } from "./discussion.ts";
+import { changes, editedSince, listIssues, readIssue } from "./issue-reader.ts";
+import { createIssueWriter } from "./issue-writer.ts";
+import { createMerging } from "./merging.ts";
+import { canWrite } from "./permissions.ts";
+import {
+  defaultBranch,
+  deleteBranch,
+  ensurePullRequest,
+  findPullRequest,
+  pullRequestOf,
+  readPull,
+} from "./pull-requests.ts";
+import { repositorySchema, userSchema } from "./schemas.ts";
+
+export { readWebhook } from "./webhook.ts";
+
+async function gitAddress(client: Client): Promise<{ url: string; env: Record<string, string> }> {
+  const url = (await client.get("", repositorySchema)).clone_url;
+  // Gitea takes the account from the token, and ignores the name.
+  return { url, env: gitEnvironment(url, "hydraflow", client.token()) };
+}
+
+export function createForge(options: RemoteOptions): Forge {
+  const client = new Client(options);
+  const { merge, readProtection } = createMerging(client);
+  let login: string | undefined;
+  return {
+    ...createIssueWriter(client),
+    async self(): Promise<string> {
+      login ??= (await client.get("~/user", userSchema)).login;
+      return login;
+    },
+    canWrite: canWrite.bind(null, client),
+    changes: changes.bind(null, client),
+    listIssues: listIssues.bind(null, client),
+    readIssue: readIssue.bind(null, client),
+    findPullRequest: findPullRequest.bind(null, client),
+    readPullRequest: async (number: number): Promise<PullRequest> =>
+      pullRequestOf(client, await readPull(client, number)),
+    ensurePullRequest: ensurePullRequest.bind(null, client),
+    merge,
+    deleteBranch: deleteBranch.bind(null, client),
+    server: {
+      defaultBranch: defaultBranch.bind(null, client),
+      gitAddress: gitAddress.bind(null, client),
+      secrets: (): string[] => client.secrets(),
+      editedSince: editedSince.bind(null, client),
+      readDiscussion: readDiscussion.bind(null, client),
+      readChecks: readChecks.bind(null, client),
+      readProtection,
+      rerun: rerun.bind(null, client),
+      readLog: readLog.bind(null, client),
+      diagnose: diagnose.bind(null, client),
+    },
+  };
+}

@@ -1,0 +1,102 @@
+import { createHash } from "node:crypto";
+import { UserError } from "../../domain/errors.ts";
+import type { Change, Comment, Issue, IssueHeader } from "../../domain/issue.ts";
+import type { Changes } from "../../ports/forge.ts";
+import type { Client } from "./client.ts";
+import { entrySchema, type GiteaEntry, type GiteaIssue, issueSchema, listOf } from "./schemas.ts";
+
+/** Each look overlaps the last: times are whole seconds, and a change is stamped before it is committed. */
+const OVERLAP_MS = 10_000;
+const LISTING_ATTEMPTS = 5;
+
+function headerOf(issue: GiteaIssue): IssueHeader {
+  const { number, title, body, state, comments, updated_at } = issue;
+  const labels = [...new Set(issue.labels.map(({ name }) => name))].sort();
+  const content = JSON.stringify([updated_at, title, body, state, labels, comments]);
+  const version = createHash("sha256").update(content).digest("base64url").slice(0, 22);
+  return { number, title, state, labels, updatedAt: updated_at, version, commentCount: comments };
+}
+
+function headersOf(issues: readonly GiteaIssue[]): IssueHeader[] {
+  const byNumber = new Map(issues.filter((issue) => !issue.pull_request).map((issue) => [issue.number, issue]));
+  return [...byNumber.values()].map(headerOf).sort((a, b) => a.number - b.number);
+}
+
+/** `began` is the server's time, so that our own clock is never compared with its stamps. */
+async function search(client: Client, query: string): Promise<{ issues: GiteaIssue[]; began: number }> {
+  for (let attempt = 0; attempt < LISTING_ATTEMPTS; attempt++) {
+    const issues: GiteaIssue[] = [];
+    let first: Headers | undefined;
+    let shrank = false;
+    for await (const { items, headers } of client.pages(`/issues?${query}`, listOf(issueSchema))) {
+      first ??= headers;
+      issues.push(...items);
+      const total = Number(headers.get("x-total-count") ?? Number.NaN);
+      // An issue that left the list moved the rest up, so one may have slipped between two pages.
+      shrank ||= total < Number(first.get("x-total-count"));
+      if (issues.length >= total) break;
+    }
+    const newest = issues.reduce((latest, issue) => Math.max(latest, issue.updated_at), 0);
+    if (!shrank) return { issues, began: Date.parse(first?.get("date") ?? "") || newest };
+  }
+  throw new UserError("Gitea's list of issues kept changing while it was read. Try again in a moment.");
+}
+
+function since(time: number): string {
+  return `since=${new Date(Math.max(time, 0)).toISOString()}`;
+}
+
+/** The cursor is the server's time, then the pull requests last seen, so that the overlap does not name them again. */
+export async function changes(client: Client, cursor: string | undefined): Promise<Changes> {
+  const [time, ...known] = cursor?.split(" ") ?? [];
+  const query = time === undefined ? "state=open" : `state=all&${since(Number(time) - OVERLAP_MS)}`;
+  const { issues, began } = await search(client, query);
+  const pulls = issues
+    .filter((issue) => issue.pull_request)
+    .map((pull) => ({ number: pull.number, mark: `${pull.number}:${headerOf(pull).version}` }));
+  return {
+    issues: headersOf(issues),
+    pullRequests: pulls.filter(({ mark }) => !known.includes(mark)).map(({ number }) => number),
+    cursor: [began, ...pulls.map(({ mark }) => mark)].join(" "),
+  };
+}
+
+export async function listIssues(client: Client, closedSince: number): Promise<IssueHeader[]> {
+  const open = await search(client, "type=issues&state=open");
+  const closed = await search(client, `type=issues&state=closed&${since(closedSince)}`);
+  return headersOf([...open.issues, ...closed.issues.filter((issue) => issue.updated_at >= closedSince)]);
+}
+
+function changeOf({ id, type, user, body, label, created_at }: GiteaEntry): Change[] {
+  const change = { id, actor: user.author, at: created_at };
+  if (type === "close") return [{ ...change, kind: "closed" }];
+  if (type === "reopen") return [{ ...change, kind: "reopened" }];
+  if (type !== "label" || !label) return [];
+  return [{ ...change, kind: body === "1" ? "labelled" : "unlabelled", label: label.name }];
+}
+
+export function commentOf({ id, user, body, created_at }: Omit<GiteaEntry, "type">): Comment {
+  return { id, ...user, body, at: created_at };
+}
+
+export async function readIssue(client: Client, number: number): Promise<Issue | undefined> {
+  const issue = await client.find(`/issues/${number}`, issueSchema);
+  if (!issue || issue.pull_request) return undefined;
+  // Read second, so that the version is never newer than what comes with it.
+  const timeline = await client.list(`/issues/${number}/timeline`, listOf(entrySchema));
+  return {
+    ...headerOf(issue),
+    body: issue.body,
+    author: issue.user.author,
+    comments: timeline.filter(({ type }) => type === "comment").map(commentOf),
+    history: timeline.flatMap(changeOf),
+  };
+}
+
+/**
+ * An edit of the body leaves no trace in the API but `updated_at`, which any later comment or label overwrites.
+ * So whatever moved it may hide an edit, and counts as one.
+ */
+export async function editedSince(client: Client, number: number, time: number): Promise<boolean> {
+  return (await client.get(`/issues/${number}`, issueSchema)).updated_at > time;
+}

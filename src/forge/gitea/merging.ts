@@ -1,0 +1,132 @@
+import { z } from "zod";
+import type { Protection } from "../../domain/pull-request.ts";
+import type { MergeMethod } from "../../domain/settings.ts";
+import type { MergeRequest, MergeResult } from "../../ports/forge.ts";
+import { requiredNames } from "./check-patterns.ts";
+import { readChecks } from "./checks.ts";
+import { type Client, complaintOf, failureOf } from "./client.ts";
+import { findBranch, readPull } from "./pull-requests.ts";
+import {
+  type GiteaBranch,
+  type GiteaPull,
+  type GiteaRepository,
+  listOf,
+  repositorySchema,
+  reviewSchema,
+} from "./schemas.ts";
+
+/** After a push, Gitea refuses to merge until it has looked for conflicts. */
+const SETTLING_WAITS_MS = [500, 1000, 2000, 4000, 8000];
+
+const ruleSchema = z.object({ block_on_outdated_branch: z.boolean() });
+const comparisonSchema = z.object({ total_commits: z.number() });
+
+interface Merging {
+  readProtection(pullRequest: number): Promise<Protection>;
+  merge(request: MergeRequest): Promise<MergeResult>;
+}
+
+/** In order of preference. */
+export function allowedMethods(repository: GiteaRepository): MergeMethod[] {
+  const allowed = {
+    squash: repository.allow_squash_merge,
+    merge: repository.allow_merge_commits,
+    rebase: repository.allow_rebase,
+  };
+  return (["squash", "merge", "rebase"] as const).filter((method) => allowed[method]);
+}
+
+async function obstacle(client: Client, pull: GiteaPull, base: GiteaBranch | undefined): Promise<string | undefined> {
+  if (pull.draft) return "The pull request is a draft. Take the WIP prefix off its title.";
+  if (!base?.protected) return undefined;
+  if (!base.user_can_merge) return `This account may not merge into ${pull.base.label}. Allow it, or merge by hand.`;
+  if (base.required_approvals === 0) return undefined;
+  const reviews = await client.list(`/pulls/${pull.number}/reviews`, listOf(reviewSchema));
+  const given = reviews.filter(
+    ({ state, official, dismissed }) => state === "APPROVED" && official && !dismissed,
+  ).length;
+  if (given >= base.required_approvals) return undefined;
+  return `The pull request has ${given} of the ${base.required_approvals} approving reviews that it needs.`;
+}
+
+export function createMerging(client: Client): Merging {
+  // Only an admin may read whether a branch must be up to date. Others learn it from a refused merge.
+  const refusedAsBehind = new Map<number, string>();
+
+  async function isBehind(pull: GiteaPull, base: GiteaBranch | undefined): Promise<boolean> {
+    if (!base?.protected) return false;
+    const name = encodeURIComponent(base.effective_branch_protection_name);
+    const rule = name === "" ? undefined : await client.find(`/branch_protections/${name}`, ruleSchema);
+    if (!(rule?.block_on_outdated_branch ?? refusedAsBehind.get(pull.number) === pull.head.sha)) return false;
+    return (await client.get(`/compare/${pull.head.sha}...${base.commit.id}`, comparisonSchema)).total_commits > 0;
+  }
+
+  async function readProtection(number: number): Promise<Protection> {
+    const pull = await readPull(client, number);
+    const base = await findBranch(client, pull.base.label);
+    const patterns = base?.enable_status_check ? base.status_check_contexts : [];
+    const checks = patterns.length > 0 ? await readChecks(client, pull.head.sha) : [];
+    const required = requiredNames(
+      patterns,
+      checks.map(({ name }) => name),
+    );
+    if (await isBehind(pull, base)) return { required, state: "behind" };
+    const met = checks.filter(({ state }) => state === "passed" || state === "skipped").map(({ name }) => name);
+    const unmet = required.filter((name) => !met.includes(name));
+    const reason =
+      (await obstacle(client, pull, base)) ??
+      (unmet.length > 0 ? `These required checks have not passed: ${unmet.join(", ")}.` : undefined);
+    return reason === undefined ? { required, state: "satisfied" } : { required, state: "blocked", reason };
+  }
+
+  /** `settling` means that nothing was merged, so asking again is safe. */
+  async function attempt(request: MergeRequest, method: MergeMethod): Promise<MergeResult | "settling"> {
+    const { pullRequest, head } = request;
+    const pull = await readPull(client, pullRequest);
+    if (pull.merged) return { kind: "merged" };
+    if (pull.state === "closed") return { kind: "refused", reason: "The pull request is closed. Reopen it." };
+    if (pull.head.sha !== head || pull.base.sha !== request.base) return { kind: "moved" };
+
+    // Without `force_merge`, Gitea holds an admin to every rule.
+    const reply = await client.send("POST", `/pulls/${pullRequest}/merge`, {
+      Do: method,
+      head_commit_id: head,
+      MergeTitleField: request.title,
+      MergeMessageField: request.message,
+    });
+    if (reply.ok) return { kind: "merged" };
+    if (reply.status !== 405 && reply.status !== 409) throw failureOf(reply);
+    const complaint = complaintOf(reply);
+    if (/out of date/i.test(complaint)) return { kind: "moved" };
+    if (/try again later/i.test(complaint)) return "settling";
+    if (/behind the base/i.test(complaint)) {
+      refusedAsBehind.set(pullRequest, head);
+      // For a moment after the base was merged in, Gitea still counts the branch as behind.
+      return (await isBehind(pull, await findBranch(client, pull.base.label))) ? { kind: "moved" } : "settling";
+    }
+    if ((await readPull(client, pullRequest)).merged) return { kind: "merged" };
+    return {
+      kind: "refused",
+      reason: `Gitea refused the merge: ${complaint}. The pull request's page says what it needs.`,
+    };
+  }
+
+  async function merge(request: MergeRequest): Promise<MergeResult> {
+    const allowed = allowedMethods(await client.get("", repositorySchema));
+    const method = request.method ?? allowed[0] ?? "squash";
+    if (!allowed.includes(method) && !(await readPull(client, request.pullRequest)).merged) {
+      return { kind: "refused", reason: `The repository does not allow ${method}. Allow it, or change merge_method.` };
+    }
+    for (const ms of [...SETTLING_WAITS_MS, 0]) {
+      const result = await attempt(request, method);
+      if (result !== "settling") return result;
+      await client.wait(ms);
+    }
+    return {
+      kind: "refused",
+      reason: "Gitea sees a conflict, or is still looking for one. See the pull request's page.",
+    };
+  }
+
+  return { readProtection, merge };
+}

@@ -1,0 +1,69 @@
+import { z } from "zod";
+import type { PullRequest } from "../../domain/issue.ts";
+import type { PullRequestText } from "../../ports/forge.ts";
+import { type Client, parse } from "./client.ts";
+import { branchSchema, type GiteaBranch, type GiteaPull, listOf, pullSchema, repositorySchema } from "./schemas.ts";
+
+const refsSchema = listOf(z.object({ ref: z.string(), object: z.object({ sha: z.string() }) }));
+
+function encodeBranch(branch: string): string {
+  return branch.split("/").map(encodeURIComponent).join("/");
+}
+
+export function findBranch(client: Client, branch: string): Promise<GiteaBranch | undefined> {
+  return client.find(`/branches/${encodeBranch(branch)}`, branchSchema);
+}
+
+export async function defaultBranch(client: Client): Promise<string> {
+  return (await client.get("", repositorySchema)).default_branch;
+}
+
+async function baseBranch(client: Client): Promise<string> {
+  return client.options.baseBranch ?? defaultBranch(client);
+}
+
+export function readPull(client: Client, number: number): Promise<GiteaPull> {
+  return client.get(`/pulls/${number}`, pullSchema);
+}
+
+export async function pullRequestOf(client: Client, pull: GiteaPull): Promise<PullRequest> {
+  const { number, state, merged, head } = pull;
+  if (state === "open") return { number, state, branch: head.label, head: head.sha };
+  // `head.sha` goes on following the branch after the pull request has ended. Its own ref stays.
+  const refs = await client.find(`/git/refs/pull/${number}/head`, refsSchema);
+  return { number, state: merged ? "merged" : "closed", branch: head.label, head: refs?.[0]?.object.sha ?? head.sha };
+}
+
+/** The newest in that state. A fork's branch of the same name is somebody else's. */
+async function findPull(client: Client, branch: string, state: GiteaPull["state"]): Promise<GiteaPull | undefined> {
+  for await (const { items } of client.pages(`/pulls?state=${state}`, listOf(pullSchema))) {
+    const own = items.filter(({ head, base }) => head.label === branch && head.repo_id === base.repo_id);
+    if (own.length > 0) return own.sort((a, b) => b.number - a.number)[0];
+  }
+  return undefined;
+}
+
+export async function findPullRequest(client: Client, branch: string): Promise<PullRequest | undefined> {
+  const open = await findPull(client, branch, "open");
+  // A list's heads can lag behind a push.
+  if (open) return pullRequestOf(client, await readPull(client, open.number));
+  // This names any one of the branch's pull requests. It saves reading all closed ones where there is none.
+  const base = encodeURIComponent(await baseBranch(client));
+  const any = await client.find(`/pulls/${base}/${encodeBranch(branch)}`, pullSchema);
+  return any && pullRequestOf(client, (await findPull(client, branch, "closed")) ?? any);
+}
+
+export async function ensurePullRequest(client: Client, branch: string, text: PullRequestText): Promise<PullRequest> {
+  const open = await findPull(client, branch, "open");
+  if (open) return pullRequestOf(client, await readPull(client, open.number));
+  const reply = await client.write("POST", "/pulls", { ...text, head: branch, base: await baseBranch(client) });
+  return pullRequestOf(client, parse(reply, pullSchema));
+}
+
+export async function deleteBranch(client: Client, branch: string, head: string): Promise<void> {
+  const open = await findPull(client, branch, "open");
+  if ((await findBranch(client, branch))?.commit.id !== head) return;
+  // Gitea would close it too, but in its own time, and might take a new pull request of that branch with it.
+  if (open) await client.write("PATCH", `/issues/${open.number}`, { state: "closed" });
+  await client.write("DELETE", `/branches/${encodeBranch(branch)}`);
+}

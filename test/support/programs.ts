@@ -1,0 +1,45 @@
+import { accessSync, constants } from "node:fs";
+import { delimiter, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { execa } from "execa";
+
+const CACHE = fileURLToPath(new URL("../../.cache/programs", import.meta.url));
+
+export interface Program {
+  command: string;
+  /** Its package on conda-forge, with a version if need be. */
+  conda: string;
+}
+
+export const GITEA: Program = { command: "gitea", conda: "gitea=1.25" };
+
+function findIn(folders: string[], command: string) {
+  return folders
+    .map((folder) => join(folder, command))
+    .find((file) => {
+      try {
+        accessSync(file, constants.X_OK);
+        return true;
+      } catch {
+        return false;
+      }
+    });
+}
+
+const searchPath = () => (process.env.PATH ?? "").split(delimiter).filter(Boolean);
+
+/** The program's file, from PATH or from an earlier fetch. */
+export function findProgram({ command }: Program) {
+  return findIn([...searchPath(), join(CACHE, command, "bin")], command);
+}
+
+/** Fetches the program unless it is here already. Returns why it cannot be had, or nothing. */
+export async function provide(program: Program) {
+  if (findProgram(program)) return undefined;
+  const micromamba = findIn(searchPath(), "micromamba");
+  if (!micromamba) return `neither ${program.command} nor micromamba is on PATH`;
+  const prefix = join(CACHE, program.command);
+  const args = ["create", "--yes", "--quiet", "--prefix", prefix, "--override-channels", "--channel", "conda-forge"];
+  const { stderr } = await execa(micromamba, [...args, program.conda], { reject: false, timeout: 600_000 });
+  return findProgram(program) ? undefined : `micromamba could not fetch ${program.conda}: ${stderr}`;
+}
