@@ -1,0 +1,35 @@
+// `npm run bench [-- NAME…]` runs the scenarios named, or all, and exits 1 if a target is missed.
+import { messageOf } from "../src/domain/errors.ts";
+import { clearIssue } from "./clear-issue.ts";
+import { idle } from "./idle.ts";
+import type { Measurement } from "./scenario.ts";
+import { slowAgents } from "./slow-agents.ts";
+import { waiting } from "./waiting.ts";
+
+const SCENARIOS = [idle, waiting, clearIssue, slowAgents];
+
+function report({ what, value, atMost, details = [] }: Measurement) {
+  const missed = atMost !== undefined && value > atMost;
+  if (missed) process.exitCode = 1;
+  console.log(`  ${what}: ${value}${atMost === undefined ? "" : ` (at most ${atMost}: ${missed ? "MISSED" : "met"})`}`);
+  for (const line of details) console.log(`    ${line}`);
+}
+
+const wanted = process.argv.slice(2);
+const names = SCENARIOS.map(({ name }) => name);
+const unknown = wanted.find((name) => !names.includes(name));
+if (unknown !== undefined) {
+  console.error(`There is no scenario "${unknown}". Choose from: ${names.join(", ")}.`);
+  process.exit(2);
+}
+
+for (const { name, about, run } of SCENARIOS) {
+  if (wanted.length > 0 && !wanted.includes(name)) continue;
+  console.log(`\n${name}: ${about}`);
+  try {
+    for (const measurement of await run()) report(measurement);
+  } catch (error) {
+    process.exitCode = 1;
+    console.error(`  Could not measure it. ${messageOf(error)}`);
+  }
+}
