@@ -41,6 +41,8 @@ export function createMerge(
       );
     }
 
+    // A merge is decided on what GitHub says now, not on what was kept for polling.
+    judge.forget();
     const { protection, tip, rules, queue } = await judge.judge(pull);
     if (protection.state === "queued") return { kind: "queued" };
     if (tip !== request.base && !queue) return { kind: "moved" };

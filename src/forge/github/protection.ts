@@ -9,13 +9,13 @@ import { type Rule, readRules } from "./rules.ts";
 import type { Pull } from "./schemas.ts";
 import { MINUTE } from "./wait.ts";
 
-const STANDING = `query($owner: String!, $name: String!, $number: Int!) {
+const STANDING = `query($owner: String!, $name: String!, $number: Int!, $threads: Boolean!) {
   repository(owner: $owner, name: $name) {
     pullRequest(number: $number) {
       reviewDecision
       isMergeQueueEnabled
       isInMergeQueue
-      reviewThreads(first: 100) { totalCount nodes { isResolved } }
+      reviewThreads(first: 100) @include(if: $threads) { totalCount nodes { isResolved } }
     }
   }
 }`;
@@ -87,12 +87,17 @@ export class Judge {
   }
 
   /** GraphQL has no conditional requests, so its answer is kept until the pull request changes, or for a minute. */
-  async #standing({ number, head, updated_at, mergeable_state }: Pull): Promise<Standing | undefined> {
+  async #standing(pull: Pull): Promise<Standing | undefined> {
+    const { number, head, updated_at, mergeable_state } = pull;
     const reviews = (await readReviews(this.#client, number)).map(({ state }) => state);
     return this.#standings.get(JSON.stringify([number, head.sha, updated_at, mergeable_state, reviews]), async () => {
       const [owner, name] = this.#client.options.repo.split("/");
       const schema = z.object({ repository: z.object({ pullRequest: standingSchema }) });
-      const answer = await this.#client.graphql(STANDING, { owner, name, number }, schema);
+      const answer = await this.#client.graphql(
+        STANDING,
+        { owner, name, number, threads: pull.review_comments > 0 },
+        schema,
+      );
       return "data" in answer ? answer.data.repository.pullRequest : undefined;
     });
   }
