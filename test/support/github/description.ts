@@ -127,7 +127,7 @@ export function openDescription() {
       if (value === null) return null;
       if (schema.$ref) return fill(components.schemas[schema.$ref.split("/")[3] ?? ""] ?? {}, value, name);
       if (schema.orNull) return value === undefined ? null : fill(schema.orNull, value, name);
-      if (schema.allOf) return schema.allOf.reduce((filled, part) => fill(part, filled, name), value);
+      if (schema.allOf) return schema.allOf.reduce<unknown>((filled, part) => fill(part, filled, name), value);
       if (Array.isArray(value)) return value.map((item) => fill(schema.items ?? {}, item, name));
       if (schema.properties && (value === undefined || typeof value === "object")) {
         const filled: Record<string, unknown> = { ...value };
