@@ -1,0 +1,46 @@
+import type { AgentSettings } from "../../domain/settings.ts";
+import type { Agent, AgentReport, AgentRequest, TranscriptLine } from "../../ports/agent.ts";
+import { buildEnvironment } from "../../process/environment.ts";
+import { type AgentContext, type Progress, resultWithoutAnswer, runProgram } from "../program.ts";
+import { resultOfCode } from "./errors.ts";
+import { profileOf } from "./profiles.ts";
+import { Session } from "./session.ts";
+
+const REMEDY = "Install it, or correct the agent's `command`, such as [gemini, --acp].";
+
+/** Any program that speaks the Agent Client Protocol on its standard input and output. */
+export function createAcpAgent(agent: AgentSettings, context: AgentContext): Agent {
+  const argv = agent.command ?? [];
+  const profile = profileOf(argv, context.env);
+  const allow = { prefixes: profile.prefixes, names: [...agent.env, ...context.settings.workspace.env] };
+  const env = { ...profile.defaults, ...buildEnvironment(context.env, allow), ...profile.enforced };
+
+  async function run(request: AgentRequest): Promise<AgentReport> {
+    const objection = profile.objectionTo?.(request.directory);
+    if (objection !== undefined) return { result: { kind: "failed", reason: objection }, usage: {} };
+
+    const session = new Session(request);
+    const onOutput = (line: string): Progress => {
+      session.receive(line);
+      return "working";
+    };
+    // Only standard error comes this way: the program's own log, never the model's words.
+    const onLog = (line: TranscriptLine): void => {
+      request.onTranscript(line);
+      const status = profile.retriedStatus?.(line.text);
+      if (status !== undefined) session.settle(resultOfCode(status, line.text));
+    };
+    const conversation = session.converse(agent.model);
+    const end = await runProgram(
+      { argv, env, login: profile.login, input: session.wire.input, onOutput, askToExit: () => session.leave() },
+      { ...request, signal: AbortSignal.any([request.signal, session.over]), onTranscript: onLog },
+      context,
+    );
+    session.wire.close();
+    await conversation;
+    const { result = resultWithoutAnswer(end, REMEDY), usage } = session.finish();
+    return { result: request.signal.aborted && result.kind !== "answer" ? { kind: "stopped" } : result, usage };
+  }
+
+  return { provider: profile.provider, run };
+}

@@ -1,0 +1,157 @@
+import {
+  type ClientContext,
+  client,
+  PROTOCOL_VERSION,
+  type RequestPermissionRequest,
+  type RequestPermissionResponse,
+} from "@agentclientprotocol/sdk";
+import { z } from "zod";
+import { messageOf } from "../../domain/errors.ts";
+import type { RunResult, Usage } from "../../domain/events.ts";
+import type { AgentRequest } from "../../ports/agent.ts";
+import { shorten } from "../claude/events.ts";
+import { parseJsonLine } from "../json-line.ts";
+import { problemOf, repairPrompt, stillInvalid } from "../repair.ts";
+import { askForJson, finalJson } from "./answer.ts";
+import { resultOfError } from "./errors.ts";
+import { addTokens, tokensSchema } from "./meter.ts";
+import { chooseModel, sessionSchema } from "./model.ts";
+import { answerOnce, mayUse } from "./permission.ts";
+import { notificationSchema, Updates } from "./updates.ts";
+import { messageSchema, Wire } from "./wire.ts";
+
+const turnSchema = z.object({ stopReason: z.string(), usage: tokensSchema.optional().catch(undefined) });
+
+/** Our files and terminals are outside the sandbox, so the agent must use its own. */
+const CAPABILITIES = { fs: { readTextFile: false, writeTextFile: false }, terminal: false };
+
+/** The client's side of one run: a turn for the work, and at most one more to repair the answer. */
+export class Session {
+  readonly wire = new Wire();
+  readonly #request: AgentRequest;
+  readonly #updates: Updates;
+  readonly #over = new AbortController();
+  #usage: Usage = {};
+  #result: RunResult | undefined;
+  /** The session's id, while a turn runs in it. */
+  #busy: string | undefined;
+
+  constructor(request: AgentRequest) {
+    this.#request = request;
+    this.#updates = new Updates((line) => request.onTranscript(line));
+  }
+
+  /** Aborts once the result is known. */
+  get over(): AbortSignal {
+    return this.#over.signal;
+  }
+
+  /** Resolves when the conversation has ended, or the wire has closed. */
+  async converse(model: string | undefined): Promise<void> {
+    const result = await client({ name: "hydraflow" })
+      .onRequest("session/request_permission", ({ params }) => this.#permit(params))
+      .connectWith(this.wire.stream, (agent) => this.#work(agent, model))
+      .catch((error: unknown) => (this.wire.input.writableEnded ? undefined : resultOfError(error)));
+    if (result) this.settle(result);
+  }
+
+  /** Takes a line of the program's output. Updates skip the SDK's queue, so a turn's end cannot overtake its words. */
+  receive(line: string): void {
+    const message = parseJsonLine(messageSchema, line);
+    if (!message) this.#request.onTranscript({ kind: "note", text: shorten(line) });
+    else if ("method" in message && message.method === "session/update") this.#update(message.params);
+    else this.wire.receive(message);
+  }
+
+  /** The first result stands. */
+  settle(result: RunResult): void {
+    this.#result ??= result;
+    this.#over.abort();
+  }
+
+  /** Cancels a running turn, and ends the program's input, at which it exits. */
+  leave(): void {
+    const sessionId = this.#busy;
+    if (sessionId !== undefined) this.wire.send({ jsonrpc: "2.0", method: "session/cancel", params: { sessionId } });
+    this.wire.input.end();
+  }
+
+  /** Writes out the last words. The result is undefined where the program ended before the conversation. */
+  finish(): { result: RunResult | undefined; usage: Usage } {
+    try {
+      this.#updates.endMessage();
+    } catch (error) {
+      this.#result ??= { kind: "failed", reason: `The agent's transcript could not be recorded: ${messageOf(error)}` };
+    }
+    return { result: this.#result, usage: this.#usage };
+  }
+
+  async #work(agent: ClientContext, model: string | undefined): Promise<RunResult | undefined> {
+    const { directory, prompt, schema } = this.#request;
+    const hello = { protocolVersion: PROTOCOL_VERSION, clientCapabilities: CAPABILITIES };
+    const { protocolVersion } = await agent.request("initialize", hello);
+    if (protocolVersion !== PROTOCOL_VERSION) {
+      const reason = `The agent speaks version ${protocolVersion} of the protocol. Use one that speaks version ${PROTOCOL_VERSION}.`;
+      return { kind: "unavailable", reason };
+    }
+    const session = sessionSchema.parse(await agent.request("session/new", { cwd: directory, mcpServers: [] }));
+    const refusal = model === undefined ? undefined : await chooseModel(agent, session, model);
+    if (refusal !== undefined) return { kind: "unavailable", reason: refusal };
+
+    const first = await this.#turn(agent, session.sessionId, askForJson(prompt, schema));
+    if (first?.kind !== "invalid") return first;
+    const repair = repairPrompt(first.problem);
+    this.#request.onTranscript({ kind: "prompt", text: repair });
+    const second = await this.#turn(agent, session.sessionId, repair);
+    return second?.kind === "invalid" ? stillInvalid(second.problem) : second;
+  }
+
+  /** Undefined where we cut the turn short: the reason for that is the run's result. */
+  async #turn(
+    agent: ClientContext,
+    sessionId: string,
+    text: string,
+  ): Promise<RunResult | { kind: "invalid"; problem: string } | undefined> {
+    if (this.#overBudget()) return { kind: "stopped" };
+    this.#updates.endMessage();
+    this.#busy = sessionId;
+    const reply = await agent.request("session/prompt", { sessionId, prompt: [{ type: "text", text }] });
+    this.#busy = undefined;
+    const { stopReason, usage } = turnSchema.parse(reply);
+    if (usage) this.#usage = addTokens(this.#usage, usage);
+    const answer = finalJson(this.#updates.endMessage());
+    const problem = problemOf(answer, this.#request);
+    if (stopReason === "end_turn" && problem === undefined) return { kind: "answer", answer };
+    if (this.wire.input.writableEnded) return undefined;
+    if (stopReason === "end_turn" && problem !== undefined) return { kind: "invalid", problem };
+    return { kind: "failed", reason: `The agent ended its turn early: ${shorten(stopReason)}.` };
+  }
+
+  #update(params: unknown): void {
+    const update = notificationSchema.safeParse(params).data?.update;
+    if (!update) return;
+    if (update.sessionUpdate === "usage_update") {
+      if (update.cost?.currency === "USD") this.#usage = { ...this.#usage, costUsd: update.cost.amount };
+    } else if (update.sessionUpdate === "tool_call" && this.#overBudget()) {
+      // Not sooner, since the reply that crossed the budget may hold the answer.
+      this.settle({ kind: "stopped" });
+    } else {
+      this.#updates.add(update);
+    }
+  }
+
+  #overBudget(): boolean {
+    const { costUsd } = this.#usage;
+    return costUsd !== undefined && costUsd >= (this.#request.budgetUsd ?? Infinity);
+  }
+
+  #permit({ toolCall, options }: RequestPermissionRequest): RequestPermissionResponse {
+    if (this.over.aborted) return { outcome: { outcome: "cancelled" } };
+    const allowed = mayUse(toolCall.kind ?? this.#updates.kindOf(toolCall.toolCallId), this.#request.writable);
+    if (!allowed) {
+      const text = shorten(`Refused, as this role only reads: ${toolCall.title ?? toolCall.toolCallId}`);
+      this.#request.onTranscript({ kind: "note", text });
+    }
+    return { outcome: answerOnce(options, allowed) };
+  }
+}

@@ -1,0 +1,111 @@
+import { LRUCache } from "lru-cache";
+import { z } from "zod";
+import type { TranscriptLine } from "../../ports/agent.ts";
+import { shorten } from "../claude/events.ts";
+
+const block = z.object({ text: z.string().optional() });
+
+const chunk = z.object({
+  sessionUpdate: z.enum(["agent_message_chunk", "agent_thought_chunk"]),
+  content: block,
+  messageId: z.string().nullish(),
+  /** Gemini CLI starts a message again when its stream broke. */
+  _meta: z.object({ reset: z.unknown().optional() }).nullish(),
+});
+
+const toolCall = z.object({
+  sessionUpdate: z.enum(["tool_call", "tool_call_update"]),
+  toolCallId: z.string(),
+  title: z.string().nullish(),
+  kind: z.string().nullish(),
+  status: z.string().nullish(),
+  content: z.array(z.object({ content: block.optional(), path: z.string().optional() })).nullish(),
+});
+
+const spending = z.object({
+  sessionUpdate: z.literal("usage_update"),
+  /** Of the whole session so far. */
+  cost: z.object({ amount: z.number().min(0), currency: z.string() }).nullish(),
+});
+
+/** The parameters of the `session/update` notifications that we use. */
+export const notificationSchema = z.object({
+  update: z.discriminatedUnion("sessionUpdate", [chunk, toolCall, spending]),
+});
+
+/** Words are held back until a message ends or this many have gathered. */
+const PASSAGE_LENGTH = 4000;
+/** The answer ends a message, so only the end of a longer one is kept. */
+const MESSAGE_LENGTH = 1024 * 1024;
+const REMEMBERED_CALLS = 1000;
+
+/** Turns a session's updates into transcript lines, and keeps the last message. Its memory is bounded. */
+export class Updates {
+  readonly #write: (line: TranscriptLine) => void;
+  readonly #kinds = new LRUCache<string, string>({
+    max: REMEMBERED_CALLS,
+    maxSize: MESSAGE_LENGTH,
+    sizeCalculation: (kind: string, id: string): number => kind.length + id.length + 1,
+  });
+  #passage: TranscriptLine = { kind: "text", text: "" };
+  #message = "";
+  #messageId: string | undefined;
+
+  constructor(write: (line: TranscriptLine) => void) {
+    this.#write = write;
+  }
+
+  add(update: z.infer<typeof chunk | typeof toolCall>): void {
+    if ("toolCallId" in update) this.#addToolCall(update);
+    else this.#addChunk(update);
+  }
+
+  /** A request for permission need not repeat the kind that its call was announced with. */
+  kindOf(toolCallId: string): string | undefined {
+    return this.#kinds.get(toolCallId);
+  }
+
+  /** Ends the current message, and returns it. */
+  endMessage(): string {
+    const message = this.#message;
+    this.#message = "";
+    this.#flush();
+    return message;
+  }
+
+  #addChunk({ sessionUpdate, content: { text = "" }, messageId, _meta }: z.infer<typeof chunk>): void {
+    const kind = sessionUpdate === "agent_message_chunk" ? "text" : "note";
+    if (kind !== this.#passage.kind) this.#flush();
+    if (kind === "text") {
+      if (_meta?.reset === true || (messageId && messageId !== this.#messageId)) this.endMessage();
+      this.#messageId = messageId ?? this.#messageId;
+      this.#message += text;
+      if (this.#message.length > 2 * MESSAGE_LENGTH) this.#message = this.#message.slice(-MESSAGE_LENGTH);
+    }
+    this.#passage = { kind, text: this.#passage.text + text };
+    if (this.#passage.text.length < PASSAGE_LENGTH) return;
+    // Secrets are removed line by line, so a cut must not fall inside one.
+    const cut = text.lastIndexOf("\n");
+    if (cut >= 0) this.#flush(text.length - cut - 1);
+    else if (this.#passage.text.length > MESSAGE_LENGTH) this.#flush();
+  }
+
+  #addToolCall({ sessionUpdate, toolCallId, title, kind, status, content }: z.infer<typeof toolCall>): void {
+    if (kind) this.#kinds.set(toolCallId, kind);
+    if (sessionUpdate === "tool_call") {
+      this.endMessage();
+      this.#write({ kind: "tool", text: shorten(`${kind ?? "tool"}: ${title ?? toolCallId}`) });
+    }
+    if (status !== "completed" && status !== "failed") return;
+    const parts = (content ?? []).map((part) => part.content?.text ?? (part.path ? `Changed ${part.path}` : ""));
+    this.#flush();
+    this.#write({ kind: "output", text: shorten(parts.join("\n").trim() || status) });
+  }
+
+  #flush(kept = 0): void {
+    const { kind, text } = this.#passage;
+    const ready = text.slice(0, text.length - kept);
+    this.#passage = { kind, text: text.slice(ready.length) };
+    if (ready.trim() !== "") this.#write({ kind, text: ready.trimEnd() });
+  }
+}
