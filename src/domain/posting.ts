@@ -22,8 +22,9 @@ export function defuse(text: string): string {
     );
 }
 
-export function fitToForge(text: string): string {
-  return text.length <= MAX_LENGTH ? text : cut(text, MAX_LENGTH - SHORTENED.length) + SHORTENED;
+export function fitToForge(text: string, spare = 0): string {
+  const limit = MAX_LENGTH - spare;
+  return text.length <= limit ? text : cut(text, limit - SHORTENED.length) + SHORTENED;
 }
 
 /** One of the pipeline's comments. The marker comes first, so that nothing in the text can pass for a directive. */

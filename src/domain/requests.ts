@@ -1,7 +1,10 @@
 import type { Hold } from "./events.ts";
+import { fitToForge } from "./posting.ts";
 import type { IssueState } from "./state.ts";
 import { paragraphs } from "./text.ts";
 
+/** Kept free for the marker and for how to go on, which a long message must not push out. */
+const ROOM_TO_SPARE = 1000;
 const RESTART =
   "`/resume` goes on with fresh attempts, `/steer TEXT` does so with your guidance, and `/redo STAGE` goes back.";
 
@@ -28,7 +31,7 @@ export function howToGoOn({ cause }: Pick<Hold, "cause">): string {
 
 /** The comment that asks for a person: who, what is needed, and how to go on. */
 export function requestText(hold: Hold, message: string, state: IssueState): string {
-  return paragraphs(addressed(state.owner, message), howToGoOn(hold));
+  return paragraphs(fitToForge(addressed(state.owner, message), ROOM_TO_SPARE), howToGoOn(hold));
 }
 
 export function addressed(login: string | undefined, message: string): string {

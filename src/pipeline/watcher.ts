@@ -18,6 +18,8 @@ export class Watcher {
   #cancel: (() => void) | undefined;
   #lastProblem: string | undefined;
   #paused = false;
+  /** A forge may name an issue again and again, for as long as it cannot rule out a change. */
+  #lastNamed = new Map<number, string | undefined>();
 
   constructor(watched: Watched) {
     this.#watched = watched;
@@ -36,7 +38,7 @@ export class Watcher {
     this.#schedule();
   }
 
-  /** Looks once, and says whether it woke anything. */
+  /** Looks once, and says whether any of our issues had changed. */
   poll(): Promise<boolean> {
     return this.#inTurn(async () => {
       const { forge, wake } = this.#watched;
@@ -45,11 +47,14 @@ export class Watcher {
       for (const issue of issues) {
         if (issue.state === "open") this.#open.set(issue.number, issue);
         else this.#open.delete(issue.number);
-        if (await this.#needsLook(issue)) ours.push(issue.number);
+        const repeated = issue.version !== undefined && this.#lastNamed.get(issue.number) === issue.version;
+        if (!repeated && (await this.#needsLook(issue))) ours.push(issue.number);
       }
       this.#cursor = cursor;
-      ours.push(...(await this.#issuesOf(pullRequests)), ...(await this.#releasedFromPause()));
-      for (const number of ours.sort((one, other) => one - other)) wake(number);
+      this.#lastNamed = new Map(issues.map(({ number, version }) => [number, version]));
+      ours.push(...(await this.#releasedFromPause()));
+      for (const number of [...ours, ...(await this.#issuesOf(pullRequests))].sort((one, other) => one - other))
+        wake(number);
       return ours.length > 0;
     });
   }

@@ -1,12 +1,13 @@
 import { execFileSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { delimiter, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { execa } from "execa";
 import { expect, onTestFinished, vi } from "vitest";
 import * as issues from "../../src/app/issues.ts";
 import { openProject, type Project } from "../../src/app/project.ts";
+import { BUBBLEWRAP, findProgram } from "./programs.ts";
 import type { RemoteRepository } from "./remote.ts";
 import { type Script, startScriptedAgent } from "./scripted-agent.ts";
 
@@ -21,6 +22,8 @@ export interface WorldOptions {
   env?: Record<string, string>;
   /** Work on this repository instead of the local forge, with no grace time for checks and a poll each second. */
   remote?: RemoteRepository;
+  /** Put bubblewrap on PATH, and require it. Otherwise the sandbox is off. */
+  sandbox?: boolean;
 }
 
 export function eventually<T>(check: () => T | Promise<T>): Promise<T> {
@@ -36,6 +39,7 @@ export async function createWorld({
   settings = {},
   files = {},
   branch = "main",
+  sandbox = false,
   ...rest
 }: WorldOptions = {}) {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), "hydraflow-test-")));
@@ -50,6 +54,7 @@ export async function createWorld({
     HYDRAFLOW_TOKEN: rest.remote?.token,
     ...rest.env,
   };
+  if (sandbox) env.PATH = [env.PATH, dirname(findProgram(BUBBLEWRAP) ?? "/")].join(delimiter);
   const forge = rest.remote && { forge: rest.remote.settings, ci_grace_seconds: 0, poll_interval: 1 };
   mkdirSync(root);
   mkdirSync(env.HOME, { recursive: true });
@@ -75,7 +80,10 @@ export async function createWorld({
 
   const agent = await startScriptedAgent(script);
   const configure = (more: object) =>
-    writeFileSync(configFile, JSON.stringify({ agent: agent.settings, ...forge, ...settings, ...more }));
+    writeFileSync(
+      configFile,
+      JSON.stringify({ agent: agent.settings, sandbox: sandbox ? "required" : "off", ...forge, ...settings, ...more }),
+    );
   configure({});
 
   const cli = (...args: string[]) =>
@@ -137,6 +145,20 @@ export async function createWorld({
       const result = await spawnRun("--until-idle", ...args).running;
       expect(result.exitCode, result.stderr).toBe(0);
       return result;
+    },
+    /** `run` in the background with its server on a free port. Returns the server's origin once it listens. */
+    serve: async () => {
+      const running = cli("run", "--port", "0");
+      onTestFinished(async () => {
+        running.kill("SIGTERM");
+        await running;
+      });
+      let log = "";
+      running.stderr.on("data", (chunk) => {
+        log += chunk;
+      });
+      const [origin] = await eventually(() => /http:\/\/127\.0\.0\.1:\d+/.exec(log) ?? expect.fail(log));
+      return origin;
     },
     /** `run` in the background. It is stopped when the test ends. */
     start: () => {
