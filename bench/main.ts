@@ -1,12 +1,13 @@
 // `npm run bench [-- NAME…]` runs the scenarios named, or all, and exits 1 if a target is missed.
 import { messageOf } from "../src/domain/errors.ts";
+import { agentOutput } from "./agent-output.ts";
 import { clearIssue } from "./clear-issue.ts";
 import { idle } from "./idle.ts";
 import type { Measurement } from "./scenario.ts";
 import { slowAgents } from "./slow-agents.ts";
 import { waiting } from "./waiting.ts";
 
-const SCENARIOS = [idle, waiting, clearIssue, slowAgents];
+const SCENARIOS = [idle, waiting, clearIssue, slowAgents, agentOutput];
 
 function report({ what, value, atMost, details = [] }: Measurement) {
   const missed = atMost !== undefined && value > atMost;

@@ -9,6 +9,7 @@ import { parseOrigin } from "./detect-forge.ts";
 import { checkAgents } from "./doctor-agents.ts";
 import { connectRemote } from "./forges.ts";
 import type { ProjectOptions } from "./project.ts";
+import { diagnoseSandbox } from "./sandbox.ts";
 
 export interface Examination {
   /** `unusable` is a wrong folder or wrong settings, which leave nothing else to check. */
@@ -29,14 +30,20 @@ const CHECKS: readonly (readonly [subject: string, check: Check])[] = [
   ["repository", checkRepository],
   ["forge", checkForge],
   ["agent", checkAgents],
+  ["sandbox", ({ settings, env }) => diagnoseSandbox(settings, env)],
   ["check_command", checkCommand],
 ];
 
 /** Waiting out a rate limit would look like a hang. */
 const FORGE_PATIENCE_MS = 30_000;
 
-/** Writes nothing, here or on the forge. That is why it opens no project, which would make the state folder. */
-export async function doctor({ cwd, env: given, configFile, repo, log }: ProjectOptions): Promise<Examination> {
+interface DoctorOptions extends ProjectOptions {
+  /** Also run the commands and the agents, until this signal stops them. */
+  deep?: AbortSignal;
+}
+
+/** Leaves nothing, here or on the forge. That is why it opens no project, which would make the state folder. */
+export async function doctor({ cwd, env: given, configFile, repo, log, deep }: DoctorOptions): Promise<Examination> {
   let subject = "repository";
   try {
     const { root } = await findCheckout(cwd);
@@ -47,6 +54,7 @@ export async function doctor({ cwd, env: given, configFile, repo, log }: Project
       throw new UsageError(`There is no repository named "${repo}" here. This one is "${named}".`);
     }
     const findings = [...settingsFindings(warnings), ...(await runChecks({ root, settings, env, log }))];
+    if (deep) findings.push(...(await checkDeeply({ root, settings, env, log }, findings, deep)));
     return { verdict: findings.some(({ level }) => level === "problem") ? "problems" : "ready", findings };
   } catch (error) {
     return { verdict: error instanceof UsageError ? "unusable" : "problems", findings: [problemOf(subject, error)] };
@@ -62,6 +70,15 @@ async function runChecks(context: Context): Promise<Diagnosis[]> {
     }
   });
   return (await Promise.all(results)).flat();
+}
+
+async function checkDeeply(context: Context, found: readonly Diagnosis[], signal: AbortSignal): Promise<Diagnosis[]> {
+  const subject = "workspace";
+  if (found.some(({ level }) => level === "problem")) {
+    return [{ level: "warning", subject, detail: "Nothing was run.", fix: "Correct the problems above first." }];
+  }
+  const { tryWorkspace } = await import("./doctor-deep.ts");
+  return tryWorkspace({ ...context, signal }).catch((error: unknown) => [problemOf(subject, error)]);
 }
 
 /** Our errors say what to do in their own words. */

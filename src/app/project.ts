@@ -8,6 +8,7 @@ import type { Log } from "../ports/log.ts";
 import type { Store } from "../ports/store.ts";
 import type { Repository } from "../ports/workspace.ts";
 import type { Environment } from "../process/environment.ts";
+import type { Sandbox } from "../process/sandbox.ts";
 import { openDatabase } from "../store/database.ts";
 import { createStore } from "../store/store.ts";
 import { findCheckout } from "../workspace/checkout.ts";
@@ -36,6 +37,8 @@ export interface Project {
   store: Store;
   forge: Forge;
   base(): Promise<string>;
+  /** The first call tries the machine's sandbox, and warns or throws where there is none. */
+  sandbox(): Promise<Sandbox>;
   openRepository(): Promise<Repository>;
   /** Ends any wait for a forge's rate limit, so that the process can stop. */
   interrupt(): void;
@@ -59,12 +62,26 @@ export async function openProject({ cwd, env: given, configFile, repo, log }: Pr
     if (repo !== undefined && repo.toLowerCase() !== name.toLowerCase()) {
       throw new UsageError(`There is no repository named "${repo}" here. This one is "${name}".`);
     }
+    let opened: Promise<Sandbox> | undefined;
+    const sandbox = (): Promise<Sandbox> => {
+      opened ??= import("./sandbox.ts").then(({ openSandbox }) => openSandbox({ ...context, mirror }));
+      return opened;
+    };
     return {
-      ...{ name, root, home, settings, env, log, clock, store, forge, base },
+      ...{ name, root, home, settings, env, log, clock, store, forge, base, sandbox },
       openRepository: async (): Promise<Repository> => {
         const { openRepository } = await import("../workspace/repository.ts");
         const remote = async (): Promise<{ url: string }> => (await forge.server?.gitAddress()) ?? { url: root };
-        return openRepository({ mirror, workspaces, remote, base: await base(), checkout: root, settings, env });
+        return openRepository({
+          mirror,
+          workspaces,
+          remote,
+          base: await base(),
+          checkout: root,
+          settings,
+          env,
+          sandbox,
+        });
       },
       interrupt: () => stopping.abort(),
       close: () => database.close(),

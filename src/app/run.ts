@@ -6,7 +6,6 @@ import { advance } from "../pipeline/advance.ts";
 import type { Pipeline } from "../pipeline/pipeline.ts";
 import { Watcher } from "../pipeline/watcher.ts";
 import type { WebhookHint } from "../ports/forge-server.ts";
-import { NO_SANDBOX } from "../process/sandbox.ts";
 import { InProcessScheduler, type Limits } from "../scheduler/in-process.ts";
 import { lockRun } from "../store/run-lock.ts";
 import { installationOf } from "./home.ts";
@@ -46,6 +45,7 @@ export async function startPipeline(
   const { name: repo, settings, forge, store, clock, log, env } = project;
   const unlock = await lockRun(project.home);
   const repository = await preflight(project);
+  const sandbox = await project.sandbox();
   await endTimedPauses(project);
 
   const scheduler = new InProcessScheduler(clock, limitsOf(settings));
@@ -53,7 +53,7 @@ export async function startPipeline(
   const pipeline: Pipeline = {
     ...{ repo, settings, forge, repository, store, clock, log },
     installation: installationOf(project.home),
-    agentFor: (role) => createAgent(agentSettingsFor(settings, role), { settings, env, sandbox: NO_SANDBOX }),
+    agentFor: (role) => createAgent(agentSettingsFor(settings, role), { settings, env, sandbox }),
     secrets: watchSecrets(project),
     pollMs: forge.server ? settings.poll_interval * 1000 : LOCAL_POLL_MS,
     mayTakeOver: (number) => takeOver && !owned.has(number),

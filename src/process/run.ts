@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { existsSync } from "node:fs";
 import type { Readable } from "node:stream";
 import { execa } from "execa";
+import { isBubblewrap, startFailure } from "./bubblewrap.ts";
 import { startCountdown } from "./countdown.ts";
 import type { Environment } from "./environment.ts";
 import { readLines } from "./lines.ts";
@@ -57,7 +58,7 @@ export async function runProcess(request: ProcessRequest): Promise<Ending> {
     reject: false,
   });
   if (child.pid === undefined) return { kind: "unstartable", reason: whyUnstartable(request, await child) };
-  const tree = new ProcessTree(child.pid, treeId);
+  const tree = new ProcessTree(child.pid, treeId, isBubblewrap(program));
   // A program may exit without reading its input. How it ended says more than the broken pipe.
   child.stdin.on("error", () => {});
   if (typeof request.input === "object") request.input.pipe(child.stdin);
@@ -76,8 +77,11 @@ export async function runProcess(request: ProcessRequest): Promise<Ending> {
   const idle = startCountdown(request.idleTimeoutMs ?? Infinity, () => finish({ kind: "idle" }));
 
   let thrown: { error: unknown } | undefined;
+  let lines = 0;
+  let firstLine = "";
   const read = (name: "stdout" | "stderr"): Promise<void> =>
     readLines(child[name].on("data", idle.restart), (line) => {
+      if (++lines === 1) firstLine = line;
       try {
         if (!thrown) request.onLine(name, line);
       } catch (error) {
@@ -107,7 +111,9 @@ export async function runProcess(request: ProcessRequest): Promise<Ending> {
   clearTimeout(drain);
   closePipes();
   if (thrown) throw thrown.error;
-  return ending;
+  const refused = isBubblewrap(program) && ending.kind === "exited" && ending.code === 1 && lines === 1;
+  const reason = refused && startFailure(firstLine);
+  return reason ? { kind: "unstartable", reason } : ending;
 }
 
 function whyUnstartable({ argv, directory }: ProcessRequest, failure: { code?: string; message?: string }): string {

@@ -15,11 +15,14 @@ const WATCHDOG = 'read -r _; kill -s TERM -- "-$0" && sleep 1 && kill -s KILL --
 export class ProcessTree {
   readonly #leader: number;
   readonly #marker: string;
+  readonly #isWrapper: boolean;
   /** Unknown where there is no `/proc`; only the group can be followed there. */
   readonly #startedAt: number | undefined;
   readonly #dismissWatchdog: () => void;
 
-  constructor(leader: number, id: string) {
+  /** A wrapper kills all that is inside it when it ends, so it is not among those that are asked first. */
+  constructor(leader: number, id: string, isWrapper: boolean) {
+    this.#isWrapper = isWrapper;
     this.#leader = leader;
     this.#marker = `${TREE_VARIABLE}=${id}`;
     this.#startedAt = readStatus(leader)?.startedAt;
@@ -42,19 +45,22 @@ export class ProcessTree {
 
   async #endWith(signal: NodeJS.Signals, patienceMs: number): Promise<boolean> {
     const deadline = performance.now() + patienceMs;
-    const signalled = new Set<number>();
+    let signalled = new Set<number>();
+    // Later arrivals in a wrapper are spared too: they are what a program starts in order to clean up.
+    const spared = (target: number): boolean =>
+      this.#isWrapper && signal === "SIGTERM" && (target === this.#leader || signalled.size > 0);
     for (let left = this.#survivors(); left.size > 0; left = this.#survivors()) {
       if (performance.now() > deadline) return false;
       for (const target of left) {
-        if (!signalled.has(target)) send(target, signal);
-        signalled.add(target);
+        if (!signalled.has(target) && !spared(target)) send(target, signal);
       }
+      signalled = new Set([...signalled, ...left]);
       await delay(POLL_MS);
     }
     return true;
   }
 
-  /** Targets for `kill`: the group as a negative number, and each descendant that has left it. */
+  /** Targets for `kill`: the group as a negative number (a wrapper's one by one), and each that has left it. */
   #survivors(): Set<number> {
     const group = -this.#leader;
     if (this.#startedAt === undefined) return new Set(send(group, 0) ? [group] : []);
@@ -62,7 +68,7 @@ export class ProcessTree {
     for (const pid of readdirSync("/proc").map(Number).filter(Number.isInteger)) {
       const status = readStatus(pid);
       if (!status || status.zombie || status.startedAt < this.#startedAt) continue;
-      if (status.group === this.#leader) targets.add(group);
+      if (status.group === this.#leader) targets.add(this.#isWrapper ? pid : group);
       else if (readProcFile(pid, "environ")?.includes(this.#marker)) targets.add(pid);
     }
     return targets;

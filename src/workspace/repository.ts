@@ -3,6 +3,7 @@ import type { Settings } from "../domain/settings.ts";
 import type { Repository } from "../ports/workspace.ts";
 import type { Environment } from "../process/environment.ts";
 import { assertGitVersion, gitLine } from "../process/git.ts";
+import type { Sandbox } from "../process/sandbox.ts";
 import { assertSupported } from "./checkout.ts";
 import { guidance } from "./guidance.ts";
 import { changedFiles, contains, diff, has, merge, mergeBase, sameTree, unresolved } from "./history.ts";
@@ -22,11 +23,13 @@ interface RepositoryOptions {
   checkout: string;
   settings: Settings;
   env: Environment;
+  /** Asked for only when a command is run. */
+  sandbox(): Promise<Sandbox>;
 }
 
 /** Opening fetches nothing and takes no lock, so it is safe beside a process that is at work in the same mirror. */
 export async function openRepository(options: RepositoryOptions): Promise<Repository> {
-  const { checkout, settings, env } = options;
+  const { checkout, settings, env, sandbox } = options;
   const copies = pathsToCopy(checkout, settings.workspace.copy_files);
   const mirror = new Mirror(resolve(options.mirror));
   const remote = new Remote(mirror, options.remote, options.base);
@@ -41,7 +44,7 @@ export async function openRepository(options: RepositoryOptions): Promise<Reposi
     return known;
   };
   const workspaces = resolve(options.workspaces);
-  const context: WorkspaceContext = { mirror, workspaces, checkout, copies, settings, env, user };
+  const context: WorkspaceContext = { mirror, workspaces, checkout, copies, settings, env, sandbox, user };
 
   return {
     fetch: (issue) => remote.fetch(issue),

@@ -6,6 +6,7 @@ import type { Settings } from "../domain/settings.ts";
 import { branchOf } from "../domain/stages.ts";
 import type { CommandResult, Workspace } from "../ports/workspace.ts";
 import type { Environment } from "../process/environment.ts";
+import type { Sandbox } from "../process/sandbox.ts";
 import { writeAgentGit } from "./agent-git.ts";
 import { runCommand } from "./command.ts";
 import { erase, writeAtomically } from "./files.ts";
@@ -24,6 +25,7 @@ export interface WorkspaceContext {
   copies: readonly string[];
   settings: Settings;
   env: Environment;
+  sandbox(): Promise<Sandbox>;
   user(): Promise<User>;
 }
 
@@ -144,9 +146,13 @@ export class IssueWorkspace implements Workspace {
     return (path) => files.has(path) || folders.some((folder) => path.startsWith(folder));
   }
 
-  #run(name: "setup_command" | "check_command" | "teardown_command", signal: AbortSignal): Promise<CommandResult> {
+  async #run(
+    name: "setup_command" | "check_command" | "teardown_command",
+    signal: AbortSignal,
+  ): Promise<CommandResult> {
     const { settings, env } = this.#context;
-    return runCommand({ name, issue: this.#issue, directory: this.directory, settings, env, signal });
+    const sandbox = await this.#context.sandbox();
+    return runCommand({ name, issue: this.#issue, directory: this.directory, settings, env, sandbox, signal });
   }
 
   async #read(): Promise<WorkspaceRecord | undefined> {

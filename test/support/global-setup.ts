@@ -1,9 +1,12 @@
 import { relative } from "node:path";
 import type { TestProject } from "vitest/node";
-import { GITEA, provide } from "./programs.ts";
+import { BUBBLEWRAP, GITEA, provide } from "./programs.ts";
 
 /** The test files that need each program. They skip themselves where it is missing. */
-const NEEDS = [{ program: GITEA, files: /\/gitea[^/]*\.test\.ts$/ }];
+const NEEDS = [
+  { program: GITEA, files: /\/gitea[^/]*\.test\.ts$/ },
+  { program: BUBBLEWRAP, files: /sandbox[^/]*\.test\.ts$/ },
+];
 
 /** Fetches what the chosen test files need, once, before they run side by side. */
 export default async function setup({ vitest, config }: TestProject) {

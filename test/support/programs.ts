@@ -11,6 +11,7 @@ export interface Program {
   conda: string;
 }
 
+export const BUBBLEWRAP: Program = { command: "bwrap", conda: "bubblewrap" };
 export const GITEA: Program = { command: "gitea", conda: "gitea=1.25" };
 
 function findIn(folders: string[], command: string) {

@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { onTestFinished, vi } from "vitest";
 import { settingsSchema } from "../../src/domain/settings.ts";
+import { NO_SANDBOX } from "../../src/process/sandbox.ts";
 import { openRepository } from "../../src/workspace/repository.ts";
 import { type Files, runGit, scratchFolder, scratchRepository, writeFiles } from "../support/git.ts";
 
@@ -29,6 +30,7 @@ export async function fixture(options: { files?: Files; settings?: object; base?
       checkout: user.root,
       settings: settingsSchema.parse(settings),
       env: { PATH: process.env.PATH, LISTED: "listed", UNLISTED: "unlisted" },
+      sandbox: async () => NO_SANDBOX,
     });
   const repository = await open();
   const start = (await repository.fetch(1)).base;

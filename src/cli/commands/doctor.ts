@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { onInterrupt } from "../interrupt.ts";
 import { createLog } from "../log.ts";
 import { examples, type JsonOption, jsonOption } from "../options.ts";
 import { printResult } from "../output.ts";
@@ -9,17 +10,22 @@ export function addDoctor(program: Command): void {
   program
     .command("doctor")
     .summary("check the set-up")
-    .description("Check the settings, git, forge access and agents, and name each fix. It changes nothing.")
+    .description("Check the settings, git, forge access, agents and sandbox, and name each fix. It changes nothing.")
+    .option("--deep", "also run setup, the check and one small paid call to each agent, in a temporary workspace")
     .addOption(jsonOption())
-    .addHelpText("after", examples("hydraflow doctor", "hydraflow doctor --json"))
-    .action(async (options: JsonOption, command: Command) => {
+    .addHelpText("after", examples("hydraflow doctor", "hydraflow doctor --deep", "hydraflow doctor --json"))
+    .action(async (options: JsonOption & { deep?: boolean }, command: Command) => {
       const { config, repo } = command.optsWithGlobals<{ config?: string; repo?: string }>();
       const [{ doctor }, { findingsText }] = await Promise.all([
         import("../../app/doctor.ts"),
         import("../views/findings.ts"),
       ]);
       const place = { cwd: process.cwd(), env: process.env, configFile: config, repo };
-      const { verdict, findings } = await doctor({ ...place, log: createLog() });
+      const { verdict, findings } = await doctor({
+        ...place,
+        log: createLog(),
+        deep: options.deep ? onInterrupt() : undefined,
+      });
       await printResult(options, { ok: verdict === "ready", findings }, () => findingsText(findings, process.stdout));
       process.exitCode = EXIT_STATUS[verdict];
     });

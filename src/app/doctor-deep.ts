@@ -1,0 +1,109 @@
+import { mkdtemp, realpath } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { createAgent } from "../agents/index.ts";
+import type { AgentContext } from "../agents/program.ts";
+import { answerSchema, roleSchema } from "../domain/answers.ts";
+import { agentSettingsFor, type Settings } from "../domain/settings.ts";
+import type { Diagnosis } from "../ports/forge-server.ts";
+import type { Log } from "../ports/log.ts";
+import type { Workspace } from "../ports/workspace.ts";
+import type { Environment } from "../process/environment.ts";
+import { currentBranch, findCheckout } from "../workspace/checkout.ts";
+import { erase } from "../workspace/files.ts";
+import { openRepository } from "../workspace/repository.ts";
+import { systemClock } from "./clock.ts";
+import { connectRemote } from "./forges.ts";
+import { homeOf } from "./home.ts";
+import { openSandbox } from "./sandbox.ts";
+
+interface Trial {
+  root: string;
+  settings: Settings;
+  env: Environment;
+  log: Log;
+  signal: AbortSignal;
+}
+
+/** No issue has this number, so a command that names things after ISSUE_NUMBER disturbs none. */
+const NO_ISSUE = 0;
+const BUDGET_USD = 0.5;
+const SHOWN_CHARACTERS = 1500;
+const PROMPT = 'This only tests the connection. Read nothing and run nothing. Give "ok" as your findings.';
+const COMMAND_FIX =
+  "Correct the command. If it passes in your checkout, list what it lacks under `workspace`: env, copy_files or allow_paths.";
+
+/** Runs the commands and each agent as the pipeline would, on the base branch, in a folder that is then removed. */
+export async function tryWorkspace({ root, settings, env, log, signal }: Trial): Promise<Diagnosis[]> {
+  const checkout = await findCheckout(root);
+  const server = (await connectRemote({ settings, env, log, clock: systemClock, signal }))?.server;
+  const base = settings.base_branch ?? (await (server ? server.defaultBranch() : currentBranch(root))) ?? "HEAD";
+  const folder = await realpath(await mkdtemp(join(tmpdir(), "hydraflow-doctor-")));
+  try {
+    const [mirror, workspaces, cache] = [join(folder, "mirror.git"), join(folder, "workspaces"), join(folder, "cache")];
+    // The sandbox's own check has already given its warning.
+    const quiet: Log = { ...log, warn: () => {} };
+    const home = homeOf(checkout, env);
+    const sandbox = await openSandbox({ checkout, home, mirror, cache, settings, env, log: quiet });
+    const repository = await openRepository({
+      ...{ mirror, workspaces, base, checkout: root, settings, env },
+      remote: async () => (await server?.gitAddress()) ?? { url: root },
+      sandbox: async () => sandbox,
+    });
+    const commit = (await repository.fetch(NO_ISSUE)).base;
+    const workspace = repository.workspace(NO_ISSUE);
+    await workspace.checkout(commit);
+    try {
+      const commands = await tryCommands(workspace, commit, settings, signal);
+      return [...commands, ...(await tryAgents(workspace, { settings, env, sandbox }, signal))];
+    } finally {
+      await workspace.remove();
+    }
+  } finally {
+    await erase(folder);
+  }
+}
+
+async function tryCommands(
+  workspace: Workspace,
+  commit: string,
+  settings: Settings,
+  signal: AbortSignal,
+): Promise<Diagnosis[]> {
+  const findings: Diagnosis[] = [];
+  for (const subject of ["setup_command", "check_command"] as const) {
+    if (settings[subject] === undefined) continue;
+    const { passed, output } = await (subject === "setup_command"
+      ? workspace.setup(commit, signal)
+      : workspace.check(signal));
+    if (!passed) {
+      const detail = `It failed in a fresh workspace:\n${output.slice(-SHOWN_CHARACTERS)}`;
+      return [...findings, { level: "problem", subject, detail, fix: COMMAND_FIX }];
+    }
+    findings.push({ level: "ok", subject, detail: "It passed in a fresh workspace." });
+  }
+  return findings;
+}
+
+/** One call to each different agent. */
+function tryAgents({ directory }: Workspace, context: AgentContext, signal: AbortSignal): Promise<Diagnosis[]> {
+  const used = roleSchema.options.map((role) => agentSettingsFor(context.settings, role));
+  const different = new Map(used.map((agent) => [JSON.stringify(agent), agent]));
+  const calls = [...different.values()].map(async (settings): Promise<Diagnosis> => {
+    const agent = await createAgent(settings, context);
+    const { result } = await agent.run({
+      ...{ directory, signal, prompt: PROMPT, budgetUsd: BUDGET_USD, writable: false },
+      role: "research",
+      schema: answerSchema("research"),
+      issue: { number: NO_ISSUE, title: "Test the connection" },
+      onTranscript: () => {},
+    });
+    const subject = "agent";
+    if (result.kind === "answer") return { level: "ok", subject, detail: `${agent.provider} answered.` };
+    const detail = `${agent.provider} gave no answer. ${"reason" in result ? result.reason : "It was stopped."}`;
+    const fix =
+      "Check its key or login. List variables that it lacks in its `env`, and files in workspace.allow_paths.";
+    return { level: "problem", subject, detail, fix };
+  });
+  return Promise.all(calls);
+}

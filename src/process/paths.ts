@@ -1,0 +1,69 @@
+import { accessSync, constants, readlinkSync, type Stats, statSync } from "node:fs";
+import { basename, delimiter, dirname, isAbsolute, join, resolve } from "node:path";
+
+const MAX_LINKS = 40;
+
+export interface Link {
+  path: string;
+  target: string;
+}
+
+/** Where a path leads, and the symbolic links on the way. The path need not exist. */
+export function trace(path: string): { real: string; links: Link[] } {
+  const links: Link[] = [];
+  const follow = (at: string): string => {
+    if (at === "/") return at;
+    const here = join(follow(dirname(at)), basename(at));
+    const target = links.length < MAX_LINKS ? linkTarget(here) : undefined;
+    if (target === undefined) return here;
+    links.push({ path: here, target });
+    return follow(resolve(dirname(here), target));
+  };
+  return { real: follow(resolve(path)), links };
+}
+
+export function linkTarget(path: string): string | undefined {
+  try {
+    return readlinkSync(path);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Undefined for what is missing, or out of our own reach. */
+export function statOf(path: string): Stats | undefined {
+  try {
+    return statSync(path, { throwIfNoEntry: false });
+  } catch {
+    return undefined;
+  }
+}
+
+/** A folder counts as within itself. */
+export function isWithin(path: string, folder: string): boolean {
+  return path === folder || path.startsWith(folder === "/" ? folder : `${folder}/`);
+}
+
+/** Nearest first, without the root. */
+export function foldersAbove(path: string): string[] {
+  const parent = dirname(path);
+  return parent === "/" ? [] : [parent, ...foldersAbove(parent)];
+}
+
+/** The absolute entries of PATH. The others lead into whatever folder a program runs in. */
+export function searchFolders(searchPath: string | undefined): string[] {
+  return (searchPath ?? "").split(delimiter).filter(isAbsolute);
+}
+
+export function findOnPath(name: string, searchPath: string | undefined): string | undefined {
+  return searchFolders(searchPath)
+    .map((folder) => join(folder, name))
+    .find((file) => {
+      try {
+        accessSync(file, constants.X_OK);
+        return statSync(file).isFile();
+      } catch {
+        return false;
+      }
+    });
+}
