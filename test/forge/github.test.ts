@@ -77,6 +77,13 @@ describe("GitHub issues", () => {
     expect(await cost(() => forge.addLabels(other, ["hydraflow-plan"]))).toHaveLength(1);
   });
 
+  it("creates its missing labels ahead of use, once", async () => {
+    const { github, forge, cost } = await gitHubFixture();
+    github.state.createLabel("HydraFlow-Find", "123456");
+    expect((await cost(forge.prepare)).filter((route) => route.startsWith("POST"))).toHaveLength(9);
+    expect(await cost(forge.prepare)).toEqual(["GET /repos/{owner}/{repo}/labels"]);
+  });
+
   it("says which issues were filed before a failure", async () => {
     const { forge } = await gitHubFixture();
     const wanted = ["a", "x".repeat(70_000)].map((body) => ({ title: "Title", body, labels: [] }));

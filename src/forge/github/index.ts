@@ -8,6 +8,7 @@ import { readDiscussion } from "./discussion.ts";
 import { IssueList } from "./issue-list.ts";
 import { createIssueReader } from "./issue-reader.ts";
 import { createIssueWriter } from "./issue-writer.ts";
+import { createLabels } from "./labels.ts";
 import { createMerge } from "./merge.ts";
 import { Judge } from "./protection.ts";
 import { createPullRequests, readPull } from "./pull-requests.ts";
@@ -16,7 +17,10 @@ import { Repository } from "./repository.ts";
 export { readWebhook } from "./webhook.ts";
 
 /** Forges that are given the same `budgets` keep to one rate budget for each token. */
-export function createForge(options: RemoteOptions, budgets: Map<string, Budget> = new Map()): Forge {
+export function createForge(
+  options: RemoteOptions,
+  budgets: Map<string, Budget> = new Map(),
+): Forge & { prepare(): Promise<void> } {
   const client = new Client(options, budgets);
   const repository = new Repository(client);
   const list = new IssueList(client);
@@ -24,6 +28,7 @@ export function createForge(options: RemoteOptions, budgets: Map<string, Budget>
   const judge = new Judge(client, repository);
 
   return {
+    prepare: () => createLabels(client),
     self: () => repository.self(),
     canWrite: (login) => repository.canWrite(login),
     changes: (cursor) => list.changes(cursor),

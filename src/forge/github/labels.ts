@@ -1,7 +1,9 @@
-import { ESCALATION_LABEL, epicChildLabel, sameLabel, stageLabel } from "../../domain/labels.ts";
+import { z } from "zod";
+import { ESCALATION_LABEL, epicChildLabel, hasLabel, sameLabel, stageLabel } from "../../domain/labels.ts";
 import { STAGES, type Stage } from "../../domain/stages.ts";
 import type { Client } from "./client.ts";
-import type { Label } from "./schemas.ts";
+import { refusal } from "./errors.ts";
+import { type Label, label } from "./schemas.ts";
 
 type Look = Omit<Label, "name">;
 
@@ -19,11 +21,23 @@ const LOOKS: Readonly<Record<Stage, Look>> = {
   merged: { color: "0e8a16", description: "Merged" },
 };
 
-function lookOf(prefix: string, name: string): Look | undefined {
-  if (sameLabel(name, ESCALATION_LABEL)) return { color: "b60205", description: "A failure sent this to a person" };
-  if (sameLabel(name, epicChildLabel(prefix))) return { color: "bfdadc", description: "Part of a larger issue" };
-  const stage = STAGES.find((stage) => sameLabel(name, stageLabel(prefix, stage)));
-  return stage && LOOKS[stage];
+function ownLabels(prefix: string): Label[] {
+  return [
+    ...STAGES.map((stage) => ({ name: stageLabel(prefix, stage), ...LOOKS[stage] })),
+    { name: epicChildLabel(prefix), color: "bfdadc", description: "Part of a larger issue" },
+    { name: ESCALATION_LABEL, color: "b60205", description: "A failure sent this to a person" },
+  ];
+}
+
+/** Creates those of the pipeline's labels that are missing, so that people find them in GitHub's menu. */
+export async function createLabels(client: Client): Promise<void> {
+  const path = `${client.root}/labels`;
+  const existing = (await client.list(path, z.array(label))).map(({ name }) => name);
+  for (const body of ownLabels(client.options.labelPrefix).filter(({ name }) => !hasLabel(existing, name))) {
+    const reply = await client.call({ method: "POST", path, body });
+    // 422: somebody has just created it.
+    if (reply.status >= 400 && reply.status !== 422) throw refusal(reply);
+  }
 }
 
 /**
@@ -34,12 +48,14 @@ export function createLabelPainter(client: Client): (labels: readonly Label[]) =
   const tried = new Set<string>();
   return async (labels) => {
     for (const { name, color, description } of labels) {
-      const look = lookOf(client.options.labelPrefix, name);
+      const look = ownLabels(client.options.labelPrefix).find((own) => sameLabel(own.name, name));
       if (!look || color !== DEFAULT_COLOUR || description !== "" || tried.has(name)) continue;
       tried.add(name);
       const path = `${client.root}/labels/${encodeURIComponent(name)}`;
       // The label is on the issue by now, and works as well in grey.
-      await client.call({ method: "PATCH", path, body: look }).catch(() => undefined);
+      await client
+        .call({ method: "PATCH", path, body: { color: look.color, description: look.description } })
+        .catch(() => undefined);
     }
   };
 }

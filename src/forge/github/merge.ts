@@ -1,4 +1,3 @@
-import { LRUCache } from "lru-cache";
 import { z } from "zod";
 import type { MergeMethod } from "../../domain/settings.ts";
 import type { MergeRequest, MergeResult } from "../../ports/forge.ts";
@@ -13,8 +12,6 @@ import { SECOND, wait } from "./wait.ts";
 
 /** GitHub works out whether a pull request can be merged only once it is asked. */
 const SETTLING_DELAYS_MS = [250, SECOND, 2 * SECOND];
-/** Each turn in a merge queue runs the whole of CI. */
-const MOST_TURNS_IN_QUEUE = 2;
 
 const ENQUEUE = `mutation($pullRequestId: ID!, $expectedHeadOid: GitObjectID!) {
   enqueuePullRequest(input: { pullRequestId: $pullRequestId, expectedHeadOid: $expectedHeadOid }) { mergeQueueEntry { id } }
@@ -27,8 +24,6 @@ export function createMerge(
   repository: Repository,
   judge: Judge,
 ): (request: MergeRequest) => Promise<MergeResult> {
-  const turnsInQueue = new LRUCache<string, number>({ max: 1000 });
-
   async function merge(request: MergeRequest, delays: readonly number[]): Promise<MergeResult> {
     const pull = await readPull(client, request.pullRequest);
     if (pull.merged_at) return { kind: "merged" };
@@ -57,17 +52,10 @@ export function createMerge(
   }
 
   async function enqueue({ node_id, head }: Pull): Promise<MergeResult> {
-    const turns = turnsInQueue.get(head.sha) ?? 0;
-    if (turns >= MOST_TURNS_IN_QUEUE) {
-      return refused(
-        "The merge queue has dropped this commit twice. See why on the pull request, and queue it by hand.",
-      );
-    }
     const answer = await client
       .graphql(ENQUEUE, { pullRequestId: node_id, expectedHeadOid: head.sha }, z.unknown())
       .finally(() => judge.forget());
     if ("error" in answer) return refused(`The merge queue did not take it (${answer.error}). Queue it by hand.`);
-    turnsInQueue.set(head.sha, turns + 1);
     return { kind: "queued" };
   }
 
