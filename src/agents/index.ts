@@ -1,5 +1,6 @@
 import type { AgentSettings } from "../domain/settings.ts";
 import type { Agent } from "../ports/agent.ts";
+import { withoutForgeToken } from "./forge-token.ts";
 import type { AgentContext } from "./program.ts";
 
 type Factory = (agent: AgentSettings, context: AgentContext) => Agent;
@@ -13,5 +14,6 @@ const AGENTS: Record<AgentSettings["kind"], () => Promise<Factory>> = {
 };
 
 export async function createAgent(agent: AgentSettings, context: AgentContext): Promise<Agent> {
-  return (await AGENTS[agent.kind]())(agent, context);
+  const create = await AGENTS[agent.kind]();
+  return create(agent, { ...context, env: withoutForgeToken(context.env, context.settings) });
 }

@@ -49,6 +49,7 @@ test("guidance during the last request replaces the answer, and each turn is pai
   expect(run.usage).toEqual({
     costUsd: expect.closeTo(2 * COST_PER_REPLY, 6),
     inputTokens: 2 * TOKENS_PER_REPLY.input_tokens,
+    cachedInputTokens: 0,
     outputTokens: 2 * TOKENS_PER_REPLY.output_tokens,
   });
 });
@@ -71,9 +72,9 @@ test("a stop during the guided turn drops the earlier answer and keeps its cost"
 });
 
 test("the budget covers all of a run's turns together", async () => {
-  const settings = { max_issue_cost_usd: 1.5 * COST_PER_REPLY };
-  const run = await runGuided(answer("unguided"), () => bash("true"), { settings });
-  expect(run.result).toEqual({ kind: "failed", reason: expect.stringMatching(/budget/i) });
+  const request = { budgetUsd: 1.5 * COST_PER_REPLY };
+  const run = await runGuided(answer("unguided"), () => bash("true"), { request });
+  expect(run.result).toEqual({ kind: "stopped" });
   expect(run.requests).toHaveLength(2);
 });
 

@@ -27,6 +27,26 @@ test("the last line is the answer and earlier lines are the transcript", async (
   expect(run.transcript).toContainEqual({ kind: "note", text: "careful" });
 });
 
+test("the program is told its budget, and may report tokens", async () => {
+  const script = `printf '{"answer": %s, "input_tokens": 12, "output_tokens": 3}' "$(cat)"`;
+  const run = await runShell(script, {}, { budgetUsd: 1.5 });
+  expect(run.result).toMatchObject({ answer: { budget_usd: 1.5 } });
+  expect(run.usage).toEqual({ inputTokens: 12, outputTokens: 3 });
+});
+
+test.each([
+  ["github", { GH_TOKEN: "ours", GITHUB_TOKEN: "spare", COPY: "ours" }, "spare"],
+  ["github", { HYDRAFLOW_TOKEN: "ours", GH_TOKEN: "spare", GITHUB_TOKEN: "ours" }, "spare"],
+  ["gitea", { GITEA_TOKEN: "ours", GH_TOKEN: "spare" }, "spare"],
+  ["local", { HYDRAFLOW_TOKEN: "ours", GH_TOKEN: "spare" }, "spare"],
+])("the token in use on %s is withheld even when it is listed: %j", async (kind, tokens, answer) => {
+  const names = Object.keys(tokens);
+  const command = ["sh", "-c", `printf '{"answer": "%s"}' "$${names.join("$")}"`];
+  const forge = kind === "local" ? { kind } : { kind, repo: "acme/shop", api_url: "http://127.0.0.1/api" };
+  const run = await runAgent({ forge, agent: { kind: "command", command, env: names } }, { ...env, ...tokens });
+  expect(run.result).toEqual({ kind: "answer", answer });
+});
+
 test("only the listed variables reach the program", async () => {
   const agent = { kind: "command", command: ["sh", "-c", `printf '{"answer": "%s"}' "$A$B$C$ANTHROPIC_API_KEY"`] };
   const source = { ...env, A: "a", B: "b", C: "c", ANTHROPIC_API_KEY: "k" };

@@ -1,4 +1,4 @@
-import { existsSync, mkdtempSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -88,6 +88,23 @@ export async function startScriptedModel(script: Script): Promise<ScriptedModel>
       rmSync(home, { recursive: true, force: true });
     },
   };
+}
+
+/** Gives that model's home a Codex config with a provider of its own, and returns the environment for it. */
+export function codexEnvironment({ basics, url }: ScriptedModel, moreConfig = ""): Record<string, string> {
+  const config = `
+    model_provider = "scripted"
+    model = "gpt-5.4"
+    check_for_update_on_startup = false
+    web_search = "disabled"
+    analytics = { enabled = false }
+    feedback = { enabled = false }
+    features = { plugins = false, apps = false }
+    model_providers.scripted = { name = "scripted", base_url = "${url}/v1", env_key = "OPENAI_API_KEY" }
+    ${moreConfig}`;
+  mkdirSync(join(basics.HOME, ".codex"), { recursive: true });
+  writeFileSync(join(basics.HOME, ".codex/config.toml"), config);
+  return { ...basics, OPENAI_API_KEY: "invented-key" };
 }
 
 function readRequest({ model, messages, tools }: ChatCompletionRequest): ModelRequest {

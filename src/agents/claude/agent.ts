@@ -1,10 +1,12 @@
-import type { AgentSettings, Settings } from "../../domain/settings.ts";
+import type { AgentSettings } from "../../domain/settings.ts";
 import type { Agent, AgentReport, AgentRequest } from "../../ports/agent.ts";
 import { buildEnvironment } from "../../process/environment.ts";
 import { parseJsonLine } from "../json-line.ts";
 import { type AgentContext, type Progress, resultWithoutAnswer, runProgram } from "../program.ts";
+import { providerOf } from "../provider.ts";
 import { Conversation } from "./conversation.ts";
 import { eventSchema, transcriptOf } from "./events.ts";
+import { claudeLogin } from "./login.ts";
 import { Meter } from "./meter.ts";
 import { Turns } from "./turns.ts";
 
@@ -24,7 +26,7 @@ export function createClaudeAgent(agent: AgentSettings, context: AgentContext): 
 
   async function run(request: AgentRequest): Promise<AgentReport> {
     const conversation = new Conversation(request.prompt);
-    const turns = new Turns(conversation, Date.now);
+    const turns = new Turns(conversation, request, Date.now);
     const meter = new Meter();
     request.onSteerable?.((text) => !request.signal.aborted && conversation.guide(text));
     const onOutput = (line: string): Progress => {
@@ -36,19 +38,20 @@ export function createClaudeAgent(agent: AgentSettings, context: AgentContext): 
       }
       return turns.progress();
     };
-    const argv = commandLine(agent, request, settings);
+    const argv = commandLine(agent, request);
     const askToExit = (): void => turns.interrupt();
-    const end = await runProgram({ argv, env, input: conversation.input, onOutput, askToExit }, request, context);
+    const program = { argv, env, login: claudeLogin(env), input: conversation.input, onOutput, askToExit };
+    const end = await runProgram(program, request, context);
     conversation.close();
     const result = turns.result(end) ?? resultWithoutAnswer(end, REMEDY);
     const stopped = request.signal.aborted && result.kind !== "answer";
     return { result: stopped ? { kind: "stopped" } : result, usage: meter.usage() };
   }
 
-  return { provider: "claude", run };
+  return { provider: providerOf(agent), run };
 }
 
-function commandLine(agent: AgentSettings, request: AgentRequest, settings: Settings): string[] {
+function commandLine(agent: AgentSettings, request: AgentRequest): string[] {
   return [
     ...(agent.command ?? ["claude"]),
     ...["--print", "--output-format", "stream-json", "--verbose", "--no-session-persistence"],
@@ -57,8 +60,7 @@ function commandLine(agent: AgentSettings, request: AgentRequest, settings: Sett
     ...["--setting-sources", "", "--strict-mcp-config"],
     ...(request.writable ? WRITABLE : READ_ONLY),
     ...(agent.model === undefined ? [] : ["--model", agent.model]),
-    // The pipeline checks its caps between runs. This bounds a single run.
-    ...["--max-budget-usd", String(Math.min(settings.max_issue_cost_usd, settings.max_daily_cost_usd))],
+    ...(request.budgetUsd === undefined ? [] : ["--max-budget-usd", String(request.budgetUsd)]),
     ...["--json-schema", JSON.stringify(request.schema)],
   ];
 }

@@ -29,6 +29,13 @@ export class Conversation {
     return true;
   }
 
+  /** Starts another turn once one has ended. False where it is too late. */
+  reply(text: string): boolean {
+    if (this.#input.writableEnded) return false;
+    this.#say(text);
+    return true;
+  }
+
   follow(event: ClaudeEvent): void {
     if (event.type === "user" && event.uuid && this.#queued.delete(event.uuid)) this.#answerIsStale = true;
     // A subagent does not see the guidance, so nothing that it says counts.

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { TranscriptLine } from "../../ports/agent.ts";
+import { shorten } from "../shorten.ts";
 
 const tokensSchema = z.object({
   input_tokens: z.number().nullish(),
@@ -60,8 +61,6 @@ export const eventSchema = z.discriminatedUnion("type", [
 ]);
 export type ClaudeEvent = z.infer<typeof eventSchema>;
 
-const SHOWN_LENGTH = 4000;
-
 export function transcriptOf(event: ClaudeEvent): TranscriptLine[] {
   switch (event.type) {
     case "assistant":
@@ -93,8 +92,4 @@ function linesOf(block: Block, textKind: TranscriptLine["kind"]): TranscriptLine
     default:
       return [];
   }
-}
-
-export function shorten(text: string, length = SHOWN_LENGTH): string {
-  return text.length <= length ? text : `${text.slice(0, length)}… (${text.length - length} more characters)`;
 }

@@ -26,6 +26,7 @@ export class Meter {
     return {
       costUsd: this.#costUsd,
       inputTokens: sum("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"),
+      cachedInputTokens: sum("cache_read_input_tokens"),
       outputTokens: sum("output_tokens"),
     };
   }

@@ -1,6 +1,7 @@
 import type { RunResult } from "../../domain/events.ts";
 import type { Progress } from "../program.ts";
-import { type ClaudeEvent, shorten } from "./events.ts";
+import { QUOTED_LENGTH, shorten } from "../shorten.ts";
+import type { ClaudeEvent } from "./events.ts";
 
 /** The CLI's classes of error that no issue is to blame for, and what each means to the user. */
 const OUTAGES = new Map([
@@ -14,7 +15,6 @@ const OUTAGES = new Map([
 
 /** A longer wait is better spent with the provider paused and the worker free. */
 const LONGEST_RETRY_MS = 10_000;
-const QUOTED_LENGTH = 300;
 
 /** Follows one run's events. Only the CLI's own error fields count as an outage, never the model's words. */
 export class Outcome {
@@ -57,6 +57,7 @@ export class Outcome {
     const outage = OUTAGES.get(this.#error ?? "");
     if (outage) return { kind: "unavailable", reason: `${outage} ${words}`.trim(), resetAt: this.#resetAt };
     if (!final) return undefined;
+    if (final.subtype === "error_max_budget_usd") return { kind: "stopped" };
     if (final.is_error) return { kind: "failed", reason: `Claude Code gave up: ${words || final.subtype}` };
     return { kind: "failed", reason: `The agent replied in prose and gave no structured answer: ${words}` };
   }

@@ -1,5 +1,7 @@
 import type { RunResult } from "../../domain/events.ts";
+import type { AgentRequest } from "../../ports/agent.ts";
 import type { ProgramEnd, Progress } from "../program.ts";
+import { repairPrompt, stillInvalid } from "../repair.ts";
 import type { Conversation } from "./conversation.ts";
 import type { ClaudeEvent } from "./events.ts";
 import { Outcome } from "./outcome.ts";
@@ -8,10 +10,13 @@ import { Outcome } from "./outcome.ts";
 export class Turns {
   readonly #conversation: Conversation;
   readonly #outcome: Outcome;
+  readonly #request: AgentRequest;
   #overtaken = false;
+  #repairAsked = false;
   #interrupted = false;
 
-  constructor(conversation: Conversation, now: () => number) {
+  constructor(conversation: Conversation, request: AgentRequest, now: () => number) {
+    this.#request = request;
     this.#conversation = conversation;
     this.#outcome = new Outcome(now);
   }
@@ -25,6 +30,7 @@ export class Turns {
       this.#overtaken = true;
     } else if (!(event.is_error && this.#interrupted)) {
       // An error after our interrupt is only its echo, and would hide why we ended the run.
+      if (!event.is_error && this.#askForRepair(event.structured_output ?? undefined)) return;
       this.#outcome.add(event);
       if (this.#conversation.hasQueuedGuidance()) this.interrupt();
       else this.#conversation.close();
@@ -46,6 +52,18 @@ export class Turns {
     const unheeded = result
       ? result.kind === "answer" && !this.#conversation.answerFollowsGuidance()
       : this.#overtaken && ending.kind === "exited" && this.#conversation.hasQueuedGuidance();
-    return unheeded ? { kind: "stopped" } : result;
+    if (unheeded) return { kind: "stopped" };
+    const problem = result?.kind === "answer" ? this.#request.problemWith?.(result.answer) : undefined;
+    return problem === undefined ? result : stillInvalid(problem);
+  }
+
+  /** True where another turn follows. Prose gets none, since the CLI has already reminded the model to answer. */
+  #askForRepair(answer: unknown): boolean {
+    const problem = this.#repairAsked || answer === undefined ? undefined : this.#request.problemWith?.(answer);
+    if (problem === undefined) return false;
+    const text = repairPrompt(problem);
+    this.#repairAsked = this.#conversation.reply(text);
+    if (this.#repairAsked) this.#request.onTranscript({ kind: "prompt", text });
+    return this.#repairAsked;
   }
 }

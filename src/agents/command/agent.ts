@@ -1,5 +1,3 @@
-import { createHash } from "node:crypto";
-import { basename } from "node:path";
 import { z } from "zod";
 import type { RunResult } from "../../domain/events.ts";
 import type { AgentSettings } from "../../domain/settings.ts";
@@ -7,14 +5,18 @@ import type { Agent, AgentReport, AgentRequest } from "../../ports/agent.ts";
 import { buildEnvironment } from "../../process/environment.ts";
 import { parseJsonLine } from "../json-line.ts";
 import { type AgentContext, type ProgramEnd, type Progress, resultWithoutAnswer, runProgram } from "../program.ts";
+import { providerOf } from "../provider.ts";
 
 /** EX_TEMPFAIL in sysexits.h. */
 const UNAVAILABLE_STATUS = 75;
 const REMEDY = "Check `command` in the agent's settings. A relative path is read from the issue's workspace.";
 
+const figure = z.number().nonnegative().optional().catch(undefined);
 const lastLineSchema = z.object({
   answer: z.unknown().optional(),
-  cost_usd: z.number().nonnegative().optional().catch(undefined),
+  cost_usd: figure,
+  input_tokens: figure,
+  output_tokens: figure,
 });
 
 /** Any program that reads one JSON request and prints its answer last. */
@@ -24,8 +26,8 @@ export function createCommandAgent(agent: AgentSettings, context: AgentContext):
   const env = buildEnvironment(source, { names: [...agent.env, ...settings.workspace.env] });
 
   async function run(request: AgentRequest): Promise<AgentReport> {
-    const { role, issue, prompt, schema, writable } = request;
-    const input = `${JSON.stringify({ protocol: 1, role, issue, prompt, schema, writable })}\n`;
+    const { role, issue, prompt, schema, writable, budgetUsd: budget_usd } = request;
+    const input = `${JSON.stringify({ protocol: 1, role, issue, prompt, schema, writable, budget_usd })}\n`;
     let last: z.infer<typeof lastLineSchema> | undefined;
     const onOutput = (line: string): Progress => {
       last = parseJsonLine(lastLineSchema, line);
@@ -33,16 +35,11 @@ export function createCommandAgent(agent: AgentSettings, context: AgentContext):
       return last?.answer === undefined ? "working" : "finished";
     };
     const end = await runProgram({ argv, env, input, onOutput }, request, context);
-    return { result: resultOf(end, last?.answer), usage: { costUsd: last?.cost_usd } };
+    const usage = { costUsd: last?.cost_usd, inputTokens: last?.input_tokens, outputTokens: last?.output_tokens };
+    return { result: resultOf(end, last?.answer), usage };
   }
 
-  return { provider: providerOf(argv), run };
-}
-
-/** The name is shown to people, and arguments may hold a key, so they appear only as a digest. */
-function providerOf(argv: readonly string[]): string {
-  const digest = createHash("sha256").update(JSON.stringify(argv)).digest("hex").slice(0, 8);
-  return `command:${basename(argv[0] ?? "")}:${digest}`;
+  return { provider: providerOf(agent), run };
 }
 
 function resultOf(end: ProgramEnd, answer: unknown): RunResult {

@@ -1,0 +1,87 @@
+import { mkdtemp, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { messageOf } from "../../domain/errors.ts";
+import type { RunResult } from "../../domain/events.ts";
+import type { AgentSettings } from "../../domain/settings.ts";
+import type { Agent, AgentReport, AgentRequest } from "../../ports/agent.ts";
+import { parseJsonLine } from "../json-line.ts";
+import { type AgentContext, type ProgramEnd, type Progress, resultWithoutAnswer, runProgram } from "../program.ts";
+import { providerOf } from "../provider.ts";
+import { problemOf, repairPrompt, stillInvalid } from "../repair.ts";
+import { eventSchema, transcriptOf } from "./events.ts";
+import { codexCommand, codexEnvironment } from "./invocation.ts";
+import { codexLogin } from "./login.ts";
+import { strictSchema } from "./strict-schema.ts";
+import { Turn } from "./turn.ts";
+
+const REMEDY = "Install it with `npm install -g @openai/codex`, or give its path as the agent's `command`.";
+
+export function createCodexAgent(agent: AgentSettings, context: AgentContext): Agent {
+  const env = codexEnvironment(agent, context);
+
+  async function converse(request: AgentRequest, schemaFile: string): Promise<AgentReport> {
+    const command = [...(await codexCommand(agent, request, context)), "--output-schema", schemaFile];
+    const access = { env, login: await codexLogin(env), readable: [schemaFile] };
+
+    async function say(input: string, ...args: string[]): Promise<{ turn: Turn; end: ProgramEnd }> {
+      const turn = new Turn(Date.now);
+      const onOutput = (line: string): Progress => {
+        const event = parseJsonLine(eventSchema, line);
+        if (event) {
+          turn.add(event);
+          for (const piece of transcriptOf(event)) request.onTranscript(piece);
+        }
+        return turn.progress();
+      };
+      const argv = [...command, ...args, "-"];
+      return { turn, end: await runProgram({ ...access, argv, input, onOutput }, request, context) };
+    }
+
+    const problemIn = (result: RunResult): string | undefined =>
+      result.kind === "answer" ? problemOf(result.answer, request) : undefined;
+
+    const first = await say(request.prompt);
+    const { thread, usage = {} } = first.turn;
+    const result = first.turn.result() ?? resultOfSilence(first.end, thread);
+    const problem = problemIn(result);
+    if (problem === undefined) return { result, usage };
+    if (thread === undefined) return { result: stillInvalid(problem), usage };
+
+    const prompt = repairPrompt(problem);
+    request.onTranscript({ kind: "prompt", text: prompt });
+    const second = await say(prompt, "resume", thread);
+    const repaired = second.turn.result() ?? resultWithoutAnswer(second.end, REMEDY);
+    const remaining = problemIn(repaired);
+    return { result: remaining === undefined ? repaired : stillInvalid(remaining), usage: second.turn.usage ?? usage };
+  }
+
+  async function run(request: AgentRequest): Promise<AgentReport> {
+    try {
+      const { result, usage } = await withSchemaFile(request, (file) => converse(request, file));
+      return { result: request.signal.aborted && result.kind !== "answer" ? { kind: "stopped" } : result, usage };
+    } catch (error) {
+      return { result: { kind: "failed", reason: `Codex could not be run: ${messageOf(error)}` }, usage: {} };
+    }
+  }
+
+  return { provider: providerOf(agent), run };
+}
+
+/** A CLI that exits before it opens a conversation has no login or broken settings, which no issue is to blame for. */
+function resultOfSilence(end: ProgramEnd, thread: string | undefined): RunResult {
+  if (thread !== undefined || end.ending.kind !== "exited") return resultWithoutAnswer(end, REMEDY);
+  const advice = "Codex did not start. Check OPENAI_API_KEY or run `codex login`, and check its config.toml.";
+  return { kind: "unavailable", reason: `${advice} ${end.complaint.split("\n").slice(-3).join(" ")}`.trim() };
+}
+
+async function withSchemaFile<T>({ schema }: AgentRequest, use: (file: string) => Promise<T>): Promise<T> {
+  const folder = await mkdtemp(join(tmpdir(), "hydraflow-codex-"));
+  try {
+    const file = join(folder, "schema.json");
+    await writeFile(file, JSON.stringify(strictSchema(schema)));
+    return await use(file);
+  } finally {
+    await rm(folder, { recursive: true, force: true });
+  }
+}

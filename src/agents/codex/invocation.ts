@@ -1,0 +1,55 @@
+import { realpath } from "node:fs/promises";
+import type { AgentSettings } from "../../domain/settings.ts";
+import type { AgentRequest } from "../../ports/agent.ts";
+import { buildEnvironment } from "../../process/environment.ts";
+import type { AgentContext } from "../program.ts";
+
+export function codexEnvironment(agent: AgentSettings, context: AgentContext): Record<string, string> {
+  const names = [...agent.env, ...context.settings.workspace.env];
+  const env = buildEnvironment(context.env, { prefixes: ["OPENAI_", "CODEX_"], names });
+  // `codex exec` reads the key only under its own name.
+  const key = env.CODEX_API_KEY || env.OPENAI_API_KEY;
+  return key ? { ...env, CODEX_API_KEY: key } : env;
+}
+
+/** The command line that a first turn and a resumed one share. */
+export async function codexCommand(
+  agent: AgentSettings,
+  request: AgentRequest,
+  context: AgentContext,
+): Promise<string[]> {
+  const env = codexEnvironment(agent, context);
+  const shared = buildEnvironment(context.env, { names: context.settings.workspace.env });
+  const paths = new Set([request.directory, await realpath(request.directory)]);
+  const untrusted = [...paths].map((path) => `${toml(path)}={trust_level="untrusted"}`);
+  const config = [
+    'approval_policy="never"',
+    `sandbox_mode=${toml(sandboxMode(request, context))}`,
+    "sandbox_workspace_write.network_access=true",
+    // A trusted project's `.codex` can start servers and hooks, and the user may trust a folder above ours.
+    `projects={${untrusted.join(",")}}`,
+    // The model's commands get what the repository's commands get, and so no key.
+    `shell_environment_policy.exclude=${toml(Object.keys(env).filter((name) => !(name in shared)))}`,
+    "features.shell_snapshot=false",
+    // Codex ignores the variable, and would send a gateway's key to OpenAI.
+    ...(env.OPENAI_BASE_URL ? [`openai_base_url=${toml(env.OPENAI_BASE_URL)}`] : []),
+  ];
+  return [
+    ...(agent.command ?? ["codex"]),
+    // The user's rules can let a command out of Codex's sandbox, also in a read-only role.
+    ...["exec", "--json", "--skip-git-repo-check", "--ignore-rules"],
+    ...config.flatMap((setting) => ["--config", setting]),
+    ...(agent.model === undefined ? [] : ["--model", agent.model]),
+  ];
+}
+
+/** Codex's sandbox cannot start inside ours, and then every command fails. */
+function sandboxMode({ writable }: AgentRequest, { sandbox }: AgentContext): string {
+  if (sandbox.kind !== "none") return "danger-full-access";
+  return writable ? "workspace-write" : "read-only";
+}
+
+/** JSON's strings and arrays are also TOML's. */
+function toml(value: string | readonly string[]): string {
+  return JSON.stringify(value);
+}

@@ -1,0 +1,18 @@
+import { readdir } from "node:fs/promises";
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+import type { Environment } from "../../process/environment.ts";
+import type { Login } from "../../process/sandbox.ts";
+
+/** What the user's later sessions run or obey. */
+const OBEYED = [
+  ...["config.toml", ".env", "hooks.json", "hooks", "AGENTS.md", "AGENTS.override.md"],
+  ...["rules", "prompts", "agents", "skills", "plugins", "memories", "packages", "shell_snapshots"],
+];
+
+export async function codexLogin(env: Environment): Promise<Login> {
+  const folder = resolve(env.CODEX_HOME || join(env.HOME || homedir(), ".codex"));
+  const names = await readdir(folder).catch(() => []);
+  const profiles = names.filter((name) => name.endsWith(".config.toml"));
+  return { writable: [folder], readOnly: [...OBEYED, ...profiles].map((name) => join(folder, name)) };
+}

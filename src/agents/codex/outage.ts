@@ -1,0 +1,50 @@
+import type { RunResult } from "../../domain/events.ts";
+import { QUOTED_LENGTH, shorten } from "../shorten.ts";
+
+type Outage = Extract<RunResult, { kind: "unavailable" }>;
+
+/**
+ * Codex gives its errors no class, so they are told by how they begin. The rest of one may quote the server, which may
+ * quote the conversation.
+ */
+const OUTAGES: readonly (readonly [RegExp, string])[] = [
+  [
+    /^(status 40[13]|Missing environment variable|Your access token)/,
+    "Codex is not signed in, or its key was refused. Check OPENAI_API_KEY or run `codex login`.",
+  ],
+  [
+    /^(status 402|Quota exceeded|To use Codex with your|Your workspace is out of credits)/,
+    "The Codex account cannot pay for the run. Check its credit and billing.",
+  ],
+  [/^status 404/, "Codex's provider does not offer this model. Check `model` in the agent's settings."],
+  [/^(status 429|You.ve hit your|rate limit)/i, "Codex's rate or usage limit was reached."],
+  [
+    /^(status (408|5\d\d)|We.re currently experiencing|Selected model is at capacity)/,
+    "Codex's service is failing or overloaded.",
+  ],
+  [
+    /^(Connection failed|stream disconnected|request timed out|Error while reading the server response)/,
+    "Codex's service cannot be reached.",
+  ],
+];
+
+const STATUS_PREFIX = /^(unexpected status|exceeded retry limit, last status:)/;
+const MINUTE_MS = 60_000;
+
+/** What an error of the CLI's own means, if no issue is to blame for it. */
+export function outageOf(message: string, now: number): Outage | undefined {
+  const meaning = OUTAGES.find(([pattern]) => pattern.test(message.replace(STATUS_PREFIX, "status")))?.[1];
+  if (meaning === undefined) return undefined;
+  const reason = `${meaning} ${shorten(message, QUOTED_LENGTH)}`;
+  return { kind: "unavailable", reason, resetAt: resetTime(message, now) };
+}
+
+/** Reads "try again in 20s", "at 3:05 PM" or "at Jan 2nd, 2027 3:05 PM". Codex's time zone is ours. */
+function resetTime(message: string, now: number): number | undefined {
+  const seconds = /try again in (\d+(?:\.\d+)?) ?s/i.exec(message)?.[1];
+  if (seconds) return Math.round(now + Number(seconds) * 1000);
+  const [, day, year, time] = /try again at (?:(\w{3} \d+)\w\w, (\d{4}) )?(\d+:\d\d [AP]M)/i.exec(message) ?? [];
+  const stated = Date.parse(`${day ? `${day} ${year}` : new Date(now).toDateString()} ${time}`);
+  // The seconds are cut off, so the limit may hold until the end of that minute.
+  return time === undefined || Number.isNaN(stated) ? undefined : stated + MINUTE_MS;
+}

@@ -1,0 +1,81 @@
+import type { RunResult, Usage } from "../../domain/events.ts";
+import type { Progress } from "../program.ts";
+import { QUOTED_LENGTH, shorten } from "../shorten.ts";
+import type { CodexEvent } from "./events.ts";
+import { outageOf } from "./outage.ts";
+
+const RETRY = /^Reconnecting\.\.\. ([^(]*)\((.*)\)$/s;
+/** Codex falls back from a WebSocket to HTTP once its retries are spent, so these must be left to run out. */
+const MAY_FALL_BACK = /^stream disconnected|url: wss?:/;
+/** Failures in a row that end the run. Codex reports a lost network less often, and would wait for it for ever. */
+const PATIENCE = { counted: 3, endless: 2 };
+/** A longer wait is better spent with the provider paused and the worker free. */
+const LONGEST_RETRY_MS = 10_000;
+
+/** Follows one `codex exec`. Only the CLI's own error events count as an outage, never the model's words. */
+export class Turn {
+  readonly #now: () => number;
+  #reply = "";
+  #retries = 0;
+  #stuck = false;
+  #result: RunResult | undefined;
+  /** Undefined until the CLI has read its settings and found a login. */
+  thread: string | undefined;
+  /** Of the whole conversation so far, not of this turn alone. */
+  usage: Usage | undefined;
+
+  constructor(now: () => number) {
+    this.#now = now;
+  }
+
+  add(event: CodexEvent): void {
+    if (event.type === "thread.started") {
+      this.thread = event.thread_id;
+    } else if (event.type === "item.completed") {
+      this.#retries = 0;
+      if (event.item?.type === "agent_message") this.#reply = event.item.text;
+    } else if (event.type === "error") {
+      this.#noteRetry(event.message);
+    } else if (event.type === "turn.failed") {
+      const { message } = event.error;
+      const reason = `Codex gave up: ${shorten(message, QUOTED_LENGTH)}`;
+      this.#result ??= outageOf(message, this.#now()) ?? { kind: "failed", reason };
+    } else if (event.type === "turn.completed") {
+      const { input_tokens, cached_input_tokens, output_tokens } = event.usage ?? {};
+      this.usage = { inputTokens: input_tokens, cachedInputTokens: cached_input_tokens, outputTokens: output_tokens };
+      this.#result = { kind: "answer", answer: parseReply(this.#reply) };
+    }
+  }
+
+  progress(): Progress {
+    if (this.#stuck) return "stuck";
+    return this.#result ? "finished" : "working";
+  }
+
+  /** Undefined where the events do not say how the turn ended. The answer is undefined where the reply is not JSON. */
+  result(): RunResult | undefined {
+    return this.#result;
+  }
+
+  /** Any other `error` event is a warning, or is followed by `turn.failed`. */
+  #noteRetry(message: string): void {
+    const [, count = "", cause] = RETRY.exec(message) ?? [];
+    const outage = cause === undefined ? undefined : outageOf(cause, this.#now());
+    if (cause === undefined || !outage) return;
+    const counted = /\d/.test(count);
+    const longWait = (outage.resetAt ?? 0) - this.#now() > LONGEST_RETRY_MS;
+    if (!(counted && MAY_FALL_BACK.test(cause))) this.#retries += 1;
+    if (!longWait && this.#retries < (counted ? PATIENCE.counted : PATIENCE.endless)) return;
+    this.#stuck = true;
+    this.#result = outage;
+  }
+}
+
+/** A provider that ignores the schema tends to put its JSON in a code fence. */
+function parseReply(reply: string): unknown {
+  try {
+    return JSON.parse(reply.trim().replace(/^```(?:json)?|```$/g, ""));
+  } catch {
+    return undefined;
+  }
+}
