@@ -1,8 +1,7 @@
 import type { AgentSettings } from "../../domain/settings.ts";
-import type { Agent, AgentReport, AgentRequest, TranscriptLine } from "../../ports/agent.ts";
+import type { Agent, AgentReport, AgentRequest } from "../../ports/agent.ts";
 import { buildEnvironment } from "../../process/environment.ts";
 import { type AgentContext, type Progress, resultWithoutAnswer, runProgram } from "../program.ts";
-import { resultOfCode } from "./errors.ts";
 import { profileOf } from "./profiles.ts";
 import { Session } from "./session.ts";
 
@@ -19,21 +18,15 @@ export function createAcpAgent(agent: AgentSettings, context: AgentContext): Age
     const objection = profile.objectionTo?.(request.directory);
     if (objection !== undefined) return { result: { kind: "failed", reason: objection }, usage: {} };
 
-    const session = new Session(request);
+    const session = new Session(request, profile);
     const onOutput = (line: string): Progress => {
       session.receive(line);
       return "working";
     };
-    // Only standard error comes this way: the program's own log, never the model's words.
-    const onLog = (line: TranscriptLine): void => {
-      request.onTranscript(line);
-      const status = profile.retriedStatus?.(line.text);
-      if (status !== undefined) session.settle(resultOfCode(status, line.text));
-    };
     const conversation = session.converse(agent.model);
     const end = await runProgram(
       { argv, env, login: profile.login, input: session.wire.input, onOutput, askToExit: () => session.leave() },
-      { ...request, signal: AbortSignal.any([request.signal, session.over]), onTranscript: onLog },
+      { ...request, signal: AbortSignal.any([request.signal, session.over]) },
       context,
     );
     session.wire.close();

@@ -1,7 +1,7 @@
 import { RequestError } from "@agentclientprotocol/sdk";
 import { messageOf } from "../../domain/errors.ts";
 import type { RunResult } from "../../domain/events.ts";
-import { shorten } from "../claude/events.ts";
+import { shorten } from "../shorten.ts";
 
 const AUTH_REQUIRED = -32000;
 const QUOTED_LENGTH = 300;

@@ -14,8 +14,8 @@ export interface Profile {
   login?: Login;
   /** Why the program must not be started in this workspace, if it must not. */
   objectionTo?(directory: string): string | undefined;
-  /** Reads a line of the program's own log for a provider's error that it keeps retrying, and gives its HTTP status. */
-  retriedStatus?(line: string): number | undefined;
+  /** The HTTP status of the provider's error, if this thought is the program's own notice that it keeps retrying. */
+  retriedStatus?(thought: string): number | undefined;
 }
 
 /** A program is known by any word of its command, so that `npx @google/gemini-cli@latest` counts too. */
@@ -46,14 +46,16 @@ function gemini(home: string): Profile {
   };
 }
 
-/** Gemini CLI retries for minutes before it tells the protocol. One retry rides out a blip. */
-function geminiRetriedStatus(line: string): number | undefined {
-  const [, attempt, rest = ""] = /^Attempt (\d+) failed\b(.*)/.exec(line) ?? [];
+/**
+ * Gemini CLI retries for minutes before it gives an error, and announces each retry as a thought. The model cannot
+ * forge one, because the CLI opens each of the model's thoughts with `**`. One retry rides out a blip.
+ */
+function geminiRetriedStatus(thought: string): number | undefined {
+  const attempt = /^\[Retry (\d+)\/\d+\] /.exec(thought)?.[1];
   if (attempt === undefined || Number(attempt) < 2) return undefined;
-  const status = /^ with (?:status )?(\d{3})/.exec(rest)?.[1];
+  const status = /"code": ?(\d{3})\b/.exec(thought)?.[1];
   if (status !== undefined) return Number(status);
-  // Quota errors, which it words in its own way, follow a colon. What is left is the network.
-  return rest.startsWith(":") ? 429 : 503;
+  return /quota|rate.limit/i.test(thought) ? 429 : 503;
 }
 
 const OPENCODE_SETTINGS = [".opencode", "opencode.json", "opencode.jsonc"];

@@ -9,17 +9,19 @@ import { z } from "zod";
 import { messageOf } from "../../domain/errors.ts";
 import type { RunResult, Usage } from "../../domain/events.ts";
 import type { AgentRequest } from "../../ports/agent.ts";
-import { shorten } from "../claude/events.ts";
 import { parseJsonLine } from "../json-line.ts";
 import { problemOf, repairPrompt, stillInvalid } from "../repair.ts";
+import { shorten } from "../shorten.ts";
 import { askForJson, finalJson } from "./answer.ts";
-import { resultOfError } from "./errors.ts";
+import { resultOfCode, resultOfError } from "./errors.ts";
 import { addTokens, tokensSchema } from "./meter.ts";
 import { chooseModel, sessionSchema } from "./model.ts";
 import { answerOnce, mayUse } from "./permission.ts";
+import type { Profile } from "./profiles.ts";
 import { notificationSchema, Updates } from "./updates.ts";
 import { messageSchema, Wire } from "./wire.ts";
 
+const helloSchema = z.object({ protocolVersion: z.number() });
 const turnSchema = z.object({ stopReason: z.string(), usage: tokensSchema.optional().catch(undefined) });
 
 /** Our files and terminals are outside the sandbox, so the agent must use its own. */
@@ -29,6 +31,7 @@ const CAPABILITIES = { fs: { readTextFile: false, writeTextFile: false }, termin
 export class Session {
   readonly wire = new Wire();
   readonly #request: AgentRequest;
+  readonly #profile: Profile;
   readonly #updates: Updates;
   readonly #over = new AbortController();
   #usage: Usage = {};
@@ -36,7 +39,8 @@ export class Session {
   /** The session's id, while a turn runs in it. */
   #busy: string | undefined;
 
-  constructor(request: AgentRequest) {
+  constructor(request: AgentRequest, profile: Profile) {
+    this.#profile = profile;
     this.#request = request;
     this.#updates = new Updates((line) => request.onTranscript(line));
   }
@@ -52,7 +56,7 @@ export class Session {
       .onRequest("session/request_permission", ({ params }) => this.#permit(params))
       .connectWith(this.wire.stream, (agent) => this.#work(agent, model))
       .catch((error: unknown) => (this.wire.input.writableEnded ? undefined : resultOfError(error)));
-    if (result) this.settle(result);
+    if (result) this.#settle(result);
   }
 
   /** Takes a line of the program's output. Updates skip the SDK's queue, so a turn's end cannot overtake its words. */
@@ -64,7 +68,7 @@ export class Session {
   }
 
   /** The first result stands. */
-  settle(result: RunResult): void {
+  #settle(result: RunResult): void {
     this.#result ??= result;
     this.#over.abort();
   }
@@ -89,7 +93,7 @@ export class Session {
   async #work(agent: ClientContext, model: string | undefined): Promise<RunResult | undefined> {
     const { directory, prompt, schema } = this.#request;
     const hello = { protocolVersion: PROTOCOL_VERSION, clientCapabilities: CAPABILITIES };
-    const { protocolVersion } = await agent.request("initialize", hello);
+    const { protocolVersion } = helloSchema.parse(await agent.request("initialize", hello));
     if (protocolVersion !== PROTOCOL_VERSION) {
       const reason = `The agent speaks version ${protocolVersion} of the protocol. Use one that speaks version ${PROTOCOL_VERSION}.`;
       return { kind: "unavailable", reason };
@@ -134,10 +138,16 @@ export class Session {
       if (update.cost?.currency === "USD") this.#usage = { ...this.#usage, costUsd: update.cost.amount };
     } else if (update.sessionUpdate === "tool_call" && this.#overBudget()) {
       // Not sooner, since the reply that crossed the budget may hold the answer.
-      this.settle({ kind: "stopped" });
+      this.#settle({ kind: "stopped" });
     } else {
       this.#updates.add(update);
+      if (update.sessionUpdate === "agent_thought_chunk") this.#watchRetries(update.content.text ?? "");
     }
+  }
+
+  #watchRetries(thought: string): void {
+    const status = this.#profile.retriedStatus?.(thought);
+    if (status !== undefined) this.#settle(resultOfCode(status, thought));
   }
 
   #overBudget(): boolean {
