@@ -1,3 +1,4 @@
+import { messageOf } from "../domain/errors.ts";
 import type { Repository } from "../ports/workspace.ts";
 import { assertUsable, originOf } from "../workspace/checkout.ts";
 import type { Project } from "./project.ts";
@@ -6,6 +7,7 @@ import type { Project } from "./project.ts";
 export async function preflight(project: Project): Promise<Repository> {
   const { root, forge, settings, log } = project;
   if (forge.server) {
+    await forge.prepare?.().catch((error: unknown) => log.warn(`The labels could not be created: ${messageOf(error)}`));
     const repository = await project.openRepository();
     await repository.assertSupported((await repository.fetch(0)).base);
     return repository;

@@ -147,8 +147,12 @@ function changeOf(state: IssueState, { seq, at, event }: Entry): Partial<IssueSt
       if (event.aside) return forge({ outbox });
       return { hold: state.hold && { ...state.hold, notice: key }, ...forge({ outbox, request: event.text }) };
     }
-    case "posted":
-      return forge({ outbox: state.forge.outbox.filter((notice) => notice.key !== event.key) });
+    case "posting":
+      return forge({ lastPost: { key: event.key, at, confirmed: false } });
+    case "posted": {
+      const lastPost = state.forge.lastPost && { key: event.key, at, confirmed: true };
+      return forge({ lastPost, outbox: state.forge.outbox.filter((notice) => notice.key !== event.key) });
+    }
     case "matched":
       return { labels: event.labels, open: event.open, ...forge({ behind: false, closeAs: undefined }) };
     default:

@@ -157,6 +157,8 @@ export interface ForgeState {
   seenComments: readonly number[];
   /** The version of the issue at which it last came to rest, while nothing has happened since. */
   restsAt?: string;
+  /** The last comment sent to a remote forge. Unconfirmed, it may have been posted all the same. */
+  lastPost?: { key: string; at: number; confirmed: boolean };
   /** Comments still to be posted. */
   outbox: readonly { key: string; text: string }[];
   /** The comment that came with the last move: in `hitl` or `parked`, the one that asks. */

@@ -47,6 +47,12 @@ export function statusComment(state: IssueState): string {
   );
 }
 
+/** Each edit costs requests, so details such as the cost wait for the next move, or the next change in what is awaited. */
+export function isWorthEditing(posted: string, current: string, { forge }: IssueState): boolean {
+  const gist = (text: string): string => text.match(/^(<!--|###|- \*\*Waiting|- \[).*/gm)?.join() ?? "";
+  return posted.trim() !== current.trim() && (forge.behind || gist(posted) !== gist(current));
+}
+
 function briefText({ brief, openFindings }: NonNullable<IssueState["brief"]>): string {
   return paragraphs(
     brief.intent,

@@ -3,7 +3,7 @@ import { ESCALATION_LABEL, hasLabel, sameLabel, stageLabel, stageOfLabel } from 
 import { marked, ownComments } from "../domain/posting.ts";
 import { branchOf, isStage, isWorkStage } from "../domain/stages.ts";
 import type { IssueState } from "../domain/state.ts";
-import { statusComment } from "../domain/status-comment.ts";
+import { isWorthEditing, statusComment } from "../domain/status-comment.ts";
 import type { Journal } from "./journal.ts";
 import type { Pipeline } from "./pipeline.ts";
 
@@ -22,13 +22,14 @@ export async function matchForge(
   const own = ownComments(issue.comments, await forge.self());
 
   const status = marked("status", installation, statusComment(state));
-  if (posted && posted.body.trim() !== status.trim()) await forge.editComment(number, posted.id, status);
+  if (posted && isWorthEditing(posted.body, status, state)) await forge.editComment(number, posted.id, status);
   // An issue that was already waiting when it was first seen has nothing to report.
-  if (!posted && (isWorkStage(state.place) || state.runs.length > 0)) await forge.createComment(number, status);
+  if (!posted && (isWorkStage(state.place) || state.runs.length > 0)) await post(pipeline, journal, "status", status);
 
   for (const { key, text } of state.forge.outbox) {
-    const id = own.get(key)?.id ?? (await forge.createComment(number, marked(key, installation, text)));
-    await journal.append({ type: "posted", key, id });
+    const id = own.get(key)?.id;
+    if (id === undefined) await post(pipeline, journal, key, marked(key, installation, text));
+    else await journal.append({ type: "posted", key, id });
   }
 
   const { add, remove } = labelWrites(state, issue.labels, pipeline.settings.label_prefix);
@@ -42,6 +43,11 @@ export async function matchForge(
 
   const labels = [...issue.labels.filter((label) => !remove.includes(label)), ...add];
   await journal.append({ type: "matched", labels, open: issue.state === "open" && !closeAs });
+}
+
+async function post({ forge }: Pipeline, journal: Journal, key: string, body: string): Promise<void> {
+  if (forge.server) await journal.append({ type: "posting", key });
+  await journal.append({ type: "posted", key, id: await forge.createComment(journal.number, body) });
 }
 
 function labelWrites(

@@ -2,6 +2,7 @@ import type { Event } from "../domain/events.ts";
 import type { Issue } from "../domain/issue.ts";
 import { isStale } from "../domain/label-history.ts";
 import { eventsOf } from "../domain/outcome.ts";
+import { lacksOwnWrite } from "../domain/own-writes.ts";
 import type { IssueState } from "../domain/state.ts";
 import { resumePlace } from "../domain/steering.ts";
 import { adoption } from "./epics.ts";
@@ -28,6 +29,8 @@ export async function observe(pipeline: Pipeline, journal: Journal, issue: Issue
   const doubtedSince = unseen ? issue.updatedAt : wait?.for === "forge" ? wait.since : now;
   const patient = now - doubtedSince < STALE_PATIENCE_MS;
   if (patient && isStale(journal.state, issue, pipeline.settings.label_prefix)) return "stale";
+
+  if (pipeline.forge.server && lacksOwnWrite(journal.state, issue, now)) return "stale";
 
   const events = await issueEvents(pipeline, journal.state, issue);
   if (unseen && !events.some((event) => event.type === "moved")) return "absent";

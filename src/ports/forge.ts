@@ -38,6 +38,8 @@ export interface Changes {
 export interface Forge {
   /** Absent on the local forge, which has no checks, reviews or protection of its own. */
   readonly server?: ForgeServer;
+  /** Creates the pipeline's labels, so that people can pick them and no issue pays for that. */
+  prepare?(): Promise<void>;
   /** The account that the pipeline writes as. */
   self(): Promise<string>;
   /** Throws where the look-up fails. */
