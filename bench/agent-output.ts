@@ -27,7 +27,7 @@ async function peakWith(print: string) {
     writeFileSync(reporter, `process.on("exit", () => ${report});`);
     await run`git init --quiet`;
     await run`git -c user.name=maintainer -c user.email=maintainer@example.com commit --allow-empty --message Start`;
-    await run`${process.execPath} ${BIN} issue new ${"Say a lot"}`;
+    await run`${process.execPath} ${BIN} issue new --title ${"Say a lot"}`;
     await run`${process.execPath} --require ${reporter} ${BIN} run --until-idle --no-dashboard`;
     const { stdout } = await run`${process.execPath} ${BIN} issue show 1`;
     if (!stdout.includes(ANSWER.reason) || !existsSync(peak)) throw new Error(`The answer did not arrive:\n${stdout}`);

@@ -1,4 +1,4 @@
-import { isAbsolute, join } from "node:path";
+import { basename, isAbsolute, join } from "node:path";
 import type { Environment } from "./environment.ts";
 import { isWithin, type Link, statOf, trace } from "./paths.ts";
 import type { Confinement } from "./sandbox.ts";
@@ -92,7 +92,14 @@ export function policyFor(site: Site, confinement: Confinement): Policy {
   const dotenvs = installed.map((folder) => join(folder, ".env")).filter((file) => statOf(file)?.isFile());
   set("blank", dotenvs);
   set("write", login?.writable ?? []);
-  set("read", (login?.readOnly ?? []).filter(isOpenable));
+  // An agent could plant a link among its settings, so one is followed out of the login only to a file of its own name.
+  const isSetting = (path: string): boolean => {
+    const { real } = trace(path);
+    return (
+      basename(real) === basename(path) || (login?.writable ?? []).some((folder) => isWithin(real, trace(folder).real))
+    );
+  };
+  set("read", (login?.readOnly ?? []).filter(isOpenable).filter(isSetting));
   set("hidden", sealed);
   set("read", [site.objects, ...readable]);
   set("write", [site.cache]);

@@ -26,7 +26,8 @@ function shellAgent(world: World, lines: string, settings: object = {}) {
   world.configure({ agent: { kind: "command", command: [script, ...agent.command] }, ...settings });
 }
 
-const sandboxed = (options: WorldOptions = {}) => createWorld({ sandbox: true, ...options });
+const sandboxed = (options: WorldOptions = {}) =>
+  createWorld({ ...options, settings: { sandbox: "required", ...options.settings } });
 const processesNamed = (name: string) =>
   execFileSync("ps", ["-eww", "-o", "args="], { encoding: "utf8" })
     .split("\n")

@@ -51,6 +51,16 @@ describe.skipIf(!findProgram(BUBBLEWRAP))("bubblewrap", () => {
     expect(existsSync(at(".agent/hooks/start"))).toBe(false);
   });
 
+  test("a link among the settings leads to a setting of that name, and to no other file", async () => {
+    const { at, run } = machine();
+    writeFileSync(at("settings.json"), "setting");
+    writeFileSync(at("key"), "planted-key");
+    symlinkSync(at("settings.json"), at(".agent/settings.json"));
+    symlinkSync(at("key"), at(".agent/linked.md"));
+    const { lines } = await run(["sh", "-c", "cat ~/.agent/settings.json ~/.agent/linked.md 2>/dev/null"]);
+    expect(lines).toEqual(["setting"]);
+  });
+
   test("a missing program could not be started, and one that fails has exited", async () => {
     const { run } = machine();
     const reason = "no-such-agent was not found in the sandbox";

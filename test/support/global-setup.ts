@@ -5,7 +5,7 @@ import { BUBBLEWRAP, GITEA, provide } from "./programs.ts";
 /** The test files that need each program. They skip themselves where it is missing. */
 const NEEDS = [
   { program: GITEA, files: /\/gitea[^/]*\.test\.ts$/ },
-  { program: BUBBLEWRAP, files: /sandbox[^/]*\.test\.ts$/ },
+  { program: BUBBLEWRAP, files: /\/(sandbox|real-agents)\.test\.ts$/ },
 ];
 
 /** Fetches what the chosen test files need, once, before they run side by side. */

@@ -16,14 +16,13 @@ const BIN = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
 export interface WorldOptions {
   /** Read at each call, so a test may change it as it goes. */
   script?: Script;
+  /** The sandbox is off unless these name it, which also puts bubblewrap on PATH. */
   settings?: object;
   files?: Record<string, string>;
   branch?: string;
   env?: Record<string, string>;
   /** Work on this repository instead of the local forge, with no grace time for checks and a poll each second. */
   remote?: RemoteRepository;
-  /** Put bubblewrap on PATH, and require it. Otherwise the sandbox is off. */
-  sandbox?: boolean;
 }
 
 export function eventually<T>(check: () => T | Promise<T>): Promise<T> {
@@ -39,7 +38,6 @@ export async function createWorld({
   settings = {},
   files = {},
   branch = "main",
-  sandbox = false,
   ...rest
 }: WorldOptions = {}) {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), "hydraflow-test-")));
@@ -54,7 +52,7 @@ export async function createWorld({
     HYDRAFLOW_TOKEN: rest.remote?.token,
     ...rest.env,
   };
-  if (sandbox) env.PATH = [env.PATH, dirname(findProgram(BUBBLEWRAP) ?? "/")].join(delimiter);
+  if ("sandbox" in settings) env.PATH = [env.PATH, dirname(findProgram(BUBBLEWRAP) ?? "/")].join(delimiter);
   const forge = rest.remote && { forge: rest.remote.settings, ci_grace_seconds: 0, poll_interval: 1 };
   mkdirSync(root);
   mkdirSync(env.HOME, { recursive: true });
@@ -82,7 +80,7 @@ export async function createWorld({
   const configure = (more: object) =>
     writeFileSync(
       configFile,
-      JSON.stringify({ agent: agent.settings, sandbox: sandbox ? "required" : "off", ...forge, ...settings, ...more }),
+      JSON.stringify({ agent: agent.settings, sandbox: "off", ...forge, ...settings, ...more }),
     );
   configure({});
 
