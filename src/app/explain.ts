@@ -1,5 +1,7 @@
 import type { Role } from "../domain/answers.ts";
+import type { Entry } from "../domain/events.ts";
 import { fold } from "../domain/fold.ts";
+import type { IssueHeader } from "../domain/issue.ts";
 import { earliestStage } from "../domain/labels.ts";
 import { totalUsage, unpricedTokens } from "../domain/spending.ts";
 import type { Stage } from "../domain/stages.ts";
@@ -22,8 +24,15 @@ export interface Explanation {
 }
 
 export async function explain(project: Project, number: number): Promise<Explanation> {
-  const { title, labels } = await requireIssue(project, number);
-  const entries = await project.store.journals.read({ repo: project.name, number });
+  const issue = await requireIssue(project, number);
+  return explanationOf(project, issue, await project.store.journals.read({ repo: project.name, number }));
+}
+
+export function explanationOf(
+  project: Project,
+  { number, title, labels }: IssueHeader,
+  entries: readonly Entry[],
+): Explanation {
   const state = fold(entries);
   const { waiting, costUsd, runs } = summarise(state);
   return {

@@ -1,16 +1,22 @@
 import { directiveIn } from "../domain/directives.ts";
 import type { Hold } from "../domain/events.ts";
 import { fold } from "../domain/fold.ts";
+import type { Comment, Issue } from "../domain/issue.ts";
+import { needOf } from "../domain/need.ts";
 import { markedComments } from "../domain/posting.ts";
 import { letterOf } from "../domain/question.ts";
+import type { IssueState } from "../domain/state.ts";
 import type { Summary } from "../domain/summary.ts";
+import { board } from "./board.ts";
 import { requireIssue } from "./issues.ts";
 import type { Project } from "./project.ts";
-import { status } from "./status.ts";
+import { type StatusRow, status } from "./status.ts";
 
 type Cause = NonNullable<Summary["waiting"]>["for"];
 
 export interface InboxItem {
+  /** Names this very request, where the pipeline made one. */
+  id: string | null;
   repo: string;
   number: number;
   title: string;
@@ -50,32 +56,56 @@ const ACTIONS: Record<Hold["cause"], readonly Action[]> & Partial<Record<Cause, 
   setup: [],
 };
 
-/** Everything that waits for a person, oldest issue first. */
+/** Everything that waits for a person, oldest issue first. It asks the forge, since `run` may not be running. */
 export async function inbox(project: Project): Promise<{ items: InboxItem[] }> {
+  const { issues } = await status(project, { all: false });
+  return collect(project, issues, async (number) => (await requireIssue(project, number)).comments);
+}
+
+/** The same from inside `run`, where the journal is up to date and no issue need be read again. */
+export async function liveInbox(project: Project): Promise<{ items: InboxItem[] }> {
+  return collect(project, (await board(project)).cards, async () => []);
+}
+
+async function collect(
+  { name: repo, store }: Project,
+  rows: readonly Pick<StatusRow, "number" | "title" | "waiting">[],
+  commentsOf: (number: number) => Promise<readonly Comment[]>,
+): Promise<{ items: InboxItem[] }> {
   const items: InboxItem[] = [];
-  for (const { repo, number, title, waiting } of (await status(project, { all: false })).issues) {
-    const actions = waiting && ACTIONS[waiting.for];
-    if (!waiting || !actions) continue;
-    const { hold, forge } = fold(await project.store.journals.read({ repo, number }));
-    const { comments } = await requireIssue(project, number);
-    const own = new Set(markedComments(comments));
-    const unread = comments.filter((comment) => !own.has(comment) && !forge.seenComments.includes(comment.id));
-    const question = hold?.question;
-    items.push({
-      ...{ repo, number, title, ...waiting, actions },
-      message: hold || waiting.for === "author" ? (forge.request ?? null) : null,
-      question: question
-        ? {
-            text: question.text,
-            options: question.options.map((option, index) => ({
-              letter: letterOf(index),
-              ...option,
-              recommended: index === question.recommended,
-            })),
-          }
-        : null,
-      answered: unread.some(({ body, bot }) => !bot && (actions.includes("reply") || directiveIn(body))),
-    });
+  for (const { number, title, waiting } of rows.filter((row) => row.waiting && ACTIONS[row.waiting.for])) {
+    const state = fold(await store.journals.read({ repo, number }));
+    const item = inboxItem(repo, { number, title, comments: await commentsOf(number) }, waiting, state);
+    if (item) items.push(item);
   }
   return { items };
+}
+
+export function inboxItem(
+  repo: string,
+  { number, title, comments }: Pick<Issue, "number" | "title" | "comments">,
+  waiting: Summary["waiting"],
+  state: IssueState,
+): InboxItem | undefined {
+  const actions = waiting && ACTIONS[waiting.for];
+  if (!waiting || !actions) return undefined;
+  const { hold, forge } = state;
+  const own = new Set(markedComments(comments));
+  const unread = comments.filter((comment) => !own.has(comment) && !forge.seenComments.includes(comment.id));
+  const question = hold?.question;
+  return {
+    ...{ id: needOf(state)?.id ?? null, repo, number, title, ...waiting, actions },
+    message: hold || waiting.for === "author" ? (forge.request ?? null) : null,
+    question: question
+      ? {
+          text: question.text,
+          options: question.options.map((option, index) => ({
+            letter: letterOf(index),
+            ...option,
+            recommended: index === question.recommended,
+          })),
+        }
+      : null,
+    answered: unread.some(({ body, bot }) => !bot && (actions.includes("reply") || directiveIn(body))),
+  };
 }

@@ -1,8 +1,11 @@
 import { checkBody, checkLabel, checkTitle } from "../config/issue-input.ts";
 import { UsageError, UserError } from "../domain/errors.ts";
+import { fold } from "../domain/fold.ts";
 import type { Issue, NewIssue, PullRequest } from "../domain/issue.ts";
 import { earliestStage, stageLabel } from "../domain/labels.ts";
+import { needOf } from "../domain/need.ts";
 import { branchOf, type Stage } from "../domain/stages.ts";
+import { isTrusted } from "../pipeline/trust.ts";
 import type { Project } from "./project.ts";
 
 export interface IssueView {
@@ -40,6 +43,23 @@ export function fileIssues({ forge, settings }: Project, issues: readonly NewIss
 export async function commentOn({ forge }: Project, number: number, body: string): Promise<number> {
   if (body.trim() === "") throw new UsageError("The comment is empty.");
   return forge.createComment(number, checkBody(body));
+}
+
+/** A comment that is meant to be acted on. It is refused where it would be ignored, or would answer something else. */
+export async function speakOn(
+  project: Project,
+  number: number,
+  { body, request }: { body: string; request?: string },
+): Promise<number> {
+  const self = await project.forge.self();
+  if (!(await isTrusted(project, self))) {
+    throw new UserError(`Comments are posted as ${self}, who is not in human_steering_authorized_users. Add them.`);
+  }
+  const state = fold(await project.store.journals.read({ repo: project.name, number }));
+  if (request !== undefined && request !== needOf(state)?.id) {
+    throw new UserError("That request is no longer open, so nothing was posted. Look at the issue again.");
+  }
+  return commentOn(project, number, body);
 }
 
 export async function editIssue(project: Project, number: number, edit: IssueEdit): Promise<void> {

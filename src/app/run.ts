@@ -9,6 +9,7 @@ import type { WebhookHint } from "../ports/forge-server.ts";
 import { InProcessScheduler, type Limits } from "../scheduler/in-process.ts";
 import { lockRun } from "../store/run-lock.ts";
 import { installationOf } from "./home.ts";
+import { postNotification } from "./notifier.ts";
 import { preflight } from "./preflight.ts";
 import type { Project } from "./project.ts";
 import { watchSecrets } from "./secrets.ts";
@@ -49,12 +50,14 @@ export async function startPipeline(
   await endTimedPauses(project);
 
   const scheduler = new InProcessScheduler(clock, limitsOf(settings));
+  const notifyUrl = settings.notify_url;
   const owned = new Set<number>();
   const pipeline: Pipeline = {
     ...{ repo, settings, forge, repository, store, clock, log },
     installation: installationOf(project.home),
     agentFor: (role) => createAgent(agentSettingsFor(settings, role), { settings, env, sandbox }),
     secrets: watchSecrets(project),
+    notify: notifyUrl === undefined ? undefined : (text) => postNotification(notifyUrl, text),
     pollMs: forge.server ? settings.poll_interval * 1000 : LOCAL_POLL_MS,
     mayTakeOver: (number) => takeOver && !owned.has(number),
     onOwned: (number) => void (takeOver && owned.add(number)),

@@ -46,7 +46,7 @@ export async function status(project: Project, { all }: { all: boolean }): Promi
 }
 
 /** What can be told of an issue that `run` has yet to look at. */
-function waitByLabel(stage: Stage | null, paused: boolean): Summary["waiting"] {
+export function waitByLabel(stage: Stage | null, paused: boolean): Summary["waiting"] {
   if (stage === "hitl") return { for: "person", detail: "It is labelled as needing a person." };
   if (stage === "parked") return { for: "author", detail: "It needs facts from its author." };
   return paused && stage && isWorkStage(stage) ? { for: "global_pause", detail: GLOBAL_PAUSE.reason } : null;

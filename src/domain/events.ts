@@ -200,6 +200,7 @@ export const eventSchema = z.discriminatedUnion("type", [
   // Making the forge match.
   /** A comment to post. An `aside` is a reply to a directive; any other says why the issue has just moved. */
   event("notice", { text: z.string(), aside: z.boolean().optional() }),
+  event("notified", { need: z.string(), sent: z.boolean() }),
   event("posting", { key: z.string() }),
   event("posted", { key: z.string(), id: z.number() }),
   /** Writes that the forge has confirmed. A read that lacks them is stale. */

@@ -147,6 +147,10 @@ function changeOf(state: IssueState, { seq, at, event }: Entry): Partial<IssueSt
       if (event.aside) return forge({ outbox });
       return { hold: state.hold && { ...state.hold, notice: key }, ...forge({ outbox, request: event.text }) };
     }
+    case "notified": {
+      const before = state.notification?.need === event.need ? state.notification.tries : 0;
+      return { notification: { need: event.need, sent: event.sent, tries: before + 1, at } };
+    }
     case "posting":
       return forge({ lastPost: { key: event.key, at, confirmed: false } });
     case "posted": {

@@ -124,6 +124,10 @@ export const settingsSchema = z.strictObject({
     .enum(["auto", "required", "off"])
     .default("auto")
     .describe("Contain agents and commands. `auto` warns where there is no sandbox; `required` refuses to run."),
+  notify_url: z
+    .url({ protocol: /^https?$/ })
+    .optional()
+    .describe("Gets a Slack-compatible POST when a person is needed."),
   human_steering_authorized_users: names
     .optional()
     .describe("Logins whose comments count. Unset, everyone with write access; empty, nobody."),

@@ -144,6 +144,8 @@ export interface IssueState {
   parent?: Parent;
   work: Work;
 
+  /** The last try at telling `notify_url` of a need. */
+  notification?: { need: string; sent: boolean; tries: number; at: number };
   forge: ForgeState;
   startedAt: number;
   updatedAt: number;

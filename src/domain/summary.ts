@@ -20,6 +20,8 @@ export const summarySchema = z.object({
   holdsPullRequest: z.boolean(),
   /** The number of its open pull request. */
   pullRequest: z.number().nullable().default(null),
+  parent: z.number().nullable().default(null),
+  children: z.array(z.object({ number: z.number(), state: z.enum(["open", "merged", "closed"]) })).default([]),
   /** The forge's version of the issue, while there is nothing to do until that changes. */
   restsAt: z.string().nullable().default(null),
   startedAt: z.number(),
@@ -45,6 +47,10 @@ export function summarise(state: IssueState): Summary {
     runs: state.runs.length,
     holdsPullRequest: active && (begun || state.work.pullRequest?.state === "open"),
     pullRequest: state.work.pullRequest?.state === "open" ? state.work.pullRequest.number : null,
+    parent: state.parent?.number ?? null,
+    children:
+      state.epic?.children.flatMap((child) => (child.number ? [{ number: child.number, state: child.state }] : [])) ??
+      [],
     restsAt: (settled && state.forge.restsAt) || null,
     startedAt: state.startedAt,
     updatedAt: state.updatedAt,

@@ -8,6 +8,7 @@ import { oneLine } from "../domain/text.ts";
 import type { Job } from "../ports/scheduler.ts";
 import { Halt } from "./halt.ts";
 import { Journal } from "./journal.ts";
+import { withNotificationRetry } from "./notify.ts";
 import type { Pipeline } from "./pipeline.ts";
 import { plan } from "./plan/plan.ts";
 import { implement } from "./stages/implement.ts";
@@ -35,9 +36,9 @@ export async function advance(pipeline: Pipeline, job: Job): Promise<Next> {
     await closeInterruptedRun(pipeline, journal);
     const next = await syncAndStep(pipeline, journal, job);
     await wakeWaiters(pipeline, before, journal.state);
-    return next.kind === "poll"
-      ? { kind: "poll", at: Math.max(next.at, pipeline.clock.now() + pipeline.pollMs) }
-      : next;
+    const soonest = pipeline.clock.now() + pipeline.pollMs;
+    const paced: Next = next.kind === "poll" ? { kind: "poll", at: Math.max(next.at, soonest) } : next;
+    return withNotificationRetry(pipeline, journal.state, paced);
   } catch (error) {
     return error instanceof ClaimLost ? { kind: "rest" } : retryLater(pipeline, job, journal, error);
   }

@@ -48,7 +48,8 @@ export async function observeComments(
 /** Undefined where the look-up failed. A directive may be a "stop", so nothing goes on until its author is known. */
 async function standingOf(pipeline: Pipeline, { author, body, bot }: Comment): Promise<boolean | undefined> {
   try {
-    return !bot && (await isTrusted(pipeline, author));
+    // An App is a bot, and what a person says through the dashboard or a command is posted in its name.
+    return (!bot || author === (await pipeline.forge.self())) && (await isTrusted(pipeline, author));
   } catch (error) {
     if (directiveIn(body)) throw error;
     return undefined;

@@ -24,6 +24,8 @@ export interface Pipeline {
   agentFor(role: Role): Promise<Agent>;
   /** Every spelling of the secrets that must not be stored, posted or pushed. */
   secrets(): readonly string[];
+  /** Sends a message to `notify_url`, where that is set. */
+  notify?(text: string): Promise<void>;
   /** The open issues, as last seen. */
   backlog(): readonly IssueHeader[];
   wake(issue: number): void;

@@ -7,6 +7,7 @@ import { tendEpic } from "./epics.ts";
 import { inTurn } from "./in-turn.ts";
 import type { Journal } from "./journal.ts";
 import { matchForge } from "./match-forge.ts";
+import { notificationDue, sendNotification } from "./notify.ts";
 import { type Observed, observe } from "./observe.ts";
 import { belongsToAnother, findStatusComment } from "./ownership.ts";
 import type { Pipeline } from "./pipeline.ts";
@@ -41,7 +42,9 @@ export function createSync(pipeline: Pipeline, journal: Journal): Sync {
       await tendEpic(pipeline, journal);
       await matchForge(pipeline, journal, issue, status);
       pipeline.onOwned(issue.number);
-      if (observed === "current") await journal.update((state) => restEvents(state, issue));
+      await sendNotification(pipeline, journal);
+      const settled = observed === "current" && notificationDue(pipeline, journal.state) === undefined;
+      if (settled) await journal.update((state) => restEvents(state, issue));
       return observed;
     });
 }

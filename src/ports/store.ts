@@ -19,8 +19,8 @@ export interface Journals {
    */
   append(claim: Claim, entries: readonly Entry[], summary: Summary): Promise<void>;
   summary(issue: IssueRef): Promise<SummaryRow | undefined>;
-  /** Unfinished issues, and those finished at or after `finishedSince`, by rising number. */
-  summaries(repo: string, finishedSince?: number): Promise<readonly SummaryRow[]>;
+  /** Unfinished issues, and those finished at or after `finishedSince` (the latest `limit` of them), by rising number. */
+  summaries(repo: string, finishedSince?: number, limit?: number): Promise<readonly SummaryRow[]>;
   /** How many issues have `holdsPullRequest`. */
   countPullRequests(repo: string): Promise<number>;
   /** The lowest-numbered unfinished issues whose summary waits for this. */

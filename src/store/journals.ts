@@ -49,13 +49,14 @@ export function createJournals({ read, write }: Database): Journals {
       return row && summaryRow(row);
     },
 
-    async summaries(repo: string, finishedSince?: number): Promise<readonly SummaryRow[]> {
+    async summaries(repo: string, finishedSince?: number, limit?: number): Promise<readonly SummaryRow[]> {
       const all = summaries.select(["repo", "number", "summary"]).where("repo", "=", repo);
-      const unfinished = all.where("finished_at", "is", null);
-      // With `or` or `order by`, SQLite walks every issue on record in place of two ranges of the index.
-      const query =
-        finishedSince === undefined ? unfinished : unfinished.unionAll(all.where("finished_at", ">=", finishedSince));
-      return (await query.execute()).map(summaryRow).sort((one, other) => one.number - other.number);
+      // Two queries, since with `or` SQLite walks every issue on record in place of two ranges of the index.
+      const unfinished = await all.where("finished_at", "is", null).execute();
+      const recent = all.where("finished_at", ">=", finishedSince ?? 0).orderBy("finished_at", "desc");
+      const finished = finishedSince === undefined ? [] : await (limit ? recent.limit(limit) : recent).execute();
+      const rows = new Map([...unfinished, ...finished].map((row) => [row.number, row]));
+      return [...rows.values()].map(summaryRow).sort((one, other) => one.number - other.number);
     },
 
     async countPullRequests(repo: string): Promise<number> {

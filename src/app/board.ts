@@ -1,0 +1,91 @@
+import { earliestStage } from "../domain/labels.ts";
+import { dayOf } from "../domain/spending.ts";
+import type { Summary } from "../domain/summary.ts";
+import type { SummaryRow } from "../ports/store.ts";
+import type { Project } from "./project.ts";
+import { waitByLabel } from "./status.ts";
+
+/** One issue on the board. Times are milliseconds since the epoch. */
+export type Card = Omit<SummaryRow, "holdsPullRequest" | "restsAt">;
+
+/** What holds up more than one issue. */
+export interface Overview {
+  /** `scope` is `all`, `provider:NAME`, `setup:REPO` or `budget`. With no `until`, only a person ends it. */
+  pauses: readonly { scope: string; reason: string; until?: number }[];
+  spentTodayUsd: number;
+  dailyBudgetUsd: number;
+}
+
+export interface Board {
+  repos: readonly { name: string; forge: "local" | "github" | "gitea" }[];
+  /** Unfinished issues, and the latest of those finished in the last week. */
+  cards: readonly Card[];
+  overview: Overview;
+}
+
+const WEEK_MS = 7 * 86_400_000;
+const FINISHED_SHOWN = 50;
+const RESULTS = 50;
+
+export async function board(project: Project): Promise<Board> {
+  const { name, store, settings, clock } = project;
+  const rows = await store.journals.summaries(name, clock.now() - WEEK_MS, FINISHED_SHOWN);
+  return {
+    repos: [{ name, forge: settings.forge.kind }],
+    cards: [...rows.map(cardOf), ...(await unseen(project, rows))],
+    overview: await overview(project),
+  };
+}
+
+export function cardOf({ holdsPullRequest: _held, restsAt: _rests, ...card }: SummaryRow): Card {
+  return card;
+}
+
+/** Issues that were already waiting for a person when they were first seen have a label, and no journal. */
+async function unseen({ name: repo, forge, settings, clock }: Project, rows: readonly SummaryRow[]): Promise<Card[]> {
+  const known = new Set(rows.map(({ number }) => number));
+  const open = forge.server ? await forge.listIssues(clock.now()).catch(() => []) : [];
+  return open.flatMap(({ number, title, state, labels, updatedAt }) => {
+    const stage = earliestStage(settings.label_prefix, labels) ?? null;
+    const waiting: Summary["waiting"] = waitByLabel(stage, false);
+    if (known.has(number) || !waiting || state === "closed") return [];
+    const nothing = { activity: null, costUsd: null, unpricedTokens: 0, runs: 0, pullRequest: null, finishedAt: null };
+    const family = { parent: null, children: [] };
+    return [
+      {
+        repo,
+        number,
+        title,
+        state,
+        stage,
+        labels: [...labels],
+        waiting,
+        startedAt: updatedAt,
+        updatedAt,
+        ...nothing,
+        ...family,
+      },
+    ];
+  });
+}
+
+export async function overview({ store, settings, clock }: Project): Promise<Overview> {
+  const day = dayOf(clock.now());
+  const spentTodayUsd = await store.journals.spentSince(day.start);
+  const dailyBudgetUsd = settings.max_daily_cost_usd;
+  const pauses = (await store.pauses.list())
+    .filter(({ until }) => until === undefined || until > clock.now())
+    .map(({ scope, reason, until }) => ({ scope, reason, until }));
+  const spent = { scope: "budget", reason: "Today's budget is spent (max_daily_cost_usd).", until: day.end };
+  return { pauses: spentTodayUsd >= dailyBudgetUsd ? [...pauses, spent] : pauses, spentTodayUsd, dailyBudgetUsd };
+}
+
+/** Issues of any age whose number is the query, or whose title and labels hold all its words. Newest first. */
+export async function search({ name, store }: Project, query: string): Promise<Card[]> {
+  const words = query.toLowerCase().split(/\s+/).filter(Boolean);
+  const matches = ({ number, title, labels }: SummaryRow): boolean => {
+    const text = `#${number} ${title} ${labels.join(" ")}`.toLowerCase();
+    return words.every((word) => text.includes(word));
+  };
+  return (await store.journals.summaries(name, 0)).filter(matches).slice(-RESULTS).reverse().map(cardOf);
+}
