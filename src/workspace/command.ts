@@ -1,6 +1,7 @@
 import type { Settings } from "../domain/settings.ts";
 import type { CommandResult } from "../ports/workspace.ts";
 import { buildEnvironment, type Environment } from "../process/environment.ts";
+import { withoutForgeToken } from "../process/forge-token.ts";
 import { describeEnding, runProcess } from "../process/run.ts";
 import type { Sandbox } from "../process/sandbox.ts";
 
@@ -24,7 +25,10 @@ export async function runCommand(request: CommandRequest): Promise<CommandResult
   let output = "";
   const { argv, env, release } = await request.sandbox.confine({
     argv: ["sh", "-c", command],
-    env: { ...buildEnvironment(request.env, { names: settings.workspace.env }), ISSUE_NUMBER: String(request.issue) },
+    env: {
+      ...buildEnvironment(withoutForgeToken(request.env, settings), { names: settings.workspace.env }),
+      ISSUE_NUMBER: String(request.issue),
+    },
     directory,
     writable: true,
   });

@@ -48,6 +48,7 @@ test("the demo merges different code for each answer, and asks again rather than
     role: "discover",
     runs: 1,
     cost_usd: null,
+    unpriced_tokens: 0,
   });
 });
 

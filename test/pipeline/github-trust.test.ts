@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { startGitHub } from "../support/github/index.ts";
 import { onGitHub } from "../support/github-world.ts";
 import { createWorld } from "../support/world.ts";
 
@@ -86,6 +87,20 @@ test("a failed permission look-up grants nothing, and is tried again", async () 
   world.configure({ human_steering_authorized_users: ["Colleague"] });
   await world.run();
   expect(merged()).toBe(true);
+});
+
+test("neither agents nor commands get the forge's token, even under a name that the user passes on", async () => {
+  const github = await startGitHub();
+  const world = await createWorld({
+    remote: github,
+    env: { GH_TOKEN: github.token },
+    settings: { check_command: 'test -z "$GH_TOKEN$HYDRAFLOW_TOKEN"', workspace: { env: ["GH_TOKEN"] } },
+  });
+  await github.maintainer.file({ title: "Add a file", labels: ["hydraflow-find"] });
+  await world.run();
+
+  expect(github.state.issue(1).state).toBe("closed");
+  expect(JSON.stringify(world.calls)).not.toContain(github.token);
 });
 
 test("of two teammates who each start run, one works on an issue, until the other takes over", async () => {

@@ -28,7 +28,7 @@ export function writtenText(file: string, { forge, hasClaude, check }: Detected,
       : [
           "",
           "A forge does not notify you of your own comments, so with your own token you would miss the questions.",
-          `Give HydraFlow a bot account${forge.kind === "github" ? " or a GitHub App" : ""} of its own.`,
+          `Give HydraFlow a bot account${forge.kind === "github" ? " or a GitHub App" : ""} of its own, or set notify_url.`,
         ];
   const steps = [
     ...(hasClaude ? [] : ["Install the agent: `npm install -g @anthropic-ai/claude-code`."]),

@@ -1,5 +1,5 @@
 import type { Settings } from "../domain/settings.ts";
-import type { Environment } from "../process/environment.ts";
+import type { Environment } from "./environment.ts";
 
 /** Where each forge looks for its token. The first that is set is the one in use. */
 const SOURCES: Record<Settings["forge"]["kind"], readonly string[]> = {
