@@ -1,21 +1,45 @@
-import type { Card } from "./board.ts";
+import { isDeepStrictEqual } from "node:util";
+import type { Card, Overview } from "./board.ts";
 
-/** Tells whoever listens of each card that changes. */
+export type Change = { event: "card"; data: Card } | { event: "overview"; data: Overview };
+
+/** Tells whoever listens of each card that changes, and of the overview when it does. */
 export interface Feed {
   publish(card: Card): void;
   /** Returns the way to stop listening. */
-  subscribe(listener: (card: Card) => void): () => void;
+  subscribe(listener: (change: Change) => void): () => void;
 }
 
-export function createFeed(): Feed {
-  const listeners = new Set<(card: Card) => void>();
+const OVERVIEW_EVERY_MS = 1000;
+
+/** Other processes and the clock change the overview too, so it is polled, but only while someone listens. */
+export function createFeed(readOverview: () => Promise<Overview>): Feed {
+  const listeners = new Set<(change: Change) => void>();
+  let timer: NodeJS.Timeout | undefined;
+  let last: Overview | undefined;
+
+  const tell = (change: Change): void => {
+    for (const listener of listeners) listener(change);
+  };
+  const checkOverview = async (): Promise<void> => {
+    // The pipeline reports a failing store, and the next check tries again.
+    const data = await readOverview().catch(() => undefined);
+    if (!data || isDeepStrictEqual(data, last)) return;
+    last = data;
+    tell({ event: "overview", data });
+  };
+
   return {
-    publish(card: Card): void {
-      for (const listener of listeners) listener(card);
-    },
-    subscribe(listener: (card: Card) => void): () => void {
+    publish: (data: Card): void => tell({ event: "card", data }),
+    subscribe(listener: (change: Change) => void): () => void {
       listeners.add(listener);
-      return () => void listeners.delete(listener);
+      timer ??= setInterval(checkOverview, OVERVIEW_EVERY_MS).unref();
+      return () => {
+        listeners.delete(listener);
+        if (listeners.size > 0) return;
+        clearInterval(timer);
+        [timer, last] = [undefined, undefined];
+      };
     },
   };
 }

@@ -1,3 +1,4 @@
+import type { Card } from "../app/board.ts";
 import { type Explanation, explain } from "../app/explain.ts";
 import { type InboxItem, inbox } from "../app/inbox.ts";
 import { commentOn, fileIssues } from "../app/issues.ts";
@@ -48,8 +49,11 @@ async function workOn(sample: Sample, display: Display, once: boolean, signal: A
       SCRIPT.map(({ title, body }) => ({ title, body, labels: [] })),
     );
     const unfinished = new Set(numbers);
-    const onChange = (number: number, finished: boolean): void => {
-      const wasLast = finished && unfinished.delete(number) && unfinished.size === 0;
+    /** Closes the terminal's prompt about an issue, once that has been answered somewhere else. */
+    const prompts = new Map<number, AbortController>();
+    const onChange = ({ number, waiting, finishedAt }: Card): void => {
+      if (waiting?.for !== "choice") prompts.get(number)?.abort();
+      const wasLast = finishedAt !== null && unfinished.delete(number) && unfinished.size === 0;
       if (wasLast && !once) display.print(lookAround(checkout, true, process.stderr));
     };
     const quit = new AbortController();
@@ -58,8 +62,15 @@ async function workOn(sample: Sample, display: Display, once: boolean, signal: A
       if (questions.length === 0) return false;
       if (once) return takeRecommended(project, questions, display);
       if (canPrompt()) {
+        const answered = new AbortController();
+        for (const { number } of questions) prompts.set(number, answered);
         const { walkInbox } = await import("./walk-inbox.ts");
-        const { posted, cancelled } = await display.standAside(() => walkInbox(project, questions, signal));
+        const closing = AbortSignal.any([signal, answered.signal]);
+        const { posted, cancelled } = await display.standAside(() => walkInbox(project, questions, closing));
+        if (answered.signal.aborted) {
+          if (cancelled) display.log.info("The question was answered elsewhere, so the demo goes on.");
+          return true;
+        }
         // A prompt takes Ctrl-C as a key, so no signal comes of it.
         if (cancelled) quit.abort();
         if (cancelled || posted > 0) return !cancelled;
@@ -71,6 +82,7 @@ async function workOn(sample: Sample, display: Display, once: boolean, signal: A
       display,
       signal: AbortSignal.any([signal, quit.signal]),
       untilIdle: once,
+      serving: once ? undefined : { dashboard: true },
       onChange,
       onIdle,
     });

@@ -1,3 +1,5 @@
+import { randomBytes } from "node:crypto";
+import type { Feed } from "../app/feed.ts";
 import type { Project } from "../app/project.ts";
 import type { RunningPipeline } from "../app/run.ts";
 import { webhookSecret } from "../app/webhooks.ts";
@@ -13,15 +15,21 @@ const DEFAULT_PORT = 5556;
 /** Starts the HTTP server, unless it would have nothing to do. */
 export async function startServing(
   project: Project,
-  hint: RunningPipeline["hint"],
+  { hint, feed }: { hint: RunningPipeline["hint"]; feed: Feed },
   { port, dashboard }: ServingOptions,
 ): Promise<RunningServer | undefined> {
   const webhooks = webhookSecret(project) !== undefined;
   if (!dashboard && !webhooks) return undefined;
   const { serve } = await import("../server/serve.ts");
-  const server = await serve({ project, hint }, { port: port ?? DEFAULT_PORT, orAnother: port === undefined });
+  const chosen = project.env.HYDRAFLOW_DASHBOARD_TOKEN?.trim();
+  const token = chosen || randomBytes(16).toString("hex");
+  const context = { project, hint, dashboard: dashboard ? { project, feed, token } : undefined };
+  const server = await serve(context, { port: port ?? DEFAULT_PORT, orAnother: port === undefined });
   const { kind } = project.settings.forge;
-  const where = webhooks && kind !== "local" ? `, with webhooks at /webhooks/${kind}` : "";
-  project.log.info(`Listening on ${server.url}${where}.`);
+  if (webhooks) {
+    project.log.info(`Listening on ${server.url}${kind === "local" ? "" : `, with webhooks at /webhooks/${kind}`}.`);
+  }
+  // A token that outlives this run stays out of the log.
+  if (dashboard) project.log.info(`Dashboard: ${server.url}/?token=${chosen ? "$HYDRAFLOW_DASHBOARD_TOKEN" : token}`);
   return server;
 }

@@ -1,4 +1,6 @@
 import { once } from "node:events";
+import { type Card, cardOf, overview } from "../app/board.ts";
+import { createFeed } from "../app/feed.ts";
 import type { Project } from "../app/project.ts";
 import { type RunningPipeline, startPipeline } from "../app/run.ts";
 import { status } from "../app/status.ts";
@@ -13,7 +15,7 @@ interface WatchOptions {
   /** Unset, nothing is served. */
   serving?: ServingOptions;
   /** Called whenever an issue has changed. */
-  onChange?(number: number, finished: boolean): void;
+  onChange?(card: Card): void;
   /** Called when nothing can move. While it gives true, having changed something, it is called at the next lull too. */
   onIdle?(): Promise<boolean>;
 }
@@ -27,8 +29,10 @@ export async function watch(project: Project, options: WatchOptions): Promise<vo
 
   const interrupted = once(signal, "abort");
   let starting: Promise<RunningPipeline> | undefined;
+  const hint: RunningPipeline["hint"] = async (named) => (await starting)?.hint(named);
+  const feed = createFeed(() => overview(project));
   // The port comes first, so that one that is taken ends the command before any agent has started.
-  const server = serving && (await startServing(project, async (hint) => (await starting)?.hint(hint), serving));
+  const server = serving && (await startServing(project, { hint, feed }, serving));
   let pipeline: RunningPipeline | undefined;
   try {
     starting = startPipeline(project, {
@@ -38,7 +42,9 @@ export async function watch(project: Project, options: WatchOptions): Promise<vo
           { ...summary, number, cost_usd: summary.costUsd, unpriced_tokens: summary.unpricedTokens },
           lines,
         );
-        onChange?.(number, summary.finishedAt !== null);
+        const card = cardOf({ repo: project.name, number, ...summary });
+        feed.publish(card);
+        onChange?.(card);
       },
     });
     pipeline = await starting;

@@ -1,4 +1,5 @@
 import { type Context, Hono } from "hono";
+import { HTTPException } from "hono/http-exception";
 import { z } from "zod";
 import { board, search } from "../app/board.ts";
 import { diffOf } from "../app/diff.ts";
@@ -9,7 +10,7 @@ import { pauseAll, resumeAll } from "../app/pause.ts";
 import type { Project } from "../app/project.ts";
 import type { RunningPipeline } from "../app/run.ts";
 import { status } from "../app/status.ts";
-import { UsageError } from "../domain/errors.ts";
+import { UsageError, UserError } from "../domain/errors.ts";
 import { readJson } from "./body.ts";
 
 const newIssue = z.object({ title: z.string(), body: z.string().default(""), labels: z.array(z.string()).default([]) });
@@ -21,14 +22,21 @@ const newComment = z.object({
 
 /** The dashboard's data and actions: the operations that the commands use, as JSON. */
 export function apiRoutes(project: Project, hint: RunningPipeline["hint"]): Hono {
-  const wake = (number: number): Promise<void> => hint({ repo: project.name, issues: [number], pullRequests: [] });
+  // The write is done by then, and the poll finds it too. An error here would only invite a second one.
+  const wake = (number: number): Promise<void> =>
+    hint({ repo: project.name, issues: [number], pullRequests: [] }).catch(() => undefined);
   return new Hono()
+    .use((c, next) => {
+      const repo = c.req.query("repo");
+      if (!repo || repo.toLowerCase() === project.name.toLowerCase()) return next();
+      throw new HTTPException(404, { message: `There is no repository named "${repo}" here.` });
+    })
     .get("/status", async (c) => c.json(await status(project, { all: c.req.query("all") !== undefined })))
     .get("/board", async (c) => c.json(await board(project)))
     .get("/search", async (c) => c.json({ cards: await search(project, c.req.query("q") ?? "") }))
     .get("/inbox", async (c) => c.json(await liveInbox(project)))
-    .get("/issues/:number", async (c) => c.json(await issueDetail(project, numberOf(c))))
-    .get("/issues/:number/diff", async (c) => c.json({ diff: await diffOf(project, numberOf(c)) }))
+    .get("/issues/:number", async (c) => c.json(await onIssue(project, c, issueDetail)))
+    .get("/issues/:number/diff", async (c) => c.json({ diff: await onIssue(project, c, diffOf) }))
     .get("/issues/:number/transcript", async (c) => {
       return c.json({ lines: await transcriptPage(project, numberOf(c), wholeNumber(c.req.query("after") ?? "0")) });
     })
@@ -38,12 +46,28 @@ export function apiRoutes(project: Project, hint: RunningPipeline["hint"]): Hono
       return c.json({ number }, 201);
     })
     .post("/issues/:number/comments", async (c) => {
-      const id = await speakOn(project, numberOf(c), await readJson(c.req.raw, newComment));
+      const comment = await readJson(c.req.raw, newComment);
+      const id = await onIssue(project, c, (_, number) => speakOn(project, number, comment));
       await wake(numberOf(c));
       return c.json({ id }, 201);
     })
     .post("/pause", async (c) => pauseAll(project).then(() => c.json({ paused: true })))
     .post("/resume", async (c) => resumeAll(project).then(() => c.json({ paused: false })));
+}
+
+/** Runs an operation on the issue that the path names. A refusal is a 404 where there is no such issue. */
+async function onIssue<T>(
+  project: Project,
+  context: Context,
+  operation: (project: Project, number: number) => Promise<T>,
+): Promise<T> {
+  const number = numberOf(context);
+  try {
+    return await operation(project, number);
+  } catch (error) {
+    if (!(error instanceof UserError) || (await project.forge.readIssue(number))) throw error;
+    throw new HTTPException(404, { message: `There is no issue ${number}.` });
+  }
 }
 
 function numberOf(context: Context): number {

@@ -1,21 +1,29 @@
 import { Hono } from "hono";
+import { HTTPException } from "hono/http-exception";
 import type { Project } from "../app/project.ts";
 import type { WebhookTarget } from "../app/webhooks.ts";
-import { messageOf } from "../domain/errors.ts";
+import { messageOf, UsageError, UserError } from "../domain/errors.ts";
+import { type Dashboard, dashboardRoutes } from "./dashboard.ts";
+import { browserRules } from "./guards.ts";
 import { webhookRoutes } from "./webhooks.ts";
 
 export interface AppContext extends WebhookTarget {
   project: WebhookTarget["project"] & Pick<Project, "log">;
+  dashboard?: Dashboard;
 }
 
 /** Every route. Each group is a Hono app in a file of its own, which guards itself and calls operations in `app`. */
 export function createApp(context: AppContext): Hono {
-  return new Hono()
-    .get("/healthz", (request) => request.json({ ok: true }))
+  const app = new Hono()
+    .use(browserRules())
+    .get("/healthz", (c) => c.json({ ok: true }))
     .route("/webhooks", webhookRoutes(context))
-    .onError((error, request) => {
+    .onError((error, c) => {
+      if (error instanceof HTTPException) return c.json({ error: error.message }, error.status);
+      if (error instanceof UserError) return c.json({ error: error.message }, error instanceof UsageError ? 400 : 409);
       // A caller who hangs up is no news to the operator.
-      if (!request.req.raw.signal.aborted) context.project.log.warn(`An HTTP request failed: ${messageOf(error)}`);
-      return request.text("The request failed. See the log of `hydraflow run`.", 500);
+      if (!c.req.raw.signal.aborted) context.project.log.warn(`An HTTP request failed: ${messageOf(error)}`);
+      return c.json({ error: "The request failed. See the log of `hydraflow run`." }, 500);
     });
+  return context.dashboard ? app.route("/", dashboardRoutes(context.dashboard, context.hint)) : app;
 }

@@ -81,7 +81,7 @@ test("a signed webhook wakes an issue at once; a forged one is refused, and a re
     settings: { poll_interval: 600 },
     env: { HYDRAFLOW_WEBHOOK_SECRET: secret },
   });
-  const url = `${await world.serve()}/webhooks/github`;
+  const url = `${(await world.serve()).origin}/webhooks/github`;
   const { deliveries, send } = github.webhooks({ secret });
   await file();
   const labelled = deliveries[deliveries.length - 1];

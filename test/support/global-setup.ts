@@ -1,11 +1,12 @@
 import { relative } from "node:path";
 import type { TestProject } from "vitest/node";
-import { BUBBLEWRAP, GITEA, provide } from "./programs.ts";
+import { BUBBLEWRAP, CHROMIUM, GITEA, provide } from "./programs.ts";
 
 /** The test files that need each program. They skip themselves where it is missing. */
 const NEEDS = [
   { program: GITEA, files: /\/gitea[^/]*\.test\.ts$/ },
   { program: BUBBLEWRAP, files: /\/(sandbox|real-agents)\.test\.ts$/ },
+  { program: CHROMIUM, files: /^test\/dashboard\// },
 ];
 
 /** Fetches what the chosen test files need, once, before they run side by side. */
@@ -16,10 +17,10 @@ export default async function setup({ vitest, config }: TestProject) {
     const suites = chosen.filter((file) => files.test(file));
     const reason = suites.length > 0 && (await provide(program));
     if (!reason) continue;
-    notices.push(
-      `Skipped ${suites.join(", ")}: ${reason}.\n` +
-        `To run them, put ${program.command} on PATH, or install micromamba, which fetches it from conda-forge.`,
-    );
+    const how = program.conda
+      ? "or install micromamba, which fetches it from conda-forge"
+      : `on Debian with \`apt-get install ${program.command}\``;
+    notices.push(`Skipped ${suites.join(", ")}: ${reason}.\n` + `To run them, put ${program.command} on PATH, ${how}.`);
   }
   if (notices.length > 0 && process.env.CI) throw new Error(`In CI a skip is a failure.\n${notices.join("\n")}`);
   return () => {

@@ -7,12 +7,13 @@ const CACHE = fileURLToPath(new URL("../../.cache/programs", import.meta.url));
 
 export interface Program {
   command: string;
-  /** Its package on conda-forge, with a version if need be. */
-  conda: string;
+  /** Its package on conda-forge, with a version if need be. Without one, it must be on PATH. */
+  conda?: string;
 }
 
 export const BUBBLEWRAP: Program = { command: "bwrap", conda: "bubblewrap" };
 export const GITEA: Program = { command: "gitea", conda: "gitea=1.25" };
+export const CHROMIUM: Program = { command: "chromium" };
 
 function findIn(folders: string[], command: string) {
   return folders
@@ -37,6 +38,7 @@ export function findProgram({ command }: Program) {
 /** Fetches the program unless it is here already. Returns why it cannot be had, or nothing. */
 export async function provide(program: Program) {
   if (findProgram(program)) return undefined;
+  if (!program.conda) return `${program.command} is not on PATH`;
   const micromamba = findIn(searchPath(), "micromamba");
   if (!micromamba) return `neither ${program.command} nor micromamba is on PATH`;
   const prefix = join(CACHE, program.command);

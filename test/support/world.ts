@@ -144,9 +144,9 @@ export async function createWorld({
       expect(result.exitCode, result.stderr).toBe(0);
       return result;
     },
-    /** `run` in the background with its server on a free port. Returns the server's origin once it listens. */
-    serve: async () => {
-      const running = cli("run", "--port", "0");
+    /** `run` in the background with its server on a free port. Returns its origin, token and link once it listens. */
+    serve: async (port = 0) => {
+      const running = cli("run", "--port", String(port));
       onTestFinished(async () => {
         running.kill("SIGTERM");
         await running;
@@ -155,8 +155,14 @@ export async function createWorld({
       running.stderr.on("data", (chunk) => {
         log += chunk;
       });
-      const [origin] = await eventually(() => /http:\/\/127\.0\.0\.1:\d+/.exec(log) ?? expect.fail(log));
-      return origin;
+      const printed = /(http:\/\/127\.0\.0\.1:\d+)\/\?token=(\S+)\n/;
+      const [, origin = "", random = ""] = await eventually(() => printed.exec(log) ?? expect.fail(log));
+      const token = rest.env?.HYDRAFLOW_DASHBOARD_TOKEN ?? random;
+      const stop = () => {
+        running.kill("SIGTERM");
+        return running;
+      };
+      return { origin, token, link: `${origin}/?token=${token}`, stop };
     },
     /** `run` in the background. It is stopped when the test ends. */
     start: () => {

@@ -1,0 +1,29 @@
+import { Hono } from "hono";
+import { HTTPException } from "hono/http-exception";
+import type { Feed } from "../app/feed.ts";
+import type { Project } from "../app/project.ts";
+import type { RunningPipeline } from "../app/run.ts";
+import { apiRoutes } from "./api.ts";
+import { streamEvents } from "./events.ts";
+import { requireToken, signInByLink } from "./guards.ts";
+import { pageRoutes } from "./pages.ts";
+
+export interface Dashboard {
+  project: Project;
+  feed: Feed;
+  token: string;
+}
+
+/** All that `--no-dashboard` leaves out. */
+export function dashboardRoutes({ project, feed, token }: Dashboard, hint: RunningPipeline["hint"]): Hono {
+  return new Hono()
+    .use("/api/*", requireToken(token))
+    .use("/metrics", requireToken(token))
+    .get("/api/events", (c) => streamEvents(c, feed))
+    .route("/api", apiRoutes(project, hint))
+    .all("/api/*", () => {
+      throw new HTTPException(404, { message: "The API has no such route." });
+    })
+    .get("/", signInByLink(token))
+    .route("/", pageRoutes());
+}
