@@ -1,0 +1,98 @@
+import type { Card } from "../../src/app/board.ts";
+import type { Stage } from "../../src/domain/stages.ts";
+
+export { dollars, spendText } from "../../src/domain/spending.ts";
+export { plural } from "../../src/domain/text.ts";
+
+type IssueRef = Pick<Card, "repo" | "number">;
+
+export const STAGE_NAMES: Readonly<Record<Stage, string>> = {
+  triage: "Triage",
+  plan: "Plan",
+  implement: "Implement",
+  review: "Review",
+  hitl: "Needs you",
+  parked: "Parked",
+  epic: "Epic",
+  merged: "Merged",
+};
+
+export const WAIT_NAMES: Readonly<Record<NonNullable<Card["waiting"]>["for"], string>> = {
+  choice: "Choose a direction",
+  answer: "Answer a question",
+  plan_approval: "Approve the plan",
+  merge_approval: "Approve the merge",
+  unchecked_approval: "Approve with no checks",
+  protected_approval: "Approve a protected change",
+  text_approval: "Approve the text",
+  failure: "Failed",
+  cap: "Reached a limit",
+  abort: "Aborted",
+  child: "A child was closed",
+  person: "Handed to a person",
+  author: "Waits for its author",
+  retry: "Waits to retry",
+  provider: "Waits for the provider",
+  setup: "Set-up is failing",
+  budget: "Waits for budget",
+  paused: "Paused",
+  global_pause: "All work is paused",
+  pull_request_slot: "Waits for a pull request slot",
+  dependency: "Waits for a sibling",
+  children: "Waits for its children",
+  checks: "Waits for checks",
+  merge: "Waits to merge",
+  other_installation: "Run by another installation",
+  forge: "Waits for the forge",
+  error: "Waits to retry after an error",
+};
+
+const ACTIVITY_NAMES: Readonly<Record<string, string>> = {
+  triage: "Triaging",
+  research: "Researching the code",
+  discover: "Discovery",
+  discover_check: "Checking the brief",
+  discover_expand: "Widening discovery",
+  shape: "Shaping options",
+  shape_check: "Checking the options",
+  plan: "Planning",
+  plan_review: "Reviewing the plan",
+  implement: "Implementing",
+  review: "Reviewing",
+  setup: "Setting up",
+  check: "Running checks",
+  merge: "Merging",
+};
+
+export function activityName(what: string): string {
+  return ACTIVITY_NAMES[what] ?? what;
+}
+
+/** "42s", "3m 07s", "2h 05m" or "3d 4h". */
+export function duration(ms: number): string {
+  const seconds = Math.max(0, Math.floor(ms / 1000));
+  const minutes = Math.floor(seconds / 60);
+  const hours = Math.floor(minutes / 60);
+  if (minutes === 0) return `${seconds}s`;
+  if (hours === 0) return `${minutes}m ${String(seconds % 60).padStart(2, "0")}s`;
+  if (hours < 24) return `${hours}h ${String(minutes % 60).padStart(2, "0")}m`;
+  return `${Math.floor(hours / 24)}d ${hours % 24}h`;
+}
+
+/** "just now", "5m ago", "2h ago" or "3d ago". */
+export function ago(at: number, now: number): string {
+  return now - at < 60_000 ? "just now" : `${duration(now - at).split(" ")[0]} ago`;
+}
+
+export function dateTime(at: number): string {
+  return new Date(at).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+}
+
+export function issueKey({ repo, number }: IssueRef): string {
+  return `${repo}#${number}`;
+}
+
+/** The issue's page. With `/api` in front and a `rest` such as `/diff`, its data. */
+export function issuePath({ repo, number }: IssueRef, rest = ""): string {
+  return `/issues/${number}${rest}?${new URLSearchParams({ repo })}`;
+}

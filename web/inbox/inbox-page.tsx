@@ -1,0 +1,59 @@
+import { CircleCheck, TriangleAlert } from "lucide-react";
+import { type ReactElement, useState } from "react";
+import { Link } from "wouter";
+import type { InboxItem } from "../../src/app/inbox.ts";
+import { Button } from "../components/button.tsx";
+import { Empty } from "../components/empty.tsx";
+import { issueKey, issuePath, plural } from "../components/format.ts";
+import { RequestCard } from "../components/request-card.tsx";
+import { useInbox, useSeveralRepos } from "../queries.ts";
+import "./inbox-page.css";
+
+const PAGE = 20;
+
+export function InboxPage(): ReactElement {
+  const { data, error, refetch } = useInbox();
+  const [limit, setLimit] = useState(PAGE);
+  const items = data?.items ?? [];
+  return (
+    <div className="page inbox">
+      <div className="inbox-head">
+        <h1>Inbox</h1>
+        <p className="muted" aria-live="polite">
+          {items.length > 0 && `${plural(items.length, "issue")} waiting for you`}
+        </p>
+      </div>
+      {!data && error && (
+        <Empty
+          icon={TriangleAlert}
+          title="The inbox could not be loaded"
+          action={<Button onClick={() => refetch()}>Try again</Button>}
+        >
+          {error.message}
+        </Empty>
+      )}
+      {data && items.length === 0 && (
+        <Empty icon={CircleCheck} title="Nothing needs you">
+          Questions, approvals and issues that got stuck come here. Everything else moves by itself.
+        </Empty>
+      )}
+      {items.slice(0, limit).map((item) => (
+        <RequestCard key={issueKey(item)} item={item} heading={<Heading item={item} />} />
+      ))}
+      {items.length > limit && (
+        <Button onClick={() => setLimit(limit + PAGE)}>Show more ({items.length - limit} left)</Button>
+      )}
+    </div>
+  );
+}
+
+function Heading({ item }: { item: InboxItem }): ReactElement {
+  const name = useSeveralRepos() ? issueKey(item) : `#${item.number}`;
+  return (
+    <h2 className="inbox-title">
+      <Link href={issuePath(item)} data-issue-link>
+        <span className="muted">{name}</span> {item.title}
+      </Link>
+    </h2>
+  );
+}

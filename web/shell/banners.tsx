@@ -1,0 +1,45 @@
+import { CirclePause, Unplug } from "lucide-react";
+import type { ReactElement } from "react";
+import type { Overview } from "../../src/app/board.ts";
+import { oneLine } from "../../src/domain/text.ts";
+import { dateTime } from "../components/format.ts";
+import type { Connection } from "../live.ts";
+import "./banners.css";
+
+type Pause = Overview["pauses"][number];
+
+export function Banners({ pauses, connection }: { pauses: readonly Pause[]; connection: Connection }): ReactElement {
+  return (
+    <div role="status">
+      {connection === "reconnecting" && (
+        <p className="banner">
+          <Unplug size={16} />
+          <span>
+            <strong>Reconnecting…</strong> What you see may be out of date. Check that HydraFlow is still running.
+          </span>
+        </p>
+      )}
+      {pauses.map((pause) => (
+        <p key={pause.scope} className="banner">
+          <CirclePause size={16} />
+          <span>
+            <strong>{headline(pause)}</strong> {explanation(pause)}
+          </span>
+        </p>
+      ))}
+    </div>
+  );
+}
+
+function headline({ scope }: Pause): string {
+  const [kind, ...rest] = scope.split(":");
+  if (kind === "provider") return `The provider of ${rest.join(":")} is unavailable.`;
+  if (kind === "setup") return `Set-up fails in ${rest.join(":")}.`;
+  return kind === "budget" ? "Paused by the budget." : "All work is paused.";
+}
+
+function explanation({ scope, reason, until }: Pause): string {
+  if (scope === "all") return "Runs under way finish. Nothing else starts or merges until you resume.";
+  const why = oneLine(reason, 300).replace(/(?<![.!?…])$/, ".");
+  return until === undefined ? why : `${why} Next try: ${dateTime(until)}.`;
+}
