@@ -88,6 +88,11 @@ export function dateTime(at: number): string {
   return new Date(at).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
 }
 
+/** Until a run has ended there is no cost to tell, known or not. */
+export function hasEndedRun({ runs, activity, costUsd }: Card): boolean {
+  return costUsd !== null || runs > (activity ? 1 : 0);
+}
+
 export function issueKey({ repo, number }: IssueRef): string {
   return `${repo}#${number}`;
 }

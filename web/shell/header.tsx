@@ -6,7 +6,7 @@ import type { Overview } from "../../src/app/board.ts";
 import { dayOf } from "../../src/domain/spending.ts";
 import { postJson } from "../api.ts";
 import { Button } from "../components/button.tsx";
-import { dollars, plural } from "../components/format.ts";
+import { dollars, hasEndedRun, plural } from "../components/format.ts";
 import type { Connection } from "../live.ts";
 import { useBoard, useInbox } from "../queries.ts";
 import logo from "./logo.svg";
@@ -72,7 +72,7 @@ function Tab({ href, children }: { href: string; children: ReactNode }): ReactEl
 function Spend({ overview: { spentTodayUsd, dailyBudgetUsd } }: { overview: Overview }): ReactElement {
   const dayStart = dayOf(Date.now()).start;
   const unpriced = useBoard().data?.cards.filter(
-    (card) => card.updatedAt >= dayStart && (card.unpricedTokens > 0 || (card.costUsd === null && card.runs > 1)),
+    (card) => card.updatedAt >= dayStart && (card.unpricedTokens > 0 || (card.costUsd === null && hasEndedRun(card))),
   ).length;
   const known = spentTodayUsd > 0 ? `at least ${dollars(spentTodayUsd)}` : "unknown";
   const gap = unpriced ? ` Runs on ${plural(unpriced, "issue")} reported no cost.` : "";

@@ -1,0 +1,79 @@
+import { GitPullRequest } from "lucide-react";
+import { memo, type ReactElement } from "react";
+import { Link } from "wouter";
+import type { Card } from "../../src/app/board.ts";
+import { activityName, duration, hasEndedRun, issueKey, issuePath, spendText } from "../components/format.ts";
+import { Ago, Elapsed } from "../components/time.tsx";
+import { WaitBadge } from "../components/wait-badge.tsx";
+import { laneOf } from "./lanes.ts";
+import "./issue-card.css";
+
+interface IssueCardProps {
+  card: Card;
+  showRepo: boolean;
+}
+
+export const IssueCard = memo(function IssueCard({ card, showRepo }: IssueCardProps): ReactElement {
+  const cost = spendText(card.costUsd, card.unpricedTokens);
+  return (
+    <article className="issue-card">
+      <p className="issue-card-meta">
+        <span>{showRepo ? issueKey(card) : `#${card.number}`}</span>
+        {card.parent !== null && <span>in epic #{card.parent}</span>}
+        {card.pullRequest !== null && (
+          <span className="issue-card-pull" title={`Pull request ${card.pullRequest}`}>
+            <GitPullRequest size={12} /> <span className="visually-hidden">Pull request</span> {card.pullRequest}
+          </span>
+        )}
+      </p>
+      <h3>
+        <Link href={issuePath(card)} title={card.waiting?.detail ?? card.title} data-issue-link>
+          {card.title}
+        </Link>
+      </h3>
+      <Step card={card} />
+      <p className="issue-card-meta issue-card-foot">
+        <Time card={card} />
+        {hasEndedRun(card) && <span>{cost === "unknown" ? "cost unknown" : cost}</span>}
+      </p>
+    </article>
+  );
+});
+
+function Step({ card }: { card: Card }): ReactElement | null {
+  const { activity, waiting, children } = card;
+  const lane = laneOf(card);
+  if (lane === "merged") return null;
+  if (lane === "closed") {
+    return <p className="issue-card-meta">{card.state === "closed" ? "Not merged" : "Taken out of the pipeline"}</p>;
+  }
+  if (waiting?.for === "children" && children.length > 0) {
+    const merged = children.filter((child) => child.state === "merged").length;
+    return (
+      <p className="issue-card-meta">
+        <progress aria-label="Children merged" value={merged} max={children.length} /> {merged} of {children.length}{" "}
+        merged
+      </p>
+    );
+  }
+  if (waiting) {
+    return (
+      <p>
+        <WaitBadge cause={waiting.for} />
+      </p>
+    );
+  }
+  if (!activity) return <p className="issue-card-meta">Queued</p>;
+  return <p className="issue-card-activity">{activityName(activity.what)}</p>;
+}
+
+function Time({ card }: { card: Card }): ReactElement {
+  if (card.activity && !card.waiting) return <Elapsed since={card.activity.since} />;
+  const at = card.finishedAt ?? card.updatedAt;
+  return (
+    <span>
+      <Ago at={at} />
+      {card.stage === "merged" && ` · took ${duration(at - card.startedAt)}`}
+    </span>
+  );
+}

@@ -1,0 +1,59 @@
+import type { Card } from "../../src/app/board.ts";
+import type { Stage } from "../../src/domain/stages.ts";
+
+export const TRACK = ["triage", "plan", "implement", "review", "hitl", "merged"] as const;
+/** Where issues rest that are not on the track. */
+export const SHELVES = ["epic", "parked", "closed"] as const;
+export type Lane = Stage | "closed";
+
+export interface Filters {
+  q: string;
+  /** `running`, `waiting`, or empty for all. */
+  show: string;
+  label: string;
+  repo: string;
+}
+
+export function laneOf({ stage, state }: Card): Lane {
+  if (stage === "merged") return stage;
+  return state === "closed" || stage === null ? "closed" : stage;
+}
+
+export function matching(cards: readonly Card[], { q, show, label, repo }: Filters): Card[] {
+  const words = q.toLowerCase().split(/\s+/).filter(Boolean);
+  const found = (card: Card): boolean => {
+    const text = `#${card.number} ${card.title} ${card.labels.join(" ")}`.toLowerCase();
+    return words.every((word) => text.includes(word));
+  };
+  return cards.filter(
+    (card) =>
+      (!repo || card.repo === repo) &&
+      (!label || card.labels.includes(label)) &&
+      (show !== "running" || (card.activity && !card.waiting)) &&
+      (show !== "waiting" || card.waiting) &&
+      (words.length === 0 || found(card)),
+  );
+}
+
+/** What is running comes first, then the oldest. Of finished issues, the latest come first. */
+export function byLane(cards: readonly Card[]): Map<Lane, Card[]> {
+  const lanes = new Map<Lane, Card[]>([...TRACK, ...SHELVES].map((lane) => [lane, []]));
+  for (const card of cards) lanes.get(laneOf(card))?.push(card);
+  for (const [lane, members] of lanes) members.sort(lane === "merged" || lane === "closed" ? latestFirst : busyFirst);
+  return lanes;
+}
+
+function busyFirst(one: Card, other: Card): number {
+  return Number(other.activity !== null) - Number(one.activity !== null) || one.number - other.number;
+}
+
+function latestFirst(one: Card, other: Card): number {
+  return (other.finishedAt ?? other.updatedAt) - (one.finishedAt ?? one.updatedAt);
+}
+
+const PIPELINE_LABEL = /-(find|plan|ready|review|hitl|parked|epic|fixed|epic-child)$/i;
+
+/** The labels worth filtering by: a stage's label would only repeat its column. */
+export function ownLabels(cards: readonly Card[]): string[] {
+  return [...new Set(cards.flatMap((card) => card.labels))].filter((label) => !PIPELINE_LABEL.test(label)).sort();
+}

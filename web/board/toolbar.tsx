@@ -1,0 +1,64 @@
+import { Search } from "lucide-react";
+import { type ReactElement, type ReactNode, useEffect, useState } from "react";
+import type { Board } from "../../src/app/board.ts";
+import type { Filters } from "./lanes.ts";
+
+export const NO_FILTERS: Filters = { q: "", show: "", label: "", repo: "" };
+
+/** The filters are mirrored in the address, so that Back and a bookmark return to the same view. */
+export function useFilters(): [Filters, (filters: Filters) => void] {
+  const [filters, setFilters] = useState((): Filters => {
+    const read = (name: string): string => new URLSearchParams(location.search).get(name) ?? "";
+    return { q: read("q"), show: read("show"), label: read("label"), repo: read("repo") };
+  });
+  useEffect(() => {
+    const query = new URLSearchParams(Object.entries(filters).filter(([, value]) => value));
+    history.replaceState(null, "", query.size > 0 ? `/?${query}` : "/");
+  }, [filters]);
+  return [filters, setFilters];
+}
+
+interface ToolbarProps {
+  filters: Filters;
+  labels: readonly string[];
+  repos: Board["repos"];
+  onChange(filters: Filters): void;
+  children: ReactNode;
+}
+
+export function Toolbar({ filters, labels, repos, onChange, children }: ToolbarProps): ReactElement {
+  const select = (name: keyof Filters, label: string, all: string, values: readonly string[]): ReactElement => (
+    <select
+      aria-label={label}
+      value={filters[name]}
+      onChange={(event) => onChange({ ...filters, [name]: event.target.value })}
+    >
+      <option value="">{all}</option>
+      {[...new Set([...values, filters[name]])].filter(Boolean).map((value) => (
+        <option key={value} value={value}>
+          {name === "show" ? `Only ${value}` : value}
+        </option>
+      ))}
+    </select>
+  );
+  const names = repos.map((repo) => repo.name);
+  return (
+    <search className="toolbar">
+      <div className="toolbar-search">
+        <Search size={15} />
+        <input
+          type="search"
+          aria-label="Search all issues"
+          placeholder="Search all issues"
+          value={filters.q}
+          onChange={(event) => onChange({ ...filters, q: event.target.value })}
+        />
+        <kbd>/</kbd>
+      </div>
+      {select("show", "Show", "All issues", ["running", "waiting"])}
+      {(labels.length > 0 || filters.label) && select("label", "Label", "Any label", labels)}
+      {names.length > 1 && select("repo", "Repository", "All repositories", names)}
+      <p className="toolbar-count">{children}</p>
+    </search>
+  );
+}
