@@ -6,7 +6,7 @@ import type { Project } from "./project.ts";
 import { waitByLabel } from "./status.ts";
 
 /** One issue on the board. Times are milliseconds since the epoch. */
-export type Card = Omit<SummaryRow, "holdsPullRequest" | "restsAt">;
+export type Card = Omit<SummaryRow, "holdsPullRequest" | "restsAt" | "vouched">;
 
 /** What holds up more than one issue. */
 export interface Overview {
@@ -37,7 +37,7 @@ export async function board(project: Project): Promise<Board> {
   };
 }
 
-export function cardOf({ holdsPullRequest: _held, restsAt: _rests, ...card }: SummaryRow): Card {
+export function cardOf({ holdsPullRequest: _held, restsAt: _rests, vouched: _vouched, ...card }: SummaryRow): Card {
   return card;
 }
 

@@ -196,6 +196,7 @@ export const eventSchema = z.discriminatedUnion("type", [
   event("updating", { commit: z.string() }),
   event("merging", { commit: z.string() }),
   event("queued", { commit: z.string() }),
+  event("dequeued", {}),
 
   // Making the forge match.
   /** A comment to post. An `aside` is a reply to a directive; any other says why the issue has just moved. */

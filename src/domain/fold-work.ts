@@ -15,6 +15,7 @@ type WorkEvent = EventOf<
   | "updating"
   | "merging"
   | "queued"
+  | "dequeued"
 >;
 
 /** What an event about the change itself does to an issue's state. */
@@ -50,6 +51,8 @@ export function applyToWork(state: IssueState, event: WorkEvent, at: number): Pa
     case "merging":
       return { activity: { what: "merge", since: at }, wait: undefined };
     case "queued":
-      return work({ queued: [...before.queued, event.commit] });
+      return work({ queued: [...before.queued, event.commit], inQueue: true });
+    case "dequeued":
+      return work({ queued: [], inQueue: false });
   }
 }

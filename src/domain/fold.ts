@@ -155,7 +155,8 @@ function changeOf(state: IssueState, { seq, at, event }: Entry): Partial<IssueSt
       return forge({ lastPost: { key: event.key, at, confirmed: false } });
     case "posted": {
       const lastPost = state.forge.lastPost && { key: event.key, at, confirmed: true };
-      return forge({ lastPost, outbox: state.forge.outbox.filter((notice) => notice.key !== event.key) });
+      const hold = state.hold?.notice === event.key ? { ...state.hold, commentId: event.id } : state.hold;
+      return { hold, ...forge({ lastPost, outbox: state.forge.outbox.filter((notice) => notice.key !== event.key) }) };
     }
     case "matched":
       return { labels: event.labels, open: event.open, ...forge({ behind: false, closeAs: undefined }) };

@@ -23,6 +23,7 @@ export interface IssueHeader {
    */
   version?: string;
   commentCount?: number;
+  author?: string;
 }
 
 export interface Comment {

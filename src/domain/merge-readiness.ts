@@ -13,7 +13,7 @@ export interface CheckFacts {
 
 export type CheckVerdict =
   | { kind: "passed" }
-  | { kind: "failed"; checks: readonly Check[] }
+  | { kind: "failed"; checks: readonly Check[]; othersRunning: boolean }
   | { kind: "pending"; names: readonly string[] }
   /** Checks may yet appear. */
   | { kind: "grace"; until: number }
@@ -28,10 +28,10 @@ export function judgeChecks({ checks, required, rerunning, since, now }: CheckFa
   const again = (check: Check): boolean => check.state === "failed" && rerunning.includes(check.id) && !overdue;
 
   const failed = counted.filter((check) => check.state === "failed" && !again(check));
-  if (failed.length > 0) return { kind: "failed", checks: failed };
+  const running = counted.filter((check) => check.state === "pending" || again(check)).map((check) => check.name);
+  if (failed.length > 0) return { kind: "failed", checks: failed, othersRunning: running.length > 0 && !overdue };
 
   const absent = required.filter((name) => !counted.some((check) => check.name === name));
-  const running = counted.filter((check) => check.state === "pending" || again(check)).map((check) => check.name);
   const names = [...new Set([...running, ...absent])].sort();
   if (names.length > 0) return { kind: overdue ? "overdue" : "pending", names };
 

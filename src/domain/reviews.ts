@@ -61,7 +61,6 @@ export function reworkFor(state: IssueState, settings: Settings, now: number): E
 
   const person = hold?.cause === "merge_approval" ? approver(state) : undefined;
   if (person === undefined) return [];
-  return [
-    { type: "moved", to: "review", by: person, reason: `${person} approved it.`, response: { kind: "approval" } },
-  ];
+  // No response is recorded, so that the approval counts only for as long as the review stands.
+  return [{ type: "moved", to: "review", by: person, reason: `${person} approved it.` }];
 }

@@ -119,6 +119,7 @@ export const settingsSchema = z.strictObject({
   agent_timeout: seconds(3600).describe("Seconds that one agent run may take."),
   agent_idle_timeout: seconds(900).describe("Seconds that an agent may stay silent."),
   check_timeout: seconds(1800).describe("Seconds that each of the three commands may take."),
+  keep_days: count(0, 36_500, 30).describe("Days that a finished issue's transcripts and merged commits are kept."),
 
   sandbox: z
     .enum(["auto", "required", "off"])

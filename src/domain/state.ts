@@ -69,6 +69,8 @@ export interface Work {
   reruns: readonly (EventOf<"rerun"> & { at: number })[];
   /** The head, once for each time that it was put in the merge queue. */
   queued: readonly string[];
+  /** It may be in the merge queue now, where it would merge without another word from us. */
+  inQueue?: boolean;
   /** People's requests for changes and inline comments: the keys of all, and those not yet passed on. */
   seenRequests: readonly string[];
   requests: readonly EventOf<"requested">[];
@@ -103,8 +105,8 @@ export interface IssueState {
 
   place: Place;
   pass: Pass;
-  /** In `hitl`: why, and the key of the comment that says so. */
-  hold?: Hold & { notice?: string };
+  /** In `hitl`: why, and the key and id of the comment that says so. */
+  hold?: Hold & { notice?: string; commentId?: number };
   wait?: Wait & { since: number };
   /** Steps in a row that ended in an error of git, the forge or the machine. */
   errors: number;

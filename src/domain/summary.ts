@@ -7,6 +7,8 @@ import type { IssueState } from "./state.ts";
 /** One issue at a glance. It is stored beside the journal, so that lists need no fold. */
 export const summarySchema = z.object({
   title: z.string(),
+  /** False while the title may be an outsider's that no trusted person has seen. */
+  vouched: z.boolean().default(true),
   state: z.enum(["open", "closed"]),
   stage: z.enum(STAGES).nullable(),
   labels: z.array(z.string()),
@@ -37,6 +39,7 @@ export function summarise(state: IssueState): Summary {
   const begun = state.place === "implement" && state.pass.begun === true;
   return {
     title: state.title,
+    vouched: state.unvouched === undefined,
     state: state.open ? "open" : "closed",
     stage: isStage(state.place) ? state.place : null,
     labels: [...state.labels],

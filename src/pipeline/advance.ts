@@ -92,7 +92,7 @@ async function runStep(
 }
 
 /** A run with no end belongs to a process that died. Its edits are kept, and it counts as no attempt. */
-async function closeInterruptedRun({ repository }: Pipeline, journal: Journal): Promise<void> {
+export async function closeInterruptedRun({ repository }: Pipeline, journal: Journal): Promise<void> {
   const run = journal.state.runs.at(-1);
   if (!run || run.end) return;
   const commit = run.role === "implement" ? await repository.workspace(journal.number).salvage() : undefined;

@@ -19,6 +19,13 @@ export async function matchForge(
 ): Promise<void> {
   const { forge, installation } = pipeline;
   const { state, number } = journal;
+  const { inQueue, pullRequest } = state.work;
+  const stillWanted = state.open && !state.paused && state.place === "review" && state.pass.approved;
+  if (inQueue && pullRequest?.state === "open" && !stillWanted) {
+    await forge.server?.dequeue?.(pullRequest.number);
+    await journal.append({ type: "dequeued" });
+  }
+
   const own = ownComments(issue.comments, await forge.self());
 
   const status = marked("status", installation, statusComment(state));

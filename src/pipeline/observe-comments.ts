@@ -24,7 +24,10 @@ export async function observeComments(
   const known = new Set([...state.forge.seenComments, ...markedComments(issue.comments).map(({ id }) => id)]);
   const unread = [...issue.comments, ...onPullRequest].filter(({ id }) => !known.has(id));
   const request = state.hold?.notice;
-  const askedAt = request === undefined ? 0 : (ownComments(issue.comments, self).get(request)?.id ?? Infinity);
+  const askedAt =
+    request === undefined
+      ? 0
+      : (state.hold?.commentId ?? ownComments(issue.comments, self).get(request)?.id ?? Infinity);
   const joinedAt = joined(pipeline, issue, state);
 
   const inert: Event[] = [];

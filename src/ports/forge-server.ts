@@ -27,6 +27,8 @@ export interface ForgeServer {
   readChecks(commit: string): Promise<readonly Check[]>;
   /** What the rules say of this pull request for a person with no right to bypass them, whatever the token may do. */
   readProtection(pullRequest: number): Promise<Protection>;
+  /** Takes the pull request out of the merge queue, if it is in it. Absent on a forge that has none. */
+  dequeue?(pullRequest: number): Promise<void>;
   /** Starts these failed checks again, and returns those that it could start. */
   rerun(checks: readonly Check[]): Promise<readonly Check[]>;
   /** The end of a failed check's log, or else whatever the forge says of it. It does not throw. */

@@ -39,6 +39,9 @@ export interface Transcripts {
   append(issue: IssueRef, run: number, lines: readonly TranscriptLine[]): Promise<void>;
   /** Up to `limit` lines with an id above `after`, oldest first. */
   read(issue: IssueRef, after: number, limit: number): Promise<readonly StoredLine[]>;
+  /** The issues that finished before `time` and still have a transcript. */
+  finishedBefore(repo: string, time: number): Promise<readonly number[]>;
+  remove(issue: IssueRef): Promise<void>;
 }
 
 export interface Pause {

@@ -18,7 +18,7 @@ test("checks that have not registered yet hold the merge, though check_command p
   expect(await github.inspect("branch", "--list", "hydraflow/*")).toBe("");
 });
 
-test("when no check ever starts a person is asked, and /approve on the pull request waives it", async () => {
+test("when no check ever starts a person is asked, and /approve on the pull request waives it, even with the request deleted", async () => {
   const { github, world, file, merged } = await onGitHub({
     settings: { check_command: undefined, ci_grace_seconds: 1 },
   });
@@ -26,16 +26,22 @@ test("when no check ever starts a person is asked, and /approve on the pull requ
   await world.run();
   expect((await world.status()).waiting.for).toBe("unchecked_approval");
 
+  github.state.issue(1).comments.pop();
   await github.maintainer.comment(2, "/approve");
   await world.run();
   expect(merged()).toBe(true);
 });
 
-test("a flaky check is rerun before any code is changed", async () => {
-  const { github, world, file, merged, onBranchPush } = await onGitHub();
-  onBranchPush((commit) => github.setCheckRun(commit, "test", "failure"));
+test("a flaky check is rerun before any code is changed, once the other jobs allow it", async () => {
+  const { github, world, file, head, merged, onBranchPush } = await onGitHub();
+  onBranchPush((commit) => [
+    github.setCheckRun(commit, "test", "failure"),
+    github.setCheckRun(commit, "slow", "in_progress"),
+  ]);
   github.onRerun((job) => github.setCheckRun(job.commit, job.name, "success"));
   await file();
+  await world.run();
+  github.setCheckRun(await head(), "slow", "success");
   await world.run();
 
   expect([merged(), world.callsOf("implement").length]).toEqual([true, 1]);
@@ -117,7 +123,7 @@ test("the base is pushed into the branch where protection demands it, and the ne
   expect([merged(), checked.length, world.callsOf("review").length]).toEqual([true, 2, 1]);
 });
 
-test("a merge queue is joined, and a draft waits", async () => {
+test("a draft waits, and a merge queue is joined, and left again at /pause", async () => {
   const { github, world, file, labels } = await onGitHub();
   github.setRuleset({ mergeQueue: true });
   world.script.review = () => void Object.assign(github.state.pull(2).pull, { draft: true });
@@ -128,6 +134,13 @@ test("a merge queue is joined, and a draft waits", async () => {
   github.state.pull(2).pull.draft = false;
   await world.run();
   expect(labels()).toEqual(["hydraflow-review"]);
+  await github.maintainer.comment(1, "/pause");
+  await world.run();
+  github.runMergeQueue();
+  expect(github.state.pull(2).state).toBe("open");
+
+  await github.maintainer.comment(1, "/resume");
+  await world.run();
   github.runMergeQueue();
   await world.run();
   expect(labels()).toEqual(["hydraflow-fixed"]);

@@ -33,6 +33,17 @@ test("outsiders and bots trigger nothing and reach no prompt, and a forged marke
   expect(prompts()).not.toMatch(/outsider-words|bot-words/);
 });
 
+test("triage is shown older issues, but not an outsider's title that nobody has vouched for", async () => {
+  const { github, world, file } = await onGitHub({ script: { triage: { verdict: "park" } } });
+  await github.outsider.file({ title: "outsider-words" });
+  await github.maintainer.file({ title: "maintainer-words" });
+  await file();
+  await world.run();
+
+  expect(world.prompt("triage", 3)).toContain("maintainer-words");
+  expect(world.prompt("triage", 3)).not.toContain("outsider-words");
+});
+
 test("an outsider's edit in mid-pipeline is not built", async () => {
   const { github, world, prompts, merged } = await onGitHub();
   world.script.triage = () => github.outsider.edit(1, { body: "edited-words" });

@@ -14,7 +14,16 @@ function headerOf(issue: GiteaIssue): IssueHeader {
   const labels = [...new Set(issue.labels.map(({ name }) => name))].sort();
   const content = JSON.stringify([updated_at, title, body, state, labels, comments]);
   const version = createHash("sha256").update(content).digest("base64url").slice(0, 22);
-  return { number, title, state, labels, updatedAt: updated_at, version, commentCount: comments };
+  return {
+    number,
+    title,
+    state,
+    labels,
+    updatedAt: updated_at,
+    version,
+    commentCount: comments,
+    author: issue.user.author,
+  };
 }
 
 function headersOf(issues: readonly GiteaIssue[]): IssueHeader[] {

@@ -9,7 +9,7 @@ import { IssueList } from "./issue-list.ts";
 import { createIssueReader } from "./issue-reader.ts";
 import { createIssueWriter } from "./issue-writer.ts";
 import { createLabels } from "./labels.ts";
-import { createMerge } from "./merge.ts";
+import { createMerge, dequeue } from "./merge.ts";
 import { Judge } from "./protection.ts";
 import { createPullRequests, readPull } from "./pull-requests.ts";
 import { Repository } from "./repository.ts";
@@ -45,6 +45,7 @@ export function createForge(
       readDiscussion: (number) => readDiscussion(client, number),
       readChecks: (commit) => readChecks(client, commit),
       readProtection: async (number) => (await judge.judge(await readPull(client, number))).protection,
+      dequeue: (number) => dequeue(client, judge, number),
       rerun: (checks) => rerun(client, checks),
       readLog: (check) => readLog(client, check),
       diagnose: (base) => diagnose(client, repository, base),

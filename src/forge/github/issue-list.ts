@@ -17,7 +17,7 @@ export function headerOf(raw: RawIssue, commentCount: number = raw.comments): Is
   const labels = raw.labels.map(({ name }) => name);
   const content = JSON.stringify([title, body, state, [...labels].sort(), commentCount]);
   const version = createHash("sha256").update(content).digest("base64url").slice(0, 16);
-  return { number, title, state, labels, updatedAt: raw.updated_at, version, commentCount };
+  return { number, title, state, labels, updatedAt: raw.updated_at, version, commentCount, author: raw.user.login };
 }
 
 /** GitHub's list of issues, which has the pull requests in it too. */

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { UserError } from "../../domain/errors.ts";
 import type { MergeMethod } from "../../domain/settings.ts";
 import type { MergeRequest, MergeResult } from "../../ports/forge.ts";
 import type { Client } from "./client.ts";
@@ -16,6 +17,8 @@ const SETTLING_DELAYS_MS = [250, SECOND, 2 * SECOND];
 const ENQUEUE = `mutation($pullRequestId: ID!, $expectedHeadOid: GitObjectID!) {
   enqueuePullRequest(input: { pullRequestId: $pullRequestId, expectedHeadOid: $expectedHeadOid }) { mergeQueueEntry { id } }
 }`;
+
+const DEQUEUE = "mutation($id: ID!) { dequeuePullRequest(input: { id: $id }) { clientMutationId } }";
 
 const refused = (reason: string): MergeResult => ({ kind: "refused", reason });
 
@@ -100,4 +103,13 @@ export function createMerge(
   }
 
   return (request) => merge(request, SETTLING_DELAYS_MS);
+}
+
+export async function dequeue(client: Client, judge: Judge, number: number): Promise<void> {
+  const pull = await readPull(client, number);
+  judge.forget();
+  if (pull.state === "closed" || (await judge.judge(pull)).protection.state !== "queued") return;
+  const answer = await client.graphql(DEQUEUE, { id: pull.node_id }, z.unknown()).finally(() => judge.forget());
+  if ("error" in answer)
+    throw new UserError(`Take pull request ${number} out of the merge queue by hand: ${answer.error}`);
 }

@@ -1,4 +1,4 @@
-import { judgeChecks } from "../../domain/merge-readiness.ts";
+import { type CheckVerdict, judgeChecks } from "../../domain/merge-readiness.ts";
 import type { Outcome } from "../../domain/outcome.ts";
 import { defuse } from "../../domain/posting.ts";
 import type { Check } from "../../domain/pull-request.ts";
@@ -34,7 +34,7 @@ export async function awaitChecks(
     case "pending":
       return { kind: "wait", wait: { for: "checks", detail: `Checks are pending: ${list(verdict.names)}` } };
     case "failed":
-      return rerunOrRework(step, server, head, verdict.checks);
+      return rerunOrRework(step, server, head, verdict);
     case "overdue":
       return askToWaive(step, head, `Checks are still pending after ci_timeout_minutes: ${list(verdict.names)}`);
     case "unchecked":
@@ -53,15 +53,21 @@ async function rerunOrRework(
   step: Step,
   server: ForgeServer,
   head: string,
-  failed: readonly Check[],
+  { checks: failed, othersRunning }: Extract<CheckVerdict, { kind: "failed" }>,
 ): Promise<Outcome> {
   const earlier = step.state.work.reruns.filter((rerun) => rerun.commit === head).flatMap((rerun) => rerun.checks);
   const mayRerun = ({ name }: Check): boolean =>
     earlier.filter((check) => check.name === name).length < step.settings.max_ci_reruns;
-  const started = failed.every(mayRerun) ? await server.rerun(failed) : [];
+  const owed = failed.every(mayRerun);
+  const started = owed ? await server.rerun(failed) : [];
   if (started.length > 0) {
     await step.journal.append({ type: "rerun", commit: head, checks: started.map(({ id, name }) => ({ id, name })) });
     return { kind: "again" };
+  }
+
+  // A job cannot be started again while others of its workflow are running.
+  if (owed && othersRunning) {
+    return { kind: "wait", wait: { for: "checks", detail: "A failed check is rerun once the others have finished." } };
   }
 
   const logs = await Promise.all(

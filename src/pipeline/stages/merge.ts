@@ -1,4 +1,5 @@
 import { changeText } from "../../domain/change-text.ts";
+import { backOff } from "../../domain/decide.ts";
 import type { Outcome } from "../../domain/outcome.ts";
 import { defuse } from "../../domain/posting.ts";
 import type { Protection } from "../../domain/pull-request.ts";
@@ -50,11 +51,14 @@ async function mergeInTurn(step: Step): Promise<Outcome> {
   const obstacle = awaitPeople(step, protection);
   if (obstacle) return obstacle;
 
+  const checksBefore = step.state.work.checks.length;
   const clash = trial && (await check(step, { commit: head, trial: { base, merged: trial.commit } }));
   if (clash) {
     const reason = "It passes alone, and fails together with what has reached the base since.";
     return { kind: "send_back", cycle: "conflict", reason, feedback: paragraphs(reason, describe(clash)) };
   }
+  // That may have taken minutes, in which the forge's checks can have changed. Its own pass is on record.
+  if (forge.server && step.state.work.checks.length > checksBefore) return { kind: "again" };
   if (protection.state === "satisfied") return land(step, pullRequest, head, base);
   if (protection.state !== "behind" || !trial) return waitOnForge("The forge is working out whether it can be merged.");
 
@@ -77,8 +81,8 @@ async function isApproved({ state, pipeline: { repository } }: Step, head: strin
 }
 
 function awaitPeople(step: Step, protection: Protection): Outcome | undefined {
-  const objection = standingObjection(step);
-  if (objection) return objection;
+  const objector = step.state.work.verdicts.find((verdict) => !verdict.approves)?.author;
+  if (objector) return refused(`The request for changes by ${objector} stands until they approve, or it is dismissed.`);
   if (step.settings.merge === "manual" && !approver(step.state)) {
     const approved = step.state.pass.approved?.commit ?? "";
     const detail = `Commit ${approved.slice(0, 7)} on ${branchOf(step.number)} is ready to merge.`;
@@ -90,17 +94,11 @@ function awaitPeople(step: Step, protection: Protection): Outcome | undefined {
     : undefined;
 }
 
-function standingObjection({ state }: Step): Outcome | undefined {
-  const objector = state.work.verdicts.find((verdict) => !verdict.approves)?.author;
-  return objector === undefined
-    ? undefined
-    : refused(`The request for changes by ${objector} stands until they approve, or it is dismissed.`);
-}
-
 async function land(step: Step, pullRequest: number, head: string, base: string): Promise<Outcome> {
   const { forge, repository } = step.pipeline;
   await step.confirm();
-  const objection = standingObjection(step);
+  await assertNotPaused(step);
+  const objection = awaitPeople(step, UNPROTECTED);
   if (objection) return objection;
   // A remote forge pins the head but not the base, which may have moved while the trial merge was checked.
   if (forge.server && (await repository.fetch(step.number)).base !== base) return { kind: "again" };
@@ -129,15 +127,11 @@ async function land(step: Step, pullRequest: number, head: string, base: string)
     case "queued":
       await step.journal.append({ type: "queued", commit: head });
       return waitOnForge("It is in the merge queue.");
-    case "moved":
-      return {
-        kind: "wait",
-        wait: {
-          for: "retry",
-          detail: "The branch or its base has just moved.",
-          until: step.pipeline.clock.now() + 500,
-        },
-      };
+    case "moved": {
+      const now = step.pipeline.clock.now();
+      const until = now + backOff(now - (step.state.wait?.since ?? now));
+      return { kind: "wait", wait: { for: "retry", detail: "The branch or its base has just moved.", until } };
+    }
     case "refused":
       return refused(result.reason);
   }

@@ -1,4 +1,5 @@
 import type { Answer } from "../../domain/answers.ts";
+import type { IssueHeader } from "../../domain/issue.ts";
 import type { Outcome } from "../../domain/outcome.ts";
 import { defuse } from "../../domain/posting.ts";
 import { addressed } from "../../domain/requests.ts";
@@ -10,16 +11,11 @@ import { requireVouching } from "../vouching.ts";
 const MAX_OLDER_ISSUES = 100;
 
 export async function triage(step: Step): Promise<Outcome> {
-  const others = step.pipeline
-    .backlog()
-    .filter((issue) => issue.number < step.number)
-    .sort((one, other) => one.number - other.number)
-    .slice(-MAX_OLDER_ISSUES);
   const { revision } = step.state;
   const answer = await step.run({
     role: "triage",
     key: `triage-${revision}`,
-    prompt: (context) => triagePrompt(context, { others }),
+    prompt: async (context) => triagePrompt(context, { others: await olderIssues(step) }),
   });
   const { verdict, reason, clarity_score: clarityScore, needs_discovery: needsDiscovery } = answer;
   await step.record({ type: "hinted", hints: { clarityScore, needsDiscovery, reason } });
@@ -37,6 +33,27 @@ export async function triage(step: Step): Promise<Outcome> {
     return { kind: "move", to: "plan", reason: "Triage took it for a duplicate, but not of an older issue." };
   }
   return close(answer);
+}
+
+/** Candidates for a duplicate. An outsider's title is listed only as a trusted person saw it, by labelling it. */
+async function olderIssues({ pipeline, number, state }: Step): Promise<IssueHeader[]> {
+  const { forge, store, repo, settings } = pipeline;
+  const older = pipeline
+    .backlog()
+    .filter((issue) => issue.number < number)
+    .sort((one, other) => one.number - other.number)
+    .slice(-MAX_OLDER_ISSUES);
+  if (!forge.server) return older;
+
+  // Only those who are known to be trusted without a look-up, each of which would cost a request.
+  const trusted = [await forge.self(), state.owner, ...(settings.human_steering_authorized_users ?? [])];
+  const listed: IssueHeader[] = [];
+  for (const issue of older) {
+    const known = await store.journals.summary({ repo, number: issue.number });
+    if (known?.vouched) listed.push({ ...issue, title: known.title });
+    else if (issue.author !== undefined && trusted.includes(issue.author)) listed.push(issue);
+  }
+  return listed;
 }
 
 function park(step: Step, { reason, questions }: Answer<"triage">): Outcome {

@@ -90,6 +90,12 @@ export function createGraphql(repositories: Map<string, Repository>, violations:
       viewer: { login: caller.login },
       repository: ({ owner = "", name = "" }) =>
         repositoryNode(found(visible.find((repo) => repo.name === `${owner}/${name}`))),
+      dequeuePullRequest({ input }: { input: { id: string } }) {
+        requirePermission(caller, "contents=write");
+        const issue = found(visible.flatMap((repo) => repo.pulls()).find(({ id }) => `PR_${id}` === input.id));
+        issue.pull.queuedBy = undefined;
+        return { clientMutationId: null };
+      },
       enqueuePullRequest({ input }: { input: { pullRequestId: string; expectedHeadOid?: string } }) {
         requirePermission(caller, "contents=write");
         const pulls = visible.flatMap((repo) => repo.pulls().map((issue) => ({ repo, issue })));

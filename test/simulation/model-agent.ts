@@ -1,0 +1,90 @@
+import type { RunResult } from "../../src/domain/events.ts";
+import type { AgentRequest } from "../../src/ports/agent.ts";
+import { hasConflict } from "./model-git.ts";
+import type { World } from "./world.ts";
+
+export const RUN_COST = 0.25;
+
+const OPTIONS = ["One", "Two"].map((title) => ({ title, approach: "So.", tradeoffs: "Some." }));
+const CHILDREN = [{ title: "First" }, { title: "Second", depends_on: [0] }];
+
+/** The usual answer, or now and then one of the others. */
+function answer({ random, chaos }: World, role: string, issue: number) {
+  const mostly = (usual: string, ...others: string[]) => (random.chance(chaos.whims) ? random.pick(others) : usual);
+  const [summary, reason] = ["Done.", "Because."];
+  switch (role) {
+    case "triage":
+      return {
+        verdict: mostly("ready", "park", "close"),
+        clarity_score: random.between(4, 10),
+        needs_discovery: false,
+        reason,
+      };
+    case "research":
+      return { findings: "Some." };
+    case "discover": {
+      const brief = {
+        intent: "More.",
+        affected_area: "All",
+        acceptance_criteria: ["It works."],
+        opportunities: ["One", "Two"],
+      };
+      return { ...brief, needs_human_choice: random.chance(0.5) };
+    }
+    case "discover_expand":
+      return { queries: [] };
+    case "shape":
+      return {
+        outcome: mostly("ask", "settled"),
+        question: "Which?",
+        options: OPTIONS,
+        recommended: 0,
+        direction: "One.",
+      };
+    case "plan": {
+      const outcome = mostly("plan", "discover", "blocked", "nothing_to_do", issue === 1 ? "split" : "plan");
+      return { outcome, summary, complexity_score: random.between(0, 6), sub_issues: CHILDREN };
+    }
+    case "implement":
+      return { outcome: mostly("done", "replan", "blocked"), summary };
+    case "review":
+      return { verdict: mostly("approve", "changes", "changes", "replan"), summary };
+    default:
+      return { passed: mostly("yes", "no") === "yes" };
+  }
+}
+
+function edit({ random, git, forge }: World, issue: number) {
+  const files = git.workspaces.get(issue)?.files as Record<string, string>;
+  for (const path of Object.keys(files))
+    if (hasConflict(files[path]) && random.chance(0.9)) files[path] = `resolved ${forge.nextId()}`;
+  files[random.chance(0.3) ? "shared" : `issue-${issue}`] = `edit ${forge.nextId()}`;
+}
+
+/** An agent that takes its time, and sometimes fails. `sleep` never ends in a process that has died. */
+export async function runAgent(
+  world: World,
+  request: AgentRequest,
+  sleep: (ms: number, signal?: AbortSignal) => Promise<void>,
+) {
+  const { random, chaos, referee } = world;
+  const { role, issue, signal, writable } = request;
+  const finish = referee.runBegins(request);
+  await sleep(random.between(100, 8000), signal);
+  if (writable && !signal.aborted) edit(world, issue.number);
+  await sleep(random.between(100, 8000), signal);
+
+  const failures: RunResult[] = [
+    { kind: "failed", reason: "It crashed." },
+    { kind: "answer", answer: { prose: "Looks good!" } },
+    { kind: "unavailable", reason: "Overloaded." },
+  ];
+  const usual: RunResult = { kind: "answer", answer: answer(world, role, issue.number) };
+  const result: RunResult = signal.aborted
+    ? { kind: "stopped" }
+    : random.chance(chaos.agents)
+      ? random.pick(failures)
+      : usual;
+  finish(result);
+  return { result, usage: result.kind === "unavailable" ? {} : { costUsd: RUN_COST } };
+}

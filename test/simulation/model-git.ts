@@ -1,0 +1,124 @@
+import type { Repository, Workspace } from "../../src/ports/workspace.ts";
+
+export type Files = Readonly<Record<string, string>>;
+
+interface Commit {
+  files: Files;
+  /** Itself and all its history. */
+  ancestors: Set<string>;
+  /** Set on a merge that had no conflict. */
+  cleanMergeOf?: [string, string];
+}
+
+const MARKER = "<<<<<<<";
+export const hasConflict = (text: string) => text.startsWith(MARKER);
+
+const differing = (one: Files, other: Files) =>
+  Object.keys({ ...one, ...other }).filter((path) => one[path] !== other[path]);
+
+/** Git reduced to what the engine can tell of it: commits of whole files, branches on the forge, and workspaces. */
+export class ModelGit {
+  readonly commits = new Map<string, Commit>();
+  readonly branches = new Map<string, string>();
+  /** By issue. They outlast a crash, as files do. */
+  readonly workspaces = new Map<number, { commit: string; files: Record<string, string> }>();
+  onPush: (branch: string, from: string | undefined, to: string) => void = () => {};
+
+  constructor() {
+    this.branches.set("main", this.commit({ shared: "start" }, []));
+  }
+
+  get base() {
+    return this.branches.get("main") as string;
+  }
+
+  at = (commit: string) => this.commits.get(commit) as Commit;
+  contains = (commit: string, ancestor: string) => this.at(commit).ancestors.has(ancestor);
+
+  commit(files: Files, parents: readonly string[], cleanMergeOf?: [string, string]) {
+    const id = `c${String(this.commits.size).padStart(6, "0")}`;
+    const ancestors = new Set([id, ...parents.flatMap((parent) => [...this.at(parent).ancestors])]);
+    this.commits.set(id, { files: { ...files }, ancestors, cleanMergeOf });
+    return id;
+  }
+
+  mergeBase(one: string, other: string) {
+    return [...this.at(one).ancestors]
+      .filter((commit) => this.contains(other, commit))
+      .sort()
+      .at(-1) as string;
+  }
+
+  changedFiles = (base: string, head: string) =>
+    differing(this.at(this.mergeBase(base, head)).files, this.at(head).files);
+
+  merge(ours: string, theirs: string) {
+    if (this.contains(ours, theirs)) return { commit: ours, conflicts: [] };
+    if (this.contains(theirs, ours)) return { commit: theirs, conflicts: [] };
+    const [files, other] = [{ ...this.at(ours).files }, this.at(theirs).files];
+    const changed = this.changedFiles(ours, theirs);
+    const conflicts = this.changedFiles(theirs, ours).filter(
+      (path) => changed.includes(path) && files[path] !== other[path],
+    );
+    for (const path of changed) files[path] = conflicts.includes(path) ? `${MARKER} ${ours} ${theirs}` : other[path];
+    return {
+      commit: this.commit(files, [ours, theirs], conflicts.length === 0 ? [ours, theirs] : undefined),
+      conflicts,
+    };
+  }
+
+  setBranch(branch: string, commit: string) {
+    const before = this.branches.get(branch);
+    this.branches.set(branch, commit);
+    if (before !== commit) this.onPush(branch, before, commit);
+  }
+
+  /** What needs no network. */
+  history(): Omit<Repository, "fetch" | "push" | "workspace"> {
+    return {
+      assertSupported: async () => {},
+      has: async (commit) => this.commits.has(commit),
+      contains: async (commit, ancestor) => this.contains(commit, ancestor),
+      mergeBase: async (one, other) => this.mergeBase(one, other),
+      diff: async (base, head) => this.changedFiles(base, head).join("\n"),
+      changedFiles: async (base, head) => this.changedFiles(base, head),
+      merge: async (ours, theirs) => this.merge(ours, theirs),
+      unresolved: async (base, head) =>
+        this.changedFiles(base, head).filter((path) => hasConflict(this.at(head).files[path])),
+      sameTree: async (one, other) => differing(this.at(one).files, this.at(other).files).length === 0,
+      guidance: async () => [],
+    };
+  }
+
+  remote(): Pick<Repository, "fetch" | "push"> {
+    return {
+      fetch: async (issue) => ({ base: this.base, branch: this.branches.get(`hydraflow/issue-${issue}`) }),
+      push: async (issue, commit, expected) => {
+        const branch = `hydraflow/issue-${issue}`;
+        if (![expected, commit].includes(this.branches.get(branch))) return false;
+        this.setBranch(branch, commit);
+        return true;
+      },
+    };
+  }
+
+  workspace(issue: number): Pick<Workspace, "checkout" | "commit" | "salvage" | "remove"> {
+    const save = (files: Files, given: readonly string[]) => {
+      const parents = [...new Set(given)].filter(
+        (one, _, all) => !all.some((other) => other !== one && this.contains(other, one)),
+      );
+      const same = parents.length === 1 && differing(this.at(parents[0]).files, files).length === 0;
+      return same ? parents[0] : this.commit(files, parents);
+    };
+    return {
+      checkout: async (commit) => void this.workspaces.set(issue, { commit, files: { ...this.at(commit).files } }),
+      commit: async (_message, parents) => save(this.workspaces.get(issue)?.files as Files, parents),
+      salvage: async () => {
+        const found = this.workspaces.get(issue);
+        const commit = found && save(found.files, [found.commit]);
+        return commit === found?.commit ? undefined : commit;
+      },
+      remove: async () => void this.workspaces.delete(issue),
+    };
+  }
+}

@@ -1,0 +1,107 @@
+import { advance } from "../../src/pipeline/advance.ts";
+import { inTurn } from "../../src/pipeline/in-turn.ts";
+import type { Pipeline } from "../../src/pipeline/pipeline.ts";
+import { Watcher } from "../../src/pipeline/watcher.ts";
+import { InProcessScheduler } from "../../src/scheduler/in-process.ts";
+import { runAgent } from "./model-agent.ts";
+import { SELF } from "./model-forge.ts";
+import type { World } from "./world.ts";
+
+const NEVER = new Promise<never>(() => {});
+const POLL_MS = 5000;
+
+/** One life of `hydraflow run`: the real engine, with every way out of it leading into the model. */
+export function startProcess(world: World) {
+  const { time, random, chaos, forge, git, store, referee, settings, trace } = world;
+  let dead = false;
+  const clock = { now: time.now, after: (ms: number, action: () => void) => time.after(ms, () => dead || action()) };
+  const sleep = (ms: number, signal?: AbortSignal) =>
+    new Promise<void>((resolve) => {
+      clock.after(signal?.aborted ? 0 : ms, resolve);
+      signal?.addEventListener("abort", () => clock.after(50, resolve), { once: true });
+    });
+
+  function die(where: string) {
+    if (!dead) {
+      dead = true;
+      trace(`killed ${where}`);
+      referee.processDies();
+      time.after(random.between(100, 20_000), () => startProcess(world));
+    }
+    return NEVER;
+  }
+
+  /** Each call takes time, and the process may be killed just before or just after it. Over a network it may fail too. */
+  function perilous<T extends object>(port: T, network: boolean): T {
+    const call =
+      (name: string, effect: (...args: unknown[]) => unknown) =>
+      async (...args: unknown[]) => {
+        await sleep(network ? random.between(20, 400) : random.between(0, 5));
+        if (random.chance(chaos.crashes)) return die(`before ${name}`);
+        if (network && random.chance(chaos.errors)) throw new Error(`${name} failed`);
+        const result = await effect(...args);
+        if (random.chance(chaos.crashes)) return die(`after ${name}`);
+        if (network) await sleep(random.between(20, 400));
+        if (network && random.chance(chaos.errors)) throw new Error(`the reply to ${name} was lost`);
+        return result;
+      };
+    return Object.fromEntries(Object.entries(port).map(([name, effect]) => [name, call(name, effect)])) as T;
+  }
+
+  async function check(issue: number, signal: AbortSignal) {
+    const { commit } = git.workspaces.get(issue) as { commit: string };
+    await sleep(random.between(100, 5000), signal);
+    const passed = !signal.aborted && !random.chance(chaos.whims);
+    if (passed) referee.checkPasses(commit);
+    return { passed, output: "" };
+  }
+
+  const leases = new Map<string, ReturnType<typeof inTurn>>();
+  const lanes = { triage: 2, plan: 2, implement: 2, review: 2, merge: 1 };
+  const scheduler = new InProcessScheduler(clock, { lanes, runs: settings.max_concurrent_runs });
+  const { append, claim } = store.journals;
+  const pipeline = {
+    repo: "shop",
+    installation: "simulated",
+    settings,
+    clock,
+    pollMs: POLL_MS,
+    log: { info: trace, warn: trace, error: trace },
+    forge: {
+      self: async () => SELF,
+      ...perilous(forge.port(), true),
+      server: world.remote ? perilous(forge.server(), true) : undefined,
+    },
+    repository: {
+      ...git.history(),
+      ...perilous(git.remote(), true),
+      workspace: (issue: number) => ({
+        directory: "",
+        ...perilous(git.workspace(issue), false),
+        check: (signal: AbortSignal) => check(issue, signal),
+      }),
+    },
+    store: {
+      journals: { ...store.journals, ...perilous({ append, claim }, false) },
+      pauses: store.pauses,
+      transcripts: { append: async () => {} },
+      withLease(name: string, action: () => Promise<unknown>) {
+        if (!leases.has(name)) leases.set(name, inTurn());
+        return leases.get(name)?.(action);
+      },
+    },
+    agentFor: async () => ({ provider: "model", run: (request) => runAgent(world, request, sleep) }),
+    secrets: () => [],
+    backlog: () => watcher.openIssues(),
+    wake: (number: number) => scheduler.wake({ repo: "shop", number }),
+    mayTakeOver: () => false,
+    onOwned() {},
+    onAppend() {},
+  } as unknown as Pipeline;
+
+  const watcher = new Watcher(pipeline);
+  watcher.start().then(
+    () => scheduler.start((job) => advance(pipeline, job)),
+    () => die("by an error at the start"),
+  );
+}

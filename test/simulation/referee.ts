@@ -1,0 +1,185 @@
+import type { Entry, RunResult } from "../../src/domain/events.ts";
+import { markerOf } from "../../src/domain/posting.ts";
+import type { AgentRequest } from "../../src/ports/agent.ts";
+import type { MergeRequest } from "../../src/ports/forge.ts";
+import { RUN_COST } from "./model-agent.ts";
+import { SELF } from "./model-forge.ts";
+import type { World } from "./world.ts";
+
+const STAGE_LABEL = /^hydraflow-(?!epic-child)/;
+/** Longer than any read lags and any request takes. */
+const NEWS_TRAVELS_MS = 20_000;
+
+interface Record {
+  running: number;
+  /** Runs that reached the provider, and how many times a person has given a go-ahead that could raise the cap. */
+  runs: number;
+  said: { id: number; body: string }[];
+  /** A `/pause` or `/abort` after which nobody has said or done anything. */
+  stop?: number;
+  approved: Set<string>;
+}
+
+/** Watches the world from outside the engine, and notes each promise that is broken. */
+export class Referee {
+  readonly violations: string[] = [];
+  readonly #world: World;
+  readonly #records = new Map<number, Record>();
+  readonly #passed = new Set<string>();
+
+  constructor(world: World) {
+    this.#world = world;
+  }
+
+  #of(issue: number) {
+    if (!this.#records.has(issue)) this.#records.set(issue, { running: 0, runs: 0, said: [], approved: new Set() });
+    return this.#records.get(issue) as Record;
+  }
+
+  #expect(holds: unknown, issue: number, broken: string) {
+    if (!holds) this.violations.push(`#${issue}: ${broken}`);
+  }
+
+  #events = (issue: number) => this.#world.store.of(issue).map(({ event }) => event);
+  #heard = (issue: number, id: number) =>
+    this.#events(issue).some((event) => event.type === "heard" && event.id === id);
+
+  personSays(issue: number, id: number, body: string) {
+    const record = this.#of(issue);
+    record.said.push({ id, body });
+    const { state, labels } = this.#world.forge.issue(issue);
+    const underWay = state === "open" && labels.some((label) => STAGE_LABEL.test(label) && label !== "hydraflow-fixed");
+    record.stop = /^\/(pause|abort)/.test(body) && underWay ? id : undefined;
+  }
+
+  personMoves(issue: number) {
+    this.#of(issue).stop = undefined;
+  }
+
+  processDies() {
+    for (const record of this.#records.values()) record.running = 0;
+  }
+
+  checkPasses(commit: string) {
+    this.#passed.add(commit);
+  }
+
+  runBegins({ issue: { number }, role, prompt }: AgentRequest) {
+    const { settings, store, git } = this.#world;
+    const record = this.#of(number);
+    this.#expect(record.running++ === 0, number, "two runs at once");
+    this.#expect(!prompt.includes("outsider-words"), number, "an outsider's text reached a prompt");
+
+    const allowances =
+      1 + this.#events(number).filter((event) => event.type === "moved" && event.hold?.cause === "cap").length;
+    const goAheads = this.#events(number).filter((event) => event.type === "moved" && event.by !== undefined).length;
+    this.#expect(
+      ++record.runs <= settings.max_issue_runs * Math.min(allowances, goAheads),
+      number,
+      "the cap on runs was passed",
+    );
+    this.#expect(
+      store.spent < settings.max_daily_cost_usd + settings.max_concurrent_runs * RUN_COST,
+      number,
+      "the daily budget was passed",
+    );
+
+    const commit = git.workspaces.get(number)?.commit as string;
+    return (result: RunResult) => {
+      record.running--;
+      if (result.kind === "unavailable") record.runs--;
+      if (role === "review" && JSON.stringify(result).includes('"approve"')) record.approved.add(commit);
+      const guidance = record.said.filter(({ id, body }) => body.startsWith("/steer") && this.#heard(number, id));
+      const missed = guidance.some(({ body }) => !prompt.includes(body.slice("/steer ".length)));
+      this.#expect(!missed || result.kind === "stopped", number, "a run finished without guidance that had been heard");
+    };
+  }
+
+  journalGrows(issue: number, { event }: Entry) {
+    const events = this.#events(issue);
+    if (event.type === "heard") this.#expect(!this.#heard(issue, event.id), issue, "a comment was acted on twice");
+    if (event.type !== "run_started") return;
+
+    const { stop } = this.#of(issue);
+    this.#expect(stop === undefined || !this.#heard(issue, stop), issue, "a run began after a stop had been heard");
+    const sinceMove = events.slice(events.findLastIndex(({ type }) => type === "moved"));
+    const same = sinceMove.flatMap((other) =>
+      other.type === "run_started" && other.key === event.key ? other.run : [],
+    );
+    const answered = sinceMove.some(
+      (other) => other.type === "run_finished" && same.includes(other.run) && other.result.kind === "answer",
+    );
+    this.#expect(!answered, issue, `the journalled run ${event.key} was repeated`);
+  }
+
+  branchMoves(branch: string, from: string | undefined, to: string) {
+    const issue = Number(branch.split("-").at(-1));
+    this.#expect(
+      from === undefined || this.#world.git.contains(to, from),
+      issue,
+      `commits on ${branch} were overwritten`,
+    );
+  }
+
+  pipelineMerges(issue: number, { head, base }: MergeRequest) {
+    const { git, forge, remote, time } = this.#world;
+    const reviewed = (commit: string): boolean => {
+      const [ours, theirs] = git.at(commit).cleanMergeOf ?? [];
+      return (
+        this.#of(issue).approved.has(commit) || (!!ours && !!theirs && reviewed(ours) && git.contains(base, theirs))
+      );
+    };
+    const tried = [...this.#passed].some((commit) => git.at(commit).cleanMergeOf?.join() === `${head},${base}`);
+    this.#expect(reviewed(head), issue, "a commit was merged that no review approved");
+    this.#expect(this.#passed.has(head), issue, "a commit was merged that was not checked");
+    this.#expect(tried || git.contains(head, base), issue, "a commit was merged that was not checked with the base");
+    this.#expect(
+      !remote || forge.checks.get(head)?.state === "passed",
+      issue,
+      "a commit was merged before CI had passed",
+    );
+    const { state, history } = forge.issue(issue);
+    const closedAt = history.findLast(({ kind }) => kind === "closed")?.at ?? 0;
+    this.#expect(state === "open" || closedAt > time.now() - NEWS_TRAVELS_MS, issue, "a closed issue was merged");
+  }
+
+  /** What must hold after every step. */
+  inspect() {
+    const open = this.#world.forge.pulls.filter(({ state }) => state === "open").map(({ issue }) => issue);
+    for (const [index, issue] of open.entries())
+      this.#expect(open.indexOf(issue) === index, issue, "two open pull requests");
+  }
+
+  /** What is still unsettled. Once the faults have stopped, this must become empty. */
+  unsettled() {
+    const { forge, store } = this.#world;
+    const issues = forge.issues();
+    const forPerson = /choice|answer|approval|failure|cap|abort|child$|person|author|paused|^merge$|budget/;
+    const someoneWaits = issues.some(({ number }) => forPerson.test(store.summaries.get(number)?.waiting?.for ?? ""));
+    return issues.flatMap(({ number, state, labels, comments, body }) => {
+      const summary = store.summaries.get(number);
+      const stages = labels.filter((label) => STAGE_LABEL.test(label));
+      if (!summary)
+        return state === "open" && stages.some((label) => label !== "hydraflow-hitl") ? `#${number}: never seen` : [];
+
+      const cause = summary.waiting?.for ?? "";
+      const behindAnother = /children|dependency/.test(cause) || (cause === "pull_request_slot" && someoneWaits);
+      const keys = comments.flatMap((comment) => (comment.author === SELF && markerOf(comment.body)?.key) || []);
+      const lost = this.#of(number).said.some(({ id }) => !this.#heard(number, id));
+      const problems = [
+        stages.length !== (summary.stage ? 1 : 0) && `in ${summary.stage} it has the labels [${stages}]`,
+        state !== summary.state && `it is ${state} on the forge, and ${summary.state} in the journal`,
+        summary.finishedAt === null &&
+          !forPerson.test(cause) &&
+          !behindAnother &&
+          `stuck in ${summary.stage} (${cause})`,
+        lost && state === "open" && "a comment was never heard",
+        new Set(keys).size !== keys.length && "a comment was posted twice",
+        body.startsWith("<!--") &&
+          issues.some((other) => other.number < number && other.body === body) &&
+          "a child was filed twice",
+      ];
+      return problems.flatMap((problem) => (problem ? `#${number}: ${problem}` : []));
+    });
+  }
+}

@@ -1,0 +1,80 @@
+import { settingsSchema } from "../../src/domain/settings.ts";
+import { ModelForge } from "./model-forge.ts";
+import { ModelGit } from "./model-git.ts";
+import { ModelStore } from "./model-store.ts";
+import { createRandom } from "./random.ts";
+import { Referee } from "./referee.ts";
+import { VirtualTime } from "./virtual-time.ts";
+
+/** A replica lags by less than the time that the pipeline gives an unconfirmed write to show. */
+const MAX_LAG_MS = 4000;
+
+/** Everything outside the engine. Each seed has its own settings, and its own mix of troubles. */
+export class World {
+  readonly time = new VirtualTime();
+  readonly git = new ModelGit();
+  readonly store = new ModelStore();
+  readonly forge = new ModelForge(this.git, this.time.now);
+  readonly referee = new Referee(this);
+  readonly random;
+  readonly remote;
+  readonly sharedAccount;
+  readonly settings;
+  /** The chance of each trouble at each opportunity. */
+  readonly chaos;
+
+  constructor(
+    seed: number,
+    readonly trace: (line: string) => void,
+  ) {
+    const random = createRandom(seed);
+    const { pick } = random;
+    this.random = random;
+    this.remote = random.chance(0.75);
+    this.sharedAccount = random.chance(0.5);
+    this.chaos = {
+      crashes: pick([0, 0.002, 0.01]),
+      errors: pick([0, 0.01, 0.04]),
+      staleReads: this.remote ? pick([0, 0.1, 0.3]) : 0,
+      agents: pick([0, 0.1, 0.3]),
+      whims: pick([0.05, 0.15, 0.3]),
+    };
+    this.settings = settingsSchema.parse({
+      check_command: "test",
+      ci_grace_seconds: 20,
+      merge: pick(["auto", "auto", "manual"]),
+      plan_approval: pick(["auto", "auto", "auto", "manual"]),
+      shape_timeout_minutes: pick([undefined, 1]),
+      max_issue_runs: pick([6, 15, 30]),
+      max_daily_cost_usd: pick([4, 200, 200]),
+      max_open_pull_requests: pick([1, 10]),
+      max_concurrent_runs: pick([1, 4]),
+    });
+
+    const { forge, git, store, referee } = this;
+    forge.lag = () => (random.chance(this.chaos.staleReads) ? random.between(1, MAX_LAG_MS) : 0);
+    forge.onMerge = (pull, request) => referee.pipelineMerges(pull.issue, request);
+    forge.onRerun = (commit) => this.#startCi(commit);
+    store.onAppend = (issue, entry) => {
+      trace(`#${issue} ${JSON.stringify(entry.event).slice(0, 220)}`);
+      referee.journalGrows(issue, entry);
+    };
+    git.onPush = (branch, from, to) => {
+      referee.branchMoves(branch, from, to);
+      for (const pull of forge.pulls) if (pull.branch === branch && pull.state === "open") pull.head = to;
+      if (branch !== "main" && !forge.checks.has(to))
+        this.time.after(random.between(0, 10_000), () => this.#startCi(to));
+    };
+  }
+
+  #startCi(commit: string) {
+    const check = { id: String(this.forge.nextId()), name: "ci", state: "pending" as const };
+    this.forge.checks.set(commit, check);
+    const state = this.random.chance(this.chaos.whims) ? "failed" : "passed";
+    this.time.after(this.random.between(1000, 30_000), () => Object.assign(check, { state }));
+  }
+
+  calm() {
+    Object.assign(this.chaos, { crashes: 0, errors: 0, staleReads: 0, agents: 0 });
+  }
+}
