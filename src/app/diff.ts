@@ -12,7 +12,8 @@ export async function diffOf(project: Project, number: number): Promise<string> 
 
   const repository = await project.openRepository();
   if (!(await repository.has(head)) || !(await repository.has(work.base))) {
-    throw new UserError(`Commit ${head.slice(0, 7)} is not in the mirror under ${project.home}.`);
+    const hint = work.pullRequest?.state === "merged" ? " It has merged, so look for it on the base branch." : "";
+    throw new UserError(`Commit ${head.slice(0, 7)} is not in the mirror under ${project.home}.${hint}`);
   }
   return repository.diff(work.base, head);
 }

@@ -30,6 +30,8 @@ export interface Project {
   /** The user's checkout. */
   root: string;
   home: string;
+  /** Where in `home` this repository's mirror and workspaces are. */
+  folders: { mirror: string; workspaces: string };
   settings: Settings;
   env: Environment;
   log: Log;
@@ -69,6 +71,7 @@ export async function openProject({ cwd, env: given, configFile, repo, log }: Pr
     };
     return {
       ...{ name, root, home, settings, env, log, clock, store, forge, base, sandbox },
+      folders: { mirror, workspaces },
       openRepository: async (): Promise<Repository> => {
         const { openRepository } = await import("../workspace/repository.ts");
         const remote = async (): Promise<{ url: string }> => (await forge.server?.gitAddress()) ?? { url: root };

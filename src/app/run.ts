@@ -8,6 +8,7 @@ import { Watcher } from "../pipeline/watcher.ts";
 import type { WebhookHint } from "../ports/forge-server.ts";
 import { InProcessScheduler, type Limits } from "../scheduler/in-process.ts";
 import { lockRun } from "../store/run-lock.ts";
+import { startCleanUp, withIssue } from "./clean-up.ts";
 import { installationOf } from "./home.ts";
 import { postNotification } from "./notifier.ts";
 import { preflight } from "./preflight.ts";
@@ -68,7 +69,8 @@ export async function startPipeline(
   };
   const watcher = new Watcher(pipeline);
   await watcher.start();
-  scheduler.start((job) => advance(pipeline, job));
+  scheduler.start((job) => withIssue(pipeline, job.issue.number, () => advance(pipeline, job)));
+  const cleanUp = startCleanUp(pipeline, project.folders);
 
   let stopped = false;
   return {
@@ -76,11 +78,12 @@ export async function startPipeline(
     idle: async (): Promise<void> => {
       do await scheduler.idle(IDLE_HORIZON_MS);
       while (!stopped && (await watcher.poll()));
+      await cleanUp.idle();
     },
     stop: async (): Promise<void> => {
       stopped = true;
       project.interrupt();
-      await Promise.all([watcher.stop(), scheduler.stop()]);
+      await Promise.all([watcher.stop(), scheduler.stop(), cleanUp.stop()]);
       unlock();
     },
   };

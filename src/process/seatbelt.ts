@@ -14,7 +14,7 @@ export function createSeatbelt(site: Site): Sandbox {
     const { argv, env, login } = confinement;
     await mkdir(site.cache, { recursive: true });
     const restoreLogin = login && prepareLogin(login);
-    const scratch = await realpath(await mkdtemp(join(tmpdir(), "hydraflow-")));
+    const scratch = await realpath(await mkdtemp(join(tmpdir(), "hydraflow-sandbox-")));
     // Claude Code keeps its login in the keychain.
     const allowed = login ? [...site.allowed, join(site.home, "Library", "Keychains")] : site.allowed;
     const rules: Rule[] = [...policyFor({ ...site, allowed }, confinement).rules, { path: scratch, access: "write" }];

@@ -34,5 +34,32 @@ export function createTranscripts({ read, write }: Database): Transcripts {
         .execute();
       return rows.map(({ id, run, line }) => ({ id, run, ...decode(lineSchema, line) }));
     },
+
+    async finishedBefore(repo: string, time: number): Promise<readonly number[]> {
+      const rows = await read
+        .selectFrom("summaries")
+        .select("number")
+        .where("repo", "=", repo)
+        .where("finished_at", "<", time)
+        .where(({ exists, selectFrom }) =>
+          exists(
+            selectFrom("transcripts")
+              .select("id")
+              .where("transcripts.repo", "=", repo)
+              .whereRef("transcripts.number", "=", "summaries.number"),
+          ),
+        )
+        .execute();
+      return rows.map((row) => row.number);
+    },
+
+    async remove({ repo, number }: IssueRef): Promise<void> {
+      await write((db) =>
+        db
+          .deleteFrom("transcripts")
+          .where((eb) => eb.and({ repo, number }))
+          .execute(),
+      );
+    },
   };
 }
