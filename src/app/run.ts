@@ -62,6 +62,7 @@ export async function startPipeline(
     pollMs: forge.server ? settings.poll_interval * 1000 : LOCAL_POLL_MS,
     mayTakeOver: (number) => takeOver && !owned.has(number),
     onOwned: (number) => void (takeOver && owned.add(number)),
+    onRead: (issue) => watcher.noteRead(issue),
     backlog: () => watcher.openIssues(),
     wake: (number) => scheduler.wake({ repo, number }),
     onAppend: (number, entries, state) =>

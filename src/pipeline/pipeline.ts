@@ -29,6 +29,7 @@ export interface Pipeline {
   /** The open issues, as last seen. */
   backlog(): readonly IssueHeader[];
   wake(issue: number): void;
+  onRead(issue: IssueHeader): void;
   /** Whether another installation's issue may be taken. Never a second time, or two could take turns for ever. */
   mayTakeOver(issue: number): boolean;
   onOwned(issue: number): void;

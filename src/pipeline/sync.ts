@@ -31,6 +31,7 @@ export function createSync(pipeline: Pipeline, journal: Journal): Sync {
     oneAtATime(async () => {
       const issue = await pipeline.forge.readIssue(journal.number);
       if (!issue) return "absent";
+      pipeline.onRead(issue);
       const invited = issue.state === "open" && earliestStage(pipeline.settings.label_prefix, issue.labels);
       if (journal.entries.length === 0 && (!invited || invited === "merged")) return "absent";
       const status = await findStatusComment(pipeline, issue);

@@ -9,11 +9,15 @@ import type { Pipeline } from "./pipeline.ts";
 
 type Watched = Pick<Pipeline, "repo" | "settings" | "forge" | "store" | "clock" | "log" | "wake" | "pollMs">;
 
+const MAX_WAKES = 10;
+
 /** The one loop of a repository: it asks the forge what has changed, and wakes the issues that are ours. */
 export class Watcher {
   readonly #watched: Watched;
   readonly #open = new Map<number, IssueHeader>();
   readonly #inTurn = inTurn();
+  /** Changes that the list has shown, and no read of the issue has yet. */
+  readonly #unread = new Map<number, { issue: IssueHeader; missed?: boolean; wakes: number }>();
   #cursor: string | undefined;
   #cancel: (() => void) | undefined;
   #lastProblem: string | undefined;
@@ -43,12 +47,14 @@ export class Watcher {
     return this.#inTurn(async () => {
       const { forge, wake } = this.#watched;
       const { issues, pullRequests = [], cursor } = await forge.changes(this.#cursor);
-      const ours: number[] = [];
+      const ours = this.#missed();
       for (const issue of issues) {
         if (issue.state === "open") this.#open.set(issue.number, issue);
         else this.#open.delete(issue.number);
         const repeated = issue.version !== undefined && this.#lastNamed.get(issue.number) === issue.version;
-        if (!repeated && (await this.#needsLook(issue))) ours.push(issue.number);
+        if (repeated || !(await this.#needsLook(issue))) continue;
+        ours.push(issue.number);
+        if (issue.version !== undefined) this.#unread.set(issue.number, { issue, wakes: 0 });
       }
       this.#cursor = cursor;
       this.#lastNamed = new Map(issues.map(({ number, version }) => [number, version]));
@@ -57,6 +63,14 @@ export class Watcher {
         wake(number);
       return ours.length > 0;
     });
+  }
+
+  /** Told of each read of an issue, since one that lags behind the change that woke it has missed that change. */
+  noteRead({ number, version, updatedAt }: IssueHeader): void {
+    const unread = this.#unread.get(number);
+    if (!unread) return;
+    if (version === unread.issue.version || updatedAt > unread.issue.updatedAt) this.#unread.delete(number);
+    else unread.missed = true;
   }
 
   /** Wakes what a webhook names. A look at an issue that is none of ours ends at once. */
@@ -68,6 +82,13 @@ export class Watcher {
     this.#cancel?.();
     this.#cancel = undefined;
     await this.#inTurn(async () => undefined);
+  }
+
+  #missed(): number[] {
+    for (const [number, unread] of this.#unread) {
+      if (unread.missed && unread.wakes++ === MAX_WAKES) this.#unread.delete(number);
+    }
+    return [...this.#unread].flatMap(([number, { missed }]) => (missed ? [number] : []));
   }
 
   async #needsLook({ number, state, labels, version, commentCount }: IssueHeader): Promise<boolean> {
