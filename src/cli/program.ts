@@ -9,6 +9,7 @@ import { addInit } from "./commands/init.ts";
 import { addIssue } from "./commands/issue.ts";
 import { addLogs } from "./commands/logs.ts";
 import { addPause, addResume } from "./commands/pause.ts";
+import { addReport } from "./commands/report.ts";
 import { addRun } from "./commands/run.ts";
 import { addStatus } from "./commands/status.ts";
 import { examples } from "./options.ts";
@@ -48,6 +49,7 @@ export function createProgram(): Command {
     addExplain,
     addLogs,
     addDiff,
+    addReport,
   ];
   for (const add of commands) add(program);
   addSharedOptions(program, "hydraflow");

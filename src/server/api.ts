@@ -8,9 +8,11 @@ import { issueDetail, transcriptPage } from "../app/issue-detail.ts";
 import { fileIssues, speakOn } from "../app/issues.ts";
 import { pauseAll, resumeAll } from "../app/pause.ts";
 import type { Project } from "../app/project.ts";
+import { report } from "../app/report.ts";
 import type { RunningPipeline } from "../app/run.ts";
 import { status } from "../app/status.ts";
 import { UsageError, UserError } from "../domain/errors.ts";
+import { parseDays } from "../domain/report/period.ts";
 import { readJson } from "./body.ts";
 
 const newIssue = z.object({ title: z.string(), body: z.string().default(""), labels: z.array(z.string()).default([]) });
@@ -34,6 +36,7 @@ export function apiRoutes(project: Project, hint: RunningPipeline["hint"]): Hono
     .get("/status", async (c) => c.json(await status(project, { all: c.req.query("all") !== undefined })))
     .get("/board", async (c) => c.json(await board(project)))
     .get("/search", async (c) => c.json({ cards: await search(project, c.req.query("q") ?? "") }))
+    .get("/report", async (c) => c.json(await report(project, parseDays(c.req.query("days")))))
     .get("/inbox", async (c) => c.json(await liveInbox(project)))
     .get("/issues/:number", async (c) => c.json(await onIssue(project, c, issueDetail)))
     .get("/issues/:number/diff", async (c) => c.json({ diff: await onIssue(project, c, diffOf) }))

@@ -6,6 +6,7 @@ import type { RunningPipeline } from "../app/run.ts";
 import { apiRoutes } from "./api.ts";
 import { streamEvents } from "./events.ts";
 import { requireToken, signInByLink } from "./guards.ts";
+import { metricsRoutes } from "./metrics.ts";
 import { pageRoutes } from "./pages.ts";
 
 export interface Dashboard {
@@ -19,6 +20,7 @@ export function dashboardRoutes({ project, feed, token }: Dashboard, hint: Runni
   return new Hono()
     .use("/api/*", requireToken(token))
     .use("/metrics", requireToken(token))
+    .route("/metrics", metricsRoutes(project))
     .get("/api/events", (c) => streamEvents(c, feed))
     .route("/api", apiRoutes(project, hint))
     .all("/api/*", () => {

@@ -1,0 +1,109 @@
+import type { Entry, Event, Question, Response } from "../events.ts";
+import { fold } from "../fold.ts";
+import { isWorkStage, type WorkStage } from "../stages.ts";
+import type { IssueState, Run } from "../state.ts";
+import { gateDecisions } from "../story.ts";
+
+export type Route = "direct" | "researched" | "asked";
+export type Reaction = "recommended" | "other_option" | "own_words" | "left_to_pipeline";
+type TimeSpent = Partial<Record<WorkStage | "people", number>>;
+
+/** All that the report keeps of one journal. */
+export interface IssueFacts {
+  /** An epic merges no change of its own, so it is kept apart from its children. */
+  outcome: "merged" | "epic" | "dropped" | "open";
+  finishedAt?: number;
+  /** Milliseconds. Time outside the pipeline is left out. */
+  time: TimeSpent;
+  /** The runs that have ended, but for those that the provider turned away. */
+  runs: readonly { at: number; costUsd?: number }[];
+  /** Known only where every run reported its cost. */
+  costUsd?: number;
+  helped: boolean;
+  /** The first planning pass. Later ones are researched because of a route-back, which would count against research. */
+  gate?: { route: Route; input: Pick<IssueState, "hints" | "routeBacks" | "labels"> };
+  /** Whether a plan has been put to the test, so that a route-back could have come of it. */
+  tried: boolean;
+  routedBack: boolean;
+  reactions: readonly Reaction[];
+}
+
+export function factsOf(entries: readonly Entry[]): IssueFacts {
+  const time: TimeSpent = {};
+  const reactions: Reaction[] = [];
+  let state = fold([]);
+  let firstGated: IssueState | undefined;
+  let helped = false;
+  let implemented = false;
+
+  for (const entry of entries) {
+    const { at, event } = entry;
+    const spentOn = clockOf(state);
+    if (spentOn) time[spentOn] = (time[spentOn] ?? 0) + Math.max(0, at - state.updatedAt);
+    if (event.type === "gated") firstGated ??= state;
+    if (event.type === "moved" && event.response && state.hold?.question) {
+      reactions.push(reactionTo(state.hold.question, event.response));
+    }
+    helped ||= isHelp(event, state);
+    state = fold([entry], state);
+    implemented ||= state.place === "implement";
+  }
+
+  const outcome = outcomeOf(state);
+  const runs = state.runs.filter((run) => run.end?.result.kind !== "unavailable");
+  const routedBack = state.routeBacks.length > 0;
+  const mergedByPerson = outcome === "merged" && !entries.some(({ event }) => event.type === "merging");
+  return {
+    outcome,
+    finishedAt: state.finishedAt,
+    time,
+    runs: runs.flatMap(({ end }) => (end ? [{ at: end.at, costUsd: end.usage.costUsd }] : [])),
+    costUsd: wholeCost(runs),
+    helped: helped || mergedByPerson,
+    gate: firstGated && firstPass(entries, firstGated, state),
+    tried: implemented || routedBack,
+    routedBack,
+    reactions,
+  };
+}
+
+/** What the time after this state counts towards. */
+function clockOf({ place, open, paused, wait }: IssueState): keyof TimeSpent | undefined {
+  if (!open) return undefined;
+  if (place === "hitl" || place === "parked") return "people";
+  if (!isWorkStage(place)) return undefined;
+  const needsPerson = wait?.for === "global_pause" || wait?.for === "merge" || wait?.for === "setup";
+  return paused || needsPerson ? "people" : place;
+}
+
+/** What people do before the first run is part of filing the issue, and what they say once it has merged is too late. */
+function isHelp(event: Event, before: IssueState): boolean {
+  if (before.runs.length === 0 || (before.place === "merged" && event.type !== "moved")) return false;
+  if (event.type === "moved") return event.by !== undefined;
+  // A merge that the forge refused goes through only once a person has cleared the way, or merged it themselves.
+  if (event.type === "waiting") return event.wait.for === "merge";
+  return ["heard", "recorded", "requested", "reopened", "superseded"].includes(event.type);
+}
+
+function reactionTo({ recommended }: Question, response: Response): Reaction {
+  if (response.kind === "choice") return response.option === recommended ? "recommended" : "other_option";
+  return response.kind === "reply" ? "own_words" : "left_to_pipeline";
+}
+
+function outcomeOf({ place, finishedAt, epic }: IssueState): IssueFacts["outcome"] {
+  if (place === "merged") return epic ? "epic" : "merged";
+  return finishedAt === undefined ? "open" : "dropped";
+}
+
+function wholeCost(runs: readonly Run[]): number | undefined {
+  const costs = runs.flatMap((run) => run.end?.usage.costUsd ?? []);
+  return costs.length > 0 && costs.length === runs.length ? costs.reduce((sum, cost) => sum + cost) : undefined;
+}
+
+function firstPass(entries: readonly Entry[], before: IssueState, final: IssueState): IssueFacts["gate"] {
+  const { hints, routeBacks, labels, pass } = before;
+  const [decision] = gateDecisions(entries);
+  const asked = final.questions.some((question) => question.pass === pass.start);
+  const researched = decision?.research || decision?.discover;
+  return { route: asked ? "asked" : researched ? "researched" : "direct", input: { hints, routeBacks, labels } };
+}

@@ -1,0 +1,159 @@
+import { dollars } from "../spending.ts";
+import { plural } from "../text.ts";
+import type { GateReport, Group } from "./gate-report.ts";
+import type { Report } from "./report.ts";
+import type { Share } from "./statistics.ts";
+import { costDetail, flagged, isFlagged, meanCost, percent, shareText, timeText } from "./wording.ts";
+
+// The report in words. The terminal and the dashboard both lay out this, so they cannot disagree.
+
+export interface Headline {
+  label: string;
+  value: string;
+  detail: string;
+}
+
+export interface Table {
+  title: string;
+  note: string;
+  columns: readonly string[];
+  rows: readonly Row[];
+}
+
+interface Row {
+  cells: readonly string[];
+  /** The figure in the second column, for a chart. */
+  size?: number;
+  current?: boolean;
+}
+
+interface Outline {
+  headlines: Headline[];
+  tables: Table[];
+  /** Whether any figure is marked as resting on too few cases. */
+  flagged: boolean;
+}
+
+/** Nothing where the period has no issue. A table with nothing to count is left out. */
+export function outlineOf(report: Report): Outline | undefined {
+  const { throughput, gate } = report;
+  const { merged, epics, dropped, open } = throughput;
+  if (merged + epics + dropped + open === 0) return undefined;
+  const headlines = headlinesOf(report);
+  const tables = [
+    merged > 0 && leadTime(report),
+    gate.issues > 0 && routes(gate),
+    gate.issues > 0 && clarity(gate),
+    Object.values(gate.answers).some(Boolean) && answers(gate),
+    gate.issues > 0 && thresholds(gate),
+  ].filter((table) => table !== false);
+  const cells = tables.flatMap(({ rows }) => rows).flatMap((row) => row.cells);
+  const figures = [...headlines.map(({ value }) => value), ...cells];
+  return { headlines, tables, flagged: figures.some(isFlagged) };
+}
+
+function headlinesOf({ throughput, cost_per_merged_usd: cost, merged_unaided, spending }: Report): Headline[] {
+  const { merged, epics, dropped, open } = throughput;
+  const others = [`${open} open`, `${dropped} ended unmerged`, epics > 0 && `${plural(epics, "epic")} done`];
+  const unpriced = spending.unpriced_runs > 0 ? `, ${spending.unpriced_runs} of unknown cost` : "";
+  return [
+    { label: "Merged", value: String(merged), detail: others.filter(Boolean).join(", ") },
+    {
+      label: "With no person's help",
+      value: percent(merged_unaided),
+      detail: `${merged_unaided.count} of ${merged} merged`,
+    },
+    { label: "Cost per merged issue", value: meanCost(cost), detail: costDetail(cost) },
+    { label: "Spent", value: dollars(spending.cost_usd), detail: `${plural(spending.runs, "run")}${unpriced}` },
+  ];
+}
+
+function leadTime({ lead_time_seconds: times }: Report): Table {
+  const row = (label: string, key: keyof typeof times): Row => {
+    const { median, p90, count } = times[key];
+    const figures = [median, p90].map((seconds) => flagged(timeText(seconds ?? 0), count));
+    return { cells: [label, ...figures, String(count)], size: median ?? 0 };
+  };
+  const withoutBar = ({ cells }: Row): Row => ({ cells });
+  return {
+    title: "Lead time",
+    note: "Of merged issues. A stage includes its queue, its checks and any rework, but no wait for a person.",
+    columns: ["Stage", "Median", "90th percentile", "Issues"],
+    rows: [
+      row("Triage", "triage"),
+      row("Plan", "plan"),
+      row("Implement", "implement"),
+      row("Review", "review"),
+      withoutBar(row("All four stages", "without_people")),
+      withoutBar(row("Waiting for people", "people")),
+      withoutBar(row("Label to merge", "total")),
+    ],
+  };
+}
+
+const GROUP_COLUMNS = ["Issues", "Routed back", "Merged", "Mean cost", "Cost unknown"];
+
+function groupCells({ issues, routed_back, merged, cost_usd }: Group): string[] {
+  return [String(issues), shareText(routed_back), String(merged), meanCost(cost_usd), String(cost_usd.unknown)];
+}
+
+function routes({ routes: { direct, researched, asked } }: GateReport): Table {
+  const groups = { "Planned directly": direct, Researched: researched, "Asked a person": asked };
+  return {
+    title: "What the gate decided",
+    note:
+      "By first planning pass. Route-backs are of issues that got past planning, costs of merged ones. " +
+      "The gate sends vaguer issues to research, so a gap between groups does not show what research caused.",
+    columns: ["Route", ...GROUP_COLUMNS],
+    rows: Object.entries(groups).map(([name, group]) => ({ cells: [name, ...groupCells(group)], size: group.issues })),
+  };
+}
+
+function clarity({ by_clarity }: GateReport): Table {
+  return {
+    title: "By clarity score",
+    note: "Triage scores each issue from 0 (vague) to 10 (clear).",
+    columns: ["Score", ...GROUP_COLUMNS, "Direct"],
+    rows: by_clarity.map((group) => ({
+      cells: [String(group.score ?? "None"), ...groupCells(group), String(group.routes.direct)],
+      size: group.issues,
+    })),
+  };
+}
+
+function answers({ answers: counts, took_recommendation: { of } }: GateReport): Table {
+  const row = (label: string, share: Share): Row => ({
+    cells: [label, String(share.count), percent(share)],
+    size: share.count,
+  });
+  return {
+    title: "How questions were answered",
+    note: "A question is left to the pipeline when it times out, or a person says to go on without choosing.",
+    columns: ["Answer", "Questions", "Of those answered"],
+    rows: [
+      row("Took the recommendation", { count: counts.recommended, of }),
+      row("Chose another option", { count: counts.other_option, of }),
+      row("Replied in their own words", { count: counts.own_words, of }),
+      { cells: ["Left to the pipeline", String(counts.left_to_pipeline), ""], size: counts.left_to_pipeline },
+    ],
+  };
+}
+
+function thresholds({ thresholds: all, clarity_threshold: current }: GateReport): Table {
+  return {
+    title: "With another clarity_threshold",
+    note:
+      "The same issues, put through the gate again. The last column is of those planned directly and then routed back. " +
+      "Whether discovery would have spared them that is unknown.",
+    columns: ["Threshold", "Sent to discovery", "Route-backs it would have researched"],
+    rows: all.map(({ clarity_threshold: threshold, to_discovery, direct_route_backs }) => ({
+      cells: [
+        threshold === current ? `${threshold} (current)` : String(threshold),
+        shareText(to_discovery),
+        shareText(direct_route_backs),
+      ],
+      size: to_discovery.count,
+      current: threshold === current,
+    })),
+  };
+}

@@ -1,0 +1,82 @@
+import type { Settings } from "../settings.ts";
+import type { WorkStage } from "../stages.ts";
+import type { IssueFacts } from "./facts.ts";
+import { type GateReport, gateReport } from "./gate-report.ts";
+import { dateOf, type Period } from "./period.ts";
+import { type Cost, costOf, ENOUGH, type Share, type Spread, shareOf, spreadOf, sumOf } from "./statistics.ts";
+
+/** The keys are public: this is what `hydraflow report --json` prints. */
+export interface Report {
+  days: number;
+  since: string;
+  /** A figure that rests on fewer cases than this is too uncertain to conclude from. */
+  min_sample: number;
+  throughput: {
+    merged: number;
+    epics: number;
+    dropped: number;
+    open: number;
+    by_day: { date: string; merged: number }[];
+  };
+  /** Of merged issues. Each stage, and `people`, counts the issues that spent time there. */
+  lead_time_seconds: Record<WorkStage | "people" | "without_people" | "total", Spread>;
+  cost_per_merged_usd: Cost;
+  /** Every run that ended in the period, whatever became of its issue. */
+  spending: { cost_usd: number | null; runs: number; unpriced_runs: number };
+  merged_unaided: Share;
+  gate: GateReport;
+}
+
+/** Covers the issues that finished in the period and those still open, so that a stuck one is not hidden. */
+export function buildReport(all: readonly IssueFacts[], period: Period, settings: Settings): Report {
+  const issues = all.filter(({ finishedAt }) => finishedAt === undefined || finishedAt >= period.since);
+  const ended = (wanted: IssueFacts["outcome"]): IssueFacts[] => issues.filter(({ outcome }) => outcome === wanted);
+  const merged = ended("merged");
+  return {
+    days: period.dates.length,
+    since: dateOf(period.since),
+    min_sample: ENOUGH,
+    throughput: {
+      merged: merged.length,
+      epics: ended("epic").length,
+      dropped: ended("dropped").length,
+      open: ended("open").length,
+      by_day: byDay(merged, period),
+    },
+    lead_time_seconds: leadTime(merged),
+    cost_per_merged_usd: costOf(merged),
+    spending: spending(issues, period),
+    merged_unaided: shareOf(merged, ({ helped }) => !helped),
+    gate: gateReport(issues, settings),
+  };
+}
+
+function byDay(merged: readonly IssueFacts[], { dates }: Period): Report["throughput"]["by_day"] {
+  const counts = new Map<string, number>();
+  for (const { finishedAt = 0 } of merged) {
+    const date = dateOf(finishedAt);
+    counts.set(date, (counts.get(date) ?? 0) + 1);
+  }
+  return dates.map((date) => ({ date, merged: counts.get(date) ?? 0 }));
+}
+
+function leadTime(merged: readonly IssueFacts[]): Report["lead_time_seconds"] {
+  const spread = (msOf: (time: IssueFacts["time"]) => number | undefined): Spread =>
+    spreadOf(merged.flatMap(({ time }) => msOf(time) ?? []).map((ms) => ms / 1000));
+  return {
+    triage: spread((time) => time.triage),
+    plan: spread((time) => time.plan),
+    implement: spread((time) => time.implement),
+    review: spread((time) => time.review),
+    people: spread((time) => time.people),
+    without_people: spread((time) => sumOf(Object.values(time)) - (time.people ?? 0)),
+    total: spread((time) => sumOf(Object.values(time))),
+  };
+}
+
+function spending(issues: readonly IssueFacts[], { since }: Period): Report["spending"] {
+  const runs = issues.flatMap((issue) => issue.runs).filter(({ at }) => at >= since);
+  const costs = runs.flatMap(({ costUsd }) => costUsd ?? []);
+  const unknown = costs.length === 0 && runs.length > 0;
+  return { cost_usd: unknown ? null : sumOf(costs), runs: runs.length, unpriced_runs: runs.length - costs.length };
+}
