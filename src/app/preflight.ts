@@ -14,6 +14,7 @@ export async function preflight(project: Project): Promise<Repository> {
   }
 
   await assertUsable(root, await project.base());
+  await forge.prepare?.().catch((error: unknown) => log.warn(`Could not tidy up after a crash: ${messageOf(error)}`));
   if (!settings.check_command) log.warn("No check_command is set, so changes will merge on review alone.");
   if (/(^|[/@.])github\.com[:/]/.test((await originOf(root)) ?? "")) {
     log.warn("Using the local forge, though `origin` is on GitHub. `hydraflow init` sets up GitHub issues instead.");

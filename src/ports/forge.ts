@@ -38,7 +38,7 @@ export interface Changes {
 export interface Forge {
   /** Absent on the local forge, which has no checks, reviews or protection of its own. */
   readonly server?: ForgeServer;
-  /** Creates the pipeline's labels, so that people can pick them and no issue pays for that. */
+  /** Called as `run` starts. A server gets the pipeline's labels; the local forge mends what a power cut left. */
   prepare?(): Promise<void>;
   /** The account that the pipeline writes as. */
   self(): Promise<string>;

@@ -8,6 +8,7 @@ import { createIssueWriter } from "./issue-writer.ts";
 import { merge } from "./merge.ts";
 import { isInUse } from "./obstacles.ts";
 import { createPullRequests, type PullRow } from "./pull-requests.ts";
+import { recover, withNote } from "./recovery.ts";
 import { openRepository } from "./repository.ts";
 
 interface LocalForgeOptions {
@@ -27,6 +28,7 @@ export function createLocalForge({ database, repo, checkout, mirror, base, clock
   const repository = openRepository(checkout, base);
   const pulls = createPullRequests(database, repo, repository);
   return {
+    prepare: (): Promise<void> => recover(repository, mirror),
     self: async (): Promise<string> => OPERATOR,
     canWrite: async (login: string): Promise<boolean> => login === OPERATOR,
     ...createIssueReader(database, repo),
@@ -52,7 +54,9 @@ export function createLocalForge({ database, repo, checkout, mirror, base, clock
       const { head } = await repository.branches(branch);
       if (head?.commit !== commit || (await isInUse(repository, head))) return;
       // Status 1 means that the user has just moved or locked it, so it stays.
-      await git(["update-ref", "-d", `refs/heads/${branch}`, commit], { cwd: checkout, accept: [1] });
+      await withNote(mirror, { branch }, () =>
+        git(["update-ref", "-d", `refs/heads/${branch}`, commit], { cwd: checkout, accept: [1] }),
+      );
     },
   };
 }

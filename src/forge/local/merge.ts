@@ -4,6 +4,7 @@ import { git, identityEnvironment } from "../../process/git.ts";
 import { buildMergeCommit } from "./merge-commit.ts";
 import { obstacleTo } from "./obstacles.ts";
 import type { PullRequests, Sighting } from "./pull-requests.ts";
+import { withNote } from "./recovery.ts";
 import type { Branch, Branches, Repository } from "./repository.ts";
 
 const FILES_NAMED = 10;
@@ -38,8 +39,12 @@ export async function merge(parts: Parts, request: MergeRequest): Promise<MergeR
   const before = await pulls.read(pull.number);
   if (!isAsNamed(before, request)) return outcomeOf(before);
   const { base } = before.branches;
+  const move = base.worktree ? { worktree: base.worktree, from: base.commit, to: built.commit } : undefined;
   const reason =
-    (await obstacleTo(repository, base)) ?? (await fastForward(repository, base, built.commit, pull.branch));
+    (await obstacleTo(repository, base)) ??
+    (await withNote(mirror, { branch: base.name, move }, () =>
+      fastForward(repository, base, built.commit, pull.branch),
+    ));
 
   // The repository says whether it happened, by the same test as after a kill.
   const after = await pulls.read(pull.number);
