@@ -6,6 +6,8 @@ import type { Project } from "./project.ts";
 
 export type Report = { repo: string } & Figures;
 
+const JOURNALS_IN_A_TURN = 20;
+
 /** Holds one journal at a time, and reads none that finished before the period. */
 export async function report({ name: repo, store, settings, clock }: Project, days: number): Promise<Report> {
   const period = periodOf(days, clock.now());
@@ -13,7 +15,7 @@ export async function report({ name: repo, store, settings, clock }: Project, da
   for (const issue of await store.journals.summaries(repo, period.since)) {
     facts.push(factsOf(await store.journals.read(issue)));
     // SQLite's reads never yield, and the pipeline shares this process.
-    await setImmediate();
+    if (facts.length % JOURNALS_IN_A_TURN === 0) await setImmediate();
   }
   return { repo, ...buildReport(facts, period, settings) };
 }

@@ -1,0 +1,34 @@
+import { expect, test } from "vitest";
+import { noBrowser, openDashboard } from "../support/browser.ts";
+import { seed } from "../support/seed.ts";
+import { createWorld } from "../support/world.ts";
+
+test.skipIf(noBrowser)("the report shows the command's figures for the period chosen, at any width", async () => {
+  const world = await createWorld();
+  const { page, problems, violations } = await openDashboard(await world.serve(), "/report");
+  await page.getByText("Nothing to report").waitFor();
+
+  await seed(await world.project(), { issues: 40, waiting: 2, queued: 0 });
+  await page.getByLabel("Period").selectOption("90");
+  const routes = page.getByRole("table", { name: "What the gate decided" });
+  await routes.waitFor();
+  expect(page.url()).toContain("days=90");
+
+  const { gate, throughput } = await world.json("report", "--days", "90");
+  const { issues, routed_back } = gate.routes.direct;
+  const direct = await routes.getByRole("row", { name: "Planned directly" }).getByRole("cell").allTextContents();
+  expect(direct.slice(0, 2)).toEqual([
+    `${issues}`,
+    expect.stringContaining(`${routed_back.count} of ${routed_back.of}`),
+  ]);
+  await page.getByText("too few to conclude anything").waitFor();
+
+  await page.getByText("Show the numbers").press("Enter");
+  const daily = await page.locator("details").getByRole("cell").allTextContents();
+  expect(daily.map(Number)).toEqual(throughput.by_day.map(({ merged }: { merged: number }) => merged));
+
+  await page.setViewportSize({ width: 375, height: 800 });
+  expect(await page.evaluate("document.documentElement.scrollWidth")).toBe(375);
+  expect(await violations()).toEqual([]);
+  expect(problems).toEqual([]);
+});
