@@ -30,13 +30,16 @@ const UNSEEN: IssueState = {
 };
 
 export function fold(entries: readonly Entry[], from: IssueState = UNSEEN): IssueState {
-  return entries.reduce(apply, from);
-}
-
-function apply(before: IssueState, entry: Entry): IssueState {
-  const state = { ...before, ...changeOf(before, entry), startedAt: before.startedAt || entry.at, updatedAt: entry.at };
-  const finished = !state.open || ["merged", "closed", "outside"].includes(state.place);
-  return { ...state, finishedAt: finished ? (state.finishedAt ?? entry.at) : undefined };
+  // One copy, changed in place: every look at an issue folds its whole journal.
+  const state = { ...from };
+  for (const entry of entries) {
+    Object.assign(state, changeOf(state, entry));
+    const finished = !state.open || ["merged", "closed", "outside"].includes(state.place);
+    state.finishedAt = finished ? (state.finishedAt ?? entry.at) : undefined;
+    state.startedAt ||= entry.at;
+    state.updatedAt = entry.at;
+  }
+  return state;
 }
 
 function changeOf(state: IssueState, { seq, at, event }: Entry): Partial<IssueState> {

@@ -18,7 +18,7 @@ export interface IssueHeader {
   /** Milliseconds since the epoch, like every time in the program. */
   updatedAt: number;
   /**
-   * On a remote forge: differs whenever the text, state, labels or number of comments does, even within one second,
+   * Differs whenever the text, state, labels or number of comments does, even within one second,
    * and is the same from a list as from a read. With it, a restart need not read each waiting issue again.
    */
   version?: string;

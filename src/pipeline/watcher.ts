@@ -2,6 +2,7 @@ import { messageOf } from "../domain/errors.ts";
 import type { IssueHeader } from "../domain/issue.ts";
 import { earliestStage } from "../domain/labels.ts";
 import { isWorkStage } from "../domain/stages.ts";
+import type { Summary } from "../domain/summary.ts";
 import type { WebhookHint } from "../ports/forge-server.ts";
 import { isPaused } from "./global-pause.ts";
 import { inTurn } from "./in-turn.ts";
@@ -10,6 +11,8 @@ import type { Pipeline } from "./pipeline.ts";
 type Watched = Pick<Pipeline, "repo" | "settings" | "forge" | "store" | "clock" | "log" | "wake" | "pollMs">;
 
 const MAX_WAKES = 10;
+/** Covers a change that the last poll had not reached, and a forge whose clock differs from ours. */
+const CATCH_UP_SLACK_MS = 120_000;
 
 /** The one loop of a repository: it asks the forge what has changed, and wakes the issues that are ours. */
 export class Watcher {
@@ -35,24 +38,39 @@ export class Watcher {
 
   async start(): Promise<void> {
     const { store, repo, wake } = this.#watched;
+    const known = await store.journals.summaries(repo, 0, 1);
     await this.poll();
-    for (const { number, restsAt } of await store.journals.summaries(repo)) {
-      if (restsAt === null || !this.#open.has(number)) wake(number);
+    for (const { number, restsAt, finishedAt } of known) {
+      if (finishedAt === null && (restsAt === null || !this.#open.has(number))) wake(number);
     }
+    if (known.length > 0) await this.#catchUp(known.reduce((last, { updatedAt }) => Math.max(last, updatedAt), 0));
     this.#schedule();
+  }
+
+  /** A first poll lists open issues only. Closed ones may have been touched too, since the journal's last entry. */
+  async #catchUp(lastEntryAt: number): Promise<void> {
+    const { forge, store, repo, wake, pollMs } = this.#watched;
+    const listed = await forge.listIssues(lastEntryAt - (forge.server ? CATCH_UP_SLACK_MS : 2 * pollMs));
+    for (const { number, state } of listed) {
+      if (state === "closed" && (await store.journals.summary({ repo, number }))) wake(number);
+    }
   }
 
   /** Looks once, and says whether any of our issues had changed. */
   poll(): Promise<boolean> {
     return this.#inTurn(async () => {
-      const { forge, wake } = this.#watched;
+      const { forge, store, repo, wake } = this.#watched;
       const { issues, pullRequests = [], cursor } = await forge.changes(this.#cursor);
+      const summaries = await store.journals.summariesOf(
+        repo,
+        issues.map(({ number }) => number),
+      );
       const ours = this.#missed();
       for (const issue of issues) {
         if (issue.state === "open") this.#open.set(issue.number, issue);
         else this.#open.delete(issue.number);
         const repeated = issue.version !== undefined && this.#lastNamed.get(issue.number) === issue.version;
-        if (repeated || !(await this.#needsLook(issue))) continue;
+        if (repeated || !this.#needsLook(issue, summaries.get(issue.number))) continue;
         ours.push(issue.number);
         if (issue.version !== undefined) this.#unread.set(issue.number, { issue, wakes: 0 });
       }
@@ -91,13 +109,13 @@ export class Watcher {
     return [...this.#unread].flatMap(([number, { missed }]) => (missed ? [number] : []));
   }
 
-  async #needsLook({ number, state, labels, version, commentCount }: IssueHeader): Promise<boolean> {
-    const { settings, store, repo } = this.#watched;
-    const summary = await store.journals.summary({ repo, number });
+  /** `summary` is undefined for an issue that has no journal. */
+  #needsLook({ state, labels, version, commentCount }: IssueHeader, summary: Summary | undefined): boolean {
     if (summary) return summary.restsAt !== version;
-    const stage = state === "open" ? earliestStage(settings.label_prefix, labels) : undefined;
+    const stage = state === "open" ? earliestStage(this.#watched.settings.label_prefix, labels) : undefined;
+    if (stage === undefined) return false;
     // At the start, one that waits for a person and has no comment holds nothing to act on.
-    return stage !== undefined && (isWorkStage(stage) || this.#cursor !== undefined || commentCount !== 0);
+    return isWorkStage(stage) || this.#cursor !== undefined || (stage !== "merged" && commentCount !== 0);
   }
 
   async #issuesOf(pullRequests: WebhookHint["pullRequests"]): Promise<number[]> {

@@ -19,6 +19,7 @@ export interface Journals {
    */
   append(claim: Claim, entries: readonly Entry[], summary: Summary): Promise<void>;
   summary(issue: IssueRef): Promise<SummaryRow | undefined>;
+  summariesOf(repo: string, numbers: readonly number[]): Promise<ReadonlyMap<number, SummaryRow>>;
   /** Unfinished issues, and those finished at or after `finishedSince` (the latest `limit` of them), by rising number. */
   summaries(repo: string, finishedSince?: number, limit?: number): Promise<readonly SummaryRow[]>;
   /** How many issues have `holdsPullRequest`. */

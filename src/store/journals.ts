@@ -49,6 +49,15 @@ export function createJournals({ read, write }: Database): Journals {
       return row && summaryRow(row);
     },
 
+    async summariesOf(repo: string, numbers: readonly number[]): Promise<ReadonlyMap<number, SummaryRow>> {
+      const all = summaries.select(["repo", "number", "summary"]).where("repo", "=", repo);
+      const found = new Map<number, SummaryRow>();
+      for (const batch of batches(numbers)) {
+        for (const row of await all.where("number", "in", batch).execute()) found.set(row.number, summaryRow(row));
+      }
+      return found;
+    },
+
     async summaries(repo: string, finishedSince?: number, limit?: number): Promise<readonly SummaryRow[]> {
       const all = summaries.select(["repo", "number", "summary"]).where("repo", "=", repo);
       // Two queries, since with `or` SQLite walks every issue on record in place of two ranges of the index.

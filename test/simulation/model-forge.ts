@@ -101,7 +101,8 @@ export class ModelForge {
             ? this.issues().filter(({ state }) => state === "open")
             : [...new Set(this.#log.slice(Number(cursor)))].map(this.issue),
       }),
-      listIssues: async () => this.issues(),
+      listIssues: async (since) =>
+        this.issues().filter(({ state, updatedAt }) => state === "open" || updatedAt >= since),
       readIssue: async (number) => this.#read(number),
       createIssues: async (issues) => issues.map((issue) => this.file(SELF, issue)),
       editIssue: async (number, text) => this.edit(number, text),

@@ -34,6 +34,7 @@ export class ModelStore {
     summary: async ({ number }) => this.summaries.get(number),
     summaries: async (_repo, since = Infinity) =>
       this.#rows().filter(({ finishedAt }) => finishedAt === null || finishedAt >= since),
+    summariesOf: async () => new Map(this.summaries),
     countPullRequests: async () => this.#rows().filter((row) => row.holdsPullRequest).length,
     waitingFor: async (_repo, cause, limit) =>
       this.#rows()

@@ -18,13 +18,22 @@ export const historySchema = z.array(
 export type History = z.infer<typeof historySchema>;
 
 const HEADER = ["number", "title", "state", "labels", "updated_at", "revision"] as const;
-type HeaderRow = Pick<Tables["local_issues"], (typeof HEADER)[number]>;
+type HeaderRow = Pick<Tables["local_issues"], (typeof HEADER)[number]> & { comments: number | null };
 
 type IssueReader = Pick<Forge, "changes" | "listIssues" | "readIssue">;
 
 export function createIssueReader({ read }: Database, repo: string): IssueReader {
   const issues = read.selectFrom("local_issues").where("repo", "=", repo);
-  const headers = issues.select(HEADER);
+  const headers = issues
+    .select(HEADER)
+    .select((eb) =>
+      eb
+        .selectFrom("local_comments")
+        .select(eb.fn.countAll<number>().as("count"))
+        .where("local_comments.repo", "=", repo)
+        .whereRef("local_comments.number", "=", "local_issues.number")
+        .as("comments"),
+    );
   const open = headers.where("state", "=", "open");
 
   return {
@@ -55,7 +64,7 @@ export function createIssueReader({ read }: Database, repo: string): IssueReader
         .orderBy("id")
         .execute();
       return {
-        ...headerOf(row),
+        ...headerOf({ ...row, comments: comments.length }),
         body: decodeText(row.body),
         author: OPERATOR,
         comments: comments.map(({ id, body, at }) => ({
@@ -78,6 +87,7 @@ function byNumber(rows: readonly HeaderRow[]): IssueHeader[] {
   return rows.map(headerOf).sort((one, other) => one.number - other.number);
 }
 
-function headerOf({ number, title, state, labels, updated_at }: HeaderRow): IssueHeader {
-  return { number, title: decodeText(title), state, labels: decode(labelsSchema, labels), updatedAt: updated_at };
+function headerOf({ number, title, state, labels, updated_at, revision, comments }: HeaderRow): IssueHeader {
+  const version = { updatedAt: updated_at, version: String(revision), commentCount: comments ?? 0 };
+  return { number, title: decodeText(title), state, labels: decode(labelsSchema, labels), ...version };
 }
