@@ -29,8 +29,8 @@ function connect(client: QueryClient, report: (connection: Connection) => void):
       report("live");
       cards.clear();
       overview = undefined;
-      // A request from before the stream opened may have missed a change, so it is not waited for.
-      await client.cancelQueries();
+      // A request from before the stream opened may have missed a change, so it is shown, then repeated.
+      await client.refetchQueries({ fetchStatus: "fetching" }, { cancelRefetch: false });
       await client.invalidateQueries();
     });
     source.addEventListener("card", ({ data }) => {

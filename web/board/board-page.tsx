@@ -52,7 +52,7 @@ function Lanes({ board, onNewIssue }: { board: Board; onNewIssue(): void }): Rea
         </p>
       )}
       <div className="track">{TRACK.map(column)}</div>
-      {SHELVES.filter((lane) => lanes.get(lane)?.length).map(column)}
+      <div className="shelves">{SHELVES.filter((lane) => lanes.get(lane)?.length).map(column)}</div>
       {cards.length === 0 && filtered && search.done && (
         <Empty icon={SearchX} title="No issue matches" action={clear}>
           Search looks at the number, title and labels of every issue on record.

@@ -19,7 +19,7 @@ export const IssueCard = memo(function IssueCard({ card, showRepo }: IssueCardPr
     <article className="issue-card">
       <p className="issue-card-meta">
         <span>{showRepo ? issueKey(card) : `#${card.number}`}</span>
-        {card.parent !== null && <span>in epic #{card.parent}</span>}
+        {card.parent !== null && <span>· epic #{card.parent}</span>}
         {card.pullRequest !== null && (
           <span className="issue-card-pull" title={`Pull request ${card.pullRequest}`}>
             <GitPullRequest size={12} /> <span className="visually-hidden">Pull request</span> {card.pullRequest}

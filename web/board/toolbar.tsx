@@ -1,21 +1,20 @@
 import { Search } from "lucide-react";
-import { type ReactElement, type ReactNode, useEffect, useState } from "react";
+import type { ReactElement, ReactNode } from "react";
+import { navigate, useSearch } from "wouter/use-browser-location";
 import type { Board } from "../../src/app/board.ts";
 import type { Filters } from "./lanes.ts";
 
 export const NO_FILTERS: Filters = { q: "", show: "", label: "", repo: "" };
 
-/** The filters are mirrored in the address, so that Back and a bookmark return to the same view. */
+/** The filters live in the address, so that Back and a bookmark return to the same view. */
 export function useFilters(): [Filters, (filters: Filters) => void] {
-  const [filters, setFilters] = useState((): Filters => {
-    const read = (name: string): string => new URLSearchParams(location.search).get(name) ?? "";
-    return { q: read("q"), show: read("show"), label: read("label"), repo: read("repo") };
-  });
-  useEffect(() => {
+  const current = new URLSearchParams(useSearch());
+  const read = (name: string): string => current.get(name) ?? "";
+  const write = (filters: Filters): void => {
     const query = new URLSearchParams(Object.entries(filters).filter(([, value]) => value));
-    history.replaceState(null, "", query.size > 0 ? `/?${query}` : "/");
-  }, [filters]);
-  return [filters, setFilters];
+    navigate(query.size > 0 ? `/?${query}` : "/", { replace: true });
+  };
+  return [{ q: read("q"), show: read("show"), label: read("label"), repo: read("repo") }, write];
 }
 
 interface ToolbarProps {

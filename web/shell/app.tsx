@@ -30,10 +30,11 @@ export function App(): ReactElement {
   const main = useRef<HTMLElement>(null);
   const shown = useRef(path);
   useEffect(() => {
-    // As after a real page load, reading starts again from the top.
-    if (shown.current !== path) main.current?.focus({ preventScroll: true });
-    if (shown.current !== path) window.scrollTo(0, 0);
+    if (shown.current === path) return;
     shown.current = path;
+    // As after a real page load, reading starts again from the top.
+    main.current?.focus({ preventScroll: true });
+    window.scrollTo(0, 0);
   }, [path]);
 
   if (error instanceof ApiError && error.status === 401) return <SignedOut />;

@@ -27,9 +27,11 @@ const CONNECTION_NAMES: Readonly<Record<Connection, string>> = {
 
 export function Header({ overview, connection, onNewIssue, onShortcuts }: HeaderProps): ReactElement {
   const waiting = useInbox().data?.items.length ?? 0;
+  const [path] = useLocation();
   useEffect(() => {
-    document.title = waiting > 0 ? `(${waiting}) HydraFlow` : "HydraFlow";
-  }, [waiting]);
+    // An issue's page is named after the issue.
+    if (!path.startsWith("/issues/")) document.title = waiting > 0 ? `(${waiting}) HydraFlow` : "HydraFlow";
+  }, [waiting, path]);
   return (
     <header className="header">
       <span className="brand">

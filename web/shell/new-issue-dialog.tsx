@@ -74,7 +74,7 @@ export function NewIssueDialog({ open, repos, onClose }: NewIssueDialogProps): R
           </p>
         )}
         <div className="dialog-foot">
-          <p className="muted">Triage starts at once. A vague issue is researched first.</p>
+          <p className="muted">A rough idea will do: a vague issue is researched first.</p>
           <Button type="submit" variant="primary">
             {file.isPending ? "Filing…" : "File issue"}
           </Button>
