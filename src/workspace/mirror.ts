@@ -3,6 +3,7 @@ import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import { LRUCache } from "lru-cache";
 import { type GitOptions, type GitResult, git } from "../process/git.ts";
+import { ShellPool } from "../process/shell.ts";
 
 /** With no configuration but the mirror's own, no attribute in the repository can name a program to run. */
 const UNCONFIGURED = { GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1", GIT_ATTR_NOSYSTEM: "1" };
@@ -10,6 +11,7 @@ const UNCONFIGURED = { GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1",
 /** The bare repository that only the orchestrator writes. It is made again whenever it is found missing. */
 export class Mirror {
   readonly path: string;
+  readonly shells = new ShellPool();
   /** Answers about commits never change, and each one remembered is a git process saved. */
   readonly #facts = new LRUCache<string, string>({
     max: 5000,
@@ -34,7 +36,8 @@ export class Mirror {
   async git(args: readonly string[], options: GitOptions = {}): Promise<GitResult> {
     await this.ready();
     const config = { "core.attributesFile": "/dev/null", "core.quotePath": "false", ...options.config };
-    return git(args, { ...options, gitDir: this.path, config, env: { ...UNCONFIGURED, ...options.env } });
+    const env = { ...UNCONFIGURED, ...options.env };
+    return git(args, { ...options, gitDir: this.path, config, env, shells: this.shells });
   }
 
   /** For commands that print one object's id. */
