@@ -2,7 +2,9 @@ import { parseAnswer, type Role } from "../domain/answers.ts";
 import type { RunResult, Usage } from "../domain/events.ts";
 import { fold } from "../domain/fold.ts";
 import { markedComments } from "../domain/posting.ts";
+import { isWorkStage, WORK_STAGES, type WorkStage } from "../domain/stages.ts";
 import type { IssueState } from "../domain/state.ts";
+import { resumePlace } from "../domain/steering.ts";
 import { summarise } from "../domain/summary.ts";
 import type { StoredLine } from "../ports/store.ts";
 import { type Card, cardOf } from "./board.ts";
@@ -20,6 +22,8 @@ export interface IssueDetail
   paused?: string;
   /** What it needs from a person, if anything. */
   request: InboxItem | null;
+  /** The stages that `/redo` can go back to. */
+  redoable: readonly WorkStage[];
   /** The story, the gate's decisions and the cost by role. */
   explanation: Explanation;
   /** People's comments on the forge, trusted or not. */
@@ -53,11 +57,13 @@ export async function issueDetail(project: Project, number: number): Promise<Iss
   const { hints, findings, brief, direction, plan, steering, paused, work } = state;
   const summary = { ...summarise(state), title: issue.title };
   const own = new Set(markedComments(issue.comments));
+  const reached = resumePlace(state);
   const open = work.pullRequest?.state === "open" ? work.pullRequest : undefined;
   return {
     ...{ hints, findings, brief, direction, plan, steering, paused, body: issue.body, author: issue.author },
     card: cardOf({ repo, number, ...summary }),
     request: inboxItem(repo, issue, summary.waiting, state) ?? null,
+    redoable: WORK_STAGES.slice(0, WORK_STAGES.indexOf(isWorkStage(reached) ? reached : "plan") + 1),
     explanation: explanationOf(project, issue, entries),
     comments: issue.comments
       .filter((comment) => !own.has(comment))
@@ -75,7 +81,7 @@ export async function issueDetail(project: Project, number: number): Promise<Iss
       return parsed?.ok ? [{ run, ...parsed.answer }] : [];
     }),
     pullRequest: work.pullRequest,
-    head: work.draft ?? work.pullRequest?.head,
+    head: work.draft ?? work.pullRequest?.head ?? work.pushed?.commit,
   };
 }
 

@@ -1,0 +1,102 @@
+import type { ReactNode } from "react";
+import { Link } from "wouter";
+import type { IssueDetail } from "../../src/app/issue-detail.ts";
+import { Badge } from "../components/badge.tsx";
+import { issuePath, spendText } from "../components/format.ts";
+import { useBoard } from "../queries.ts";
+import { keyed } from "./section.tsx";
+
+/** The side column: what the issue has cost, and what it is tied to. */
+export function Facts({ issue: { card, explanation, pullRequest, steering } }: { issue: IssueDetail }): ReactNode {
+  const { repo, parent, children, labels } = card;
+  return (
+    <>
+      {steering.length > 0 && (
+        <Fact title="Guidance given">
+          {keyed(steering).map(([key, text]) => (
+            <blockquote key={key}>{text}</blockquote>
+          ))}
+        </Fact>
+      )}
+      {parent !== null && (
+        <Fact title="Part of the epic">
+          <Relative repo={repo} number={parent} />
+        </Fact>
+      )}
+      {children.length > 0 && (
+        <Fact title="Children">
+          <ul className="issue-rows">
+            {children.map(({ number, state }) => (
+              <li key={number}>
+                <Relative repo={repo} number={number} />
+                <Badge tone={state === "merged" ? "success" : "neutral"}>{state}</Badge>
+              </li>
+            ))}
+          </ul>
+        </Fact>
+      )}
+      {pullRequest && (
+        <Fact title="Pull request">
+          <p>
+            #{pullRequest.number} <span className="muted">{pullRequest.state}, at</span>{" "}
+            <code>{pullRequest.head.slice(0, 7)}</code>
+          </p>
+        </Fact>
+      )}
+      {explanation.runs > 0 && <Costs explanation={explanation} />}
+      {labels.length > 0 && (
+        <Fact title="Labels">
+          <div className="issue-labels">
+            {labels.map((label) => (
+              <Badge key={label}>{label}</Badge>
+            ))}
+          </div>
+        </Fact>
+      )}
+    </>
+  );
+}
+
+function Fact({ title, children }: { title: string; children: ReactNode }): ReactNode {
+  return (
+    <section>
+      <h2>{title}</h2>
+      {children}
+    </section>
+  );
+}
+
+function Relative({ repo, number }: { repo: string; number: number }): ReactNode {
+  const card = useBoard().data?.cards.find((other) => other.repo === repo && other.number === number);
+  return (
+    <Link href={issuePath({ repo, number })}>
+      #{number} {card?.title}
+    </Link>
+  );
+}
+
+function Costs({ explanation }: Pick<IssueDetail, "explanation">): ReactNode {
+  const rows = [...explanation.cost_by_role, { ...explanation, role: "total" }];
+  return (
+    <Fact title="Cost by role">
+      <table className="issue-costs">
+        <thead>
+          <tr>
+            <th>Role</th>
+            <th>Runs</th>
+            <th>Cost</th>
+          </tr>
+        </thead>
+        <tbody>
+          {rows.map(({ role, runs, cost_usd, unpriced_tokens }) => (
+            <tr key={role}>
+              <th scope="row">{role.replace("_", " ")}</th>
+              <td>{runs}</td>
+              <td>{spendText(cost_usd, unpriced_tokens)}</td>
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </Fact>
+  );
+}

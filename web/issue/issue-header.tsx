@@ -1,0 +1,47 @@
+import type { ReactNode } from "react";
+import type { IssueDetail } from "../../src/app/issue-detail.ts";
+import type { Stage } from "../../src/domain/stages.ts";
+import { Badge, type Tone } from "../components/badge.tsx";
+import { activityName, duration, plural, STAGE_NAMES, spendText, WAIT_NAMES } from "../components/format.ts";
+import { Ago, Elapsed } from "../components/time.tsx";
+import { useSeveralRepos } from "../queries.ts";
+
+const TONES: Partial<Record<Stage, Tone>> = { hitl: "warning", parked: "warning", merged: "success" };
+
+export function IssueHeader({ issue: { card, request, paused } }: { issue: IssueDetail }): ReactNode {
+  const { repo, number, title, stage, state, activity, waiting, runs, startedAt, finishedAt } = card;
+  const priced = card.costUsd !== null || card.unpricedTokens > 0;
+  return (
+    <header className="issue-header">
+      <h1>
+        {title} <span className="muted">{`${useSeveralRepos() ? repo : ""}#${number}`}</span>
+      </h1>
+      <div className="issue-status">
+        {stage && (state === "open" || stage === "merged") ? (
+          <Badge tone={TONES[stage] ?? "accent"}>{STAGE_NAMES[stage]}</Badge>
+        ) : (
+          <Badge>{state === "closed" ? "Closed" : "Not in the pipeline"}</Badge>
+        )}
+        {paused && waiting?.for !== "paused" && <Badge tone="warning">Paused by {paused}</Badge>}
+        {activity && (
+          <span className="issue-activity">
+            {activityName(activity.what)} · <Elapsed since={activity.since} />
+          </span>
+        )}
+        {startedAt > 0 && (
+          <span>
+            Started <Ago at={startedAt} />
+          </span>
+        )}
+        {finishedAt !== null && <span>Took {duration(finishedAt - startedAt)}</span>}
+        {runs > 0 && <span>{plural(runs, "agent run")}</span>}
+        {priced && <span>{spendText(card.costUsd, card.unpricedTokens)}</span>}
+      </div>
+      {waiting && !request && (
+        <p className="issue-wait">
+          <strong>{WAIT_NAMES[waiting.for]}.</strong> {waiting.detail}
+        </p>
+      )}
+    </header>
+  );
+}

@@ -1,0 +1,89 @@
+import { useQuery } from "@tanstack/react-query";
+import { SearchX } from "lucide-react";
+import { type ReactNode, useEffect } from "react";
+import { Link, useParams, useSearchParams } from "wouter";
+import type { IssueDetail } from "../../src/app/issue-detail.ts";
+import { getJson } from "../api.ts";
+import { Empty } from "../components/empty.tsx";
+import { issueKey, issuePath } from "../components/format.ts";
+import { RequestCard } from "../components/request-card.tsx";
+import { useBoard } from "../queries.ts";
+import { Changes } from "./changes.tsx";
+import { Controls } from "./controls.tsx";
+import { Conversation, Description } from "./conversation.tsx";
+import { Facts } from "./facts.tsx";
+import { IssueHeader } from "./issue-header.tsx";
+import { Planning } from "./planning.tsx";
+import { Timeline } from "./timeline.tsx";
+import { Transcript } from "./transcript.tsx";
+import { Verification } from "./verification.tsx";
+import "./issue-page.css";
+
+const TABS = ["Overview", "Timeline", "Transcript", "Changes"] as const;
+/** The forge's checks and outsiders' comments change with no event of ours. */
+const REFRESH_MS = 15_000;
+
+export function IssuePage(): ReactNode {
+  const number = Number(useParams().number);
+  const [query] = useSearchParams();
+  const repos = useBoard().data?.repos;
+  const repo = query.get("repo") ?? repos?.[0]?.name ?? "";
+  const { data: issue, error } = useQuery({
+    queryKey: ["issue", repo, number],
+    queryFn: ({ signal }) => getJson<IssueDetail>(`/api${issuePath({ repo, number })}`, signal),
+    refetchInterval: ({ state }) => state.data?.card.finishedAt === null && REFRESH_MS,
+  });
+
+  if (issue) return <Issue key={issueKey(issue.card)} issue={issue} tab={query.get("tab")} />;
+  if (!error) return <p className="page muted">Loading…</p>;
+  return (
+    <Empty icon={SearchX} title="This issue cannot be shown" action={<Link href="/">Back to the board</Link>}>
+      {error.message}
+    </Empty>
+  );
+}
+
+function Issue({ issue, tab }: { issue: IssueDetail; tab: string | null }): ReactNode {
+  const { card, request, explanation } = issue;
+  const current = TABS.find((name) => name.toLowerCase() === tab) ?? "Overview";
+  useEffect(() => {
+    document.title = `#${card.number} ${card.title} · HydraFlow`;
+  }, [card.number, card.title]);
+  return (
+    <div className="page issue">
+      <IssueHeader issue={issue} />
+      {request && <RequestCard item={request} />}
+      <div className="issue-columns">
+        <div className="issue-main">
+          <nav aria-label="Views of the issue" className="issue-tabs">
+            {TABS.map((name) => (
+              <Link
+                key={name}
+                href={`${issuePath(card)}&tab=${name.toLowerCase()}`}
+                aria-current={name === current ? "page" : undefined}
+                replace
+              >
+                {name}
+              </Link>
+            ))}
+          </nav>
+          {current === "Overview" && (
+            <>
+              <Description issue={issue} />
+              <Planning issue={issue} />
+              <Verification issue={issue} />
+              <Conversation issue={issue} />
+            </>
+          )}
+          {current === "Timeline" && <Timeline story={explanation.story} />}
+          {current === "Transcript" && <Transcript issue={issue} />}
+          {current === "Changes" && <Changes issue={issue} />}
+        </div>
+        <div className="issue-side">
+          <Controls issue={issue} />
+          <Facts issue={issue} />
+        </div>
+      </div>
+    </div>
+  );
+}

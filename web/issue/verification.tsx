@@ -1,0 +1,75 @@
+import type { ReactNode } from "react";
+import type { IssueDetail } from "../../src/app/issue-detail.ts";
+import { Badge } from "../components/badge.tsx";
+import { Markdown } from "../components/markdown.tsx";
+import { keyed, Points, Section } from "./section.tsx";
+
+const VERDICTS: Readonly<Record<string, string>> = {
+  approve: "Approved",
+  changes: "Changes requested",
+  replan: "Sent back to planning",
+};
+
+/** The checks and reviews of the change, and the attempts that failed. */
+export function Verification({ issue }: { issue: IssueDetail }): ReactNode {
+  const { checks, forgeChecks, failures, reviews } = issue;
+  return (
+    <>
+      {failures.length > 0 && (
+        <Section title="Failed attempts" note="at this stage">
+          {keyed(failures).map(([key, { reason, output }]) => (
+            <div key={key} className="issue-entry">
+              <p>{reason}</p>
+              {output && (
+                <details>
+                  <summary>Output</summary>
+                  <pre className="issue-code">{output}</pre>
+                </details>
+              )}
+            </div>
+          ))}
+        </Section>
+      )}
+      {checks.length + forgeChecks.length > 0 && (
+        <Section title="Checks">
+          <ul className="issue-rows">
+            {keyed(checks).map(([key, { command, commit, base, passed }]) => (
+              <li key={key}>
+                <CheckState state={passed ? "passed" : "failed"} />
+                <code>{command}</code>
+                <span className="muted">
+                  on {commit.slice(0, 7)}
+                  {base && ", merged with the moved base"}
+                </span>
+              </li>
+            ))}
+            {keyed(forgeChecks).map(([key, { name, state, url }]) => (
+              <li key={`forge-${key}`}>
+                <CheckState state={state} />
+                {url && /^https?:\/\//.test(url) ? <a href={url}>{name}</a> : name}
+              </li>
+            ))}
+          </ul>
+        </Section>
+      )}
+      {reviews.length > 0 && (
+        <Section title="Review">
+          {reviews.toReversed().map(({ run, verdict, summary, findings }) => (
+            <div key={run} className="issue-entry">
+              <p>
+                <Badge tone={verdict === "approve" ? "success" : "warning"}>{VERDICTS[verdict] ?? verdict}</Badge>{" "}
+                <span className="muted">in run {run}</span>
+              </p>
+              <Markdown>{summary}</Markdown>
+              <Points title="Findings" items={findings} />
+            </div>
+          ))}
+        </Section>
+      )}
+    </>
+  );
+}
+
+function CheckState({ state }: { state: string }): ReactNode {
+  return <Badge tone={state === "passed" ? "success" : state === "failed" ? "danger" : "neutral"}>{state}</Badge>;
+}
