@@ -1,4 +1,4 @@
-import { accessSync, constants } from "node:fs";
+import { accessSync, constants, existsSync, readdirSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { execa } from "execa";
@@ -9,10 +9,13 @@ export interface Program {
   command: string;
   /** Its package on conda-forge, with a version if need be. Without one, it must be on PATH. */
   conda?: string;
+  /** Where Debian keeps it off PATH, in a folder for each version. */
+  versionsIn?: string;
 }
 
 export const BUBBLEWRAP: Program = { command: "bwrap", conda: "bubblewrap" };
 export const GITEA: Program = { command: "gitea", conda: "gitea=1.25" };
+export const POSTGRES: Program = { command: "postgres", conda: "postgresql", versionsIn: "/usr/lib/postgresql" };
 export const CHROMIUM: Program = { command: "chromium" };
 
 function findIn(folders: string[], command: string) {
@@ -31,8 +34,10 @@ function findIn(folders: string[], command: string) {
 const searchPath = () => (process.env.PATH ?? "").split(delimiter).filter(Boolean);
 
 /** The program's file, from PATH or from an earlier fetch. */
-export function findProgram({ command }: Program) {
-  return findIn([...searchPath(), join(CACHE, command, "bin")], command);
+export function findProgram({ command, versionsIn }: Program) {
+  const versions =
+    versionsIn && existsSync(versionsIn) ? readdirSync(versionsIn).map((name) => join(versionsIn, name, "bin")) : [];
+  return findIn([...searchPath(), ...versions, join(CACHE, command, "bin")], command);
 }
 
 /** Fetches the program unless it is here already. Returns why it cannot be had, or nothing. */
