@@ -1,5 +1,5 @@
-import { execa } from "execa";
 import { UserError } from "../domain/errors.ts";
+import { runAlone, type ShellPool, UNSTARTABLE } from "./shell.ts";
 
 export interface GitOptions {
   cwd?: string;
@@ -11,7 +11,8 @@ export interface GitOptions {
   config?: Readonly<Record<string, string>>;
   /** Exit codes other than 0 that are answers, not failures. */
   accept?: readonly number[];
-  timeoutMs?: number;
+  /** Starts git sooner. Not for a call that may leave a program running, as a credential helper or a filter can. */
+  shells?: ShellPool;
 }
 
 export interface GitResult {
@@ -45,12 +46,13 @@ const INHERITED = /^GIT_(CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)|EXEC_PATH|SSL_\w+|SSH\w
 
 /** Runs git. Any exit code but 0 and those in `accept` throws a UserError with git's own message. */
 export async function git(args: readonly string[], options: GitOptions = {}): Promise<GitResult> {
-  const { gitDir, workTree, input } = options;
+  const { gitDir, workTree, input, shells } = options;
   const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith("GIT_") || INHERITED.test(name));
   const place = [...(gitDir ? [`--git-dir=${gitDir}`] : []), ...(workTree ? [`--work-tree=${workTree}`] : [])];
   const config = Object.entries(options.config ?? {}).flatMap(([key, value]) => ["-c", `${key}=${value}`]);
-  const result = await execa("git", ["--no-pager", ...QUIET_GIT, ...config, ...place, ...args], {
-    cwd: options.cwd ?? workTree ?? gitDir,
+  const command = {
+    argv: ["git", "--no-pager", ...QUIET_GIT, ...config, ...place, ...args],
+    cwd: options.cwd ?? workTree ?? gitDir ?? process.cwd(),
     env: {
       ...Object.fromEntries(inherited),
       LC_ALL: "C",
@@ -60,24 +62,15 @@ export async function git(args: readonly string[], options: GitOptions = {}): Pr
       GIT_OPTIONAL_LOCKS: "0",
       ...options.env,
     },
-    extendEnv: false,
-    ...(input === undefined ? { stdin: "ignore" } : { input }),
-    // Ctrl-C goes to the terminal's process group, and must not cut a merge in half.
-    detached: true,
-    timeout: options.timeoutMs,
-    stripFinalNewline: false,
-    reject: false,
-  });
+    input,
+  };
+  const result = await (shells ? shells.run(command) : runAlone(command));
   const { exitCode, stdout, stderr } = result;
-  const whole = !result.isMaxBuffer && !result.timedOut;
-  if (whole && exitCode !== undefined && (exitCode === 0 || options.accept?.includes(exitCode))) {
-    return { stdout, stderr, exitCode };
+  if (exitCode === 0 || options.accept?.includes(exitCode)) return result;
+  if (exitCode === UNSTARTABLE) {
+    throw new UserError(`Could not start git in ${command.cwd}. Check that git is installed and the folder exists.`);
   }
-  if (result.code === "ENOENT") {
-    throw new UserError(`Could not start git in ${result.cwd}. Check that git is installed and the folder exists.`);
-  }
-  const reason = (whole && (stderr?.trim() || stdout?.trim())) || result.shortMessage;
-  throw new UserError(`git ${args[0]} failed: ${reason}`);
+  throw new UserError(`git ${args[0]} failed: ${stderr.trim() || stdout.trim() || `it ended with status ${exitCode}`}`);
 }
 
 /** For commands that print one value, such as a commit's id. */

@@ -1,4 +1,4 @@
-import { accessSync, constants, readlinkSync, type Stats, statSync } from "node:fs";
+import { accessSync, constants, readFileSync, readlinkSync, type Stats, statSync } from "node:fs";
 import { basename, delimiter, dirname, isAbsolute, join, resolve } from "node:path";
 
 const MAX_LINKS = 40;
@@ -66,4 +66,13 @@ export function findOnPath(name: string, searchPath: string | undefined): string
         return false;
       }
     });
+}
+
+export function readIfPresent(file: string): string | undefined {
+  try {
+    return readFileSync(file, "utf8");
+  } catch (error) {
+    if (error instanceof Error && "code" in error && error.code === "ENOENT") return undefined;
+    throw error;
+  }
 }

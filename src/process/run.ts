@@ -1,8 +1,9 @@
+import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
 import type { Readable } from "node:stream";
-import { execa } from "execa";
+import { messageOf } from "../domain/errors.ts";
 import { isBubblewrap, startFailure } from "./bubblewrap.ts";
 import { startCountdown } from "./countdown.ts";
 import type { Environment } from "./environment.ts";
@@ -49,15 +50,15 @@ export async function runProcess(request: ProcessRequest): Promise<Ending> {
   if (program === "" || request.argv.some((part) => part.includes("\0"))) {
     return { kind: "unstartable", reason: "the command is empty or holds a NUL character" };
   }
-  const child = execa(program, args, {
-    cwd: request.directory,
-    env: { ...request.env, [TREE_VARIABLE]: treeId },
-    extendEnv: false,
-    buffer: false,
-    detached: true,
-    reject: false,
-  });
-  if (child.pid === undefined) return { kind: "unstartable", reason: whyUnstartable(request, await child) };
+  let child: ChildProcessWithoutNullStreams;
+  try {
+    const env = { ...request.env, [TREE_VARIABLE]: treeId };
+    child = spawn(program, args, { cwd: request.directory, env, detached: true });
+    // Node throws some failures to start, and emits the others.
+    if (child.pid === undefined) throw (await once(child, "error"))[0];
+  } catch (error) {
+    return { kind: "unstartable", reason: whyUnstartable(request, error) };
+  }
   const tree = new ProcessTree(child.pid, treeId, isBubblewrap(program));
   // A program may exit without reading its input. How it ended says more than the broken pipe.
   child.stdin.on("error", () => {});
@@ -116,11 +117,12 @@ export async function runProcess(request: ProcessRequest): Promise<Ending> {
   return reason ? { kind: "unstartable", reason } : ending;
 }
 
-function whyUnstartable({ argv, directory }: ProcessRequest, failure: { code?: string; message?: string }): string {
+function whyUnstartable({ argv, directory }: ProcessRequest, error: unknown): string {
+  const code = error instanceof Error && "code" in error ? error.code : undefined;
   if (!existsSync(directory)) return `the folder ${directory} does not exist`;
-  if (failure.code === "ENOENT") return `${argv[0]} was not found`;
-  if (failure.code === "EACCES") return `${argv[0]} is not executable`;
-  return `${argv[0]} gave ${failure.code ?? failure.message}`;
+  if (code === "ENOENT") return `${argv[0]} was not found`;
+  if (code === "EACCES") return `${argv[0]} is not executable`;
+  return `${argv[0]} gave ${code ?? messageOf(error)}`;
 }
 
 /** Completes a sentence whose subject is the program: "The check …". */

@@ -2,6 +2,7 @@ import type { Lane, Next } from "../domain/decide.ts";
 import type { IssueRef } from "../domain/issue.ts";
 import type { Clock } from "../ports/clock.ts";
 import type { Job, Scheduler } from "../ports/scheduler.ts";
+import { Line } from "./line.ts";
 
 export interface Limits {
   lanes: Readonly<Record<Lane, number>>;
@@ -31,7 +32,7 @@ export class InProcessScheduler implements Scheduler {
   readonly #clock: Clock;
   readonly #limits: Limits;
   readonly #tracked = new Map<string, Tracked>();
-  readonly #queues = new Map<Queue, Set<Tracked>>(PRIORITY.map((queue) => [queue, new Set()]));
+  readonly #queues = new Map<Queue, Line<Tracked>>(PRIORITY.map((queue) => [queue, new Line()]));
   readonly #running = new Map<Tracked, Queue>();
   #advance: ((job: Job) => Promise<Next>) | undefined;
   #onQuiet: (() => boolean)[] = [];
@@ -95,9 +96,9 @@ export class InProcessScheduler implements Scheduler {
 
   #dispatch(): void {
     for (const [queue, waiting] of this.#queues) {
-      while (this.#advance && waiting.size > 0 && this.#hasRoom(queue)) {
-        const next = [...waiting].reduce((best, other) => (other.issue.number < best.issue.number ? other : best));
-        waiting.delete(next);
+      while (this.#advance && this.#hasRoom(queue)) {
+        const next = waiting.take();
+        if (!next) break;
         void this.#run(next, queue, this.#advance);
       }
     }

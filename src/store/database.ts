@@ -5,6 +5,7 @@ import { Kysely } from "kysely";
 import Libsql from "libsql";
 import { z } from "zod";
 import { UserError } from "../domain/errors.ts";
+import { LogFlusher } from "./log-flusher.ts";
 import { MIGRATIONS, type Migration } from "./migrations.ts";
 import { LibsqlDialect } from "./sqlite-dialect.ts";
 import { explain, isBusy } from "./sqlite-errors.ts";
@@ -16,8 +17,11 @@ const RETRY_MS = 10;
 export interface Database {
   /** For reading. Inside `write`, use the transaction that it passes: this would wait for it to end. */
   readonly read: Kysely<Tables>;
-  /** Runs `action` in a transaction, which is on disk when the promise resolves. */
-  write<T>(action: (db: Kysely<Tables>) => Promise<T>): Promise<T>;
+  /**
+   * Runs `action` in a transaction, which is on disk when the promise resolves. With `flush: false` it survives a kill,
+   * but a power cut may take it back until the next write is flushed.
+   */
+  write<T>(action: (db: Kysely<Tables>) => Promise<T>, options?: { flush: boolean }): Promise<T>;
   close(): Promise<void>;
 }
 
@@ -28,13 +32,20 @@ export async function openDatabase(file: string, migrations: readonly Migration[
     mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
     connection = connect(file);
     const outdated = versionOf(connection, file, migrations) < migrations.length;
-    await useWriteAheadLog(connection);
+    await enableWriteAheadLog(connection);
     const db = new Kysely<Tables>({ dialect: new LibsqlDialect(connection, file) });
+    const flusher = new LogFlusher(file);
     const database: Database = {
       read: db,
-      write: <T>(action: (db: Kysely<Tables>) => Promise<T>): Promise<T> => db.transaction().execute(action),
-      // Taking the connection first lets a transaction under way finish.
-      close: (): Promise<void> => db.connection().execute(() => db.destroy()),
+      write<T>(action: (db: Kysely<Tables>) => Promise<T>, { flush } = { flush: true }): Promise<T> {
+        const transaction = db.transaction().execute(action);
+        return flush ? flusher.after(transaction) : transaction;
+      },
+      async close(): Promise<void> {
+        await flusher.close();
+        // Taking the connection first lets a transaction under way finish.
+        await db.connection().execute(() => db.destroy());
+      },
     };
     if (outdated) await migrate(database, connection, file, migrations);
     return database;
@@ -61,10 +72,11 @@ function versionOf(connection: Libsql.Database, file: string, migrations: readon
 }
 
 /** Changing the journal mode ignores the busy timeout, so processes that create the file together must retry. */
-async function useWriteAheadLog(connection: Libsql.Database): Promise<void> {
+async function enableWriteAheadLog(connection: Libsql.Database): Promise<void> {
   for (let waited = 0; ; waited += RETRY_MS) {
     try {
-      connection.exec("pragma journal_mode = wal; pragma synchronous = full");
+      // `LogFlusher` adds the one flush by which `full` differs from `normal`.
+      connection.exec("pragma journal_mode = wal; pragma synchronous = normal");
       return;
     } catch (error) {
       if (!isBusy(error) || waited >= BUSY_TIMEOUT_MS) throw error;

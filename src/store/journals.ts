@@ -11,15 +11,18 @@ export function createJournals({ read, write }: Database): Journals {
   const summaries = read.selectFrom("summaries");
   return {
     claim({ repo, number }: IssueRef): Promise<Claim> {
-      return write((db) =>
-        db
-          .insertInto("claims")
-          .values({ repo, number, epoch: 1 })
-          .onConflict((conflict) =>
-            conflict.columns(["repo", "number"]).doUpdateSet((eb) => ({ epoch: eb("claims.epoch", "+", 1) })),
-          )
-          .returningAll()
-          .executeTakeFirstOrThrow(),
+      // A claim only fences off other workers, and none of them outlives a power cut.
+      return write(
+        (db) =>
+          db
+            .insertInto("claims")
+            .values({ repo, number, epoch: 1 })
+            .onConflict((conflict) =>
+              conflict.columns(["repo", "number"]).doUpdateSet((eb) => ({ epoch: eb("claims.epoch", "+", 1) })),
+            )
+            .returningAll()
+            .executeTakeFirstOrThrow(),
+        { flush: false },
       );
     },
 

@@ -24,7 +24,7 @@ function adviceFor(error: unknown): string | undefined {
   if (/^SQLITE_(CORRUPT|NOTADB)/.test(code)) {
     return "The file is damaged. Restore it from a backup, or move it away to start with an empty one.";
   }
-  if (code.startsWith("SQLITE_IOERR")) return "Check that the disk is not full or failing, and try again.";
+  if (/^(SQLITE_IOERR|EIO$)/.test(code)) return "Check that the disk is not full or failing, and try again.";
   if (isBusy(error)) return "Another program is keeping it locked. End that program and try again.";
   // libsql gives no code when the file cannot be opened at all.
   const unopened = messageOf(error).includes("Unable to open connection");

@@ -1,6 +1,6 @@
-import { cp, mkdir, writeFile } from "node:fs/promises";
-import { dirname, join } from "node:path";
-import { erase } from "./files.ts";
+import { readFileSync, statSync, utimesSync } from "node:fs";
+import { join } from "node:path";
+import { writeFolder } from "./files.ts";
 import type { User } from "./user.ts";
 
 /** git tries every pattern on every file, so a long list would slow the agent's `git status`. */
@@ -18,11 +18,12 @@ interface AgentGit {
 }
 
 /** Writes the `.git` that agents and commands see, in place of the last one. The orchestrator never reads it. */
-export async function writeAgentGit(view: AgentGit): Promise<void> {
+export function writeAgentGit(view: AgentGit): void {
   const gitDir = join(view.directory, ".git");
   const { name, email } = view.user.identity;
   const hidden = view.hidden.slice(0, MAX_HIDDEN).map((path) => `/${path.replace(/[\\*?[ ]/g, "\\$&")}\n`);
   const files = {
+    index: readFileSync(view.index),
     HEAD: `ref: refs/heads/${view.branch}\n`,
     [`refs/heads/${view.branch}`]: `${view.commit}\n`,
     "objects/info/alternates": `${join(view.mirror, "objects")}\n`,
@@ -34,15 +35,10 @@ export async function writeAgentGit(view: AgentGit): Promise<void> {
       "[gc]\n\tauto = 0\n",
     ].join("\n"),
   };
-  await erase(gitDir);
-  await Promise.all(
-    Object.entries(files).map(async ([path, text]) => {
-      await mkdir(dirname(join(gitDir, path)), { recursive: true });
-      await writeFile(join(gitDir, path), text);
-    }),
-  );
+  writeFolder(gitDir, new Map(Object.entries(files).map(([path, content]) => [path, Buffer.from(content)])));
   // git goes by the index's own time to notice an edit made in the second of the checkout.
-  await cp(view.index, join(gitDir, "index"), { preserveTimestamps: true });
+  const { atime, mtime } = statSync(view.index);
+  utimesSync(join(gitDir, "index"), atime, mtime);
 }
 
 function quote(value: string): string {

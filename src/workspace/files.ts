@@ -1,22 +1,46 @@
 import { randomUUID } from "node:crypto";
-import { mkdir, readFile, rename, rm, writeFile } from "node:fs/promises";
+import { lstatSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 
-export async function readIfPresent(file: string): Promise<string | undefined> {
-  try {
-    return await readFile(file, "utf8");
-  } catch (error) {
-    if (error instanceof Error && "code" in error && error.code === "ENOENT") return undefined;
-    throw error;
+/**
+ * A crash leaves the old file or the new one. The draft's leading dot keeps git from taking it for a ref.
+ * It is synchronous since, for a small file, a trip through the thread pool costs more than the call.
+ */
+export function writeAtomically(file: string, text: string): void {
+  const draft = join(dirname(file), `.${randomUUID()}`);
+  mkdirSync(dirname(file), { recursive: true });
+  writeFileSync(draft, text);
+  renameSync(draft, file);
+}
+
+/** Makes the folder hold these files and nothing else, writing only those that differ. No link is followed or kept. */
+export function writeFolder(folder: string, files: ReadonlyMap<string, Buffer>): void {
+  const missing = new Map([...files].map(([path, content]) => [join(folder, path), content]));
+  const prune = (path: string): void => {
+    const found = lstatSync(path, { throwIfNoEntry: false });
+    const content = missing.get(path);
+    if (found?.isDirectory() && [...missing.keys()].some((file) => file.startsWith(`${path}/`))) {
+      for (const name of readdirSync(path)) prune(join(path, name));
+    } else if (found?.isFile() && found.nlink === 1 && found.size === content?.length && holds(path, content)) {
+      missing.delete(path);
+    } else {
+      rmSync(path, { recursive: true, force: true });
+    }
+  };
+  prune(folder);
+  for (const [path, content] of missing) {
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, content);
   }
 }
 
-/** A crash leaves the old file or the new one. The draft's leading dot keeps git from taking it for a ref. */
-export async function writeAtomically(file: string, text: string): Promise<void> {
-  const draft = join(dirname(file), `.${randomUUID()}`);
-  await mkdir(dirname(file), { recursive: true });
-  await writeFile(draft, text);
-  await rename(draft, file);
+function holds(file: string, content: Buffer): boolean {
+  try {
+    return readFileSync(file).equals(content);
+  } catch {
+    return false; // It has been made unreadable.
+  }
 }
 
 /** Deletes a file or folder, if it is there. A symbolic link is not followed. */

@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { readIfPresent, writeAtomically } from "./files.ts";
+import { readIfPresent } from "../process/paths.ts";
+import { writeAtomically } from "./files.ts";
 import { setupEditSchema } from "./setup-edits.ts";
 
 const recordSchema = z.object({
@@ -18,8 +19,8 @@ const recordSchema = z.object({
 export type WorkspaceRecord = z.infer<typeof recordSchema>;
 
 /** Undefined if it is missing or damaged: either way the workspace is made again. */
-export async function readRecord(file: string): Promise<WorkspaceRecord | undefined> {
-  const text = await readIfPresent(file);
+export function readRecord(file: string): WorkspaceRecord | undefined {
+  const text = readIfPresent(file);
   try {
     return text === undefined ? undefined : recordSchema.parse(JSON.parse(text));
   } catch {
@@ -27,6 +28,6 @@ export async function readRecord(file: string): Promise<WorkspaceRecord | undefi
   }
 }
 
-export function writeRecord(file: string, record: WorkspaceRecord): Promise<void> {
-  return writeAtomically(file, JSON.stringify(record));
+export function writeRecord(file: string, record: WorkspaceRecord): void {
+  writeAtomically(file, JSON.stringify(record));
 }

@@ -4,8 +4,9 @@ import { isAbsolute, join } from "node:path";
 import { messageOf, UserError } from "../domain/errors.ts";
 import { branchOf } from "../domain/stages.ts";
 import type { Heads } from "../ports/workspace.ts";
-import { type GitResult, git, QUIET_GIT } from "../process/git.ts";
-import { erase, readIfPresent } from "./files.ts";
+import { type GitResult, git, gitLine, QUIET_GIT } from "../process/git.ts";
+import { isAt, peekRef } from "../process/refs.ts";
+import { erase, writeAtomically } from "./files.ts";
 import type { Mirror } from "./mirror.ts";
 
 /** Asked afresh for each fetch and push, since a token can expire during a run. */
@@ -35,6 +36,7 @@ export class Remote {
   readonly #base: string;
   #last: Promise<unknown> = Promise.resolve();
   #next: Promise<void> | undefined;
+  #localGitDir: string | undefined;
 
   constructor(mirror: Mirror, address: RemoteAddress, base: string) {
     this.#mirror = mirror;
@@ -42,17 +44,11 @@ export class Remote {
     this.#base = base;
   }
 
-  /** One fetch runs at a time. Those who ask meanwhile share the next, so nobody gets news older than their question. */
   async fetch(issue: number): Promise<Heads> {
-    this.#next ??= this.#last.then(() => {
-      this.#next = undefined;
-      return this.#fetchAll();
-    });
-    this.#last = this.#next.catch(() => undefined);
-    await this.#next;
-    const [base, branch] = await Promise.all([this.#fetched("base"), this.#fetched(branchOf(issue))]);
-    if (!base) throw new UserError(`The branch "${this.#base}" could not be fetched. Check base_branch.`);
-    return { base, branch };
+    const heads = await this.#peek(issue);
+    if (!heads) return this.#fetchShared(issue);
+    if (this.#isTracked(issue, heads) || (await this.#inTurn(() => this.#track(issue, heads)))) return heads;
+    return this.#fetchShared(issue);
   }
 
   async push(issue: number, commit: string, expected: string | undefined): Promise<boolean> {
@@ -62,6 +58,54 @@ export class Remote {
     if (exitCode === 0) return true;
     if (stdout.includes("[rejected] (stale info)")) return false;
     throw new UserError(`The push of ${branchOf(issue)} was refused:\n${`${stdout}${stderr}`.trim()}`);
+  }
+
+  /** Where the branches are, if the forge is a folder on this machine whose refs can be read without git. */
+  async #peek(issue: number): Promise<Heads | undefined> {
+    const [{ url }] = await Promise.all([this.#address(), this.#mirror.ready()]);
+    if (!isAbsolute(url) || !existsSync(join(url, ".git"))) return undefined;
+    this.#localGitDir ??= await gitLine(["rev-parse", "--path-format=absolute", "--git-common-dir"], { cwd: url });
+    const base = peekRef(this.#localGitDir, `refs/heads/${this.#base}`);
+    const branch = peekRef(this.#localGitDir, `refs/heads/${branchOf(issue)}`);
+    if (base.kind !== "commit" || branch.kind === "unknown") return undefined;
+    return { base: base.commit, branch: branch.kind === "commit" ? branch.commit : undefined };
+  }
+
+  #isTracked(issue: number, { base, branch }: Heads): boolean {
+    const at = (name: string, commit: string): boolean => isAt(this.#mirror.path, `${FETCHED}/${name}`, commit);
+    return at("base", base) && (branch === undefined || at(branchOf(issue), branch));
+  }
+
+  /** Stands in for a fetch where the mirror has every object already, as after a push or a merge of our own. */
+  async #track(issue: number, heads: Heads): Promise<boolean> {
+    if (this.#isTracked(issue, heads)) return true;
+    const { base, branch } = heads;
+    const known = this.#fetched("base");
+    if (!known) return false;
+    // To have the commit is not enough: a fetch that was cut short may have left it without its files.
+    const walk = ["rev-list", "--quiet", "--objects", base, branch ?? base, `^${known}`, "--"];
+    if ((await this.#mirror.git(walk, { accept: [128] })).exitCode !== 0) return false;
+    if (base !== known) writeAtomically(join(this.#mirror.path, FETCHED, "base"), `${base}\n`);
+    if (branch) writeAtomically(join(this.#mirror.path, FETCHED, branchOf(issue)), `${branch}\n`);
+    return true;
+  }
+
+  #inTurn<T>(action: () => Promise<T>): Promise<T> {
+    const turn = this.#last.then(action);
+    this.#last = turn.catch(() => undefined);
+    return turn;
+  }
+
+  /** One fetch runs at a time. Those who ask meanwhile share the next, so nobody gets news older than their question. */
+  async #fetchShared(issue: number): Promise<Heads> {
+    this.#next ??= this.#inTurn(() => {
+      this.#next = undefined;
+      return this.#fetchAll();
+    });
+    await this.#next;
+    const [base, branch] = [this.#fetched("base"), this.#fetched(branchOf(issue))];
+    if (!base) throw new UserError(`The branch "${this.#base}" could not be fetched. Check base_branch.`);
+    return { base, branch };
   }
 
   async #fetchAll(): Promise<void> {
@@ -83,7 +127,8 @@ export class Remote {
     const local = isAbsolute(url) || url.startsWith("file://");
     const receiver = verb === "push" && local ? [`--receive-pack=${LOCAL_RECEIVER}`] : [];
     const args = [verb, ...flags, ...receiver, "--no-recurse-submodules", "--", url, ...refspecs];
-    return git(args, { gitDir: this.#mirror.path, config: TRANSFER, env, accept });
+    const shells = local ? this.#mirror.shells : undefined;
+    return git(args, { gitDir: this.#mirror.path, config: TRANSFER, env, accept, shells });
   }
 
   async #removeLocks(): Promise<void> {
@@ -93,11 +138,8 @@ export class Remote {
     await Promise.all([...locks, join(this.#mirror.path, "packed-refs.lock")].map(erase));
   }
 
-  /** Refs are plain files, unless someone has run `git gc` in the mirror. */
-  async #fetched(name: string): Promise<string | undefined> {
-    const ref = `${FETCHED}/${name}`;
-    const loose = await readIfPresent(join(this.#mirror.path, ref));
-    if (loose || !existsSync(join(this.#mirror.path, "packed-refs"))) return loose?.trim();
-    return (await this.#mirror.id(["rev-parse", "--verify", "--quiet", ref], { accept: [1] })) || undefined;
+  #fetched(name: string): string | undefined {
+    const found = peekRef(this.#mirror.path, `${FETCHED}/${name}`);
+    return found.kind === "commit" ? found.commit : undefined;
   }
 }

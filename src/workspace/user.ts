@@ -4,7 +4,8 @@ import { homedir } from "node:os";
 import { dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { UsageError } from "../domain/errors.ts";
 import { commitIdentity, gitLine, type Identity } from "../process/git.ts";
-import { erase, readIfPresent } from "./files.ts";
+import { readIfPresent } from "../process/paths.ts";
+import { erase } from "./files.ts";
 
 /** What workspaces take over from the user's checkout. */
 export interface User {
@@ -20,7 +21,7 @@ export async function readUser(checkout: string): Promise<User> {
     gitLine(["rev-parse", "--git-path", "info/exclude"], { cwd: checkout }),
   ]);
   const global = configured || join(process.env.XDG_CONFIG_HOME || join(homedir(), ".config"), "git", "ignore");
-  const lists = await Promise.all([global, local].map((file) => readIfPresent(resolve(checkout, file))));
+  const lists = [global, local].map((file) => readIfPresent(resolve(checkout, file)));
   return { identity, excludes: `${lists.join("\n")}\n` };
 }
 

@@ -1,4 +1,4 @@
-import { existsSync, realpathSync } from "node:fs";
+import { existsSync, realpathSync, rmSync } from "node:fs";
 import { rmdir } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
 import { messageOf } from "../domain/errors.ts";
@@ -28,7 +28,7 @@ async function run(tree: WorkTree, args: readonly string[], input?: string): Pro
 
 /** Only the worker that holds the issue uses its index, so a lock is stale, and a lost index is read from `source`. */
 async function withIndex<T>(tree: WorkTree, source: string, work: () => Promise<T>): Promise<T> {
-  await erase(`${tree.index}.lock`);
+  rmSync(`${tree.index}.lock`, { force: true });
   try {
     if (existsSync(tree.index)) return await work();
   } catch (error) {

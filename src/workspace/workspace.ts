@@ -1,11 +1,12 @@
-import { existsSync, lstatSync } from "node:fs";
-import { mkdir, mkdtemp, rename, writeFile } from "node:fs/promises";
+import { existsSync, lstatSync, mkdirSync } from "node:fs";
+import { mkdtemp, rename } from "node:fs/promises";
 import { join } from "node:path";
 import { UserError } from "../domain/errors.ts";
 import type { Settings } from "../domain/settings.ts";
 import { branchOf } from "../domain/stages.ts";
 import type { CommandResult, Workspace } from "../ports/workspace.ts";
 import type { Environment } from "../process/environment.ts";
+import { readIfPresent } from "../process/paths.ts";
 import type { Sandbox } from "../process/sandbox.ts";
 import { writeAgentGit } from "./agent-git.ts";
 import { runCommand } from "./command.ts";
@@ -58,17 +59,19 @@ export class IssueWorkspace implements Workspace {
 
   async checkout(commit: string): Promise<void> {
     const { mirror, checkout, copies } = this.#context;
-    const [user, found, committed] = await Promise.all([this.#context.user(), this.#read(), treeOf(mirror, commit)]);
+    const [user, committed] = await Promise.all([this.#context.user(), treeOf(mirror, commit)]);
+    const found = this.#read();
     if (!found) await this.#clear();
     const record = found ?? { made: [], edits: [], applied: [] };
-    await writeRecord(this.#record, { ...record, commit: undefined });
-    await Promise.all([mkdir(this.directory, { recursive: true }), writeFile(this.#tree.excludes, user.excludes)]);
+    writeRecord(this.#record, { ...record, commit: undefined });
+    mkdirSync(this.directory, { recursive: true });
+    if (readIfPresent(this.#tree.excludes) !== user.excludes) writeAtomically(this.#tree.excludes, user.excludes);
 
     const { tree, applied } = await applyEdits(mirror, committed, record.edits, this.#scratchIndex);
     await dropCopies(checkout, this.directory, copies);
     await (found ? reset(this.#tree, tree, this.#spared(record.made)) : populate(this.#tree, tree));
     await copyIn(checkout, this.directory, copies);
-    await writeAgentGit({
+    writeAgentGit({
       directory: this.directory,
       mirror: mirror.path,
       index: this.#tree.index,
@@ -77,15 +80,15 @@ export class IssueWorkspace implements Workspace {
       user,
       hidden: [...copies, ...record.made],
     });
-    await writeRecord(this.#record, { ...record, applied, commit });
+    writeRecord(this.#record, { ...record, applied, commit });
   }
 
   async commit(message: string, parents: readonly string[]): Promise<string> {
-    return this.#save(await this.#work(await this.#require()), message, parents);
+    return this.#save(await this.#work(this.#require()), message, parents);
   }
 
   async salvage(): Promise<string | undefined> {
-    const record = await this.#checkedOut();
+    const record = this.#checkedOut();
     if (!record) return undefined;
     const tree = await this.#work(record);
     if (tree === (await treeOf(this.#context.mirror, record.commit))) return undefined;
@@ -94,31 +97,31 @@ export class IssueWorkspace implements Workspace {
 
   async setup(commit: string, signal: AbortSignal): Promise<CommandResult> {
     if (this.#context.settings.setup_command === undefined) return { passed: true, output: "" };
-    const record = await this.#require();
+    const record = this.#require();
     if (record.setUpFor === commit) return { passed: true, output: "" };
 
     const before = await this.#work(record);
-    await writeRecord(this.#record, { ...record, commit: undefined, setUpFor: undefined });
+    writeRecord(this.#record, { ...record, commit: undefined, setUpFor: undefined });
     const result = await this.#run("setup_command", signal);
     const made = await untracked(this.#tree);
     const after = await snapshot(this.#tree, record.commit, this.#spared(made));
     const edits = await editsBetween(this.#context.mirror, before, after);
     const setUpFor = result.passed ? commit : undefined;
-    await writeRecord(this.#record, { commit: record.commit, setUpFor, made, edits, applied: edits });
+    writeRecord(this.#record, { commit: record.commit, setUpFor, made, edits, applied: edits });
     return result;
   }
 
   async check(signal: AbortSignal): Promise<CommandResult> {
-    await this.#require();
+    this.#require();
     return this.#run("check_command", signal);
   }
 
   async remove(): Promise<void> {
-    if (await this.#read()) {
+    if (this.#read()) {
       await this.salvage();
       await this.#run("teardown_command", new AbortController().signal);
       // A crash from here on must not leave deleted files to be salvaged as work.
-      await writeRecord(this.#record, { made: [], edits: [], applied: [] });
+      writeRecord(this.#record, { made: [], edits: [], applied: [] });
       await erase(this.directory);
     }
     await this.#clear();
@@ -135,7 +138,7 @@ export class IssueWorkspace implements Workspace {
     const { mirror } = this.#context;
     const { identity } = await this.#context.user();
     const commit = await commitTree(mirror, { tree, parents, message, identity });
-    await writeAtomically(join(mirror.path, "refs", "hydraflow", String(this.#issue), commit), `${commit}\n`);
+    writeAtomically(join(mirror.path, "refs", "hydraflow", String(this.#issue), commit), `${commit}\n`);
     return commit;
   }
 
@@ -155,18 +158,18 @@ export class IssueWorkspace implements Workspace {
     return runCommand({ name, issue: this.#issue, directory: this.directory, settings, env, sandbox, signal });
   }
 
-  async #read(): Promise<WorkspaceRecord | undefined> {
+  #read(): WorkspaceRecord | undefined {
     const isFolder = lstatSync(this.directory, { throwIfNoEntry: false })?.isDirectory();
     return isFolder ? readRecord(this.#record) : undefined;
   }
 
-  async #checkedOut(): Promise<CheckedOut | undefined> {
-    const record = await this.#read();
+  #checkedOut(): CheckedOut | undefined {
+    const record = this.#read();
     return record?.commit === undefined ? undefined : { ...record, commit: record.commit };
   }
 
-  async #require(): Promise<CheckedOut> {
-    const record = await this.#checkedOut();
+  #require(): CheckedOut {
+    const record = this.#checkedOut();
     if (record) return record;
     throw new UserError(`The workspace ${this.directory} was deleted while in use. The next attempt makes it again.`);
   }

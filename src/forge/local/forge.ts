@@ -1,7 +1,6 @@
 import type { PullRequest } from "../../domain/issue.ts";
 import type { Clock } from "../../ports/clock.ts";
 import type { Forge, MergeRequest, MergeResult, PullRequestText } from "../../ports/forge.ts";
-import { git } from "../../process/git.ts";
 import type { Database } from "../../store/database.ts";
 import { createIssueReader, OPERATOR } from "./issue-reader.ts";
 import { createIssueWriter } from "./issue-writer.ts";
@@ -40,7 +39,7 @@ export function createLocalForge({ database, repo, checkout, mirror, base, clock
     },
 
     async readPullRequest(number: number): Promise<PullRequest> {
-      return pullRequestOf((await pulls.read(number)).pull);
+      return pullRequestOf(await pulls.current(number));
     },
 
     async ensurePullRequest(branch: string, text: PullRequestText): Promise<PullRequest> {
@@ -55,7 +54,7 @@ export function createLocalForge({ database, repo, checkout, mirror, base, clock
       if (head?.commit !== commit || (await isInUse(repository, head))) return;
       // Status 1 means that the user has just moved or locked it, so it stays.
       await withNote(mirror, { branch }, () =>
-        git(["update-ref", "-d", `refs/heads/${branch}`, commit], { cwd: checkout, accept: [1] }),
+        repository.git(["update-ref", "-d", `refs/heads/${branch}`, commit], { accept: [1] }),
       );
     },
   };

@@ -1,9 +1,11 @@
 import type { MergeRequest } from "../../ports/forge.ts";
 import { git, gitLine, type Identity, identityEnvironment } from "../../process/git.ts";
+import type { ShellPool } from "../../process/shell.ts";
 
 /** Where and as whom commits are made. The same workshop and request always give the same commit. */
 export interface Workshop {
   mirror: string;
+  shells: ShellPool;
   identity: Identity;
   at: number;
 }
@@ -56,16 +58,16 @@ async function replay(
   return tip;
 }
 
-async function mergeTrees({ mirror }: Workshop, ours: string, theirs: string): Promise<MergedTree> {
+async function mergeTrees({ mirror, shells }: Workshop, ours: string, theirs: string): Promise<MergedTree> {
   const args = ["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", ours, theirs];
-  const { stdout, stderr, exitCode } = await git(args, { gitDir: mirror, accept: [1] });
+  const { stdout, stderr, exitCode } = await git(args, { gitDir: mirror, shells, accept: [1] });
   const [tree, ...conflicts] = stdout.split("\0").filter(Boolean);
   if (tree === undefined) throw new Error(`The mirror cannot merge ${theirs} into ${ours}: ${stderr.trim()}`);
   return { tree, clean: exitCode === 0, conflicts };
 }
 
 function commitTree(
-  { mirror, identity, at }: Workshop,
+  { mirror, shells, identity, at }: Workshop,
   tree: string,
   parents: readonly string[],
   message: string,
@@ -75,6 +77,7 @@ function commitTree(
   const date = `@${Math.floor(at / 1000)} +0000`;
   return gitLine(["commit-tree", tree, ...parents.flatMap((parent) => ["-p", parent])], {
     gitDir: mirror,
+    shells,
     input: `${message.replaceAll("\0", "").trim()}\n`,
     env: { ...identityEnvironment(identity), GIT_AUTHOR_DATE: date, GIT_COMMITTER_DATE: date, ...author },
   });

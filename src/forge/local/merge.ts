@@ -24,7 +24,12 @@ export async function merge(parts: Parts, request: MergeRequest): Promise<MergeR
   const obstacle = await obstacleTo(repository, branches.base);
   if (obstacle) return { kind: "refused", reason: obstacle };
 
-  const workshop = { mirror, identity: await repository.identity(), at: pull.merge_at ?? clock.now() };
+  const workshop = {
+    mirror,
+    shells: repository.shells,
+    identity: await repository.identity(),
+    at: pull.merge_at ?? clock.now(),
+  };
   const built = await buildMergeCommit(workshop, request, branches.base.tree);
   if (built.kind === "conflict") {
     const reason = `${pull.branch} conflicts with ${branches.base.name} in ${listed(built.files)}. Resolve that on the branch.`;
@@ -60,11 +65,11 @@ function outcomeOf({ pull }: Sighting): MergeResult {
 }
 
 /** Copies the commit's objects, and changes no ref. */
-async function fetchCommit({ root }: Repository, mirror: string, commit: string): Promise<void> {
+async function fetchCommit(repository: Repository, mirror: string, commit: string): Promise<void> {
   const flags = ["--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-recurse-submodules"];
   // Only protocol 2 serves a commit that no ref points at.
   const config = { "protocol.version": "2", "protocol.file.allow": "always", "fetch.writeCommitGraph": "false" };
-  await git(["fetch", ...flags, "--", mirror, commit], { cwd: root, config });
+  await repository.git(["fetch", ...flags, "--", mirror, commit], { config });
 }
 
 /** Moves the base, with its files where it is checked out. Returns the reason if git refuses. */

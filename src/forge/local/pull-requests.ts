@@ -17,6 +17,8 @@ export interface Sighting {
 /** Git holds the truth about an open pull request; its row is what was last seen there. */
 export interface PullRequests {
   read(number: number): Promise<Sighting>;
+  /** As `read`, without the branches, which spares a git process while neither has moved. */
+  current(number: number): Promise<PullRow>;
   latest(branch: string): Promise<PullRow | undefined>;
   open(branch: string, text: PullRequestText): Promise<PullRow>;
   /** Changes the pull request if it is still open, and returns it either way. */
@@ -67,8 +69,8 @@ export function createPullRequests({ read, write }: Database, repo: string, repo
   /** What has become of an open pull request, now that its branch or the base has moved. */
   async function stateOf(pull: PullRow, { head, base }: Branches): Promise<PullRow["state"]> {
     const commit = head?.commit ?? pull.head;
-    if (await contains(repository.root, base.commit, commit)) {
-      const discarded = commit !== pull.head && (await contains(repository.root, pull.base, commit));
+    if (await contains(repository, base.commit, commit)) {
+      const discarded = commit !== pull.head && (await contains(repository, pull.base, commit));
       return discarded ? "closed" : "merged";
     }
     const maybeSquashed = !head || (base.commit !== pull.base && !(await isOurMerge(base.commit)));
@@ -84,7 +86,7 @@ export function createPullRequests({ read, write }: Database, repo: string, repo
 
     // Read again: a merge records its commit before it moves the base, and may have done both since the first read.
     const { merge_commit } = await load(read, seen.number);
-    if (merge_commit !== null && (await contains(repository.root, base.commit, merge_commit))) {
+    if (merge_commit !== null && (await contains(repository, base.commit, merge_commit))) {
       return { pull: await update(seen.number, { state: "merged" }) };
     }
     const state = await stateOf(seen, branches);
@@ -97,13 +99,18 @@ export function createPullRequests({ read, write }: Database, repo: string, repo
     return pull.state === "open" ? { pull, branches } : { pull };
   }
 
+  async function upToDate(seen: PullRow): Promise<PullRow> {
+    return (await repository.standsAt(seen.branch, seen)) ? seen : (await refresh(seen)).pull;
+  }
+
   return {
     update,
+    current: async (number: number): Promise<PullRow> => upToDate(await load(read, number)),
     read: async (number: number): Promise<Sighting> => refresh(await load(read, number)),
 
     async latest(branch: string): Promise<PullRow | undefined> {
       const row = await loadLatest(read, branch);
-      return row && (await refresh(row)).pull;
+      return row && upToDate(row);
     },
 
     async open(branch: string, { title, body }: PullRequestText): Promise<PullRow> {

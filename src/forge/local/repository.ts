@@ -2,7 +2,9 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { UserError } from "../../domain/errors.ts";
-import { commitIdentity, git, gitLine, type Identity } from "../../process/git.ts";
+import { commitIdentity, type GitOptions, type GitResult, git, gitLine, type Identity } from "../../process/git.ts";
+import { isAt } from "../../process/refs.ts";
+import { ShellPool } from "../../process/shell.ts";
 
 export interface Branch {
   name: string;
@@ -26,6 +28,11 @@ export interface GitDirs {
 /** The user's own repository. */
 export interface Repository {
   root: string;
+  shells: ShellPool;
+  /** Runs git in the checkout. */
+  git(args: readonly string[], options?: GitOptions): Promise<GitResult>;
+  /** Whether that branch and the base are sure to be at these commits. It starts no process. */
+  standsAt(name: string, commits: { head: string; base: string }): Promise<boolean>;
   gitDirs(): Promise<GitDirs>;
   identity(): Promise<Identity>;
   /** That branch and the base, read with one git process. */
@@ -33,13 +40,22 @@ export interface Repository {
 }
 
 export function openRepository(root: string, baseName: () => Promise<string>): Repository {
+  const shells = new ShellPool();
+  const run: Repository["git"] = (args, options) => git(args, { ...options, cwd: root, shells });
+  const gitDirs = once(() => gitDirsOf(root));
   return {
     root,
-    gitDirs: once(() => gitDirsOf(root)),
+    shells,
+    git: run,
+    gitDirs,
+    async standsAt(name: string, { head, base }: { head: string; base: string }): Promise<boolean> {
+      const { common } = await gitDirs();
+      return isAt(common, `refs/heads/${name}`, head) && isAt(common, `refs/heads/${await baseName()}`, base);
+    },
     identity: once(() => commitIdentity(root)),
     async branches(name: string): Promise<Branches> {
       const wanted = await baseName();
-      const found = await readBranches(root, [name, wanted]);
+      const found = await readBranches(run, [name, wanted]);
       const base = found.find((branch) => branch.name === wanted);
       if (!base) throw new UserError(`The base branch ${wanted} is not in ${root}. Restore it, or set base_branch.`);
       return { head: found.find((branch) => branch.name === name), base };
@@ -53,9 +69,9 @@ export async function gitDirsOf(cwd: string): Promise<GitDirs> {
   return { own, common };
 }
 
-async function readBranches(cwd: string, names: readonly string[]): Promise<Branch[]> {
+async function readBranches(run: Repository["git"], names: readonly string[]): Promise<Branch[]> {
   const format = "--format=%(refname:lstrip=2)%00%(objectname)%00%(tree)%00%(worktreepath)%00";
-  const { stdout } = await git(["for-each-ref", format, ...names.map((name) => `refs/heads/${name}`)], { cwd });
+  const { stdout } = await run(["for-each-ref", format, ...names.map((name) => `refs/heads/${name}`)]);
   return stdout.split("\0\n").map((record) => {
     const [name = "", commit = "", tree = "", worktree] = record.split("\0");
     return { name, commit, tree, worktree: worktree || undefined };
@@ -63,9 +79,9 @@ async function readBranches(cwd: string, names: readonly string[]): Promise<Bran
 }
 
 /** Whether `commit` is in the history of `tip`. One that git has pruned is in no history. */
-export async function contains(cwd: string, tip: string, commit: string): Promise<boolean> {
+export async function contains(repository: Repository, tip: string, commit: string): Promise<boolean> {
   if (tip === commit) return true;
-  const { exitCode, stderr } = await git(["merge-base", "--is-ancestor", commit, tip], { cwd, accept: [1, 128] });
+  const { exitCode, stderr } = await repository.git(["merge-base", "--is-ancestor", commit, tip], { accept: [1, 128] });
   if (exitCode === 128 && !stderr.includes("Not a valid commit name")) {
     throw new UserError(`git merge-base failed: ${stderr.trim()}`);
   }
