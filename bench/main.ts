@@ -1,13 +1,33 @@
 // `npm run bench [-- NAME…]` runs the scenarios named, or all, and exits 1 if a target is missed.
 import { messageOf } from "../src/domain/errors.ts";
 import { agentOutput } from "./agent-output.ts";
+import { board } from "./board.ts";
 import { clearIssue } from "./clear-issue.ts";
+import { endurance, footprint } from "./footprint.ts";
+import { history } from "./history.ts";
 import { idle } from "./idle.ts";
+import { handOver, reply } from "./latency.ts";
 import type { Measurement } from "./scenario.ts";
 import { slowAgents } from "./slow-agents.ts";
+import { backlog, largeRepository, throughput } from "./throughput.ts";
 import { waiting } from "./waiting.ts";
 
-const SCENARIOS = [idle, waiting, clearIssue, slowAgents, agentOutput];
+const SCENARIOS = [
+  throughput,
+  backlog,
+  largeRepository,
+  handOver,
+  reply,
+  history,
+  footprint,
+  endurance,
+  idle,
+  waiting,
+  clearIssue,
+  slowAgents,
+  agentOutput,
+  board,
+];
 
 function report({ what, value, atMost, details = [] }: Measurement) {
   const missed = atMost !== undefined && value > atMost;
