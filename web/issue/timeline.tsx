@@ -17,10 +17,15 @@ export function Timeline({ story }: Pick<IssueDetail["explanation"], "story">): 
         {keyed(story.filter(({ at }) => dayOf(at) === day)).map(([key, { at, text }]) => (
           <li key={key}>
             <time dateTime={at}>{TIME.format(new Date(at))}</time>
-            <p>{text}</p>
+            <p>{withCode(text)}</p>
           </li>
         ))}
       </ol>
     </section>
   ));
+}
+
+/** The story's lines are cut short, so they are not whole Markdown. Only code spans are set apart. */
+function withCode(text: string): ReactNode {
+  return keyed(text.split(/`([^`]+)`/)).map(([index, part]) => (index % 2 ? <code key={index}>{part}</code> : part));
 }

@@ -94,7 +94,7 @@ function Lines({ lines }: { lines: readonly StoredLine[] | undefined }): ReactNo
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: a pane that scrolls must be reachable by keyboard. */}
       <div ref={pane} role="log" aria-live="off" aria-label="Transcript" tabIndex={0} onScroll={onScroll}>
         {start > 0 && <Button onClick={() => turnTo(start - WINDOW / 2)}>Earlier lines ({start})</Button>}
-        {total === 0 && <p className="muted">{lines ? "This run has printed nothing." : "Loading…"}</p>}
+        {total === 0 && <p className="muted">{lines ? "Nothing printed so far." : "Loading…"}</p>}
         {lines?.slice(start, start + WINDOW).map((line) => (
           <Line key={line.id} {...line} />
         ))}
