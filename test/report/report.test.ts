@@ -138,6 +138,14 @@ test("a route-back counts against the first pass, not against the research that 
   ]);
 });
 
+test("an issue that is still queued for its first implement run is no evidence against route-backs", () => {
+  const queued = history({ at: NOON });
+  queued.triage(9);
+  queued.gate();
+  queued.plan();
+  expect(reportOf([queued]).gate.routes.direct).toMatchObject({ issues: 1, routed_back: { of: 0 } });
+});
+
 test("only a person's choice counts as taking the recommendation", () => {
   const { gate } = reportOf([
     answered({ kind: "choice", option: 0 }),

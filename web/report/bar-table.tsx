@@ -29,9 +29,11 @@ export function BarTable({ table: { title, note, columns, rows } }: { table: Tab
                 <td>
                   <div className="bar-table-bar">
                     <span>{first}</span>
-                    <svg aria-hidden="true" height="8">
-                      <rect width={`${(100 * (size ?? 0)) / largest}%`} height="8" rx="2" />
-                    </svg>
+                    {size !== undefined && (
+                      <svg aria-hidden="true" height="8">
+                        <rect width={`${(100 * size) / largest}%`} height="8" rx="2" />
+                      </svg>
+                    )}
                   </div>
                 </td>
                 {others.map((cell, index) => (

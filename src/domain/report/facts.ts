@@ -34,7 +34,6 @@ export function factsOf(entries: readonly Entry[]): IssueFacts {
   let state = fold([]);
   let firstGated: IssueState | undefined;
   let helped = false;
-  let implemented = false;
 
   for (const entry of entries) {
     const { at, event } = entry;
@@ -46,11 +45,11 @@ export function factsOf(entries: readonly Entry[]): IssueFacts {
     }
     helped ||= isHelp(event, state);
     state = fold([entry], state);
-    implemented ||= state.place === "implement";
   }
 
   const outcome = outcomeOf(state);
   const runs = state.runs.filter((run) => run.end?.result.kind !== "unavailable");
+  const implemented = runs.some(({ role, end }) => role === "implement" && end?.result.kind === "answer");
   const routedBack = state.routeBacks.length > 0;
   const mergedByPerson = outcome === "merged" && !entries.some(({ event }) => event.type === "merging");
   return {

@@ -102,7 +102,7 @@ function routes({ routes: { direct, researched, asked } }: GateReport): Table {
   return {
     title: "What the gate decided",
     note:
-      "By first planning pass. Route-backs are of issues that got past planning, costs of merged ones. " +
+      "By first planning pass. Route-backs are of issues whose plan was tried, costs of merged ones. " +
       "The gate sends vaguer issues to research, so a gap between groups does not show what research caused.",
     columns: ["Route", ...GROUP_COLUMNS],
     rows: Object.entries(groups).map(([name, group]) => ({ cells: [name, ...groupCells(group)], size: group.issues })),

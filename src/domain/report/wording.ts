@@ -4,7 +4,7 @@ import { type Cost, ENOUGH, type Share } from "./statistics.ts";
 
 export const NOTHING = "–";
 const FEW = "*";
-export const FEW_NOTE = `${FEW} Fewer than ${ENOUGH} cases: too few to conclude anything.`;
+export const FEW_NOTE = `${FEW} marks a figure from fewer than ${ENOUGH} cases: too few to conclude anything.`;
 
 /** Marks a figure that rests on too few cases. */
 export function flagged(figure: string, cases: number): string {
