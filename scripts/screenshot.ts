@@ -27,7 +27,7 @@ const demo = execa(process.execPath, ["dist/cli/main.js", "demo"], {
 try {
   const link = await linkIn(demo.stderr);
   demo.stderr.resume();
-  const page = await browser.newPage({ viewport: { width: 1280, height: 400 }, deviceScaleFactor: 2 });
+  const page = await browser.newPage({ viewport: { width: 1280, height: 320 }, deviceScaleFactor: 2 });
   page.setDefaultTimeout(120_000);
   await page.goto(link);
   await page.getByRole("link", { name: "Inbox 1" }).waitFor();

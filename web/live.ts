@@ -1,6 +1,7 @@
 import { type QueryClient, useQueryClient } from "@tanstack/react-query";
 import { useEffect, useState } from "react";
 import type { Board, Card, Overview } from "../src/app/board.ts";
+import type { InboxItem } from "../src/app/inbox.ts";
 import { issueKey } from "./components/format.ts";
 
 export type Connection = "connecting" | "live" | "reconnecting";
@@ -56,7 +57,7 @@ function connect(client: QueryClient, report: (connection: Connection) => void):
       for (const { repo, number } of cards.values()) {
         void client.invalidateQueries({ queryKey: ["issue", repo, number] });
       }
-      inboxBehind ||= cards.size > 0;
+      inboxBehind ||= mayChangeInbox(client, cards);
       cards.clear();
       overview = undefined;
     }
@@ -74,6 +75,13 @@ function connect(client: QueryClient, report: (connection: Connection) => void):
     clearTimeout(retry);
     clearInterval(batches);
   };
+}
+
+function mayChangeInbox(client: QueryClient, changes: ReadonlyMap<string, Card>): boolean {
+  const inbox = client.getQueryState<{ items: InboxItem[] }>(["inbox"]);
+  if (!inbox?.data || inbox.fetchStatus !== "idle") return changes.size > 0;
+  const listed = inbox.data.items.some((item) => changes.has(issueKey(item)));
+  return listed || [...changes.values()].some((card) => card.waiting);
 }
 
 function patched(board: Board, changes: ReadonlyMap<string, Card>, overview: Overview | undefined): Board {

@@ -40,10 +40,12 @@ export const IssueCard = memo(function IssueCard({ card, showRepo }: IssueCardPr
   );
 });
 
-function Step({ card }: { card: Card }): ReactElement | null {
+function Step({ card }: { card: Card }): ReactElement {
   const { activity, waiting, children } = card;
   const lane = laneOf(card);
-  if (lane === "merged") return null;
+  if (lane === "merged") {
+    return <p className="issue-card-meta">Took {duration((card.finishedAt ?? card.updatedAt) - card.startedAt)}</p>;
+  }
   if (lane === "closed") {
     return <p className="issue-card-meta">{card.state === "closed" ? "Not merged" : "Taken out of the pipeline"}</p>;
   }
@@ -69,11 +71,5 @@ function Step({ card }: { card: Card }): ReactElement | null {
 
 function Time({ card }: { card: Card }): ReactElement {
   if (card.activity && !card.waiting) return <Elapsed since={card.activity.since} />;
-  const at = card.finishedAt ?? card.updatedAt;
-  return (
-    <span>
-      <Ago at={at} />
-      {card.stage === "merged" && ` · took ${duration(at - card.startedAt)}`}
-    </span>
-  );
+  return <Ago at={card.finishedAt ?? card.updatedAt} />;
 }

@@ -21,7 +21,9 @@ export function RequestActions({ item, disabled, onSend }: RequestActionsProps):
   const replies = actions.includes("reply");
   const writes = replies || actions.includes("steer");
   const prompt = promptFor(item);
-  const look = (action: string): "primary" | "default" => (actions[0] === action ? "primary" : "default");
+  // Once something is written, the button that sends it leads: the others would leave it behind.
+  const leading = text.trim() ? "reply" : actions[0];
+  const look = (action: string): "primary" | "default" => (leading === action ? "primary" : "default");
   const submit = (event: SyntheticEvent): void => {
     event.preventDefault();
     if (!disabled && text.trim()) onSend(replies ? text : `/steer ${text}`);

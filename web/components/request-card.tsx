@@ -11,6 +11,9 @@ import { RequestActions } from "./request-actions.tsx";
 import { WaitBadge } from "./wait-badge.tsx";
 import "./request-card.css";
 
+/** It is there to make the forge notify someone, and says nothing here. */
+const OPENING_MENTION = /^@\S+ /;
+
 interface RequestCardProps {
   item: InboxItem;
   /** Names the issue, where the page around it does not. */
@@ -43,7 +46,7 @@ function Request({ item }: { item: InboxItem }): ReactElement {
   return (
     <>
       <div className={question ? "request-question" : undefined}>
-        <Markdown>{question?.text ?? item.message ?? item.detail}</Markdown>
+        <Markdown>{question?.text ?? item.message?.replace(OPENING_MENTION, "") ?? item.detail}</Markdown>
       </div>
       {answer.isSuccess ? (
         <Sent body={answer.variables} onMore={answer.reset} />

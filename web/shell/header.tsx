@@ -76,12 +76,12 @@ function Spend({ overview: { spentTodayUsd, dailyBudgetUsd } }: { overview: Over
   const unpriced = useBoard().data?.cards.filter(
     (card) => card.updatedAt >= dayStart && (card.unpricedTokens > 0 || (card.costUsd === null && hasEndedRun(card))),
   ).length;
-  const known = spentTodayUsd > 0 ? `at least ${dollars(spentTodayUsd)}` : "unknown";
   const gap = unpriced ? ` Runs on ${plural(unpriced, "issue")} reported no cost.` : "";
+  if (unpriced && spentTodayUsd === 0) return <span title={gap}>Today's cost is unknown</span>;
   return (
     <span className="spend" title={`What agents reported since midnight UTC.${gap}`}>
       <span>
-        Today <strong>{unpriced ? known : dollars(spentTodayUsd)}</strong> of {dollars(dailyBudgetUsd)}
+        Today <strong>{`${unpriced ? "at least " : ""}${dollars(spentTodayUsd)}`}</strong> of {dollars(dailyBudgetUsd)}
       </span>
       <progress aria-label="Share of today's budget spent" value={spentTodayUsd} max={dailyBudgetUsd} />
     </span>
