@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { LRUCache } from "lru-cache";
 import { type GitOptions, type GitResult, git } from "../process/git.ts";
 import { ShellPool } from "../process/shell.ts";
+import { erase } from "./files.ts";
 
 /** With no configuration but the mirror's own, no attribute in the repository can name a program to run. */
 const UNCONFIGURED = { GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1", GIT_ATTR_NOSYSTEM: "1" };
@@ -64,6 +65,8 @@ export class Mirror {
   async #create(): Promise<void> {
     this.#facts.clear();
     await mkdir(this.path, { recursive: true });
+    // A `git init` that was killed leaves a lock that would fail every later one.
+    await Promise.all(["config.lock", "HEAD.lock"].map((name) => erase(join(this.path, name))));
     // Refs are read and written as plain files.
     const env = { ...UNCONFIGURED, GIT_DEFAULT_REF_FORMAT: "files", GIT_DEFAULT_HASH: "sha1" };
     await git(["init", "--quiet", "--bare", "--template="], { cwd: this.path, env });
