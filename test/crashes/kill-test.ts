@@ -47,7 +47,7 @@ async function start(site: Site, aim: Aim | undefined) {
   let killedAt: number | undefined;
   const kill = () => {
     if (killedAt || child.pid === undefined || child.exitCode !== null) return;
-    if (aim?.powerCut) cutPower(child.pid);
+    if (aim?.powerCut) cutPower(child.pid, site.env.HOME);
     else child.kill("SIGKILL");
     killedAt = Date.now();
     log(`--- killed: ${JSON.stringify(aim)}`);

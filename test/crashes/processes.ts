@@ -17,13 +17,15 @@ export function signal(pid: number, name: NodeJS.Signals) {
 }
 
 /** Freezes the process and all below it before it kills any, so that none outlives another to tidy up. */
-export function cutPower(root: number) {
+export function cutPower(root: number, home: string) {
   const frozen = [root];
   for (const pid of frozen) {
     signal(pid, "SIGSTOP");
     frozen.push(...readProc(`${pid}/task/${pid}/children`).split(" ").filter(Boolean).map(Number));
   }
   for (const pid of frozen) signal(pid, "SIGKILL");
+  // Those whose parent had already ended.
+  for (const { pid } of processesOf(home)) signal(pid, "SIGKILL");
 }
 
 /** The live processes with this `HOME`, which all that the product starts inherits. */

@@ -42,6 +42,7 @@ const QUOTA = 5000;
 export function createTraffic(site: Site) {
   const requests: LoggedRequest[] = [];
   const faults: Fault[] = [];
+  const hooks: ((request: LoggedRequest) => void)[] = [];
   const history = new Map<string, Reply[]>();
   const quotas = new Map<string, { used: number; reset: number }>();
   const seconds = () => Math.ceil(site.now() / 1000);
@@ -100,6 +101,7 @@ export function createTraffic(site: Site) {
     const counted = reply.status !== 304 && reply.status !== 401 && request.path !== "/rate_limit";
     if (counted) quota.used += 1;
     requests.push({ ...request, status: reply.status, counted });
+    for (const hook of hooks) hook(request);
     if (!fault && take("drop", request)) return undefined;
     const limits = { limit: QUOTA, remaining: Math.max(0, QUOTA - quota.used), ...quota, resource };
     const limitHeaders = Object.entries(limits).map(([name, value]) => [`x-ratelimit-${name}`, String(value)]);
@@ -110,6 +112,8 @@ export function createTraffic(site: Site) {
   const controls = {
     /** Every request to the API, in order. Empty it with `requests.length = 0`. */
     requests,
+    /** Calls `hook` when a request has had its effect, before the reply is sent. */
+    onRequest: (hook: (request: LoggedRequest) => void) => void hooks.push(hook),
     /** Answers with an error, and does nothing. */
     fail: (match: Match, failure: Failure) =>
       void faults.push({ kind: "fail", match, times: failure.times ?? 1, failure }),
