@@ -21,6 +21,12 @@ export function summaryOf(fields: Partial<Summary> = {}): Summary {
     startedAt: 1,
     updatedAt: 1,
     finishedAt: null,
+    children: [],
+    parent: null,
+    pullRequest: null,
+    restsAt: null,
+    unpricedTokens: 0,
+    vouched: true,
     ...fields,
   };
 }
