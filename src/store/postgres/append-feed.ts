@@ -1,0 +1,102 @@
+import pg from "pg";
+import { z } from "zod";
+import { messageOf } from "../../domain/errors.ts";
+import type { IssueRef } from "../../domain/issue.ts";
+import { decode } from "../tables.ts";
+import { clientConfig, type Surroundings } from "./connections.ts";
+import type { Server } from "./errors.ts";
+import { APPENDS_CHANNEL } from "./migrate.ts";
+
+const RECONNECT_MS = 500;
+/** A connection that only listens would never notice that the network has dropped it. */
+const PING_MS = 10_000;
+/** Allows for the clocks of other machines, by which issues are dated. */
+const SKEW_MS = 300_000;
+
+const issueSchema = z.object({ repo: z.string(), number: z.number() });
+
+/**
+ * Tells of appends by any process. Postgres keeps no notifications for a listener that is away, so after a
+ * reconnection it tells of every issue that may have changed.
+ */
+export class AppendFeed {
+  readonly #server: Server;
+  readonly #surroundings: Surroundings;
+  readonly #listeners = new Set<(issue: IssueRef) => void>();
+  #client: pg.Client | undefined;
+  #cancelTimer: (() => void) | undefined;
+  #heardAt: number;
+
+  constructor(server: Server, surroundings: Surroundings) {
+    this.#server = server;
+    this.#surroundings = surroundings;
+    this.#heardAt = surroundings.clock.now();
+  }
+
+  subscribe(listener: (issue: IssueRef) => void): () => void {
+    this.#listeners.add(listener);
+    return () => void this.#listeners.delete(listener);
+  }
+
+  /** Resolves after the first try. If that fails, more follow until `close`. */
+  async connect(): Promise<void> {
+    const client = new pg.Client(clientConfig(this.#server, PING_MS));
+    this.#client = client;
+    client.on("error", () => this.#replace(client));
+    client.on("notification", ({ payload = "" }) => this.#tell(() => decode(issueSchema, payload)));
+    try {
+      await client.connect();
+      await client.query(`listen ${APPENDS_CHANNEL}`);
+      if (this.#listeners.size > 0) await this.#catchUp(client);
+      this.#watch(client);
+    } catch {
+      this.#replace(client);
+    }
+  }
+
+  async close(): Promise<void> {
+    const client = this.#client;
+    this.#client = undefined;
+    this.#listeners.clear();
+    this.#cancelTimer?.();
+    await client?.end();
+  }
+
+  async #catchUp(client: pg.Client): Promise<void> {
+    const { rows } = await client.query(
+      "select repo, number from summaries where finished_at is null or finished_at >= $1",
+      [this.#heardAt - SKEW_MS],
+    );
+    for (const row of rows) this.#tell(() => issueSchema.parse(row));
+  }
+
+  #watch(client: pg.Client): void {
+    if (client !== this.#client) return;
+    const { clock } = this.#surroundings;
+    this.#heardAt = clock.now();
+    this.#cancelTimer = clock.after(PING_MS, () =>
+      client.query("select 1").then(
+        () => this.#watch(client),
+        () => this.#replace(client),
+      ),
+    );
+  }
+
+  #replace(client: pg.Client): void {
+    if (client !== this.#client) return;
+    this.#client = undefined;
+    this.#cancelTimer?.();
+    void client.end();
+    this.#cancelTimer = this.#surroundings.clock.after(RECONNECT_MS, () => void this.connect());
+  }
+
+  #tell(issue: () => IssueRef): void {
+    for (const listener of this.#listeners) {
+      try {
+        listener(issue());
+      } catch (error) {
+        this.#surroundings.log.error(`News of an append was not passed on: ${messageOf(error)}`);
+      }
+    }
+  }
+}

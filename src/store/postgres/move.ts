@@ -1,0 +1,134 @@
+import { type Kysely, type RawBuilder, sql } from "kysely";
+import { UserError } from "../../domain/errors.ts";
+import type { Database } from "../database.ts";
+import { batches, decodeText, type Tables } from "../tables.ts";
+import type { Surroundings } from "./connections.ts";
+import { openPostgres } from "./database.ts";
+import { serverAt } from "./errors.ts";
+
+const PAGE = 200;
+
+/** The tables that hold a repository's state, each with its key. Claims stay behind: none outlives its process. */
+const KEYS = {
+  summaries: ["repo", "number"],
+  entries: ["repo", "number", "seq"],
+  spending: ["repo", "number", "seq"],
+  transcripts: ["repo", "number", "id"],
+} as const;
+type Table = keyof typeof KEYS;
+
+export interface Move {
+  from: Database;
+  url: string;
+  repos: readonly string[];
+  /** What the markers in the moved issues' comments say. */
+  installation: string;
+}
+
+export interface Moved {
+  /** Host, port and name. */
+  database: string;
+  rows: Record<Table | "pauses" | "facts", number>;
+}
+
+interface Copy extends Pick<Move, "repos" | "installation"> {
+  source: Kysely<Tables>;
+  target: Kysely<Tables>;
+  database: string;
+}
+
+/** Copies the repositories' state into Postgres in one transaction. It only reads `from`. */
+export async function moveToPostgres({ from, url, ...what }: Move, surroundings: Surroundings): Promise<Moved> {
+  const server = serverAt(url);
+  const postgres = await openPostgres(server, surroundings);
+  try {
+    return await postgres.write(async (target) => {
+      const copy: Copy = { ...what, source: from.read, target, database: server.name };
+      await sql`select pg_advisory_xact_lock(hashtextextended('hydraflow moves', 0))`.execute(target);
+      await refuseClash(copy);
+      const rows = {
+        summaries: await copyTable(copy, "summaries"),
+        entries: await copyTable(copy, "entries"),
+        spending: await copyTable(copy, "spending"),
+        transcripts: await copyTable(copy, "transcripts"),
+        pauses: await copyPauses(copy),
+        facts: await copyFacts(copy),
+      };
+      return { database: server.name, rows };
+    });
+  } finally {
+    await postgres.close();
+  }
+}
+
+async function refuseClash({ target, repos, installation, database }: Copy): Promise<void> {
+  const present = (await target.selectFrom("summaries").select("repo").distinct().execute()).map(({ repo }) => repo);
+  const clashing = repos.filter((repo) => present.includes(repo));
+  if (clashing.length > 0) {
+    throw new UserError(
+      `Postgres at ${database} already has journals for ${clashing.join(", ")}, so nothing was moved. ` +
+        "If they are not from an earlier move, point database_url at an empty database.",
+    );
+  }
+  const fact = await target.selectFrom("facts").select("value").where("key", "=", "installation").executeTakeFirst();
+  if (present.length > 0 && fact && decodeText(fact.value) !== installation) {
+    throw new UserError(
+      `Postgres at ${database} holds the journals of another installation, whose fleet would take these issues for ` +
+        "someone else's and leave them alone. Nothing was moved. Point database_url at an empty database.",
+    );
+  }
+}
+
+/** Page by page, since transcripts can be larger than memory. */
+async function copyTable({ source, target, repos }: Copy, table: Table): Promise<number> {
+  const key = sql.join(KEYS[table].map((column) => sql.ref(column)));
+  const chosen = sql`from ${sql.table(table)} where repo in (${sql.join(repos)})`;
+  for (let rest: RawBuilder<unknown> = sql``; ; ) {
+    const page = sql<Record<string, unknown>>`select * ${chosen} ${rest} order by ${key} limit ${PAGE}`;
+    const { rows } = await page.execute(source);
+    const last = rows.at(-1);
+    if (!last) break;
+    await target.insertInto(table).values(rows).execute();
+    rest = sql`and (${key}) > (${sql.join(KEYS[table].map((column) => last[column]))})`;
+  }
+  const count = sql<{ count: number }>`select count(*) as count ${chosen}`;
+  const [here, there] = [await count.execute(source), await count.execute(target)];
+  return verified(table, here.rows[0]?.count ?? 0, there.rows[0]?.count ?? 0);
+}
+
+/** A pause that Postgres has already stays as it is. */
+async function copyPauses({ source, target }: Copy): Promise<number> {
+  const pauses = await source.selectFrom("pauses").selectAll().execute();
+  for (const batch of batches(pauses)) {
+    await target
+      .insertInto("pauses")
+      .values(batch)
+      .onConflict((conflict) => conflict.doNothing())
+      .execute();
+  }
+  const scopes = new Set((await target.selectFrom("pauses").select("scope").execute()).map(({ scope }) => scope));
+  return verified("pauses", pauses.length, pauses.filter(({ scope }) => scopes.has(scope)).length);
+}
+
+async function copyFacts({ source, target, installation }: Copy): Promise<number> {
+  const facts = await source.selectFrom("facts").selectAll().execute();
+  // Any command that has opened the empty database may have given it an installation of its own.
+  await target.deleteFrom("facts").where("key", "=", "installation").execute();
+  for (const batch of batches([{ key: "installation", value: JSON.stringify(installation) }, ...facts])) {
+    await target
+      .insertInto("facts")
+      .values(batch)
+      .onConflict((conflict) => conflict.doNothing())
+      .execute();
+  }
+  const keys = new Set((await target.selectFrom("facts").select("key").execute()).map(({ key }) => key));
+  return verified("facts", facts.length, facts.filter(({ key }) => keys.has(key)).length);
+}
+
+function verified(table: string, expected: number, found: number): number {
+  if (found === expected) return found;
+  throw new UserError(
+    `SQLite has ${expected} rows of ${table}, but Postgres would have ${found}, so nothing was moved. ` +
+      "Stop everything that uses either of them, and try again.",
+  );
+}
