@@ -99,7 +99,7 @@ async function createRig(folder: string, { files = 20, agent = INSTANT_AGENT }: 
       return { cpuMs: (user + system) / 1000, megabytes: rss / 2 ** 20 };
     }
     try {
-      await until(() => log.includes("Listening on"));
+      await until(() => log.includes("http://127.0.0.1:"));
       return await use({ until, sample });
     } finally {
       running.kill("SIGTERM");
