@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { execa } from "execa";
 import { type Browser, chromium } from "playwright-core";
-import { openProject } from "../src/app/project.ts";
+import { openProject } from "../src/app/installation.ts";
 import { CHROMIUM, findProgram } from "../test/support/programs.ts";
 import { seed } from "../test/support/seed.ts";
 import { type LocalRig, median, timed, withLocalForge } from "./local-rig.ts";

@@ -2,6 +2,7 @@ import { earliestStage } from "../domain/labels.ts";
 import { dayOf } from "../domain/spending.ts";
 import type { Summary } from "../domain/summary.ts";
 import type { SummaryRow } from "../ports/store.ts";
+import { gather, type Installation } from "./installation.ts";
 import type { Project } from "./project.ts";
 import { waitByLabel } from "./status.ts";
 
@@ -26,15 +27,19 @@ export interface Board {
 const WEEK_MS = 7 * 86_400_000;
 const FINISHED_SHOWN = 50;
 const RESULTS = 50;
+const FORGE_PATIENCE_MS = 700;
 
-export async function board(project: Project): Promise<Board> {
-  const { name, store, settings, clock } = project;
-  const rows = await store.journals.summaries(name, clock.now() - WEEK_MS, FINISHED_SHOWN);
+export async function board(installation: Installation): Promise<Board> {
   return {
-    repos: [{ name, forge: settings.forge.kind }],
-    cards: [...rows.map(cardOf), ...(await unseen(project, rows))],
-    overview: await overview(project),
+    repos: installation.projects.map(({ name, settings }) => ({ name, forge: settings.forge.kind })),
+    cards: await gather(installation, cardsOf),
+    overview: await overview(installation),
   };
+}
+
+export async function cardsOf(project: Project): Promise<Card[]> {
+  const rows = await project.store.journals.summaries(project.name, project.clock.now() - WEEK_MS, FINISHED_SHOWN);
+  return [...rows.map(cardOf), ...(await unseen(project, rows))];
 }
 
 export function cardOf({ holdsPullRequest: _held, restsAt: _rests, vouched: _vouched, ...card }: SummaryRow): Card {
@@ -44,7 +49,9 @@ export function cardOf({ holdsPullRequest: _held, restsAt: _rests, vouched: _vou
 /** Issues that were already waiting for a person when they were first seen have a label, and no journal. */
 async function unseen({ name: repo, forge, settings, clock }: Project, rows: readonly SummaryRow[]): Promise<Card[]> {
   const known = new Set(rows.map(({ number }) => number));
-  const open = forge.server ? await forge.listIssues(clock.now()).catch(() => []) : [];
+  // A forge that is slow or down must not keep the board from loading.
+  const patience = new Promise<[]>((resolve) => clock.after(FORGE_PATIENCE_MS, () => resolve([])));
+  const open = forge.server ? await Promise.race([forge.listIssues(clock.now()).catch(() => []), patience]) : [];
   return open.flatMap(({ number, title, state, labels, updatedAt }) => {
     const stage = earliestStage(settings.label_prefix, labels) ?? null;
     const waiting: Summary["waiting"] = waitByLabel(stage, false);
@@ -69,7 +76,11 @@ async function unseen({ name: repo, forge, settings, clock }: Project, rows: rea
   });
 }
 
-export async function overview({ store, settings, clock }: Project): Promise<Overview> {
+export async function overview({
+  store,
+  settings,
+  clock,
+}: Pick<Project, "store" | "settings" | "clock">): Promise<Overview> {
   const day = dayOf(clock.now());
   const spentTodayUsd = await store.journals.spentSince(day.start);
   const dailyBudgetUsd = settings.max_daily_cost_usd;

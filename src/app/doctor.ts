@@ -1,14 +1,15 @@
+import { resolve } from "node:path";
 import { loadSettings } from "../config/load.ts";
 import { messageOf, UsageError } from "../domain/errors.ts";
-import type { Settings } from "../domain/settings.ts";
+import { repositoriesOf, type Settings } from "../domain/settings.ts";
 import type { Diagnosis } from "../ports/forge-server.ts";
 import { assertGitVersion } from "../process/git.ts";
 import { assertUsable, currentBranch, findCheckout, originOf } from "../workspace/checkout.ts";
 import { systemClock } from "./clock.ts";
 import { parseOrigin } from "./detect-forge.ts";
 import { checkAgents } from "./doctor-agents.ts";
-import { connectRemote } from "./forges.ts";
-import type { ProjectOptions } from "./project.ts";
+import { connectRemote, withOwnToken } from "./forges.ts";
+import type { InstallationOptions } from "./installation.ts";
 import { diagnoseSandbox } from "./sandbox.ts";
 
 export interface Examination {
@@ -17,7 +18,7 @@ export interface Examination {
   findings: readonly Diagnosis[];
 }
 
-interface Context extends Pick<ProjectOptions, "env" | "log"> {
+interface Context extends Pick<InstallationOptions, "env" | "log"> {
   root: string;
   settings: Settings;
 }
@@ -37,7 +38,7 @@ const CHECKS: readonly (readonly [subject: string, check: Check])[] = [
 /** Waiting out a rate limit would look like a hang. */
 const FORGE_PATIENCE_MS = 30_000;
 
-interface DoctorOptions extends ProjectOptions {
+interface DoctorOptions extends InstallationOptions {
   /** Also run the commands and the agents, until this signal stops them. */
   deep?: AbortSignal;
 }
@@ -49,16 +50,29 @@ export async function doctor({ cwd, env: given, configFile, repo, log, deep }: D
     const { root } = await findCheckout(cwd);
     subject = "settings";
     const { settings, warnings, env } = await loadSettings({ root, configFile, env: given });
-    const named = settings.forge.repo;
-    if (repo !== undefined && named !== undefined && repo.toLowerCase() !== named.toLowerCase()) {
-      throw new UsageError(`There is no repository named "${repo}" here. This one is "${named}".`);
+    const findings = settingsFindings(warnings);
+    for (const { name, settings: own } of chosen(repositoriesOf(settings), repo)) {
+      const context = { root: resolve(root, own.forge.path ?? ""), settings: own, env: withOwnToken(env, own), log };
+      const found = await runChecks(context);
+      if (deep) found.push(...(await checkDeeply(context, found, deep)));
+      findings.push(
+        ...found.map((finding) => (name ? { ...finding, subject: `${name} ${finding.subject}` } : finding)),
+      );
     }
-    const findings = [...settingsFindings(warnings), ...(await runChecks({ root, settings, env, log }))];
-    if (deep) findings.push(...(await checkDeeply({ root, settings, env, log }, findings, deep)));
     return { verdict: findings.some(({ level }) => level === "problem") ? "problems" : "ready", findings };
   } catch (error) {
     return { verdict: error instanceof UsageError ? "unusable" : "problems", findings: [problemOf(subject, error)] };
   }
+}
+
+/** A lone local forge's name is in the state, which is not opened here, so any name will do for it. */
+function chosen(all: ReturnType<typeof repositoriesOf>, repo: string | undefined): ReturnType<typeof repositoriesOf> {
+  if (repo === undefined) return all;
+  const found = all.filter(
+    ({ name, settings }) => (name ?? settings.forge.repo ?? repo).toLowerCase() === repo.toLowerCase(),
+  );
+  if (found.length === 0) throw new UsageError(`There is no repository named "${repo}" in the settings.`);
+  return found;
 }
 
 async function runChecks(context: Context): Promise<Diagnosis[]> {

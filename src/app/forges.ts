@@ -2,20 +2,26 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { UsageError } from "../domain/errors.ts";
 import type { Settings } from "../domain/settings.ts";
-import { createLocalForge } from "../forge/local/forge.ts";
-import { REMOTE_FORGES, type RemoteOptions } from "../forge/remote.ts";
+import { type RateBudgets, REMOTE_FORGES, type RemoteOptions } from "../forge/remote.ts";
 import type { Forge } from "../ports/forge.ts";
 import type { Store } from "../ports/store.ts";
 import type { Database } from "../store/database.ts";
 import { currentBranch } from "../workspace/checkout.ts";
 import { projectName } from "./home.ts";
 
-type RemoteContext = Pick<RemoteOptions, "env" | "log" | "clock" | "signal"> & { settings: Settings };
+type RemoteContext = Pick<RemoteOptions, "env" | "log" | "clock" | "signal"> & {
+  settings: Settings;
+  /** Shared by the repositories of one process, so that those on one token keep to one rate budget. */
+  budgets?: RateBudgets;
+};
 
-interface Context extends RemoteContext {
+export interface ForgeContext extends RemoteContext {
+  /** Set for an entry of `repos`. */
+  name?: string;
   checkout: { root: string; gitDir: string };
   home: string;
-  database: Database;
+  /** Absent in a fleet. */
+  database: Database | undefined;
   store: Store;
 }
 
@@ -28,7 +34,7 @@ interface Connection {
 }
 
 /** The forge that the settings name. Each has folders of its own, since their issue numbers overlap. */
-export async function connectForge(context: Context): Promise<Connection> {
+export async function connectForge(context: ForgeContext): Promise<Connection> {
   const { settings, home } = context;
   const folders = (name: string): Pick<Connection, "mirror" | "workspaces"> => ({
     mirror: join(home, name, "mirror.git"),
@@ -37,28 +43,46 @@ export async function connectForge(context: Context): Promise<Connection> {
   const remote = await connectRemote(context);
   if (remote?.server) {
     const { server } = remote;
-    const name = settings.forge.repo ?? "";
+    const name = context.name ?? settings.forge.repo ?? "";
     const base = async (): Promise<string> => settings.base_branch ?? server.defaultBranch();
     return { name, forge: remote, base, ...folders(`${settings.forge.kind}-${name.replace("/", "+")}`) };
   }
 
   const { database, clock, checkout } = context;
-  const [name, base, place] = [await localName(context), await localBase(context), folders("local")];
+  if (!database) throw new Error("The local forge needs SQLite.");
+  const { createLocalForge } = await import("../forge/local/forge.ts");
+  const [name, base] = [context.name ?? (await localName(context)), await localBase(context)];
+  const place = folders(context.name === undefined ? "local" : `local-${name.replace("/", "+")}`);
   const forge = createLocalForge({ database, repo: name, checkout: checkout.root, mirror: place.mirror, base, clock });
   return { name, forge, base, ...place };
 }
 
 /** Undefined where the settings name the local forge. It touches no state, and makes no request. */
-export async function connectRemote({ settings, env, log, clock, signal }: RemoteContext): Promise<Forge | undefined> {
+export async function connectRemote({
+  settings,
+  env,
+  log,
+  clock,
+  signal,
+  budgets,
+}: RemoteContext): Promise<Forge | undefined> {
   const { kind, repo = "", api_url: apiUrl } = settings.forge;
   if (kind === "local") return undefined;
   const { createForge } = await REMOTE_FORGES[kind]();
   const { base_branch: baseBranch, label_prefix: labelPrefix } = settings;
-  return createForge({ repo, apiUrl, baseBranch, labelPrefix, env, log, clock, signal });
+  return createForge({ repo, apiUrl, baseBranch, labelPrefix, env, log, clock, signal }, budgets);
+}
+
+/** With `forge.token_env`, that variable alone says who the pipeline is on this forge. */
+export function withOwnToken(env: RemoteOptions["env"], { forge }: Settings): RemoteOptions["env"] {
+  if (forge.token_env === undefined) return env;
+  const token = env[forge.token_env];
+  if (!token) throw new UsageError(`${forge.token_env} is not set, and should hold the token for ${forge.repo}.`);
+  return { ...env, HYDRAFLOW_TOKEN: token, HYDRAFLOW_APP_ID: undefined, HYDRAFLOW_APP_KEY: undefined };
 }
 
 /** The name is remembered, so that issues follow a checkout that is moved. They never go to a different project. */
-async function localName({ store, home, checkout }: Context): Promise<string> {
+async function localName({ store, home, checkout }: ForgeContext): Promise<string> {
   const first = await store.remember("checkout", checkout.gitDir);
   if (first !== checkout.gitDir && existsSync(first)) {
     throw new UsageError(`${home} holds the state of ${first}. Give this project a HYDRAFLOW_HOME of its own.`);
@@ -67,11 +91,12 @@ async function localName({ store, home, checkout }: Context): Promise<string> {
 }
 
 /** The branch that was checked out at first use, so that switching branches later does not redirect merges. */
-async function localBase({ store, checkout, settings }: Context): Promise<Connection["base"]> {
-  let base = settings.base_branch ?? (await store.recall("base"));
+async function localBase({ name, store, checkout, settings }: ForgeContext): Promise<Connection["base"]> {
+  const key = name === undefined ? "base" : `base:${name}`;
+  let base = settings.base_branch ?? (await store.recall(key));
   if (base === undefined) {
     const branch = await currentBranch(checkout.root);
-    base = branch && (await store.remember("base", branch));
+    base = branch && (await store.remember(key, branch));
   }
   return async () => {
     if (base) return base;

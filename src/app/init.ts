@@ -10,7 +10,7 @@ import { currentBranch, findCheckout, originOf } from "../workspace/checkout.ts"
 import { type Commands, detectCommands } from "./detect-commands.ts";
 import { detectForge, parseOrigin } from "./detect-forge.ts";
 import { findProgram } from "./detect-program.ts";
-import type { ProjectOptions } from "./project.ts";
+import type { InstallationOptions } from "./installation.ts";
 
 export interface Detected extends Commands {
   forge: ForgeSettings;
@@ -22,7 +22,7 @@ export interface Detected extends Commands {
 
 export type Choices = Pick<Settings, "merge" | "max_daily_cost_usd">;
 
-interface InitOptions extends Pick<ProjectOptions, "cwd" | "env" | "configFile"> {
+interface InitOptions extends Pick<InstallationOptions, "cwd" | "env" | "configFile"> {
   /** Gives undefined to leave without writing. */
   choose(detected: Detected, suggested: Choices): Promise<Choices | undefined>;
 }

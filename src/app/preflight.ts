@@ -1,4 +1,3 @@
-import { messageOf } from "../domain/errors.ts";
 import type { Repository } from "../ports/workspace.ts";
 import { assertUsable, originOf } from "../workspace/checkout.ts";
 import type { Project } from "./project.ts";
@@ -7,14 +6,12 @@ import type { Project } from "./project.ts";
 export async function preflight(project: Project): Promise<Repository> {
   const { root, forge, settings, log } = project;
   if (forge.server) {
-    await forge.prepare?.().catch((error: unknown) => log.warn(`The labels could not be created: ${messageOf(error)}`));
     const repository = await project.openRepository();
     await repository.assertSupported((await repository.fetch(0)).base);
     return repository;
   }
 
   await assertUsable(root, await project.base());
-  await forge.prepare?.().catch((error: unknown) => log.warn(`Could not tidy up after a crash: ${messageOf(error)}`));
   if (!settings.check_command) log.warn("No check_command is set, so changes will merge on review alone.");
   if (/(^|[/@.])github\.com[:/]/.test((await originOf(root)) ?? "")) {
     log.warn("Using the local forge, though `origin` is on GitHub. `hydraflow init` sets up GitHub issues instead.");

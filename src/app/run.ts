@@ -1,103 +1,145 @@
-import { createAgent } from "../agents/index.ts";
-import { agentSettingsFor, type Settings } from "../domain/settings.ts";
+import { randomBytes } from "node:crypto";
+import { UsageError } from "../domain/errors.ts";
+import type { Settings } from "../domain/settings.ts";
 import { tell } from "../domain/story.ts";
-import { type Summary, summarise } from "../domain/summary.ts";
-import { advance } from "../pipeline/advance.ts";
-import type { Pipeline } from "../pipeline/pipeline.ts";
-import { Watcher } from "../pipeline/watcher.ts";
+import { summarise } from "../domain/summary.ts";
 import type { WebhookHint } from "../ports/forge-server.ts";
-import { InProcessScheduler, type Limits } from "../scheduler/in-process.ts";
+import type { Limits, Scheduler } from "../ports/scheduler.ts";
+import type { SummaryRow } from "../ports/store.ts";
+import { InProcessScheduler } from "../scheduler/in-process.ts";
 import { lockRun } from "../store/run-lock.ts";
-import { startCleanUp, withIssue } from "./clean-up.ts";
+import { Engine } from "./engine.ts";
 import { installationOf } from "./home.ts";
-import { postNotification } from "./notifier.ts";
-import { preflight } from "./preflight.ts";
+import type { Installation } from "./installation.ts";
 import type { Project } from "./project.ts";
-import { watchSecrets } from "./secrets.ts";
-
-export interface Progress {
-  number: number;
-  summary: Summary;
-  /** What just happened, in plain words. */
-  lines: readonly string[];
-}
 
 export interface RunningPipeline {
   /** Resolves once nothing can move without a person or an outside event. */
   idle(): Promise<void>;
-  /** Looks at once at what a webhook names. */
+  /** Looks at once at what a webhook names. `repo` is the project's name. */
   hint(hint: WebhookHint): Promise<void>;
+  /** Takes no new step, and resolves when those under way have ended. */
+  drain(): Promise<void>;
   /** Stops the runs under way, keeping their work. */
   stop(): Promise<void>;
 }
 
 export interface RunOptions {
-  onProgress(progress: Progress): void;
+  /** `lines` say what just happened, in plain words. There are none for what happened on another machine. */
+  onProgress(summary: SummaryRow, lines: readonly string[]): void;
   /** Take issues that another installation has begun. */
   takeOver?: boolean;
+  /** Only work, for a fleet in which another process watches. */
+  worker?: boolean;
 }
 
 const LOCAL_POLL_MS = 200;
+/** Polls take at most 400 of the 900 requests a minute that GitHub allows one token. */
+const GITHUB_POLL_GAP_MS = 150;
 const IDLE_HORIZON_MS = 60_000;
 
-export async function startPipeline(
-  project: Project,
-  { onProgress, takeOver = false }: RunOptions,
-): Promise<RunningPipeline> {
-  const { name: repo, settings, forge, store, clock, log, env } = project;
-  const unlock = await lockRun(project.home);
-  const repository = await preflight(project);
-  const sandbox = await project.sandbox();
-  await endTimedPauses(project);
-
-  const scheduler = new InProcessScheduler(clock, limitsOf(settings));
-  const notifyUrl = settings.notify_url;
-  const owned = new Set<number>();
-  const pipeline: Pipeline = {
-    ...{ repo, settings, forge, repository, store, clock, log },
-    installation: installationOf(project.home),
-    agentFor: (role) => createAgent(agentSettingsFor(settings, role), { settings, env, sandbox }),
-    secrets: watchSecrets(project),
-    notify: notifyUrl === undefined ? undefined : (text) => postNotification(notifyUrl, text),
-    pollMs: forge.server ? settings.poll_interval * 1000 : LOCAL_POLL_MS,
-    mayTakeOver: (number) => takeOver && !owned.has(number),
-    onOwned: (number) => void (takeOver && owned.add(number)),
-    onRead: (issue) => watcher.noteRead(issue),
-    backlog: () => watcher.openIssues(),
-    wake: (number) => scheduler.wake({ repo, number }),
-    onAppend: (number, entries, state) =>
-      onProgress({ number, summary: summarise(state), lines: entries.flatMap((entry) => tell(entry, state) ?? []) }),
-  };
-  const watcher = new Watcher(pipeline);
-  await watcher.start();
-  scheduler.start((job) => withIssue(pipeline, job.issue.number, () => advance(pipeline, job)));
-  const cleanUp = startCleanUp(pipeline, project.folders);
+export async function startPipeline(installation: Installation, options: RunOptions): Promise<RunningPipeline> {
+  const { fleet, store, home } = installation;
+  if (options.worker && !fleet)
+    throw new UsageError("A worker takes its steps from Postgres. Set database_url, or use `run`.");
+  const unlock = await lockRun(home);
+  if (!fleet) await endTimedPauses(installation);
+  const scheduler = await openScheduler(installation);
+  const engines = await createEngines(installation, scheduler, options);
+  const all = [...engines.values()];
+  const stopHearing = options.worker
+    ? undefined
+    : fleet?.onAppend(async (issue) => {
+        const summary = engines.has(issue.repo) && (await store.journals.summary(issue).catch(() => undefined));
+        if (summary) options.onProgress(summary, []);
+      });
 
   let stopped = false;
-  return {
-    hint: (hint: WebhookHint): Promise<void> => watcher.hint(hint),
-    idle: async (): Promise<void> => {
-      do await scheduler.idle(IDLE_HORIZON_MS);
-      while (!stopped && (await watcher.poll()));
-      await cleanUp.idle();
-    },
-    stop: async (): Promise<void> => {
-      stopped = true;
-      project.interrupt();
-      await Promise.all([watcher.stop(), scheduler.stop(), cleanUp.stop()]);
-      unlock();
-    },
+  const stop = async (): Promise<void> => {
+    stopped = true;
+    stopHearing?.();
+    installation.interrupt();
+    await Promise.all([scheduler.stop(), ...all.map((engine) => engine.stop())]);
+    unlock();
   };
+  const watching = await startWatching(all, options).catch((error: unknown) =>
+    stop().then(() => Promise.reject(error)),
+  );
+  scheduler.start(async (job) => (await engines.get(job.issue.repo)?.advance(job)) ?? { kind: "rest" });
+
+  const anyChange = async (): Promise<boolean> =>
+    (await Promise.all(all.map(({ watcher }) => watcher?.poll().catch(() => false)))).includes(true);
+  return {
+    hint: async (hint: WebhookHint): Promise<void> => engines.get(hint.repo)?.watcher?.hint(hint),
+    idle: async (): Promise<void> => {
+      await Promise.all(watching);
+      do await scheduler.idle(IDLE_HORIZON_MS);
+      while (!stopped && (await anyChange()));
+      await Promise.all(all.map((engine) => engine.idle()));
+    },
+    drain: () => scheduler.drain(),
+    stop,
+  };
+}
+
+/** A lone repository that cannot work ends the command. Among several, each is fetched when it first has work. */
+async function startWatching(engines: readonly Engine[], { worker }: RunOptions): Promise<readonly Promise<void>[]> {
+  const [only, another] = engines;
+  if (!only || another) return worker ? [] : engines.map((engine) => engine.keepWatching());
+  await only.ready();
+  if (!worker) await only.watch();
+  return [];
+}
+
+async function createEngines(
+  { projects, fleet, store, home }: Installation,
+  scheduler: Scheduler,
+  { onProgress, takeOver = false, worker }: RunOptions,
+): Promise<Map<string, Engine>> {
+  const installation = fleet
+    ? await store.remember("installation", randomBytes(5).toString("hex"))
+    : installationOf(home);
+  const engineOf = (project: Project): Engine => {
+    const repo = project.name;
+    return new Engine(project, {
+      ...{ installation, takeOver, watches: !worker },
+      pollMs: pollInterval(project, projects),
+      wake: (number, priority) => scheduler.wake({ repo, number }, priority),
+      onAppend: (number, entries, state) =>
+        onProgress(
+          { repo, number, ...summarise(state) },
+          entries.flatMap((entry) => tell(entry, state) ?? []),
+        ),
+    });
+  };
+  return new Map(projects.map((project) => [project.name, engineOf(project)]));
+}
+
+function pollInterval({ settings }: Project, all: readonly Project[]): number {
+  const { kind, token_env: token } = settings.forge;
+  if (kind === "local") return LOCAL_POLL_MS;
+  const onToken = all.filter(({ settings: { forge } }) => forge.kind === "github" && forge.token_env === token).length;
+  return Math.max(settings.poll_interval * 1000, kind === "github" ? onToken * GITHUB_POLL_GAP_MS : 0);
+}
+
+async function openScheduler({ settings, projects, fleet, clock, log }: Installation): Promise<Scheduler> {
+  const limits: Limits = {
+    ...limitsOf(settings, Math.min(projects.length, settings.max_concurrent_runs)),
+    repos: new Map(projects.map((project) => [project.name, limitsOf(project.settings, 1)])),
+  };
+  if (!fleet) return new InProcessScheduler(clock, limits);
+  const { openFleetScheduler } = await import("../scheduler/fleet/index.ts");
+  return openFleetScheduler(fleet.url, { limits, repos: projects.map(({ name }) => name), clock, log });
+}
+
+function limitsOf(settings: Settings, merge: number): Limits {
+  const { max_triagers: triage, max_planners: plan, max_workers: implement, max_reviewers: review } = settings;
+  return { lanes: { triage, plan, implement, review, merge }, runs: settings.max_concurrent_runs };
 }
 
 /** Whoever starts `run` again has most likely mended the key or the command, so it is tried at once. */
-async function endTimedPauses({ store }: Project): Promise<void> {
+async function endTimedPauses({ store }: Installation): Promise<void> {
   for (const { scope, until } of await store.pauses.list()) {
     if (until !== undefined) await store.pauses.clear(scope);
   }
-}
-
-function limitsOf(settings: Settings): Limits {
-  const { max_triagers: triage, max_planners: plan, max_workers: implement, max_reviewers: review } = settings;
-  return { lanes: { triage, plan, implement, review, merge: 1 }, runs: settings.max_concurrent_runs };
 }

@@ -20,7 +20,7 @@ export function watchSecrets({ env, settings, forge, clock }: Project): () => re
         : [],
     ),
   );
-  if (settings.notify_url) known.add(settings.notify_url);
+  for (const url of [settings.notify_url, settings.database_url]) if (url) known.add(url);
   const home = env.HOME ?? "/";
   const logins = [
     join(env.CLAUDE_CONFIG_DIR ?? join(home, ".claude"), ".credentials.json"),

@@ -2,6 +2,7 @@ import { earliestStage } from "../domain/labels.ts";
 import { isWorkStage, type Stage } from "../domain/stages.ts";
 import type { Summary } from "../domain/summary.ts";
 import { GLOBAL_PAUSE, isPaused } from "../pipeline/global-pause.ts";
+import { gather, type Installation } from "./installation.ts";
 import type { Project } from "./project.ts";
 
 export interface StatusRow {
@@ -19,6 +20,13 @@ export interface StatusRow {
 }
 
 const DAY_MS = 86_400_000;
+
+export async function statusOfAll(
+  installation: Installation,
+  options: { all: boolean },
+): Promise<{ issues: StatusRow[] }> {
+  return { issues: await gather(installation, async (project) => (await status(project, options)).issues) };
+}
 
 /** The forge has the last word on title, state and labels, so this is right also while `run` is not running. */
 export async function status(project: Project, { all }: { all: boolean }): Promise<{ issues: StatusRow[] }> {

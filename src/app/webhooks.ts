@@ -4,7 +4,7 @@ import type { Project } from "./project.ts";
 import type { RunningPipeline } from "./run.ts";
 
 export interface WebhookTarget {
-  project: Pick<Project, "name" | "settings" | "env">;
+  installation: Pick<Project, "env"> & { projects: readonly Pick<Project, "name" | "settings">[] };
   hint: RunningPipeline["hint"];
 }
 
@@ -16,16 +16,18 @@ export function webhookSecret({ env }: Pick<Project, "env">): string | undefined
 
 /** Verifies a delivery and wakes the issues that it names. A repeated or late one costs only a look. */
 export async function receiveWebhook(
-  { project, hint }: WebhookTarget,
+  { installation, hint }: WebhookTarget,
   kind: keyof typeof REMOTE_FORGES,
   delivery: Parameters<WebhookReader>[0],
 ): Promise<Receipt> {
-  const secret = webhookSecret(project);
+  const secret = webhookSecret(installation);
   if (secret === undefined) return "no_secret";
   const { readWebhook } = await REMOTE_FORGES[kind]();
   const read = readWebhook(delivery, secret);
   if (read === "forged" || read === "ignored") return read;
-  if (kind !== project.settings.forge.kind || read.repo.toLowerCase() !== project.name.toLowerCase()) return "ignored";
-  await hint(read);
-  return "accepted";
+  const named = installation.projects.filter(
+    ({ settings: { forge } }) => forge.kind === kind && forge.repo?.toLowerCase() === read.repo.toLowerCase(),
+  );
+  for (const { name } of named) await hint({ ...read, repo: name });
+  return named.length > 0 ? "accepted" : "ignored";
 }

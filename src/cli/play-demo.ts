@@ -1,8 +1,9 @@
 import type { Card } from "../app/board.ts";
 import { type Explanation, explain } from "../app/explain.ts";
 import { type InboxItem, inbox } from "../app/inbox.ts";
+import { openInstallation, projectNamed } from "../app/installation.ts";
 import { commentOn, fileIssues } from "../app/issues.ts";
-import { openProject, type Project } from "../app/project.ts";
+import type { Project } from "../app/project.ts";
 import { createSample, type Sample } from "../demo/sample.ts";
 import { SCRIPT } from "../demo/script.ts";
 import { UserError } from "../domain/errors.ts";
@@ -42,7 +43,8 @@ export async function playDemo({ once = false, dir }: DemoOptions): Promise<void
 
 async function workOn(sample: Sample, display: Display, once: boolean, signal: AbortSignal): Promise<Explanation[]> {
   const { checkout, env } = sample;
-  const project = await openProject({ cwd: checkout, env, log: display.log });
+  const installation = await openInstallation({ cwd: checkout, env, log: display.log });
+  const project = projectNamed(installation, undefined);
   try {
     const numbers = await fileIssues(
       project,
@@ -66,7 +68,7 @@ async function workOn(sample: Sample, display: Display, once: boolean, signal: A
         for (const { number } of questions) prompts.set(number, answered);
         const { walkInbox } = await import("./walk-inbox.ts");
         const closing = AbortSignal.any([signal, answered.signal]);
-        const { posted, cancelled } = await display.standAside(() => walkInbox(project, questions, closing));
+        const { posted, cancelled } = await display.standAside(() => walkInbox(installation, questions, closing));
         if (answered.signal.aborted) {
           if (cancelled) display.log.info("The question was answered elsewhere, so the demo goes on.");
           return true;
@@ -78,7 +80,7 @@ async function workOn(sample: Sample, display: Display, once: boolean, signal: A
       display.print(howToAnswer(checkout, questions, process.stderr));
       return false;
     };
-    await watch(project, {
+    await watch(installation, {
       display,
       signal: AbortSignal.any([signal, quit.signal]),
       untilIdle: once,
@@ -88,7 +90,7 @@ async function workOn(sample: Sample, display: Display, once: boolean, signal: A
     });
     return await Promise.all(numbers.map((number) => explain(project, number)));
   } finally {
-    await project.close();
+    await installation.close();
   }
 }
 

@@ -8,10 +8,12 @@ import { addInbox } from "./commands/inbox.ts";
 import { addInit } from "./commands/init.ts";
 import { addIssue } from "./commands/issue.ts";
 import { addLogs } from "./commands/logs.ts";
+import { addMigrateDb } from "./commands/migrate-db.ts";
 import { addPause, addResume } from "./commands/pause.ts";
 import { addReport } from "./commands/report.ts";
 import { addRun } from "./commands/run.ts";
 import { addStatus } from "./commands/status.ts";
+import { addWorker } from "./commands/worker.ts";
 import { examples } from "./options.ts";
 import { printable } from "./terminal.ts";
 
@@ -41,6 +43,7 @@ export function createProgram(): Command {
     addInit,
     addDoctor,
     addRun,
+    addWorker,
     addPause,
     addResume,
     addIssue,
@@ -50,6 +53,7 @@ export function createProgram(): Command {
     addLogs,
     addDiff,
     addReport,
+    addMigrateDb,
   ];
   for (const add of commands) add(program);
   addSharedOptions(program, "hydraflow");

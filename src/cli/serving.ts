@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import type { Feed } from "../app/feed.ts";
-import type { Project } from "../app/project.ts";
+import type { Installation } from "../app/installation.ts";
 import type { RunningPipeline } from "../app/run.ts";
 import { webhookSecret } from "../app/webhooks.ts";
 import type { RunningServer } from "../server/serve.ts";
@@ -14,22 +14,26 @@ const DEFAULT_PORT = 5556;
 
 /** Starts the HTTP server, unless it would have nothing to do. */
 export async function startServing(
-  project: Project,
+  installation: Installation,
   { hint, feed }: { hint: RunningPipeline["hint"]; feed: Feed },
   { port, dashboard }: ServingOptions,
 ): Promise<RunningServer | undefined> {
-  const webhooks = webhookSecret(project) !== undefined;
+  const webhooks = webhookSecret(installation) !== undefined;
   if (!dashboard && !webhooks) return undefined;
   const { serve } = await import("../server/serve.ts");
-  const chosen = project.env.HYDRAFLOW_DASHBOARD_TOKEN?.trim();
+  const chosen = installation.env.HYDRAFLOW_DASHBOARD_TOKEN?.trim();
   const token = chosen || randomBytes(16).toString("hex");
-  const context = { project, hint, dashboard: dashboard ? { project, feed, token } : undefined };
+  const context = { installation, hint, dashboard: dashboard ? { installation, feed, token } : undefined };
   const server = await serve(context, { port: port ?? DEFAULT_PORT, orAnother: port === undefined });
-  const { kind } = project.settings.forge;
+  const kinds = new Set(
+    installation.projects.flatMap(({ settings, forge }) => (forge.server ? settings.forge.kind : [])),
+  );
+  const paths = [...kinds].map((kind) => `/webhooks/${kind}`).join(" and ");
   if (webhooks) {
-    project.log.info(`Listening on ${server.url}${kind === "local" ? "" : `, with webhooks at /webhooks/${kind}`}.`);
+    installation.log.info(`Listening on ${server.url}${paths && `, with webhooks at ${paths}`}.`);
   }
   // A token that outlives this run stays out of the log.
-  if (dashboard) project.log.info(`Dashboard: ${server.url}/?token=${chosen ? "$HYDRAFLOW_DASHBOARD_TOKEN" : token}`);
+  if (dashboard)
+    installation.log.info(`Dashboard: ${server.url}/?token=${chosen ? "$HYDRAFLOW_DASHBOARD_TOKEN" : token}`);
   return server;
 }

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { cancel, intro, log, outro, select, text } from "@clack/prompts";
 import { type InboxItem, inbox } from "../app/inbox.ts";
+import { type Installation, projectNamed } from "../app/installation.ts";
 import { commentOn } from "../app/issues.ts";
 import type { Project } from "../app/project.ts";
 import { WORK_STAGES } from "../domain/stages.ts";
@@ -24,7 +25,7 @@ const SKIP: Choice = { label: "Skip", react: () => "skip" };
 
 /** Asks about each unanswered item in turn, and posts each answer as it is given. */
 export async function walkInbox(
-  project: Project,
+  installation: Installation,
   items: readonly InboxItem[],
   signal?: AbortSignal,
 ): Promise<{ posted: number; cancelled: boolean }> {
@@ -32,12 +33,12 @@ export async function walkInbox(
   let posted = 0;
   intro(`${counted(open.length, "issue")} ${open.length === 1 ? "waits" : "wait"} for you`);
   for (const item of open) {
-    const reaction = await askAbout(item, signal);
+    const reaction = await askAbout(item, installation.projects.length > 1, signal);
     if (reaction === "cancel") {
       cancel(`Nothing was posted on #${item.number}.`);
       return { posted, cancelled: true };
     }
-    if (reaction !== "skip" && (await post(project, item, reaction.comment))) posted++;
+    if (reaction !== "skip" && (await post(projectNamed(installation, item.repo), item, reaction.comment))) posted++;
   }
   outro(posted === 0 ? "Nothing was posted." : `${counted(posted, "answer")} posted.`);
   return { posted, cancelled: false };
@@ -55,10 +56,10 @@ async function post(project: Project, item: InboxItem, comment: string): Promise
   return true;
 }
 
-async function askAbout(item: InboxItem, signal: AbortSignal | undefined): Promise<Reaction> {
+async function askAbout(item: InboxItem, several: boolean, signal: AbortSignal | undefined): Promise<Reaction> {
   const paint = painterFor(process.stdout);
   const width = widthOf(process.stdout) - MARGIN;
-  log.step(`${hang("", itemHeading(item, paint), width)}\n\n${itemRequest(item, paint, width)}`);
+  log.step(`${hang("", itemHeading(item, several, paint), width)}\n\n${itemRequest(item, paint, width)}`);
   if (item.actions.length === 0) return "skip";
 
   const choices = [...item.actions.flatMap((action) => choicesFor(action, item)), SKIP];

@@ -1,11 +1,11 @@
 import { once } from "node:events";
 import { type Card, cardOf, overview } from "../app/board.ts";
 import { createFeed } from "../app/feed.ts";
-import type { Project } from "../app/project.ts";
+import type { Installation } from "../app/installation.ts";
 import { type RunningPipeline, startPipeline } from "../app/run.ts";
-import { status } from "../app/status.ts";
 import { type ServingOptions, startServing } from "./serving.ts";
 import type { Display } from "./views/display.ts";
+import { rowOf } from "./views/issue-rows.ts";
 
 interface WatchOptions {
   display: Display;
@@ -21,28 +21,27 @@ interface WatchOptions {
 }
 
 /** Runs the pipeline and shows what it does, until it is interrupted or, if so asked, idle. */
-export async function watch(project: Project, options: WatchOptions): Promise<void> {
+export async function watch(installation: Installation, options: WatchOptions): Promise<void> {
   const { display, signal, untilIdle, takeOver, serving, onChange, onIdle } = options;
-  const { issues } = await status(project, { all: false });
-  for (const issue of issues) display.update(issue, []);
+  const several = installation.projects.length > 1;
+  for (const { name, store } of installation.projects) {
+    for (const summary of await store.journals.summaries(name)) display.update(rowOf(summary, several), []);
+  }
   if (signal.aborted) return;
 
   const interrupted = once(signal, "abort");
   let starting: Promise<RunningPipeline> | undefined;
   const hint: RunningPipeline["hint"] = async (named) => (await starting)?.hint(named);
-  const feed = createFeed(() => overview(project));
+  const feed = createFeed(() => overview(installation));
   // The port comes first, so that one that is taken ends the command before any agent has started.
-  const server = serving && (await startServing(project, { hint, feed }, serving));
+  const server = serving && (await startServing(installation, { hint, feed }, serving));
   let pipeline: RunningPipeline | undefined;
   try {
-    starting = startPipeline(project, {
+    starting = startPipeline(installation, {
       takeOver,
-      onProgress({ number, summary, lines }): void {
-        display.update(
-          { ...summary, number, cost_usd: summary.costUsd, unpriced_tokens: summary.unpricedTokens },
-          lines,
-        );
-        const card = cardOf({ repo: project.name, number, ...summary });
+      onProgress(summary, lines): void {
+        display.update(rowOf(summary, several), lines);
+        const card = cardOf(summary);
         feed.publish(card);
         onChange?.(card);
       },

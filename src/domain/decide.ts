@@ -1,3 +1,4 @@
+import { hasLabel } from "./labels.ts";
 import { isWorkStage, type WorkStage } from "./stages.ts";
 import type { IssueState } from "./state.ts";
 
@@ -5,12 +6,15 @@ import type { IssueState } from "./state.ts";
 export type Lane = WorkStage | "merge";
 
 export type Next =
-  | { kind: "queue"; lane: Lane }
+  /** `priority` is 0, 1 or 2 for the labels `P0`, `P1` and `P2`, and 3 without one. Lower goes first. */
+  | { kind: "queue"; lane: Lane; priority: number }
   /** Something will be possible at that time. */
   | { kind: "retry"; at: number }
   /** Look again at that time, in case something outside has changed. It does not keep the scheduler from being idle. */
   | { kind: "poll"; at: number }
   | { kind: "rest" };
+
+const PRIORITY_LABELS: readonly string[] = ["P0", "P1", "P2"];
 
 /** What the issue needs next. */
 export function decide(state: IssueState, now: number): Next {
@@ -25,7 +29,13 @@ export function decide(state: IssueState, now: number): Next {
   if ((wait?.for === "retry" || wait?.for === "error") && wait.until !== undefined && wait.until > now) {
     return { kind: "retry", at: wait.until };
   }
-  return { kind: "queue", lane: state.place === "review" && state.pass.approved ? "merge" : state.place };
+  const lane = state.place === "review" && state.pass.approved ? "merge" : state.place;
+  return { kind: "queue", lane, priority: priorityOf(state.labels) };
+}
+
+export function priorityOf(labels: readonly string[]): number {
+  const index = PRIORITY_LABELS.findIndex((label) => hasLabel(labels, label));
+  return index < 0 ? PRIORITY_LABELS.length : index;
 }
 
 /** How long to leave something alone that has not changed for `quietMs`. */

@@ -153,7 +153,14 @@ export const eventSchema = z.discriminatedUnion("type", [
   event("began", { activity: z.enum(["implement", "setup", "check"]) }),
 
   // Agent runs.
-  event("run_started", { run: z.number(), key: z.string(), role: roleSchema, agent: z.string(), base: z.string() }),
+  event("run_started", {
+    run: z.number(),
+    key: z.string(),
+    role: roleSchema,
+    agent: z.string(),
+    base: z.string(),
+    machine: z.string().optional(),
+  }),
   event("run_finished", { run: z.number(), result: runResult, usage, commit: z.string().optional() }),
   event("attempt_failed", { reason: z.string(), output: z.string().optional() }),
 
@@ -187,6 +194,7 @@ export const eventSchema = z.discriminatedUnion("type", [
     base: z.string().optional(),
     passed: z.boolean(),
   }),
+  event("sharing", { commit: z.string() }),
   event("feedback", { cycle, text: z.string() }),
   event("pushing", { commit: z.string(), title: z.string(), summary: z.string() }),
   event("pull_request", { number: z.number(), state: z.enum(["open", "merged", "closed"]), head: z.string() }),

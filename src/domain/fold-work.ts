@@ -3,6 +3,7 @@ import type { IssueState, Work } from "./state.ts";
 
 type WorkEvent = EventOf<
   | "checked"
+  | "sharing"
   | "feedback"
   | "pushing"
   | "pull_request"
@@ -25,6 +26,8 @@ export function applyToWork(state: IssueState, event: WorkEvent, at: number): Pa
   switch (event.type) {
     case "checked":
       return { activity: undefined, ...work({ checks: [...before.checks, event] }) };
+    case "sharing":
+      return {};
     case "feedback":
       return work({ feedback: { cycle: event.cycle, text: event.text } });
     case "pushing": {

@@ -95,8 +95,8 @@ function changeOf(state: IssueState, { seq, at, event }: Entry): Partial<IssueSt
       return { ...busy(event.activity), ...pass({ begun: true }) };
 
     case "run_started": {
-      const { run, key, role, agent } = event;
-      const runs = [...state.runs, { run, key, role, agent, pass: state.pass.start, startedAt: at }];
+      const { run, key, role, agent, machine } = event;
+      const runs = [...state.runs, { run, key, role, agent, machine, pass: state.pass.start, startedAt: at }];
       return { ...busy(role), ...work({ base: event.base }), runs };
     }
     case "run_finished":

@@ -41,6 +41,8 @@ const forgeSchema = z
       .regex(/^[\w.-]+\/[\w.-]+$/, "write it as owner/name")
       .optional()
       .describe("The repository on a remote forge, as `owner/name`."),
+    token_env: name.optional().describe("The variable that holds this forge's token, in place of HYDRAFLOW_TOKEN."),
+    path: name.optional().describe("The checkout of a local forge, where it is not the one around the settings."),
     api_url: z
       .url({ protocol: /^https?$/ })
       .refine((url) => !/^[^/]*\/\/[^/]*@/.test(url), "put credentials in HYDRAFLOW_TOKEN, not in the address")
@@ -63,8 +65,7 @@ const workspaceSchema = z.strictObject({
   allow_paths: names.default([]).describe("Further paths that the sandbox lets agents and commands read."),
 });
 
-/** Every setting, with its range, default and meaning. The loader and the reference are both derived from this. */
-export const settingsSchema = z.strictObject({
+const perRepository = z.strictObject({
   forge: forgeSchema.prefault({}),
   agent: agentSchema.prefault({}),
   roles: z
@@ -138,10 +139,53 @@ export const settingsSchema = z.strictObject({
     .default("hydraflow")
     .describe("The first word of the pipeline's labels."),
 });
+
+/** In an entry of `repos` a key has no default, since the top level stands in for it. */
+const overrides = Object.entries(perRepository.shape).map(([key, field]): [string, z.ZodType] => [
+  key,
+  field instanceof z.ZodDefault || field instanceof z.ZodPrefault ? field.unwrap().optional() : field,
+]);
+
+const entrySchema = z.strictObject({
+  ...Object.fromEntries(overrides),
+  name: z
+    .string()
+    .regex(/^\w[\w.-]*(\/[\w.-]+)?$/, "use letters, digits, dots and dashes, with one slash at most")
+    .describe("What `--repo` calls it, and what its journal is kept under."),
+  forge: forgeSchema,
+});
+
+/** Every setting, with its range, default and meaning. The loader and the reference are both derived from this. */
+export const settingsSchema = perRepository.extend({
+  database_url: z
+    .url({ protocol: /^postgres(ql)?$/ })
+    .optional()
+    .describe("The Postgres that a fleet shares, in place of SQLite."),
+  repos: z
+    .array(entrySchema)
+    .min(1)
+    .refine((repos) => allDiffer(repos.map((entry) => entry.name)), "give each a name of its own")
+    .refine(
+      (repos) => allDiffer(repos.map(({ forge }) => [forge.kind, forge.api_url, forge.repo, forge.path].join())),
+      "two entries name the same repository",
+    )
+    .optional()
+    .describe("Several repositories. Each has a `name` and a `forge`, and may replace any other key whole."),
+});
 export type Settings = z.infer<typeof settingsSchema>;
 export type MergeMethod = NonNullable<Settings["merge_method"]>;
 
 export function agentSettingsFor(settings: Settings, role: Role): AgentSettings {
   const ownStage = role === "triage" || role === "implement" || role === "review";
   return settings.roles[role] ?? (ownStage ? undefined : settings.roles.plan) ?? settings.agent;
+}
+
+/** Each repository that the settings serve, with the settings that hold for it. Only those in `repos` have a name. */
+export function repositoriesOf({ repos, ...top }: Settings): { name?: string; settings: Settings }[] {
+  if (!repos) return [{ settings: top }];
+  return repos.map(({ name: named, ...own }) => ({ name: named, settings: settingsSchema.parse({ ...top, ...own }) }));
+}
+
+function allDiffer(texts: readonly string[]): boolean {
+  return new Set(texts.map((text) => text.toLowerCase())).size === texts.length;
 }

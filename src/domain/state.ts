@@ -26,6 +26,8 @@ export interface Run {
   key: string;
   role: Role;
   agent: string;
+  /** In a fleet, whose workspace it ran in. */
+  machine?: string;
   startedAt: number;
   /** Absent while it is under way, and after a crash in it. `guidance` counts the `/steer`s that it had seen. */
   end?: { at: number; result: RunResult; usage: Usage; commit?: string; guidance: number };

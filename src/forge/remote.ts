@@ -3,6 +3,7 @@ import type { Clock } from "../ports/clock.ts";
 import type { Forge } from "../ports/forge.ts";
 import type { WebhookReader } from "../ports/forge-server.ts";
 import type { Log } from "../ports/log.ts";
+import type { Budget } from "./github/budget.ts";
 
 export interface RemoteOptions {
   /** `owner/name`. */
@@ -19,9 +20,12 @@ export interface RemoteOptions {
   signal: AbortSignal;
 }
 
+/** By token. */
+export type RateBudgets = Map<string, Budget>;
+
 interface RemoteModule {
   /** Makes no request. Missing credentials are a UsageError from the first call that needs them. */
-  createForge(options: RemoteOptions): Forge;
+  createForge(options: RemoteOptions, budgets?: RateBudgets): Forge;
   readWebhook: WebhookReader;
 }
 

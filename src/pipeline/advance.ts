@@ -6,6 +6,7 @@ import type { IssueState } from "../domain/state.ts";
 import { summarise } from "../domain/summary.ts";
 import { oneLine } from "../domain/text.ts";
 import type { Job } from "../ports/scheduler.ts";
+import { shareDraft } from "./drafts.ts";
 import { Halt } from "./halt.ts";
 import { Journal } from "./journal.ts";
 import { withNotificationRetry } from "./notify.ts";
@@ -92,10 +93,13 @@ async function runStep(
 }
 
 /** A run with no end belongs to a process that died. Its edits are kept, and it counts as no attempt. */
-export async function closeInterruptedRun({ repository }: Pipeline, journal: Journal): Promise<void> {
+export async function closeInterruptedRun(pipeline: Pipeline, journal: Journal): Promise<void> {
   const run = journal.state.runs.at(-1);
   if (!run || run.end) return;
-  const commit = run.role === "implement" ? await repository.workspace(journal.number).salvage() : undefined;
+  // Another machine's edits are out of reach, and what this one's workspace holds is older than the draft.
+  const here = run.role === "implement" && run.machine === pipeline.machine;
+  const commit = here ? await pipeline.repository.workspace(journal.number).salvage() : undefined;
+  if (commit !== undefined) await shareDraft(pipeline, journal, commit);
   await journal.append({ type: "run_finished", run: run.run, result: { kind: "stopped" }, usage: {}, commit });
 }
 

@@ -5,6 +5,7 @@ import { redactAll } from "../domain/secrets.ts";
 import { agentSettingsFor } from "../domain/settings.ts";
 import { priced } from "../domain/spending.ts";
 import type { IssueState } from "../domain/state.ts";
+import { shareDraft } from "./drafts.ts";
 import { GuidanceRelay } from "./guidance-relay.ts";
 import { Halt } from "./halt.ts";
 import { clearToRun, noteProvider } from "./limits.ts";
@@ -48,7 +49,7 @@ export async function startRun<R extends Role>(step: Step, spec: RunSpec<R>): Pr
   // Asked again, since a long set-up leaves time for a pause to begin or for others to spend the day's budget.
   const budgetUsd = await clearToRun(step, agent.provider);
   const run = step.state.runs.length + 1;
-  await step.append({ type: "run_started", run, key, role, agent: agent.provider, base });
+  await step.append({ type: "run_started", run, key, role, agent: agent.provider, base, machine: pipeline.machine });
   const transcript = new TranscriptWriter(pipeline, step.number, run);
   transcript.write({ kind: "prompt", text: prompt });
   const relay = new GuidanceRelay(step.journal, state.steering.length);
@@ -77,6 +78,7 @@ export async function startRun<R extends Role>(step: Step, spec: RunSpec<R>): Pr
     relay.restart.aborted ? { kind: "stopped" } : report.result,
     pipeline.secrets(),
   );
+  if (commit !== undefined) await shareDraft(pipeline, step.journal, commit);
   const usage = priced(report.usage, agentSettingsFor(step.settings, role).prices);
   if (result.kind === "answer") transcript.write({ kind: "note", text: `Answer: ${JSON.stringify(result.answer)}` });
   if (result.kind === "failed") transcript.write({ kind: "note", text: result.reason });

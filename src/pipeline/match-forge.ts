@@ -76,5 +76,6 @@ function labelWrites(
 async function cleanUp({ forge, repository }: Pipeline, { state, number }: Journal): Promise<void> {
   const { pullRequest } = state.work;
   if (pullRequest?.state === "merged") await forge.deleteBranch(branchOf(number), pullRequest.head);
+  if (pullRequest?.state === "merged" && state.work.draft === undefined) await repository.drafts?.drop(number);
   await repository.workspace(number).remove();
 }

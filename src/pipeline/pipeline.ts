@@ -15,6 +15,8 @@ export interface Pipeline {
   repo: string;
   /** Names this installation in the marker of its comments. */
   installation: string;
+  /** In a fleet, names this machine's state folder. */
+  machine?: string;
   settings: Settings;
   forge: Forge;
   repository: Repository;
@@ -27,8 +29,8 @@ export interface Pipeline {
   /** Sends a message to `notify_url`, where that is set. */
   notify?(text: string): Promise<void>;
   /** The open issues, as last seen. */
-  backlog(): readonly IssueHeader[];
-  wake(issue: number): void;
+  backlog(): Promise<readonly IssueHeader[]>;
+  wake(issue: number, priority?: number): void;
   onRead(issue: IssueHeader): void;
   /** Whether another installation's issue may be taken. Never a second time, or two could take turns for ever. */
   mayTakeOver(issue: number): boolean;

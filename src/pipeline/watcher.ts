@@ -1,3 +1,4 @@
+import { priorityOf } from "../domain/decide.ts";
 import { messageOf } from "../domain/errors.ts";
 import type { IssueHeader } from "../domain/issue.ts";
 import { earliestStage } from "../domain/labels.ts";
@@ -10,7 +11,7 @@ import type { Pipeline } from "./pipeline.ts";
 
 type Watched = Pick<Pipeline, "repo" | "settings" | "forge" | "store" | "clock" | "log" | "wake" | "pollMs">;
 
-const MAX_WAKES = 10;
+const MAX_POLLS = 10;
 /** Covers a change that the last poll had not reached, and a forge whose clock differs from ours. */
 const CATCH_UP_SLACK_MS = 120_000;
 
@@ -20,11 +21,12 @@ export class Watcher {
   readonly #open = new Map<number, IssueHeader>();
   readonly #inTurn = inTurn();
   /** Changes that the list has shown, and no read of the issue has yet. */
-  readonly #unread = new Map<number, { issue: IssueHeader; missed?: boolean; wakes: number }>();
+  readonly #unread = new Map<number, { issue: IssueHeader; missed?: boolean; polls: number }>();
   #cursor: string | undefined;
   #cancel: (() => void) | undefined;
   #lastProblem: string | undefined;
   #paused = false;
+  #stopped = false;
   /** A forge may name an issue again and again, for as long as it cannot rule out a change. */
   #lastNamed = new Map<number, string | undefined>();
 
@@ -40,11 +42,11 @@ export class Watcher {
     const { store, repo, wake } = this.#watched;
     const known = await store.journals.summaries(repo, 0, 1);
     await this.poll();
-    for (const { number, restsAt, finishedAt } of known) {
-      if (finishedAt === null && (restsAt === null || !this.#open.has(number))) wake(number);
+    for (const { number, restsAt, finishedAt, labels } of known) {
+      if (finishedAt === null && (restsAt === null || !this.#open.has(number))) wake(number, priorityOf(labels));
     }
     if (known.length > 0) await this.#catchUp(known.reduce((last, { updatedAt }) => Math.max(last, updatedAt), 0));
-    this.#schedule();
+    if (!this.#stopped) this.#schedule();
   }
 
   /** A first poll lists open issues only. Closed ones may have been touched too, since the journal's last entry. */
@@ -72,13 +74,15 @@ export class Watcher {
         const repeated = issue.version !== undefined && this.#lastNamed.get(issue.number) === issue.version;
         if (repeated || !this.#needsLook(issue, summaries.get(issue.number))) continue;
         ours.push(issue.number);
-        if (issue.version !== undefined) this.#unread.set(issue.number, { issue, wakes: 0 });
+        if (issue.version !== undefined) this.#unread.set(issue.number, { issue, polls: 0 });
       }
       this.#cursor = cursor;
       this.#lastNamed = new Map(issues.map(({ number, version }) => [number, version]));
       ours.push(...(await this.#releasedFromPause()));
-      for (const number of [...ours, ...(await this.#issuesOf(pullRequests))].sort((one, other) => one - other))
-        wake(number);
+      const urgency = (number: number): number => priorityOf(this.#open.get(number)?.labels ?? []);
+      const due = [...ours, ...(await this.#issuesOf(pullRequests))];
+      for (const number of due.sort((one, other) => urgency(one) - urgency(other) || one - other))
+        wake(number, urgency(number));
       return ours.length > 0;
     });
   }
@@ -98,13 +102,14 @@ export class Watcher {
 
   async stop(): Promise<void> {
     this.#cancel?.();
-    this.#cancel = undefined;
+    this.#stopped = true;
     await this.#inTurn(async () => undefined);
   }
 
   #missed(): number[] {
     for (const [number, unread] of this.#unread) {
-      if (unread.missed && unread.wakes++ === MAX_WAKES) this.#unread.delete(number);
+      // Whether or not it was missed, since in a fleet the read may be another machine's.
+      if (unread.polls++ === MAX_POLLS) this.#unread.delete(number);
     }
     return [...this.#unread].flatMap(([number, { missed }]) => (missed ? [number] : []));
   }
@@ -140,10 +145,10 @@ export class Watcher {
     this.#cancel = this.#watched.clock.after(this.#watched.pollMs, async () => {
       const problem = await this.poll().then(() => undefined, messageOf);
       if (problem !== undefined && problem !== this.#lastProblem) {
-        this.#watched.log.warn(`Cannot read the forge, and will keep trying: ${problem}`);
+        this.#watched.log.warn(`Cannot read ${this.#watched.repo}, and will keep trying: ${problem}`);
       }
       this.#lastProblem = problem;
-      if (this.#cancel) this.#schedule();
+      if (!this.#stopped) this.#schedule();
     });
   }
 }

@@ -1,6 +1,14 @@
 import type { Lane, Next } from "../domain/decide.ts";
 import type { IssueRef } from "../domain/issue.ts";
 
+export interface Limits {
+  lanes: Readonly<Record<Lane, number>>;
+  /** Over all the lanes in which agents run. */
+  runs: number;
+  /** Each repository's own limits, which hold as well. */
+  repos?: ReadonlyMap<string, Limits>;
+}
+
 export interface Job {
   issue: IssueRef;
   /** The slot that this job holds. With none it may read and tidy up, and must ask for a slot to run a step. */
@@ -15,9 +23,12 @@ export interface Job {
 export interface Scheduler {
   /** `advance` must not reject. */
   start(advance: (job: Job) => Promise<Next>): void;
-  wake(issue: IssueRef): void;
+  /** `priority` orders the looks at a backlog, so that its urgent issues are the first to ask for a slot. */
+  wake(issue: IssueRef, priority?: number): void;
   /** Resolves when no job is running or queued, and no retry is due within `horizonMs`. */
   idle(horizonMs: number): Promise<void>;
+  /** Starts no further job, and waits for the running ones to end. */
+  drain(): Promise<void>;
   /** Aborts the running jobs and waits for them to end. */
   stop(): Promise<void>;
 }

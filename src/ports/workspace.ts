@@ -15,6 +15,14 @@ export interface Heads {
   branch: string | undefined;
 }
 
+/** Unpushed commits, kept on the forge for machines that share no disk. */
+export interface SharedDrafts {
+  share(issue: number, commit: string): Promise<void>;
+  /** Fetches all that were shared for the issue. */
+  obtain(issue: number): Promise<void>;
+  drop(issue: number): Promise<void>;
+}
+
 /** The repository's history, in a mirror that only the orchestrator writes. Commits are named by their full id. */
 export interface Repository {
   /** Fetches the base and the issue's branch. */
@@ -40,6 +48,8 @@ export interface Repository {
   /** Sets the issue's branch on the forge, if it is still at `expected` (or absent). False if someone else moved it. */
   push(issue: number, commit: string, expected: string | undefined): Promise<boolean>;
   workspace(issue: number): Workspace;
+  /** Only in a fleet. */
+  readonly drafts?: SharedDrafts;
 }
 
 /** One issue's files. It is made when first needed, and made again if it was deleted or damaged. */

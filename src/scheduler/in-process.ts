@@ -1,77 +1,63 @@
-import type { Lane, Next } from "../domain/decide.ts";
+import type { Next } from "../domain/decide.ts";
 import type { IssueRef } from "../domain/issue.ts";
 import type { Clock } from "../ports/clock.ts";
-import type { Job, Scheduler } from "../ports/scheduler.ts";
-import { Line } from "./line.ts";
+import type { Job, Limits, Scheduler } from "../ports/scheduler.ts";
+import { type Ticket, WaitingRoom } from "./waiting-room.ts";
 
-export interface Limits {
-  lanes: Readonly<Record<Lane, number>>;
-  /** Over all the lanes in which agents run. */
-  runs: number;
-}
+type Advance = (job: Job) => Promise<Next>;
 
-/** `look` is the queue of jobs that hold no slot: they only read the forge and tidy up. */
-type Queue = Lane | "look";
+/** An issue is in one of these states, or is not tracked at all. */
+type Tracked =
+  | { state: "queued"; ticket: Ticket }
+  | { state: "running"; woken: boolean; listeners: (() => void)[]; abort: AbortController }
+  | { state: "sleeping"; next: Next & { at: number }; cancel(): void };
 
-/** Later stages go first, so that work in progress is finished before more is begun. */
-const PRIORITY: readonly Queue[] = ["look", "merge", "review", "implement", "plan", "triage"];
-const MAX_LOOKS = 4;
-
-interface Tracked {
-  issue: IssueRef;
-  queued?: Queue;
-  running?: { woken: boolean; listeners: (() => void)[]; abort: AbortController };
-  timer?: { next: Next & { at: number }; cancel(): void };
-}
-
-/**
- * Dispatches by hand, because a job needs a free slot under two limits at once. With nested queues,
- * a job that waited for the second would sit on the first.
- */
 export class InProcessScheduler implements Scheduler {
   readonly #clock: Clock;
-  readonly #limits: Limits;
+  readonly #room: WaitingRoom;
   readonly #tracked = new Map<string, Tracked>();
-  readonly #queues = new Map<Queue, Line<Tracked>>(PRIORITY.map((queue) => [queue, new Line()]));
-  readonly #running = new Map<Tracked, Queue>();
-  #advance: ((job: Job) => Promise<Next>) | undefined;
+  #advance: Advance | undefined;
   #onQuiet: (() => boolean)[] = [];
 
   constructor(clock: Clock, limits: Limits) {
     this.#clock = clock;
-    this.#limits = limits;
+    this.#room = new WaitingRoom(limits);
   }
 
-  start(advance: (job: Job) => Promise<Next>): void {
+  start(advance: Advance): void {
     this.#advance = advance;
     this.#dispatch();
   }
 
-  wake(issue: IssueRef): void {
-    const tracked = this.#tracked.get(keyOf(issue)) ?? { issue };
-    this.#tracked.set(keyOf(issue), tracked);
-    if (tracked.running) {
-      tracked.running.woken = true;
-      for (const listener of tracked.running.listeners) listener();
-    } else {
-      this.#enqueue(tracked, "look");
-      this.#dispatch();
+  wake(issue: IssueRef, priority?: number): void {
+    const tracked = this.#tracked.get(keyOf(issue));
+    if (tracked?.state === "running") {
+      tracked.woken = true;
+      for (const listener of tracked.listeners) listener();
+      return;
     }
+    if (tracked?.state === "sleeping") tracked.cancel();
+    if (tracked?.state === "queued") this.#room.leave(tracked.ticket);
+    this.#enqueue(lookAt(issue, priority));
+    this.#dispatch();
   }
 
   idle(horizonMs: number): Promise<void> {
-    const dueSoon = ({ timer }: Tracked): boolean =>
-      timer?.next.kind === "retry" && timer.next.at <= this.#clock.now() + horizonMs;
+    const dueSoon = (tracked: Tracked): boolean =>
+      tracked.state === "sleeping" && tracked.next.kind === "retry" && tracked.next.at <= this.#clock.now() + horizonMs;
     return this.#when(() => !this.#advance || ![...this.#tracked.values()].some(dueSoon));
   }
 
-  stop(): Promise<void> {
+  drain(): Promise<void> {
     this.#advance = undefined;
-    for (const { timer, running } of this.#tracked.values()) {
-      timer?.cancel();
-      running?.abort.abort();
-    }
+    for (const tracked of this.#tracked.values()) if (tracked.state === "sleeping") tracked.cancel();
     return this.#when(() => true);
+  }
+
+  stop(): Promise<void> {
+    const drained = this.drain();
+    for (const tracked of this.#tracked.values()) if (tracked.state === "running") tracked.abort.abort();
+    return drained;
   }
 
   /** Resolves once nothing is running and the condition holds. */
@@ -86,40 +72,26 @@ export class InProcessScheduler implements Scheduler {
     });
   }
 
-  #enqueue(tracked: Tracked, queue: Queue): void {
-    tracked.timer?.cancel();
-    tracked.timer = undefined;
-    if (tracked.queued) this.#queues.get(tracked.queued)?.delete(tracked);
-    tracked.queued = queue;
-    this.#queues.get(queue)?.add(tracked);
+  #enqueue(ticket: Ticket): void {
+    this.#tracked.set(keyOf(ticket.issue), { state: "queued", ticket });
+    this.#room.add(ticket);
   }
 
   #dispatch(): void {
-    for (const [queue, waiting] of this.#queues) {
-      while (this.#advance && this.#hasRoom(queue)) {
-        const next = waiting.take();
-        if (!next) break;
-        void this.#run(next, queue, this.#advance);
-      }
+    while (this.#advance) {
+      const ticket = this.#room.take();
+      if (!ticket) break;
+      void this.#run(ticket, this.#advance);
     }
-    if (this.#running.size === 0) this.#onQuiet = this.#onQuiet.filter((settled) => !settled());
+    if (!this.#room.busy) this.#onQuiet = this.#onQuiet.filter((settled) => !settled());
   }
 
-  #hasRoom(queue: Queue): boolean {
-    const taken = [...this.#running.values()];
-    const inQueue = taken.filter((other) => other === queue).length;
-    if (queue === "look") return inQueue < MAX_LOOKS;
-    const runs = taken.filter((other) => other !== "look" && other !== "merge").length;
-    return inQueue < this.#limits.lanes[queue] && (queue === "merge" || runs < this.#limits.runs);
-  }
-
-  async #run(tracked: Tracked, queue: Queue, advance: (job: Job) => Promise<Next>): Promise<void> {
-    const running: Tracked["running"] = { woken: false, listeners: [], abort: new AbortController() };
-    tracked.queued = undefined;
-    tracked.running = running;
-    this.#running.set(tracked, queue);
+  async #run(ticket: Ticket, advance: Advance): Promise<void> {
+    const { issue, queue } = ticket;
+    const running: Tracked = { state: "running", woken: false, listeners: [], abort: new AbortController() };
+    this.#tracked.set(keyOf(issue), running);
     const next = await advance({
-      issue: tracked.issue,
+      issue,
       lane: queue === "look" ? undefined : queue,
       signal: running.abort.signal,
       onWake: (listener) => {
@@ -127,19 +99,22 @@ export class InProcessScheduler implements Scheduler {
         if (running.woken) listener();
       },
     });
-    tracked.running = undefined;
-    this.#running.delete(tracked);
+    this.#room.leave(ticket);
+    this.#tracked.delete(keyOf(issue));
 
-    // Every job begins by reading the forge, so one that starts at once serves for a wake that came meanwhile.
-    if (next.kind === "queue" && (!running.woken || this.#hasRoom(next.lane))) this.#enqueue(tracked, next.lane);
-    else if (running.woken || next.kind === "queue") this.#enqueue(tracked, "look");
-    else if (next.kind === "rest" || !this.#advance) this.#tracked.delete(keyOf(tracked.issue));
-    else {
-      const cancel = this.#clock.after(next.at - this.#clock.now(), () => this.wake(tracked.issue));
-      tracked.timer = { next, cancel };
+    // A wake that came meanwhile needs a look of its own, since the next job may have to wait for its slot.
+    if (running.woken) this.#enqueue(lookAt(issue));
+    else if (next.kind === "queue") this.#enqueue({ issue, queue: next.lane, priority: next.priority });
+    else if (next.kind !== "rest" && this.#advance) {
+      const cancel = this.#clock.after(next.at - this.#clock.now(), () => this.wake(issue));
+      this.#tracked.set(keyOf(issue), { state: "sleeping", next, cancel });
     }
     this.#dispatch();
   }
+}
+
+function lookAt(issue: IssueRef, priority = 0): Ticket {
+  return { issue, queue: "look", priority };
 }
 
 function keyOf({ repo, number }: IssueRef): string {

@@ -1,27 +1,33 @@
 import type { IssueRef } from "../domain/issue.ts";
 
-/** Those who wait for a slot: the lowest issue number first and, among equals, whoever came first. */
-export class Line<Item extends { issue: IssueRef }> {
+interface Waiting {
+  issue: IssueRef;
+  priority: number;
+}
+
+/** One repository's issues that wait for one kind of slot: the most urgent first and, among equals, the oldest. */
+export class Line<Item extends Waiting> {
   readonly #items: Item[] = [];
 
+  get first(): Item | undefined {
+    return this.#items[0];
+  }
+
   add(item: Item): void {
-    this.#items.splice(this.#countBelow(item.issue.number + 1), 0, item);
+    this.#items.splice(this.#placeOf(item), 0, item);
   }
 
   delete(item: Item): void {
-    const index = this.#items.indexOf(item, this.#countBelow(item.issue.number));
-    if (index >= 0) this.#items.splice(index, 1);
+    const index = this.#placeOf(item);
+    if (this.#items[index] === item) this.#items.splice(index, 1);
   }
 
-  take(): Item | undefined {
-    return this.#items.shift();
-  }
-
-  #countBelow(number: number): number {
+  #placeOf({ issue, priority }: Waiting): number {
     let [low, high] = [0, this.#items.length];
     while (low < high) {
       const middle = (low + high) >> 1;
-      if ((this.#items[middle]?.issue.number ?? number) < number) low = middle + 1;
+      const other = this.#items[middle];
+      if (other && (other.priority - priority || other.issue.number - issue.number) < 0) low = middle + 1;
       else high = middle;
     }
     return low;

@@ -4,14 +4,15 @@ import { z } from "zod";
 import { board, search } from "../app/board.ts";
 import { diffOf } from "../app/diff.ts";
 import { liveInbox } from "../app/inbox.ts";
+import { gather, type Installation, projectNamed } from "../app/installation.ts";
 import { issueDetail, transcriptPage } from "../app/issue-detail.ts";
 import { fileIssues, speakOn } from "../app/issues.ts";
 import { pauseAll, resumeAll } from "../app/pause.ts";
 import type { Project } from "../app/project.ts";
 import { report } from "../app/report.ts";
 import type { RunningPipeline } from "../app/run.ts";
-import { status } from "../app/status.ts";
-import { UsageError, UserError } from "../domain/errors.ts";
+import { statusOfAll } from "../app/status.ts";
+import { messageOf, UsageError, UserError } from "../domain/errors.ts";
 import { parseDays } from "../domain/report/period.ts";
 import { readJson } from "./body.ts";
 
@@ -23,39 +24,50 @@ const newComment = z.object({
 });
 
 /** The dashboard's data and actions: the operations that the commands use, as JSON. */
-export function apiRoutes(project: Project, hint: RunningPipeline["hint"]): Hono {
+export function apiRoutes(installation: Installation, hint: RunningPipeline["hint"]): Hono {
+  const projectOf = (c: Context): Project => {
+    try {
+      return projectNamed(installation, c.req.query("repo") || undefined);
+    } catch (error) {
+      throw new HTTPException(404, { message: messageOf(error).replace("--repo", "?repo=") });
+    }
+  };
+  const scopeOf = (c: Context): Installation =>
+    c.req.query("repo") ? { ...installation, projects: [projectOf(c)] } : installation;
   // The write is done by then, and the poll finds it too. An error here would only invite a second one.
-  const wake = (number: number): Promise<void> =>
-    hint({ repo: project.name, issues: [number], pullRequests: [] }).catch(() => undefined);
+  const wake = (c: Context, number: number): Promise<void> =>
+    hint({ repo: projectOf(c).name, issues: [number], pullRequests: [] }).catch(() => undefined);
+
   return new Hono()
-    .use((c, next) => {
-      const repo = c.req.query("repo");
-      if (!repo || repo.toLowerCase() === project.name.toLowerCase()) return next();
-      throw new HTTPException(404, { message: `There is no repository named "${repo}" here.` });
-    })
-    .get("/status", async (c) => c.json(await status(project, { all: c.req.query("all") !== undefined })))
-    .get("/board", async (c) => c.json(await board(project)))
-    .get("/search", async (c) => c.json({ cards: await search(project, c.req.query("q") ?? "") }))
-    .get("/report", async (c) => c.json(await report(project, parseDays(c.req.query("days")))))
-    .get("/inbox", async (c) => c.json(await liveInbox(project)))
-    .get("/issues/:number", async (c) => c.json(await onIssue(project, c, issueDetail)))
-    .get("/issues/:number/diff", async (c) => c.json({ diff: await onIssue(project, c, diffOf) }))
+    .get("/status", async (c) => c.json(await statusOfAll(scopeOf(c), { all: c.req.query("all") !== undefined })))
+    .get("/board", async (c) => c.json(await board(scopeOf(c))))
+    .get("/search", async (c) =>
+      c.json({ cards: await gather(scopeOf(c), (one) => search(one, c.req.query("q") ?? "")) }),
+    )
+    .get("/report", async (c) => c.json(await report(projectOf(c), parseDays(c.req.query("days")))))
+    .get("/inbox", async (c) =>
+      c.json({ items: await gather(scopeOf(c), async (one) => (await liveInbox(one)).items) }),
+    )
+    .get("/issues/:number", async (c) => c.json(await onIssue(projectOf(c), c, issueDetail)))
+    .get("/issues/:number/diff", async (c) => c.json({ diff: await onIssue(projectOf(c), c, diffOf) }))
     .get("/issues/:number/transcript", async (c) => {
-      return c.json({ lines: await transcriptPage(project, numberOf(c), wholeNumber(c.req.query("after") ?? "0")) });
+      return c.json({
+        lines: await transcriptPage(projectOf(c), numberOf(c), wholeNumber(c.req.query("after") ?? "0")),
+      });
     })
     .post("/issues", async (c) => {
-      const [number = 0] = await fileIssues(project, [await readJson(c.req.raw, newIssue)]);
-      await wake(number);
+      const [number = 0] = await fileIssues(projectOf(c), [await readJson(c.req.raw, newIssue)]);
+      await wake(c, number);
       return c.json({ number }, 201);
     })
     .post("/issues/:number/comments", async (c) => {
       const comment = await readJson(c.req.raw, newComment);
-      const id = await onIssue(project, c, (_, number) => speakOn(project, number, comment));
-      await wake(numberOf(c));
+      const id = await onIssue(projectOf(c), c, (project, number) => speakOn(project, number, comment));
+      await wake(c, numberOf(c));
       return c.json({ id }, 201);
     })
-    .post("/pause", async (c) => pauseAll(project).then(() => c.json({ paused: true })))
-    .post("/resume", async (c) => resumeAll(project).then(() => c.json({ paused: false })));
+    .post("/pause", async (c) => pauseAll(installation).then(() => c.json({ paused: true })))
+    .post("/resume", async (c) => resumeAll(installation).then(() => c.json({ paused: false })));
 }
 
 /** Runs an operation on the issue that the path names. A refusal is a 404 where there is no such issue. */

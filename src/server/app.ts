@@ -8,7 +8,7 @@ import { browserRules } from "./guards.ts";
 import { webhookRoutes } from "./webhooks.ts";
 
 export interface AppContext extends WebhookTarget {
-  project: WebhookTarget["project"] & Pick<Project, "log">;
+  installation: WebhookTarget["installation"] & Pick<Project, "log">;
   dashboard?: Dashboard;
 }
 
@@ -22,7 +22,7 @@ export function createApp(context: AppContext): Hono {
       if (error instanceof HTTPException) return c.json({ error: error.message }, error.status);
       if (error instanceof UserError) return c.json({ error: error.message }, error instanceof UsageError ? 400 : 409);
       // A caller who hangs up is no news to the operator.
-      if (!c.req.raw.signal.aborted) context.project.log.warn(`An HTTP request failed: ${messageOf(error)}`);
+      if (!c.req.raw.signal.aborted) context.installation.log.warn(`An HTTP request failed: ${messageOf(error)}`);
       return c.json({ error: "The request failed. See the log of `hydraflow run`." }, 500);
     });
   return context.dashboard ? app.route("/", dashboardRoutes(context.dashboard, context.hint)) : app;

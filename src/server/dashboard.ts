@@ -1,7 +1,7 @@
 import { Hono } from "hono";
 import { HTTPException } from "hono/http-exception";
 import type { Feed } from "../app/feed.ts";
-import type { Project } from "../app/project.ts";
+import type { Installation } from "../app/installation.ts";
 import type { RunningPipeline } from "../app/run.ts";
 import { apiRoutes } from "./api.ts";
 import { streamEvents } from "./events.ts";
@@ -10,19 +10,19 @@ import { metricsRoutes } from "./metrics.ts";
 import { pageRoutes } from "./pages.ts";
 
 export interface Dashboard {
-  project: Project;
+  installation: Installation;
   feed: Feed;
   token: string;
 }
 
 /** All that `--no-dashboard` leaves out. */
-export function dashboardRoutes({ project, feed, token }: Dashboard, hint: RunningPipeline["hint"]): Hono {
+export function dashboardRoutes({ installation, feed, token }: Dashboard, hint: RunningPipeline["hint"]): Hono {
   return new Hono()
     .use("/api/*", requireToken(token))
     .use("/metrics", requireToken(token))
-    .route("/metrics", metricsRoutes(project))
+    .route("/metrics", metricsRoutes(installation))
     .get("/api/events", (c) => streamEvents(c, feed))
-    .route("/api", apiRoutes(project, hint))
+    .route("/api", apiRoutes(installation, hint))
     .all("/api/*", () => {
       throw new HTTPException(404, { message: "The API has no such route." });
     })

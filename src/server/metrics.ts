@@ -1,40 +1,51 @@
 import { Hono } from "hono";
+import type { Installation } from "../app/installation.ts";
 import { createMeter, type Metrics } from "../app/metrics.ts";
-import type { Project } from "../app/project.ts";
 
 const PAUSE_KINDS = ["all", "provider", "setup", "budget"];
 
-export function metricsRoutes(project: Project): Hono {
-  const read = createMeter(project);
-  return new Hono().get("/", async () => exposition(await read()));
+export function metricsRoutes({ projects }: Installation): Hono {
+  const meters = projects.map(createMeter);
+  return new Hono().get("/", async () => exposition(await Promise.all(meters.map((read) => read()))));
 }
 
 /** The figures come from the store, so they outlive a restart, and each scrape has a registry of its own. */
-async function exposition({ repo, ...metrics }: Metrics): Promise<Response> {
+async function exposition(all: readonly Metrics[]): Promise<Response> {
   const { Counter, Gauge, Registry } = await import("prom-client");
   const registry = new Registry();
-  registry.setDefaultLabels({ repo });
-  const named = (name: string, help: string): { name: string; help: string; registers: [typeof registry] } => ({
-    name: `hydraflow_${name}`,
-    help,
-    registers: [registry],
-  });
-  const gaugeBy = (label: string, name: string, help: string, counts: Record<string, number>): void => {
-    const gauge = new Gauge({ ...named(name, help), labelNames: [label] });
-    for (const [key, count] of Object.entries(counts)) gauge.labels(key).set(count);
+  const total = (
+    Kind: typeof Counter | typeof Gauge,
+    name: string,
+    help: string,
+    of: (one: Metrics) => number,
+  ): void => {
+    const metric = new Kind({ name: `hydraflow_${name}`, help, labelNames: ["repo"], registers: [registry] });
+    for (const one of all) metric.labels(one.repo).inc(of(one));
   };
-  const paused = new Set(metrics.pauses.map(({ scope }) => scope.split(":")[0]));
-  const pauses = Object.fromEntries(PAUSE_KINDS.map((kind) => [kind, Number(paused.has(kind))]));
+  const gaugeBy = (label: string, name: string, help: string, of: (one: Metrics) => Record<string, number>): void => {
+    const gauge = new Gauge({ name: `hydraflow_${name}`, help, labelNames: [label, "repo"], registers: [registry] });
+    for (const one of all) for (const [key, count] of Object.entries(of(one))) gauge.labels(key, one.repo).set(count);
+  };
 
-  gaugeBy("stage", "issues", "Open issues in each stage, and all that have merged.", metrics.byStage);
-  gaugeBy("cause", "issues_waiting", "Issues that wait, by what for.", metrics.byCause);
-  gaugeBy("role", "runs_in_flight", "Agent runs under way.", metrics.inFlightByRole);
-  gaugeBy("scope", "paused", "1 while a pause of this kind holds work up.", pauses);
-  new Counter(named("runs_total", "Agent runs started.")).inc(metrics.runs);
-  new Counter(named("cost_usd_total", "Dollars that runs have reported.")).inc(metrics.costUsd);
-  new Counter(named("unpriced_tokens_total", "Tokens of runs whose cost is unknown.")).inc(metrics.unpricedTokens);
-  new Gauge(named("spent_today_usd", "Dollars reported since midnight UTC.")).set(metrics.spentTodayUsd);
-  new Gauge(named("daily_budget_usd", "The setting max_daily_cost_usd.")).set(metrics.dailyBudgetUsd);
+  gaugeBy("stage", "issues", "Open issues in each stage, and all that have merged.", (one) => one.byStage);
+  gaugeBy("cause", "issues_waiting", "Issues that wait, by what for.", (one) => one.byCause);
+  gaugeBy("role", "runs_in_flight", "Agent runs under way.", (one) => one.inFlightByRole);
+  gaugeBy("scope", "paused", "1 while a pause of this kind holds work up.", pausesOf);
+  total(Counter, "runs_total", "Agent runs started.", (one) => one.runs);
+  total(Counter, "cost_usd_total", "Dollars that runs have reported.", (one) => one.costUsd);
+  total(Counter, "unpriced_tokens_total", "Tokens of runs whose cost is unknown.", (one) => one.unpricedTokens);
+  total(
+    Gauge,
+    "spent_today_usd",
+    "Dollars reported since midnight UTC, over all repositories.",
+    (one) => one.spentTodayUsd,
+  );
+  total(Gauge, "daily_budget_usd", "The setting max_daily_cost_usd.", (one) => one.dailyBudgetUsd);
 
   return new Response(await registry.metrics(), { headers: { "content-type": registry.contentType } });
+}
+
+function pausesOf({ repo, pauses }: Metrics): Record<string, number> {
+  const own = pauses.filter(({ scope }) => !scope.startsWith("setup:") || scope === `setup:${repo}`);
+  return Object.fromEntries(PAUSE_KINDS.map((kind) => [kind, Number(own.some(({ scope }) => scope.startsWith(kind)))]));
 }

@@ -26,10 +26,10 @@ export async function serve(context: AppContext, { port, orAnother }: Address): 
     const problem = `Port ${port} ${error.code === "EADDRINUSE" ? "is in use" : `cannot be used (${messageOf(error)})`}`;
     if (!orAnother) throw new UserError(`${problem}. Give another with --port.`);
     const free = await listen(server, 0);
-    context.project.log.warn(`${problem}, so this run uses port ${free}. Choose one with --port.`);
+    context.installation.log.warn(`${problem}, so this run uses port ${free}. Choose one with --port.`);
     return free;
   });
-  server.on("error", (error) => context.project.log.warn(`The HTTP server had an error: ${messageOf(error)}`));
+  server.on("error", (error) => context.installation.log.warn(`The HTTP server had an error: ${messageOf(error)}`));
   return {
     url: `http://${HOST}:${bound}`,
     close: () =>

@@ -22,7 +22,7 @@ const LOCAL_RECEIVER = [
   "receive-pack",
 ].join(" ");
 
-const TRANSFER = {
+export const TRANSFER = {
   "http.lowSpeedLimit": "1",
   "http.lowSpeedTime": "120",
   // A lock that is held for longer than this was left by a crash.

@@ -3,8 +3,8 @@ import { mkdirSync, mkdtempSync, realpathSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { openProject } from "../../src/app/installation.ts";
 import { fileIssues } from "../../src/app/issues.ts";
-import { openProject, type Project } from "../../src/app/project.ts";
 import { createRepository } from "../support/gitea-repository.ts";
 import type { GiteaServer } from "../support/gitea-server.ts";
 

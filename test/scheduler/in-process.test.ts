@@ -22,7 +22,7 @@ function setUp(laneOf: (number: number) => string, runs = 3) {
     const { number } = job.issue;
     if (job.lane) return new Promise((resolve) => running.set(number, { job, resolve }));
     looks.push(number);
-    return { kind: "queue", lane: laneOf(number) };
+    return { kind: "queue", lane: laneOf(number), priority: 3 };
   });
   const wake = async (...numbers: number[]) => {
     for (const number of numbers) scheduler.wake({ repo: "shop", number });

@@ -18,7 +18,10 @@ async function served(kind: Kind = "github", secret = SECRET, address = { port: 
     env: { HYDRAFLOW_WEBHOOK_SECRET: secret },
     log: { info() {}, error() {}, warn: (text: string) => void warnings.push(text) },
   };
-  const server = await serve({ project, hint: async (hint) => void hints.push(hint) }, address);
+  const server = await serve(
+    { installation: { ...project, projects: [project] }, hint: async (hint) => void hints.push(hint) },
+    address,
+  );
   onTestFinished(server.close);
   return { url: server.url, port: Number(new URL(server.url).port), hints, warnings };
 }

@@ -93,7 +93,7 @@ export function startProcess(world: World) {
     agentFor: async () => ({ provider: "model", run: (request) => runAgent(world, request, sleep) }),
     secrets: () => [],
     onRead: (issue) => watcher.noteRead(issue),
-    backlog: () => watcher.openIssues(),
+    backlog: async () => watcher.openIssues(),
     wake: (number: number) => scheduler.wake({ repo: "shop", number }),
     mayTakeOver: () => false,
     onOwned() {},

@@ -5,8 +5,8 @@ import { delimiter, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { execa } from "execa";
 import { expect, onTestFinished, vi } from "vitest";
+import { openProject } from "../../src/app/installation.ts";
 import * as issues from "../../src/app/issues.ts";
-import { openProject, type Project } from "../../src/app/project.ts";
 import { BUBBLEWRAP, findProgram } from "./programs.ts";
 import type { RemoteRepository } from "./remote.ts";
 import { type Script, startScriptedAgent } from "./scripted-agent.ts";
@@ -106,7 +106,7 @@ export async function createWorld({
     return { running };
   };
 
-  let opened: Promise<Project> | undefined;
+  let opened: ReturnType<typeof openProject> | undefined;
   const project = () => {
     opened ??= openProject({ cwd: root, env, configFile, log: { info() {}, warn() {}, error() {} } });
     return opened;

@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { examples, type JsonOption, jsonOption } from "../options.ts";
 import { print, toJson } from "../output.ts";
 import { canPrompt } from "../terminal.ts";
-import { withProject } from "../with-project.ts";
+import { withInstallation } from "../with-project.ts";
 
 export function addInbox(program: Command): void {
   program
@@ -12,18 +12,28 @@ export function addInbox(program: Command): void {
     .addOption(jsonOption())
     .addHelpText("after", examples("hydraflow inbox", "hydraflow inbox | less", "hydraflow inbox --json | jq .items"))
     .action(async ({ json }: JsonOption, command: Command) => {
-      const { inbox } = await import("../../app/inbox.ts");
-      await withProject(command, async (project) => {
-        const result = await inbox(project);
+      const [{ inbox }, { gather }] = await Promise.all([
+        import("../../app/inbox.ts"),
+        import("../../app/installation.ts"),
+      ]);
+      await withInstallation(command, async (installation) => {
+        const result = { items: await gather(installation, async (project) => (await inbox(project)).items) };
         if (json) return print(toJson(result));
         if (canPrompt() && result.items.some((item) => !item.answered)) {
           const { walkInbox } = await import("../walk-inbox.ts");
-          await walkInbox(project, result.items);
+          await walkInbox(installation, result.items);
           return;
         }
         const { inboxView } = await import("../views/inbox.ts");
         const { invocation } = await import("../views/shell.ts");
-        return print(inboxView(result.items, invocation(command.optsWithGlobals()), process.stdout));
+        return print(
+          inboxView(
+            result.items,
+            invocation(command.optsWithGlobals()),
+            installation.projects.length > 1,
+            process.stdout,
+          ),
+        );
       });
     });
 }

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { examples, type JsonOption, jsonOption } from "../options.ts";
 import { printResult } from "../output.ts";
-import { withProject } from "../with-project.ts";
+import { withInstallation } from "../with-project.ts";
 
 const PAUSED = "Paused. Runs under way finish; no other starts, and nothing merges, until `hydraflow resume`.";
 const RESUMED = "Resumed. An issue that was paused with /pause still needs its own /resume.";
@@ -15,7 +15,7 @@ export function addPause(program: Command): void {
     .addHelpText("after", examples("hydraflow pause", "hydraflow issue comment 7 --body /pause   # one issue, at once"))
     .action(async (options: JsonOption, command: Command) => {
       const { pauseAll } = await import("../../app/pause.ts");
-      await withProject(command, pauseAll);
+      await withInstallation(command, pauseAll);
       await printResult(options, { paused: true }, () => PAUSED);
     });
 }
@@ -29,7 +29,7 @@ export function addResume(program: Command): void {
     .addHelpText("after", examples("hydraflow resume", "hydraflow issue comment 7 --body /resume   # one issue"))
     .action(async (options: JsonOption, command: Command) => {
       const { resumeAll } = await import("../../app/pause.ts");
-      await withProject(command, resumeAll);
+      await withInstallation(command, resumeAll);
       await printResult(options, { paused: false }, () => RESUMED);
     });
 }

@@ -1,8 +1,8 @@
 import { type Command, InvalidArgumentError } from "commander";
-import type { Project } from "../../app/project.ts";
+import type { Installation } from "../../app/installation.ts";
 import { onInterrupt } from "../interrupt.ts";
 import { examples } from "../options.ts";
-import { withProject } from "../with-project.ts";
+import { withInstallation } from "../with-project.ts";
 
 interface RunFlags {
   untilIdle?: boolean;
@@ -33,12 +33,14 @@ export function addRun(program: Command): void {
         import("../views/open-display.ts"),
       ]);
       const display = await openDisplay();
-      const run = async (project: Project): Promise<void> => {
-        display.log.info(`Starting on ${project.name}. Its state is in ${project.home}.`);
+      const run = async (installation: Installation): Promise<void> => {
+        const { projects, home } = installation;
+        const what = projects.length === 1 ? projects[0]?.name : `${projects.length} repositories`;
+        display.log.info(`Starting on ${what}. Its state is in ${home}.`);
         const serving = untilIdle ? undefined : { port, dashboard };
-        await watch(project, { display, signal, untilIdle, takeOver, serving });
+        await watch(installation, { display, signal, untilIdle, takeOver, serving });
         display.log.info(signal.aborted ? "Stopped." : "Nothing more can move. See `hydraflow status`.");
       };
-      await withProject(command, run, display.log).finally(display.close);
+      await withInstallation(command, run, display.log).finally(display.close);
     });
 }

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { examples, type JsonOption, jsonOption } from "../options.ts";
 import { print, toJson } from "../output.ts";
-import { withProject } from "../with-project.ts";
+import { withInstallation } from "../with-project.ts";
 
 export function addStatus(program: Command): void {
   program
@@ -12,11 +12,13 @@ export function addStatus(program: Command): void {
     .addOption(jsonOption())
     .addHelpText("after", examples("hydraflow status", "hydraflow status --json | jq '.issues[] | select(.waiting)'"))
     .action(async ({ all = false, json }: JsonOption & { all?: boolean }, command: Command) => {
-      const { status } = await import("../../app/status.ts");
-      const result = await withProject(command, (project) => status(project, { all }));
+      const { statusOfAll } = await import("../../app/status.ts");
+      const result = await withInstallation(command, (installation) => statusOfAll(installation, { all }));
       if (json) return print(toJson(result));
       if (result.issues.length === 0) return print('No issues to show. File one: hydraflow issue new --title "..."');
-      const { issueTable } = await import("../views/issue-rows.ts");
-      return print(issueTable(result.issues, process.stdout, Date.now()).join("\n"));
+      const { issueTable, nameOf } = await import("../views/issue-rows.ts");
+      const several = new Set(result.issues.map(({ repo }) => repo)).size > 1;
+      const rows = result.issues.map((issue) => ({ ...issue, name: nameOf(issue, several) }));
+      return print(issueTable(rows, process.stdout, Date.now()).join("\n"));
     });
 }

@@ -36,7 +36,7 @@ export function howToAnswer(checkout: string, items: readonly InboxItem[], strea
     `cd ${quoted(checkout)}`,
     `${invocation()} inbox`,
   ]);
-  return `\n${inboxView(items, invocation(), stream)}\n${steps}\n`;
+  return `\n${inboxView(items, invocation(), false, stream)}\n${steps}\n`;
 }
 
 export function lookAround(checkout: string, running: boolean, stream: NodeJS.WriteStream): string {

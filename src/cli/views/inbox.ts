@@ -1,25 +1,33 @@
 import type { InboxItem } from "../../app/inbox.ts";
 import { type Paint, painterFor, printable, printableLine, widthOf } from "../terminal.ts";
+import { nameOf } from "./issue-rows.ts";
 import { hang } from "./layout.ts";
 import { quoted } from "./shell.ts";
 import { WAITS_FOR } from "./words.ts";
 
 /** Each item with the commands that answer it. `program` is how the reader starts HydraFlow. */
-export function inboxView(items: readonly InboxItem[], program: string, stream: NodeJS.WriteStream): string {
+export function inboxView(
+  items: readonly InboxItem[],
+  program: string,
+  several: boolean,
+  stream: NodeJS.WriteStream,
+): string {
   if (items.length === 0) return "Nothing waits for you.";
   const paint = painterFor(stream);
   const blocks = items.flatMap((item) => {
-    const heading = itemHeading(item, paint);
+    const heading = itemHeading(item, several, paint);
     if (item.answered) return `${heading}\n  Answered. \`hydraflow run\` has yet to act on it.`;
-    const commands = answerCommands(item, program).map((line) => `  ${paint("cyan", `$ ${printable(line)}`)}`);
+    const commands = answerCommands(item, several ? `${program} --repo ${item.repo}` : program).map(
+      (line) => `  ${paint("cyan", `$ ${printable(line)}`)}`,
+    );
     const request = hang("  ", itemRequest(item, paint, widthOf(stream) - 3), Number.POSITIVE_INFINITY);
     return [`${heading}\n${request}`, ...(commands.length > 0 ? [commands.join("\n")] : [])];
   });
   return blocks.join("\n\n").replace(/^ +$/gm, "");
 }
 
-export function itemHeading({ number, title, for: cause }: InboxItem, paint: Paint): string {
-  return `${paint("bold", `#${number} ${printableLine(title)}`)} · ${paint("yellow", `waits for ${WAITS_FOR[cause]}`)}`;
+export function itemHeading({ title, for: cause, ...issue }: InboxItem, several: boolean, paint: Paint): string {
+  return `${paint("bold", `${nameOf(issue, several)} ${printableLine(title)}`)} · ${paint("yellow", `waits for ${WAITS_FOR[cause]}`)}`;
 }
 
 /** What the person is asked, wrapped to `width`. */

@@ -1,4 +1,5 @@
 import type { Role } from "../../domain/answers.ts";
+import type { IssueRef } from "../../domain/issue.ts";
 import { spendText } from "../../domain/spending.ts";
 import type { Summary } from "../../domain/summary.ts";
 import { type Paint, painterFor, printableLine, widthOf } from "../terminal.ts";
@@ -7,6 +8,8 @@ import { duration, stageWord, WAITS_FOR } from "./words.ts";
 
 export interface IssueRow extends Pick<Summary, "title" | "state" | "stage" | "waiting" | "activity"> {
   number: number;
+  /** `#7`, or `shop#7` among several repositories. */
+  name: string;
   cost_usd: number | null;
   unpriced_tokens: number;
 }
@@ -29,6 +32,19 @@ const ACTIVITIES: Readonly<Record<string, string>> = {
   merge: "merging",
 } satisfies Record<Role | "workspace" | "setup" | "check" | "merge", string>;
 
+export function nameOf({ repo, number }: IssueRef, several: boolean): string {
+  return `${several ? repo : ""}#${number}`;
+}
+
+export function rowOf(summary: IssueRef & Summary, several: boolean): IssueRow {
+  return {
+    ...summary,
+    name: nameOf(summary, several),
+    cost_usd: summary.costUsd,
+    unpriced_tokens: summary.unpricedTokens,
+  };
+}
+
 export function isUnfinished({ state, stage }: IssueRow): boolean {
   return state === "open" && stage !== null && stage !== "merged";
 }
@@ -38,7 +54,7 @@ export function issueTable(issues: readonly IssueRow[], stream: NodeJS.WriteStre
   const paint = painterFor(stream);
   const heading = ["ISSUE", "TITLE", "STAGE", "COST", issues.some(isUnfinished) ? "NOW" : ""];
   const rows = issues.map((issue) => [
-    paint("bold", `#${issue.number}`),
+    paint("bold", issue.name),
     printableLine(issue.title),
     stageWord(paint, issue.stage, issue.state),
     spend(paint, issue),

@@ -13,7 +13,7 @@ const REDRAW_MS = 250;
 export function liveDisplay(stream: NodeJS.WriteStream): Display {
   const paint = painterFor(stream);
   const board = createLogUpdate(stream);
-  const issues = new Map<number, IssueRow>();
+  const issues = new Map<string, IssueRow>();
   let held: string[] | undefined;
 
   const draw = (): void => {
@@ -36,8 +36,8 @@ export function liveDisplay(stream: NodeJS.WriteStream): Display {
     log: createLog((text) => print(stamped("", text))),
     print,
     update(issue, story): void {
-      issues.set(issue.number, issue);
-      const lead = `${paint("bold", `#${issue.number}`)}  `;
+      issues.set(issue.name, issue);
+      const lead = `${paint("bold", issue.name)}  `;
       if (story.length > 0) print(story.map((line) => stamped(lead, printable(line))).join("\n"));
     },
     async standAside<Result>(use: () => Promise<Result>): Promise<Result> {

@@ -19,7 +19,7 @@ function plainDisplay(): Display {
     log: createLog(stamped),
     print: printToStderr,
     update(issue, story): void {
-      for (const line of story) stamped(`#${issue.number}  ${printable(line)}`);
+      for (const line of story) stamped(`${issue.name}  ${printable(line)}`);
     },
     standAside: (use) => use(),
     close(): void {},

@@ -4,6 +4,7 @@ import type { Outcome } from "../../domain/outcome.ts";
 import { defuse } from "../../domain/posting.ts";
 import type { IssueState } from "../../domain/state.ts";
 import { oneLine, paragraphs, plural } from "../../domain/text.ts";
+import { draftOf } from "../drafts.ts";
 import { Halt } from "../halt.ts";
 import { implementPrompt } from "../prompts/implement.ts";
 import type { Step } from "../step.ts";
@@ -22,7 +23,10 @@ export async function implement(step: Step): Promise<Outcome> {
     return { kind: "send_back", cycle: "route_back", reason, feedback: reason };
   }
 
-  const commit = await withBranch(step, step.state.work.draft ?? (await step.heads()).base);
+  const draft = await draftOf(step.pipeline.repository, step.number, step.state);
+  if (draft === undefined)
+    return { kind: "failed", reason: "The work of the last run cannot be found on this machine." };
+  const commit = await withBranch(step, draft);
   const failure = (await inspect(step, commit)) ?? (await check(step, { commit }));
   return failure ? { kind: "failed", ...failure } : publish(step, commit, answer);
 }
@@ -91,9 +95,8 @@ function questionsAsked({ runs, pass }: IssueState): string[] {
 async function startingPoint(step: Step): Promise<string> {
   const { repository } = step.pipeline;
   const { base, branch } = await step.heads();
-  const { draft, feedback } = step.state.work;
-  const kept = draft !== undefined && (await repository.has(draft)) ? draft : undefined;
-  const start = await withBranch(step, kept ?? branch ?? base);
+  const { feedback } = step.state.work;
+  const start = await withBranch(step, (await draftOf(repository, step.number, step.state)) ?? branch ?? base);
   // Once a branch is pushed, the base is brought into it only to settle a clash.
   const wantsBase = branch === undefined || feedback?.cycle === "conflict" || feedback?.cycle === "route_back";
   return wantsBase ? joined(step, start, base) : start;

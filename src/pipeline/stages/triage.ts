@@ -38,8 +38,7 @@ export async function triage(step: Step): Promise<Outcome> {
 /** Candidates for a duplicate. An outsider's title is listed only as a trusted person saw it, by labelling it. */
 async function olderIssues({ pipeline, number, state }: Step): Promise<IssueHeader[]> {
   const { forge, store, repo, settings } = pipeline;
-  const older = pipeline
-    .backlog()
+  const older = (await pipeline.backlog())
     .filter((issue) => issue.number < number)
     .sort((one, other) => one.number - other.number)
     .slice(-MAX_OLDER_ISSUES);

@@ -1,0 +1,27 @@
+import { once } from "node:events";
+import type { Installation } from "../app/installation.ts";
+import { startPipeline } from "../app/run.ts";
+import type { Display } from "./views/display.ts";
+import { rowOf } from "./views/issue-rows.ts";
+
+/** Works for a fleet until it is told to stop. */
+export async function work(installation: Installation, display: Display): Promise<void> {
+  const interrupted = Promise.race([once(process, "SIGINT"), once(process, "SIGHUP")]);
+  const terminated = once(process, "SIGTERM").then(() => ({ again: once(process, "SIGTERM") }));
+  const several = installation.projects.length > 1;
+  const pipeline = await startPipeline(installation, {
+    worker: true,
+    onProgress: (summary, lines) => display.update(rowOf(summary, several), lines),
+  });
+  display.log.info(`Working for the fleet. This machine's files are in ${installation.home}.`);
+  try {
+    const drained = terminated.then(({ again }) => {
+      display.log.info("Draining: the steps under way finish first. A second SIGTERM stops them.");
+      return Promise.race([pipeline.drain(), again]);
+    });
+    await Promise.race([interrupted, drained]);
+  } finally {
+    await pipeline.stop();
+  }
+  display.log.info("Stopped.");
+}

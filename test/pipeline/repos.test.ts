@@ -1,0 +1,44 @@
+import { expect, test } from "vitest";
+import { startGitHub } from "../support/github/index.ts";
+import { createWorld } from "../support/world.ts";
+
+test("one process serves several repositories, each with its own settings, and a bad token stalls no other", async () => {
+  const github = await startGitHub();
+  const locked = github.addRepository("acme/locked");
+  const world = await createWorld({
+    env: { HYDRAFLOW_TOKEN: github.token, LOCKED_TOKEN: "invented-and-wrong" },
+    settings: {
+      check_command: "true",
+      repos: [
+        { name: "locked", forge: { ...locked.settings, token_env: "LOCKED_TOKEN" } },
+        { name: "shop", forge: github.settings, ci_grace_seconds: 0 },
+        { name: "here", forge: { kind: "local" }, merge: "manual" },
+      ],
+    },
+  });
+  const unnamed = await world.cli("issue", "new", "--title", "Which one?");
+  expect([unnamed.exitCode, unnamed.stderr]).toEqual([2, expect.stringContaining('--repo: "locked", "shop", "here"')]);
+  for (const repo of ["shop", "here"]) await world.json("issue", "new", "--title", `For ${repo}`, "--repo", repo);
+  const { stderr } = await world.run();
+
+  expect(stderr).toContain("locked cannot be worked on");
+  expect((await world.json("status")).issues).toMatchObject([
+    { repo: "shop", number: 1, stage: "merged" },
+    { repo: "here", number: 1, waiting: { for: "merge_approval" } },
+  ]);
+  expect((await world.cli("inbox")).stdout).toMatch(/here#1 For here[\s\S]*--repo here issue comment 1/);
+
+  const { origin, token } = await world.serve();
+  const api = async (path: string) =>
+    (await fetch(origin + path, { headers: { authorization: `Bearer ${token}` } })).json();
+  expect((await api("/api/board")).cards.map((card) => card.repo)).toEqual(["shop", "here"]);
+  expect((await api("/api/issues/1?repo=here")).card.title).toBe("For here");
+});
+
+test("issues labelled P0, P1 and P2 go first, in that order", async () => {
+  const world = await createWorld({ script: { triage: { verdict: "park" } }, settings: { max_concurrent_runs: 1 } });
+  for (const labels of [[], [], ["P2"], [], [], [], ["p0"], ["P1"]]) await world.file("Change it", { labels });
+  await world.run();
+
+  expect(world.calls.map((call) => call.issue.number)).toEqual([7, 8, 3, 1, 2, 4, 5, 6]);
+});
