@@ -1,5 +1,5 @@
+import { type Action, actionsFor } from "../domain/actions.ts";
 import { directiveIn } from "../domain/directives.ts";
-import type { Hold } from "../domain/events.ts";
 import { fold } from "../domain/fold.ts";
 import type { Comment, Issue } from "../domain/issue.ts";
 import { needOf } from "../domain/need.ts";
@@ -34,28 +34,6 @@ export interface InboxItem {
   answered: boolean;
 }
 
-type Action = "choose" | "reply" | "approve" | "resume" | "steer" | "redo";
-
-const RESTART: readonly Action[] = ["resume", "steer", "redo"];
-const ACTIONS: Record<Hold["cause"], readonly Action[]> & Partial<Record<Cause, readonly Action[]>> = {
-  choice: ["choose", "reply"],
-  answer: ["reply", "resume"],
-  author: ["reply"],
-  plan_approval: ["approve", "reply"],
-  merge_approval: ["approve", "steer"],
-  unchecked_approval: ["approve", "resume", "steer"],
-  protected_approval: ["approve", "steer"],
-  text_approval: ["approve"],
-  failure: RESTART,
-  cap: RESTART,
-  abort: RESTART,
-  person: RESTART,
-  child: ["resume"],
-  paused: ["resume"],
-  merge: [],
-  setup: [],
-};
-
 /** Everything that waits for a person, oldest issue first. It asks the forge, since `run` may not be running. */
 export async function inbox(project: Project): Promise<{ items: InboxItem[] }> {
   const { issues } = await status(project, { all: false });
@@ -73,7 +51,7 @@ async function collect(
   commentsOf: (number: number) => Promise<readonly Comment[]>,
 ): Promise<{ items: InboxItem[] }> {
   const items: InboxItem[] = [];
-  for (const { number, title, waiting } of rows.filter((row) => row.waiting && ACTIONS[row.waiting.for])) {
+  for (const { number, title, waiting } of rows.filter((row) => actionsFor(row.waiting))) {
     const state = fold(await store.journals.read({ repo, number }));
     const item = inboxItem(repo, { number, title, comments: await commentsOf(number) }, waiting, state);
     if (item) items.push(item);
@@ -87,7 +65,7 @@ export function inboxItem(
   waiting: Summary["waiting"],
   state: IssueState,
 ): InboxItem | undefined {
-  const actions = waiting && ACTIONS[waiting.for];
+  const actions = actionsFor(waiting);
   if (!waiting || !actions) return undefined;
   const { hold, forge } = state;
   const own = new Set(markedComments(comments));

@@ -76,11 +76,16 @@ async function runStep(
   const step = new Step(pipeline, journal, sync, job.signal);
   let running = true;
   const look = async (): Promise<void> => {
-    const current = running && (await step.refresh().catch(() => false));
+    const current = await step.refresh().catch(() => false);
     // A wake that could not be acted on may have been a person's "stop", so it is not dropped.
-    if (running && !current) pipeline.clock.after(FIRST_ERROR_RETRY_MS, () => void look());
+    if (running && !current) pipeline.clock.after(FIRST_ERROR_RETRY_MS, begin);
   };
-  job.onWake(() => void look());
+  // Looks take turns, so the last to begin is the last to end.
+  let lastLook: Promise<void> | undefined;
+  const begin = (): void => {
+    if (running) lastLook = look();
+  };
+  job.onWake(begin);
   try {
     if (step.state.place !== "triage") await requireVouching(step);
     return { step, outcome: await stage(step) };
@@ -89,6 +94,8 @@ async function runStep(
     throw error;
   } finally {
     running = false;
+    // One that outlived this job would write to the forge beside the next job.
+    await lastLook;
   }
 }
 

@@ -3,12 +3,13 @@ import { Keyboard, Pause, Play, Plus } from "lucide-react";
 import { type ReactElement, type ReactNode, useEffect } from "react";
 import { Link, useLocation } from "wouter";
 import type { Overview } from "../../src/app/board.ts";
+import { actionsFor } from "../../src/domain/actions.ts";
 import { dayOf } from "../../src/domain/spending.ts";
 import { postJson } from "../api.ts";
 import { Button } from "../components/button.tsx";
 import { dollars, hasEndedRun, plural } from "../components/format.ts";
 import type { Connection } from "../live.ts";
-import { useBoard, useInbox } from "../queries.ts";
+import { useBoard } from "../queries.ts";
 import logo from "./logo.svg";
 import "./header.css";
 
@@ -26,7 +27,7 @@ const CONNECTION_NAMES: Readonly<Record<Connection, string>> = {
 };
 
 export function Header({ overview, connection, onNewIssue, onShortcuts }: HeaderProps): ReactElement {
-  const waiting = useInbox().data?.items.length ?? 0;
+  const waiting = useBoard().data?.cards.filter((card) => actionsFor(card.waiting)).length ?? 0;
   const [path] = useLocation();
   useEffect(() => {
     // An issue's page is named after the issue.
