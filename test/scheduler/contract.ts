@@ -146,6 +146,16 @@ export function schedulerContract(open: (limits: Limits) => Promise<Scheduler>) 
     expect(started).toEqual([1, 101, 2, 102, 3, 4]);
   });
 
+  test("a repository's own limit holds, and leaves the other slots to others", async () => {
+    const limits = { ...limitsOf(), repos: new Map([[REPOS[0], limitsOf(1)]]) };
+    const { started, wake, settle } = drive(await open(limits), () => queue("plan"));
+    wake(1, 2);
+    await settle();
+    wake(101);
+    await settle();
+    expect(started).toEqual([1, 101]);
+  });
+
   test.each(["retry", "poll"] as const)("a %s timer brings a look, and not before its time", async (kind) => {
     const times: number[] = [];
     const { wake } = await setUp(() => (times.push(Date.now()) > 1 ? { kind: "rest" } : { kind, at: times[0] + 300 }));
