@@ -11,16 +11,25 @@ export function createTranscripts({ read, write }: Database): Transcripts {
   return {
     async append({ repo, number }: IssueRef, run: number, lines: readonly TranscriptLine[]): Promise<void> {
       if (lines.length === 0) return;
-      await write(async (db) => {
-        const { last } = await db
-          .selectFrom("transcripts")
-          .select((eb) => eb.fn.max<number | null>("id").as("last"))
-          .where((eb) => eb.and({ repo, number }))
-          .executeTakeFirstOrThrow();
-        const first = (last ?? 0) + 1;
-        const rows = lines.map((line, index) => ({ repo, number, id: first + index, run, line: JSON.stringify(line) }));
-        for (const batch of batches(rows)) await db.insertInto("transcripts").values(batch).execute();
-      });
+      await write(
+        async (db) => {
+          const { last } = await db
+            .selectFrom("transcripts")
+            .select((eb) => eb.fn.max<number | null>("id").as("last"))
+            .where((eb) => eb.and({ repo, number }))
+            .executeTakeFirstOrThrow();
+          const first = (last ?? 0) + 1;
+          const rows = lines.map((line, index) => ({
+            repo,
+            number,
+            id: first + index,
+            run,
+            line: JSON.stringify(line),
+          }));
+          for (const batch of batches(rows)) await db.insertInto("transcripts").values(batch).execute();
+        },
+        { flush: false },
+      );
     },
 
     async read({ repo, number }: IssueRef, after: number, limit: number): Promise<readonly StoredLine[]> {
