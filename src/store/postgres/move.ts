@@ -88,7 +88,9 @@ async function copyTable({ source, target, repos }: Copy, table: Table): Promise
     const { rows } = await page.execute(source);
     const last = rows.at(-1);
     if (!last) break;
-    await target.insertInto(table).values(rows).execute();
+    const columns = sql.join(Object.keys(last).map((column) => sql.ref(column)));
+    const values = sql.join(rows.map((row) => sql`(${sql.join(Object.values(row))})`));
+    await sql`insert into ${sql.table(table)} (${columns}) values ${values}`.execute(target);
     rest = sql`and (${key}) > (${sql.join(KEYS[table].map((column) => last[column]))})`;
   }
   const count = sql<{ count: number }>`select count(*) as count ${chosen}`;

@@ -1,0 +1,108 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
+import { systemClock } from "../../src/app/clock.ts";
+import { installationOf } from "../../src/app/home.ts";
+import { moveState } from "../../src/app/move-state.ts";
+import type { Entry } from "../../src/domain/events.ts";
+import type { Store } from "../../src/ports/store.ts";
+import { openPostgresStore } from "../../src/store/postgres/index.ts";
+import { lockRun } from "../../src/store/run-lock.ts";
+import { createStore } from "../../src/store/store.ts";
+import { scratchFolder, scratchRepository } from "../support/git.ts";
+import { type PostgresServer, postgresMissing, query, startPostgres } from "../support/postgres.ts";
+import { notice, summaryOf } from "./contract.ts";
+import { scratchDatabase } from "./scratch.ts";
+
+const log = { info() {}, warn() {}, error() {} };
+const issues = [
+  { repo: "acme/shop", number: 1 },
+  { repo: "acme/shop", number: 2 },
+  { repo: "acme/site", number: 1 },
+];
+const paid: Entry = {
+  seq: 251,
+  at: 7,
+  event: { type: "run_finished", run: 1, result: { kind: "stopped" }, usage: { costUsd: 0.25 } },
+};
+
+async function contents({ journals, transcripts, pauses, recall }: Store) {
+  const each = issues.flatMap((one) => [journals.read(one), journals.summary(one), transcripts.read(one, 0, 999)]);
+  return Promise.all([...each, journals.spentSince(0), pauses.list(), recall("base")]);
+}
+
+describe.skipIf(postgresMissing)("moving a state into Postgres", () => {
+  let server: PostgresServer;
+  beforeAll(async () => {
+    server = await startPostgres();
+  });
+  afterAll(() => server?.stop());
+
+  async function setUp() {
+    const [home, url] = [scratchFolder(), await server.createDatabase()];
+    const { root } = scratchRepository({ "hydraflow.yaml": "forge: { kind: github, repo: acme/shop }\n" });
+    const database = await scratchDatabase(join(home, "hydraflow.db"));
+    const sqlite = createStore(database);
+    const entries = [...Array.from({ length: 250 }, (_, index) => notice(index + 1, "a\0'🐙")), paid];
+    for (const issue of issues) {
+      await sqlite.journals.append(await sqlite.journals.claim(issue), entries, summaryOf());
+      await sqlite.transcripts.append(issue, 1, [{ kind: "text", text: "a\0'🐙" }]);
+    }
+    await sqlite.pauses.set({ scope: "all", reason: "Night", until: 1_800_000_000_000, strikes: 1 });
+    await sqlite.remember("base", "trunk");
+    const { store: postgres, close } = await openPostgresStore(url, { clock: systemClock, log });
+    onTestFinished(close);
+    const env = { HYDRAFLOW_HOME: home, HYDRAFLOW_DATABASE_URL: url };
+    const markLocal = (repo: string) =>
+      database.write((db) => db.insertInto("local_repos").values({ repo, revision: 1 }).execute());
+    return { home, url, sqlite, postgres, markLocal, move: () => moveState({ cwd: root, env, log }) };
+  }
+
+  it("copies everything once, under this machine's installation, and leaves SQLite as it was", async () => {
+    const { home, sqlite, postgres, move } = await setUp();
+    await postgres.remember("installation", "unused");
+    const bytes = () => Buffer.concat(["", "-wal"].map((end) => readFileSync(join(home, `hydraflow.db${end}`))));
+    const before = bytes();
+    expect((await move()).rows).toEqual({
+      summaries: 3,
+      entries: 753,
+      spending: 3,
+      transcripts: 3,
+      pauses: 1,
+      facts: 1,
+    });
+    expect(bytes().equals(before)).toBe(true);
+    expect(await contents(postgres)).toEqual(await contents(sqlite));
+    expect(await postgres.recall("installation")).toBe(installationOf(home));
+    await expect(move()).rejects.toThrow("already has journals for acme/shop, acme/site");
+  });
+
+  it("moves nothing when the counts differ", async () => {
+    const { url, postgres, move } = await setUp();
+    await postgres.transcripts.append({ repo: "acme/site", number: 9 }, 1, [{ kind: "note", text: "stray" }]);
+    await expect(move()).rejects.toThrow("SQLite has 3 rows of transcripts, but Postgres would have 4");
+    expect(await query(url, "select 1 from entries")).toEqual([]);
+  });
+
+  it("refuses a database in which another installation is at work", async () => {
+    const { postgres, move } = await setUp();
+    await postgres.remember("installation", "another");
+    await postgres.journals.append(await postgres.journals.claim({ repo: "acme/api", number: 1 }), [], summaryOf());
+    await expect(move()).rejects.toThrow("another installation");
+  });
+
+  it("refuses while a run uses the state", async () => {
+    const { home, move } = await setUp();
+    onTestFinished(await lockRun(home));
+    await expect(move()).rejects.toThrow("Another `hydraflow run`");
+  });
+
+  it("leaves the local forge behind, and refuses a state that has nothing else", async () => {
+    const { postgres, markLocal, move } = await setUp();
+    await markLocal("acme/site");
+    expect(await move()).toMatchObject({ repos: ["acme/shop"], leftBehind: ["acme/site"] });
+    expect(await postgres.journals.summaries("acme/site")).toEqual([]);
+    await markLocal("acme/shop");
+    await expect(move()).rejects.toThrow("state of the local forge");
+  });
+});
