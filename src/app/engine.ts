@@ -17,6 +17,8 @@ import { watchSecrets } from "./secrets.ts";
 export interface EngineOptions extends Pick<Pipeline, "installation" | "pollMs" | "wake" | "onAppend"> {
   /** A worker only works: another process watches the forge. */
   watches: boolean;
+  /** Without it, a label is created only when it is first applied. */
+  prepares: boolean;
   takeOver: boolean;
 }
 
@@ -50,7 +52,9 @@ export class Engine {
 
   async watch(): Promise<void> {
     const { forge, log, name } = this.project;
-    await forge.prepare?.().catch((error: unknown) => log.warn(`Could not prepare ${name}: ${messageOf(error)}`));
+    if (this.#options.prepares) {
+      await forge.prepare?.().catch((error: unknown) => log.warn(`Could not prepare ${name}: ${messageOf(error)}`));
+    }
     if (!this.#stopped) await this.watcher?.start();
   }
 

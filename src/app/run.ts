@@ -36,6 +36,8 @@ export interface RunOptions {
 const LOCAL_POLL_MS = 200;
 /** Polls take at most 400 of the 900 requests a minute that GitHub allows one token. */
 const GITHUB_POLL_GAP_MS = 150;
+/** Labels for more repositories than this would use up a token's writes: two hours' worth for a hundred. */
+const MAX_PREPARED = 5;
 const IDLE_HORIZON_MS = 60_000;
 
 export async function startPipeline(installation: Installation, options: RunOptions): Promise<RunningPipeline> {
@@ -104,6 +106,7 @@ async function createEngines(
     return new Engine(project, {
       ...{ installation, takeOver, watches: !worker },
       pollMs: pollInterval(project, projects),
+      prepares: sharingGitHubToken(project, projects) <= MAX_PREPARED,
       wake: (number, priority) => scheduler.wake({ repo, number }, priority),
       onAppend: (number, entries, state) =>
         onProgress(
@@ -115,11 +118,16 @@ async function createEngines(
   return new Map(projects.map((project) => [project.name, engineOf(project)]));
 }
 
-function pollInterval({ settings }: Project, all: readonly Project[]): number {
+function pollInterval(project: Project, all: readonly Project[]): number {
+  if (project.settings.forge.kind === "local") return LOCAL_POLL_MS;
+  return Math.max(project.settings.poll_interval * 1000, sharingGitHubToken(project, all) * GITHUB_POLL_GAP_MS);
+}
+
+/** How many repositories use this one's token, itself included. None, if it is not on GitHub. */
+function sharingGitHubToken({ settings }: Project, all: readonly Project[]): number {
   const { kind, token_env: token } = settings.forge;
-  if (kind === "local") return LOCAL_POLL_MS;
-  const onToken = all.filter(({ settings: { forge } }) => forge.kind === "github" && forge.token_env === token).length;
-  return Math.max(settings.poll_interval * 1000, kind === "github" ? onToken * GITHUB_POLL_GAP_MS : 0);
+  if (kind !== "github") return 0;
+  return all.filter(({ settings: { forge } }) => forge.kind === kind && forge.token_env === token).length;
 }
 
 async function openScheduler({ settings, projects, fleet, clock, log }: Installation): Promise<Scheduler> {
