@@ -136,6 +136,15 @@ export function schedulerContract(open: (limits: Limits) => Promise<Scheduler>) 
     expect(started).toEqual([1, 4, 5, 3, 2]);
   });
 
+  test("the urgent issues of a backlog are looked at first", async () => {
+    const scheduler = await open(limitsOf());
+    for (const number of [1, 2, 3, 4, 5, 6]) scheduler.wake(issueOf(number), number === 6 ? 0 : 3);
+    await scheduler.idle(0);
+    const { looks } = drive(scheduler, () => ({ kind: "rest" }));
+    await scheduler.idle(0);
+    expect(looks).toEqual([6, 1, 2, 3, 4, 5]);
+  });
+
   test("repositories take turns, however long the line of one is", async () => {
     const { started, wake, settle, job, finish } = await setUp(() => queue("implement"));
     wake(1);

@@ -27,7 +27,7 @@ export class FleetScheduler implements Scheduler {
   readonly #jobs: Jobs;
   readonly #options: Options;
   readonly #held = new Set<HeldJob>();
-  readonly #wakes = new Map<string, IssueRef>();
+  readonly #wakes = new Map<string, { issue: IssueRef; urgency: number }>();
   readonly #waiters = new Set<{ horizonMs: number; resolve(): void }>();
   #served: readonly string[] = [];
   #advance: ((job: Job) => Promise<Next>) | undefined;
@@ -55,8 +55,8 @@ export class FleetScheduler implements Scheduler {
     this.#prompt();
   }
 
-  wake(issue: IssueRef): void {
-    this.#wakes.set(keyOf(issue), issue);
+  wake(issue: IssueRef, urgency = 0): void {
+    this.#wakes.set(keyOf(issue), { issue, urgency });
     this.#prompt();
   }
 
@@ -126,10 +126,10 @@ export class FleetScheduler implements Scheduler {
   async #report(): Promise<void> {
     const ended = [...this.#held].filter(({ state }) => state === "ended");
     const wakes = [...this.#wakes];
-    for (const [key, issue] of wakes) {
+    for (const [key, { issue, urgency }] of wakes) {
       this.#wakes.delete(key);
-      await this.#jobs.send(issue, LOOK).catch((error: unknown) => {
-        this.#wakes.set(key, issue);
+      await this.#jobs.send(issue, { slot: "look", urgency }).catch((error: unknown) => {
+        this.#wakes.set(key, { issue, urgency });
         throw error;
       });
     }
