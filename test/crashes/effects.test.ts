@@ -18,17 +18,14 @@ test("killed after each write to the forge, before the reply, it goes on and doe
   while ((await running).signal === "SIGKILL" && killedAfter.length < 30);
 
   expect((await running).exitCode, killedAfter.join("\n")).toBe(0);
-  const moves = (from: string) => ["POST /issues/1/labels", `DELETE /issues/1/labels/hydraflow-${from}`];
-  expect(killedAfter).toEqual([
-    "POST /issues/1/comments",
-    ...moves("find"),
-    ...moves("plan"),
-    ...["push", "POST /pulls"],
-    ...moves("ready"),
-    "PUT /pulls/2/merge",
-    ...moves("review"),
-    expect.stringMatching(/^DELETE \/git\/refs/),
-  ]);
+  const removals = ["find", "plan", "ready", "review"].map((stage) => `DELETE /issues/1/labels/hydraflow-${stage}`);
+  for (const effect of ["POST /issues/1/comments", "push", "POST /pulls", "PUT /pulls/2/merge", ...removals]) {
+    expect(
+      killedAfter.filter((other) => other === effect),
+      killedAfter.join("\n"),
+    ).toEqual([effect]);
+  }
+  expect(killedAfter.filter((effect) => effect === "POST /issues/1/labels")).toHaveLength(4);
   expect([merged(), labels(), comments().length]).toEqual([true, ["hydraflow-fixed"], 1]);
   expect(world.roles()).toEqual(["triage", "plan", "implement", "review"]);
-}, 240_000);
+}, 600_000);

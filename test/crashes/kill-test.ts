@@ -11,6 +11,7 @@ import { cutPower, processesOf, signal } from "./processes.ts";
 import { BIN, createSite, type Site } from "./site.ts";
 
 const ISSUES_PER_ROUND = 3;
+/** How long the product may log nothing before it counts as hung. */
 const PATIENCE_MS = 90_000;
 /** Starts that may end by themselves with work left, as when Gitea is still working out whether it can merge. */
 const CALM_STARTS = 5;
@@ -53,10 +54,12 @@ async function start(site: Site, aim: Aim | undefined) {
     log(`--- killed: ${JSON.stringify(aim)}`);
   };
 
-  const timers = [setTimeout(() => child.kill("SIGKILL"), PATIENCE_MS)];
+  const patience = setTimeout(() => child.kill("SIGKILL"), PATIENCE_MS);
+  const timers = [patience];
   let lines = 0;
   createInterface(child.stderr).on("line", (line) => {
     log(line);
+    patience.refresh();
     if (/#\d/.test(line) && ++lines === aim?.lines) timers.push(setTimeout(kill, aim.delayMs));
   });
   let locks = 0;
