@@ -40,9 +40,18 @@ export function fileIssues({ forge, settings }: Project, issues: readonly NewIss
   return forge.createIssues(checked);
 }
 
-export async function commentOn({ forge }: Project, number: number, body: string): Promise<number> {
+export async function commentOn(project: Project, number: number, body: string): Promise<number> {
   if (body.trim() === "") throw new UsageError("The comment is empty.");
-  return forge.createComment(number, checkBody(body));
+  const id = await project.forge.createComment(number, checkBody(body));
+  const unheard = await whyUnheard(project);
+  if (unheard) project.log.warn(unheard);
+  return id;
+}
+
+async function whyUnheard(project: Project): Promise<string | undefined> {
+  const self = await project.forge.self();
+  if (await isTrusted(project, self)) return undefined;
+  return `The pipeline ignores comments by ${self}, who is not in human_steering_authorized_users.`;
 }
 
 /** A comment that is meant to be acted on. It is refused where it would be ignored, or would answer something else. */
@@ -51,10 +60,8 @@ export async function speakOn(
   number: number,
   { body, request }: { body: string; request?: string },
 ): Promise<number> {
-  const self = await project.forge.self();
-  if (!(await isTrusted(project, self))) {
-    throw new UserError(`Comments are posted as ${self}, who is not in human_steering_authorized_users. Add them.`);
-  }
+  const unheard = await whyUnheard(project);
+  if (unheard) throw new UserError(unheard);
   const state = fold(await project.store.journals.read({ repo: project.name, number }));
   if (request !== undefined && request !== needOf(state)?.id) {
     throw new UserError("That request is no longer open, so nothing was posted. Look at the issue again.");

@@ -1,26 +1,17 @@
-import { backOff, decide, doubling, type Lane, type Next } from "../domain/decide.ts";
+import { backOff, decide, doubling, type Next } from "../domain/decide.ts";
 import { ClaimLost, messageOf } from "../domain/errors.ts";
 import type { Event, Wait } from "../domain/events.ts";
-import { eventsOf, type Outcome } from "../domain/outcome.ts";
+import { eventsOf } from "../domain/outcome.ts";
 import type { IssueState } from "../domain/state.ts";
-import { summarise } from "../domain/summary.ts";
 import { oneLine } from "../domain/text.ts";
 import type { Job } from "../ports/scheduler.ts";
-import { shareDraft } from "./drafts.ts";
-import { Halt } from "./halt.ts";
+import { closeInterruptedRun } from "./interrupted-run.ts";
 import { Journal } from "./journal.ts";
 import { withNotificationRetry } from "./notify.ts";
 import type { Pipeline } from "./pipeline.ts";
-import { plan } from "./plan/plan.ts";
-import { implement } from "./stages/implement.ts";
-import { merge } from "./stages/merge.ts";
-import { review } from "./stages/review.ts";
-import { triage } from "./stages/triage.ts";
-import { type Stage, Step } from "./step.ts";
-import { createSync, isUsable, type Sync, type Synced } from "./sync.ts";
-import { requireVouching } from "./vouching.ts";
-
-export const LANES: Readonly<Record<Lane, Stage>> = { triage, plan, implement, review, merge };
+import { runStep } from "./run-step.ts";
+import { createSync, isUsable, type Synced } from "./sync.ts";
+import { wakeWaiters } from "./wake-waiters.ts";
 
 const FIRST_ERROR_RETRY_MS = 2000;
 const LOOK_UP_AGAIN_MS = 10_000;
@@ -54,7 +45,7 @@ async function syncAndStep(pipeline: Pipeline, journal: Journal, job: Job): Prom
   if (next.kind === "rest" && synced === "partial") return { kind: "poll", at: clock.now() + LOOK_UP_AGAIN_MS };
   if (next.kind !== "queue" || next.lane !== job.lane) return next;
 
-  const { step, outcome } = await runStep(pipeline, journal, sync, job, LANES[next.lane]);
+  const { step, outcome } = await runStep(pipeline, journal, sync, job, next.lane);
   const concluded = await sync((state): Event[] =>
     step.isCurrent(state) ? eventsOf(outcome, state, settings, clock.now()) : [],
   );
@@ -64,50 +55,6 @@ async function syncAndStep(pipeline: Pipeline, journal: Journal, job: Job): Prom
   if (outcome.kind !== "wait" || !wait || !step.isCurrent(journal.state)) return decide(journal.state, clock.now());
   if (wait.until !== undefined) return { kind: "retry", at: wait.until };
   return { kind: "poll", at: clock.now() + (outcome.pollMs ?? backOff(clock.now() - wait.since)) };
-}
-
-async function runStep(
-  pipeline: Pipeline,
-  journal: Journal,
-  sync: Sync,
-  job: Job,
-  stage: Stage,
-): Promise<{ step: Step; outcome: Outcome }> {
-  const step = new Step(pipeline, journal, sync, job.signal);
-  let running = true;
-  const look = async (): Promise<void> => {
-    const current = await step.refresh().catch(() => false);
-    // A wake that could not be acted on may have been a person's "stop", so it is not dropped.
-    if (running && !current) pipeline.clock.after(FIRST_ERROR_RETRY_MS, begin);
-  };
-  // Looks take turns, so the last to begin is the last to end.
-  let lastLook: Promise<void> | undefined;
-  const begin = (): void => {
-    if (running) lastLook = look();
-  };
-  job.onWake(begin);
-  try {
-    if (step.state.place !== "triage") await requireVouching(step);
-    return { step, outcome: await stage(step) };
-  } catch (error) {
-    if (error instanceof Halt) return { step, outcome: error.outcome };
-    throw error;
-  } finally {
-    running = false;
-    // One that outlived this job would write to the forge beside the next job.
-    await lastLook;
-  }
-}
-
-/** A run with no end belongs to a process that died. Its edits are kept, and it counts as no attempt. */
-export async function closeInterruptedRun(pipeline: Pipeline, journal: Journal): Promise<void> {
-  const run = journal.state.runs.at(-1);
-  if (!run || run.end) return;
-  // Another machine's edits are out of reach, and what this one's workspace holds is older than the draft.
-  const here = run.role === "implement" && run.machine === pipeline.machine;
-  const commit = here ? await pipeline.repository.workspace(journal.number).salvage() : undefined;
-  if (commit !== undefined) await shareDraft(pipeline, journal, commit);
-  await journal.append({ type: "run_finished", run: run.run, result: { kind: "stopped" }, usage: {}, commit });
 }
 
 async function undecided({ clock }: Pipeline, journal: Journal, synced: Synced): Promise<Next> {
@@ -125,19 +72,6 @@ async function undecided({ clock }: Pipeline, journal: Journal, synced: Synced):
   if (entries.length > 0 && state.wait?.for !== wait.for) await journal.append({ type: "waiting", wait });
   if (synced === "foreign") return { kind: "rest" };
   return { kind: "retry", at: clock.now() + backOff(clock.now() - (journal.state.wait?.since ?? clock.now())) };
-}
-
-async function wakeWaiters({ store, repo, wake }: Pipeline, before: IssueState, after: IssueState): Promise<void> {
-  if (after.parent && (before.open !== after.open || (after.place === "merged") !== (before.place === "merged")))
-    wake(after.parent.number);
-  // A parent that has learned something of one child may have freed another.
-  if (after.epic && (before.epic !== after.epic || before.place !== after.place)) {
-    for (const { number, state } of after.epic.children) if (number !== undefined && state === "open") wake(number);
-  }
-  if (summarise(before).holdsPullRequest && !summarise(after).holdsPullRequest) {
-    // Two, in case the first is already on its way to a slot that another issue has just freed.
-    for (const number of await store.journals.waitingFor(repo, "pull_request_slot", 2)) wake(number);
-  }
 }
 
 /** Trouble with git, the forge or the machine is nobody's attempt: the issue says so, and tries again later. */

@@ -1,7 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Answer, Role } from "../domain/answers.ts";
 import type { Event, Hold, Response } from "../domain/events.ts";
-import type { Outcome } from "../domain/outcome.ts";
 import type { Settings } from "../domain/settings.ts";
 import type { IssueState, Pass } from "../domain/state.ts";
 import type { Heads, Workspace } from "../ports/workspace.ts";
@@ -118,5 +117,3 @@ export class Step {
     if (this.signal.aborted || !this.isCurrent(this.state)) throw new Halt({ kind: "again" });
   }
 }
-
-export type Stage = (step: Step) => Promise<Outcome>;
