@@ -2,7 +2,6 @@ import { backOff, decide, doubling, type Next } from "../domain/decide.ts";
 import { ClaimLost, messageOf } from "../domain/errors.ts";
 import type { Event, Wait } from "../domain/events.ts";
 import { eventsOf } from "../domain/outcome.ts";
-import type { IssueState } from "../domain/state.ts";
 import { oneLine } from "../domain/text.ts";
 import type { Job } from "../ports/scheduler.ts";
 import { closeInterruptedRun } from "./interrupted-run.ts";
