@@ -9,7 +9,7 @@ const here = (path: string) => fileURLToPath(new URL(path, import.meta.url));
 const BIN = here("../dist/cli/main.js");
 const PATIENCE_MS = 1_800_000;
 const CHECK = "test -f README.md";
-export const INSTANT_AGENT = [here("agent.js"), "0"];
+const INSTANT_AGENT = [here("agent.js"), "0"];
 
 interface Options {
   files?: number;

@@ -13,7 +13,7 @@ export interface ForgeFixture {
 }
 
 export const BRANCH = "hydraflow/issue-1";
-export const TEXT = { title: "Add a feature", body: "Why." };
+const TEXT = { title: "Add a feature", body: "Why." };
 const BODY = "a\r\n$(id) '; -- 🐙";
 
 /** Pushes the files to the branch, opens its pull request and returns a request to merge it. */

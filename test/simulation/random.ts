@@ -13,4 +13,3 @@ export function createRandom(seed: number) {
     pick: <T>(items: readonly T[]) => items[between(0, items.length - 1)],
   };
 }
-export type Random = ReturnType<typeof createRandom>;

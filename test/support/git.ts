@@ -47,5 +47,3 @@ export function scratchRepository(files: Files = { "README.md": "# Scratch\n" },
   git("config", "user.email", "maintainer@example.com");
   return { root, git, write, commit, first: commit(files, "Start") };
 }
-
-export type ScratchRepository = ReturnType<typeof scratchRepository>;

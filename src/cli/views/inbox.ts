@@ -44,7 +44,7 @@ export function itemRequest({ question, message, detail }: InboxItem, paint: Pai
   return [hang("", printableLine(question.text), width), ...options].join("\n\n");
 }
 
-export function answerCommands({ number, actions, question }: InboxItem, program: string): string[] {
+function answerCommands({ number, actions, question }: InboxItem, program: string): string[] {
   const bodies = {
     choose: `/choose ${question?.options.find((option) => option.recommended)?.letter ?? "A"}`,
     reply: "YOUR ANSWER",

@@ -2,7 +2,7 @@ import { dollars } from "../spending.ts";
 import { plural } from "../text.ts";
 import { type Cost, ENOUGH, type Share } from "./statistics.ts";
 
-export const NOTHING = "–";
+const NOTHING = "–";
 const FEW = "*";
 export const FEW_NOTE = `${FEW} marks a figure from fewer than ${ENOUGH} cases: too few to conclude anything.`;
 
