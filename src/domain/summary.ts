@@ -48,7 +48,8 @@ export function summarise(state: IssueState): Summary {
     costUsd: totalUsage(state.runs).costUsd ?? null,
     unpricedTokens: unpricedTokens(state.runs),
     runs: state.runs.length,
-    holdsPullRequest: active && (begun || state.work.pullRequest?.state === "open"),
+    // What is left of a try before the split must not keep the epic's own children waiting.
+    holdsPullRequest: active && state.pass.stage !== "epic" && (begun || state.work.pullRequest?.state === "open"),
     pullRequest: state.work.pullRequest?.state === "open" ? state.work.pullRequest.number : null,
     parent: state.parent?.number ?? null,
     children:
