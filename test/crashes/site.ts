@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { openProject } from "../../src/app/installation.ts";
 import { fileIssues } from "../../src/app/issues.ts";
+import type { Project } from "../../src/app/project.ts";
 import { createRepository } from "../support/gitea-repository.ts";
 import type { GiteaServer } from "../support/gitea-server.ts";
 
