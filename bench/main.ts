@@ -3,6 +3,8 @@ import { messageOf } from "../src/domain/errors.ts";
 import { agentOutput } from "./agent-output.ts";
 import { board } from "./board.ts";
 import { clearIssue } from "./clear-issue.ts";
+import { fleet } from "./fleet.ts";
+import { idleRepositories } from "./fleet-idle.ts";
 import { endurance, footprint } from "./footprint.ts";
 import { history } from "./history.ts";
 import { idle } from "./idle.ts";
@@ -27,6 +29,8 @@ const SCENARIOS = [
   slowAgents,
   agentOutput,
   board,
+  fleet,
+  idleRepositories,
 ];
 
 function report({ what, value, atMost, details = [] }: Measurement) {

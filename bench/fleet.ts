@@ -1,0 +1,52 @@
+import { rmSync } from "node:fs";
+import { createFleet, type Servers, until } from "../test/fleet/machines.ts";
+import { withServers } from "../test/fleet/servers.ts";
+import { query } from "../test/support/postgres.ts";
+import type { Scenario } from "./scenario.ts";
+
+const AGENT_SECONDS = 6;
+const ISSUES_PER_WORKER = 3;
+
+/** From the start of the first run to the last merge, by the journal. */
+async function issuesPerHour(servers: Servers, workers: number) {
+  const fleet = await createFleet(servers, AGENT_SECONDS, { max_concurrent_runs: 1 });
+  const issues = workers * ISSUES_PER_WORKER;
+  try {
+    await fleet.file(issues);
+    await Promise.all(Array.from({ length: workers - 1 }, (_, index) => fleet.start(`worker-${index}`)));
+    await fleet.start("watcher");
+    const merged = async () => Number(await fleet.remote.inspect("rev-list", "--count", "main")) - 1;
+    await until("the first issue has merged", merged, 300_000);
+    await until("every issue has finished", async () => (await fleet.finished()).length === issues, 600_000);
+    if ((await merged()) !== issues) throw new Error(`Only ${await merged()} of ${issues} issues merged.`);
+    const [{ ms }] = await query(
+      fleet.url,
+      `select (select max(finished_at) from summaries)::float8 - min(at) as ms
+       from entries where event::json ->> 'type' = 'run_started'`,
+    );
+    return (issues * 3_600_000) / ms;
+  } finally {
+    await fleet.stop();
+    rmSync(fleet.folder, { recursive: true, force: true, maxRetries: 3 });
+  }
+}
+
+export const fleet: Scenario = {
+  name: "fleet",
+  about: `One process and four on Postgres and Gitea, with one slot each and agents that sleep ${AGENT_SECONDS} s a run`,
+  run: () =>
+    withServers(async (servers) => {
+      const one = await issuesPerHour(servers, 1);
+      const four = await issuesPerHour(servers, 4);
+      return [
+        { what: "issues an hour with one", value: Math.round(one) },
+        { what: "issues an hour with four", value: Math.round(four) },
+        {
+          what: "time for each issue with four, as a percentage of that with one",
+          value: Math.ceil((1000 * one) / four) / 10,
+          atMost: 28.5,
+          details: [`${(four / one).toFixed(2)} times the throughput, where the target is 3.5`],
+        },
+      ];
+    }),
+};

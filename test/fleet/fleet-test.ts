@@ -1,0 +1,147 @@
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { fold } from "../../src/domain/fold.ts";
+import { query } from "../support/postgres.ts";
+import { createFleet, type Fleet, type Servers, until } from "./machines.ts";
+
+/** Four are held, one on each machine, and the rest wait for a slot. */
+export const FEWEST_ISSUES = 5;
+const TAKE_OVER_SECONDS = 60;
+
+const NOTE_WHO_APPENDS = `
+  alter table entries
+    add column machine text default current_setting('application_name'),
+    add column stored_at timestamptz default clock_timestamp()`;
+
+type Check = (what: string, found: unknown, expected: unknown) => void;
+
+/** Runs a watcher and three workers through every mishap, and returns all that is then wrong. */
+export async function fleetTest(servers: Servers, issues: number, say: (line: string) => void = () => {}) {
+  // A take-over that was counted as a failed attempt would stop the issue.
+  const fleet = await createFleet(servers, 0.1, { max_workers: 1, max_concurrent_runs: 2, max_issue_attempts: 1 });
+  const faults: string[] = [];
+  const check: Check = (what, found, expected) => {
+    if (!isDeepStrictEqual(found, expected))
+      faults.push(`${what}: ${JSON.stringify(found)}, expected ${JSON.stringify(expected)}`);
+  };
+  await playOut(fleet, servers, issues, check, say)
+    .catch((error) => faults.push(String(error)))
+    .finally(fleet.stop);
+  if (faults.length === 0) rmSync(fleet.folder, { recursive: true, force: true, maxRetries: 3 });
+  else faults.push(`The logs are in ${fleet.folder}.`);
+  return faults;
+}
+
+async function playOut(fleet: Fleet, { postgres }: Servers, issues: number, check: Check, say: (line: string) => void) {
+  const { folder, remote, url } = fleet;
+  const heldOn = (machine: string) => {
+    const file = join(folder, `held-${machine}`);
+    return until(`${machine} implements`, () => (existsSync(file) ? Number(readFileSync(file, "utf8")) : 0));
+  };
+  const appends = (number: number, since: number) =>
+    query(url, "select machine, stored_at from entries where number = $1 and stored_at > $2 order by seq", [
+      number,
+      new Date(since),
+    ]);
+
+  writeFileSync(join(folder, "hold"), "");
+  const numbers = await fleet.file(issues);
+  const [killed, frozen, drained] = await Promise.all(["killed", "frozen", "drained"].map(fleet.start));
+  await query(url, NOTE_WHO_APPENDS);
+  await fleet.start("watcher");
+  const [ofKilled, ofFrozen, steered] = await Promise.all(["killed", "frozen", "drained", "watcher"].map(heldOn));
+  say("Every machine is in the middle of an implement run.");
+
+  const transcript = async () => (await fleet.cli("watcher", "logs", String(steered))).stdout;
+  await until("the transcript crosses machines", async () =>
+    /: implement\n.*Working on drained/s.test(await transcript()),
+  );
+  rmSync(join(folder, "held-drained"));
+  await remote.maintainer.comment(steered, "/steer Use tabs.");
+  const ofDrained = await heldOn("drained");
+  say("A live transcript and a directive have crossed machines.");
+
+  killed.signal("SIGKILL");
+  frozen.signal("SIGSTOP");
+  const struckAt = Date.now();
+  drained.signal("SIGTERM");
+  await drained.says(/Draining/);
+  const runsBefore = runsOn(fleet, "drained");
+  rmSync(join(folder, "hold"));
+  check("the drained worker's exit status", await drained.exitCode(), 0);
+  check("runs that it began while draining", runsOn(fleet, "drained") - runsBefore, 0);
+  await fleet.start("drained");
+  await postgres.restart(2000);
+  say("One worker is killed, one is frozen, one has drained and come back, and Postgres has restarted.");
+
+  for (const [machine, number] of [
+    ["killed", ofKilled],
+    ["frozen", ofFrozen],
+  ] as const) {
+    const byAnother = async () => (await appends(number, struckAt)).find((row) => row.machine !== machine);
+    const seconds = ((await until(`#${number} is taken over`, byAnother)).stored_at - struckAt) / 1000;
+    check(`#${number} was taken over within ${TAKE_OVER_SECONDS} s`, seconds <= TAKE_OVER_SECONDS || seconds, true);
+    say(`The ${machine} worker's issue was taken over after ${seconds.toFixed(1)} s.`);
+  }
+
+  // Once the issue is at rest, the thawed worker has no reason to claim it afresh.
+  await until(`#${ofFrozen} is at rest`, async () => {
+    const queued = await query(url, "select from hydraflow_jobs.job where singleton_key = $1", [String(ofFrozen)]);
+    return queued.length === 0 && (await fleet.finished()).includes(ofFrozen);
+  });
+  frozen.signal("SIGCONT");
+  await frozen.says(new RegExp(`#${ofFrozen} went back to the fleet`));
+  say("The frozen worker is thawed, with a finished run in its hands.");
+
+  const isDone = async () =>
+    (await fleet.finished()).length === issues && (await query(url, "select from hydraflow_jobs.job")).length === 0;
+  await until("every issue has finished", isDone, 120_000 + issues * 15_000);
+  frozen.signal("SIGTERM");
+  check("the thawed worker's exit status", await frozen.exitCode(), 0);
+
+  const stale = (await appends(ofFrozen, struckAt)).filter((row) => row.machine === "frozen");
+  check("the thawed worker's appends", stale, []);
+  check("the thawed worker's commits on any ref", await remote.inspect("log", "--all", "-Gheld on frozen"), "");
+  const merged = (number: number) => remote.inspect("show", `main:issue-${number}.txt`);
+  check("the drained worker's run was merged", (await merged(ofDrained)).includes("held on drained"), true);
+  check("the directive reached the implementer", (await merged(steered)).includes("steered"), true);
+  await audit(fleet, numbers, check);
+}
+
+function runsOn({ folder }: Fleet, machine: string) {
+  const lines = readFileSync(join(folder, "runs.log"), "utf8").split("\n");
+  return lines.filter((line) => line.startsWith(`${machine} `)).length;
+}
+
+async function audit({ folder, remote, url }: Fleet, numbers: number[], check: Check) {
+  const refs = async (prefix: string) =>
+    (await remote.inspect("for-each-ref", "--format=%(refname)", prefix)).split("\n");
+  const commits = (await remote.inspect("log", "--format=%s", "main")).match(/Finish issue \d+/g);
+  check("commits on main", commits?.sort(), numbers.map((number) => `Finish issue ${number}`).sort());
+  check("pull requests", (await refs("refs/pull")).length, numbers.length);
+  check("branches", await refs("refs/heads"), ["refs/heads/main"]);
+
+  const started = readFileSync(join(folder, "runs.log"), "utf8").split("\n");
+  for (const number of numbers) {
+    const { state, labels, comments } = await remote.api("maintainer", "GET", `/issues/${number}`);
+    check(`#${number}`, [state, labels.map(({ name }: { name: string }) => name)], ["closed", ["hydraflow-fixed"]]);
+    const all: { user: { login: string } }[] = await remote.api("maintainer", "GET", `/issues/${number}/comments`);
+    check(
+      `#${number}'s status comments, of ${comments}`,
+      all.filter(({ user }) => user.login === "pipeline").length,
+      1,
+    );
+
+    const rows = await query(url, "select seq::int, at::float8, event from entries where number = $1 order by seq", [
+      number,
+    ]);
+    const { runs } = fold(rows.map((row) => ({ ...row, event: JSON.parse(row.event) })));
+    for (const role of ["triage", "plan", "implement", "review"]) {
+      const ends = runs.filter((run) => run.role === role).map((run) => run.end?.result.kind);
+      check(`#${number}'s ${role} runs`, ends, [...ends.slice(1).fill("stopped"), "answer"]);
+      const seen = started.filter((line) => line.endsWith(` ${number} ${role}`)).length;
+      check(`#${number}'s ${role} runs that no journal knows of`, Math.max(seen - ends.length, 0), 0);
+    }
+  }
+}
