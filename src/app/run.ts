@@ -38,6 +38,8 @@ const LOCAL_POLL_MS = 200;
 const GITHUB_POLL_GAP_MS = 150;
 /** Labels for more repositories than this would use up a token's writes: two hours' worth for a hundred. */
 const MAX_PREPARED = 5;
+/** A lease makes merges take turns. The second slot lets one begin while the last is still tidying up. */
+const MERGE_SLOTS = 2;
 const IDLE_HORIZON_MS = 60_000;
 
 export async function startPipeline(installation: Installation, options: RunOptions): Promise<RunningPipeline> {
@@ -132,8 +134,8 @@ function sharingGitHubToken({ settings }: Project, all: readonly Project[]): num
 
 async function openScheduler({ settings, projects, fleet, clock, log }: Installation): Promise<Scheduler> {
   const limits: Limits = {
-    ...limitsOf(settings, Math.min(projects.length, settings.max_concurrent_runs)),
-    repos: new Map(projects.map((project) => [project.name, limitsOf(project.settings, 1)])),
+    ...limitsOf(settings, Math.max(MERGE_SLOTS, Math.min(projects.length, settings.max_concurrent_runs))),
+    repos: new Map(projects.map((project) => [project.name, limitsOf(project.settings, MERGE_SLOTS)])),
   };
   if (!fleet) return new InProcessScheduler(clock, limits);
   const { openFleetScheduler } = await import("../scheduler/fleet/index.ts");

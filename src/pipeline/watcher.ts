@@ -22,6 +22,8 @@ export class Watcher {
   readonly #inTurn = inTurn();
   /** Changes that the list has shown, and no read of the issue has yet. */
   readonly #unread = new Map<number, { issue: IssueHeader; missed?: boolean; polls: number }>();
+  /** Most changes are our own writes, which the next step has read before a poll gets to them. */
+  readonly #readSincePoll = new Map<number, string | undefined>();
   #cursor: string | undefined;
   #cancel: (() => void) | undefined;
   #lastProblem: string | undefined;
@@ -71,12 +73,14 @@ export class Watcher {
       for (const issue of issues) {
         if (issue.state === "open") this.#open.set(issue.number, issue);
         else this.#open.delete(issue.number);
-        const repeated = issue.version !== undefined && this.#lastNamed.get(issue.number) === issue.version;
+        const known = [this.#lastNamed.get(issue.number), this.#readSincePoll.get(issue.number)];
+        const repeated = issue.version !== undefined && known.includes(issue.version);
         if (repeated || !this.#needsLook(issue, summaries.get(issue.number))) continue;
         ours.push(issue.number);
         if (issue.version !== undefined) this.#unread.set(issue.number, { issue, polls: 0 });
       }
       this.#cursor = cursor;
+      this.#readSincePoll.clear();
       this.#lastNamed = new Map(issues.map(({ number, version }) => [number, version]));
       ours.push(...(await this.#releasedFromPause()));
       const urgency = (number: number): number => priorityOf(this.#open.get(number)?.labels ?? []);
@@ -89,6 +93,7 @@ export class Watcher {
 
   /** Told of each read of an issue, since one that lags behind the change that woke it has missed that change. */
   noteRead({ number, version, updatedAt }: IssueHeader): void {
+    this.#readSincePoll.set(number, version);
     const unread = this.#unread.get(number);
     if (!unread) return;
     if (version === unread.issue.version || updatedAt > unread.issue.updatedAt) this.#unread.delete(number);

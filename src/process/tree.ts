@@ -7,6 +7,7 @@ export const TREE_VARIABLE = "PROCESS_TREE_ID";
 
 const GRACE_MS = 1500;
 const POLL_MS = 10;
+const MOMENT_MS = 1000;
 
 /** Its input closes only when we die. It then ends the group, which nobody else would. */
 const WATCHDOG = 'read -r _; kill -s TERM -- "-$0" && sleep 1 && kill -s KILL -- "-$0"';
@@ -18,6 +19,7 @@ export class ProcessTree {
   readonly #isWrapper: boolean;
   /** Unknown where there is no `/proc`; only the group can be followed there. */
   readonly #startedAt: number | undefined;
+  readonly #madeAt = performance.now();
   readonly #dismissWatchdog: () => void;
 
   /** A wrapper kills all that is inside it when it ends, so it is not among those that are asked first. */
@@ -65,13 +67,21 @@ export class ProcessTree {
     const group = -this.#leader;
     if (this.#startedAt === undefined) return new Set(send(group, 0) ? [group] : []);
     const targets = new Set<number>();
-    for (const pid of readdirSync("/proc").map(Number).filter(Number.isInteger)) {
+    for (const pid of this.#candidates()) {
       const status = readStatus(pid);
       if (!status || status.zombie || status.startedAt < this.#startedAt) continue;
       if (status.group === this.#leader) targets.add(this.#isWrapper ? pid : group);
       else if (readProcFile(pid, "environ")?.includes(this.#marker)) targets.add(pid);
     }
     return targets;
+  }
+
+  /** Ids are given out in rising order, and cannot come full circle in a moment, so a short run spares most reads. */
+  #candidates(): number[] {
+    const pids = readdirSync("/proc").map(Number).filter(Number.isInteger);
+    const lastGiven = Number(readProcFile("sys", "kernel/ns_last_pid"));
+    const inOrder = performance.now() - this.#madeAt < MOMENT_MS && lastGiven >= this.#leader;
+    return inOrder ? pids.filter((pid) => pid >= this.#leader) : pids;
   }
 }
 
@@ -91,7 +101,7 @@ function readStatus(pid: number): { zombie: boolean; group: number; startedAt: n
   return { zombie: fields[0] === "Z", group: Number(fields[2]), startedAt: Number(fields[19]) };
 }
 
-function readProcFile(pid: number, name: string): string | undefined {
+function readProcFile(pid: number | "sys", name: string): string | undefined {
   try {
     return readFileSync(`/proc/${pid}/${name}`, "utf8");
   } catch {
