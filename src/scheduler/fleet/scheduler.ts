@@ -127,6 +127,8 @@ export class FleetScheduler implements Scheduler {
     const ended = [...this.#held].filter(({ state }) => state === "ended");
     const wakes = [...this.#wakes];
     for (const [key, { issue, urgency }] of wakes) {
+      // A backlog of thousands takes longer to send than a lease lasts.
+      await this.#sendHeartbeats();
       this.#wakes.delete(key);
       await this.#jobs.send(issue, { slot: "look", urgency }).catch((error: unknown) => {
         this.#wakes.set(key, { issue, urgency });
