@@ -1,4 +1,4 @@
-import { openProject } from "../src/app/project.ts";
+import { openProject } from "../test/support/project.ts";
 import { seed } from "../test/support/seed.ts";
 import { type LocalRig, median, rounded, timed, withLocalForge } from "./local-rig.ts";
 import type { Measurement, Scenario } from "./scenario.ts";

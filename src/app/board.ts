@@ -1,3 +1,4 @@
+import type { IssueHeader } from "../domain/issue.ts";
 import { earliestStage } from "../domain/labels.ts";
 import { dayOf } from "../domain/spending.ts";
 import type { Summary } from "../domain/summary.ts";
@@ -24,22 +25,23 @@ export interface Board {
   overview: Overview;
 }
 
+/** A repository's open issues as the watcher last saw them, so that no page costs the forge a request. */
+export type Backlog = (repo: string) => readonly IssueHeader[];
+
 const WEEK_MS = 7 * 86_400_000;
 const FINISHED_SHOWN = 50;
-const RESULTS = 50;
-const FORGE_PATIENCE_MS = 700;
 
-export async function board(installation: Installation): Promise<Board> {
+export async function board(installation: Installation, backlog: Backlog): Promise<Board> {
   return {
     repos: installation.projects.map(({ name, settings }) => ({ name, forge: settings.forge.kind })),
-    cards: await gather(installation, cardsOf),
+    cards: await gather(installation, (project) => cardsOf(project, backlog)),
     overview: await overview(installation),
   };
 }
 
-export async function cardsOf(project: Project): Promise<Card[]> {
+export async function cardsOf(project: Project, backlog: Backlog): Promise<Card[]> {
   const rows = await project.store.journals.summaries(project.name, project.clock.now() - WEEK_MS, FINISHED_SHOWN);
-  return [...rows.map(cardOf), ...(await unseen(project, rows))];
+  return [...rows.map(cardOf), ...unseen(project, rows, backlog(project.name))];
 }
 
 export function cardOf({ holdsPullRequest: _held, restsAt: _rests, vouched: _vouched, ...card }: SummaryRow): Card {
@@ -47,11 +49,8 @@ export function cardOf({ holdsPullRequest: _held, restsAt: _rests, vouched: _vou
 }
 
 /** Issues that were already waiting for a person when they were first seen have a label, and no journal. */
-async function unseen({ name: repo, forge, settings, clock }: Project, rows: readonly SummaryRow[]): Promise<Card[]> {
+function unseen({ name: repo, settings }: Project, rows: readonly SummaryRow[], open: readonly IssueHeader[]): Card[] {
   const known = new Set(rows.map(({ number }) => number));
-  // A forge that is slow or down must not keep the board from loading.
-  const patience = new Promise<[]>((resolve) => clock.after(FORGE_PATIENCE_MS, () => resolve([])));
-  const open = forge.server ? await Promise.race([forge.listIssues(clock.now()).catch(() => []), patience]) : [];
   return open.flatMap(({ number, title, state, labels, updatedAt }) => {
     const stage = earliestStage(settings.label_prefix, labels) ?? null;
     const waiting: Summary["waiting"] = waitByLabel(stage, false);
@@ -89,14 +88,4 @@ export async function overview({
     .map(({ scope, reason, until }) => ({ scope, reason, until }));
   const spent = { scope: "budget", reason: "Today's budget is spent (max_daily_cost_usd).", until: day.end };
   return { pauses: spentTodayUsd >= dailyBudgetUsd ? [...pauses, spent] : pauses, spentTodayUsd, dailyBudgetUsd };
-}
-
-/** Issues of any age whose number is the query, or whose title and labels hold all its words. Newest first. */
-export async function search({ name, store }: Project, query: string): Promise<Card[]> {
-  const words = query.toLowerCase().split(/\s+/).filter(Boolean);
-  const matches = ({ number, title, labels }: SummaryRow): boolean => {
-    const text = `#${number} ${title} ${labels.join(" ")}`.toLowerCase();
-    return words.every((word) => text.includes(word));
-  };
-  return (await store.journals.summaries(name, 0)).filter(matches).slice(-RESULTS).reverse().map(cardOf);
 }

@@ -2,6 +2,7 @@ import { tmpdir } from "node:os";
 import { messageOf } from "../domain/errors.ts";
 import { fold } from "../domain/fold.ts";
 import { closeInterruptedRun } from "../pipeline/interrupted-run.ts";
+import { withIssue } from "../pipeline/issue-lease.ts";
 import { Journal } from "../pipeline/journal.ts";
 import type { Pipeline } from "../pipeline/pipeline.ts";
 import {
@@ -27,11 +28,6 @@ export interface CleanUp {
   /** Resolves when the round under way, if any, has ended. */
   idle(): Promise<void>;
   stop(): Promise<void>;
-}
-
-/** Keeps clean-up and a step from working on one issue at once, as they would when a finished issue is reopened. */
-export function withIssue<T>({ store, repo }: Pipeline, number: number, action: () => Promise<T>): Promise<T> {
-  return store.withLease(`issue:${repo}#${number}`, action);
 }
 
 /** Clears what finished issues have left, in the background: at once, and then every hour. */

@@ -4,17 +4,19 @@ import { doubling, type Next } from "../domain/decide.ts";
 import { messageOf } from "../domain/errors.ts";
 import { agentSettingsFor } from "../domain/settings.ts";
 import { advance } from "../pipeline/advance.ts";
+import { withIssue } from "../pipeline/issue-lease.ts";
 import type { Pipeline } from "../pipeline/pipeline.ts";
 import { Watcher } from "../pipeline/watcher.ts";
 import type { Job } from "../ports/scheduler.ts";
-import { type CleanUp, startCleanUp, withIssue } from "./clean-up.ts";
+import { type CleanUp, startCleanUp } from "./clean-up.ts";
 import { installationOf } from "./home.ts";
 import { postNotification } from "./notifier.ts";
 import { preflight } from "./preflight.ts";
 import type { Project } from "./project.ts";
 import { watchSecrets } from "./secrets.ts";
 
-export interface EngineOptions extends Pick<Pipeline, "installation" | "pollMs" | "wake" | "onAppend"> {
+export interface EngineOptions
+  extends Pick<Pipeline, "installation" | "dailyBudgetUsd" | "pollMs" | "wake" | "onAppend"> {
   /** A worker only works: another process watches the forge. */
   watches: boolean;
   /** Without it, a label is created only when it is first applied. */
@@ -68,8 +70,7 @@ export class Engine {
   }
 
   async advance(job: Job): Promise<Next> {
-    if (this.#failure && this.#failure.until > this.project.clock.now())
-      return { kind: "poll", at: this.#failure.until };
+    if (this.#failure && this.#failure.until > this.project.clock.now()) return this.#handBack(this.#failure.until);
     // SQLite's calls never yield, so a sweep over many issues would starve the dashboard and the timers.
     await setImmediate();
     try {
@@ -78,7 +79,7 @@ export class Engine {
       this.#failure = undefined;
       return next;
     } catch (error) {
-      return { kind: "poll", at: this.#fail(error) };
+      return this.#handBack(this.#fail(error));
     }
   }
 
@@ -90,6 +91,14 @@ export class Engine {
     this.#stopped = true;
     this.#cancelRetry?.();
     await Promise.all([this.watcher?.stop(), this.#cleanUp?.stop()]);
+  }
+
+  /** In a fleet the trouble may be this machine's alone, so another is soon offered the job. */
+  #handBack(until: number): Next {
+    const { settings, clock } = this.project;
+    return settings.database_url === undefined
+      ? { kind: "retry", at: until }
+      : { kind: "poll", at: clock.now() + FIRST_RETRY_MS };
   }
 
   /** Returns when to try again. Jobs that meet the same trouble together count once. */
@@ -105,13 +114,13 @@ export class Engine {
   async #assemble(): Promise<Pipeline> {
     const { project, watcher } = this;
     const { name: repo, settings, forge, store, clock, log, env } = project;
-    const { installation, pollMs, wake, onAppend, takeOver } = this.#options;
+    const { installation, dailyBudgetUsd, pollMs, wake, onAppend, takeOver } = this.#options;
     const repository = await preflight(project);
     const sandbox = await project.sandbox();
     const notifyUrl = settings.notify_url;
     const owned = new Set<number>();
     const pipeline: Pipeline = {
-      ...{ repo, settings, forge, repository, store, clock, log, installation, pollMs, wake, onAppend },
+      ...{ repo, settings, forge, repository, store, clock, log, installation, dailyBudgetUsd, pollMs, wake, onAppend },
       machine: settings.database_url === undefined ? undefined : installationOf(project.home),
       agentFor: (role) => createAgent(agentSettingsFor(settings, role), { settings, env, sandbox }),
       secrets: watchSecrets(project),

@@ -7,7 +7,7 @@ import { markedComments } from "../domain/posting.ts";
 import { letterOf } from "../domain/question.ts";
 import type { IssueState } from "../domain/state.ts";
 import type { Summary } from "../domain/summary.ts";
-import { cardsOf } from "./board.ts";
+import { type Backlog, cardsOf } from "./board.ts";
 import { requireIssue } from "./issues.ts";
 import type { Project } from "./project.ts";
 import { type StatusRow, status } from "./status.ts";
@@ -41,8 +41,8 @@ export async function inbox(project: Project): Promise<{ items: InboxItem[] }> {
 }
 
 /** The same from inside `run`, where the journal is up to date and no issue need be read again. */
-export async function liveInbox(project: Project): Promise<{ items: InboxItem[] }> {
-  return collect(project, await cardsOf(project), async () => []);
+export async function liveInbox(project: Project, backlog: Backlog): Promise<{ items: InboxItem[] }> {
+  return collect(project, await cardsOf(project, backlog), async () => []);
 }
 
 async function collect(

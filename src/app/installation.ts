@@ -62,22 +62,15 @@ export async function openInstallation({
   try {
     const stopping = new AbortController();
     const shared = { checkout, home, env, log, clock, store, database, signal: stopping.signal, budgets: new Map() };
-    const all = await Promise.all(repositories.map((repository) => createProject({ ...shared, ...repository })));
+    const chosen = repositories.filter(({ name }) => repo !== undefined && name?.toLowerCase() === repo.toLowerCase());
+    const all = await gather({ projects: chosen.length > 0 ? chosen : repositories, log }, async (repository) => [
+      await createProject({ ...shared, ...repository }),
+    ]);
     const projects = repo === undefined ? all : [projectNamed({ projects: all }, repo)];
+    if (projects.length === 0) throw new UsageError("None of the repositories can be used.");
     return { home, settings, env, log, clock, store, projects, fleet, interrupt: () => stopping.abort(), close };
   } catch (error) {
     await close();
-    throw error;
-  }
-}
-
-/** For what concerns one repository. Closing the project closes the store. */
-export async function openProject(options: InstallationOptions): Promise<Project & Pick<Installation, "close">> {
-  const installation = await openInstallation(options);
-  try {
-    return { ...projectNamed(installation, undefined), close: installation.close };
-  } catch (error) {
-    await installation.close();
     throw error;
   }
 }
@@ -92,9 +85,9 @@ export function projectNamed({ projects }: Pick<Installation, "projects">, name:
 }
 
 /** Gathers from every repository. Among several, one that cannot be read is a warning, and hides no other. */
-export async function gather<Item>(
-  { projects, log }: Pick<Installation, "projects" | "log">,
-  read: (project: Project) => Promise<readonly Item[]>,
+export async function gather<Source extends { name?: string }, Item>(
+  { projects, log }: { projects: readonly Source[]; log: Log },
+  read: (project: Source) => Promise<readonly Item[]>,
 ): Promise<Item[]> {
   const lists = projects.map((project) =>
     read(project).catch((error: unknown) => {

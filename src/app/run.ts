@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { UsageError } from "../domain/errors.ts";
+import type { IssueHeader } from "../domain/issue.ts";
 import type { Settings } from "../domain/settings.ts";
 import { tell } from "../domain/story.ts";
 import { summarise } from "../domain/summary.ts";
@@ -18,6 +19,8 @@ export interface RunningPipeline {
   idle(): Promise<void>;
   /** Looks at once at what a webhook names. `repo` is the project's name. */
   hint(hint: WebhookHint): Promise<void>;
+  /** The repository's open issues, as last seen. */
+  backlog(repo: string): readonly IssueHeader[];
   /** Takes no new step, and resolves when those under way have ended. */
   drain(): Promise<void>;
   /** Stops the runs under way, keeping their work. */
@@ -48,8 +51,9 @@ export async function startPipeline(installation: Installation, options: RunOpti
     throw new UsageError("A worker takes its steps from Postgres. Set database_url, or use `run`.");
   const unlock = await lockRun(home);
   if (!fleet) await endTimedPauses(installation);
+  const name = fleet ? await store.remember("installation", randomBytes(5).toString("hex")) : installationOf(home);
   const scheduler = await openScheduler(installation);
-  const engines = await createEngines(installation, scheduler, options);
+  const engines = createEngines(installation, name, scheduler, options);
   const all = [...engines.values()];
   const stopHearing = options.worker
     ? undefined
@@ -81,6 +85,7 @@ export async function startPipeline(installation: Installation, options: RunOpti
       while (!stopped && (await anyChange()));
       await Promise.all(all.map((engine) => engine.idle()));
     },
+    backlog: (repo) => engines.get(repo)?.watcher?.openIssues() ?? [],
     drain: () => scheduler.drain(),
     stop,
   };
@@ -95,18 +100,17 @@ async function startWatching(engines: readonly Engine[], { worker }: RunOptions)
   return [];
 }
 
-async function createEngines(
-  { projects, fleet, store, home }: Installation,
+function createEngines(
+  { projects, settings }: Installation,
+  installation: string,
   scheduler: Scheduler,
   { onProgress, takeOver = false, worker }: RunOptions,
-): Promise<Map<string, Engine>> {
-  const installation = fleet
-    ? await store.remember("installation", randomBytes(5).toString("hex"))
-    : installationOf(home);
+): Map<string, Engine> {
   const engineOf = (project: Project): Engine => {
     const repo = project.name;
     return new Engine(project, {
       ...{ installation, takeOver, watches: !worker },
+      dailyBudgetUsd: settings.max_daily_cost_usd,
       pollMs: pollInterval(project, projects),
       prepares: sharingGitHubToken(project, projects) <= MAX_PREPARED,
       wake: (number, priority) => scheduler.wake({ repo, number }, priority),
@@ -134,7 +138,7 @@ function sharingGitHubToken({ settings }: Project, all: readonly Project[]): num
 
 async function openScheduler({ settings, projects, fleet, clock, log }: Installation): Promise<Scheduler> {
   const limits: Limits = {
-    ...limitsOf(settings, Math.max(MERGE_SLOTS, Math.min(projects.length, settings.max_concurrent_runs))),
+    ...limitsOf(settings, MERGE_SLOTS * Math.min(projects.length, settings.max_concurrent_runs)),
     repos: new Map(projects.map((project) => [project.name, limitsOf(project.settings, MERGE_SLOTS)])),
   };
   if (!fleet) return new InProcessScheduler(clock, limits);

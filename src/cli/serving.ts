@@ -15,7 +15,7 @@ const DEFAULT_PORT = 5556;
 /** Starts the HTTP server, unless it would have nothing to do. */
 export async function startServing(
   installation: Installation,
-  { hint, feed }: { hint: RunningPipeline["hint"]; feed: Feed },
+  { hint, backlog, feed }: Pick<RunningPipeline, "hint" | "backlog"> & { feed: Feed },
   { port, dashboard }: ServingOptions,
 ): Promise<RunningServer | undefined> {
   const webhooks = webhookSecret(installation) !== undefined;
@@ -23,7 +23,7 @@ export async function startServing(
   const { serve } = await import("../server/serve.ts");
   const chosen = installation.env.HYDRAFLOW_DASHBOARD_TOKEN?.trim();
   const token = chosen || randomBytes(16).toString("hex");
-  const context = { installation, hint, dashboard: dashboard ? { installation, feed, token } : undefined };
+  const context = { installation, hint, dashboard: dashboard ? { installation, feed, backlog, token } : undefined };
   const server = await serve(context, { port: port ?? DEFAULT_PORT, orAnother: port === undefined });
   const kinds = new Set(
     installation.projects.flatMap(({ settings, forge }) => (forge.server ? settings.forge.kind : [])),

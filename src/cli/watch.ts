@@ -29,13 +29,14 @@ export async function watch(installation: Installation, options: WatchOptions): 
   }
   if (signal.aborted) return;
 
-  const interrupted = once(signal, "abort");
+  const interrupted = once(signal, "abort").then(installation.interrupt);
   let starting: Promise<RunningPipeline> | undefined;
   const hint: RunningPipeline["hint"] = async (named) => (await starting)?.hint(named);
+  let pipeline: RunningPipeline | undefined;
+  const backlog: RunningPipeline["backlog"] = (repo) => pipeline?.backlog(repo) ?? [];
   const feed = createFeed(() => overview(installation));
   // The port comes first, so that one that is taken ends the command before any agent has started.
-  const server = serving && (await startServing(installation, { hint, feed }, serving));
-  let pipeline: RunningPipeline | undefined;
+  const server = serving && (await startServing(installation, { hint, backlog, feed }, serving));
   try {
     starting = startPipeline(installation, {
       takeOver,

@@ -31,7 +31,9 @@ export async function advance(pipeline: Pipeline, job: Job): Promise<Next> {
     const paced: Next = next.kind === "poll" ? { kind: "poll", at: Math.max(next.at, soonest) } : next;
     return withNotificationRetry(pipeline, journal.state, paced);
   } catch (error) {
-    return error instanceof ClaimLost ? { kind: "rest" } : retryLater(pipeline, job, journal, error);
+    // The rival may be a worker that has lost this job and will not go on with it, so the issue is not left to rest.
+    if (error instanceof ClaimLost) return { kind: "retry", at: pipeline.clock.now() + FIRST_ERROR_RETRY_MS };
+    return retryLater(pipeline, job, journal, error);
   }
 }
 

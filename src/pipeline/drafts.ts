@@ -1,4 +1,4 @@
-import { messageOf } from "../domain/errors.ts";
+import { ClaimLost, messageOf } from "../domain/errors.ts";
 import { filesWithSecrets } from "../domain/secrets.ts";
 import type { IssueState } from "../domain/state.ts";
 import type { Repository } from "../ports/workspace.ts";
@@ -13,11 +13,14 @@ export async function shareDraft(
 ): Promise<void> {
   const { base } = journal.state.work;
   if (!repository.drafts || base === undefined) return;
-  if (filesWithSecrets(await repository.diff(base, commit, { asText: true }), secrets()).length > 0) return;
-  await journal.append({ type: "sharing", commit });
-  await repository.drafts.share(journal.number, commit).catch((error: unknown) => {
+  try {
+    if (filesWithSecrets(await repository.diff(base, commit, { asText: true }), secrets()).length > 0) return;
+    await journal.append({ type: "sharing", commit });
+    await repository.drafts.share(journal.number, commit);
+  } catch (error) {
+    if (error instanceof ClaimLost) throw error;
     log.warn(`The work on #${journal.number} is on this machine only: ${messageOf(error)}`);
-  });
+  }
 }
 
 /** The issue's unpushed commit, if it has one and it can be had. */

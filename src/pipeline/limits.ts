@@ -43,7 +43,7 @@ export async function clearToRun(step: Step, provider: string): Promise<number> 
   await assertNoPause(step, "setup", setupScope(step.pipeline));
   await assertNoPause(step, "provider", `provider:${provider}`);
 
-  const { store, clock, settings } = step.pipeline;
+  const { settings, repo, dailyBudgetUsd } = step.pipeline;
   const left = allowanceLeft(step.state, settings);
   if (left.runs <= 0 || left.costUsd <= 0) {
     const spent = spentOn(step.state.runs);
@@ -54,14 +54,17 @@ export async function clearToRun(step: Step, provider: string): Promise<number> 
     throw new Halt({ kind: "ask", hold: { cause: "cap", key: "cap", detail }, message: `**${detail}**` });
   }
 
+  const ownBudget =
+    settings.max_daily_cost_usd < dailyBudgetUsd ? [await leftToday(step, settings.max_daily_cost_usd, repo)] : [];
+  return Math.min(left.costUsd, await leftToday(step, dailyBudgetUsd), ...ownBudget);
+}
+
+async function leftToday({ pipeline: { store, clock } }: Step, budget: number, repo?: string): Promise<number> {
   const day = dayOf(clock.now());
-  const leftToday = Number((settings.max_daily_cost_usd - (await store.journals.spentSince(day.start))).toFixed(6));
-  if (leftToday <= 0) {
-    const budget = dollars(settings.max_daily_cost_usd);
-    const detail = `Today's budget of ${budget} is spent (max_daily_cost_usd). Work goes on at midnight UTC.`;
-    throw waitFor({ for: "budget", detail, until: day.end });
-  }
-  return Math.min(left.costUsd, leftToday);
+  const left = Number((budget - (await store.journals.spentSince(day.start, repo))).toFixed(6));
+  if (left > 0) return left;
+  const detail = `Today's budget of ${dollars(budget)} is spent (max_daily_cost_usd). Work goes on at midnight UTC.`;
+  throw waitFor({ for: "budget", detail, until: day.end });
 }
 
 /** Pauses a provider that turned a run away, and forgets the pause once it serves one. */

@@ -18,6 +18,8 @@ export interface Pipeline {
   /** In a fleet, names this machine's state folder. */
   machine?: string;
   settings: Settings;
+  /** Over all repositories. A lower `max_daily_cost_usd` in this one's settings holds for its own spending too. */
+  dailyBudgetUsd: number;
   forge: Forge;
   repository: Repository;
   store: Store;

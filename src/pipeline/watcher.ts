@@ -79,14 +79,15 @@ export class Watcher {
         ours.push(issue.number);
         if (issue.version !== undefined) this.#unread.set(issue.number, { issue, polls: 0 });
       }
-      this.#cursor = cursor;
-      this.#readSincePoll.clear();
-      this.#lastNamed = new Map(issues.map(({ number, version }) => [number, version]));
       ours.push(...(await this.#releasedFromPause()));
       const urgency = (number: number): number => priorityOf(this.#open.get(number)?.labels ?? []);
       const due = [...ours, ...(await this.#issuesOf(pullRequests))];
       for (const number of due.sort((one, other) => urgency(one) - urgency(other) || one - other))
         wake(number, urgency(number));
+      // Only now, so that a failure above loses no change.
+      this.#cursor = cursor;
+      this.#readSincePoll.clear();
+      this.#lastNamed = new Map(issues.map(({ number, version }) => [number, version]));
       return ours.length > 0;
     });
   }

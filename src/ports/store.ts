@@ -26,8 +26,8 @@ export interface Journals {
   countPullRequests(repo: string): Promise<number>;
   /** The lowest-numbered unfinished issues whose summary waits for this. */
   waitingFor(repo: string, cause: string, limit: number): Promise<readonly number[]>;
-  /** Dollars reported, over all repositories, by runs that finished at or after `since`. */
-  spentSince(since: number): Promise<number>;
+  /** Dollars reported by runs that finished at or after `since`, in one repository or in all. */
+  spentSince(since: number, repo?: string): Promise<number>;
 }
 
 export interface StoredLine extends TranscriptLine {

@@ -1,7 +1,7 @@
 import { type Context, Hono } from "hono";
 import { HTTPException } from "hono/http-exception";
 import { z } from "zod";
-import { board, search } from "../app/board.ts";
+import { type Backlog, board } from "../app/board.ts";
 import { diffOf } from "../app/diff.ts";
 import { liveInbox } from "../app/inbox.ts";
 import { gather, type Installation, projectNamed } from "../app/installation.ts";
@@ -11,6 +11,7 @@ import { pauseAll, resumeAll } from "../app/pause.ts";
 import type { Project } from "../app/project.ts";
 import { report } from "../app/report.ts";
 import type { RunningPipeline } from "../app/run.ts";
+import { search } from "../app/search.ts";
 import { statusOfAll } from "../app/status.ts";
 import { messageOf, UsageError, UserError } from "../domain/errors.ts";
 import { parseDays } from "../domain/report/period.ts";
@@ -24,7 +25,7 @@ const newComment = z.object({
 });
 
 /** The dashboard's data and actions: the operations that the commands use, as JSON. */
-export function apiRoutes(installation: Installation, hint: RunningPipeline["hint"]): Hono {
+export function apiRoutes(installation: Installation, hint: RunningPipeline["hint"], backlog: Backlog): Hono {
   const projectOf = (c: Context): Project => {
     try {
       return projectNamed(installation, c.req.query("repo") || undefined);
@@ -40,13 +41,13 @@ export function apiRoutes(installation: Installation, hint: RunningPipeline["hin
 
   return new Hono()
     .get("/status", async (c) => c.json(await statusOfAll(scopeOf(c), { all: c.req.query("all") !== undefined })))
-    .get("/board", async (c) => c.json(await board(scopeOf(c))))
+    .get("/board", async (c) => c.json(await board(scopeOf(c), backlog)))
     .get("/search", async (c) =>
       c.json({ cards: await gather(scopeOf(c), (one) => search(one, c.req.query("q") ?? "")) }),
     )
     .get("/report", async (c) => c.json(await report(projectOf(c), parseDays(c.req.query("days")))))
     .get("/inbox", async (c) =>
-      c.json({ items: await gather(scopeOf(c), async (one) => (await liveInbox(one)).items) }),
+      c.json({ items: await gather(scopeOf(c), async (one) => (await liveInbox(one, backlog)).items) }),
     )
     .get("/issues/:number", async (c) => c.json(await onIssue(projectOf(c), c, issueDetail)))
     .get("/issues/:number/diff", async (c) => c.json({ diff: await onIssue(projectOf(c), c, diffOf) }))

@@ -12,17 +12,21 @@ import { pageRoutes } from "./pages.ts";
 export interface Dashboard {
   installation: Installation;
   feed: Feed;
+  backlog: RunningPipeline["backlog"];
   token: string;
 }
 
 /** All that `--no-dashboard` leaves out. */
-export function dashboardRoutes({ installation, feed, token }: Dashboard, hint: RunningPipeline["hint"]): Hono {
+export function dashboardRoutes(
+  { installation, feed, backlog, token }: Dashboard,
+  hint: RunningPipeline["hint"],
+): Hono {
   return new Hono()
     .use("/api/*", requireToken(token))
     .use("/metrics", requireToken(token))
     .route("/metrics", metricsRoutes(installation))
     .get("/api/events", (c) => streamEvents(c, feed))
-    .route("/api", apiRoutes(installation, hint))
+    .route("/api", apiRoutes(installation, hint, backlog))
     .all("/api/*", () => {
       throw new HTTPException(404, { message: "The API has no such route." });
     })

@@ -90,11 +90,12 @@ export function createJournals({ read, write }: Database): Journals {
       return rows.map((row) => row.number);
     },
 
-    async spentSince(since: number): Promise<number> {
+    async spentSince(since: number, repo?: string): Promise<number> {
       const { total } = await read
         .selectFrom("spending")
         .select((eb) => eb.fn.sum<number | null>("cost_usd").as("total"))
         .where("at", ">=", since)
+        .$if(repo !== undefined, (query) => query.where("repo", "=", repo ?? ""))
         .executeTakeFirstOrThrow();
       return Number((total ?? 0).toFixed(6));
     },

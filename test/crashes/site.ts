@@ -3,11 +3,11 @@ import { mkdirSync, mkdtempSync, realpathSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { openProject } from "../../src/app/installation.ts";
 import { fileIssues } from "../../src/app/issues.ts";
 import type { Project } from "../../src/app/project.ts";
 import { createRepository } from "../support/gitea-repository.ts";
 import type { GiteaServer } from "../support/gitea-server.ts";
+import { openProject } from "../support/project.ts";
 
 export const BIN = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
 const AGENT = fileURLToPath(new URL("agent.sh", import.meta.url));

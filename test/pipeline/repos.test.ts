@@ -35,6 +35,26 @@ test("one process serves several repositories, each with its own settings, and a
   expect((await api("/api/issues/1?repo=here")).card.title).toBe("For here");
 });
 
+test("a repository's own daily budget counts its own spending, and cannot lift the one over all", async () => {
+  const github = await startGitHub();
+  const world = await createWorld({
+    env: { HYDRAFLOW_TOKEN: github.token },
+    settings: {
+      max_daily_cost_usd: 0.3,
+      repos: [
+        { name: "small", forge: { kind: "local" }, max_daily_cost_usd: 0.1 },
+        { name: "large", forge: github.settings, max_daily_cost_usd: 1000 },
+      ],
+    },
+  });
+  for (const repo of ["small", "large"]) {
+    await world.json("issue", "new", "--title", repo, "--repo", repo);
+    await world.run();
+  }
+
+  expect(world.calls.map((call) => call.issue.title)).toEqual(["small", "large", "large"]);
+});
+
 test("issues labelled P0, P1 and P2 go first, in that order", async () => {
   const world = await createWorld({ script: { triage: { verdict: "park" } }, settings: { max_concurrent_runs: 1 } });
   for (const labels of [[], [], ["P2"], [], [], [], ["p0"], ["P1"]]) await world.file("Change it", { labels });

@@ -64,6 +64,7 @@ export function startProcess(world: World) {
     repo: "shop",
     installation: "simulated",
     settings,
+    dailyBudgetUsd: settings.max_daily_cost_usd,
     clock,
     pollMs: POLL_MS,
     log: { info: trace, warn: trace, error: trace },

@@ -5,9 +5,9 @@ import { delimiter, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { execa } from "execa";
 import { expect, onTestFinished, vi } from "vitest";
-import { openProject } from "../../src/app/installation.ts";
 import * as issues from "../../src/app/issues.ts";
 import { BUBBLEWRAP, findProgram } from "./programs.ts";
+import { openProject } from "./project.ts";
 import type { RemoteRepository } from "./remote.ts";
 import { type Script, startScriptedAgent } from "./scripted-agent.ts";
 
