@@ -86,17 +86,19 @@ async function playOut(fleet: Fleet, { postgres }: Servers, issues: number, chec
   }
 
   // Once the issue is at rest, the thawed worker has no reason to claim it afresh.
-  await until(`#${ofFrozen} is at rest`, async () => {
+  const isAtRest = async () => {
     const queued = await query(url, "select from hydraflow_jobs.job where singleton_key = $1", [String(ofFrozen)]);
     return queued.length === 0 && (await fleet.finished()).includes(ofFrozen);
-  });
+  };
+  const patienceMs = 120_000 + issues * 30_000;
+  await until(`#${ofFrozen} is at rest`, isAtRest, patienceMs);
   frozen.signal("SIGCONT");
   await frozen.says(new RegExp(`#${ofFrozen} went back to the fleet`));
   say("The frozen worker is thawed, with a finished run in its hands.");
 
   const isDone = async () =>
     (await fleet.finished()).length === issues && (await query(url, "select from hydraflow_jobs.job")).length === 0;
-  await until("every issue has finished", isDone, 120_000 + issues * 15_000);
+  await until("every issue has finished", isDone, patienceMs);
   frozen.signal("SIGTERM");
   check("the thawed worker's exit status", await frozen.exitCode(), 0);
 

@@ -58,7 +58,11 @@ async function mergeInTurn(step: Step): Promise<Outcome> {
     return { kind: "send_back", cycle: "conflict", reason, feedback: paragraphs(reason, describe(clash)) };
   }
   // That may have taken minutes, in which the forge's checks can have changed. Its own pass is on record.
-  if (forge.server && step.state.work.checks.length > checksBefore) return { kind: "again" };
+  // The lease is kept meanwhile, or another worker's merge would move the base and waste the check.
+  if (forge.server && step.state.work.checks.length > checksBefore) {
+    await step.confirm();
+    return mergeInTurn(step);
+  }
   if (protection.state === "satisfied") return land(step, pullRequest, head, base);
   if (protection.state !== "behind" || !trial) return waitOnForge("The forge is working out whether it can be merged.");
 
