@@ -97,18 +97,22 @@ describe.skipIf(postgresMissing)("on Postgres", () => {
     await eventually(() => expect(other.looks).toEqual(expect.arrayContaining([1, 2, 3])));
   });
 
-  test("a process that is cut off aborts its job before another takes it over, and its result is ignored", async () => {
+  test("a process that is cut off aborts its job before another, though full, takes it over", async () => {
     const { url, join } = await fleet();
     const link = await openLink(url);
     const one = await join({ leaseSeconds: 10 }, link.url);
     one.wake(1);
     const { signal } = await one.job(1);
     const other = await join({ leaseSeconds: 10 });
+    other.wake(3);
+    await other.job(3);
     link.cut();
+    await eventually(() => expect(other.looks).toContain(1));
+    expect(signal.aborted).toBe(true);
+    await other.finish(3);
     const heard = vi.fn();
     const taken = await other.job(1);
     taken.onWake(heard);
-    expect(signal.aborted).toBe(true);
 
     link.mend();
     one.wake(2);

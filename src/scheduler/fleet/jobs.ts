@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { type JobAttempt, PgBoss } from "pg-boss";
 import { z } from "zod";
 import type { IssueRef } from "../../domain/issue.ts";
-import { BAND_WIDTH, type Band, bandAt, priorityOf, rangeOf } from "./bands.ts";
+import { BAND_WIDTH, type Band, bandAt, LOOK, priorityOf, rangeOf } from "./bands.ts";
 
 /** One attempt at a job. Once the job is given to another worker, nothing done with this ticket counts. */
 export interface Ticket extends JobAttempt {
@@ -47,6 +47,11 @@ const ABSORB = `
   where (held.name, held.id, held.retry_count, held.state) = (ticket.name, ticket.id, ticket.attempt, 'active')
     and (queued.name, queued.singleton_key) = (held.name, held.singleton_key) and queued.state < 'active'
   returning held.id`;
+
+// pg-boss puts a job in `retry` when its heartbeats stop.
+const ADOPT = `
+  update ${SCHEMA}.job set priority = $2::int + priority % ${BAND_WIDTH}
+  where name = any($1) and state = 'retry' and priority < $2::int`;
 
 const tallySchema = z.object({
   name: z.string(),
@@ -133,6 +138,11 @@ export class Jobs {
     const { rows } = await this.#boss.getDb().executeSql(ABSORB, columns);
     const ids = new Set(rows.map((row) => absorbedSchema.parse(row).id));
     return tickets.filter(({ id }) => ids.has(id));
+  }
+
+  /** Turns the jobs of silent workers into looks, so that taking an issue over never waits for a slot. */
+  async adoptAbandoned(): Promise<void> {
+    await this.#boss.getDb().executeSql(ADOPT, [[...this.#repos.keys()], rangeOf(LOOK).minPriority]);
   }
 
   /** One query for all the repositories, so that those with nothing to do cost nothing. */

@@ -99,6 +99,7 @@ export class FleetScheduler implements Scheduler {
     const waiters = [...this.#waiters];
     await this.#sendHeartbeats();
     await this.#report();
+    await this.#jobs.adoptAbandoned();
     const tallies = await this.#jobs.tally();
     await this.#fillSlots(tallies);
     await this.#deliverWakes();
