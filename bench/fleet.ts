@@ -1,22 +1,26 @@
 import { rmSync } from "node:fs";
-import { createFleet, type Servers, until } from "../test/fleet/machines.ts";
-import { withServers } from "../test/fleet/servers.ts";
-import { query } from "../test/support/postgres.ts";
+import { createFleet, until } from "../test/fleet/machines.ts";
+import { hostRepository } from "../test/support/github/hosted.ts";
+import { startServer } from "../test/support/github/server.ts";
+import { type PostgresServer, query, startPostgres } from "../test/support/postgres.ts";
+import { POSTGRES, provide } from "../test/support/programs.ts";
 import type { Scenario } from "./scenario.ts";
 
 const AGENT_SECONDS = 6;
 const ISSUES_PER_WORKER = 3;
 
 /** From the start of the first run to the last merge, by the journal. */
-async function issuesPerHour(servers: Servers, workers: number) {
-  const fleet = await createFleet(servers, AGENT_SECONDS, { max_concurrent_runs: 1 });
+async function issuesPerHour(postgres: PostgresServer, workers: number) {
+  const github = await startServer();
+  const fleet = await createFleet(hostRepository(github), await postgres.createDatabase(), AGENT_SECONDS, {
+    max_concurrent_runs: 1,
+  });
   const issues = workers * ISSUES_PER_WORKER;
   try {
     await fleet.file(issues);
     await Promise.all(Array.from({ length: workers - 1 }, (_, index) => fleet.start(`worker-${index}`)));
     await fleet.start("watcher");
     const merged = async () => Number(await fleet.remote.inspect("rev-list", "--count", "main")) - 1;
-    await until("the first issue has merged", merged, 300_000);
     await until("every issue has finished", async () => (await fleet.finished()).length === issues, 600_000);
     if ((await merged()) !== issues) throw new Error(`Only ${await merged()} of ${issues} issues merged.`);
     const [{ ms }] = await query(
@@ -27,17 +31,21 @@ async function issuesPerHour(servers: Servers, workers: number) {
     return (issues * 3_600_000) / ms;
   } finally {
     await fleet.stop();
+    await github.close();
     rmSync(fleet.folder, { recursive: true, force: true, maxRetries: 3 });
   }
 }
 
 export const fleet: Scenario = {
   name: "fleet",
-  about: `One process and four on Postgres and Gitea, with one slot each and agents that sleep ${AGENT_SECONDS} s a run`,
-  run: () =>
-    withServers(async (servers) => {
-      const one = await issuesPerHour(servers, 1);
-      const four = await issuesPerHour(servers, 4);
+  about: `One process and four on Postgres and the GitHub stand-in, with one slot each and agents that sleep ${AGENT_SECONDS} s a run`,
+  async run() {
+    const missing = await provide(POSTGRES);
+    if (missing) throw new Error(`Postgres is needed: ${missing}.`);
+    const postgres = await startPostgres();
+    try {
+      const one = await issuesPerHour(postgres, 1);
+      const four = await issuesPerHour(postgres, 4);
       return [
         { what: "issues an hour with one", value: Math.round(one) },
         { what: "issues an hour with four", value: Math.round(four) },
@@ -48,5 +56,8 @@ export const fleet: Scenario = {
           details: [`${(four / one).toFixed(2)} times the throughput, where the target is 3.5`],
         },
       ];
-    }),
+    } finally {
+      await postgres.stop();
+    }
+  },
 };

@@ -2,8 +2,10 @@ import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { fold } from "../../src/domain/fold.ts";
-import { query } from "../support/postgres.ts";
-import { createFleet, type Fleet, type Servers, until } from "./machines.ts";
+import { createRepository } from "../support/gitea-repository.ts";
+import type { GiteaServer } from "../support/gitea-server.ts";
+import { type PostgresServer, query } from "../support/postgres.ts";
+import { createFleet, type Fleet, until } from "./machines.ts";
 
 /** Four are held, one on each machine, and the rest wait for a slot. */
 export const FEWEST_ISSUES = 5;
@@ -14,12 +16,19 @@ const NOTE_WHO_APPENDS = `
     add column machine text default current_setting('application_name'),
     add column stored_at timestamptz default clock_timestamp()`;
 
+interface Servers {
+  gitea: GiteaServer;
+  postgres: PostgresServer;
+}
+type GiteaFleet = Fleet & { remote: Awaited<ReturnType<typeof createRepository>> };
 type Check = (what: string, found: unknown, expected: unknown) => void;
 
 /** Runs a watcher and three workers through every mishap, and returns all that is then wrong. */
 export async function fleetTest(servers: Servers, issues: number, say: (line: string) => void = () => {}) {
+  const [remote, url] = await Promise.all([createRepository(servers.gitea), servers.postgres.createDatabase()]);
   // A take-over that was counted as a failed attempt would stop the issue.
-  const fleet = await createFleet(servers, 0.1, { max_workers: 1, max_concurrent_runs: 2, max_issue_attempts: 1 });
+  const settings = { max_workers: 1, max_concurrent_runs: 2, max_issue_attempts: 1 };
+  const fleet = { ...(await createFleet(remote, url, 0.1, settings)), remote };
   const faults: string[] = [];
   const check: Check = (what, found, expected) => {
     if (!isDeepStrictEqual(found, expected))
@@ -33,7 +42,13 @@ export async function fleetTest(servers: Servers, issues: number, say: (line: st
   return faults;
 }
 
-async function playOut(fleet: Fleet, { postgres }: Servers, issues: number, check: Check, say: (line: string) => void) {
+async function playOut(
+  fleet: GiteaFleet,
+  { postgres }: Servers,
+  issues: number,
+  check: Check,
+  say: (line: string) => void,
+) {
   const { folder, remote, url } = fleet;
   const heldOn = (machine: string) => {
     const file = join(folder, `held-${machine}`);
@@ -116,7 +131,7 @@ function runsOn({ folder }: Fleet, machine: string) {
   return lines.filter((line) => line.startsWith(`${machine} `)).length;
 }
 
-async function audit({ folder, remote, url }: Fleet, numbers: number[], check: Check) {
+async function audit({ folder, remote, url }: GiteaFleet, numbers: number[], check: Check) {
   const refs = async (prefix: string) =>
     (await remote.inspect("for-each-ref", "--format=%(refname)", prefix)).split("\n");
   const commits = (await remote.inspect("log", "--format=%s", "main")).match(/Finish issue \d+/g);

@@ -5,17 +5,12 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { execa } from "execa";
-import { createRepository } from "../support/gitea-repository.ts";
-import type { GiteaServer } from "../support/gitea-server.ts";
-import { type PostgresServer, query } from "../support/postgres.ts";
+import { query } from "../support/postgres.ts";
+import type { RemoteRepository } from "../support/remote.ts";
 
 const BIN = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
 const AGENT = fileURLToPath(new URL("agent.sh", import.meta.url));
 
-export interface Servers {
-  gitea: GiteaServer;
-  postgres: PostgresServer;
-}
 export type Fleet = Awaited<ReturnType<typeof createFleet>>;
 
 export async function until<T>(what: string, find: () => T | Promise<T>, patienceMs = 120_000) {
@@ -26,10 +21,9 @@ export async function until<T>(what: string, find: () => T | Promise<T>, patienc
   throw new Error(`Gave up waiting until ${what}.`);
 }
 
-/** Machines that share a database and a repository on Gitea, and no folder. It needs no test runner. */
-export async function createFleet({ gitea, postgres }: Servers, agentSeconds: number, more: object) {
+/** Machines that share a database and a repository, and no folder. It needs no test runner. */
+export async function createFleet(remote: RemoteRepository, url: string, agentSeconds: number, more: object) {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), "hydraflow-fleet-")));
-  const [remote, url] = await Promise.all([createRepository(gitea), postgres.createDatabase()]);
   const settings = {
     forge: remote.settings,
     agent: { kind: "command", command: ["sh", AGENT, folder, String(agentSeconds)] },
