@@ -1,7 +1,7 @@
 import { tmpdir } from "node:os";
 import { messageOf } from "../domain/errors.ts";
 import { fold } from "../domain/fold.ts";
-import { closeInterruptedRun } from "../pipeline/interrupted-run.ts";
+import { closeInterruptedRun } from "../pipeline/interrupted.ts";
 import { withIssue } from "../pipeline/issue-lease.ts";
 import { Journal } from "../pipeline/journal.ts";
 import type { Pipeline } from "../pipeline/pipeline.ts";

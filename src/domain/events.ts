@@ -210,6 +210,8 @@ export const eventSchema = z.discriminatedUnion("type", [
   /** A comment to post. An `aside` is a reply to a directive; any other says why the issue has just moved. */
   event("notice", { text: z.string(), aside: z.boolean().optional() }),
   event("notified", { need: z.string(), sent: z.boolean() }),
+  /** A worker went silent in the middle of a move, and may yet add this label. */
+  event("label_in_doubt", { label: z.string(), by: z.string(), until: z.number() }),
   event("posting", { key: z.string() }),
   event("posted", { key: z.string(), id: z.number() }),
   /** Writes that the forge has confirmed. A read that lacks them is stale. */

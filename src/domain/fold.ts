@@ -24,7 +24,7 @@ const UNSEEN: IssueState = {
   allowanceFrom: { runs: 0, costUsd: 0 },
   missingHelp: [],
   work: NO_WORK,
-  forge: { cursor: 0, seenComments: [], outbox: [], behind: false },
+  forge: { cursor: 0, seenComments: [], outbox: [], labelsInDoubt: [], behind: false },
   startedAt: 0,
   updatedAt: 0,
 };
@@ -154,6 +154,10 @@ function changeOf(state: IssueState, { seq, at, event }: Entry): Partial<IssueSt
       const before = state.notification?.need === event.need ? state.notification.tries : 0;
       return { notification: { need: event.need, sent: event.sent, tries: before + 1, at } };
     }
+    case "label_in_doubt":
+      return forge({
+        labelsInDoubt: [...state.forge.labelsInDoubt.filter(({ label }) => label !== event.label), event],
+      });
     case "posting":
       return forge({ lastPost: { key: event.key, at, confirmed: false } });
     case "posted": {

@@ -53,8 +53,11 @@ export function personsMove(state: IssueState, issue: Issue, prefix: string): Pe
   };
 
   const ours = state.forge.movedFrom === undefined ? undefined : find("labelled", state.place);
+  const isLate = ({ label, actor, at }: LabelChange): boolean =>
+    state.forge.labelsInDoubt.some((doubt) => sameLabel(doubt.label, label) && doubt.by === actor && at < doubt.until);
   const added = changes.filter(
-    (change) => change.kind === "labelled" && change !== ours && hasLabel(issue.labels, change.label),
+    (change) =>
+      change.kind === "labelled" && change !== ours && !isLate(change) && hasLabel(issue.labels, change.label),
   );
   const latest = added.at(-1);
   if (latest) {

@@ -165,6 +165,7 @@ export interface ForgeState {
   restsAt?: string;
   /** The last comment sent to a remote forge. Unconfirmed, it may have been posted all the same. */
   lastPost?: { key: string; at: number; confirmed: boolean };
+  labelsInDoubt: readonly EventOf<"label_in_doubt">[];
   /** Comments still to be posted. */
   outbox: readonly { key: string; text: string }[];
   /** The comment that came with the last move: in `hitl` or `parked`, the one that asks. */

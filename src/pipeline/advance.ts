@@ -4,7 +4,7 @@ import type { Event, Wait } from "../domain/events.ts";
 import { eventsOf } from "../domain/outcome.ts";
 import { oneLine } from "../domain/text.ts";
 import type { Job } from "../ports/scheduler.ts";
-import { closeInterruptedRun } from "./interrupted-run.ts";
+import { closeInterruptedRun, doubtInterruptedMove } from "./interrupted.ts";
 import { Journal } from "./journal.ts";
 import { withNotificationRetry } from "./notify.ts";
 import type { Pipeline } from "./pipeline.ts";
@@ -25,6 +25,7 @@ export async function advance(pipeline: Pipeline, job: Job): Promise<Next> {
     journal = await Journal.open(pipeline, job.issue.number);
     const before = journal.state;
     await closeInterruptedRun(pipeline, journal);
+    await doubtInterruptedMove(pipeline, journal);
     const next = await syncAndStep(pipeline, journal, job);
     await wakeWaiters(pipeline, before, journal.state);
     const soonest = pipeline.clock.now() + pipeline.pollMs;

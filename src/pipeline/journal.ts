@@ -46,6 +46,12 @@ export class Journal {
     return () => void this.#listeners.delete(listener);
   }
 
+  /** Throws `ClaimLost` if another worker has the issue now. Only in a fleet can that be. */
+  async assertHeld(): Promise<void> {
+    const { machine, store } = this.#pipeline;
+    if (machine !== undefined) await this.#inTurn(() => store.journals.append(this.#claim, [], summarise(this.#state)));
+  }
+
   /** Appends the events together. */
   append(...events: readonly Event[]): Promise<void> {
     return this.update(() => events);

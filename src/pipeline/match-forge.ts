@@ -29,7 +29,10 @@ export async function matchForge(
   const own = ownComments(issue.comments, await forge.self());
 
   const status = marked("status", installation, statusComment(state));
-  if (posted && isWorthEditing(posted.body, status, state)) await forge.editComment(number, posted.id, status);
+  // A worker that was frozen in the middle of this must not go on with what the journal said back then.
+  const write = (effect: () => Promise<void>): Promise<void> => journal.assertHeld().then(effect);
+  if (posted && isWorthEditing(posted.body, status, state))
+    await write(() => forge.editComment(number, posted.id, status));
   // An issue that was already waiting when it was first seen has nothing to report.
   if (!posted && (isWorkStage(state.place) || state.runs.length > 0)) await post(pipeline, journal, "status", status);
 
@@ -41,11 +44,11 @@ export async function matchForge(
 
   const { add, remove } = labelWrites(state, issue.labels, pipeline.settings.label_prefix);
   if (!state.forge.behind && add.length + remove.length === 0) return;
-  if (add.length > 0) await forge.addLabels(number, add);
-  for (const label of remove) await forge.removeLabel(number, label);
+  if (add.length > 0) await write(() => forge.addLabels(number, add));
+  for (const label of remove) await write(() => forge.removeLabel(number, label));
 
   const { closeAs } = state.forge;
-  if (closeAs && issue.state === "open") await forge.closeIssue(number, closeAs);
+  if (closeAs && issue.state === "open") await write(() => forge.closeIssue(number, closeAs));
   if (closeAs) await cleanUp(pipeline, journal);
 
   const labels = [...issue.labels.filter((label) => !remove.includes(label)), ...add];

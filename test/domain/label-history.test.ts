@@ -55,3 +55,15 @@ test.each([
   expect(isStale(moved, issue, "h")).toBe(false);
   expect(personsMove(moved, issue, "h")?.to).toBe(to);
 });
+
+test.each([
+  ["our account", "maintainer", 100, undefined],
+  ["someone else", "pipeline", 100, "triage"],
+  ["our account, long after", "maintainer", 1, "triage"],
+])(
+  "a label that a silent worker owed is a move only if it is not that worker's: added by %s",
+  (_who, by, until, to) => {
+    const doubting = fold([{ seq: 5, at: 1, event: { type: "label_in_doubt", label: "h-find", by, until } }], moved);
+    expect(personsMove(doubting, read("plan find", "+plan -find +find"), "h")?.to).toBe(to);
+  },
+);
