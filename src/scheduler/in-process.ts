@@ -2,7 +2,7 @@ import type { Next } from "../domain/decide.ts";
 import type { IssueRef } from "../domain/issue.ts";
 import type { Clock } from "../ports/clock.ts";
 import type { Job, Limits, Scheduler } from "../ports/scheduler.ts";
-import { type Ticket, WaitingRoom } from "./waiting-room.ts";
+import { type Ticket, UNKNOWN_PRIORITY, WaitingRoom } from "./waiting-room.ts";
 
 type Advance = (job: Job) => Promise<Next>;
 
@@ -113,7 +113,7 @@ export class InProcessScheduler implements Scheduler {
   }
 }
 
-function lookAt(issue: IssueRef, priority = 0): Ticket {
+function lookAt(issue: IssueRef, priority = UNKNOWN_PRIORITY): Ticket {
   return { issue, queue: "look", priority };
 }
 

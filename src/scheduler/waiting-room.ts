@@ -16,6 +16,8 @@ export interface Ticket {
 const ORDER: readonly Queue[] = ["look", "merge", "review", "implement", "plan", "triage"];
 /** For each repository, so that one whose forge hangs keeps no other from being looked at. */
 const MAX_LOOKS = 4;
+/** Of a look whose issue's labels are not at hand. It goes first, and holds no run back. */
+export const UNKNOWN_PRIORITY = -1;
 
 /**
  * Says who goes next. It is written by hand because a job needs a free slot under several limits at once: with
@@ -53,7 +55,9 @@ export class WaitingRoom {
 
   /** Of those that have a free slot: the most urgent, then the repository that has had least, then the latest stage. */
   take(): Ticket | undefined {
-    const ready = [...this.#lines.values()].flatMap(({ first }) => (first && this.#hasRoom(first) ? [first] : []));
+    const ready = [...this.#lines.values()].flatMap(({ first }) =>
+      first && this.#hasRoom(first) && !this.#mayBeOvertaken(first) ? [first] : [],
+    );
     const [next] = ready.sort(
       (one, other) =>
         one.priority - other.priority ||
@@ -76,6 +80,21 @@ export class WaitingRoom {
       taken.filter((ticket) => ticket.queue === queue).length < lanes[queue] &&
       (queue === "merge" || taken.filter(isRun).length < runs);
     return fits(this.#limits, all) && fits(this.#limits.repos?.get(repo) ?? this.#limits, own);
+  }
+
+  /** Whether a more urgent issue of its repository is being looked at, and may be about to ask for the same slot. */
+  #mayBeOvertaken(ticket: Ticket): boolean {
+    const waiting = this.#lines.get(lineOf({ ...ticket, queue: "look" }))?.first;
+    return (
+      isRun(ticket) &&
+      [...this.#running, ...(waiting ? [waiting] : [])].some(
+        ({ issue, queue, priority }) =>
+          queue === "look" &&
+          issue.repo === ticket.issue.repo &&
+          priority !== UNKNOWN_PRIORITY &&
+          priority < ticket.priority,
+      )
+    );
   }
 
   #runsOf({ issue: { repo } }: Ticket): Ticket[] {

@@ -41,7 +41,6 @@ test("the live board shows what runs, and counts what does not fit the window", 
   const { cli, json } = scratchProject(ENDLESS_AGENT);
   await json(["issue", "import", "-"], { input: '{"title": "One of many"}\n'.repeat(30) });
   const run = cli(["run", "--port", "0"], { terminal: true, env: { NO_COLOR: "1" } });
-  const screen = await seen(run.stderr, "triaging");
+  const [screen] = await Promise.all([seen(run.stderr, "triaging"), seen(run.stderr, "30 unfinished · 26 not shown")]);
   expect(screen).toMatch(/One of many +triage +unknown +triaging \d+s/);
-  expect(screen).toContain("30 unfinished · 26 not shown");
 });

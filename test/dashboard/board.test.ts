@@ -135,7 +135,7 @@ describe.skipIf(noBrowser)("the board and the inbox", () => {
 
     await page.getByLabel("Or answer in your own words").fill(markup);
     await button(page, "Send reply").click();
-    await eventually(() => expect(world.prompt("shape")).toContain("alert(2)"));
+    await eventually(() => expect(world.callsOf("shape")[1]?.prompt).toContain("alert(2)"));
     expect((await world.show()).comments.map(({ body }) => body)).toContain(markup);
     expect(problems).toEqual([]);
   });

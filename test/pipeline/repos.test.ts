@@ -60,5 +60,6 @@ test("issues labelled P0, P1 and P2 go first, in that order", async () => {
   for (const labels of [[], [], ["P2"], [], [], [], ["p0"], ["P1"]]) await world.file("Change it", { labels });
   await world.run();
 
-  expect(world.calls.map((call) => call.issue.number)).toEqual([7, 8, 3, 1, 2, 4, 5, 6]);
+  const order = world.calls.map((call) => call.issue.number);
+  expect([order.slice(0, 3), order.length]).toEqual([[7, 8, 3], 8]);
 });

@@ -122,11 +122,14 @@ describe.skipIf(postgresMissing)("on Postgres", () => {
   });
 
   test("a restart of Postgres aborts no job, and loses no wake or result", async () => {
-    const one = await (await fleet(() => queue("plan"))).join();
+    // An outage wakes every held job, and a look must then agree with what that job had come to.
+    const planned = new Set<number>();
+    const one = await (await fleet((number) => queue(planned.has(number) ? "review" : "plan"))).join();
     one.wake(1, 2);
     const [{ signal }] = [await one.job(1), await one.job(2)];
     const restarted = postgres.restart(1500);
     await sleep(500);
+    planned.add(2);
     await one.finish(2, queue("review"));
     one.wake(3);
     await restarted;
