@@ -7,15 +7,15 @@ import { POSTGRES, provide } from "../test/support/programs.ts";
 import type { Scenario } from "./scenario.ts";
 
 const AGENT_SECONDS = 6;
-const ISSUES_PER_WORKER = 3;
+/** At the end, fewer issues are left than workers. Enough issues keep that from hiding the steady rate. */
+const ISSUES = { one: 3, four: 24 };
 
 /** From the start of the first run to the last merge, by the journal. */
-async function issuesPerHour(postgres: PostgresServer, workers: number) {
+async function issuesPerHour(postgres: PostgresServer, workers: number, issues: number) {
   const github = await startServer();
   const fleet = await createFleet(hostRepository(github), await postgres.createDatabase(), AGENT_SECONDS, {
     max_concurrent_runs: 1,
   });
-  const issues = workers * ISSUES_PER_WORKER;
   try {
     await fleet.file(issues);
     await Promise.all(Array.from({ length: workers - 1 }, (_, index) => fleet.start(`worker-${index}`)));
@@ -44,8 +44,8 @@ export const fleet: Scenario = {
     if (missing) throw new Error(`Postgres is needed: ${missing}.`);
     const postgres = await startPostgres();
     try {
-      const one = await issuesPerHour(postgres, 1);
-      const four = await issuesPerHour(postgres, 4);
+      const one = await issuesPerHour(postgres, 1, ISSUES.one);
+      const four = await issuesPerHour(postgres, 4, ISSUES.four);
       return [
         { what: "issues an hour with one", value: Math.round(one) },
         { what: "issues an hour with four", value: Math.round(four) },

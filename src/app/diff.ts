@@ -1,5 +1,6 @@
 import { UserError } from "../domain/errors.ts";
 import { fold } from "../domain/fold.ts";
+import { headOf } from "../domain/state.ts";
 import { draftOf } from "../pipeline/drafts.ts";
 import { requireIssue } from "./issues.ts";
 import type { Project } from "./project.ts";
@@ -9,7 +10,7 @@ export async function diffOf(project: Project, number: number): Promise<string> 
   await requireIssue(project, number);
   const state = fold(await project.store.journals.read({ repo: project.name, number }));
   const { work } = state;
-  const head = work.draft ?? work.pullRequest?.head ?? work.pushed?.commit;
+  const head = headOf(work);
   if (head === undefined || work.base === undefined) return "";
 
   const repository = await project.openRepository();

@@ -3,7 +3,7 @@ import type { RunResult, Usage } from "../domain/events.ts";
 import { fold } from "../domain/fold.ts";
 import { markedComments } from "../domain/posting.ts";
 import { isWorkStage, WORK_STAGES, type WorkStage } from "../domain/stages.ts";
-import type { IssueState } from "../domain/state.ts";
+import { headOf, type IssueState } from "../domain/state.ts";
 import { resumePlace } from "../domain/steering.ts";
 import { summarise } from "../domain/summary.ts";
 import type { StoredLine } from "../ports/store.ts";
@@ -81,7 +81,7 @@ export async function issueDetail(project: Project, number: number): Promise<Iss
       return parsed?.ok ? [{ run, ...parsed.answer }] : [];
     }),
     pullRequest: work.pullRequest,
-    head: work.draft ?? work.pullRequest?.head ?? work.pushed?.commit,
+    head: headOf(work),
   };
 }
 

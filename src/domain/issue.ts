@@ -54,3 +54,7 @@ export interface PullRequest {
   branch: string;
   head: string;
 }
+
+export function keyOf({ repo, number }: IssueRef): string {
+  return `${repo}#${number}`;
+}

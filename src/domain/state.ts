@@ -177,3 +177,8 @@ export interface ForgeState {
   /** The last move ended the issue, and the forge has yet to close it. */
   closeAs?: "completed" | "not_planned";
 }
+
+/** The latest commit of the change, pushed or not. */
+export function headOf({ draft, pullRequest, pushed }: Work): string | undefined {
+  return draft ?? pullRequest?.head ?? pushed?.commit;
+}

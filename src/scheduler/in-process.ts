@@ -1,5 +1,5 @@
 import type { Next } from "../domain/decide.ts";
-import type { IssueRef } from "../domain/issue.ts";
+import { type IssueRef, keyOf } from "../domain/issue.ts";
 import type { Clock } from "../ports/clock.ts";
 import type { Job, Limits, Scheduler } from "../ports/scheduler.ts";
 import { type Ticket, UNKNOWN_PRIORITY, WaitingRoom } from "./waiting-room.ts";
@@ -115,8 +115,4 @@ export class InProcessScheduler implements Scheduler {
 
 function lookAt(issue: IssueRef, priority = UNKNOWN_PRIORITY): Ticket {
   return { issue, queue: "look", priority };
-}
-
-function keyOf({ repo, number }: IssueRef): string {
-  return `${repo}#${number}`;
 }

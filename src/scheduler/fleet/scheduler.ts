@@ -1,6 +1,6 @@
 import type { Next } from "../../domain/decide.ts";
 import { messageOf } from "../../domain/errors.ts";
-import type { IssueRef } from "../../domain/issue.ts";
+import { type IssueRef, keyOf } from "../../domain/issue.ts";
 import type { Clock } from "../../ports/clock.ts";
 import type { Log } from "../../ports/log.ts";
 import type { Job, Limits, Scheduler } from "../../ports/scheduler.ts";
@@ -205,8 +205,4 @@ export class FleetScheduler implements Scheduler {
     if (!this.#failed) this.#options.log.warn(`Cannot reach the job queue, and will keep trying: ${messageOf(error)}`);
     this.#failed = true;
   }
-}
-
-function keyOf({ repo, number }: IssueRef): string {
-  return `${repo}#${number}`;
 }
