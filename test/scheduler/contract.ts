@@ -49,8 +49,11 @@ export function drive(scheduler: Scheduler, look: (number: number) => Next) {
   const settle = async () => {
     for (const goal = bystanderLooks + 4; bystanderLooks < goal; ) {
       const before = bystanderLooks;
-      wake(BYSTANDER);
-      await eventually(() => expect(bystanderLooks).toBeGreaterThan(before));
+      // Woken each time round, since in a fleet another process may be the one to look.
+      await eventually(() => {
+        if (bystanderLooks === before) wake(BYSTANDER);
+        expect(bystanderLooks).toBeGreaterThan(before);
+      });
     }
   };
   return {
