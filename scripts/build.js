@@ -1,18 +1,25 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { chmodSync } from "node:fs";
+import { build } from "vite";
 
-async function succeeds(...args) {
-  // Under NODE_ENV=test or development, Vite would bundle React's slow debugging build.
-  const env = { ...process.env, NODE_ENV: "production" };
-  const [status] = await once(spawn(process.execPath, args, { env, stdio: ["ignore", 2, 2] }), "exit");
-  return status === 0;
-}
+// Under NODE_ENV=test or development, Vite would bundle React's slow debugging build.
+process.env.NODE_ENV = "production";
 
-const built = await Promise.all([
-  succeeds("node_modules/typescript/bin/tsc", "-p", "tsconfig.build.json"),
-  succeeds("node_modules/vite/bin/vite.js", "build", "web"),
-]);
-if (built.includes(false)) process.exit(1);
+await build({
+  configFile: false,
+  logLevel: "warn",
+  // Every command loads these, and they come as hundreds of files. Bundling them halves the time to start.
+  ssr: { noExternal: ["kysely", "yaml", "zod"] },
+  build: {
+    ssr: true,
+    target: "node20",
+    license: { fileName: "LICENSES.md" },
+    rolldownOptions: {
+      input: { "cli/main": "src/cli/main.ts", "demo/agent": "src/demo/agent.ts" },
+      // As deep as the source files that find the package's root from their own address.
+      output: { chunkFileNames: "chunks/[name]-[hash].js" },
+    },
+  },
+});
+await build({ root: "web" });
 
 chmodSync("dist/cli/main.js", 0o755);

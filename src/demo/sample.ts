@@ -3,9 +3,9 @@ import { cp, mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
 import { devNull, tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { execa } from "execa";
 import { stringify } from "yaml";
 import { messageOf, UsageError, UserError } from "../domain/errors.ts";
+import { git, identityEnvironment } from "../process/git.ts";
 
 export interface Sample {
   checkout: string;
@@ -38,7 +38,7 @@ export async function createSample({ dir, paceMs, env: userEnv }: SampleOptions)
 
   try {
     await writeProject(checkout, home, paceMs);
-    await commitProject(checkout, env);
+    await commitProject(checkout);
   } catch (error) {
     await dispose();
     throw new UserError(`Could not set up the demo. It needs git and a folder to write in. ${messageOf(error)}`);
@@ -47,7 +47,7 @@ export async function createSample({ dir, paceMs, env: userEnv }: SampleOptions)
 }
 
 async function writeProject(checkout: string, home: string, paceMs: number): Promise<void> {
-  const agent = fileURLToPath(new URL("./agent.js", import.meta.url));
+  const agent = fileURLToPath(new URL("../../dist/demo/agent.js", import.meta.url));
   const settings = {
     agent: { kind: "command", command: [process.execPath, agent, String(paceMs)] },
     check_command: "node --test",
@@ -61,11 +61,15 @@ async function writeProject(checkout: string, home: string, paceMs: number): Pro
   await writeFile(join(checkout, ".gitignore"), ".env\n");
 }
 
-async function commitProject(checkout: string, env: NodeJS.ProcessEnv): Promise<void> {
+async function commitProject(checkout: string): Promise<void> {
   // Without the user's git settings, no identity, signing key or hook comes into it.
-  const isolated = { ...env, GIT_CONFIG_GLOBAL: devNull, GIT_CONFIG_NOSYSTEM: "1" };
-  const git = execa({ cwd: checkout, env: isolated, extendEnv: false });
-  await git`git init --quiet --initial-branch=main`;
-  await git`git -c core.excludesFile=${devNull} add --all`;
-  await git`git -c user.name=demo -c user.email=demo@example.invalid commit --quiet -m ${"Split a bill"}`;
+  const env = {
+    ...identityEnvironment({ name: "demo", email: "demo@example.invalid" }),
+    GIT_CONFIG_GLOBAL: devNull,
+    GIT_CONFIG_NOSYSTEM: "1",
+  };
+  const options = { cwd: checkout, env, config: { "core.excludesFile": devNull } };
+  await git(["init", "--quiet", "--initial-branch=main"], options);
+  await git(["add", "--all"], options);
+  await git(["commit", "--quiet", "--message", "Split a bill"], options);
 }

@@ -1,6 +1,6 @@
-import { spawn } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { setTimeout as delay } from "node:timers/promises";
+import { Watchdog } from "./watchdog.ts";
 
 /** Every descendant inherits this variable, which identifies those that leave the process group, as daemons do. */
 export const TREE_VARIABLE = "PROCESS_TREE_ID";
@@ -9,8 +9,8 @@ const GRACE_MS = 1500;
 const POLL_MS = 10;
 const MOMENT_MS = 1000;
 
-/** Its input closes only when we die. It then ends the group, which nobody else would. */
-const WATCHDOG = 'read -r _; kill -s TERM -- "-$0" && sleep 1 && kill -s KILL -- "-$0"';
+/** Shared by all runs, since starting a process holds up the main thread for several milliseconds. */
+const watchdog = new Watchdog();
 
 /** A process that leads a group of its own, and all that it starts. */
 export class ProcessTree {
@@ -20,7 +20,6 @@ export class ProcessTree {
   /** Unknown where there is no `/proc`; only the group can be followed there. */
   readonly #startedAt: number | undefined;
   readonly #madeAt = performance.now();
-  readonly #dismissWatchdog: () => void;
 
   /** A wrapper kills all that is inside it when it ends, so it is not among those that are asked first. */
   constructor(leader: number, id: string, isWrapper: boolean) {
@@ -28,21 +27,13 @@ export class ProcessTree {
     this.#leader = leader;
     this.#marker = `${TREE_VARIABLE}=${id}`;
     this.#startedAt = readStatus(leader)?.startedAt;
-    const watchdog = spawn("/bin/sh", ["-c", WATCHDOG, String(leader)], {
-      cwd: "/",
-      env: { PATH: "/usr/bin:/bin" },
-      detached: true,
-      stdio: ["pipe", "ignore", "ignore"],
-    });
-    // The run itself does not need the watchdog, so it goes on where none can be started.
-    watchdog.on("error", () => {});
-    this.#dismissWatchdog = (): void => void watchdog.kill("SIGKILL");
+    watchdog.watch(leader);
   }
 
   /** Asks every process to end, then forces it. Takes no time when none is left. */
   async end(): Promise<void> {
     if (!(await this.#endWith("SIGTERM", GRACE_MS))) await this.#endWith("SIGKILL", GRACE_MS);
-    this.#dismissWatchdog();
+    watchdog.release(this.#leader);
   }
 
   async #endWith(signal: NodeJS.Signals, patienceMs: number): Promise<boolean> {

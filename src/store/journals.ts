@@ -1,30 +1,16 @@
-import type { Kysely } from "kysely";
-import { ClaimLost } from "../domain/errors.ts";
 import { type Entry, eventSchema } from "../domain/events.ts";
 import type { IssueRef } from "../domain/issue.ts";
-import { type Summary, summarySchema } from "../domain/summary.ts";
-import type { Claim, Journals, SummaryRow } from "../ports/store.ts";
+import { summarySchema } from "../domain/summary.ts";
+import type { Journals, SummaryRow } from "../ports/store.ts";
 import type { Database } from "./database.ts";
-import { batches, decode, type Tables } from "./tables.ts";
+import { createJournalWriter } from "./journal-writer.ts";
+import { batches, decode } from "./tables.ts";
 
-export function createJournals({ read, write }: Database): Journals {
+export function createJournals(database: Database): Journals {
+  const { read } = database;
   const summaries = read.selectFrom("summaries");
   return {
-    claim({ repo, number }: IssueRef): Promise<Claim> {
-      // A claim only fences off other workers, and none of them outlives a power cut.
-      return write(
-        (db) =>
-          db
-            .insertInto("claims")
-            .values({ repo, number, epoch: 1 })
-            .onConflict((conflict) =>
-              conflict.columns(["repo", "number"]).doUpdateSet((eb) => ({ epoch: eb("claims.epoch", "+", 1) })),
-            )
-            .returningAll()
-            .executeTakeFirstOrThrow(),
-        { flush: false },
-      );
-    },
+    ...createJournalWriter(database),
 
     async read({ repo, number }: IssueRef): Promise<readonly Entry[]> {
       const rows = await read
@@ -34,14 +20,6 @@ export function createJournals({ read, write }: Database): Journals {
         .orderBy("seq")
         .execute();
       return rows.map(({ seq, at, event }) => ({ seq, at, event: decode(eventSchema, event) }));
-    },
-
-    append(claim: Claim, entries: readonly Entry[], summary: Summary): Promise<void> {
-      return write(async (db) => {
-        await holdClaim(db, claim);
-        await insertEntries(db, claim, entries);
-        await replaceSummary(db, claim, summary);
-      });
     },
 
     async summary({ repo, number }: IssueRef): Promise<SummaryRow | undefined> {
@@ -100,39 +78,6 @@ export function createJournals({ read, write }: Database): Journals {
       return Number((total ?? 0).toFixed(6));
     },
   };
-}
-
-/** An update, not a read, so that a database with row locks keeps a rival claim out until the commit. */
-async function holdClaim(db: Kysely<Tables>, { repo, number, epoch }: Claim): Promise<void> {
-  const { numUpdatedRows } = await db
-    .updateTable("claims")
-    .set({ epoch })
-    .where((eb) => eb.and({ repo, number, epoch }))
-    .executeTakeFirstOrThrow();
-  if (numUpdatedRows === 0n) throw new ClaimLost(`Issue ${number} of ${repo} has been claimed by another worker.`);
-}
-
-async function insertEntries(db: Kysely<Tables>, { repo, number }: IssueRef, entries: readonly Entry[]): Promise<void> {
-  const rows = entries.map(({ seq, at, event }) => ({ repo, number, seq, at, event: JSON.stringify(event) }));
-  for (const batch of batches(rows)) await db.insertInto("entries").values(batch).execute();
-  for (const { seq, at, event } of entries) {
-    if (event.type !== "run_finished" || event.usage.costUsd === undefined) continue;
-    await db.insertInto("spending").values({ repo, number, seq, at, cost_usd: event.usage.costUsd }).execute();
-  }
-}
-
-async function replaceSummary(db: Kysely<Tables>, { repo, number }: IssueRef, summary: Summary): Promise<void> {
-  const columns = {
-    summary: JSON.stringify(summary),
-    finished_at: summary.finishedAt,
-    waiting_for: summary.waiting?.for ?? null,
-    holds_pull_request: summary.holdsPullRequest ? 1 : 0,
-  } as const;
-  await db
-    .insertInto("summaries")
-    .values({ repo, number, ...columns })
-    .onConflict((conflict) => conflict.columns(["repo", "number"]).doUpdateSet(columns))
-    .execute();
 }
 
 function summaryRow({ repo, number, summary }: IssueRef & { summary: string }): SummaryRow {

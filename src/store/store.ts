@@ -15,9 +15,10 @@ export function createStore(database: Database): Store {
 }
 
 function createPauses({ read, write }: Database): Pauses {
+  const all = read.selectFrom("pauses").selectAll().orderBy("scope").compile();
   return {
     async list(): Promise<readonly Pause[]> {
-      const rows = await read.selectFrom("pauses").selectAll().orderBy("scope").execute();
+      const { rows } = await read.executeQuery(all);
       return rows.map(({ scope, reason, until, strikes }) => ({
         scope,
         reason: decodeText(reason),

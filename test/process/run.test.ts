@@ -1,8 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import ts from "typescript";
 import { expect, test } from "vitest";
 import { MAX_LINE_LENGTH } from "../../src/process/lines.ts";
 import { describeEnding, type ProcessRequest, runProcess } from "../../src/process/run.ts";
@@ -83,16 +81,21 @@ test.runIf(process.platform === "linux")("a daemon that cannot be traced does no
   expect(run.ending).toEqual({ kind: "exited", code: 0 });
 });
 
-test("the tree ends when we are killed", async () => {
-  const source = ts.sys.readFile(join(import.meta.dirname, "../../src/process/tree.ts"));
-  const owner = join(scratchFolder(), "owner.mjs");
-  const main = `const { pid } = spawn("sleep", ["1000"], { detached: true }); new ProcessTree(pid, "t"); console.log(pid);`;
-  writeFileSync(owner, ts.transpile(`${source}\n${main}`, { target: ts.ScriptTarget.ESNext }));
-  const child = spawn(process.execPath, [owner]);
-  const pid = String(await once(child.stdout, "data")).trim();
-  expect(isRunning(pid)).toBe(true);
+test("every tree at work ends when we are killed", async () => {
+  const main = `import { spawn } from "node:child_process";
+    import { ProcessTree } from ${JSON.stringify(join(import.meta.dirname, "../../src/process/tree.ts"))};
+    const [first, ...leaders] = [1, 2, 3].map(() => spawn("sleep", ["1000"], { detached: true }).pid);
+    const finished = new ProcessTree(first, "t");
+    for (const pid of leaders) new ProcessTree(pid, "u");
+    await finished.end();
+    console.log(leaders.join(" "));`;
+  const child = spawn(process.execPath, ["--import", "tsx", "--input-type=module", "--eval", main]);
+  const pids = String(await once(child.stdout, "data"))
+    .trim()
+    .split(" ");
+  expect(pids.map(isRunning)).toEqual([true, true]);
   child.kill("SIGKILL");
-  await expect.poll(() => isRunning(pid), { timeout: 30_000 }).toBe(false);
+  await expect.poll(() => pids.map(isRunning), { timeout: 30_000 }).toEqual([false, false]);
 });
 
 test.each([

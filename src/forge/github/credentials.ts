@@ -1,4 +1,5 @@
-import { execa } from "execa";
+import { execFile } from "node:child_process";
+import { promisify } from "node:util";
 import { UsageError } from "../../domain/errors.ts";
 import type { RemoteOptions } from "../remote.ts";
 import { apiUrlOf } from "./transport.ts";
@@ -33,14 +34,13 @@ export async function tokenCredentials(options: RemoteOptions, used: Set<string>
 async function ghToken(options: RemoteOptions): Promise<string> {
   const { host, pathname } = new URL(apiUrlOf(options));
   const site = pathname === "/" ? host.replace(/^api\./, "") : host;
-  const { stdout, failed } = await execa("gh", ["auth", "token", "--hostname", site], {
+  const asking = promisify(execFile)("gh", ["auth", "token", "--hostname", site], {
     env: options.env,
-    extendEnv: false,
-    stdin: "ignore",
     timeout: 15 * SECOND,
-    reject: false,
   });
-  if (!failed && stdout.trim() !== "") return stdout;
+  asking.child.stdin?.end();
+  const { stdout } = await asking.catch(() => ({ stdout: "" }));
+  if (stdout.trim() !== "") return stdout;
   throw new UsageError(
     `No credentials for ${site}. Set HYDRAFLOW_TOKEN, or run \`gh auth login --hostname ${site}\`, ` +
       "or set HYDRAFLOW_APP_ID and HYDRAFLOW_APP_KEY.",

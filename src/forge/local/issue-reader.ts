@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { Change, Issue, IssueHeader } from "../../domain/issue.ts";
 import type { Forge } from "../../ports/forge.ts";
 import type { Database } from "../../store/database.ts";
+import { type Given, prepared } from "../../store/prepared.ts";
 import { decode, decodeText, type Tables } from "../../store/tables.ts";
 
 /** The only person on the local forge. */
@@ -35,6 +36,18 @@ export function createIssueReader({ read }: Database, repo: string): IssueReader
         .as("comments"),
     );
   const open = headers.where("state", "=", "open");
+  const rowOf = prepared((given: Given<{ number: number }>) =>
+    issues.selectAll().where("number", "=", given("number")),
+  );
+  const commentsOn = prepared((given: Given<Tables["local_issues"]>) =>
+    read
+      .selectFrom("local_comments")
+      .select(["id", "body", "at"])
+      .where((eb) => eb.and({ repo, number: given("number") }))
+      // Comments newer than the issue's row are left for the next read, so that the two agree.
+      .where("id", "<=", given("revision"))
+      .orderBy("id"),
+  );
 
   return {
     async changes(cursor: string | undefined): ReturnType<Forge["changes"]> {
@@ -53,16 +66,9 @@ export function createIssueReader({ read }: Database, repo: string): IssueReader
     },
 
     async readIssue(number: number): Promise<Issue | undefined> {
-      const row = await issues.selectAll().where("number", "=", number).executeTakeFirst();
+      const [row] = (await rowOf(read, { number })).rows;
       if (!row) return undefined;
-      const comments = await read
-        .selectFrom("local_comments")
-        .select(["id", "body", "at"])
-        .where((eb) => eb.and({ repo, number }))
-        // Comments newer than the row above are left for the next read, so that the two agree.
-        .where("id", "<=", row.revision)
-        .orderBy("id")
-        .execute();
+      const { rows: comments } = await commentsOn(read, row);
       return {
         ...headerOf({ ...row, comments: comments.length }),
         body: decodeText(row.body),

@@ -3,7 +3,7 @@ import type { MergeRequest, MergeResult } from "../../ports/forge.ts";
 import { git, identityEnvironment } from "../../process/git.ts";
 import { buildMergeCommit } from "./merge-commit.ts";
 import { obstacleTo } from "./obstacles.ts";
-import type { PullRequests, Sighting } from "./pull-requests.ts";
+import type { PullRequests, PullRow, Sighting } from "./pull-requests.ts";
 import { withNote } from "./recovery.ts";
 import type { Branch, Branches, Repository } from "./repository.ts";
 
@@ -35,7 +35,7 @@ export async function merge(parts: Parts, request: MergeRequest): Promise<MergeR
     const reason = `${pull.branch} conflicts with ${branches.base.name} in ${listed(built.files)}. Resolve that on the branch.`;
     return { kind: "refused", reason };
   }
-  if (built.kind === "empty") return outcomeOf({ pull: await pulls.update(pull.number, { state: "merged" }) });
+  if (built.kind === "empty") return markMerged(pulls, pull);
 
   await pulls.update(pull.number, { merge_commit: built.commit, merge_at: workshop.at });
   await fetchCommit(repository, mirror, built.commit);
@@ -51,6 +51,8 @@ export async function merge(parts: Parts, request: MergeRequest): Promise<MergeR
       fastForward(repository, base, built.commit, pull.branch),
     ));
 
+  if (await repository.standsAt(pull.branch, { head: request.head, base: built.commit }))
+    return markMerged(pulls, pull);
   // The repository says whether it happened, by the same test as after a kill.
   const after = await pulls.read(pull.number);
   return reason !== undefined && isAsNamed(after, request) ? { kind: "refused", reason } : outcomeOf(after);
@@ -58,6 +60,10 @@ export async function merge(parts: Parts, request: MergeRequest): Promise<MergeR
 
 function isAsNamed(sighting: Sighting, { head, base }: MergeRequest): sighting is Sighting & { branches: Branches } {
   return sighting.branches?.head?.commit === head && sighting.branches.base.commit === base;
+}
+
+async function markMerged(pulls: PullRequests, { number }: PullRow): Promise<MergeResult> {
+  return outcomeOf({ pull: await pulls.update(number, { state: "merged" }) });
 }
 
 function outcomeOf({ pull }: Sighting): MergeResult {
