@@ -1,10 +1,10 @@
 import { type Entry, type Event, eventSchema } from "../domain/events.ts";
 import { fold } from "../domain/fold.ts";
+import { inTurn } from "../domain/in-turn.ts";
 import { redactAll } from "../domain/secrets.ts";
 import type { IssueState } from "../domain/state.ts";
 import { summarise } from "../domain/summary.ts";
 import type { Claim } from "../ports/store.ts";
-import { inTurn } from "./in-turn.ts";
 import type { Pipeline } from "./pipeline.ts";
 
 /** One issue's journal, held under a claim for the length of one `advance`. */

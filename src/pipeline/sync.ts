@@ -1,10 +1,10 @@
 import { decide } from "../domain/decide.ts";
 import type { Event } from "../domain/events.ts";
+import { inTurn } from "../domain/in-turn.ts";
 import type { Issue } from "../domain/issue.ts";
 import { earliestStage } from "../domain/labels.ts";
 import type { IssueState } from "../domain/state.ts";
 import { tendEpic } from "./epics.ts";
-import { inTurn } from "./in-turn.ts";
 import type { Journal } from "./journal.ts";
 import { matchForge } from "./match-forge.ts";
 import { notificationDue, sendNotification } from "./notify.ts";

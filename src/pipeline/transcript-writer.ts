@@ -1,7 +1,7 @@
 import { messageOf } from "../domain/errors.ts";
+import { inTurn } from "../domain/in-turn.ts";
 import { redact } from "../domain/secrets.ts";
 import type { TranscriptLine } from "../ports/agent.ts";
-import { inTurn } from "./in-turn.ts";
 import type { Pipeline } from "./pipeline.ts";
 
 /** Characters kept of what one run prints. Each line also counts for its row, so empty lines are not free. */

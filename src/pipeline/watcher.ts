@@ -1,12 +1,12 @@
 import { priorityOf } from "../domain/decide.ts";
 import { messageOf } from "../domain/errors.ts";
+import { inTurn } from "../domain/in-turn.ts";
 import type { IssueHeader } from "../domain/issue.ts";
 import { earliestStage } from "../domain/labels.ts";
 import { isWorkStage } from "../domain/stages.ts";
 import type { Summary } from "../domain/summary.ts";
 import type { WebhookHint } from "../ports/forge-server.ts";
 import { isPaused } from "./global-pause.ts";
-import { inTurn } from "./in-turn.ts";
 import type { Pipeline } from "./pipeline.ts";
 
 type Watched = Pick<Pipeline, "repo" | "settings" | "forge" | "store" | "clock" | "log" | "wake" | "pollMs">;

@@ -11,7 +11,7 @@ export interface GitOptions {
   config?: Readonly<Record<string, string>>;
   /** Exit codes other than 0 that are answers, not failures. */
   accept?: readonly number[];
-  /** Starts git sooner. Not for a call that may leave a program running, as a credential helper or a filter can. */
+  /** Starts git sooner. Not for a call that may leave a program running, as a credential helper can. */
   shells?: ShellPool;
 }
 

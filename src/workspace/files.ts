@@ -2,6 +2,8 @@ import { randomUUID } from "node:crypto";
 import { lstatSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import { UserError } from "../domain/errors.ts";
+import type { ShellPool } from "../process/shell.ts";
 
 /**
  * A crash leaves the old file or the new one. The draft's leading dot keeps git from taking it for a ref.
@@ -46,6 +48,13 @@ function holds(file: string, content: Buffer): boolean {
 /** Deletes a file or folder, if it is there. A symbolic link is not followed. */
 export function erase(path: string): Promise<void> {
   return rm(path, { recursive: true, force: true });
+}
+
+/** As `erase`, for a folder that may hold a whole project: Node would spend seconds of the main thread on that. */
+export async function eraseFolder(shells: ShellPool, folder: string): Promise<void> {
+  const env = { PATH: process.env.PATH };
+  const { exitCode, stderr } = await shells.run({ argv: ["rm", "-rf", "--", folder], cwd: "/", env });
+  if (exitCode !== 0) throw new UserError(`${folder} could not be deleted: ${stderr.split("\n")[0]}`);
 }
 
 /** The items of git's `-z` output. */

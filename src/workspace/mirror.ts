@@ -62,6 +62,11 @@ export class Mirror {
     this.#facts.set([...args, undefined].join("\0"), answer);
   }
 
+  /** What `learn` was told, if that is still remembered. */
+  recall(args: readonly string[]): string | undefined {
+    return this.#facts.get([...args, undefined].join("\0"));
+  }
+
   async #create(): Promise<void> {
     this.#facts.clear();
     await mkdir(this.path, { recursive: true });

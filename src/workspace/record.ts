@@ -1,6 +1,8 @@
+import { mkdirSync, writeFileSync } from "node:fs";
+import { rename } from "node:fs/promises";
+import { dirname } from "node:path";
 import { z } from "zod";
 import { readIfPresent } from "../process/paths.ts";
-import { writeAtomically } from "./files.ts";
 import { setupEditSchema } from "./setup-edits.ts";
 
 const recordSchema = z.object({
@@ -28,6 +30,9 @@ export function readRecord(file: string): WorkspaceRecord | undefined {
   }
 }
 
-export function writeRecord(file: string, record: WorkspaceRecord): void {
-  writeAtomically(file, JSON.stringify(record));
+/** A crash leaves the old record or the new. To rename over a file waits for the disk, so that leaves the main thread. */
+export async function writeRecord(file: string, record: WorkspaceRecord): Promise<void> {
+  mkdirSync(dirname(file), { recursive: true });
+  writeFileSync(`${file}.new`, JSON.stringify(record));
+  await rename(`${file}.new`, file);
 }

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { isAbsolute, join } from "node:path";
 import { messageOf, UserError } from "../domain/errors.ts";
+import { inTurn } from "../domain/in-turn.ts";
 import { branchOf } from "../domain/stages.ts";
 import type { Heads } from "../ports/workspace.ts";
 import { type GitResult, git, gitLine, QUIET_GIT } from "../process/git.ts";
@@ -34,7 +35,7 @@ export class Remote {
   readonly #mirror: Mirror;
   readonly #address: RemoteAddress;
   readonly #base: string;
-  #last: Promise<unknown> = Promise.resolve();
+  readonly #inTurn = inTurn();
   #next: Promise<void> | undefined;
   #localGitDir: string | undefined;
 
@@ -55,9 +56,11 @@ export class Remote {
     const ref = `refs/heads/${branchOf(issue)}`;
     const flags = ["--porcelain", "--no-follow-tags", `--force-with-lease=${ref}:${expected ?? ""}`];
     const { stdout, stderr, exitCode } = await this.#transfer("push", flags, [`${commit}:${ref}`], [1]);
-    if (exitCode === 0) return true;
     if (stdout.includes("[rejected] (stale info)")) return false;
-    throw new UserError(`The push of ${branchOf(issue)} was refused:\n${`${stdout}${stderr}`.trim()}`);
+    if (exitCode !== 0)
+      throw new UserError(`The push of ${branchOf(issue)} was refused:\n${`${stdout}${stderr}`.trim()}`);
+    if (this.#localGitDir) await this.#inTurn(async () => this.#note(branchOf(issue), commit));
+    return true;
   }
 
   /** Where the branches are, if the forge is a folder on this machine whose refs can be read without git. */
@@ -76,7 +79,7 @@ export class Remote {
     return at("base", base) && (branch === undefined || at(branchOf(issue), branch));
   }
 
-  /** Stands in for a fetch where the mirror has every object already, as after a push or a merge of our own. */
+  /** Stands in for a fetch where the mirror has every object already, as after a merge of our own. */
   async #track(issue: number, heads: Heads): Promise<boolean> {
     if (this.#isTracked(issue, heads)) return true;
     const { base, branch } = heads;
@@ -85,15 +88,14 @@ export class Remote {
     // To have the commit is not enough: a fetch that was cut short may have left it without its files.
     const walk = ["rev-list", "--quiet", "--objects", base, branch ?? base, `^${known}`, "--"];
     if ((await this.#mirror.git(walk, { accept: [128] })).exitCode !== 0) return false;
-    if (base !== known) writeAtomically(join(this.#mirror.path, FETCHED, "base"), `${base}\n`);
-    if (branch) writeAtomically(join(this.#mirror.path, FETCHED, branchOf(issue)), `${branch}\n`);
+    if (base !== known) this.#note("base", base);
+    if (branch) this.#note(branchOf(issue), branch);
     return true;
   }
 
-  #inTurn<T>(action: () => Promise<T>): Promise<T> {
-    const turn = this.#last.then(action);
-    this.#last = turn.catch(() => undefined);
-    return turn;
+  /** Moves a ref as a fetch would have. */
+  #note(name: string, commit: string): void {
+    writeAtomically(join(this.#mirror.path, FETCHED, name), `${commit}\n`);
   }
 
   /** One fetch runs at a time. Those who ask meanwhile share the next, so nobody gets news older than their question. */

@@ -1,9 +1,11 @@
-import { existsSync, realpathSync, rmSync } from "node:fs";
+import { existsSync, readFileSync, realpathSync, rmSync } from "node:fs";
 import { rmdir } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
 import { messageOf } from "../domain/errors.ts";
 import { erase, joinNul, splitNul } from "./files.ts";
 import type { Mirror } from "./mirror.ts";
+
+const CHECKSUM_BYTES = 20;
 
 /** A folder of files, seen through the mirror and through an index that lies outside it. */
 export interface WorkTree {
@@ -20,7 +22,7 @@ async function run(tree: WorkTree, args: readonly string[], input?: string): Pro
   const { stdout } = await tree.mirror.git(args, {
     workTree: tree.directory,
     env: { GIT_INDEX_FILE: tree.index },
-    config: { "core.excludesFile": tree.excludes },
+    config: { "core.excludesFile": tree.excludes, "index.skipHash": "false" },
     input,
   });
   return stdout;
@@ -39,15 +41,37 @@ async function withIndex<T>(tree: WorkTree, source: string, work: () => Promise<
   return work();
 }
 
+/** An index ends with a checksum of all that it holds, so its tree is a fact that the mirror can remember. */
+function treeQuestion({ index }: WorkTree): string[] {
+  return ["write-tree", readFileSync(index).subarray(-CHECKSUM_BYTES).toString("hex")];
+}
+
+async function writeFiles(tree: WorkTree, source: string): Promise<void> {
+  await run(tree, ["read-tree", "--reset", "-u", source]);
+  tree.mirror.learn(treeQuestion(tree), source);
+}
+
+/** Whether the files are known to be those of `source`. It takes one look at them, where to write them takes two. */
+async function matches(tree: WorkTree, source: string, spared: Spared): Promise<boolean> {
+  if (tree.mirror.recall(treeQuestion(tree)) !== source) return false;
+  const { added, modified } = await differences(tree, spared);
+  return added.length + modified.length === 0;
+}
+
 /** Fills an empty folder. */
 export async function populate(tree: WorkTree, source: string): Promise<void> {
   await Promise.all([tree.index, `${tree.index}.lock`].map(erase));
-  await run(tree, ["read-tree", "--reset", "-u", source]);
+  await writeFiles(tree, source);
 }
 
 /** Makes the files those of `source`, writing only the ones that differ. */
 export async function reset(tree: WorkTree, source: string, spared: Spared): Promise<void> {
-  await withIndex(tree, source, () => run(tree, ["read-tree", "--reset", "-u", source]));
+  const untouched = await withIndex(tree, source, async () => {
+    if (await matches(tree, source, spared)) return true;
+    await writeFiles(tree, source);
+    return false;
+  });
+  if (untouched) return;
   let strays: string[];
   do {
     strays = (await untracked(tree)).filter((path) => !spared(path));
@@ -71,15 +95,20 @@ export function snapshot(tree: WorkTree, source: string, spared: Spared): Promis
     if (paths.length > 0) {
       await run(tree, ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], joinNul(paths));
     }
-    return (await run(tree, ["write-tree"])).trim();
+    const written = tree.mirror.recall(treeQuestion(tree)) ?? (await run(tree, ["write-tree"])).trim();
+    tree.mirror.learn(treeQuestion(tree), written);
+    return written;
   });
 }
 
-async function changedPaths(tree: WorkTree, spared: Spared): Promise<string[]> {
+async function differences(tree: WorkTree, spared: Spared): Promise<{ added: string[]; modified: string[] }> {
   const listed = splitNul(await run(tree, ["ls-files", "-z", "-t", "--modified", "--others", "--exclude-standard"]));
   const tagged = (tag: string): string[] => listed.filter((line) => line[0] === tag).map((line) => line.slice(2));
-  const added = tagged("?").filter((path) => !spared(path));
-  const modified = tagged("C");
+  return { added: tagged("?").filter((path) => !spared(path)), modified: tagged("C") };
+}
+
+async function changedPaths(tree: WorkTree, spared: Spared): Promise<string[]> {
+  const { added, modified } = await differences(tree, spared);
   // Without its `.git`, a nested repository is committed as the plain files that it holds.
   const nested = [...added, ...modified].filter((path) => isNestedRepository(tree.directory, path));
   if (nested.length > 0) {

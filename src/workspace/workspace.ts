@@ -10,7 +10,7 @@ import { readIfPresent } from "../process/paths.ts";
 import type { Sandbox } from "../process/sandbox.ts";
 import { writeAgentGit } from "./agent-git.ts";
 import { runCommand } from "./command.ts";
-import { erase, writeAtomically } from "./files.ts";
+import { erase, eraseFolder, writeAtomically } from "./files.ts";
 import { commitTree, treeOf } from "./history.ts";
 import type { Mirror } from "./mirror.ts";
 import { readRecord, type WorkspaceRecord, writeRecord } from "./record.ts";
@@ -63,7 +63,7 @@ export class IssueWorkspace implements Workspace {
     const found = this.#read();
     if (!found) await this.#clear();
     const record = found ?? { made: [], edits: [], applied: [] };
-    writeRecord(this.#record, { ...record, commit: undefined });
+    await writeRecord(this.#record, { ...record, commit: undefined });
     mkdirSync(this.directory, { recursive: true });
     if (readIfPresent(this.#tree.excludes) !== user.excludes) writeAtomically(this.#tree.excludes, user.excludes);
 
@@ -80,7 +80,7 @@ export class IssueWorkspace implements Workspace {
       user,
       hidden: [...copies, ...record.made],
     });
-    writeRecord(this.#record, { ...record, applied, commit });
+    await writeRecord(this.#record, { ...record, applied, commit });
   }
 
   async commit(message: string, parents: readonly string[]): Promise<string> {
@@ -101,13 +101,13 @@ export class IssueWorkspace implements Workspace {
     if (record.setUpFor === commit) return { passed: true, output: "" };
 
     const before = await this.#work(record);
-    writeRecord(this.#record, { ...record, commit: undefined, setUpFor: undefined });
+    await writeRecord(this.#record, { ...record, commit: undefined, setUpFor: undefined });
     const result = await this.#run("setup_command", signal);
     const made = await untracked(this.#tree);
     const after = await snapshot(this.#tree, record.commit, this.#spared(made));
     const edits = await editsBetween(this.#context.mirror, before, after);
     const setUpFor = result.passed ? commit : undefined;
-    writeRecord(this.#record, { commit: record.commit, setUpFor, made, edits, applied: edits });
+    await writeRecord(this.#record, { commit: record.commit, setUpFor, made, edits, applied: edits });
     return result;
   }
 
@@ -121,8 +121,8 @@ export class IssueWorkspace implements Workspace {
       await this.salvage();
       await this.#run("teardown_command", new AbortController().signal);
       // A crash from here on must not leave deleted files to be salvaged as work.
-      writeRecord(this.#record, { made: [], edits: [], applied: [] });
-      await erase(this.directory);
+      await writeRecord(this.#record, { made: [], edits: [], applied: [] });
+      await eraseFolder(this.#context.mirror.shells, this.directory);
     }
     await this.#clear();
   }

@@ -1,5 +1,5 @@
+import { inTurn } from "../../src/domain/in-turn.ts";
 import { advance } from "../../src/pipeline/advance.ts";
-import { inTurn } from "../../src/pipeline/in-turn.ts";
 import type { Pipeline } from "../../src/pipeline/pipeline.ts";
 import { Watcher } from "../../src/pipeline/watcher.ts";
 import { InProcessScheduler } from "../../src/scheduler/in-process.ts";

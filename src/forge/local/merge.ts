@@ -94,6 +94,7 @@ async function fastForward(
     config: { [`branch.${base.name}.mergeOptions`]: "", "core.quotePath": "false" },
     env: { ...identityEnvironment(await repository.identity()), GIT_REFLOG_ACTION: action },
     accept: [1, 2, 128],
+    shells: repository.shells,
   });
   if (exitCode === 0) return undefined;
   const files = stderr.split("\n").flatMap((line) => (line.startsWith("\t") ? [line.trim()] : []));
