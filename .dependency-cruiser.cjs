@@ -12,7 +12,7 @@ const MAY_IMPORT = {
   scheduler: ["domain", "ports"],
   config: ["domain"],
   app: ["domain", "ports", "pipeline", "forge", "agents", "workspace", "process", "store", "scheduler", "config"],
-  demo: ["domain", "app"],
+  demo: ["domain", "app", "process"],
   server: ["domain", "ports", "app"],
   cli: ["domain", "ports", "config", "app", "demo", "server"],
 };

@@ -107,3 +107,8 @@ export function resultWithoutAnswer({ ending, complaint }: ProgramEnd, remedy: s
       return failed(`The agent ${describeEnding(ending)} and gave no answer.`);
   }
 }
+
+/** An answer counts even if it came as the run was being stopped. Any other ending is then the stop's doing. */
+export function unlessStopped(result: RunResult, { signal }: AgentRequest): RunResult {
+  return signal.aborted && result.kind !== "answer" ? { kind: "stopped" } : result;
+}

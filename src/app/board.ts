@@ -1,5 +1,6 @@
 import type { IssueHeader } from "../domain/issue.ts";
 import { earliestStage } from "../domain/labels.ts";
+import type { ForgeSettings } from "../domain/settings.ts";
 import { dayOf } from "../domain/spending.ts";
 import type { Summary } from "../domain/summary.ts";
 import type { SummaryRow } from "../ports/store.ts";
@@ -19,7 +20,7 @@ export interface Overview {
 }
 
 export interface Board {
-  repos: readonly { name: string; forge: "local" | "github" | "gitea" }[];
+  repos: readonly { name: string; forge: ForgeSettings["kind"] }[];
   /** Unfinished issues, and the latest of those finished in the last week. */
   cards: readonly Card[];
   overview: Overview;

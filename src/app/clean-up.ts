@@ -1,12 +1,15 @@
 import { tmpdir } from "node:os";
 import { messageOf } from "../domain/errors.ts";
 import { fold } from "../domain/fold.ts";
+import { DAY_MS } from "../domain/spending.ts";
+import { shareAllDrafts } from "../pipeline/drafts.ts";
 import { closeInterruptedRun } from "../pipeline/interrupted.ts";
 import { withIssue } from "../pipeline/issue-lease.ts";
 import { Journal } from "../pipeline/journal.ts";
 import type { Pipeline } from "../pipeline/pipeline.ts";
 import {
   dropSavedCommits,
+  issuesWithSavedCommits,
   issuesWithWorkspaces,
   packMirror,
   removeScratch,
@@ -14,7 +17,6 @@ import {
 } from "../workspace/sweep.ts";
 
 const HOUR_MS = 3_600_000;
-const DAY_MS = 24 * HOUR_MS;
 const PACK_EVERY_MS = 7 * DAY_MS;
 /** Longer than the longest time-out that can be set, so nothing of this age belongs to a run under way. */
 const ABANDONED_MS = 8 * DAY_MS;
@@ -72,10 +74,16 @@ async function cleanUp(pipeline: Pipeline, { mirror, workspaces }: Folders, sign
       await ifFinished(number, Infinity, () => removeWorkspace(pipeline, number));
     }
   });
+  await attempt("drafts", async () => void (await shareAllDrafts(pipeline)));
+  const expiry = clock.now() - settings.keep_days * DAY_MS;
+  await attempt("saved commits", async () => {
+    for (const number of await issuesWithSavedCommits(mirror)) {
+      await ifFinished(number, expiry, () => dropIfMerged(pipeline, mirror, number));
+    }
+  });
   await attempt("transcripts", async () => {
-    const before = clock.now() - settings.keep_days * DAY_MS;
-    for (const number of await store.transcripts.finishedBefore(repo, before)) {
-      await ifFinished(number, before, () => expire(pipeline, mirror, number));
+    for (const number of await store.transcripts.finishedBefore(repo, expiry)) {
+      await ifFinished(number, expiry, () => store.transcripts.remove({ repo, number }));
     }
   });
   await attempt("the mirror", () => pack(pipeline, mirror));
@@ -89,12 +97,10 @@ async function removeWorkspace(pipeline: Pipeline, number: number): Promise<void
   await pipeline.repository.workspace(number).remove();
 }
 
-/** The transcripts go last, since they are what brings a later round back to the issue. */
-async function expire({ store, repo }: Pipeline, mirror: string, number: number): Promise<void> {
+async function dropIfMerged({ store, repo }: Pipeline, mirror: string, number: number): Promise<void> {
   const { pullRequest, draft } = fold(await store.journals.read({ repo, number })).work;
   const allMerged = pullRequest?.state === "merged" && (draft === undefined || draft === pullRequest.head);
   if (allMerged) await dropSavedCommits(mirror, number);
-  await store.transcripts.remove({ repo, number });
 }
 
 async function pack({ store, repo, clock }: Pipeline, mirror: string): Promise<void> {

@@ -5,7 +5,7 @@ import { roleSchema } from "../domain/answers.ts";
 import { type AgentSettings, agentSettingsFor, type Settings } from "../domain/settings.ts";
 import type { Diagnosis } from "../ports/forge-server.ts";
 import type { Environment } from "../process/environment.ts";
-import { findProgram } from "./detect-program.ts";
+import { findProgram } from "../process/paths.ts";
 
 interface Kind {
   program?: string;
@@ -13,7 +13,8 @@ interface Kind {
   payer?(env: Environment): Diagnosis;
 }
 
-const KINDS: Readonly<Record<AgentSettings["kind"], Kind>> = {
+const OWN_PROGRAM: Kind = { install: "Install it, or correct the agent's `command`." };
+const KINDS: Readonly<Partial<Record<AgentSettings["kind"], Kind>>> = {
   claude: {
     program: "claude",
     install: "Install it with `npm install -g @anthropic-ai/claude-code`, or give its path as the agent's `command`.",
@@ -23,8 +24,6 @@ const KINDS: Readonly<Record<AgentSettings["kind"], Kind>> = {
     program: "codex",
     install: "Install it with `npm install -g @openai/codex`, or give its path as the agent's `command`.",
   },
-  acp: { install: "Install it, or correct the agent's `command`." },
-  command: { install: "Install it, or correct the agent's `command`." },
 };
 
 /** In the order in which Claude Code prefers them. All come before a stored login. */
@@ -48,7 +47,7 @@ export function checkAgents({
 }): Diagnosis[] {
   const findings = roleSchema.options.flatMap((role): Diagnosis[] => {
     const agent = agentSettingsFor(settings, role);
-    const { program: usual = "", install, payer } = KINDS[agent.kind];
+    const { program: usual = "", install, payer } = KINDS[agent.kind] ?? OWN_PROGRAM;
     const program = agent.command?.[0] ?? usual;
     const path = findProgram(program, root, env);
     if (!path) return [{ level: "problem", subject: "agent", detail: `${program} was not found.`, fix: install }];

@@ -1,7 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import { createAgent } from "../agents/index.ts";
 import { doubling, type Next } from "../domain/decide.ts";
-import { messageOf } from "../domain/errors.ts";
+import { ForgeUnavailable, messageOf } from "../domain/errors.ts";
 import { agentSettingsFor } from "../domain/settings.ts";
 import { advance } from "../pipeline/advance.ts";
 import { withIssue } from "../pipeline/issue-lease.ts";
@@ -75,8 +75,9 @@ export class Engine {
     await setImmediate();
     try {
       const pipeline = await this.ready();
+      const before = this.#failure;
       const next = await withIssue(pipeline, job.issue.number, () => advance(pipeline, job));
-      this.#failure = undefined;
+      if (this.#failure === before) this.#failure = undefined;
       return next;
     } catch (error) {
       return this.#handBack(this.#fail(error));
@@ -106,7 +107,8 @@ export class Engine {
     const { clock, log, name } = this.project;
     if (this.#failure && this.#failure.until > clock.now()) return this.#failure.until;
     const strikes = (this.#failure?.strikes ?? 0) + 1;
-    this.#failure = { strikes, until: clock.now() + doubling(FIRST_RETRY_MS, strikes) };
+    const told = error instanceof ForgeUnavailable ? error.until : undefined;
+    this.#failure = { strikes, until: told ?? clock.now() + doubling(FIRST_RETRY_MS, strikes) };
     log.error(`${name} cannot be worked on, and will be tried again: ${messageOf(error)}`);
     return this.#failure.until;
   }
@@ -121,6 +123,7 @@ export class Engine {
     const owned = new Set<number>();
     const pipeline: Pipeline = {
       ...{ repo, settings, forge, repository, store, clock, log, installation, dailyBudgetUsd, pollMs, wake, onAppend },
+      settingsFile: project.settingsFile,
       machine: settings.database_url === undefined ? undefined : installationOf(project.home),
       agentFor: (role) => createAgent(agentSettingsFor(settings, role), { settings, env, sandbox }),
       secrets: watchSecrets(project),
@@ -128,6 +131,7 @@ export class Engine {
       mayTakeOver: (number) => takeOver && !owned.has(number),
       onOwned: (number) => void (takeOver && owned.add(number)),
       onRead: (issue) => watcher?.noteRead(issue),
+      onUnavailable: (error) => void this.#fail(error),
       backlog: async () => watcher?.openIssues() ?? forge.listIssues(clock.now()),
     };
     if (!this.#stopped) this.#cleanUp = startCleanUp(pipeline, project.folders);

@@ -9,7 +9,7 @@ import type { Database } from "../store/database.ts";
 import { currentBranch } from "../workspace/checkout.ts";
 import { projectName } from "./home.ts";
 
-type RemoteContext = Pick<RemoteOptions, "env" | "log" | "clock" | "signal"> & {
+type RemoteContext = Pick<RemoteOptions, "env" | "log" | "clock" | "signal" | "longestWaitMs"> & {
   settings: Settings;
   /** Shared by the repositories of one process, so that those on one token keep to one rate budget. */
   budgets?: RateBudgets;
@@ -64,13 +64,14 @@ export async function connectRemote({
   log,
   clock,
   signal,
+  longestWaitMs,
   budgets,
 }: RemoteContext): Promise<Forge | undefined> {
   const { kind, repo = "", api_url: apiUrl } = settings.forge;
   if (kind === "local") return undefined;
   const { createForge } = await REMOTE_FORGES[kind]();
   const { base_branch: baseBranch, label_prefix: labelPrefix } = settings;
-  return createForge({ repo, apiUrl, baseBranch, labelPrefix, env, log, clock, signal }, budgets);
+  return createForge({ repo, apiUrl, baseBranch, labelPrefix, env, log, clock, signal, longestWaitMs }, budgets);
 }
 
 /** With `forge.token_env`, that variable alone says who the pipeline is on this forge. */

@@ -24,3 +24,7 @@ export function installationOf(home: string): string {
 function digest(text: string): string {
   return createHash("sha256").update(text).digest("hex").slice(0, 10);
 }
+
+export function databaseIn(home: string): string {
+  return join(home, "hydraflow.db");
+}

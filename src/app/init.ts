@@ -6,10 +6,10 @@ import { loadSettings } from "../config/load.ts";
 import { messageOf, UserError } from "../domain/errors.ts";
 import { type ForgeSettings, type Settings, settingsSchema } from "../domain/settings.ts";
 import { gitLine } from "../process/git.ts";
+import { findProgram } from "../process/paths.ts";
 import { currentBranch, findCheckout, originOf } from "../workspace/checkout.ts";
 import { type Commands, detectCommands } from "./detect-commands.ts";
 import { detectForge, parseOrigin } from "./detect-forge.ts";
-import { findProgram } from "./detect-program.ts";
 import type { InstallationOptions } from "./installation.ts";
 
 export interface Detected extends Commands {

@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import { loadSettings } from "../config/load.ts";
 import { messageOf, UsageError } from "../domain/errors.ts";
 import type { IssueRef } from "../domain/issue.ts";
@@ -10,7 +9,8 @@ import type { Environment } from "../process/environment.ts";
 import type { Database } from "../store/database.ts";
 import { findCheckout } from "../workspace/checkout.ts";
 import { systemClock } from "./clock.ts";
-import { homeOf } from "./home.ts";
+import type { ForgeContext } from "./forges.ts";
+import { databaseIn, homeOf } from "./home.ts";
 import { createProject, type Project } from "./project.ts";
 
 export interface InstallationOptions {
@@ -44,27 +44,36 @@ interface Fleet {
   onAppend(listener: (issue: IssueRef) => void): () => void;
 }
 
-export async function openInstallation({
+/** Covers a limit on requests in a minute. A longer wait would keep a slot from the other repositories. */
+const SHARED_SLOT_WAIT_MS = 65_000;
+
+/** Finds the checkout, its settings and its state folder, and opens nothing. */
+export async function locate({
   cwd,
   env: given,
   configFile,
-  repo,
   log,
-}: InstallationOptions): Promise<Installation> {
+}: InstallationOptions): Promise<Pick<Installation, "settings" | "env" | "home"> & Pick<ForgeContext, "checkout">> {
   const checkout = await findCheckout(cwd);
   const { settings, warnings, env } = await loadSettings({ root: checkout.root, configFile, env: given });
   for (const warning of warnings) log.warn(warning);
-  const repositories = repositoriesOf(settings);
+  return { checkout, settings, env, home: homeOf(checkout, env) };
+}
 
-  const home = homeOf(checkout, env);
+export async function openInstallation(options: InstallationOptions): Promise<Installation> {
+  const { repo, configFile, log } = options;
+  const { checkout, settings, env, home } = await locate(options);
+  const repositories = repositoriesOf(settings);
   const clock = systemClock;
   const { store, database, fleet, close } = await openStore(settings, home, clock, log);
   try {
     const stopping = new AbortController();
     const shared = { checkout, home, env, log, clock, store, database, signal: stopping.signal, budgets: new Map() };
     const chosen = repositories.filter(({ name }) => repo !== undefined && name?.toLowerCase() === repo.toLowerCase());
-    const all = await gather({ projects: chosen.length > 0 ? chosen : repositories, log }, async (repository) => [
-      await createProject({ ...shared, ...repository }),
+    const served = chosen.length > 0 ? chosen : repositories;
+    const longestWaitMs = served.length > 1 ? SHARED_SLOT_WAIT_MS : undefined;
+    const all = await gather({ projects: served, log }, async (repository) => [
+      await createProject({ ...shared, ...repository, configFile, longestWaitMs }),
     ]);
     const projects = repo === undefined ? all : [projectNamed({ projects: all }, repo)];
     if (projects.length === 0) throw new UsageError("None of the repositories can be used.");
@@ -111,7 +120,7 @@ async function openStore(
       import("../store/database.ts"),
       import("../store/store.ts"),
     ]);
-    const database = await openDatabase(join(home, "hydraflow.db"));
+    const database = await openDatabase(databaseIn(home));
     return { store: createStore(database), database, close: () => database.close() };
   }
   if (repositoriesOf(settings).some((repository) => repository.settings.forge.kind === "local")) {

@@ -1,14 +1,14 @@
 import { existsSync } from "node:fs";
-import { join } from "node:path";
-import { loadSettings } from "../config/load.ts";
-import { UsageError, UserError } from "../domain/errors.ts";
+import { messageOf, UsageError, UserError } from "../domain/errors.ts";
+import { shareAllDrafts } from "../pipeline/drafts.ts";
 import { type Database, openDatabase } from "../store/database.ts";
 import { type Moved, moveToPostgres } from "../store/postgres/move.ts";
 import { lockRun } from "../store/run-lock.ts";
-import { findCheckout } from "../workspace/checkout.ts";
+import { issuesWithSavedCommits } from "../workspace/sweep.ts";
 import { systemClock } from "./clock.ts";
-import { homeOf, installationOf } from "./home.ts";
-import type { InstallationOptions } from "./installation.ts";
+import { databaseIn, installationOf } from "./home.ts";
+import { gather, type InstallationOptions, locate, openInstallation } from "./installation.ts";
+import { watchSecrets } from "./secrets.ts";
 
 export interface MovedState extends Moved {
   file: string;
@@ -18,16 +18,14 @@ export interface MovedState extends Moved {
 }
 
 /** Copies this machine's SQLite state into the Postgres at `database_url`. Import it dynamically: it loads `pg`. */
-export async function moveState({ cwd, env: given, configFile, repo, log }: InstallationOptions): Promise<MovedState> {
+export async function moveState(options: InstallationOptions): Promise<MovedState> {
+  const { repo, log } = options;
   if (repo !== undefined) throw new UsageError("The state moves whole, with all its repositories. Leave out --repo.");
-  const checkout = await findCheckout(cwd);
-  const { settings, warnings, env } = await loadSettings({ root: checkout.root, configFile, env: given });
-  for (const warning of warnings) log.warn(warning);
+  const { settings, home } = await locate(options);
   const url = settings.database_url;
   if (url === undefined) throw new UsageError("Set database_url to the Postgres database that the state should go to.");
 
-  const home = homeOf(checkout, env);
-  const file = join(home, "hydraflow.db");
+  const file = databaseIn(home);
   if (!existsSync(file)) throw new UserError(`There is no state to move: ${file} does not exist.`);
   const unlock = await lockRun(home);
   let from: Database | undefined;
@@ -35,11 +33,25 @@ export async function moveState({ cwd, env: given, configFile, repo, log }: Inst
     from = await openDatabase(file);
     const { repos, leftBehind } = await chooseRepositories(from, file);
     const move = { from, url, repos, installation: installationOf(home) };
-    return { file, repos, leftBehind, ...(await moveToPostgres(move, { clock: systemClock, log })) };
+    const moved = await moveToPostgres(move, { clock: systemClock, log });
+    const unshared = await shareDrafts(options).catch((error: unknown) => [messageOf(error)]);
+    for (const problem of unshared) log.warn(`Not all unpushed work could be shared with the fleet: ${problem}`);
+    return { file, repos, leftBehind, ...moved };
   } finally {
     await from?.close();
     unlock();
   }
+}
+
+/** Puts unpushed work where other machines can get it, and says what is left. `run` tries that again every hour. */
+async function shareDrafts(options: InstallationOptions): Promise<string[]> {
+  const installation = await openInstallation(options);
+  return gather(installation, async (project) => {
+    if ((await issuesWithSavedCommits(project.folders.mirror)).length === 0) return [];
+    const repository = await project.openRepository();
+    const left = await shareAllDrafts({ ...project, repo: project.name, repository, secrets: watchSecrets(project) });
+    return left.map((number) => `the draft of #${number} in ${project.name} stays on this machine.`);
+  }).finally(() => installation.close());
 }
 
 async function chooseRepositories({ read }: Database, file: string): Promise<Pick<MovedState, "repos" | "leftBehind">> {

@@ -1,4 +1,4 @@
-import { resolve } from "node:path";
+import { relative, resolve } from "node:path";
 import type { Settings } from "../domain/settings.ts";
 import type { Clock } from "../ports/clock.ts";
 import type { Forge } from "../ports/forge.ts";
@@ -19,6 +19,8 @@ export interface Project {
   /** Where in `home` this repository's mirror and workspaces are. */
   folders: { mirror: string; workspaces: string };
   settings: Settings;
+  /** The file given as `--config`, as a path from `root`. */
+  settingsFile?: string;
   env: Environment;
   log: Log;
   clock: Clock;
@@ -31,7 +33,7 @@ export interface Project {
 }
 
 /** It makes no request of a remote forge. */
-export async function createProject(given: ForgeContext): Promise<Project> {
+export async function createProject(given: ForgeContext & { configFile?: string }): Promise<Project> {
   const { settings, home, log, clock, store } = given;
   const { path } = settings.forge;
   const checkout = path === undefined ? given.checkout : await findCheckout(resolve(given.checkout.root, path));
@@ -53,5 +55,21 @@ export async function createProject(given: ForgeContext): Promise<Project> {
     return { ...repository, drafts: (await import("../workspace/shared-drafts.ts")).sharedDrafts(mirror, remote) };
   };
   const folders = { mirror, workspaces };
-  return { name, root, home, folders, settings, env, log, clock, store, forge, base, sandbox, openRepository };
+  const settingsFile = given.configFile && relative(root, given.configFile);
+  return {
+    name,
+    root,
+    home,
+    folders,
+    settings,
+    settingsFile,
+    env,
+    log,
+    clock,
+    store,
+    forge,
+    base,
+    sandbox,
+    openRepository,
+  };
 }

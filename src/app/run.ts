@@ -12,6 +12,7 @@ import { lockRun } from "../store/run-lock.ts";
 import { Engine } from "./engine.ts";
 import { installationOf } from "./home.ts";
 import type { Installation } from "./installation.ts";
+import { paceOf } from "./pacing.ts";
 import type { Project } from "./project.ts";
 
 export interface RunningPipeline {
@@ -36,11 +37,6 @@ export interface RunOptions {
   worker?: boolean;
 }
 
-const LOCAL_POLL_MS = 200;
-/** Polls take at most 400 of the 900 requests a minute that GitHub allows one token. */
-const GITHUB_POLL_GAP_MS = 150;
-/** Labels for more repositories than this would use up a token's writes: two hours' worth for a hundred. */
-const MAX_PREPARED = 5;
 /** A lease makes merges take turns. The second slot lets one begin while the last is still tidying up. */
 const MERGE_SLOTS = 2;
 const IDLE_HORIZON_MS = 60_000;
@@ -50,7 +46,7 @@ export async function startPipeline(installation: Installation, options: RunOpti
   if (options.worker && !fleet)
     throw new UsageError("A worker takes its steps from Postgres. Set database_url, or use `run`.");
   const unlock = await lockRun(home);
-  if (!fleet) await endTimedPauses(installation);
+  if (!options.worker) await endTimedPauses(installation);
   const name = fleet ? await store.remember("installation", randomBytes(5).toString("hex")) : installationOf(home);
   const scheduler = await openScheduler(installation);
   const engines = createEngines(installation, name, scheduler, options);
@@ -111,8 +107,7 @@ function createEngines(
     return new Engine(project, {
       ...{ installation, takeOver, watches: !worker },
       dailyBudgetUsd: settings.max_daily_cost_usd,
-      pollMs: pollInterval(project, projects),
-      prepares: sharingGitHubToken(project, projects) <= MAX_PREPARED,
+      ...paceOf(project, projects),
       wake: (number, priority) => scheduler.wake({ repo, number }, priority),
       onAppend: (number, entries, state) =>
         onProgress(
@@ -122,18 +117,6 @@ function createEngines(
     });
   };
   return new Map(projects.map((project) => [project.name, engineOf(project)]));
-}
-
-function pollInterval(project: Project, all: readonly Project[]): number {
-  if (project.settings.forge.kind === "local") return LOCAL_POLL_MS;
-  return Math.max(project.settings.poll_interval * 1000, sharingGitHubToken(project, all) * GITHUB_POLL_GAP_MS);
-}
-
-/** How many repositories use this one's token, itself included. None, if it is not on GitHub. */
-function sharingGitHubToken({ settings }: Project, all: readonly Project[]): number {
-  const { kind, token_env: token } = settings.forge;
-  if (kind !== "github") return 0;
-  return all.filter(({ settings: { forge } }) => forge.kind === kind && forge.token_env === token).length;
 }
 
 async function openScheduler({ settings, projects, fleet, clock, log }: Installation): Promise<Scheduler> {

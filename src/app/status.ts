@@ -1,4 +1,5 @@
 import { earliestStage } from "../domain/labels.ts";
+import { DAY_MS } from "../domain/spending.ts";
 import { isWorkStage, type Stage } from "../domain/stages.ts";
 import type { Summary } from "../domain/summary.ts";
 import { GLOBAL_PAUSE, isPaused } from "../pipeline/global-pause.ts";
@@ -18,8 +19,6 @@ export interface StatusRow {
   /** Tokens of runs whose cost is unknown. */
   unpriced_tokens: number;
 }
-
-const DAY_MS = 86_400_000;
 
 export async function statusOfAll(
   installation: Installation,

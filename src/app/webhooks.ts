@@ -1,3 +1,4 @@
+import type { RemoteKind } from "../domain/forges.ts";
 import { REMOTE_FORGES } from "../forge/remote.ts";
 import type { WebhookReader } from "../ports/forge-server.ts";
 import type { Project } from "./project.ts";
@@ -17,7 +18,7 @@ export function webhookSecret({ env }: Pick<Project, "env">): string | undefined
 /** Verifies a delivery and wakes the issues that it names. A repeated or late one costs only a look. */
 export async function receiveWebhook(
   { installation, hint }: WebhookTarget,
-  kind: keyof typeof REMOTE_FORGES,
+  kind: RemoteKind,
   delivery: Parameters<WebhookReader>[0],
 ): Promise<Receipt> {
   const secret = webhookSecret(installation);

@@ -5,10 +5,10 @@ import { type Installation, projectNamed } from "../app/installation.ts";
 import { commentOn } from "../app/issues.ts";
 import type { Project } from "../app/project.ts";
 import { WORK_STAGES } from "../domain/stages.ts";
+import { plural } from "../domain/text.ts";
 import { painterFor, printableLine, widthOf } from "./terminal.ts";
 import { itemHeading, itemRequest } from "./views/inbox.ts";
 import { clip, hang } from "./views/layout.ts";
-import { counted } from "./views/words.ts";
 
 type Reaction = { comment: string } | "skip" | "cancel";
 
@@ -31,7 +31,7 @@ export async function walkInbox(
 ): Promise<{ posted: number; cancelled: boolean }> {
   const open = items.filter((item) => !item.answered);
   let posted = 0;
-  intro(`${counted(open.length, "issue")} ${open.length === 1 ? "waits" : "wait"} for you`);
+  intro(`${plural(open.length, "issue")} ${open.length === 1 ? "waits" : "wait"} for you`);
   for (const item of open) {
     const reaction = await askAbout(item, installation.projects.length > 1, signal);
     if (reaction === "cancel") {
@@ -40,7 +40,7 @@ export async function walkInbox(
     }
     if (reaction !== "skip" && (await post(projectNamed(installation, item.repo), item, reaction.comment))) posted++;
   }
-  outro(posted === 0 ? "Nothing was posted." : `${counted(posted, "answer")} posted.`);
+  outro(posted === 0 ? "Nothing was posted." : `${plural(posted, "answer")} posted.`);
   return { posted, cancelled: false };
 }
 

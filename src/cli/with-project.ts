@@ -1,18 +1,23 @@
 import type { Command } from "commander";
-import type { Installation } from "../app/installation.ts";
+import type { Installation, InstallationOptions } from "../app/installation.ts";
 import type { Project } from "../app/project.ts";
 import type { Log } from "../ports/log.ts";
 import { createLog } from "./log.ts";
+
+/** Where the command was run, and its `--config` and `--repo`. */
+export function optionsOf(command: Command, log: Log = createLog()): InstallationOptions {
+  const { config, repo } = command.optsWithGlobals<{ config?: string; repo?: string }>();
+  return { cwd: process.cwd(), env: process.env, configFile: config, repo, log };
+}
 
 /** Opens the installation that the command was run in, narrowed by `--repo`, for as long as `use` takes. */
 export async function withInstallation<Result>(
   command: Command,
   use: (installation: Installation) => Promise<Result>,
-  log: Log = createLog(),
+  log?: Log,
 ): Promise<Result> {
-  const { config, repo } = command.optsWithGlobals<{ config?: string; repo?: string }>();
   const { openInstallation } = await import("../app/installation.ts");
-  const installation = await openInstallation({ cwd: process.cwd(), env: process.env, configFile: config, repo, log });
+  const installation = await openInstallation(optionsOf(command, log));
   try {
     return await use(installation);
   } finally {

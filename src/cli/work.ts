@@ -1,12 +1,13 @@
 import { once } from "node:events";
 import type { Installation } from "../app/installation.ts";
 import { startPipeline } from "../app/run.ts";
+import { onInterrupt } from "./interrupt.ts";
 import type { Display } from "./views/display.ts";
 import { rowOf } from "./views/issue-rows.ts";
 
 /** Works for a fleet until it is told to stop. */
 export async function work(installation: Installation, display: Display): Promise<void> {
-  const interrupted = Promise.race([once(process, "SIGINT"), once(process, "SIGHUP")]);
+  const interrupted = once(onInterrupt(["SIGINT", "SIGHUP"]), "abort");
   const terminated = once(process, "SIGTERM").then(() => ({ again: once(process, "SIGTERM") }));
   const several = installation.projects.length > 1;
   const pipeline = await startPipeline(installation, {

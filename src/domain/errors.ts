@@ -4,6 +4,17 @@ export class UserError extends Error {}
 /** Wrong usage or settings: the command exits with status 2. */
 export class UsageError extends UserError {}
 
+/** The forge serves none of a repository's issues for now, so none should take a slot only to wait in it. */
+export class ForgeUnavailable extends UserError {
+  /** When it will serve again, if it has said. */
+  readonly until: number | undefined;
+
+  constructor(message: string, until?: number) {
+    super(message);
+    this.until = until;
+  }
+}
+
 /** Another worker has claimed the issue since, so this one must stop and write nothing more. */
 export class ClaimLost extends Error {}
 

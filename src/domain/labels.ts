@@ -47,3 +47,7 @@ export function stageOfLabel(prefix: string, label: string): Stage | undefined {
 export function earliestStage(prefix: string, labels: readonly string[]): Stage | undefined {
   return STAGES.find((stage) => labels.some((label) => stageOfLabel(prefix, label) === stage));
 }
+
+export function distinctLabels(labels: readonly string[]): string[] {
+  return labels.filter((label, index) => !hasLabel(labels.slice(0, index), label));
+}

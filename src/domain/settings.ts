@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { type Role, roleSchema } from "./answers.ts";
+import { REMOTE_KINDS } from "./forges.ts";
 
 const name = z.string().trim().min(1);
 const names = z.array(name);
@@ -35,7 +36,10 @@ export type AgentSettings = z.infer<typeof agentSchema>;
 
 const forgeSchema = z
   .strictObject({
-    kind: z.enum(["local", "github", "gitea"]).default("local").describe("Where issues and pull requests live."),
+    kind: z
+      .enum(["local", ...REMOTE_KINDS])
+      .default("local")
+      .describe("Where issues and pull requests live."),
     repo: z
       .string()
       .regex(/^[\w.-]+\/[\w.-]+$/, "write it as owner/name")

@@ -55,7 +55,7 @@ export function allowanceLeft(state: IssueState, settings: Settings): { runs: nu
   };
 }
 
-const DAY_MS = 86_400_000;
+export const DAY_MS = 86_400_000;
 
 /** The daily budget's day is the UTC one, so that it is the same on every machine. */
 export function dayOf(now: number): { start: number; end: number } {

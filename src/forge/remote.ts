@@ -1,4 +1,4 @@
-import type { ForgeSettings } from "../domain/settings.ts";
+import type { RemoteKind } from "../domain/forges.ts";
 import type { Clock } from "../ports/clock.ts";
 import type { Forge } from "../ports/forge.ts";
 import type { WebhookReader } from "../ports/forge-server.ts";
@@ -18,6 +18,8 @@ export interface RemoteOptions {
   log: Log;
   /** Aborted when the process is stopping. It ends waits for a rate limit. */
   signal: AbortSignal;
+  /** A longer wait for a rate limit is a `ForgeUnavailable`. Unset, any wait is sat out. */
+  longestWaitMs?: number;
 }
 
 /** By token. */
@@ -30,7 +32,7 @@ interface RemoteModule {
 }
 
 /** Each is loaded only by those who use it. */
-export const REMOTE_FORGES: Record<Exclude<ForgeSettings["kind"], "local">, () => Promise<RemoteModule>> = {
+export const REMOTE_FORGES: Record<RemoteKind, () => Promise<RemoteModule>> = {
   github: () => import("./github/index.ts"),
   gitea: () => import("./gitea/index.ts"),
 };

@@ -1,5 +1,5 @@
 import { backOff, decide, doubling, type Next } from "../domain/decide.ts";
-import { ClaimLost, messageOf } from "../domain/errors.ts";
+import { ClaimLost, ForgeUnavailable, messageOf } from "../domain/errors.ts";
 import type { Event, Wait } from "../domain/events.ts";
 import { eventsOf } from "../domain/outcome.ts";
 import { oneLine } from "../domain/text.ts";
@@ -34,6 +34,7 @@ export async function advance(pipeline: Pipeline, job: Job): Promise<Next> {
   } catch (error) {
     // The rival may be a worker that has lost this job and will not go on with it, so the issue is not left to rest.
     if (error instanceof ClaimLost) return { kind: "retry", at: pipeline.clock.now() + FIRST_ERROR_RETRY_MS };
+    if (error instanceof ForgeUnavailable) pipeline.onUnavailable(error);
     return retryLater(pipeline, job, journal, error);
   }
 }

@@ -1,4 +1,5 @@
 import type { Role } from "../domain/answers.ts";
+import type { ForgeUnavailable } from "../domain/errors.ts";
 import type { Entry } from "../domain/events.ts";
 import type { IssueHeader } from "../domain/issue.ts";
 import type { Settings } from "../domain/settings.ts";
@@ -18,6 +19,8 @@ export interface Pipeline {
   /** In a fleet, names this machine's state folder. */
   machine?: string;
   settings: Settings;
+  /** Protected as `hydraflow.yaml` is, where the settings come from another file. */
+  settingsFile?: string;
   /** Over all repositories. A lower `max_daily_cost_usd` in this one's settings holds for its own spending too. */
   dailyBudgetUsd: number;
   forge: Forge;
@@ -37,6 +40,8 @@ export interface Pipeline {
   /** Whether another installation's issue may be taken. Never a second time, or two could take turns for ever. */
   mayTakeOver(issue: number): boolean;
   onOwned(issue: number): void;
+  /** Told when the forge would serve no other issue either. */
+  onUnavailable(error: ForgeUnavailable): void;
   /** The least time between two looks at the forge on one issue's account. */
   pollMs: number;
   /** Told of every append to a journal, with the state after it. */

@@ -9,7 +9,8 @@ export async function wakeWaiters(
   after: IssueState,
 ): Promise<void> {
   const endChanged = before.open !== after.open || (before.place === "merged") !== (after.place === "merged");
-  if (after.parent && endChanged) wake(after.parent.number);
+  // Not only on a change: the job that journalled the end may have failed before it came this far.
+  if (after.parent && (endChanged || after.finishedAt !== undefined)) wake(after.parent.number);
   // A parent that has learned something of one child may have freed another.
   if (after.epic && (before.epic !== after.epic || before.place !== after.place)) {
     for (const { number, state } of after.epic.children) if (number !== undefined && state === "open") wake(number);

@@ -3,3 +3,7 @@ export interface Clock {
   /** Calls `action` after `ms`. The function returned cancels it. */
   after(ms: number, action: () => void): () => void;
 }
+
+export function sleep(clock: Clock, ms: number): Promise<void> {
+  return new Promise((resolve) => void clock.after(ms, resolve));
+}

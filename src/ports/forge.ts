@@ -17,6 +17,8 @@ export interface MergeRequest {
   method: MergeMethod | undefined;
   title: string;
   message: string;
+  /** What allowed the merge is too old to act on after this, so a server is no longer asked: the answer is `moved`. */
+  deadline: number;
 }
 
 export type MergeResult =
@@ -34,8 +36,22 @@ export interface Changes {
   cursor: string;
 }
 
+export interface IssueWriter {
+  /** Files them in order and returns their numbers. Where the forge can, it files all or none. */
+  createIssues(issues: readonly NewIssue[]): Promise<readonly number[]>;
+  editIssue(number: number, edit: { title?: string; body?: string }): Promise<void>;
+  closeIssue(number: number, reason: "completed" | "not_planned"): Promise<void>;
+  reopenIssue(number: number): Promise<void>;
+  /** Labels are created as needed. Adding one that is there, or removing one that is not, does nothing. */
+  addLabels(number: number, labels: readonly string[]): Promise<void>;
+  removeLabel(number: number, label: string): Promise<void>;
+  /** Returns the comment's id. */
+  createComment(number: number, body: string): Promise<number>;
+  editComment(number: number, id: number, body: string): Promise<void>;
+}
+
 /** Where issues and pull requests live. A write is sent once; the pipeline reads before it tries one again. */
-export interface Forge {
+export interface Forge extends IssueWriter {
   /** Absent on the local forge, which has no checks, reviews or protection of its own. */
   readonly server?: ForgeServer;
   /** Called as `run` starts. A server gets the pipeline's labels; the local forge mends what a power cut left. */
@@ -53,18 +69,6 @@ export interface Forge {
   /** Open issues, and closed ones updated at or after `closedSince`, by rising number. */
   listIssues(closedSince: number): Promise<readonly IssueHeader[]>;
   readIssue(number: number): Promise<Issue | undefined>;
-
-  /** Files them in order and returns their numbers. Where the forge can, it files all or none. */
-  createIssues(issues: readonly NewIssue[]): Promise<readonly number[]>;
-  editIssue(number: number, edit: { title?: string; body?: string }): Promise<void>;
-  closeIssue(number: number, reason: "completed" | "not_planned"): Promise<void>;
-  reopenIssue(number: number): Promise<void>;
-  /** Labels are created as needed. Adding one that is there, or removing one that is not, does nothing. */
-  addLabels(number: number, labels: readonly string[]): Promise<void>;
-  removeLabel(number: number, label: string): Promise<void>;
-  /** Returns the comment's id. */
-  createComment(number: number, body: string): Promise<number>;
-  editComment(number: number, id: number, body: string): Promise<void>;
 
   /** The branch's open pull request, or else its latest. */
   findPullRequest(branch: string): Promise<PullRequest | undefined>;

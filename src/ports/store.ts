@@ -65,8 +65,8 @@ export interface Store {
   journals: Journals;
   transcripts: Transcripts;
   pauses: Pauses;
-  /** Runs `action` while nobody else holds the named lease, waiting in turn for it. */
-  withLease<T>(name: string, action: () => Promise<T>): Promise<T>;
+  /** Runs `action` while nobody else holds the named lease, waiting in turn for it. `signal` ends a wait for another process. */
+  withLease<T>(name: string, action: () => Promise<T>, signal?: AbortSignal): Promise<T>;
   /** The value stored under `key`. The first call stores `value`. */
   remember(key: string, value: string): Promise<string>;
   recall(key: string): Promise<string | undefined>;

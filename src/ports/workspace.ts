@@ -17,6 +17,8 @@ export interface Heads {
 
 /** Unpushed commits, kept on the forge for machines that share no disk. */
 export interface SharedDrafts {
+  /** The patch of each commit that sharing would publish, since one may hold what a later one removes. */
+  patches(base: string, commit: string): Promise<string>;
   share(issue: number, commit: string): Promise<void>;
   /** Fetches all that were shared for the issue. */
   obtain(issue: number): Promise<void>;

@@ -1,5 +1,6 @@
 import { accessSync, constants, readFileSync, readlinkSync, type Stats, statSync } from "node:fs";
 import { basename, delimiter, dirname, isAbsolute, join, resolve } from "node:path";
+import type { Environment } from "./environment.ts";
 
 const MAX_LINKS = 40;
 
@@ -58,14 +59,22 @@ export function searchFolders(searchPath: string | undefined): string[] {
 export function findOnPath(name: string, searchPath: string | undefined): string | undefined {
   return searchFolders(searchPath)
     .map((folder) => join(folder, name))
-    .find((file) => {
-      try {
-        accessSync(file, constants.X_OK);
-        return statSync(file).isFile();
-      } catch {
-        return false;
-      }
-    });
+    .find(isExecutable);
+}
+
+/** Where the program would be started from. It is looked for, never run. A relative path starts at `root`. */
+export function findProgram(name: string, root: string, env: Environment): string | undefined {
+  const folders = name.includes("/") ? [root] : (env.PATH?.split(delimiter) ?? []);
+  return folders.map((folder) => resolve(root, folder, name)).find(isExecutable);
+}
+
+function isExecutable(file: string): boolean {
+  try {
+    accessSync(file, constants.X_OK);
+    return statSync(file).isFile();
+  } catch {
+    return false;
+  }
 }
 
 export function readIfPresent(file: string): string | undefined {

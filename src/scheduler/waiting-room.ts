@@ -1,21 +1,14 @@
-import type { Lane } from "../domain/decide.ts";
 import type { IssueRef } from "../domain/issue.ts";
 import type { Limits } from "../ports/scheduler.ts";
 import { Line } from "./line.ts";
-
-/** `look` is the queue of jobs that hold no slot: they only read the forge and tidy up. */
-export type Queue = Lane | "look";
+import { hasRoom, isRun, type Place, SLOTS, type Slot } from "./slots.ts";
 
 export interface Ticket {
   issue: IssueRef;
-  queue: Queue;
+  queue: Slot;
   priority: number;
 }
 
-/** Later stages go first, so that work in progress is finished before more is begun. */
-const ORDER: readonly Queue[] = ["look", "merge", "review", "implement", "plan", "triage"];
-/** For each repository, so that one whose forge hangs keeps no other from being looked at. */
-const MAX_LOOKS = 4;
 /** Of a look whose issue's labels are not at hand. It goes first, and holds no run back. */
 export const UNKNOWN_PRIORITY = -1;
 
@@ -55,38 +48,29 @@ export class WaitingRoom {
 
   /** Of those that have a free slot: the most urgent, then the repository that has had least, then the latest stage. */
   take(): Ticket | undefined {
+    const held = [...this.#running].map(placeOf);
     const ready = [...this.#lines.values()].flatMap(({ first }) =>
-      first && this.#hasRoom(first) && !this.#mayBeOvertaken(first) ? [first] : [],
+      first && hasRoom(placeOf(first), held, this.#limits) && !this.#mayBeOvertaken(first) ? [first] : [],
     );
     const [next] = ready.sort(
       (one, other) =>
         one.priority - other.priority ||
         this.#runsOf(one).length - this.#runsOf(other).length ||
         this.#turnOf(one) - this.#turnOf(other) ||
-        ORDER.indexOf(one.queue) - ORDER.indexOf(other.queue),
+        SLOTS.indexOf(other.queue) - SLOTS.indexOf(one.queue),
     );
     if (!next) return undefined;
     this.leave(next);
     this.#running.add(next);
-    if (isRun(next)) this.#lastTurn.set(next.issue.repo, ++this.#turn);
+    if (isRun(next.queue)) this.#lastTurn.set(next.issue.repo, ++this.#turn);
     return next;
-  }
-
-  #hasRoom({ issue: { repo }, queue }: Ticket): boolean {
-    const all = [...this.#running];
-    const own = all.filter(({ issue }) => issue.repo === repo);
-    if (queue === "look") return own.filter((ticket) => ticket.queue === queue).length < MAX_LOOKS;
-    const fits = ({ lanes, runs }: Limits, taken: readonly Ticket[]): boolean =>
-      taken.filter((ticket) => ticket.queue === queue).length < lanes[queue] &&
-      (queue === "merge" || taken.filter(isRun).length < runs);
-    return fits(this.#limits, all) && fits(this.#limits.repos?.get(repo) ?? this.#limits, own);
   }
 
   /** Whether a more urgent issue of its repository is being looked at, and may be about to ask for the same slot. */
   #mayBeOvertaken(ticket: Ticket): boolean {
     const waiting = this.#lines.get(lineOf({ ...ticket, queue: "look" }))?.first;
     return (
-      isRun(ticket) &&
+      isRun(ticket.queue) &&
       [...this.#running, ...(waiting ? [waiting] : [])].some(
         ({ issue, queue, priority }) =>
           queue === "look" &&
@@ -98,7 +82,7 @@ export class WaitingRoom {
   }
 
   #runsOf({ issue: { repo } }: Ticket): Ticket[] {
-    return [...this.#running].filter((ticket) => isRun(ticket) && ticket.issue.repo === repo);
+    return [...this.#running].filter((ticket) => isRun(ticket.queue) && ticket.issue.repo === repo);
   }
 
   #turnOf({ issue }: Ticket): number {
@@ -106,8 +90,8 @@ export class WaitingRoom {
   }
 }
 
-function isRun({ queue }: Ticket): boolean {
-  return queue !== "look" && queue !== "merge";
+function placeOf({ issue, queue }: Ticket): Place {
+  return { repo: issue.repo, slot: queue };
 }
 
 function lineOf({ queue, issue }: Ticket): string {

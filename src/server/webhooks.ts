@@ -1,5 +1,6 @@
 import { Hono } from "hono";
 import { type Receipt, receiveWebhook, type WebhookTarget } from "../app/webhooks.ts";
+import { REMOTE_KINDS } from "../domain/forges.ts";
 import { readCapped } from "./body.ts";
 
 const REPLIES: Readonly<Record<Receipt, { status: 200 | 202 | 401; text: string }>> = {
@@ -11,7 +12,7 @@ const REPLIES: Readonly<Record<Receipt, { status: 200 | 202 | 401; text: string 
 
 export function webhookRoutes(target: WebhookTarget): Hono {
   const routes = new Hono();
-  for (const kind of ["github", "gitea"] as const) {
+  for (const kind of REMOTE_KINDS) {
     routes.post(`/${kind}`, async (context) => {
       const body = await readCapped(context.req.raw);
       const { status, text } = REPLIES[await receiveWebhook(target, kind, { headers: context.req.header(), body })];

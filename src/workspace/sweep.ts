@@ -17,6 +17,10 @@ export async function issuesWithWorkspaces(mirror: string, workspaces: string): 
   return [...new Set(names.flatMap((name) => /^(?:issue-)?(\d+)$/.exec(name)?.[1] ?? []).map(Number))];
 }
 
+export async function issuesWithSavedCommits(mirror: string): Promise<number[]> {
+  return (await namesIn(join(mirror, "refs", "hydraflow"))).map(Number).filter(Number.isInteger);
+}
+
 /** Lets go of the commits saved for an issue. A later `packMirror` deletes those that nothing else leads to. */
 export function dropSavedCommits(mirror: string, issue: number): Promise<void> {
   return erase(join(mirror, "refs", "hydraflow", String(issue)));

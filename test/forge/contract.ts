@@ -28,6 +28,7 @@ export async function propose(fixture: ForgeFixture, files: Files = { "feature.t
     method: undefined,
     title: TEXT.title,
     message: "Why.",
+    deadline: Infinity,
   };
   return request;
 }

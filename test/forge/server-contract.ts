@@ -39,6 +39,13 @@ export function serverContract(name: string, create: () => Promise<RemoteReposit
   }
 
   describe(`${name} server`, () => {
+    it("does not merge after the deadline", async () => {
+      const { fixture, forge } = await start();
+      const request = await propose(fixture);
+      expect(await forge.merge({ ...request, deadline: Date.now() - 1 })).toEqual({ kind: "moved" });
+      expect((await forge.readPullRequest(request.pullRequest)).state).toBe("open");
+    });
+
     it("lets git in with a token that is not in the address", async () => {
       const { remote, server } = await start();
       const { url, env } = await server.gitAddress();

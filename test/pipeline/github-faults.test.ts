@@ -29,6 +29,17 @@ test("a lost reply files no child issue twice", async () => {
   expect(github.state.issues.map(({ title }) => title)).toEqual(["Add a file", "First", "Second"]);
 });
 
+test("an epic closes though the forge fails as its last child is tidied up", async () => {
+  const sub_issues = [{ title: "First" }, { title: "Second", depends_on: [0] }];
+  const plan = ({ issue }) => (issue.number === 1 ? { outcome: "split", sub_issues } : {});
+  const { github, world, file, labels } = await onGitHub({ script: { plan } });
+  await file();
+  github.fail(/DELETE .*\/issues\/3\/labels\/hydraflow-review/, { status: 500 });
+  await world.run();
+
+  expect([github.faultsLeft(), labels()]).toEqual([0, ["hydraflow-fixed"]]);
+});
+
 test("a comment that would pass the limit is shortened and says so, and a directive on a later page is read", async () => {
   const { github, world, file, comments, merged } = await onGitHub({
     script: { plan: { summary: "long ".repeat(20_000) } },

@@ -25,6 +25,14 @@ test.each([".github/workflows/ci.yml", "hydraflow.yaml", ".env"])(
   },
 );
 
+test("the file given as --config is protected, whatever its name", async () => {
+  const script = { implement: ({ write }) => write("rules.yaml", "merge: auto\n") };
+  const world = await createWorld({ script, configPath: "rules.yaml" });
+  await world.file();
+  await world.run();
+  expect((await world.status()).waiting.for).toBe("protected_approval");
+});
+
 test("an approval covers one commit: a rework asks again only if it changes a protected file again", async () => {
   const workflow = ".github/workflows/ci.yml";
   const world = await createWorld({

@@ -35,6 +35,29 @@ test("one process serves several repositories, each with its own settings, and a
   expect((await api("/api/issues/1?repo=here")).card.title).toBe("For here");
 });
 
+test("a repository that must wait out a rate limit gives its slot to the others", async () => {
+  const github = await startGitHub();
+  const world = await createWorld({
+    env: { HYDRAFLOW_TOKEN: github.token },
+    script: {
+      triage: ({ issue }) =>
+        void (issue.title === "limited" && github.fail(/GET .*\/issues\/1/, { status: 403, resetIn: 3000 })),
+    },
+    settings: {
+      max_concurrent_runs: 1,
+      repos: [
+        { name: "limited", forge: github.settings },
+        { name: "here", forge: { kind: "local" } },
+      ],
+    },
+  });
+  for (const repo of ["limited", "here"]) await world.json("issue", "new", "--title", repo, "--repo", repo);
+  const { stderr } = await world.run();
+
+  expect(stderr).toContain("GitHub's rate limit is reached until");
+  expect((await world.json("status", "--repo", "here")).issues).toMatchObject([{ stage: "merged" }]);
+});
+
 test("a repository's own daily budget counts its own spending, and cannot lift the one over all", async () => {
   const github = await startGitHub();
   const world = await createWorld({

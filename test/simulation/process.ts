@@ -98,6 +98,7 @@ export function startProcess(world: World) {
     wake: (number: number) => scheduler.wake({ repo: "shop", number }),
     mayTakeOver: () => false,
     onOwned() {},
+    onUnavailable() {},
     onAppend() {},
   } as unknown as Pipeline;
 

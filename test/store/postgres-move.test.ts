@@ -10,6 +10,7 @@ import { openPostgresStore } from "../../src/store/postgres/index.ts";
 import { lockRun } from "../../src/store/run-lock.ts";
 import { createStore } from "../../src/store/store.ts";
 import { scratchFolder, scratchRepository } from "../support/git.ts";
+import { onGitHub } from "../support/github-world.ts";
 import { type PostgresServer, postgresMissing, query, startPostgres } from "../support/postgres.ts";
 import { notice, summaryOf } from "./contract.ts";
 import { scratchDatabase } from "./scratch.ts";
@@ -75,6 +76,28 @@ describe.skipIf(postgresMissing)("moving a state into Postgres", () => {
     expect(await contents(postgres)).toEqual(await contents(sqlite));
     expect(await postgres.recall("installation")).toBe(installationOf(home));
     await expect(move()).rejects.toThrow("already has journals for acme/shop, acme/site");
+  });
+
+  it("lets another machine go on from unpushed work, unless it holds a secret", async () => {
+    const asks = ({ write, issue }) => {
+      write("draft.txt", issue.number === 1 ? "Half done.\n" : github.token);
+      return { outcome: "blocked", summary: "Which currency?" };
+    };
+    const { github, world, file, merged } = await onGitHub({ script: { implement: [asks, {}] } });
+    for (const _ of [1, 2]) await file();
+    await world.run();
+    world.configure({ database_url: await server.createDatabase() });
+
+    const { exitCode, stderr } = await world.cli("migrate-db");
+    expect([exitCode, stderr]).toEqual([0, expect.stringContaining("the draft of #2")]);
+    expect(await github.inspect("for-each-ref", "--format=%(refname:rstrip=1)", "refs/hydraflow")).toBe(
+      "refs/hydraflow/1",
+    );
+
+    world.env.HYDRAFLOW_HOME = scratchFolder();
+    await github.maintainer.comment(1, "Euros.");
+    await world.run();
+    expect([merged(), await github.inspect("show", "main:draft.txt")]).toEqual([true, "Half done."]);
   });
 
   it("moves nothing when the counts differ", async () => {

@@ -159,6 +159,15 @@ describe.skipIf(postgresMissing)("on a real server", () => {
     expect(order).toEqual([0, 1, 2]);
   });
 
+  it("gives up waiting for a lease when told to", async () => {
+    const url = await server.createDatabase();
+    const [holder, waiter] = [await open(url), await open(url)];
+    await holder.withLease("merge", async () => {
+      const waiting = waiter.withLease("merge", async () => "taken", AbortSignal.timeout(200));
+      await expect(waiting).rejects.toMatchObject({ name: "TimeoutError" });
+    });
+  });
+
   it("takes the lease and the claim from a process frozen in a transaction, which writes nothing when thawed", async () => {
     const url = await server.createDatabase();
     const script = fileURLToPath(new URL("./postgres-child.ts", import.meta.url));

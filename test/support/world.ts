@@ -20,6 +20,8 @@ export interface WorldOptions {
   settings?: object;
   files?: Record<string, string>;
   branch?: string;
+  /** From the checkout. By default the settings lie outside it. */
+  configPath?: string;
   env?: Record<string, string>;
   /** Work on this repository instead of the local forge, with no grace time for checks and a poll each second. */
   remote?: RemoteRepository;
@@ -44,7 +46,7 @@ export async function createWorld({
   onTestFinished(() => rmSync(folder, { recursive: true, force: true, maxRetries: 3 }));
   const root = join(folder, "repo");
   const home = join(folder, "state");
-  const configFile = join(folder, "hydraflow.yaml");
+  const configFile = join(root, rest.configPath ?? "../hydraflow.yaml");
   const env = {
     PATH: process.env.PATH,
     HOME: join(folder, "user"),

@@ -1,4 +1,5 @@
 import type { Card } from "../../src/app/board.ts";
+import type { Role } from "../../src/domain/answers.ts";
 import type { Stage } from "../../src/domain/stages.ts";
 
 export { dollars, spendText } from "../../src/domain/spending.ts";
@@ -62,7 +63,7 @@ const ACTIVITY_NAMES: Readonly<Record<string, string>> = {
   setup: "Setting up",
   check: "Running checks",
   merge: "Merging",
-};
+} satisfies Record<Role | "setup" | "check" | "merge", string>;
 
 export function activityName(what: string): string {
   return ACTIVITY_NAMES[what] ?? what;

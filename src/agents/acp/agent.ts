@@ -1,7 +1,7 @@
 import type { AgentSettings } from "../../domain/settings.ts";
 import type { Agent, AgentReport, AgentRequest } from "../../ports/agent.ts";
 import { buildEnvironment } from "../../process/environment.ts";
-import { type AgentContext, type Progress, resultWithoutAnswer, runProgram } from "../program.ts";
+import { type AgentContext, type Progress, resultWithoutAnswer, runProgram, unlessStopped } from "../program.ts";
 import { profileOf } from "./profiles.ts";
 import { Session } from "./session.ts";
 
@@ -32,7 +32,7 @@ export function createAcpAgent(agent: AgentSettings, context: AgentContext): Age
     session.wire.close();
     await conversation;
     const { result = resultWithoutAnswer(end, REMEDY), usage } = session.finish();
-    return { result: request.signal.aborted && result.kind !== "answer" ? { kind: "stopped" } : result, usage };
+    return { result: unlessStopped(result, request), usage };
   }
 
   return { provider: profile.provider, run };

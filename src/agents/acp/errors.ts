@@ -1,10 +1,9 @@
 import { RequestError } from "@agentclientprotocol/sdk";
 import { messageOf } from "../../domain/errors.ts";
 import type { RunResult } from "../../domain/events.ts";
-import { shorten } from "../shorten.ts";
+import { QUOTED_LENGTH, shorten } from "../shorten.ts";
 
 const AUTH_REQUIRED = -32000;
-const QUOTED_LENGTH = 300;
 
 interface Outage {
   /** Gemini CLI gives the provider's HTTP status as the error's code. */

@@ -2,7 +2,7 @@ import type { AgentSettings } from "../../domain/settings.ts";
 import type { Agent, AgentReport, AgentRequest } from "../../ports/agent.ts";
 import { buildEnvironment } from "../../process/environment.ts";
 import { parseJsonLine } from "../json-line.ts";
-import { type AgentContext, type Progress, resultWithoutAnswer, runProgram } from "../program.ts";
+import { type AgentContext, type Progress, resultWithoutAnswer, runProgram, unlessStopped } from "../program.ts";
 import { providerOf } from "../provider.ts";
 import { Conversation } from "./conversation.ts";
 import { eventSchema, transcriptOf } from "./events.ts";
@@ -44,8 +44,7 @@ export function createClaudeAgent(agent: AgentSettings, context: AgentContext): 
     const end = await runProgram(program, request, context);
     conversation.close();
     const result = turns.result(end) ?? resultWithoutAnswer(end, REMEDY);
-    const stopped = request.signal.aborted && result.kind !== "answer";
-    return { result: stopped ? { kind: "stopped" } : result, usage: meter.usage() };
+    return { result: unlessStopped(result, request), usage: meter.usage() };
   }
 
   return { provider: providerOf(agent), run };

@@ -6,7 +6,14 @@ import type { RunResult } from "../../domain/events.ts";
 import type { AgentSettings } from "../../domain/settings.ts";
 import type { Agent, AgentReport, AgentRequest } from "../../ports/agent.ts";
 import { parseJsonLine } from "../json-line.ts";
-import { type AgentContext, type ProgramEnd, type Progress, resultWithoutAnswer, runProgram } from "../program.ts";
+import {
+  type AgentContext,
+  type ProgramEnd,
+  type Progress,
+  resultWithoutAnswer,
+  runProgram,
+  unlessStopped,
+} from "../program.ts";
 import { providerOf } from "../provider.ts";
 import { problemOf, repairPrompt, stillInvalid } from "../repair.ts";
 import { eventSchema, transcriptOf } from "./events.ts";
@@ -59,7 +66,7 @@ export function createCodexAgent(agent: AgentSettings, context: AgentContext): A
   async function run(request: AgentRequest): Promise<AgentReport> {
     try {
       const { result, usage } = await withSchemaFile(request, (file) => converse(request, file));
-      return { result: request.signal.aborted && result.kind !== "answer" ? { kind: "stopped" } : result, usage };
+      return { result: unlessStopped(result, request), usage };
     } catch (error) {
       return { result: { kind: "failed", reason: `Codex could not be run: ${messageOf(error)}` }, usage: {} };
     }

@@ -1,8 +1,8 @@
 import type { Command } from "commander";
 import { onInterrupt } from "../interrupt.ts";
-import { createLog } from "../log.ts";
 import { examples, type JsonOption, jsonOption } from "../options.ts";
 import { printResult } from "../output.ts";
+import { optionsOf } from "../with-project.ts";
 
 const EXIT_STATUS = { ready: 0, problems: 1, unusable: 2 } as const;
 
@@ -15,15 +15,12 @@ export function addDoctor(program: Command): void {
     .addOption(jsonOption())
     .addHelpText("after", examples("hydraflow doctor", "hydraflow doctor --deep", "hydraflow doctor --json"))
     .action(async (options: JsonOption & { deep?: boolean }, command: Command) => {
-      const { config, repo } = command.optsWithGlobals<{ config?: string; repo?: string }>();
       const [{ doctor }, { findingsText }] = await Promise.all([
         import("../../app/doctor.ts"),
         import("../views/findings.ts"),
       ]);
-      const place = { cwd: process.cwd(), env: process.env, configFile: config, repo };
       const { verdict, findings } = await doctor({
-        ...place,
-        log: createLog(),
+        ...optionsOf(command),
         deep: options.deep ? onInterrupt() : undefined,
       });
       await printResult(options, { ok: verdict === "ready", findings }, () => findingsText(findings, process.stdout));

@@ -1,9 +1,9 @@
 import type { Command } from "commander";
 import type { MovedState } from "../../app/move-state.ts";
-import { createLog } from "../log.ts";
 import { examples, type JsonOption, jsonOption } from "../options.ts";
 import { printResult } from "../output.ts";
 import { printable } from "../terminal.ts";
+import { optionsOf } from "../with-project.ts";
 
 export function addMigrateDb(program: Command): void {
   program
@@ -11,7 +11,7 @@ export function addMigrateDb(program: Command): void {
     .summary("move this machine's state into Postgres")
     .description(
       "Copy the journals, spending, transcripts and pauses from SQLite into the Postgres at database_url, all or " +
-        "nothing. Stop `hydraflow run` first, and start the fleet afterwards.",
+        "nothing, and put unpushed work on the forge's hidden refs. Stop `hydraflow run` first, and start the fleet afterwards.",
     )
     .addOption(jsonOption())
     .addHelpText(
@@ -19,10 +19,8 @@ export function addMigrateDb(program: Command): void {
       examples("HYDRAFLOW_DATABASE_URL=postgres://hydraflow@localhost/hydraflow hydraflow migrate-db"),
     )
     .action(async (options: JsonOption, command: Command) => {
-      const { config, repo } = command.optsWithGlobals<{ config?: string; repo?: string }>();
       const { moveState } = await import("../../app/move-state.ts");
-      const log = createLog();
-      const moved = await moveState({ cwd: process.cwd(), env: process.env, configFile: config, repo, log });
+      const moved = await moveState(optionsOf(command));
       await printResult(options, moved, () => describe(moved).map(printable).join("\n"));
     });
 }
@@ -34,6 +32,5 @@ function describe({ repos, database, rows, file, leftBehind }: MovedState): stri
     `Rows, counted on both sides: ${counts.join(", ")}.`,
     ...leftBehind.map((repo) => `${repo} was not moved: it is on the local forge, which a fleet cannot use.`),
     `${file} is left as it was, and is not used while database_url is set.`,
-    "Drafts that were never pushed stay in this machine's mirror, where other workers cannot see them.",
   ];
 }

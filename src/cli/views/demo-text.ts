@@ -1,10 +1,11 @@
 import type { Explanation } from "../../app/explain.ts";
 import type { InboxItem } from "../../app/inbox.ts";
+import { plural } from "../../domain/text.ts";
 import { painterFor, printable, printableLine, widthOf } from "../terminal.ts";
 import { inboxView } from "./inbox.ts";
 import { hang, table } from "./layout.ts";
 import { invocation, quoted } from "./shell.ts";
-import { counted, stageWord } from "./words.ts";
+import { stageWord } from "./words.ts";
 
 export function introduction(stream: NodeJS.WriteStream): string {
   const text =
@@ -19,7 +20,7 @@ export function outcome(issues: readonly Explanation[], stream: NodeJS.WriteStre
     `  #${number}`,
     printableLine(title),
     stageWord(paint, stage),
-    counted(runs, "run"),
+    plural(runs, "run"),
     route(gate),
   ]);
   return ["", paint("bold", "Outcome, with a scripted agent"), ...table(rows, widthOf(stream) - 1)].join("\n");

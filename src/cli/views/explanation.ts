@@ -1,8 +1,9 @@
 import type { Explanation } from "../../app/explain.ts";
 import { spendText } from "../../domain/spending.ts";
+import { plural } from "../../domain/text.ts";
 import { painterFor, printable, printableLine, widthOf } from "../terminal.ts";
 import { hang, table } from "./layout.ts";
-import { counted, localDate, localTime, stageWord, WAITS_FOR } from "./words.ts";
+import { localDate, localTime, stageWord, WAITS_FOR } from "./words.ts";
 
 const NO_COST = "  The agent reported no cost.";
 
@@ -25,13 +26,13 @@ export function explanationView(explanation: Explanation, stream: NodeJS.WriteSt
   });
   const costs = cost_by_role.map((role) => [
     `  ${role.role}`,
-    counted(role.runs, "run"),
+    plural(role.runs, "run"),
     spendText(role.cost_usd, role.unpriced_tokens),
   ]);
 
   return [
     paint("bold", `#${number} ${printableLine(title)}`),
-    `${stageWord(paint, stage)} · ${counted(runs, "agent run")} · cost ${spendText(cost_usd, unpriced_tokens)}`,
+    `${stageWord(paint, stage)} · ${plural(runs, "agent run")} · cost ${spendText(cost_usd, unpriced_tokens)}`,
     ...(waiting
       ? section(`Waiting for ${WAITS_FOR[waiting.for]}`, [hang("  ", printable(waiting.detail), width)])
       : []),

@@ -1,7 +1,7 @@
+import { plural } from "../../domain/text.ts";
 import type { Diagnosis } from "../../ports/forge-server.ts";
 import { painterFor, printable, printableLine, type Style, widthOf } from "../terminal.ts";
 import { hang } from "./layout.ts";
-import { counted } from "./words.ts";
 
 const STYLES: Readonly<Record<Diagnosis["level"], Style>> = { ok: "green", warning: "yellow", problem: "red" };
 
@@ -12,6 +12,6 @@ export function findingsText(findings: readonly Diagnosis[], stream: NodeJS.Writ
     return hang(paint(STYLES[level], level.padEnd(9)), text, widthOf(stream));
   });
   const tally = (level: Diagnosis["level"]): string =>
-    counted(findings.filter((finding) => finding.level === level).length, level);
+    plural(findings.filter((finding) => finding.level === level).length, level);
   return [...lines, "", `${tally("problem")}, ${tally("warning")}.`].join("\n");
 }

@@ -1,10 +1,6 @@
 import type { Choices, Detected } from "../../app/init.ts";
+import type { RemoteKind } from "../../domain/forges.ts";
 import { printable } from "../terminal.ts";
-
-const TOKENS = {
-  github: "Sign in with `gh auth login`, or set HYDRAFLOW_TOKEN, if you have done neither.",
-  gitea: "Set HYDRAFLOW_TOKEN to a Gitea access token.",
-} as const;
 
 export function detectedText({ forge, host, base, hasClaude, setup, check }: Detected): string {
   const local = host ? `local, as ${host} did not answer as Gitea or GitHub Enterprise Server does` : "local";
@@ -35,9 +31,14 @@ export function writtenText(file: string, { forge, hasClaude, check }: Detected,
     ...(check ? [] : ["Set check_command in the file to the command that runs your tests."]),
     ...(forge.kind === "local"
       ? ['File an issue: `hydraflow issue new --title "…"`.']
-      : [TOKENS[forge.kind], "Give an issue the label hydraflow-find."]),
+      : [tokenStep(forge.kind), "Give an issue the label hydraflow-find."]),
     "Start with `hydraflow run`. If anything is amiss, `hydraflow doctor` names the fix.",
   ];
   const written = `Wrote ${printable(file)}. ${merges}, and the daily budget is $${choices.max_daily_cost_usd}.`;
   return ["", written, ...advice, "", "Next:", ...steps.map((step) => `  - ${step}`)].join("\n");
+}
+
+function tokenStep(kind: RemoteKind): string {
+  if (kind === "github") return "Sign in with `gh auth login`, or set HYDRAFLOW_TOKEN, if you have done neither.";
+  return `Set HYDRAFLOW_TOKEN to an access token for ${kind}.`;
 }

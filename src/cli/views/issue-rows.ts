@@ -26,11 +26,10 @@ const ACTIVITIES: Readonly<Record<string, string>> = {
   plan_review: "reviewing the plan",
   implement: "implementing",
   review: "reviewing",
-  workspace: "preparing",
   setup: "running setup",
   check: "running the check",
   merge: "merging",
-} satisfies Record<Role | "workspace" | "setup" | "check" | "merge", string>;
+} satisfies Record<Role | "setup" | "check" | "merge", string>;
 
 export function nameOf({ repo, number }: IssueRef, several: boolean): string {
   return `${several ? repo : ""}#${number}`;

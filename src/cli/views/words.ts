@@ -49,10 +49,6 @@ export function stageWord(paint: Paint, stage: Stage | null, state?: "open" | "c
   return stage ? paint(STAGE_STYLES[stage], stage) : paint("dim", "no stage");
 }
 
-export function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
-}
-
 export function duration(ms: number): string {
   const seconds = Math.max(0, Math.floor(ms / 1000));
   const minutes = Math.floor(seconds / 60);

@@ -1,9 +1,8 @@
 import { UsageError } from "../errors.ts";
-import { dayOf } from "../spending.ts";
+import { DAY_MS, dayOf } from "../spending.ts";
 
 export const DEFAULT_DAYS = 30;
 const MOST_DAYS = 365;
-const DAY_MS = 86_400_000;
 
 /** Whole UTC days, like the daily budget's, ending with today. */
 export interface Period {

@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { messageOf, UsageError, UserError } from "../../domain/errors.ts";
+import { ForgeUnavailable, messageOf, UsageError, UserError } from "../../domain/errors.ts";
+import { TOKEN_VARIABLES } from "../../domain/forges.ts";
 import type { RemoteOptions } from "../remote.ts";
 
 const TIMEOUT_MS = 60_000;
@@ -62,8 +63,7 @@ export class Client {
   }
 
   secrets(): string[] {
-    const { HYDRAFLOW_TOKEN, GITEA_TOKEN } = this.options.env;
-    return [HYDRAFLOW_TOKEN, GITEA_TOKEN].map((token) => token?.trim() ?? "").filter((token) => token !== "");
+    return TOKEN_VARIABLES.gitea.map((name) => this.options.env[name]?.trim() ?? "").filter(Boolean);
   }
 
   token(): string {
@@ -81,7 +81,9 @@ export class Client {
       const reply = await this.#sendOnce(token, method, path, body).catch((error: unknown) => {
         if (!last) return undefined;
         const cause = messageOf(error instanceof Error ? (error.cause ?? error) : error);
-        throw new UserError(`Gitea at ${this.options.apiUrl} did not answer (${cause}). Check that it is running.`);
+        throw new ForgeUnavailable(
+          `Gitea at ${this.options.apiUrl} did not answer (${cause}). Check that it is running.`,
+        );
       });
       if (reply && (last || (reply.status !== 429 && reply.status < 500))) return reply;
       await this.wait(this.#toldToWait(reply) ?? 500 * 2 ** (attempt - 1));

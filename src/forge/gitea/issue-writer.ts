@@ -1,24 +1,14 @@
+import { inTurn } from "../../domain/in-turn.ts";
 import type { NewIssue } from "../../domain/issue.ts";
-import type { Forge } from "../../ports/forge.ts";
+import { sameLabel } from "../../domain/labels.ts";
+import type { IssueWriter } from "../../ports/forge.ts";
 import { type Client, parse } from "./client.ts";
 import { commentSchema, issueSchema, labelSchema, listOf } from "./schemas.ts";
 
 const LABEL_COLOUR = "#5b8def";
 
-type IssueWriter = Pick<
-  Forge,
-  | "createIssues"
-  | "editIssue"
-  | "closeIssue"
-  | "reopenIssue"
-  | "addLabels"
-  | "removeLabel"
-  | "createComment"
-  | "editComment"
->;
-
 function named(name: string): (label: { name: string }) => boolean {
-  return (label) => label.name.toLowerCase() === name.toLowerCase();
+  return (label) => sameLabel(label.name, name);
 }
 
 /** Labels go by id: Gitea ignores a name that it does not know, and lets two labels share one. */
@@ -38,12 +28,8 @@ async function ensureLabels(client: Client, names: readonly string[]): Promise<n
 
 export function createIssueWriter(client: Client): IssueWriter {
   // One at a time, or two issues that reach a stage together would each create its label.
-  let turn: Promise<unknown> = Promise.resolve();
-  function labelIds(names: readonly string[]): Promise<number[]> {
-    const ids = turn.then(() => ensureLabels(client, names));
-    turn = ids.catch(() => undefined);
-    return ids;
-  }
+  const oneAtATime = inTurn();
+  const labelIds = (names: readonly string[]): Promise<number[]> => oneAtATime(() => ensureLabels(client, names));
 
   async function setState(number: number, state: "open" | "closed"): Promise<void> {
     const issue = await client.get(`/issues/${number}`, issueSchema);

@@ -93,6 +93,7 @@ export function createMerging(client: Client, baseBranch: () => Promise<string>)
       };
     }
     if (pull.head.sha !== head || pull.base.sha !== request.base) return { kind: "moved" };
+    if (client.options.clock.now() > request.deadline) return { kind: "moved" };
 
     // Without `force_merge`, Gitea holds an admin to every rule.
     const reply = await client.send("POST", `/pulls/${pullRequest}/merge`, {

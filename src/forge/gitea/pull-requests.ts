@@ -1,17 +1,14 @@
 import { z } from "zod";
 import type { PullRequest } from "../../domain/issue.ts";
 import type { PullRequestText } from "../../ports/forge.ts";
+import { refPath } from "../ref-path.ts";
 import { type Client, parse } from "./client.ts";
 import { branchSchema, type GiteaBranch, type GiteaPull, listOf, pullSchema, repositorySchema } from "./schemas.ts";
 
 const refsSchema = listOf(z.object({ ref: z.string(), object: z.object({ sha: z.string() }) }));
 
-function encodeBranch(branch: string): string {
-  return branch.split("/").map(encodeURIComponent).join("/");
-}
-
 export function findBranch(client: Client, branch: string): Promise<GiteaBranch | undefined> {
-  return client.find(`/branches/${encodeBranch(branch)}`, branchSchema);
+  return client.find(`/branches/${refPath(branch)}`, branchSchema);
 }
 
 export async function defaultBranch(client: Client): Promise<string> {
@@ -49,7 +46,7 @@ export async function findPullRequest(client: Client, branch: string): Promise<P
   if (open) return pullRequestOf(client, await readPull(client, open.number));
   // This names any one of the branch's pull requests. It saves reading all closed ones where there is none.
   const base = encodeURIComponent(await baseBranch(client));
-  const any = await client.find(`/pulls/${base}/${encodeBranch(branch)}`, pullSchema);
+  const any = await client.find(`/pulls/${base}/${refPath(branch)}`, pullSchema);
   return any && pullRequestOf(client, (await findPull(client, branch, "closed")) ?? any);
 }
 
@@ -65,5 +62,5 @@ export async function deleteBranch(client: Client, branch: string, head: string)
   if ((await findBranch(client, branch))?.commit.id !== head) return;
   // Gitea would close it too, but in its own time, and might take a new pull request of that branch with it.
   if (open) await client.write("PATCH", `/issues/${open.number}`, { state: "closed" });
-  await client.write("DELETE", `/branches/${encodeBranch(branch)}`);
+  await client.write("DELETE", `/branches/${refPath(branch)}`);
 }

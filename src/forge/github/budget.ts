@@ -12,14 +12,22 @@ export class Budget {
   readonly #windows = LIMITS.map((limit) => ({ ...limit, spent: [] as number[] }));
   readonly #heldUntil = new Map<string, number>();
 
-  async spend(kind: "read" | "write", resource: string, timing: Timing): Promise<void> {
+  /** Waits for the request's turn. If that would come after `deadline`, it spends nothing and says when. */
+  async spend(
+    kind: "read" | "write",
+    resource: string,
+    timing: Timing,
+    deadline = Infinity,
+  ): Promise<number | undefined> {
     for (;;) {
       const now = timing.clock.now();
-      const delay = this.#freeAt(kind, resource, now) - now;
-      if (delay <= 0) break;
-      await wait(timing, delay);
+      const freeAt = this.#freeAt(kind, resource, now);
+      if (freeAt > deadline) return freeAt;
+      if (freeAt <= now) break;
+      await wait(timing, freeAt - now);
     }
     for (const window of this.#windows) window.spent.push(...new Array<number>(window[kind]).fill(timing.clock.now()));
+    return undefined;
   }
 
   /** Holds back every request for the resource, and says whether they were flowing until now. */

@@ -118,10 +118,15 @@ export class Client {
   }
 
   /** What the server or the token cannot do is an `error`. Trouble that may pass is thrown. */
-  async graphql<T>(query: string, variables: object, schema: z.ZodType<T>): Promise<GraphqlResult<T>> {
+  async graphql<T>(
+    query: string,
+    variables: object,
+    schema: z.ZodType<T>,
+    deadline?: number,
+  ): Promise<GraphqlResult<T>> {
     const repeatable = !query.startsWith("mutation");
     const send = (): Promise<Reply> =>
-      this.call({ method: "POST", path: "/graphql", body: { query, variables }, repeatable });
+      this.call({ method: "POST", path: "/graphql", body: { query, variables }, repeatable, deadline });
     const reply = await this.#unlessDenied(query, send);
     if (isDenied(reply)) return { error: explanation(reply) };
     const { data, errors } = bodyOf(reply, graphqlReply);
@@ -155,9 +160,4 @@ export class Client {
 
 export function pagePath(path: string, page: number): string {
   return `${path}${path.includes("?") ? "&" : "?"}per_page=${PAGE_SIZE}${page > 1 ? `&page=${page}` : ""}`;
-}
-
-/** A branch's name within a path, where its slashes stay. */
-export function refPath(branch: string): string {
-  return branch.split("/").map(encodeURIComponent).join("/");
 }

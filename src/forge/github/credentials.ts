@@ -1,11 +1,10 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import { UsageError } from "../../domain/errors.ts";
+import { TOKEN_VARIABLES } from "../../domain/forges.ts";
 import type { RemoteOptions } from "../remote.ts";
 import { apiUrlOf } from "./transport.ts";
 import { SECOND } from "./wait.ts";
-
-const VARIABLES = ["HYDRAFLOW_TOKEN", "GH_TOKEN", "GITHUB_TOKEN"];
 
 export interface Credentials {
   /** Where they came from, for `doctor`. */
@@ -21,7 +20,7 @@ export interface Credentials {
 }
 
 export async function tokenCredentials(options: RemoteOptions, used: Set<string>): Promise<Credentials> {
-  const variable = VARIABLES.find((name) => options.env[name]?.trim());
+  const variable = TOKEN_VARIABLES.github.find((name) => options.env[name]?.trim());
   const source = variable ?? "gh auth token";
   const token = (variable ? (options.env[variable] ?? "") : await ghToken(options)).trim();
   used.add(token);

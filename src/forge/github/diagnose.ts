@@ -1,6 +1,7 @@
 import { messageOf } from "../../domain/errors.ts";
 import type { Diagnosis } from "../../ports/forge-server.ts";
-import { type Client, refPath } from "./client.ts";
+import { refPath } from "../ref-path.ts";
+import type { Client } from "./client.ts";
 import { explanation, isDenied, refusal } from "./errors.ts";
 import type { Repository } from "./repository.ts";
 

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { ForgeUnavailable } from "../../domain/errors.ts";
 import type { Change, Comment, Issue } from "../../domain/issue.ts";
 import type { Client } from "./client.ts";
 import { bodyOf } from "./errors.ts";
@@ -66,7 +67,9 @@ export function createIssueReader(client: Client, repository: Repository, list: 
       if (timeline.some(({ event, created_at }) => event === "renamed" && created_at >= from)) return true;
 
       const [owner, name] = repo.split("/");
-      const answer = await client.graphql(LAST_EDIT, { owner, name, number }, lastEdit).catch(() => undefined);
+      const answer = await client.graphql(LAST_EDIT, { owner, name, number }, lastEdit).catch((error: unknown) => {
+        if (error instanceof ForgeUnavailable) throw error;
+      });
       if (answer && "data" in answer) return (answer.data.repository.issue.lastEditedAt ?? -1) >= from;
       const explained = timeline.some((done) => [done.created_at, done.updated_at].includes(raw.updated_at));
       return raw.updated_at > from && !explained;

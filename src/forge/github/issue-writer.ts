@@ -1,23 +1,12 @@
 import { z } from "zod";
 import { messageOf, UserError } from "../../domain/errors.ts";
 import type { NewIssue } from "../../domain/issue.ts";
-import type { Forge } from "../../ports/forge.ts";
+import { distinctLabels } from "../../domain/labels.ts";
+import type { IssueWriter } from "../../ports/forge.ts";
 import type { Client } from "./client.ts";
 import { refusal } from "./errors.ts";
-import { createLabelPainter, distinct } from "./labels.ts";
+import { createLabelPainter } from "./labels.ts";
 import { issue, label } from "./schemas.ts";
-
-type IssueWriter = Pick<
-  Forge,
-  | "createIssues"
-  | "editIssue"
-  | "closeIssue"
-  | "reopenIssue"
-  | "addLabels"
-  | "removeLabel"
-  | "createComment"
-  | "editComment"
->;
 
 export function createIssueWriter(client: Client): IssueWriter {
   const issues = `${client.root}/issues`;
@@ -32,7 +21,7 @@ export function createIssueWriter(client: Client): IssueWriter {
       const filed: number[] = [];
       try {
         for (const { title, body, labels } of wanted) {
-          const created = await client.write("POST", issues, { title, body, labels: distinct(labels) }, issue);
+          const created = await client.write("POST", issues, { title, body, labels: distinctLabels(labels) }, issue);
           filed.push(created.number);
           await paint(created.labels);
         }
@@ -53,7 +42,7 @@ export function createIssueWriter(client: Client): IssueWriter {
     async addLabels(number: number, labels: readonly string[]): Promise<void> {
       if (labels.length === 0) return;
       await paint(
-        await client.write("POST", `${issues}/${number}/labels`, { labels: distinct(labels) }, z.array(label)),
+        await client.write("POST", `${issues}/${number}/labels`, { labels: distinctLabels(labels) }, z.array(label)),
       );
     },
 

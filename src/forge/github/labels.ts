@@ -59,7 +59,3 @@ export function createLabelPainter(client: Client): (labels: readonly Label[]) =
     }
   };
 }
-
-export function distinct(labels: readonly string[]): string[] {
-  return labels.filter((label, index) => labels.findIndex((other) => sameLabel(label, other)) === index);
-}

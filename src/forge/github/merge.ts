@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { UserError } from "../../domain/errors.ts";
+import { ForgeUnavailable, UserError } from "../../domain/errors.ts";
 import type { MergeMethod } from "../../domain/settings.ts";
 import type { MergeRequest, MergeResult } from "../../ports/forge.ts";
 import type { Client } from "./client.ts";
@@ -21,6 +21,11 @@ const ENQUEUE = `mutation($pullRequestId: ID!, $expectedHeadOid: GitObjectID!) {
 const DEQUEUE = "mutation($id: ID!) { dequeuePullRequest(input: { id: $id }) { clientMutationId } }";
 
 const refused = (reason: string): MergeResult => ({ kind: "refused", reason });
+
+function tooLate(error: unknown): MergeResult {
+  if (error instanceof ForgeUnavailable && error.until !== undefined) return { kind: "moved" };
+  throw error;
+}
 
 export function createMerge(
   client: Client,
@@ -44,7 +49,8 @@ export function createMerge(
     const { protection, tip, rules, queue } = await judge.judge(pull);
     if (protection.state === "queued") return { kind: "queued" };
     if (tip !== request.base && !queue) return { kind: "moved" };
-    if (protection.state === "satisfied") return queue ? enqueue(pull) : mergeNow(request, rules);
+    if (protection.state === "satisfied")
+      return (queue ? enqueue(pull, request) : mergeNow(request, rules)).catch(tooLate);
     if (protection.state === "behind") return refused(`The branch must be up to date. Merge ${base} into it.`);
     const [delay, ...rest] = delays;
     if (protection.state === "blocked" || delay === undefined) {
@@ -54,9 +60,9 @@ export function createMerge(
     return merge(request, rest);
   }
 
-  async function enqueue({ node_id, head }: Pull): Promise<MergeResult> {
+  async function enqueue({ node_id, head }: Pull, { deadline }: MergeRequest): Promise<MergeResult> {
     const answer = await client
-      .graphql(ENQUEUE, { pullRequestId: node_id, expectedHeadOid: head.sha }, z.unknown())
+      .graphql(ENQUEUE, { pullRequestId: node_id, expectedHeadOid: head.sha }, z.unknown(), deadline)
       .finally(() => judge.forget());
     if ("error" in answer) return refused(`The merge queue did not take it (${answer.error}). Queue it by hand.`);
     return { kind: "queued" };
@@ -76,6 +82,7 @@ export function createMerge(
       method: "PUT",
       path: `${client.root}/pulls/${request.pullRequest}/merge`,
       body: { sha: request.head, merge_method: method, commit_title: request.title, commit_message: request.message },
+      deadline: request.deadline,
     });
     if (reply.status === 409) return { kind: "moved" };
     if (isDenied(reply)) return refused(refusal(reply).message);

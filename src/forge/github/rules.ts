@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { type Client, PAGE_SIZE, pagePath, refPath } from "./client.ts";
+import { refPath } from "../ref-path.ts";
+import { type Client, PAGE_SIZE, pagePath } from "./client.ts";
 import type { Repository } from "./repository.ts";
 
 /** One source of rules for a branch: its classic protection, or one rule of a ruleset. */

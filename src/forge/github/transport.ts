@@ -1,7 +1,7 @@
 import { Octokit } from "@octokit/core";
 import { RequestError } from "@octokit/request-error";
 import { z } from "zod";
-import { messageOf, UserError } from "../../domain/errors.ts";
+import { ForgeUnavailable, messageOf, UserError } from "../../domain/errors.ts";
 import type { RemoteOptions } from "../remote.ts";
 import type { Budget } from "./budget.ts";
 import { explanation, type Reply } from "./errors.ts";
@@ -21,6 +21,8 @@ export interface Call {
   repeatable?: boolean;
   /** Leaves the body of a success unread, as a stream. */
   stream?: boolean;
+  /** If a rate limit would hold it beyond this, it is not sent, and throws `ForgeUnavailable`. */
+  deadline?: number;
 }
 
 /** Asked before each try, since a token can run out during a wait. */
@@ -72,7 +74,11 @@ export function createTransport(options: RemoteOptions, budgetOf: (token: string
     const retries = reads ? [...RETRY_DELAYS_MS] : [];
     for (let waits = 0; ; ) {
       const budget = budgetOf(await bearer());
-      await budget.spend(reads ? "read" : "write", resource, options);
+      const deadline = call.deadline ?? clock.now() + (options.longestWaitMs ?? Infinity);
+      const freeAt = await budget.spend(reads ? "read" : "write", resource, options, deadline);
+      if (freeAt !== undefined) {
+        throw new ForgeUnavailable(`GitHub's rate limit is reached until ${new Date(freeAt).toISOString()}.`, freeAt);
+      }
       const reply = await sendOnce(call, await bearer());
 
       if ("lost" in reply || reply.status >= 500) {
@@ -98,8 +104,9 @@ export function createTransport(options: RemoteOptions, budgetOf: (token: string
 }
 
 function unreachable(baseUrl: string, why: string, reads: boolean): UserError {
-  const doubt = reads ? "" : " The change may have been made, so it was not sent again.";
-  return new UserError(`No answer from ${baseUrl} (${why}).${doubt} Check the network and \`forge.api_url\`.`);
+  const [what, advice] = [`No answer from ${baseUrl} (${why}).`, "Check the network and `forge.api_url`."];
+  if (reads) return new ForgeUnavailable(`${what} ${advice}`);
+  return new UserError(`${what} The change may have been made, so it was not sent again. ${advice}`);
 }
 
 const graphqlLimit = z.object({ errors: z.tuple([z.object({ type: z.literal("RATE_LIMITED") })], z.unknown()) });

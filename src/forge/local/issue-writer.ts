@@ -1,25 +1,14 @@
 import type { Kysely } from "kysely";
 import { UserError } from "../../domain/errors.ts";
 import type { NewIssue } from "../../domain/issue.ts";
-import { hasLabel, sameLabel } from "../../domain/labels.ts";
+import { distinctLabels, hasLabel, sameLabel } from "../../domain/labels.ts";
 import type { Clock } from "../../ports/clock.ts";
-import type { Forge } from "../../ports/forge.ts";
+import type { IssueWriter } from "../../ports/forge.ts";
 import type { Database } from "../../store/database.ts";
 import { batches, decode, type Tables } from "../../store/tables.ts";
 import { type History, historySchema, labelsSchema } from "./issue-reader.ts";
 
 type IssueRow = Tables["local_issues"];
-type IssueWriter = Pick<
-  Forge,
-  | "createIssues"
-  | "editIssue"
-  | "closeIssue"
-  | "reopenIssue"
-  | "addLabels"
-  | "removeLabel"
-  | "createComment"
-  | "editComment"
->;
 
 /** Gives the columns to change, or nothing where the issue is already as asked. `next` bears this write's stamps. */
 type Edit = (next: IssueRow, db: Kysely<Tables>) => Promise<Partial<IssueRow> | undefined>;
@@ -79,7 +68,7 @@ export function createIssueWriter({ write }: Database, repo: string, clock: Cloc
     async addLabels(number: number, wanted: readonly string[]): Promise<void> {
       await update(number, async (row) => {
         const labels = decode(labelsSchema, row.labels);
-        const added = distinct(wanted).filter((label) => !hasLabel(labels, label));
+        const added = distinctLabels(wanted).filter((label) => !hasLabel(labels, label));
         if (added.length === 0) return undefined;
         const history = extended(row, labelled(added, row.updated_at));
         return { labels: JSON.stringify([...labels, ...added]), history };
@@ -146,7 +135,7 @@ async function nextRevision(db: Kysely<Tables>, repo: string): Promise<number> {
 }
 
 function filed(issue: NewIssue, at: number): Omit<IssueRow, "repo" | "number" | "revision"> {
-  const labels = distinct(issue.labels);
+  const labels = distinctLabels(issue.labels);
   return {
     title: JSON.stringify(issue.title),
     body: JSON.stringify(issue.body),
@@ -155,10 +144,6 @@ function filed(issue: NewIssue, at: number): Omit<IssueRow, "repo" | "number" | 
     history: JSON.stringify(labelled(labels, at)),
     updated_at: at,
   };
-}
-
-function distinct(labels: readonly string[]): string[] {
-  return labels.filter((label, index) => !hasLabel(labels.slice(0, index), label));
 }
 
 function labelled(labels: readonly string[], at: number): History {

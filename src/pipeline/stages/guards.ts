@@ -26,9 +26,10 @@ export async function inspect(step: Step, commit: string): Promise<Failure | und
 
 /** A pushed workflow runs with the repository's secrets, so a person sees it before the push, not before the merge. */
 export async function requireApprovalOfProtected(step: Step, commit: string): Promise<void> {
-  const { repository } = step.pipeline;
+  const { repository, settingsFile } = step.pipeline;
   const { base, branch } = await step.heads();
-  const touched = (await repository.changedFiles(base, commit)).filter(isProtected);
+  const changed = await repository.changedFiles(base, commit);
+  const touched = changed.filter((path) => isProtected(path) || path === settingsFile);
   if (touched.length === 0) return;
   // What is on the branch already has been approved, or was pushed by a person.
   const unpushed = branch === undefined ? touched : await repository.changedFiles(branch, commit);

@@ -7,6 +7,7 @@ import { approver } from "../../domain/reviews.ts";
 import { branchOf } from "../../domain/stages.ts";
 import type { Failure } from "../../domain/state.ts";
 import { bullets, codeBlock, paragraphs } from "../../domain/text.ts";
+import { Halt } from "../halt.ts";
 import { assertNotPaused } from "../limits.ts";
 import { recordEnd } from "../observe-pull-request.ts";
 import type { Step } from "../step.ts";
@@ -15,6 +16,8 @@ import { awaitChecks } from "./forge-checks.ts";
 import { ensurePullRequest } from "./pull-request.ts";
 
 const UNPROTECTED: Protection = { required: [], state: "satisfied" };
+/** A rate limit can hold a request for an hour, in which a person may have said stop. */
+const CONFIRMED_FOR_MS = 60_000;
 
 /**
  * The second half of the review stage: everything that must hold for the very commit that is merged.
@@ -23,7 +26,11 @@ const UNPROTECTED: Protection = { required: [], state: "satisfied" };
 export async function merge(step: Step): Promise<Outcome> {
   const { store, repo } = step.pipeline;
   await assertNotPaused(step);
-  return store.withLease(`merge:${repo}`, () => mergeInTurn(step));
+  return store
+    .withLease(`merge:${repo}`, () => mergeInTurn(step), step.signal)
+    .catch((error: unknown) => {
+      throw step.signal.aborted && error === step.signal.reason ? new Halt({ kind: "again" }) : error;
+    });
 }
 
 async function mergeInTurn(step: Step): Promise<Outcome> {
@@ -99,7 +106,8 @@ function awaitPeople(step: Step, protection: Protection): Outcome | undefined {
 }
 
 async function land(step: Step, pullRequest: number, head: string, base: string): Promise<Outcome> {
-  const { forge, repository } = step.pipeline;
+  const { forge, repository, clock } = step.pipeline;
+  const deadline = clock.now() + CONFIRMED_FOR_MS;
   await step.confirm();
   await assertNotPaused(step);
   const objection = awaitPeople(step, UNPROTECTED);
@@ -123,6 +131,7 @@ async function land(step: Step, pullRequest: number, head: string, base: string)
     method: step.settings.merge_method,
     title,
     message: text,
+    deadline,
   });
   switch (result.kind) {
     case "merged":
@@ -132,7 +141,7 @@ async function land(step: Step, pullRequest: number, head: string, base: string)
       await step.journal.append({ type: "queued", commit: head });
       return waitOnForge("It is in the merge queue.");
     case "moved": {
-      const now = step.pipeline.clock.now();
+      const now = clock.now();
       const until = now + backOff(now - (step.state.wait?.since ?? now));
       return { kind: "wait", wait: { for: "retry", detail: "The branch or its base has just moved.", until } };
     }

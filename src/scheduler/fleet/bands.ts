@@ -1,7 +1,4 @@
-import type { Lane } from "../../domain/decide.ts";
-
-/** `look` is for jobs that hold no slot: they only read the forge and tidy up. */
-export type Slot = Lane | "look";
+import { SLOTS, type Slot } from "../slots.ts";
 
 /** What a job waits for, and how urgently: 0 is most urgent, 3 is none. */
 export interface Band {
@@ -9,8 +6,6 @@ export interface Band {
   urgency: number;
 }
 
-/** Later stages go first. Queued jobs store a place in this list, so a new slot goes at its end. */
-export const SLOTS: readonly Slot[] = ["triage", "plan", "implement", "review", "merge", "look"];
 const LEAST_URGENT = 3;
 export const LOOK: Band = { slot: "look", urgency: 0 };
 

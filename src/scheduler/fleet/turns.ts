@@ -1,9 +1,7 @@
 import type { Limits } from "../../ports/scheduler.ts";
-import { SLOTS, type Slot } from "./bands.ts";
+import { hasRoom, isRun, SLOTS } from "../slots.ts";
 import type { Tally, Ticket } from "./jobs.ts";
 
-/** Looks are bounded for each repository, so that one whose forge hangs cannot take them all. */
-const MAX_LOOKS_PER_REPO = 4;
 const MAX_LOOKS = 16;
 
 /**
@@ -24,20 +22,9 @@ export function nextTurn(
     servedInOrder.indexOf(repo),
     -SLOTS.indexOf(band.slot),
   ];
+  const places = held.map(({ issue, band }) => ({ repo: issue.repo, slot: band.slot }));
   return tallies
-    .filter((tally) => tally.ready > 0 && hasRoom(tally, held, limits))
+    .filter(({ ready, repo, band }) => ready > 0 && hasRoom({ repo, slot: band.slot }, places, limits, MAX_LOOKS))
     .map((tally) => ({ tally, rank: rank(tally) }))
     .sort((one, other) => one.rank.map((value, at) => value - (other.rank[at] ?? 0)).find(Boolean) ?? 0)[0]?.tally;
-}
-
-function hasRoom({ repo, band: { slot } }: Tally, held: readonly Ticket[], limits: Limits): boolean {
-  const own = held.filter(({ issue }) => issue.repo === repo);
-  const fits = (taken: readonly Ticket[], { lanes, runs }: Limits, looks: number): boolean =>
-    taken.filter(({ band }) => band.slot === slot).length < (slot === "look" ? looks : lanes[slot]) &&
-    (!isRun(slot) || taken.filter(({ band }) => isRun(band.slot)).length < runs);
-  return fits(held, limits, MAX_LOOKS) && fits(own, limits.repos?.get(repo) ?? limits, MAX_LOOKS_PER_REPO);
-}
-
-function isRun(slot: Slot): boolean {
-  return slot !== "look" && slot !== "merge";
 }

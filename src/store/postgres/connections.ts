@@ -1,5 +1,5 @@
 import pg from "pg";
-import type { Clock } from "../../ports/clock.ts";
+import { type Clock, sleep } from "../../ports/clock.ts";
 import type { Log } from "../../ports/log.ts";
 import type { Query } from "./dialect.ts";
 import { Interrupted, type Server } from "./errors.ts";
@@ -36,10 +36,6 @@ export function clientConfig({ url }: Server, answerMs: number | undefined): pg.
     keepAlive: true,
     types,
   };
-}
-
-export function sleep(clock: Clock, ms: number): Promise<void> {
-  return new Promise((resolve) => void clock.after(ms, resolve));
 }
 
 /** A pool that does its work again when Postgres goes away for a while. */

@@ -34,7 +34,7 @@ export async function openPostgresStore(url: string, surroundings: Surroundings)
       ...store,
       transcripts: { ...store.transcripts, append: appendingInTurn(database) },
       // Only the first in this process's own line stands in the shared one.
-      withLease: (name, action) => store.withLease(name, () => withSharedLease(name, action)),
+      withLease: (name, action, signal) => store.withLease(name, () => withSharedLease(name, action, signal)),
     },
     onAppend: (listener) => feed.subscribe(listener),
     async close(): Promise<void> {

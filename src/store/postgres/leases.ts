@@ -1,7 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { messageOf } from "../../domain/errors.ts";
+import { sleep } from "../../ports/clock.ts";
 import type { Store } from "../../ports/store.ts";
-import { type Surroundings, sleep } from "./connections.ts";
+import type { Surroundings } from "./connections.ts";
 import type { Query } from "./dialect.ts";
 
 const HEARTBEAT_MS = 3000;
@@ -30,8 +31,9 @@ const RELEASE = "delete from leases where name = $1 and holder = $2";
  * from here: it is the claim on the journal that fences it off.
  */
 export function createSharedLeases(query: Query, { clock, log }: Surroundings): Store["withLease"] {
-  async function acquire(name: string, holder: string): Promise<void> {
+  async function acquire(name: string, holder: string, signal: AbortSignal | undefined): Promise<void> {
     for (; ; await sleep(clock, POLL_MS)) {
+      signal?.throwIfAborted();
       await query(STAND_IN_LINE, [name, holder]);
       if ((await query(TAKE, [name, holder])).rowCount === 1) break;
     }
@@ -54,9 +56,9 @@ export function createSharedLeases(query: Query, { clock, log }: Surroundings): 
     };
   }
 
-  return async <T>(name: string, action: () => Promise<T>): Promise<T> => {
+  return async <T>(name: string, action: () => Promise<T>, signal?: AbortSignal): Promise<T> => {
     const holder = randomUUID();
-    await acquire(name, holder);
+    await acquire(name, holder, signal);
     const stopHeartbeat = keepAlive(name, holder);
     try {
       return await action();

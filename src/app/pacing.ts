@@ -1,0 +1,20 @@
+import type { EngineOptions } from "./engine.ts";
+import type { Project } from "./project.ts";
+
+const LOCAL_POLL_MS = 200;
+/** Polls take at most 400 of the 900 requests a minute that GitHub allows one token. */
+const GITHUB_POLL_GAP_MS = 150;
+/** Labels for more repositories than this would use up a token's writes: two hours' worth for a hundred. */
+const MAX_PREPARED = 5;
+
+/** How much a repository may ask of its forge, given the others that share its token. */
+export function paceOf({ settings }: Project, all: readonly Project[]): Pick<EngineOptions, "pollMs" | "prepares"> {
+  const { kind, token_env: token } = settings.forge;
+  if (kind === "local") return { pollMs: LOCAL_POLL_MS, prepares: true };
+  const sharing = all.filter(({ settings: { forge } }) => forge.kind === kind && forge.token_env === token);
+  const limited = kind === "github" ? sharing.length : 0;
+  return {
+    pollMs: Math.max(settings.poll_interval * 1000, limited * GITHUB_POLL_GAP_MS),
+    prepares: limited <= MAX_PREPARED,
+  };
+}

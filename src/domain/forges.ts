@@ -1,0 +1,9 @@
+export const REMOTE_KINDS = ["github", "gitea"] as const;
+export type RemoteKind = (typeof REMOTE_KINDS)[number];
+
+/** Where each forge looks for its token. The first that is set is the one in use. */
+export const TOKEN_VARIABLES: Readonly<Record<RemoteKind | "local", readonly string[]>> = {
+  local: [],
+  github: ["HYDRAFLOW_TOKEN", "GH_TOKEN", "GITHUB_TOKEN"],
+  gitea: ["HYDRAFLOW_TOKEN", "GITEA_TOKEN"],
+};
