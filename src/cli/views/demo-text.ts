@@ -51,7 +51,7 @@ export function lookAround(checkout: string, running: boolean, stream: NodeJS.Wr
 
 export function nextSteps(stream: NodeJS.WriteStream): string {
   return commands(stream, "In a repository of your own, with Claude Code installed and signed in", [
-    'echo "check_command: npm test" >> hydraflow.yaml',
+    `${invocation()} init`,
     `${invocation()} issue new --title "What you want changed"`,
     `${invocation()} run`,
   ]);

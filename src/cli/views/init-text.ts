@@ -40,5 +40,5 @@ export function writtenText(file: string, { forge, hasClaude, check }: Detected,
 
 function tokenStep(kind: RemoteKind): string {
   if (kind === "github") return "Sign in with `gh auth login`, or set HYDRAFLOW_TOKEN, if you have done neither.";
-  return `Set HYDRAFLOW_TOKEN to an access token for ${kind}.`;
+  return "Set HYDRAFLOW_TOKEN to an access token from the forge.";
 }
