@@ -32,6 +32,11 @@ export function childMarkerOf(body: string): { parent: number; key: string } | u
   return parent && key ? { parent: Number(parent), key } : undefined;
 }
 
+/** The body as a forge would show it. */
+export function withoutChildMarker(body: string): string {
+  return body.replace(CHILD_MARKER, "");
+}
+
 export function checklist({ children }: Epic): string {
   const notes: Record<ChildState, string> = { open: "", merged: "", closed: " (closed unfinished)" };
   return children

@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
 import type { IssueDetail } from "../../src/app/issue-detail.ts";
+import { withoutChildMarker } from "../../src/domain/epic.ts";
 import { Markdown } from "../components/markdown.tsx";
 import { Ago } from "../components/time.tsx";
 import { Section } from "./section.tsx";
@@ -7,7 +8,11 @@ import { Section } from "./section.tsx";
 export function Description({ issue: { body, author } }: { issue: IssueDetail }): ReactNode {
   return (
     <Section title="Description" note={`by ${author}`}>
-      {body.trim() ? <Markdown>{body}</Markdown> : <p className="muted">There is only the title.</p>}
+      {body.trim() ? (
+        <Markdown>{withoutChildMarker(body)}</Markdown>
+      ) : (
+        <p className="muted">There is only the title.</p>
+      )}
     </Section>
   );
 }

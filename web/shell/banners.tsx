@@ -33,7 +33,8 @@ export function Banners({ pauses, connection }: { pauses: readonly Pause[]; conn
 
 function headline({ scope }: Pause): string {
   const [kind, ...rest] = scope.split(":");
-  if (kind === "provider") return `The provider of ${rest.join(":")} is unavailable.`;
+  // A provider is a kind of agent, followed by its program and a digest where it has a command of its own.
+  if (kind === "provider") return `Runs of ${rest[1] ?? rest[0]} are paused.`;
   if (kind === "setup") return `Set-up fails in ${rest.join(":")}.`;
   return kind === "budget" ? "Paused by the budget." : "All work is paused.";
 }

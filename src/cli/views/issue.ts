@@ -1,4 +1,5 @@
 import type { IssueView } from "../../app/issues.ts";
+import { withoutChildMarker } from "../../domain/epic.ts";
 import { markerOf } from "../../domain/posting.ts";
 import { painterFor, printable, printableLine, widthOf } from "../terminal.ts";
 import { readableComment } from "./comment.ts";
@@ -16,7 +17,7 @@ export function issueView(issue: IssueView, stream: NodeJS.WriteStream): string 
   ];
   return [
     `${paint("bold", `#${issue.number} ${printableLine(issue.title)}`)}\n${facts.filter(Boolean).join(" · ")}`,
-    issue.body.trim() === "" ? paint("dim", "  No description.") : indented(issue.body),
+    issue.body.trim() === "" ? paint("dim", "  No description.") : indented(withoutChildMarker(issue.body)),
     ...issue.comments.map(({ author, body }) => {
       // On the local forge, and with one's own token, the pipeline and the person are one account.
       const name = markerOf(body) ? `${author} (HydraFlow)` : author;
