@@ -53,7 +53,7 @@ function changeOf(state: IssueState, { seq, at, event }: Entry): Partial<IssueSt
       return { title: event.title, body: event.body, author: event.author, revision: state.revision + 1 };
     case "observed": {
       const movedFrom = state.forge.behind ? state.forge.movedFrom : undefined;
-      const wait = awaitsRead(state) ? undefined : state.wait;
+      const wait = awaitsRead(state) || !event.open ? undefined : state.wait;
       return { labels: event.labels, open: event.open, wait, ...forge({ cursor: event.cursor, movedFrom }) };
     }
     case "reopened":
@@ -173,7 +173,8 @@ function changeOf(state: IssueState, { seq, at, event }: Entry): Partial<IssueSt
 }
 
 /** Whether the issue's wait is over as soon as the forge has been read. */
-export function awaitsRead({ wait }: IssueState): boolean {
+export function awaitsRead({ wait, finishedAt }: IssueState): boolean {
+  if (wait?.for === "error") return finishedAt !== undefined;
   return wait?.for === "forge" || wait?.for === "other_installation";
 }
 

@@ -34,7 +34,9 @@ export const summarySchema = z.object({
 export type Summary = z.infer<typeof summarySchema>;
 
 export function summarise(state: IssueState): Summary {
-  const settled = !state.forge.behind && state.forge.outbox.length === 0;
+  // A look that failed may have been for a person's change, which nothing else would bring back after a restart.
+  const unread = state.wait?.for === "error" || state.wait?.for === "forge";
+  const settled = !state.forge.behind && state.forge.outbox.length === 0 && !unread;
   const active = state.finishedAt === undefined;
   const begun = state.place === "implement" && state.pass.begun === true;
   return {

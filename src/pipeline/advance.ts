@@ -1,6 +1,7 @@
 import { backOff, decide, doubling, type Next } from "../domain/decide.ts";
 import { ClaimLost, ForgeUnavailable, messageOf } from "../domain/errors.ts";
 import type { Event, Wait } from "../domain/events.ts";
+import { awaitsRead } from "../domain/fold.ts";
 import { eventsOf } from "../domain/outcome.ts";
 import { oneLine } from "../domain/text.ts";
 import type { Job } from "../ports/scheduler.ts";
@@ -65,7 +66,7 @@ async function undecided({ clock }: Pipeline, journal: Journal, synced: Synced):
   if (synced === "absent") {
     // A deleted issue must not hold a pull request slot, or show as unfinished, for ever.
     const gone: Event = { type: "observed", cursor: state.forge.cursor, labels: [], open: false };
-    if (entries.length > 0 && state.open) await journal.append(gone);
+    if (entries.length > 0 && (state.open || awaitsRead(state))) await journal.append(gone);
     return { kind: "rest" };
   }
   const wait: Wait =
