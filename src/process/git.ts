@@ -6,6 +6,8 @@ export interface GitOptions {
   gitDir?: string;
   workTree?: string;
   input?: string;
+  /** The arguments of another git, which takes `input` and pipes its output to this one. */
+  source?: readonly string[];
   env?: Readonly<Record<string, string>>;
   /** Settings for this call, as with `git -c`. */
   config?: Readonly<Record<string, string>>;
@@ -46,7 +48,7 @@ const INHERITED = /^GIT_(CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)|EXEC_PATH|SSL_\w+|SSH\w
 
 /** Runs git. Any exit code but 0 and those in `accept` throws a UserError with git's own message. */
 export async function git(args: readonly string[], options: GitOptions = {}): Promise<GitResult> {
-  const { gitDir, workTree, input, shells } = options;
+  const { gitDir, workTree, input, source, shells } = options;
   const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith("GIT_") || INHERITED.test(name));
   const place = [...(gitDir ? [`--git-dir=${gitDir}`] : []), ...(workTree ? [`--work-tree=${workTree}`] : [])];
   const config = Object.entries(options.config ?? {}).flatMap(([key, value]) => ["-c", `${key}=${value}`]);
@@ -63,6 +65,7 @@ export async function git(args: readonly string[], options: GitOptions = {}): Pr
       ...options.env,
     },
     input,
+    source: source && ["git", ...QUIET_GIT, ...source],
   };
   const result = await (shells ? shells.run(command) : runAlone(command));
   const { exitCode, stdout, stderr } = result;

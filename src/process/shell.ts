@@ -12,6 +12,8 @@ export interface ShellCommand {
   /** The whole environment, less the names that a shell cannot hold. */
   env: Environment;
   input?: string;
+  /** A program that takes `input`, and whose output `argv` reads in its place. Only `argv` has a say in the status. */
+  source?: readonly string[];
 }
 
 export interface ShellResult {
@@ -96,11 +98,12 @@ class Shell {
 }
 
 /** The brackets keep the folder and the variables to this command, and keep half a command from being run. */
-function scriptFor({ argv, cwd, env, input }: ShellCommand): string {
+function scriptFor({ argv, cwd, env, input, source }: ShellCommand): string {
   const variables = Object.entries(env).flatMap(([name, value]) =>
     value !== undefined && /^[A-Za-z_]\w*$/.test(name) ? [`command export ${name}=${quote(value)};`] : [],
   );
-  const start = `cd ${quote(resolve(cwd))} || exit ${UNSTARTABLE}; ${variables.join(" ")} exec ${argv.map(quote).join(" ")}`;
+  const programs = (source ? [source, argv] : [argv]).map((words) => `exec ${words.map(quote).join(" ")}`);
+  const start = `cd ${quote(resolve(cwd))} || exit ${UNSTARTABLE}; ${variables.join(" ")} ${programs.join(" | ")}`;
   if (input === undefined) return `(${start}) </dev/null`;
   return `printf %b ${quote(input.replaceAll("\\", "\\\\").replaceAll("\0", "\\0000"))} 2>/dev/null | (${start})`;
 }

@@ -19,6 +19,11 @@ test("arguments, variables and input arrive as they were given", async () => {
   await arrives("", "", ["é".repeat(500_000)]);
 });
 
+test("a source takes the input, and its bytes reach the program unchanged", async () => {
+  const command = { argv: ["gzip", "-d"], source: ["gzip"], cwd: "/", env, input: "a\0é" };
+  expect(await new ShellPool().run(command)).toEqual({ stdout: "a\0é", stderr: "", exitCode: 0 });
+});
+
 test("a shell is used again, and keeps nothing of the command before", async () => {
   const shells = new ShellPool();
   const report = sh('echo "$PPID $PWD $LEFT"; cat');

@@ -38,7 +38,7 @@ export async function merge(parts: Parts, request: MergeRequest): Promise<MergeR
   if (built.kind === "empty") return markMerged(pulls, pull);
 
   await pulls.update(pull.number, { merge_commit: built.commit, merge_at: workshop.at });
-  await fetchCommit(repository, mirror, built.commit);
+  await copyObjects(repository, mirror, built.commit, request);
 
   // `git merge` moves whichever branch is checked out, so look again in case the user has switched meanwhile.
   const before = await pulls.read(pull.number);
@@ -70,12 +70,17 @@ function outcomeOf({ pull }: Sighting): MergeResult {
   return { kind: pull.state === "merged" ? "merged" : "moved" };
 }
 
-/** Copies the commit's objects, and changes no ref. */
-async function fetchCommit(repository: Repository, mirror: string, commit: string): Promise<void> {
-  const flags = ["--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-recurse-submodules"];
-  // Only protocol 2 serves a commit that no ref points at.
-  const config = { "protocol.version": "2", "protocol.file.allow": "always", "fetch.writeCommitGraph": "false" };
-  await repository.git(["fetch", ...flags, "--", mirror, commit], { config });
+/** Copies what the commit adds to the head and the base, and changes no ref. A fetch would start six programs for it. */
+async function copyObjects(
+  repository: Repository,
+  mirror: string,
+  commit: string,
+  { head, base }: MergeRequest,
+): Promise<void> {
+  await repository.git(["unpack-objects", "-q"], {
+    source: [`--git-dir=${mirror}`, "pack-objects", "--revs", "--stdout", "-q"],
+    input: `${commit}\n^${head}\n^${base}\n`,
+  });
 }
 
 /** Moves the base, with its files where it is checked out. Returns the reason if git refuses. */
