@@ -1,3 +1,4 @@
+import { messageOf } from "../domain/errors.ts";
 import type { Comment, Issue } from "../domain/issue.ts";
 import { ESCALATION_LABEL, hasLabel, sameLabel, stageLabel, stageOfLabel } from "../domain/labels.ts";
 import { marked, ownComments } from "../domain/posting.ts";
@@ -6,6 +7,9 @@ import type { IssueState } from "../domain/state.ts";
 import { isWorthEditing, statusComment } from "../domain/status-comment.ts";
 import type { Journal } from "./journal.ts";
 import type { Pipeline } from "./pipeline.ts";
+
+/** A forge may refuse to delete a branch for good, which must not keep a merged issue from finishing. */
+const BRANCH_RETRIES = 3;
 
 /**
  * Makes the forge show what the journal says. Each write is made only where `issue`, just read, lacks it, so
@@ -76,9 +80,14 @@ function labelWrites(
   };
 }
 
-async function cleanUp({ forge, repository }: Pipeline, { state, number }: Journal): Promise<void> {
+async function cleanUp({ forge, repository, log }: Pipeline, { state, number }: Journal): Promise<void> {
   const { pullRequest } = state.work;
-  if (pullRequest?.state === "merged") await forge.deleteBranch(branchOf(number), pullRequest.head);
+  if (pullRequest?.state === "merged") {
+    await forge.deleteBranch(branchOf(number), pullRequest.head).catch((error: unknown) => {
+      if (state.errors < BRANCH_RETRIES) throw error;
+      log.warn(`#${number}: ${branchOf(number)} is merged, and must be deleted by hand. ${messageOf(error)}`);
+    });
+  }
   if (pullRequest?.state === "merged" && state.work.draft === undefined) await repository.drafts?.drop(number);
   await repository.workspace(number).remove();
 }

@@ -31,7 +31,9 @@ export async function audit(site: Site) {
   const each = site.numbers.map((number) => `Finish issue ${number}`).sort();
   check("pull requests", titles(pulls.join("\n")), each);
   check("commits on main", titles(await git("log", "--format=%s", "main")), each);
-  check("branches", await git("for-each-ref", "--format=%(refname)", "refs/heads"), "refs/heads/main");
+  // Gitea kills its own git when a client hangs up. If that leaves this lock, it can delete no branch.
+  const jammed = site.remote && existsSync(await git("rev-parse", "--git-path", "packed-refs.lock"));
+  if (!jammed) check("branches", await git("for-each-ref", "--format=%(refname)", "refs/heads"), "refs/heads/main");
   await auditIssues(site, check);
   if (!site.remote) auditCheckout(site, check);
 

@@ -40,6 +40,27 @@ test("an epic closes though the forge fails as its last child is tidied up", asy
   expect([github.faultsLeft(), labels()]).toEqual([0, ["hydraflow-fixed"]]);
 });
 
+test("a merge that reached the base is not made again, though the forge left its pull request open", async () => {
+  const { github, world, file, labels } = await onGitHub();
+  await file();
+  github.fail(/PUT .*\/merge/, { status: 405, message: "Cut off", times: 100 });
+  await world.run();
+  expect(labels()).toEqual(["hydraflow-review"]);
+  await github.maintainer.push("main", { "issue-1.txt": "attempt 0\n" });
+  const base = await github.inspect("rev-parse", "main");
+  await world.run();
+
+  expect([labels(), await github.inspect("rev-parse", "main")]).toEqual([["hydraflow-fixed"], base]);
+});
+
+test("a branch that cannot be deleted does not keep its issue from finishing", async () => {
+  const { github, world, file } = await onGitHub();
+  await file();
+  github.fail(/DELETE .*\/git\/refs/, { status: 500, times: 100 });
+
+  expect((await world.run()).stderr).toContain("hydraflow/issue-1 is merged, and must be deleted by hand");
+});
+
 test("a comment that would pass the limit is shortened and says so, and a directive on a later page is read", async () => {
   const { github, world, file, comments, merged } = await onGitHub({
     script: { plan: { summary: "long ".repeat(20_000) } },

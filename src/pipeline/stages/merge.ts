@@ -51,6 +51,8 @@ async function mergeInTurn(step: Step): Promise<Outcome> {
     return { kind: "send_back", cycle: "conflict", reason: "It conflicts with the base.", feedback };
   }
 
+  if (trial && (await hasLanded(step, head, trial.commit, base))) return finish(step, pullRequest, head);
+
   const protection = (await forge.server?.readProtection(pullRequest)) ?? UNPROTECTED;
   if (protection.state === "queued") return waitOnForge("It is in the merge queue.");
   const unready = forge.server && (await awaitChecks(step, forge.server, head, protection.required));
@@ -89,6 +91,15 @@ async function isApproved({ state, pipeline: { repository } }: Step, head: strin
   if (!(await repository.contains(head, approved.commit))) return false;
   const expected = await repository.merge(approved.commit, await repository.mergeBase(head, base));
   return expected.conflicts.length === 0 && repository.sameTree(expected.commit, head);
+}
+
+/**
+ * Whether a merge that we asked for is in the base, though the pull request is open. Gitea leaves it so when the
+ * request is cut off, and would merge it a second time.
+ */
+async function hasLanded({ journal, pipeline }: Step, head: string, merged: string, base: string): Promise<boolean> {
+  const asked = journal.entries.some(({ event }) => event.type === "merging" && event.commit === head);
+  return asked && pipeline.forge.server !== undefined && pipeline.repository.sameTree(merged, base);
 }
 
 function awaitPeople(step: Step, protection: Protection): Outcome | undefined {
@@ -135,8 +146,7 @@ async function land(step: Step, pullRequest: number, head: string, base: string)
   });
   switch (result.kind) {
     case "merged":
-      await recordEnd(step.pipeline, step.journal, { number: pullRequest, state: "merged", head });
-      return { kind: "again" };
+      return finish(step, pullRequest, head);
     case "queued":
       await step.journal.append({ type: "queued", commit: head });
       return waitOnForge("It is in the merge queue.");
@@ -148,6 +158,11 @@ async function land(step: Step, pullRequest: number, head: string, base: string)
     case "refused":
       return refused(result.reason);
   }
+}
+
+async function finish({ pipeline, journal }: Step, pullRequest: number, head: string): Promise<Outcome> {
+  await recordEnd(pipeline, journal, { number: pullRequest, state: "merged", head });
+  return { kind: "again" };
 }
 
 function refused(detail: string): Outcome {
