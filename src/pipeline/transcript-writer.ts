@@ -6,7 +6,7 @@ import type { Pipeline } from "./pipeline.ts";
 
 /** Characters kept of what one run prints. Each line also counts for its row, so empty lines are not free. */
 const MAX_CHARACTERS = 4_000_000;
-const ROW_OVERHEAD = 50;
+const ROW_OVERHEAD = 200;
 const FLUSH_MS = 200;
 
 /** Stores one run's transcript in batches while it is being written. */

@@ -1,7 +1,7 @@
 import type { Readable } from "node:stream";
 
 /** Room for any real answer, while a program that never prints a newline cannot fill the memory. */
-export const MAX_LINE_LENGTH = 8 * 1024 * 1024;
+export const MAX_LINE_LENGTH = 4 * 1024 * 1024;
 
 /** Calls `onLine` for each line, cut to `MAX_LINE_LENGTH`. Resolves when the stream has closed. */
 export function readLines(stream: Readable, onLine: (line: string) => void): Promise<void> {
