@@ -3,10 +3,10 @@ import { join } from "node:path";
 import { UsageError } from "../domain/errors.ts";
 import type { Settings } from "../domain/settings.ts";
 import { type RateBudgets, REMOTE_FORGES, type RemoteOptions } from "../forge/remote.ts";
+import { currentBranch } from "../git/checkout.ts";
 import type { Forge } from "../ports/forge.ts";
 import type { Store } from "../ports/store.ts";
 import type { Database } from "../store/database.ts";
-import { currentBranch } from "../workspace/checkout.ts";
 import { projectName } from "./home.ts";
 
 type RemoteContext = Pick<RemoteOptions, "env" | "log" | "clock" | "signal" | "longestWaitMs"> & {

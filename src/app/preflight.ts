@@ -1,5 +1,5 @@
+import { assertUsable, originOf } from "../git/checkout.ts";
 import type { Repository } from "../ports/workspace.ts";
-import { assertUsable, originOf } from "../workspace/checkout.ts";
 import type { Project } from "./project.ts";
 
 /** Refuses a repository that cannot work, and warns of what may surprise, before any money is spent. */

@@ -1,5 +1,6 @@
 import { relative, resolve } from "node:path";
 import type { Settings } from "../domain/settings.ts";
+import { findCheckout } from "../git/checkout.ts";
 import type { Clock } from "../ports/clock.ts";
 import type { Forge } from "../ports/forge.ts";
 import type { Log } from "../ports/log.ts";
@@ -7,7 +8,6 @@ import type { Store } from "../ports/store.ts";
 import type { Repository } from "../ports/workspace.ts";
 import type { Environment } from "../process/environment.ts";
 import type { Sandbox } from "../process/sandbox.ts";
-import { findCheckout } from "../workspace/checkout.ts";
 import { connectForge, type ForgeContext, withOwnToken } from "./forges.ts";
 
 /** One repository with its settings, forge and state: what every operation on an issue starts from. */

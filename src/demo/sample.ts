@@ -5,7 +5,7 @@ import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { stringify } from "yaml";
 import { messageOf, UsageError, UserError } from "../domain/errors.ts";
-import { git, identityEnvironment } from "../process/git.ts";
+import { git, identityEnvironment } from "../git/git.ts";
 
 export interface Sample {
   checkout: string;

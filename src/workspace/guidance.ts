@@ -1,4 +1,4 @@
-import type { Mirror } from "./mirror.ts";
+import type { Mirror } from "../git/mirror.ts";
 
 const FILES = ["AGENTS.md", "CLAUDE.md"];
 const MAX_CHARACTERS = 32_000;

@@ -1,14 +1,14 @@
 import { resolve } from "node:path";
 import type { Settings } from "../domain/settings.ts";
+import { assertSupported } from "../git/checkout.ts";
+import { assertGitVersion, gitLine } from "../git/git.ts";
+import { changedFiles, contains, diff, has, merge, mergeBase, sameTree, unresolved } from "../git/history.ts";
+import { Mirror } from "../git/mirror.ts";
+import { Remote, type RemoteAddress } from "../git/remote.ts";
 import type { Repository } from "../ports/workspace.ts";
 import type { Environment } from "../process/environment.ts";
-import { assertGitVersion, gitLine } from "../process/git.ts";
 import type { Sandbox } from "../process/sandbox.ts";
-import { assertSupported } from "./checkout.ts";
 import { guidance } from "./guidance.ts";
-import { changedFiles, contains, diff, has, merge, mergeBase, sameTree, unresolved } from "./history.ts";
-import { Mirror } from "./mirror.ts";
-import { Remote, type RemoteAddress } from "./remote.ts";
 import { pathsToCopy, readUser, type User } from "./user.ts";
 import { IssueWorkspace, type WorkspaceContext } from "./workspace.ts";
 

@@ -1,6 +1,6 @@
 import { z } from "zod";
+import type { Mirror } from "../git/mirror.ts";
 import { erase, joinNul, splitNul } from "./files.ts";
-import type { Mirror } from "./mirror.ts";
 
 /** A tracked file that `setup_command` changed, such as a lock file. `from` and `to` are each a mode and a blob. */
 export const setupEditSchema = z.object({ path: z.string(), from: z.string(), to: z.string() });

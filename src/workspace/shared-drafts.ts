@@ -1,7 +1,7 @@
+import { git } from "../git/git.ts";
+import { Mirror } from "../git/mirror.ts";
+import { type RemoteAddress, TRANSFER } from "../git/remote.ts";
 import type { SharedDrafts } from "../ports/workspace.ts";
-import { git } from "../process/git.ts";
-import { Mirror } from "./mirror.ts";
-import { type RemoteAddress, TRANSFER } from "./remote.ts";
 
 /** On refs outside `refs/heads`, which a forge shows nobody and starts no workflow for. The mirror uses the same names. */
 export function sharedDrafts(mirror: string, address: RemoteAddress): SharedDrafts {

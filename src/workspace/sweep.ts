@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { lstat, readdir, stat, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { Mirror } from "../git/mirror.ts";
 import { erase } from "./files.ts";
-import { Mirror } from "./mirror.ts";
 
 /** What `mkdtemp` makes of the prefixes that a run uses. A kill leaves one behind. */
 const SCRATCH = /^hydraflow-(codex|objects|sandbox|doctor)-[A-Za-z0-9]{6}$/;

@@ -3,7 +3,7 @@ import { cp, lstat, mkdir, realpath, stat } from "node:fs/promises";
 import { homedir } from "node:os";
 import { dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { UsageError } from "../domain/errors.ts";
-import { commitIdentity, gitLine, type Identity } from "../process/git.ts";
+import { commitIdentity, gitLine, type Identity } from "../git/git.ts";
 import { readIfPresent } from "../process/paths.ts";
 import { erase } from "./files.ts";
 

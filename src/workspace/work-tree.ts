@@ -2,8 +2,8 @@ import { existsSync, readFileSync, realpathSync, rmSync } from "node:fs";
 import { rmdir } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
 import { messageOf } from "../domain/errors.ts";
+import type { Mirror } from "../git/mirror.ts";
 import { erase, joinNul, splitNul } from "./files.ts";
-import type { Mirror } from "./mirror.ts";
 
 const CHECKSUM_BYTES = 20;
 

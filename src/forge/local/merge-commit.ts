@@ -1,5 +1,5 @@
+import { git, gitLine, type Identity, identityEnvironment } from "../../git/git.ts";
 import type { MergeRequest } from "../../ports/forge.ts";
-import { git, gitLine, type Identity, identityEnvironment } from "../../process/git.ts";
 import type { ShellPool } from "../../process/shell.ts";
 
 /** Where and as whom commits are made. The same workshop and request always give the same commit. */

@@ -1,6 +1,6 @@
+import { git, identityEnvironment } from "../../git/git.ts";
 import type { Clock } from "../../ports/clock.ts";
 import type { MergeRequest, MergeResult } from "../../ports/forge.ts";
-import { git, identityEnvironment } from "../../process/git.ts";
 import { buildMergeCommit } from "./merge-commit.ts";
 import { obstacleTo } from "./obstacles.ts";
 import type { PullRequests, PullRow, Sighting } from "./pull-requests.ts";

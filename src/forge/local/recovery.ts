@@ -6,7 +6,7 @@ import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import { branchOf } from "../../domain/stages.ts";
-import { git, gitLine } from "../../process/git.ts";
+import { git, gitLine } from "../../git/git.ts";
 import { gitDirsOf, type Repository } from "./repository.ts";
 
 /** What our git wrote is dated within this span around its note. Some file systems round times down. */

@@ -2,7 +2,7 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { UserError } from "../../domain/errors.ts";
-import { commitIdentity, type GitOptions, type GitResult, git, gitLine, type Identity } from "../../process/git.ts";
+import { commitIdentity, type GitOptions, type GitResult, git, gitLine, type Identity } from "../../git/git.ts";
 import { isAt } from "../../process/refs.ts";
 import { ShellPool } from "../../process/shell.ts";
 

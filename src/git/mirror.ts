@@ -2,9 +2,9 @@ import { existsSync } from "node:fs";
 import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import { LRUCache } from "lru-cache";
-import { type GitOptions, type GitResult, git } from "../process/git.ts";
 import { ShellPool } from "../process/shell.ts";
-import { erase } from "./files.ts";
+import { erase } from "../workspace/files.ts";
+import { type GitOptions, type GitResult, git } from "./git.ts";
 
 /** With no configuration but the mirror's own, no attribute in the repository can name a program to run. */
 const UNCONFIGURED = { GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1", GIT_ATTR_NOSYSTEM: "1" };

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { UsageError } from "../../src/domain/errors.ts";
-import { assertUsable, currentBranch, findCheckout } from "../../src/workspace/checkout.ts";
+import { assertUsable, currentBranch, findCheckout } from "../../src/git/checkout.ts";
 import { scratchFolder, scratchRepository } from "../support/git.ts";
 
 test("a folder in a linked work tree leads to its root and to the shared git directory", async () => {

@@ -1,7 +1,7 @@
 import { UserError } from "../domain/errors.ts";
 import type { DiffOptions } from "../ports/workspace.ts";
-import { type Identity, identityEnvironment } from "../process/git.ts";
-import { splitNul } from "./files.ts";
+import { splitNul } from "../workspace/files.ts";
+import { type Identity, identityEnvironment } from "./git.ts";
 import type { Mirror } from "./mirror.ts";
 
 /** `merge` labels each side with its commit's id, which tells its markers from those in a manual or a fixture. */

@@ -1,5 +1,5 @@
 import { UsageError, UserError } from "../domain/errors.ts";
-import { assertGitVersion, git, gitLine } from "../process/git.ts";
+import { assertGitVersion, git, gitLine } from "./git.ts";
 
 /** The user's checkout around `cwd`. `gitDir` is the one that its linked work trees share. */
 export async function findCheckout(cwd: string): Promise<{ root: string; gitDir: string }> {

@@ -1,5 +1,5 @@
 import { UserError } from "../domain/errors.ts";
-import { runAlone, type ShellPool, UNSTARTABLE } from "./shell.ts";
+import { runAlone, type ShellPool, UNSTARTABLE } from "../process/shell.ts";
 
 export interface GitOptions {
   cwd?: string;

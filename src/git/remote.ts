@@ -5,9 +5,9 @@ import { messageOf, UserError } from "../domain/errors.ts";
 import { inTurn } from "../domain/in-turn.ts";
 import { branchOf } from "../domain/stages.ts";
 import type { Heads } from "../ports/workspace.ts";
-import { type GitResult, git, gitLine, QUIET_GIT } from "../process/git.ts";
 import { isAt, peekRef } from "../process/refs.ts";
-import { erase, writeAtomically } from "./files.ts";
+import { erase, writeAtomically } from "../workspace/files.ts";
+import { type GitResult, git, gitLine, QUIET_GIT } from "./git.ts";
 import type { Mirror } from "./mirror.ts";
 
 /** Asked afresh for each fetch and push, since a token can expire during a run. */
