@@ -69,6 +69,15 @@ const workspaceSchema = z.strictObject({
   allow_paths: names.default([]).describe("Further paths that the sandbox lets agents and commands read."),
 });
 
+const identityPart = name.regex(/^[^<>\r\n]+$/, "leave out angle brackets and line breaks");
+
+const gitSchema = z.strictObject({
+  name: identityPart.optional().describe("Who commits. Unset, git's `user.name` in the checkout."),
+  email: identityPart.optional().describe("Their address. Unset, git's `user.email` in the checkout."),
+  sign_off: z.boolean().default(false).describe("Add `Signed-off-by` to every commit."),
+  signing_key: name.optional().describe("Path of an SSH key that signs every commit. The sandbox hides it."),
+});
+
 const perRepository = z.strictObject({
   forge: forgeSchema.prefault({}),
   agent: agentSchema.prefault({}),
@@ -77,11 +86,14 @@ const perRepository = z.strictObject({
     .default({})
     .describe("An agent for one role, replacing `agent` whole. The planner's helpers follow `plan`."),
   workspace: workspaceSchema.prefault({}),
+  git: gitSchema.prefault({}),
 
   base_branch: name.optional().describe("The branch to merge into."),
   setup_command: name.optional().describe("Shell command that makes a workspace ready to build."),
   check_command: name.optional().describe("Shell command that a change must pass."),
   teardown_command: name.optional().describe("Shell command run before a workspace is removed."),
+  max_new_files: count(0, 1_000_000, 1000).describe("More new files than this fail the implementer's attempt."),
+  max_file_mb: z.number().positive().default(20).describe("So does a file of more megabytes, unless it is in LFS."),
 
   clarity_threshold: count(1, 10, 7).describe("An issue that triage scores below this is vague."),
   research_enabled: z.boolean().default(true).describe("Research the code of routed-back and escalated issues."),
