@@ -2,19 +2,13 @@ import { tmpdir } from "node:os";
 import { messageOf } from "../domain/errors.ts";
 import { fold } from "../domain/fold.ts";
 import { DAY_MS } from "../domain/spending.ts";
+import { Mirror } from "../git/mirror.ts";
 import { shareAllDrafts } from "../pipeline/drafts.ts";
 import { closeInterruptedRun } from "../pipeline/interrupted.ts";
 import { withIssue } from "../pipeline/issue-lease.ts";
 import { Journal } from "../pipeline/journal.ts";
 import type { Pipeline } from "../pipeline/pipeline.ts";
-import {
-  dropSavedCommits,
-  issuesWithSavedCommits,
-  issuesWithWorkspaces,
-  packMirror,
-  removeScratch,
-  takeTurnToPack,
-} from "../workspace/sweep.ts";
+import { issuesWithWorkspaces, packMirror, removeScratch, takeTurnToPack } from "../workspace/sweep.ts";
 
 const HOUR_MS = 3_600_000;
 const PACK_EVERY_MS = 7 * DAY_MS;
@@ -53,7 +47,8 @@ export function startCleanUp(pipeline: Pipeline, folders: Folders): CleanUp {
   };
 }
 
-async function cleanUp(pipeline: Pipeline, { mirror, workspaces }: Folders, signal: AbortSignal): Promise<void> {
+async function cleanUp(pipeline: Pipeline, folders: Folders, signal: AbortSignal): Promise<void> {
+  const mirror = new Mirror(folders.mirror);
   const { store, repo, clock, settings, log } = pipeline;
   // One chore that fails must hold up neither the others nor the pipeline.
   const attempt = async (what: string, chore: () => Promise<void>): Promise<void> => {
@@ -70,14 +65,14 @@ async function cleanUp(pipeline: Pipeline, { mirror, workspaces }: Folders, sign
     });
 
   await attempt("workspaces", async () => {
-    for (const number of await issuesWithWorkspaces(mirror, workspaces)) {
+    for (const number of await issuesWithWorkspaces(folders.mirror, folders.workspaces)) {
       await ifFinished(number, Infinity, () => removeWorkspace(pipeline, number));
     }
   });
   await attempt("drafts", async () => void (await shareAllDrafts(pipeline)));
   const expiry = clock.now() - settings.keep_days * DAY_MS;
   await attempt("saved commits", async () => {
-    for (const number of await issuesWithSavedCommits(mirror)) {
+    for (const number of await mirror.issuesWithSavedCommits()) {
       await ifFinished(number, expiry, () => dropIfMerged(pipeline, mirror, number));
     }
   });
@@ -97,14 +92,14 @@ async function removeWorkspace(pipeline: Pipeline, number: number): Promise<void
   await pipeline.repository.workspace(number).remove();
 }
 
-async function dropIfMerged({ store, repo }: Pipeline, mirror: string, number: number): Promise<void> {
+async function dropIfMerged({ store, repo }: Pipeline, mirror: Mirror, number: number): Promise<void> {
   const { pullRequest, draft } = fold(await store.journals.read({ repo, number })).work;
   const allMerged = pullRequest?.state === "merged" && (draft === undefined || draft === pullRequest.head);
-  if (allMerged) await dropSavedCommits(mirror, number);
+  if (allMerged) await mirror.dropSavedCommits(number);
 }
 
-async function pack({ store, repo, clock }: Pipeline, mirror: string): Promise<void> {
-  if (!(await takeTurnToPack(mirror, clock.now() - PACK_EVERY_MS))) return;
+async function pack({ store, repo, clock }: Pipeline, mirror: Mirror): Promise<void> {
+  if (!(await takeTurnToPack(mirror.path, clock.now() - PACK_EVERY_MS))) return;
   // An issue that waits for a person still needs what its workspace wrote, however long ago.
   const starts = (await store.journals.summaries(repo)).map(({ startedAt }) => startedAt);
   await packMirror(mirror, starts.reduce((one, other) => Math.min(one, other), clock.now()) - ABANDONED_MS);

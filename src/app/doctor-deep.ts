@@ -8,9 +8,9 @@ import { agentSettingsFor, type Settings } from "../domain/settings.ts";
 import { currentBranch, findCheckout } from "../git/checkout.ts";
 import type { Diagnosis } from "../ports/forge-server.ts";
 import type { Log } from "../ports/log.ts";
-import type { Workspace } from "../ports/workspace.ts";
+import type { CheckCommand, Revision, Workspace } from "../ports/workspace.ts";
 import type { Environment } from "../process/environment.ts";
-import { erase } from "../workspace/files.ts";
+import { eraseFolder } from "../workspace/files.ts";
 import { openRepository } from "../workspace/repository.ts";
 import { systemClock } from "./clock.ts";
 import { connectRemote } from "./forges.ts";
@@ -45,44 +45,34 @@ export async function tryWorkspace({ root, settings, env, log, signal }: Trial):
     const quiet: Log = { ...log, warn: () => {} };
     const home = homeOf(checkout, env);
     const sandbox = await openSandbox({ checkout, home, mirror, cache, settings, env, log: quiet });
-    const repository = await openRepository({
-      ...{ mirror, workspaces, base, checkout: root, settings, env },
-      remote: async () => (await server?.gitAddress()) ?? { url: root },
+    const repository = openRepository({
+      ...{ mirror, workspaces, server, base, checkout: root, settings, env, signal },
       sandbox: async () => sandbox,
     });
+    await repository.assertUsable();
     const commit = (await repository.fetch(NO_ISSUE)).base;
+    const revision = { commit, base: commit };
     const workspace = repository.workspace(NO_ISSUE);
-    await workspace.checkout(commit);
     try {
-      const commands = await tryCommands(workspace, commit, settings, signal);
+      const commands = await tryCommands(workspace, revision, signal);
+      await workspace.checkout(revision, signal);
       return [...commands, ...(await tryAgents(workspace, { settings, env, sandbox }, signal))];
     } finally {
       await workspace.remove();
     }
   } finally {
-    await erase(folder);
+    await eraseFolder(folder);
   }
 }
 
-async function tryCommands(
-  workspace: Workspace,
-  commit: string,
-  settings: Settings,
-  signal: AbortSignal,
-): Promise<Diagnosis[]> {
-  const findings: Diagnosis[] = [];
-  for (const subject of ["setup_command", "check_command"] as const) {
-    if (settings[subject] === undefined) continue;
-    const { passed, output } = await (subject === "setup_command"
-      ? workspace.setup(commit, signal)
-      : workspace.check(signal));
-    if (!passed) {
-      const detail = `It failed in a fresh workspace:\n${output.slice(-SHOWN_CHARACTERS)}`;
-      return [...findings, { level: "problem", subject, detail, fix: COMMAND_FIX }];
-    }
-    findings.push({ level: "ok", subject, detail: "It passed in a fresh workspace." });
-  }
-  return findings;
+async function tryCommands(workspace: Workspace, revision: Revision, signal: AbortSignal): Promise<Diagnosis[]> {
+  const started: CheckCommand[] = [];
+  const { command, passed, output } = await workspace.check(revision, signal, async (name) => void started.push(name));
+  return started.map((subject): Diagnosis => {
+    if (passed || subject !== command) return { level: "ok", subject, detail: "It passed in a fresh workspace." };
+    const detail = `It failed in a fresh workspace:\n${output.slice(-SHOWN_CHARACTERS)}`;
+    return { level: "problem", subject, detail, fix: COMMAND_FIX };
+  });
 }
 
 /** One call to each different agent. */

@@ -4,6 +4,7 @@ import { UsageError } from "../domain/errors.ts";
 import type { Settings } from "../domain/settings.ts";
 import { type RateBudgets, REMOTE_FORGES, type RemoteOptions } from "../forge/remote.ts";
 import { currentBranch } from "../git/checkout.ts";
+import { type Committer, readCommitter } from "../git/commit.ts";
 import type { Forge } from "../ports/forge.ts";
 import type { Store } from "../ports/store.ts";
 import type { Database } from "../store/database.ts";
@@ -53,7 +54,9 @@ export async function connectForge(context: ForgeContext): Promise<Connection> {
   const { createLocalForge } = await import("../forge/local/forge.ts");
   const [name, base] = [context.name ?? (await localName(context)), await localBase(context)];
   const place = folders(context.name === undefined ? "local" : `local-${name.replace("/", "+")}`);
-  const forge = createLocalForge({ database, repo: name, checkout: checkout.root, mirror: place.mirror, base, clock });
+  const committer = (): Promise<Committer> => readCommitter(checkout.root, settings, context.env);
+  const { mirror } = place;
+  const forge = createLocalForge({ database, repo: name, checkout: checkout.root, mirror, base, committer, clock });
   return { name, forge, base, ...place };
 }
 

@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { messageOf, UsageError, UserError } from "../domain/errors.ts";
+import { Mirror } from "../git/mirror.ts";
 import { shareAllDrafts } from "../pipeline/drafts.ts";
 import { type Database, openDatabase } from "../store/database.ts";
 import { type Moved, moveToPostgres } from "../store/postgres/move.ts";
 import { lockRun } from "../store/run-lock.ts";
-import { issuesWithSavedCommits } from "../workspace/sweep.ts";
 import { systemClock } from "./clock.ts";
 import { databaseIn, installationOf } from "./home.ts";
 import { gather, type InstallationOptions, locate, openInstallation } from "./installation.ts";
@@ -47,7 +47,7 @@ export async function moveState(options: InstallationOptions): Promise<MovedStat
 async function shareDrafts(options: InstallationOptions): Promise<string[]> {
   const installation = await openInstallation(options);
   return gather(installation, async (project) => {
-    if ((await issuesWithSavedCommits(project.folders.mirror)).length === 0) return [];
+    if ((await new Mirror(project.folders.mirror).issuesWithSavedCommits()).length === 0) return [];
     const repository = await project.openRepository();
     const left = await shareAllDrafts({ ...project, repo: project.name, repository, secrets: watchSecrets(project) });
     return left.map((number) => `the draft of #${number} in ${project.name} stays on this machine.`);

@@ -34,7 +34,7 @@ export interface Project {
 
 /** It makes no request of a remote forge. */
 export async function createProject(given: ForgeContext & { configFile?: string }): Promise<Project> {
-  const { settings, home, log, clock, store } = given;
+  const { settings, home, log, clock, store, signal } = given;
   const { path } = settings.forge;
   const checkout = path === undefined ? given.checkout : await findCheckout(resolve(given.checkout.root, path));
   const { root } = checkout;
@@ -48,11 +48,8 @@ export async function createProject(given: ForgeContext & { configFile?: string 
     return opened;
   };
   const openRepository = async (): Promise<Repository> => {
-    const remote = async (): Promise<{ url: string }> => (await forge.server?.gitAddress()) ?? { url: root };
-    const options = { mirror, workspaces, remote, base: await base(), checkout: root, settings, env, sandbox };
-    const repository = await (await import("../workspace/repository.ts")).openRepository(options);
-    if (settings.database_url === undefined) return repository;
-    return { ...repository, drafts: (await import("../workspace/shared-drafts.ts")).sharedDrafts(mirror, remote) };
+    const options = { mirror, workspaces, server: forge.server, checkout: root, settings, env, sandbox, signal };
+    return (await import("../workspace/repository.ts")).openRepository({ ...options, base: await base() });
   };
   const folders = { mirror, workspaces };
   const settingsFile = given.configFile && relative(root, given.configFile);

@@ -2,6 +2,7 @@ import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { UserError } from "../domain/errors.ts";
 import type { Settings } from "../domain/settings.ts";
+import { signingKeyPath } from "../git/commit.ts";
 import type { Diagnosis } from "../ports/forge-server.ts";
 import type { Log } from "../ports/log.ts";
 import { createBubblewrap, ISOLATION } from "../process/bubblewrap.ts";
@@ -36,9 +37,10 @@ const ALLOW_NAMESPACES =
 /** Tries the machine's sandbox once. Without one, `auto` warns and `required` throws. */
 export async function openSandbox(request: SandboxRequest): Promise<Sandbox> {
   const { settings, env, log } = request;
-  if (settings.sandbox === "off") return NO_SANDBOX;
-  const found = await probe(env);
-  if (found.works) return found.create(siteOf(request));
+  const found = settings.sandbox === "off" ? undefined : await probe(env);
+  if (found?.works) return found.create(siteOf(request));
+  if (settings.git.signing_key) log.warn("With no sandbox, agents and commands can read git.signing_key.");
+  if (!found) return NO_SANDBOX;
   if (settings.sandbox === "required") {
     throw new UserError(`The settings require a sandbox, and there is none: ${found.why}. ${found.fix}`);
   }
@@ -88,12 +90,15 @@ function siteOf({ checkout, home: state, mirror, cache, settings, env }: Sandbox
   const expand = (path: string): string => path.replace(/^~(?=$|\/)/, () => home);
   // The variable holds either the key or its path.
   const appKey = env.HYDRAFLOW_APP_KEY?.includes("-----BEGIN") ? undefined : env.HYDRAFLOW_APP_KEY;
+  const signingKey = signingKeyPath(checkout.root, settings, env);
+  // Given a public key, ssh-keygen signs with the private one beside it.
+  const keys = [appKey && resolve(expand(appKey)), signingKey, signingKey?.replace(/\.pub$/, "")];
   return {
     ...{ env, home, state, checkout: checkout.root },
-    objects: join(mirror, "objects"),
+    objects: ["objects", "lfs", "modules"].map((name) => join(mirror, name)),
     cache: cache ?? join(state, "cache"),
     // The checkout's git settings may hold a token in a remote's address.
-    sealed: [join(checkout.root, ".env"), checkout.gitDir, ...(appKey ? [resolve(expand(appKey))] : [])],
+    sealed: [join(checkout.root, ".env"), checkout.gitDir, ...keys.flatMap((key) => key || [])],
     allowed: settings.workspace.allow_paths.map((path) => resolve(checkout.root, expand(path))),
   };
 }

@@ -5,7 +5,8 @@ import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { stringify } from "yaml";
 import { messageOf, UsageError, UserError } from "../domain/errors.ts";
-import { git, identityEnvironment } from "../git/git.ts";
+import { identityEnvironment } from "../git/commit.ts";
+import { git } from "../git/git.ts";
 
 export interface Sample {
   checkout: string;

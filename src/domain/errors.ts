@@ -15,6 +15,9 @@ export class ForgeUnavailable extends UserError {
   }
 }
 
+/** Git printed more than we are willing to hold in memory. Asking again would not help. */
+export class OutputTooLarge extends UserError {}
+
 /** Another worker has claimed the issue since, so this one must stop and write nothing more. */
 export class ClaimLost extends Error {}
 

@@ -195,13 +195,17 @@ export const eventSchema = z.discriminatedUnion("type", [
     passed: z.boolean(),
   }),
   event("sharing", { commit: z.string() }),
+  /** Git could not merge these files by itself, in what the implementer was given. */
+  event("conflicted", { paths: strings }),
+  /** The base was rewritten, and `commit` is the issue's work on the new one. It replaces what `branch` holds. */
+  event("replayed", { commit: z.string(), base: z.string(), branch: z.string().optional() }),
   event("feedback", { cycle, text: z.string() }),
   event("pushing", { commit: z.string(), title: z.string(), summary: z.string() }),
   event("pull_request", { number: z.number(), state: z.enum(["open", "merged", "closed"]), head: z.string() }),
   event("approved", { commit: z.string(), mergeBase: z.string(), summary: z.string() }),
   event("superseded", { head: z.string() }),
   event("rerun", { commit: z.string(), checks: z.array(z.object({ id: z.string(), name: z.string() })) }),
-  event("updating", { commit: z.string() }),
+  event("updating", { commit: z.string(), base: z.string().optional() }),
   event("merging", { commit: z.string() }),
   event("queued", { commit: z.string() }),
   event("dequeued", {}),

@@ -7,6 +7,9 @@ type Move = EventOf<"moved">;
 
 export const NO_CYCLES: IssueState["cycles"] = { review: 0, check: 0, conflict: 0, route_back: 0 };
 export const NO_WORK: Work = {
+  bases: [],
+  conflicts: [],
+  resolvedConflicts: [],
   checks: [],
   answeredFeedback: [],
   reruns: [],
@@ -66,7 +69,15 @@ function workAfter({ work, place }: IssueState, move: Move): Work {
   const handedOver = place === "implement" && move.to === "review" && move.by === undefined;
   if (!handedOver) return move.by === undefined ? work : { ...work, queued: [] };
   const answered = work.feedback ? [...work.answeredFeedback, work.feedback.text] : work.answeredFeedback;
-  return { ...work, draft: undefined, feedback: undefined, answeredFeedback: answered };
+  const conflicts = { conflicts: [], resolvedConflicts: [...new Set([...work.resolvedConflicts, ...work.conflicts])] };
+  return {
+    ...work,
+    ...conflicts,
+    draft: undefined,
+    replaces: undefined,
+    feedback: undefined,
+    answeredFeedback: answered,
+  };
 }
 
 function questionsAfter({ questions, pass, hold }: IssueState, move: Move): IssueState["questions"] {

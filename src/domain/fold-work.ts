@@ -4,6 +4,8 @@ import type { IssueState, Work } from "./state.ts";
 type WorkEvent = EventOf<
   | "checked"
   | "sharing"
+  | "conflicted"
+  | "replayed"
   | "feedback"
   | "pushing"
   | "pull_request"
@@ -28,6 +30,13 @@ export function applyToWork(state: IssueState, event: WorkEvent, at: number): Pa
       return { activity: undefined, ...work({ checks: [...before.checks, event] }) };
     case "sharing":
       return {};
+    case "conflicted":
+      return work({ conflicts: [...new Set([...before.conflicts, ...event.paths])] });
+    case "replayed": {
+      // In review the commit is pushed at once, and is no draft.
+      const draft = state.place === "implement" ? { draft: event.commit, replaces: event.branch } : {};
+      return work({ ...draft, base: event.base, bases: withBase(before, event.base) });
+    }
     case "feedback":
       return work({ feedback: { cycle: event.cycle, text: event.text } });
     case "pushing": {
@@ -51,6 +60,11 @@ export function applyToWork(state: IssueState, event: WorkEvent, at: number): Pa
     case "rerun":
       return work({ reruns: [...before.reruns, { ...event, at }] });
     case "updating":
+      return {
+        activity: { what: "merge", since: at },
+        wait: undefined,
+        ...work({ bases: withBase(before, event.base) }),
+      };
     case "merging":
       return { activity: { what: "merge", since: at }, wait: undefined };
     case "queued":
@@ -58,4 +72,8 @@ export function applyToWork(state: IssueState, event: WorkEvent, at: number): Pa
     case "dequeued":
       return work({ queued: [], inQueue: false });
   }
+}
+
+export function withBase({ bases }: Work, base: string | undefined): Work["bases"] {
+  return base === undefined || bases.includes(base) ? bases : [...bases, base];
 }

@@ -1,7 +1,7 @@
 import { directiveIn } from "./directives.ts";
 import type { Entry, EventOf } from "./events.ts";
 import { applyMove, NO_CYCLES, NO_WORK, newPass } from "./fold-move.ts";
-import { applyToWork } from "./fold-work.ts";
+import { applyToWork, withBase } from "./fold-work.ts";
 import type { Epic, ForgeState, IssueState, Pass, Work } from "./state.ts";
 
 const UNSEEN: IssueState = {
@@ -97,7 +97,8 @@ function changeOf(state: IssueState, { seq, at, event }: Entry): Partial<IssueSt
     case "run_started": {
       const { run, key, role, agent, machine } = event;
       const runs = [...state.runs, { run, key, role, agent, machine, pass: state.pass.start, startedAt: at }];
-      return { ...busy(role), ...work({ base: event.base }), runs };
+      const bases = role === "implement" || role === "review" ? withBase(state.work, event.base) : state.work.bases;
+      return { ...busy(role), ...work({ base: event.base, bases }), runs };
     }
     case "run_finished":
       return finishRun(state, event, at);

@@ -1,3 +1,5 @@
+import { filesAdding } from "./patch.ts";
+
 const REDACTED = "[redacted]";
 
 /** A shorter value would match ordinary words. */
@@ -35,12 +37,5 @@ export function redactAll(value: unknown, spellings: readonly string[]): unknown
 /** The files in which a patch adds one of our secrets. Shapes do not count here: tests are full of made-up keys. */
 export function filesWithSecrets(patch: string, spellings: readonly string[]): string[] {
   const holds = (text: string): boolean => spellings.some((secret) => text.includes(secret));
-  return patch
-    .split(/^diff --git /m)
-    .filter(holds)
-    .flatMap((section) => {
-      const [names = "", ...lines] = section.split("\n");
-      const added = holds(names) || lines.some((line) => line.startsWith("+") && holds(line));
-      return added ? [redact(names.replace(/^.* "?b\//, ""), spellings)] : [];
-    });
+  return filesAdding(patch, holds).map((path) => redact(path, spellings));
 }

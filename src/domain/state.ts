@@ -60,8 +60,15 @@ export interface Pass {
 export interface Work {
   /** The base that the latest run saw. */
   base?: string;
+  /** Every base that the change was built or reviewed on, oldest first. Their commits are not the issue's own. */
+  bases: readonly string[];
   /** Saved in the mirror, and not yet pushed. */
   draft?: string;
+  /** A head of the branch that was cut from a rewritten base, and that the draft is to replace. */
+  replaces?: string;
+  /** Files that conflicted in the making of the draft, and those that did in what has been pushed. */
+  conflicts: readonly string[];
+  resolvedConflicts: readonly string[];
   /** The last commit handed to review, with the implementer's words for it. */
   pushed?: { commit: string; title: string; summary: string };
   /** The words of the first push for the current plan. A rework's describe only the rework. */

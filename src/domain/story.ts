@@ -71,7 +71,11 @@ export function tell({ event }: Entry, state: IssueState): string | undefined {
     case "rerun":
       return `Failed checks were started again: ${oneLine(event.checks.map((check) => check.name).join(", "))}`;
     case "updating":
-      return "The base was merged into the branch, as branch protection demands.";
+      return "The base was merged into the branch, so that the forge can merge it.";
+    case "conflicted":
+      return `The implementer was given conflicts to resolve in: ${oneLine(event.paths.join(", "))}`;
+    case "replayed":
+      return `The base was rewritten, so the issue's own commits were replayed onto ${event.base.slice(0, 7)}.`;
     case "superseded":
       return "The branch has changed since it was approved, so it is reviewed again.";
     default:

@@ -1,9 +1,10 @@
 /**
- * The environment that authenticates git to `url` and to nothing else. The token is thus in no URL, config file or
- * argument, and no credential helper is asked for another or told of this one.
+ * The environment that authenticates git to the server of the repository at `url`, where its submodules may be too, and
+ * to no other. The token is thus in no URL, config file or argument, and no credential helper is asked for another or
+ * told of this one.
  */
 export function gitEnvironment(url: string, user: string, token: string): Record<string, string> {
-  const header = `http.${url}.extraHeader`;
+  const header = `http.${new URL("..", url).href}.extraHeader`;
   const settings = [
     ["credential.helper", ""],
     // An empty value drops the headers that the user's own configuration may set.

@@ -1,20 +1,21 @@
-import { UserError } from "../domain/errors.ts";
-import { runAlone, type ShellPool, UNSTARTABLE } from "../process/shell.ts";
+import { spawn } from "node:child_process";
+import { OutputTooLarge, UserError } from "../domain/errors.ts";
 
 export interface GitOptions {
   cwd?: string;
   gitDir?: string;
   workTree?: string;
   input?: string;
-  /** The arguments of another git, which takes `input` and pipes its output to this one. */
-  source?: readonly string[];
-  env?: Readonly<Record<string, string>>;
+  /** Input and output hold one byte in each character, so that a path that is not UTF-8 survives. */
+  raw?: boolean;
+  env?: Readonly<Record<string, string | undefined>>;
   /** Settings for this call, as with `git -c`. */
   config?: Readonly<Record<string, string>>;
   /** Exit codes other than 0 that are answers, not failures. */
   accept?: readonly number[];
-  /** Starts git sooner. Not for a call that may leave a program running, as a credential helper can. */
-  shells?: ShellPool;
+  /** Ends git, and rejects with the signal's reason. */
+  signal?: AbortSignal;
+  timeoutMs?: number;
 }
 
 export interface GitResult {
@@ -24,10 +25,8 @@ export interface GitResult {
   exitCode: number;
 }
 
-export interface Identity {
-  name: string;
-  email: string;
-}
+const TIMEOUT_MS = 600_000;
+const MAX_OUTPUT = 100_000_000;
 
 /** Arguments that stop git from starting other programs, or from working on after it has exited. */
 export const QUIET_GIT: readonly string[] = [
@@ -44,36 +43,77 @@ export const QUIET_GIT: readonly string[] = [
 ].flatMap((setting) => ["-c", setting]);
 
 /** These say how git is installed and reaches the network. The rest could point it at another repository. */
-const INHERITED = /^GIT_(CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)|EXEC_PATH|SSL_\w+|SSH\w*)$/;
+const INHERITED = /^GIT_(CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)|EXEC_PATH|ALLOW_PROTOCOL|SSL_\w+|SSH\w*)$/;
 
 /** Runs git. Any exit code but 0 and those in `accept` throws a UserError with git's own message. */
 export async function git(args: readonly string[], options: GitOptions = {}): Promise<GitResult> {
-  const { gitDir, workTree, input, source, shells } = options;
-  const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith("GIT_") || INHERITED.test(name));
-  const place = [...(gitDir ? [`--git-dir=${gitDir}`] : []), ...(workTree ? [`--work-tree=${workTree}`] : [])];
-  const config = Object.entries(options.config ?? {}).flatMap(([key, value]) => ["-c", `${key}=${value}`]);
-  const command = {
-    argv: ["git", "--no-pager", ...QUIET_GIT, ...config, ...place, ...args],
-    cwd: options.cwd ?? workTree ?? gitDir ?? process.cwd(),
-    env: {
-      ...Object.fromEntries(inherited),
-      LC_ALL: "C",
-      GIT_TERMINAL_PROMPT: "0",
-      GIT_ASKPASS: "",
-      GIT_EDITOR: "true",
-      GIT_OPTIONAL_LOCKS: "0",
-      ...options.env,
-    },
-    input,
-    source: source && ["git", ...QUIET_GIT, ...source],
-  };
-  const result = await (shells ? shells.run(command) : runAlone(command));
+  options.signal?.throwIfAborted();
+  const result = await start(args, options);
   const { exitCode, stdout, stderr } = result;
   if (exitCode === 0 || options.accept?.includes(exitCode)) return result;
-  if (exitCode === UNSTARTABLE) {
-    throw new UserError(`Could not start git in ${command.cwd}. Check that git is installed and the folder exists.`);
-  }
   throw new UserError(`git ${args[0]} failed: ${stderr.trim() || stdout.trim() || `it ended with status ${exitCode}`}`);
+}
+
+function start(args: readonly string[], options: GitOptions): Promise<GitResult> {
+  const { gitDir, workTree, signal, timeoutMs = TIMEOUT_MS } = options;
+  const cwd = options.cwd ?? workTree ?? gitDir ?? process.cwd();
+  const place = [...(gitDir ? [`--git-dir=${gitDir}`] : []), ...(workTree ? [`--work-tree=${workTree}`] : [])];
+  const config = Object.entries(options.config ?? {}).flatMap(([key, value]) => ["-c", `${key}=${value}`]);
+  const encoding = options.raw ? "latin1" : "utf8";
+  // Detached, since Ctrl-C goes to the terminal's process group and must not cut a merge in half.
+  const child = spawn("git", ["--no-pager", ...QUIET_GIT, ...config, ...place, ...args], {
+    cwd,
+    env: environment(options.env),
+    detached: true,
+  });
+
+  let end: (reason: unknown) => void;
+  const stop = (): void => end(signal?.reason);
+  const timer = setTimeout(
+    () => end(new UserError(`git ${args[0]} took over ${timeoutMs / 1000} seconds.`)),
+    timeoutMs,
+  );
+  signal?.addEventListener("abort", stop);
+  return new Promise<GitResult>((resolve, reject) => {
+    let ended: { reason: unknown } | undefined;
+    end = (reason) => {
+      ended ??= { reason };
+      // The whole group, so that ssh and git's own helpers go too. On SIGTERM git removes its locks.
+      if (child.pid && child.exitCode === null && child.signalCode === null) process.kill(-child.pid, "SIGTERM");
+      child.stdout.destroy();
+      child.stderr.destroy();
+    };
+    child.on("error", () =>
+      reject(new UserError(`Could not start git in ${cwd}. Check that git is installed and the folder exists.`)),
+    );
+    let [stdout, stderr] = ["", ""];
+    child.stdout.setEncoding(encoding).on("data", (text: string) => {
+      stdout += text;
+      if (stdout.length > MAX_OUTPUT) end(new OutputTooLarge(`git ${args[0]} printed over ${MAX_OUTPUT / 1e6} MB.`));
+    });
+    child.stderr.setEncoding("utf8").on("data", (text: string) => {
+      stderr += text;
+    });
+    child.on("close", (code) => (ended ? reject(ended.reason) : resolve({ stdout, stderr, exitCode: code ?? -1 })));
+    // Git may exit without reading its input. How it ended says more than the broken pipe.
+    child.stdin.on("error", () => {}).end(options.input ?? "", encoding);
+  }).finally(() => {
+    clearTimeout(timer);
+    signal?.removeEventListener("abort", stop);
+  });
+}
+
+function environment(own: GitOptions["env"]): NodeJS.ProcessEnv {
+  const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith("GIT_") || INHERITED.test(name));
+  return {
+    ...Object.fromEntries(inherited),
+    LC_ALL: "C",
+    GIT_TERMINAL_PROMPT: "0",
+    GIT_ASKPASS: "",
+    GIT_EDITOR: "true",
+    GIT_OPTIONAL_LOCKS: "0",
+    ...own,
+  };
 }
 
 /** For commands that print one value, such as a commit's id. */
@@ -81,20 +121,36 @@ export async function gitLine(args: readonly string[], options: GitOptions = {})
   return (await git(args, options)).stdout.replace(/\n$/, "");
 }
 
-/** Who the user commits as in that checkout, or HydraFlow where they have not said. */
-export async function commitIdentity(checkout: string): Promise<Identity> {
-  const { stdout } = await git(["config", "-z", "--get-regexp", "^user\\.(name|email)$"], {
-    cwd: checkout,
-    accept: [1],
+/** The settings whose names match, as `git config` reads them. `from` may name a file or a blob to read instead. */
+export async function readConfig(
+  pattern: string,
+  options: GitOptions,
+  from: readonly string[] = [],
+): Promise<[key: string, value: string][]> {
+  const { stdout } = await git(["config", "-z", ...from, "--get-regexp", pattern], { ...options, accept: [1] });
+  return splitNul(stdout).map((entry) => {
+    const [key = "", ...value] = entry.split("\n");
+    return [key, value.join("\n")];
   });
-  const entries = stdout.split("\0").map((entry) => entry.split("\n"));
-  const last = (key: string): string | undefined => entries.findLast(([name]) => name === key)?.[1]?.trim();
-  return { name: last("user.name") || "HydraFlow", email: last("user.email") || "hydraflow@localhost" };
 }
 
-/** The `env` under which git commits as that identity. */
-export function identityEnvironment({ name, email }: Identity): Record<string, string> {
-  return { GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email, GIT_COMMITTER_NAME: name, GIT_COMMITTER_EMAIL: email };
+/** The items of git's `-z` output. */
+export function splitNul(output: string): string[] {
+  return output.split("\0").slice(0, -1);
+}
+
+/** Items as git's `-z` input. */
+export function joinNul(items: readonly string[]): string {
+  return items.map((item) => `${item}\0`).join("");
+}
+
+/** Text from a `raw` call, for people to read. */
+export function fromRaw(raw: string): string {
+  return Buffer.from(raw, "latin1").toString();
+}
+
+export function toRaw(text: string): string {
+  return Buffer.from(text).toString("latin1");
 }
 
 /** Merging without a work tree (`merge-tree --write-tree`) came with git 2.38. */

@@ -1,21 +1,30 @@
 import { UserError } from "../domain/errors.ts";
 import type { DiffOptions } from "../ports/workspace.ts";
-import { splitNul } from "../workspace/files.ts";
-import { type Identity, identityEnvironment } from "./git.ts";
+import { joinNul, splitNul } from "./git.ts";
 import type { Mirror } from "./mirror.ts";
 
-/** `merge` labels each side with its commit's id, which tells its markers from those in a manual or a fixture. */
-const MARKER = "^(<{7,}|>{7,}) [0-9a-f]{40}";
+/** An entry of a tree. Its path is raw. */
+export interface TreeEntry {
+  mode: string;
+  id: string;
+  path: string;
+}
 
-const treeQuestion = (commit: string): string[] => ["rev-parse", "--verify", "--quiet", `${commit}^{commit}^{tree}`];
-const baseQuestion = (one: string, other: string): string[] => ["merge-base", ...[one, other].sort()];
+/** The mode of a link to a submodule's commit. */
+export const GITLINK = "160000";
+
+async function findTree(mirror: Mirror, commit: string): Promise<string> {
+  return (
+    await mirror.query(["rev-parse", "--verify", "--quiet", `${commit}^{commit}^{tree}`], { accept: [1] })
+  ).trim();
+}
 
 export async function has(mirror: Mirror, commit: string): Promise<boolean> {
-  return /^[0-9a-f]{40}$/.test(commit) && (await mirror.fact(treeQuestion(commit), { accept: [1] })) !== "";
+  return /^[0-9a-f]{40,64}$/.test(commit) && mirror.exists && (await findTree(mirror, commit)) !== "";
 }
 
 export async function treeOf(mirror: Mirror, commit: string): Promise<string> {
-  const tree = (await mirror.fact(treeQuestion(commit), { accept: [1] })).trim();
+  const tree = await findTree(mirror, commit);
   if (!tree) throw new UserError(`Commit ${commit} is not in the mirror. Use \`/redo implement\` to build it again.`);
   return tree;
 }
@@ -24,102 +33,65 @@ export async function sameTree(mirror: Mirror, one: string, other: string): Prom
   return one === other || (await treeOf(mirror, one)) === (await treeOf(mirror, other));
 }
 
-/** A commit that the mirror lacks is in no history that it has. */
+/** The latest commit in both histories. There is none if the mirror lacks either commit. */
+export async function commonAncestor(mirror: Mirror, one: string, other: string): Promise<string | undefined> {
+  if (one === other) return one;
+  return (await mirror.query(["merge-base", ...[one, other].sort()], { accept: [1, 128] })).trim() || undefined;
+}
+
 export async function contains(mirror: Mirror, commit: string, ancestor: string): Promise<boolean> {
-  if (commit === ancestor) return true;
-  return (await mirror.fact(baseQuestion(commit, ancestor), { accept: [1, 128] })).trim() === ancestor;
+  return (await commonAncestor(mirror, commit, ancestor)) === ancestor;
 }
 
 export async function mergeBase(mirror: Mirror, one: string, other: string): Promise<string> {
-  const base = one === other ? one : (await mirror.fact(baseQuestion(one, other), { accept: [1] })).trim();
-  if (base) return base;
+  const found = await commonAncestor(mirror, one, other);
+  if (found) return found;
   throw new UserError(
-    `Commits ${one} and ${other} share no history, so the base branch must have been replaced. Open a new issue for this change.`,
+    `Commits ${one} and ${other} share no history. Rebase the issue's branch onto the base, or in a shallow clone run \`git fetch --unshallow\`.`,
   );
 }
 
-async function changes(
+/** What `git diff-tree` with these flags prints for the change that `head` has made since it left `base`. */
+export async function changes(
   mirror: Mirror,
-  base: string,
-  head: string,
-  format: readonly string[],
-  paths: readonly string[] = [],
+  { base, head }: { base: string; head: string },
+  flags: readonly string[],
+  { paths = [], raw }: { paths?: readonly string[]; raw?: boolean } = {},
 ): Promise<string> {
   const fork = await mergeBase(mirror, base, head);
-  return fork === head
-    ? ""
-    : mirror.fact(["diff-tree", "-r", ...format, fork, head, "--", ...paths.map((path) => `:(literal)${path}`)]);
+  if (fork === head) return "";
+  const pathspecs = paths.map((path) => `:(literal)${path}`);
+  return mirror.query(["diff-tree", "-r", ...flags, fork, head, "--", ...pathspecs], { raw });
 }
 
 export function diff(mirror: Mirror, base: string, head: string, { asText, paths }: DiffOptions = {}): Promise<string> {
-  return changes(mirror, base, head, ["--patch", "--find-renames", ...(asText ? ["--text"] : [])], paths);
+  return changes(mirror, { base, head }, ["--patch", "--find-renames", ...(asText ? ["--text"] : [])], { paths });
 }
 
 export async function changedFiles(mirror: Mirror, base: string, head: string): Promise<string[]> {
-  return splitNul(await changes(mirror, base, head, ["--name-only", "-z"]));
+  return splitNul(await changes(mirror, { base, head }, ["--name-only", "-z"]));
 }
 
-export async function unresolved(mirror: Mirror, base: string, head: string): Promise<string[]> {
-  const suspects = splitNul(await changes(mirror, base, head, ["--name-only", "-z", `-G${MARKER}`]));
-  if (suspects.length === 0) return [];
-  // The suspects include files from which the change removes a marker.
-  const { stdout } = await mirror.git(["grep", "-l", "-z", "-E", MARKER, head, "--", ...suspects], {
-    env: { GIT_LITERAL_PATHSPECS: "1" },
-    accept: [1],
-  });
-  return splitNul(stdout).map((match) => match.slice(`${head}:`.length));
+/** The values of that trailer in the commits of `tip` that are no older than `since`. */
+export async function trailers(mirror: Mirror, tip: string, key: string, since: number): Promise<string[]> {
+  const format = `--format=%(trailers:key=${key},valueonly)`;
+  const log = await mirror.query(["log", format, `--since=${new Date(since).toISOString()}`, tip, "--"]);
+  return log.split("\n").filter(Boolean);
 }
 
-interface Draft {
-  tree: string;
-  parents: readonly string[];
-  message: string;
-  identity: Identity;
+const SPECIAL = /^160000 |[\t/]\.gitattributes$|^[^\t]*\t\.(gitmodules|lfsconfig)$/;
+
+/** The entries that decide how a commit is checked out: its submodules, its attributes and git's two settings files. */
+export async function specialEntries(mirror: Mirror, commit: string): Promise<TreeEntry[]> {
+  const keep = (listing: string): string => joinNul(splitNul(listing).filter((line) => SPECIAL.test(line)));
+  return parseTree(await mirror.query(["ls-tree", "-r", "-z", commit], { raw: true }, keep));
 }
 
-/** Makes a commit, on no ref. Where it would add nothing to one of its parents, that parent is returned. */
-export async function commitTree(mirror: Mirror, draft: Draft): Promise<string> {
-  const parents = await independent(mirror, draft.parents);
-  const [only] = parents;
-  if (only && parents.length === 1 && (await treeOf(mirror, only)) === draft.tree) return only;
-  const commit = await mirror.id(["commit-tree", draft.tree, ...parents.flatMap((parent) => ["-p", parent])], {
-    input: `${draft.message.replaceAll("\0", "").trimEnd()}\n`,
-    env: identityEnvironment(draft.identity),
-  });
-  mirror.learn(treeQuestion(commit), draft.tree);
-  for (const parent of parents) mirror.learn(baseQuestion(commit, parent), parent);
-  return commit;
-}
-
-async function independent(mirror: Mirror, commits: readonly string[]): Promise<string[]> {
-  let kept = [...new Set(commits)];
-  for (const commit of new Set(commits)) {
-    for (const other of kept) {
-      if (other !== commit && (await contains(mirror, other, commit))) kept = kept.filter((id) => id !== commit);
-    }
-  }
-  return kept;
-}
-
-/** Where one side already contains the other, that side is the merge. */
-export async function merge(
-  mirror: Mirror,
-  ours: string,
-  theirs: string,
-  identity: () => Promise<Identity>,
-): Promise<{ commit: string; conflicts: string[] }> {
-  const fork = await mergeBase(mirror, ours, theirs);
-  if (fork === theirs) return { commit: ours, conflicts: [] };
-  if (fork === ours) return { commit: theirs, conflicts: [] };
-  const merged = await mirror.git(["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs], {
-    accept: [1],
-  });
-  const [tree, ...conflicts] = splitNul(merged.stdout);
-  // Some clashes of renamed folders name no file, and must not pass for a clean merge.
-  if (!tree || (merged.exitCode !== 0 && conflicts.length === 0)) {
-    throw new UserError(`git could not merge ${theirs} into ${ours}. Merge the base into the issue's branch by hand.`);
-  }
-  const message = `Merge ${theirs.slice(0, 12)} into ${ours.slice(0, 12)}`;
-  const commit = await commitTree(mirror, { tree, parents: [ours, theirs], message, identity: await identity() });
-  return { commit, conflicts };
+/** Reads the output of `ls-tree -z`. */
+export function parseTree(listing: string): TreeEntry[] {
+  return [...listing.matchAll(/(\d+) \w+ (\w+)\t([^\0]+)\0/g)].map(([, mode = "", id = "", path = ""]) => ({
+    mode,
+    id,
+    path,
+  }));
 }

@@ -1,44 +1,54 @@
 import { existsSync } from "node:fs";
-import { mkdir } from "node:fs/promises";
+import { mkdir, readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { LRUCache } from "lru-cache";
-import { ShellPool } from "../process/shell.ts";
-import { erase } from "../workspace/files.ts";
+import { UserError } from "../domain/errors.ts";
 import { type GitOptions, type GitResult, git } from "./git.ts";
 
-/** With no configuration but the mirror's own, no attribute in the repository can name a program to run. */
-const UNCONFIGURED = { GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1", GIT_ATTR_NOSYSTEM: "1" };
+/** With no configuration but the repository's own, no attribute can name a program to run. */
+export const UNCONFIGURED = { GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1", GIT_ATTR_NOSYSTEM: "1" };
 
-/** The bare repository that only the orchestrator writes. It is made again whenever it is found missing. */
+const SAVED = "refs/hydraflow";
+
+/** A bare repository that only the orchestrator writes. */
 export class Mirror {
   readonly path: string;
-  readonly shells = new ShellPool();
-  /** Answers about commits never change, and each one remembered is a git process saved. */
-  readonly #facts = new LRUCache<string, string>({
+  readonly #answers = new LRUCache<string, string>({
     max: 5000,
     maxSize: 8_000_000,
-    sizeCalculation: (fact) => fact.length + 1,
+    sizeCalculation: (answer) => answer.length + 1,
   });
-  #creating: Promise<void> | undefined;
 
   constructor(path: string) {
     this.path = path;
   }
 
-  async ready(): Promise<void> {
-    if (!this.#creating && !["HEAD", "objects", "refs"].every((name) => existsSync(join(this.path, name)))) {
-      this.#creating = this.#create().finally(() => {
-        this.#creating = undefined;
-      });
-    }
-    await this.#creating;
+  /** A mirror is made by the first fetch, and made again if it was deleted. */
+  get exists(): boolean {
+    return ["HEAD", "objects", "refs"].every((name) => existsSync(join(this.path, name)));
+  }
+
+  get isShallow(): boolean {
+    return existsSync(join(this.path, "shallow"));
+  }
+
+  /** `like` is the id of any object that it is to hold. */
+  async create(like: string): Promise<void> {
+    this.#answers.clear();
+    await mkdir(this.path, { recursive: true });
+    // A `git init` that was killed leaves files that would fail every later one.
+    const leftovers = ["config", "config.lock", "HEAD", "HEAD.lock"];
+    await Promise.all(leftovers.map((name) => rm(join(this.path, name), { force: true })));
+    await git(["init", "--quiet", "--bare", "--template=", objectFormatOf(like)], {
+      cwd: this.path,
+      env: UNCONFIGURED,
+    });
   }
 
   async git(args: readonly string[], options: GitOptions = {}): Promise<GitResult> {
-    await this.ready();
+    if (!this.exists) throw new UserError(`The mirror ${this.path} is missing. The next fetch makes it again.`);
     const config = { "core.attributesFile": "/dev/null", "core.quotePath": "false", ...options.config };
-    const env = { ...UNCONFIGURED, ...options.env };
-    return git(args, { ...options, gitDir: this.path, config, env, shells: this.shells });
+    return git(args, { ...options, gitDir: this.path, config, env: { ...UNCONFIGURED, ...options.env } });
   }
 
   /** For commands that print one object's id. */
@@ -46,34 +56,56 @@ export class Mirror {
     return (await this.git(args, options)).stdout.trim();
   }
 
-  /** What git prints for a question about objects named by id. It is remembered, unless git says no. */
-  async fact(args: readonly string[], options?: GitOptions): Promise<string> {
-    await this.ready();
+  /**
+   * Asks about objects named by id. They never change, so the answer is cached, unless git says no.
+   * `keep` cuts a long answer down to the part that is wanted.
+   */
+  async query(args: readonly string[], options?: GitOptions, keep?: (stdout: string) => string): Promise<string> {
     const key = [...args, options?.input].join("\0");
-    const known = this.#facts.get(key);
+    const known = this.#answers.get(key);
     if (known !== undefined) return known;
     const { stdout, exitCode } = await this.git(args, options);
-    if (exitCode === 0) this.#facts.set(key, stdout);
-    return stdout;
+    const answer = keep ? keep(stdout) : stdout;
+    if (exitCode === 0) this.#answers.set(key, answer);
+    return answer;
   }
 
-  /** Records the answer that `fact` would get from git. */
-  learn(args: readonly string[], answer: string): void {
-    this.#facts.set([...args, undefined].join("\0"), answer);
+  /** The id that each ref under these prefixes holds, by the ref's full name. */
+  async refs(...prefixes: readonly string[]): Promise<Map<string, string>> {
+    const { stdout } = await this.git(["for-each-ref", "--format=%(refname) %(objectname)", ...prefixes], {
+      raw: true,
+    });
+    return new Map([...stdout.matchAll(/^([^ ]+) (\w+)$/gm)].map(([, name = "", id = ""]) => [name, id]));
   }
 
-  /** What `learn` was told, if that is still remembered. */
-  recall(args: readonly string[]): string | undefined {
-    return this.#facts.get([...args, undefined].join("\0"));
+  /** Each of an issue's commits has a ref of its own, so that no later one can make it unreachable. */
+  async save(issue: number, commit: string): Promise<void> {
+    await this.git(["update-ref", `${savedRefs(issue)}/${commit}`, commit]);
   }
 
-  async #create(): Promise<void> {
-    this.#facts.clear();
-    await mkdir(this.path, { recursive: true });
-    // A `git init` that was killed leaves a lock that would fail every later one.
-    await Promise.all(["config.lock", "HEAD.lock"].map((name) => erase(join(this.path, name))));
-    // Refs are read and written as plain files.
-    const env = { ...UNCONFIGURED, GIT_DEFAULT_REF_FORMAT: "files", GIT_DEFAULT_HASH: "sha1" };
-    await git(["init", "--quiet", "--bare", "--template="], { cwd: this.path, env });
+  async issuesWithSavedCommits(): Promise<number[]> {
+    const names = this.exists ? (await this.refs(SAVED)).keys() : [];
+    return [...new Set([...names].map((name) => Number(name.split("/")[2])))].filter(Number.isInteger);
   }
+
+  async dropSavedCommits(issue: number): Promise<void> {
+    const names = [...(await this.refs(savedRefs(issue))).keys()];
+    await this.git(["update-ref", "--stdin"], { input: names.map((name) => `delete ${name}\n`).join("") });
+  }
+
+  /** For after a crash: git never takes over another git's lock. */
+  async removeLocks(): Promise<void> {
+    const inRefs = (await readdir(join(this.path, "refs"), { recursive: true })).map((name) => join("refs", name));
+    const locks = [...inRefs, ...(await readdir(this.path))].filter((name) => name.endsWith(".lock"));
+    await Promise.all(locks.map((name) => rm(join(this.path, name), { force: true })));
+  }
+}
+
+export function savedRefs(issue: number): string {
+  return `${SAVED}/${issue}`;
+}
+
+/** The flag for `git init` that makes a repository for ids like this one. */
+export function objectFormatOf(id: string): string {
+  return `--object-format=${id.length === 64 ? "sha256" : "sha1"}`;
 }

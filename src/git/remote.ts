@@ -1,19 +1,16 @@
-import { existsSync } from "node:fs";
-import { readdir } from "node:fs/promises";
-import { isAbsolute, join } from "node:path";
+import { isAbsolute } from "node:path";
 import { messageOf, UserError } from "../domain/errors.ts";
 import { inTurn } from "../domain/in-turn.ts";
 import { branchOf } from "../domain/stages.ts";
-import type { Heads } from "../ports/workspace.ts";
-import { isAt, peekRef } from "../process/refs.ts";
-import { erase, writeAtomically } from "../workspace/files.ts";
-import { type GitResult, git, gitLine, QUIET_GIT } from "./git.ts";
-import type { Mirror } from "./mirror.ts";
-
-/** Asked afresh for each fetch and push, since a token can expire during a run. */
-export type RemoteAddress = () => Promise<{ url: string; env?: Record<string, string> }>;
+import type { Heads, SharedDrafts } from "../ports/workspace.ts";
+import { type GitOptions, git, QUIET_GIT } from "./git.ts";
+import { pushLfsFiles } from "./lfs.ts";
+import { savedRefs } from "./mirror.ts";
+import { followPartialClone } from "./partial-clone.ts";
+import { fetchInto, type Source, transfer } from "./source.ts";
 
 const FETCHED = "refs/remotes/forge";
+const TAGS = "refs/tags";
 
 /** git does not hand its `-c` settings on to the receiving end of a local push. */
 const LOCAL_RECEIVER = [
@@ -23,125 +20,125 @@ const LOCAL_RECEIVER = [
   "receive-pack",
 ].join(" ");
 
-export const TRANSFER = {
-  "http.lowSpeedLimit": "1",
-  "http.lowSpeedTime": "120",
-  // A lock that is held for longer than this was left by a crash.
-  "core.filesRefLockTimeout": "500",
-};
-
-/** Moves commits between the mirror and the forge, with the user's own settings for proxies and certificates. */
+/** Moves commits between the mirror and the forge. */
 export class Remote {
-  readonly #mirror: Mirror;
-  readonly #address: RemoteAddress;
+  readonly #source: Source;
   readonly #base: string;
+  readonly #signal: AbortSignal | undefined;
   readonly #inTurn = inTurn();
   #next: Promise<void> | undefined;
-  #localGitDir: string | undefined;
+  #fetched: ReadonlyMap<string, string> = new Map();
+  #prepared = false;
 
-  constructor(mirror: Mirror, address: RemoteAddress, base: string) {
-    this.#mirror = mirror;
-    this.#address = address;
+  constructor(source: Source, base: string, signal: AbortSignal | undefined) {
+    this.#source = source;
     this.#base = base;
+    this.#signal = signal;
   }
 
-  async fetch(issue: number): Promise<Heads> {
-    const heads = await this.#peek(issue);
-    if (!heads) return this.#fetchShared(issue);
-    if (this.#isTracked(issue, heads) || (await this.#inTurn(() => this.#track(issue, heads)))) return heads;
-    return this.#fetchShared(issue);
-  }
-
-  async push(issue: number, commit: string, expected: string | undefined): Promise<boolean> {
-    const ref = `refs/heads/${branchOf(issue)}`;
-    const flags = ["--porcelain", "--no-follow-tags", `--force-with-lease=${ref}:${expected ?? ""}`];
-    const { stdout, stderr, exitCode } = await this.#transfer("push", flags, [`${commit}:${ref}`], [1]);
-    if (stdout.includes("[rejected] (stale info)")) return false;
-    if (exitCode !== 0)
-      throw new UserError(`The push of ${branchOf(issue)} was refused:\n${`${stdout}${stderr}`.trim()}`);
-    if (this.#localGitDir) await this.#inTurn(async () => this.#note(branchOf(issue), commit));
-    return true;
-  }
-
-  /** Where the branches are, if the forge is a folder on this machine whose refs can be read without git. */
-  async #peek(issue: number): Promise<Heads | undefined> {
-    const [{ url }] = await Promise.all([this.#address(), this.#mirror.ready()]);
-    if (!isAbsolute(url) || !existsSync(join(url, ".git"))) return undefined;
-    this.#localGitDir ??= await gitLine(["rev-parse", "--path-format=absolute", "--git-common-dir"], { cwd: url });
-    const base = peekRef(this.#localGitDir, `refs/heads/${this.#base}`);
-    const branch = peekRef(this.#localGitDir, `refs/heads/${branchOf(issue)}`);
-    if (base.kind !== "commit" || branch.kind === "unknown") return undefined;
-    return { base: base.commit, branch: branch.kind === "commit" ? branch.commit : undefined };
-  }
-
-  #isTracked(issue: number, { base, branch }: Heads): boolean {
-    const at = (name: string, commit: string): boolean => isAt(this.#mirror.path, `${FETCHED}/${name}`, commit);
-    return at("base", base) && (branch === undefined || at(branchOf(issue), branch));
-  }
-
-  /** Stands in for a fetch where the mirror has every object already, as after a merge of our own. */
-  async #track(issue: number, heads: Heads): Promise<boolean> {
-    if (this.#isTracked(issue, heads)) return true;
-    const { base, branch } = heads;
-    const known = this.#fetched("base");
-    if (!known) return false;
-    // To have the commit is not enough: a fetch that was cut short may have left it without its files.
-    const walk = ["rev-list", "--quiet", "--objects", base, branch ?? base, `^${known}`, "--"];
-    if ((await this.#mirror.git(walk, { accept: [128] })).exitCode !== 0) return false;
-    if (base !== known) this.#note("base", base);
-    if (branch) this.#note(branchOf(issue), branch);
-    return true;
-  }
-
-  /** Moves a ref as a fetch would have. */
-  #note(name: string, commit: string): void {
-    writeAtomically(join(this.#mirror.path, FETCHED, name), `${commit}\n`);
+  /** By full name, as of the last fetch. */
+  get tags(): ReadonlyMap<string, string> {
+    return new Map([...this.#fetched].filter(([name]) => name.startsWith(`${TAGS}/`)));
   }
 
   /** One fetch runs at a time. Those who ask meanwhile share the next, so nobody gets news older than their question. */
-  async #fetchShared(issue: number): Promise<Heads> {
+  async fetch(issue: number): Promise<Heads> {
     this.#next ??= this.#inTurn(() => {
       this.#next = undefined;
       return this.#fetchAll();
     });
     await this.#next;
-    const [base, branch] = [this.#fetched("base"), this.#fetched(branchOf(issue))];
-    if (!base) throw new UserError(`The branch "${this.#base}" could not be fetched. Check base_branch.`);
-    return { base, branch };
+    const base = this.#fetched.get(`${FETCHED}/base`);
+    if (!base) throw this.#noBase();
+    return { base, branch: this.#fetched.get(`${FETCHED}/${branchOf(issue)}`) };
+  }
+
+  async push(issue: number, commit: string, expected: string | undefined): Promise<boolean> {
+    const ref = `refs/heads/${branchOf(issue)}`;
+    const flags = ["--porcelain", `--force-with-lease=${ref}:${expected ?? ""}`];
+    await this.#pushLfsFiles(commit, this.#signal);
+    const { stdout, stderr, exitCode } = await this.#push(flags, `${commit}:${ref}`, {
+      accept: [1],
+      signal: this.#signal,
+    });
+    if (stdout.includes("[rejected] (stale info)")) return false;
+    if (exitCode === 0) return true;
+    throw new UserError(`The push of ${branchOf(issue)} was refused:\n${`${stdout}${stderr}`.trim()}`);
+  }
+
+  /**
+   * On refs outside `refs/heads`, which a forge shows nobody and starts no workflow for. The mirror uses the same names.
+   * A process that is stopping still shares its work, so that takes no signal.
+   */
+  get drafts(): SharedDrafts {
+    const { mirror, address } = this.#source;
+    return {
+      patches: async (base, commit) => {
+        const format = ["--format=", "--diff-merges=first-parent", "--patch", "--text", "--find-renames"];
+        return (await mirror.git(["log", ...format, `${base}..${commit}`, "--"])).stdout;
+      },
+      share: async (issue, commit) => {
+        await this.#pushLfsFiles(commit);
+        await this.#push(["--quiet"], `${commit}:${savedRefs(issue)}/${commit}`);
+      },
+      obtain: (issue) =>
+        this.#inTurn(async () => {
+          const { url, env } = await address();
+          await this.#prepare(url, env);
+          await fetchInto(mirror, url, [`+${savedRefs(issue)}/*:${savedRefs(issue)}/*`], { env, signal: this.#signal });
+        }),
+      // Pruning against a pattern that matches nothing here deletes all that it matches there.
+      drop: async (issue) => void (await this.#push(["--quiet", "--prune"], `refs/none/*:${savedRefs(issue)}/*`)),
+    };
+  }
+
+  async #pushLfsFiles(commit: string, signal?: AbortSignal): Promise<void> {
+    const { mirror } = this.#source;
+    const known = this.#fetched.size > 0 ? this.#fetched : await mirror.refs(FETCHED);
+    await pushLfsFiles(this.#source, { commit, base: known.get(`${FETCHED}/base`) ?? commit }, signal);
+  }
+
+  async #push(flags: readonly string[], refspec: string, options?: GitOptions): ReturnType<typeof transfer> {
+    const { url, env } = await this.#source.address();
+    const receiver = isAbsolute(url) || url.startsWith("file://") ? [`--receive-pack=${LOCAL_RECEIVER}`] : [];
+    const args = ["push", ...flags, ...receiver, "--no-follow-tags", "--no-recurse-submodules", "--", url, refspec];
+    return transfer(this.#source.mirror, args, { ...options, env });
   }
 
   async #fetchAll(): Promise<void> {
-    const flags = ["--quiet", "--prune", "--no-tags", "--no-write-fetch-head", "--no-auto-maintenance"];
+    const { mirror, address } = this.#source;
+    const { url, env } = await address();
     // A pattern, unlike a name, may match nothing.
     const branches = branchOf(0).replace(/0$/, "*");
-    const refspecs = [`+refs/heads/${this.#base}:${FETCHED}/base`, `+refs/heads/${branches}:${FETCHED}/${branches}`];
-    try {
-      await this.#transfer("fetch", flags, refspecs);
-    } catch (error) {
-      if (!messageOf(error).includes(".lock")) throw error;
-      await this.#removeLocks();
-      await this.#transfer("fetch", flags, refspecs);
+    const refspecs = [
+      `+refs/heads/${this.#base}:${FETCHED}/base`,
+      `+refs/heads/${branches}:${FETCHED}/${branches}`,
+      `+${TAGS}/*:${TAGS}/*`,
+    ];
+    await this.#prepare(url, env);
+    await fetchInto(mirror, this.#source.promisor ?? url, refspecs, { env, signal: this.#signal }, ["--prune"]).catch(
+      (error: unknown) => {
+        throw messageOf(error).includes("couldn't find remote ref") ? this.#noBase() : error;
+      },
+    );
+    this.#fetched = await mirror.refs(FETCHED, TAGS);
+  }
+
+  /** Makes the mirror if it is missing. One that holds nothing yet may have the wrong object format. */
+  async #prepare(url: string, env: GitOptions["env"]): Promise<void> {
+    const { mirror, checkout } = this.#source;
+    if (this.#prepared && mirror.exists) return;
+    if (!mirror.exists || (await mirror.refs()).size === 0) {
+      const args = ["ls-remote", "--", url, `refs/heads/${this.#base}`];
+      const [id] = /^\w+/.exec((await git(args, { cwd: "/", env, signal: this.#signal })).stdout) ?? [];
+      if (!id) throw this.#noBase();
+      await mirror.create(id);
     }
+    this.#source.promisor = checkout && (await followPartialClone(mirror, checkout));
+    this.#prepared = true;
   }
 
-  async #transfer(verb: "fetch" | "push", flags: string[], refspecs: string[], accept?: number[]): Promise<GitResult> {
-    const [{ url, env }] = await Promise.all([this.#address(), this.#mirror.ready()]);
-    const local = isAbsolute(url) || url.startsWith("file://");
-    const receiver = verb === "push" && local ? [`--receive-pack=${LOCAL_RECEIVER}`] : [];
-    const args = [verb, ...flags, ...receiver, "--no-recurse-submodules", "--", url, ...refspecs];
-    const shells = local ? this.#mirror.shells : undefined;
-    return git(args, { gitDir: this.#mirror.path, config: TRANSFER, env, accept, shells });
-  }
-
-  async #removeLocks(): Promise<void> {
-    const folder = join(this.#mirror.path, FETCHED);
-    const names = existsSync(folder) ? await readdir(folder, { recursive: true }) : [];
-    const locks = names.filter((name) => name.endsWith(".lock")).map((name) => join(folder, name));
-    await Promise.all([...locks, join(this.#mirror.path, "packed-refs.lock")].map(erase));
-  }
-
-  #fetched(name: string): string | undefined {
-    const found = peekRef(this.#mirror.path, `${FETCHED}/${name}`);
-    return found.kind === "commit" ? found.commit : undefined;
+  #noBase(): UserError {
+    return new UserError(`There is no branch "${this.#base}" to fetch. Restore it, or set base_branch to another.`);
   }
 }

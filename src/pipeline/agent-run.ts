@@ -5,6 +5,7 @@ import { redactAll } from "../domain/secrets.ts";
 import { agentSettingsFor } from "../domain/settings.ts";
 import { priced } from "../domain/spending.ts";
 import type { IssueState } from "../domain/state.ts";
+import type { Saved } from "../ports/workspace.ts";
 import { shareDraft } from "./drafts.ts";
 import { GuidanceRelay } from "./guidance-relay.ts";
 import { Halt } from "./halt.ts";
@@ -22,8 +23,8 @@ export interface RunSpec<R extends Role> {
   prepare?(): Promise<void>;
   /** What is wrong with an answer that fits the schema, if anything. */
   reject?(answer: Answer<R>): string | undefined;
-  /** Makes the run writable: commits its edits, however it ended, before its result is journalled. */
-  save?(answer: Answer<R> | undefined): Promise<string>;
+  /** Makes the run writable: commits its edits, however it ended, before its result is journalled. A refusal fails it. */
+  save?(answer: Answer<R> | undefined): Promise<Saved>;
 }
 
 /** How the run with this key ended, if it has in this pass. */
@@ -41,7 +42,7 @@ export async function startRun<R extends Role>(step: Step, spec: RunSpec<R>): Pr
   await clearToRun(step, agent.provider);
 
   const { base } = await step.heads();
-  await (spec.prepare ? spec.prepare() : step.workspace.checkout(base));
+  await (spec.prepare ? spec.prepare() : step.checkout(base));
   const guidance = await pipeline.repository.guidance(base);
   const { state } = step;
   const prompt = await spec.prompt({ number: step.number, state, settings: step.settings, guidance });
@@ -111,8 +112,9 @@ async function conclude<R extends Role>(
   const failed = (reason: string): RunResult => ({ kind: "failed", reason });
   const parsed = result.kind === "answer" ? judge(spec, redactAll(result.answer, secrets)) : undefined;
   try {
-    const commit = await spec.save?.(parsed?.ok ? parsed.answer : undefined);
+    const { commit, refusal } = (await spec.save?.(parsed?.ok ? parsed.answer : undefined)) ?? {};
     if (!parsed) return { result, commit };
+    if (refusal !== undefined) return { result: failed(refusal), commit };
     return {
       result: parsed.ok
         ? { kind: "answer", answer: parsed.answer }

@@ -5,6 +5,7 @@ import { Halt } from "./halt.ts";
 import type { Journal } from "./journal.ts";
 import type { Pipeline } from "./pipeline.ts";
 import { plan } from "./plan/plan.ts";
+import { findEarlierMerge } from "./stages/earlier-merge.ts";
 import { implement } from "./stages/implement.ts";
 import { merge } from "./stages/merge.ts";
 import { review } from "./stages/review.ts";
@@ -33,14 +34,22 @@ export async function runStep(
   const step = new Step(pipeline, journal, sync, job.signal);
   const stopLooking = lookOnEachWake(step, job);
   try {
+    const merged = await findEarlierMerge(step);
+    if (merged) return { step, outcome: merged };
     if (lane !== "triage") await requireVouching(step);
     return { step, outcome: await LANES[lane](step) };
   } catch (error) {
     if (error instanceof Halt) return { step, outcome: error.outcome };
+    // Git was ended because the step was stopped, which is no fault to report.
+    if (step.signal.aborted && isAbort(error, step.signal)) return { step, outcome: { kind: "again" } };
     throw error;
   } finally {
     await stopLooking();
   }
+}
+
+function isAbort(error: unknown, signal: AbortSignal): boolean {
+  return error === signal.reason || (error instanceof Error && error.name === "AbortError");
 }
 
 /** Lets people reach a step under way. A look that outlived its job would write to the forge beside the next job. */

@@ -55,6 +55,17 @@ export class Step {
     return this.#heads;
   }
 
+  /** For after a long run, in which either may have moved. */
+  fetchAgain(): Promise<Heads> {
+    this.#heads = undefined;
+    return this.heads();
+  }
+
+  /** Makes the workspace's files those of the commit. */
+  async checkout(commit: string): Promise<void> {
+    await this.workspace.checkout({ commit, base: (await this.heads()).base }, this.signal);
+  }
+
   /** The answer of a run that the stage cannot do without. If the run fails, so does the attempt. */
   async run<R extends Role>(spec: RunSpec<R>): Promise<Answer<R>> {
     const earlier = findRun(this.state, spec);

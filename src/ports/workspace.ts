@@ -4,6 +4,26 @@ export interface CommandResult {
   output: string;
 }
 
+export type CheckCommand = "setup_command" | "check_command";
+
+/** A commit, and the base whose attributes, submodule addresses and LFS server count for it. */
+export interface Revision {
+  commit: string;
+  base: string;
+}
+
+export interface Merge {
+  commit: string;
+  /** As git reports them. Text files among them hold conflict markers; binary and deleted ones hold none. */
+  conflicts: readonly string[];
+}
+
+export interface Saved {
+  commit: string;
+  /** What could not be committed, and what to do about it. Those files stay in the workspace. */
+  refusal?: string;
+}
+
 export interface DiffOptions {
   asText?: boolean;
   paths?: readonly string[];
@@ -27,23 +47,33 @@ export interface SharedDrafts {
 
 /** The repository's history, in a mirror that only the orchestrator writes. Commits are named by their full id. */
 export interface Repository {
-  /** Fetches the base and the issue's branch. */
+  /** Fetches the base, the issue's branch and the tags. */
   fetch(issue: number): Promise<Heads>;
-  /** Throws where a workspace of this commit would be incomplete. */
-  assertSupported(commit: string): Promise<void>;
+  /** Fetches the base with its submodules and LFS files, and tries the signing key. Throws where work would fail. */
+  assertUsable(): Promise<void>;
   /** Whether the mirror has this commit. */
   has(commit: string): Promise<boolean>;
   /** Whether `ancestor` is `commit` or in its history. */
   contains(commit: string, ancestor: string): Promise<boolean>;
+  /** Throws where the two share no history. */
   mergeBase(one: string, other: string): Promise<string>;
+  commonAncestor(one: string, other: string): Promise<string | undefined>;
   /** What `head` changes since it left `base`, as a patch. `asText` spells out binary files too. */
   diff(base: string, head: string, options?: DiffOptions): Promise<string>;
   /** The paths in that patch; a rename gives both. */
   changedFiles(base: string, head: string): Promise<readonly string[]>;
-  /** A merge commit on no branch, or the side that holds the other. Files that conflict are listed, and hold conflict markers. */
-  merge(ours: string, theirs: string): Promise<{ commit: string; conflicts: readonly string[] }>;
-  /** Those of the changed files that still hold markers written by `merge`. */
-  unresolved(base: string, head: string): Promise<readonly string[]>;
+  /** Those that it adds or edits to which `attributesOf` gives a clean filter other than LFS. */
+  filteredFiles(base: string, head: string, attributesOf: string): Promise<readonly string[]>;
+  /** A commit on no branch with the tree that merging `head` into `base` gives, or the side that holds the other. */
+  merge(head: string, base: string): Promise<Merge>;
+  /** Whether that tree would differ without the base's attributes, such as `merge=union`. */
+  dependsOnAttributes(head: string, base: string): Promise<boolean>;
+  /** As `git rebase --onto`, saved for the issue. Commits that cannot be copied one by one become one, with `message`. */
+  replay(issue: number, range: { head: string; from: string; onto: string }, message: string): Promise<Merge>;
+  /** The values of that trailer in the history of `tip`, back to the time `since`. */
+  trailers(tip: string, key: string, since: number): Promise<readonly string[]>;
+  /** The `Signed-off-by` line, where the settings ask for one. Commits made here get it by themselves. */
+  signOff(): Promise<readonly string[]>;
   sameTree(one: string, other: string): Promise<boolean>;
   /** The repository's own instructions for agents at that commit: AGENTS.md and CLAUDE.md. */
   guidance(commit: string): Promise<readonly { path: string; text: string }[]>;
@@ -57,19 +87,25 @@ export interface Repository {
 /** One issue's files. It is made when first needed, and made again if it was deleted or damaged. */
 export interface Workspace {
   readonly directory: string;
-  /** Makes the files those of `commit`. Ignored files, and what `setup_command` made, stay; all else goes. */
-  checkout(commit: string): Promise<void>;
+  /** Makes the files those of the commit. Ignored and refused files, and what `setup_command` made, stay; all else goes. */
+  checkout(revision: Revision, signal?: AbortSignal): Promise<void>;
   /**
    * Saves the files as a commit in the mirror, on a ref that keeps it. A parent in another's history is dropped, and
    * where one parent is left and has the same files, that parent is returned.
    */
-  commit(message: string, parents: readonly string[]): Promise<string>;
+  commit(message: string, parents: readonly string[]): Promise<Saved>;
   /** Saves what was edited since the last `checkout`, on top of it. Undefined if nothing was, or there is no workspace. */
   salvage(): Promise<string | undefined>;
-  /** Runs `setup_command`, unless it is unset or has already passed in this workspace for this commit. */
-  setup(commit: string, signal: AbortSignal): Promise<CommandResult>;
-  /** Runs `check_command` on the files as they are. */
-  check(signal: AbortSignal): Promise<CommandResult>;
+  /** The files here that git ignores, other than those that were copied in or that `setup_command` made. */
+  ignoredFiles(): Promise<readonly string[]>;
+  /** Runs `setup_command` here, unless it has passed and only the implementer has changed the files since. */
+  setup(signal: AbortSignal): Promise<CommandResult>;
+  /** Runs `setup_command` and then `check_command`, not here but in a fresh clone. Gives the result of the last to run. */
+  check(
+    revision: Revision,
+    signal: AbortSignal,
+    onStart: (command: CheckCommand) => Promise<void>,
+  ): Promise<CommandResult & { command: CheckCommand }>;
   /** Runs `teardown_command` and deletes the files. Commits stay in the mirror. */
   remove(): Promise<void>;
 }

@@ -6,6 +6,7 @@ import type { Confined, Confinement, Sandbox } from "./sandbox.ts";
 import {
   type Access,
   accessAt,
+  cacheOf,
   cacheVariables,
   type Policy,
   policyFor,
@@ -22,11 +23,12 @@ export const ISOLATION: readonly string[] = [
 export function createBubblewrap(program: string, site: Site): Sandbox {
   async function confine(confinement: Confinement): Promise<Confined> {
     const { argv, env, directory, login } = confinement;
-    await mkdir(site.cache, { recursive: true });
+    const cache = cacheOf(site, confinement);
+    await mkdir(cache, { recursive: true });
     const restoreLogin = login && prepareLogin(login);
     return {
       argv: [program, ...ISOLATION, ...mountsFor(policyFor(site, confinement)), "--chdir", directory, "--", ...argv],
-      env: { ...env, ...cacheVariables(site), TMPDIR: "/tmp" },
+      env: { ...env, ...cacheVariables(cache), TMPDIR: "/tmp" },
       release: async () => restoreLogin?.(),
     };
   }

@@ -19,7 +19,8 @@ export function buildEnvironment(
 ): Record<string, string> {
   const names = new Set([...BASIC_NAMES, ...allow.names]);
   const prefixes = ["LC_", ...(allow.prefixes ?? [])];
-  const built: Record<string, string> = {};
+  // Nobody is there to press a key, and this is how test tools are told so.
+  const built: Record<string, string> = { CI: "true" };
   for (const [name, value] of Object.entries(source)) {
     if (value === undefined || name.startsWith("HYDRAFLOW_")) continue;
     if (names.has(name) || prefixes.some((prefix) => name.startsWith(prefix))) built[name] = value;

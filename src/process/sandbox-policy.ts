@@ -11,8 +11,8 @@ export interface Site {
   home: string;
   checkout: string;
   state: string;
-  /** The mirror's objects, which the workspace's `.git` borrows. */
-  objects: string;
+  /** The mirror's folders of objects, which the workspace's `.git` borrows. */
+  objects: readonly string[];
   cache: string;
   /** What no setting can let back in. */
   sealed: readonly string[];
@@ -101,8 +101,8 @@ export function policyFor(site: Site, confinement: Confinement): Policy {
   };
   set("read", (login?.readOnly ?? []).filter(isOpenable).filter(isSetting));
   set("hidden", sealed);
-  set("read", [site.objects, ...readable]);
-  set("write", [site.cache]);
+  set("read", [...site.objects, ...readable]);
+  set("write", [cacheOf(site, confinement)]);
   set(writable ? "write" : "read", [directory]);
 
   const ordered = [...rules].map(([path, access]): Rule => ({ path, access }));
@@ -114,8 +114,12 @@ export function accessAt(rules: readonly Rule[], path: string): Access {
   return rules.findLast((rule) => isWithin(path, rule.path))?.access ?? "read";
 }
 
+export function cacheOf({ cache }: Site, { inCheck }: Confinement): string {
+  return inCheck ? `${cache}-for-checks` : cache;
+}
+
 /** Variables that send package managers to the project's own cache. pip, uv, Go's builds and Yarn follow the first. */
-export function cacheVariables({ cache }: Site): Record<string, string> {
+export function cacheVariables(cache: string): Record<string, string> {
   return {
     XDG_CACHE_HOME: cache,
     npm_config_cache: join(cache, "npm"),

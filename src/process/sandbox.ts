@@ -13,6 +13,8 @@ export interface Confinement {
   /** The workspace. */
   directory: string;
   writable: boolean;
+  /** A check has a cache of its own, so that nothing an agent left in the other can sway it. */
+  inCheck?: boolean;
   /** Absent for the repository's commands, which get no login. */
   login?: Login;
   /** Further files that we have written for it to read. */

@@ -1,36 +1,38 @@
-import type { Settings } from "../domain/settings.ts";
-import type { CommandResult } from "../ports/workspace.ts";
-import { buildEnvironment, type Environment } from "../process/environment.ts";
+import type { CheckCommand, CommandResult } from "../ports/workspace.ts";
+import { buildEnvironment } from "../process/environment.ts";
 import { withoutForgeToken } from "../process/forge-token.ts";
 import { describeEnding, runProcess } from "../process/run.ts";
-import type { Sandbox } from "../process/sandbox.ts";
+import type { WorkspaceContext } from "./context.ts";
 
 const KEPT_CHARACTERS = 16_000;
 
+export type CommandName = CheckCommand | "teardown_command";
+
 interface CommandRequest {
-  name: "setup_command" | "check_command" | "teardown_command";
+  name: CommandName;
   issue: number;
   directory: string;
-  settings: Settings;
-  env: Environment;
-  sandbox: Sandbox;
+  inCheck: boolean;
   signal: AbortSignal;
 }
 
 /** Runs one of the repository's commands. One that is unset passes. */
-export async function runCommand(request: CommandRequest): Promise<CommandResult> {
-  const { name, settings, directory } = request;
+export async function runCommand(context: WorkspaceContext, request: CommandRequest): Promise<CommandResult> {
+  const { settings } = context;
+  const { name, directory } = request;
   const command = settings[name];
   if (command === undefined) return { passed: true, output: "" };
   let output = "";
-  const { argv, env, release } = await request.sandbox.confine({
+  const { argv, env, release } = await (await context.sandbox()).confine({
     argv: ["sh", "-c", command],
     env: {
-      ...buildEnvironment(withoutForgeToken(request.env, settings), { names: settings.workspace.env }),
+      ...buildEnvironment(withoutForgeToken(context.env, settings), { names: settings.workspace.env }),
       ISSUE_NUMBER: String(request.issue),
+      BASE_BRANCH: context.baseBranch,
     },
     directory,
     writable: true,
+    inCheck: request.inCheck,
   });
   const ending = await runProcess({
     argv,

@@ -1,68 +1,70 @@
+import { execFile } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import { lstatSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { rm } from "node:fs/promises";
-import { dirname, join } from "node:path";
-import { UserError } from "../domain/errors.ts";
-import type { ShellPool } from "../process/shell.ts";
+import { lstatSync, type Stats } from "node:fs";
+import { rename, rm } from "node:fs/promises";
+import { dirname } from "node:path";
+import { promisify } from "node:util";
+import { messageOf } from "../domain/errors.ts";
 
-/**
- * A crash leaves the old file or the new one. The draft's leading dot keeps git from taking it for a ref.
- * It is synchronous since, for a small file, a trip through the thread pool costs more than the call.
- */
-export function writeAtomically(file: string, text: string): void {
-  const draft = join(dirname(file), `.${randomUUID()}`);
-  mkdirSync(dirname(file), { recursive: true });
-  writeFileSync(draft, text);
-  renameSync(draft, file);
+const run = promisify(execFile);
+
+/** Where a raw path is, inside a folder. */
+export function onDisk(directory: string, path: string): Buffer {
+  return Buffer.concat([Buffer.from(`${directory}/`), Buffer.from(path, "latin1")]);
 }
 
-/** Makes the folder hold these files and nothing else, writing only those that differ. No link is followed or kept. */
-export function writeFolder(folder: string, files: ReadonlyMap<string, Buffer>): void {
-  const missing = new Map([...files].map(([path, content]) => [join(folder, path), content]));
-  const prune = (path: string): void => {
-    const found = lstatSync(path, { throwIfNoEntry: false });
-    const content = missing.get(path);
-    if (found?.isDirectory() && [...missing.keys()].some((file) => file.startsWith(`${path}/`))) {
-      for (const name of readdirSync(path)) prune(join(path, name));
-    } else if (found?.isFile() && found.nlink === 1 && found.size === content?.length && holds(path, content)) {
-      missing.delete(path);
-    } else {
-      rmSync(path, { recursive: true, force: true });
-    }
-  };
-  prune(folder);
-  for (const [path, content] of missing) {
-    mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(path, content);
-  }
-}
-
-function holds(file: string, content: Buffer): boolean {
+/** What is at a raw path, if anything. A symbolic link there is not followed. */
+export function entryAt(directory: string, path: string): Stats | undefined {
   try {
-    return readFileSync(file).equals(content);
-  } catch {
-    return false; // It has been made unreadable.
+    return lstatSync(onDisk(directory, path));
+  } catch (error) {
+    if (isDenied(error)) throw error;
+    return undefined;
   }
+}
+
+/** Nearest first. */
+export function parentsOf(path: string): string[] {
+  const parent = dirname(path);
+  return parent === "." ? [] : [parent, ...parentsOf(parent)];
+}
+
+/** Whether a raw path is reached through real folders only, and so through no link that could lead elsewhere. */
+export function staysInside(directory: string, path: string): boolean {
+  return parentsOf(path).every((parent) => entryAt(directory, parent)?.isDirectory() ?? true);
 }
 
 /** Deletes a file or folder, if it is there. A symbolic link is not followed. */
-export function erase(path: string): Promise<void> {
+export function erase(path: string | Buffer): Promise<void> {
   return rm(path, { recursive: true, force: true });
 }
 
 /** As `erase`, for a folder that may hold a whole project: Node would spend seconds of the main thread on that. */
-export async function eraseFolder(shells: ShellPool, folder: string): Promise<void> {
-  const env = { PATH: process.env.PATH };
-  const { exitCode, stderr } = await shells.run({ argv: ["rm", "-rf", "--", folder], cwd: "/", env });
-  if (exitCode !== 0) throw new UserError(`${folder} could not be deleted: ${stderr.split("\n")[0]}`);
+export async function eraseFolder(folder: string): Promise<void> {
+  try {
+    await withAccess(folder, () => run("rm", ["-rf", "--", folder], { env: plainEnvironment() }));
+  } catch {
+    // A container may have left files of another user's. They must not keep the folder from being made again.
+    await rename(folder, `${folder}-undeletable-${randomUUID()}`);
+  }
 }
 
-/** The items of git's `-z` output. */
-export function splitNul(output: string): string[] {
-  return output.split("\0").slice(0, -1);
+/** Tools leave read-only folders, as Go does with its modules. If one is in the way, the work gets a second try. */
+export async function withAccess<T>(folder: string, work: () => Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } catch (error) {
+    if (!isDenied(error)) throw error;
+    // What this cannot unlock, the second try names.
+    await run("chmod", ["-R", "u+rwX", folder], { env: plainEnvironment() }).catch(() => {});
+    return work();
+  }
 }
 
-/** Items as git's `-z` input. */
-export function joinNul(items: readonly string[]): string {
-  return items.map((item) => `${item}\0`).join("");
+export function isDenied(error: unknown): boolean {
+  return /permission denied/i.test(messageOf(error));
+}
+
+function plainEnvironment(): NodeJS.ProcessEnv {
+  return { PATH: process.env.PATH, LC_ALL: "C" };
 }

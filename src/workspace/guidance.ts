@@ -5,17 +5,17 @@ const MAX_CHARACTERS = 32_000;
 
 /** The instructions for agents in that commit. Links are followed within the commit, and no text is given twice. */
 export async function guidance(mirror: Mirror, commit: string): Promise<{ path: string; text: string }[]> {
-  const listing = await mirror.fact(
+  const listing = await mirror.query(
     ["cat-file", "--follow-symlinks", "--batch-check=%(objecttype) %(objectname) %(rest)"],
     { input: FILES.map((path) => `${commit}:${path} ${path}\n`).join("") },
   );
   const paths = new Map<string, string>();
   for (const line of listing.split("\n")) {
-    const [, blob, path] = /^blob ([0-9a-f]{40}) (\S+)$/.exec(line) ?? [];
+    const [, blob, path] = /^blob ([0-9a-f]+) (\S+)$/.exec(line) ?? [];
     if (blob && path && !paths.has(blob)) paths.set(blob, path);
   }
   return Promise.all(
-    [...paths].map(async ([blob, path]) => ({ path, text: shorten(await mirror.fact(["cat-file", "blob", blob])) })),
+    [...paths].map(async ([blob, path]) => ({ path, text: shorten(await mirror.query(["cat-file", "blob", blob])) })),
   );
 }
 

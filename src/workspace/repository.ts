@@ -1,23 +1,32 @@
 import { resolve } from "node:path";
+import { once } from "../domain/once.ts";
 import type { Settings } from "../domain/settings.ts";
-import { assertSupported } from "../git/checkout.ts";
-import { assertGitVersion, gitLine } from "../git/git.ts";
-import { changedFiles, contains, diff, has, merge, mergeBase, sameTree, unresolved } from "../git/history.ts";
+import { foreignFilters } from "../git/attributes.ts";
+import { commitTree, signOffOf } from "../git/commit.ts";
+import { assertGitVersion, fromRaw, splitNul } from "../git/git.ts";
+import * as history from "../git/history.ts";
+import { dependsOnAttributes, merge, replay } from "../git/merge.ts";
 import { Mirror } from "../git/mirror.ts";
-import { Remote, type RemoteAddress } from "../git/remote.ts";
-import type { Repository } from "../ports/workspace.ts";
+import { Remote } from "../git/remote.ts";
+import type { Source } from "../git/source.ts";
+import { Submodules } from "../git/submodules.ts";
+import type { ForgeServer } from "../ports/forge-server.ts";
+import type { Repository, Revision } from "../ports/workspace.ts";
 import type { Environment } from "../process/environment.ts";
 import type { Sandbox } from "../process/sandbox.ts";
+import { download } from "./clone.ts";
+import type { WorkspaceContext } from "./context.ts";
 import { guidance } from "./guidance.ts";
-import { pathsToCopy, readUser, type User } from "./user.ts";
-import { IssueWorkspace, type WorkspaceContext } from "./workspace.ts";
+import { pathsToCopy, readTransportSettings, readUser } from "./user.ts";
+import { IssueWorkspace } from "./workspace.ts";
 
 interface RepositoryOptions {
-  /** The bare mirror, which is created if it is missing. */
+  /** The bare mirror, which a fetch creates if it is missing. */
   mirror: string;
-  /** The folder that holds one workspace for each issue. */
+  /** The folder that holds one workspace for each issue. Checks run in `checks`, beside it. */
   workspaces: string;
-  remote: RemoteAddress;
+  /** Absent on the local forge, where the checkout is fetched from and pushed to. */
+  server: Pick<ForgeServer, "gitAddress"> | undefined;
   base: string;
   /** The user's checkout: the source of the identity, the excludes and `workspace.copy_files`. */
   checkout: string;
@@ -25,43 +34,77 @@ interface RepositoryOptions {
   env: Environment;
   /** Asked for only when a command is run. */
   sandbox(): Promise<Sandbox>;
+  /** Ends fetches and pushes. */
+  signal?: AbortSignal;
 }
 
 /** Opening fetches nothing and takes no lock, so it is safe beside a process that is at work in the same mirror. */
-export async function openRepository(options: RepositoryOptions): Promise<Repository> {
-  const { checkout, settings, env, sandbox } = options;
-  const copies = pathsToCopy(checkout, settings.workspace.copy_files);
+export function openRepository(options: RepositoryOptions): Repository {
+  const { server, checkout, settings, env, sandbox, signal } = options;
   const mirror = new Mirror(resolve(options.mirror));
-  const remote = new Remote(mirror, options.remote, options.base);
-  await mirror.ready();
-
-  let known: Promise<User> | undefined;
-  const user = (): Promise<User> => {
-    known ??= readUser(checkout).catch((error: unknown) => {
-      known = undefined;
-      throw error;
-    });
-    return known;
+  const source: Source = server
+    ? { mirror, address: () => server.gitAddress() }
+    : { mirror, address: async () => ({ url: checkout }), checkout };
+  const remote = new Remote(source, options.base, signal);
+  const user = once(() => readUser(checkout, settings, env));
+  const context: WorkspaceContext = {
+    ...{ source, remote, checkout, settings, env, sandbox, user },
+    submodules: new Submodules(source, () => readTransportSettings(checkout, env)),
+    baseBranch: options.base,
+    workspaces: resolve(options.workspaces),
+    copies: pathsToCopy(checkout, settings, env),
   };
-  const workspaces = resolve(options.workspaces);
-  const context: WorkspaceContext = { mirror, workspaces, checkout, copies, settings, env, sandbox, user };
 
   return {
     fetch: (issue) => remote.fetch(issue),
     push: (issue, commit, expected) => remote.push(issue, commit, expected),
-    assertSupported: async (commit) => {
-      await assertGitVersion();
-      await assertSupported((...args) => gitLine(args, { gitDir: mirror.path, accept: [1] }), commit);
+    assertUsable: () => assertUsable(context, signal),
+    has: (commit) => history.has(mirror, commit),
+    contains: (commit, ancestor) => history.contains(mirror, commit, ancestor),
+    mergeBase: (one, other) => history.mergeBase(mirror, one, other),
+    commonAncestor: (one, other) => history.commonAncestor(mirror, one, other),
+    diff: (base, head, options) => history.diff(mirror, base, head, options),
+    changedFiles: (base, head) => history.changedFiles(mirror, base, head),
+    filteredFiles: (base, head, attributesOf) => filteredFiles(mirror, { base, head }, attributesOf),
+    merge: async (head, base) => merge(mirror, head, base, (await user()).committer),
+    dependsOnAttributes: (head, base) => dependsOnAttributes(mirror, head, base),
+    replay: async (issue, range, message) => {
+      const replayed = await replay(mirror, { ...range, committer: (await user()).committer }, message);
+      await mirror.save(issue, range.head);
+      await mirror.save(issue, replayed.commit);
+      return replayed;
     },
-    has: (commit) => has(mirror, commit),
-    contains: (commit, ancestor) => contains(mirror, commit, ancestor),
-    mergeBase: (one, other) => mergeBase(mirror, one, other),
-    diff: (base, head, options) => diff(mirror, base, head, options),
-    changedFiles: (base, head) => changedFiles(mirror, base, head),
-    merge: (ours, theirs) => merge(mirror, ours, theirs, async () => (await user()).identity),
-    unresolved: (base, head) => unresolved(mirror, base, head),
-    sameTree: (one, other) => sameTree(mirror, one, other),
+    trailers: (tip, key, since) => history.trailers(mirror, tip, key, since),
+    signOff: async () => signOffOf((await user()).committer),
+    sameTree: (one, other) => history.sameTree(mirror, one, other),
     guidance: (commit) => guidance(mirror, commit),
     workspace: (issue) => new IssueWorkspace(issue, context),
+    drafts: settings.database_url === undefined ? undefined : remote.drafts,
   };
+}
+
+async function assertUsable(
+  { source, remote, submodules, user }: WorkspaceContext,
+  signal?: AbortSignal,
+): Promise<void> {
+  await assertGitVersion();
+  const { base } = await remote.fetch(0);
+  const downloadAll = async (from: Source, revision: Revision): Promise<void> => {
+    for (const submodule of await download(from, revision, submodules, signal))
+      await downloadAll(submodule.source, submodule);
+  };
+  await downloadAll(source, { commit: base, base });
+  const { committer } = await user();
+  if (committer.signingKey === undefined) return;
+  const tree = await history.treeOf(source.mirror, base);
+  await commitTree(source.mirror, { tree, parents: [], message: "Try the signing key", committer });
+}
+
+async function filteredFiles(
+  mirror: Mirror,
+  change: { base: string; head: string },
+  attributesOf: string,
+): Promise<string[]> {
+  const listed = await history.changes(mirror, change, ["--name-only", "-z", "--diff-filter=d"], { raw: true });
+  return [...(await foreignFilters(mirror, attributesOf, splitNul(listed))).keys()].map(fromRaw);
 }

@@ -1,16 +1,18 @@
 import { z } from "zod";
+import { joinNul } from "../git/git.ts";
+import { parseTree } from "../git/history.ts";
 import type { Mirror } from "../git/mirror.ts";
-import { erase, joinNul, splitNul } from "./files.ts";
+import { erase } from "./files.ts";
 
-/** A tracked file that `setup_command` changed, such as a lock file. `from` and `to` are each a mode and a blob. */
+/** A tracked file that `setup_command` changed, such as a lock file. The path is raw; `from` and `to` are each a mode and a blob. */
 export const setupEditSchema = z.object({ path: z.string(), from: z.string(), to: z.string() });
 export type SetupEdit = z.infer<typeof setupEditSchema>;
 
-const ABSENT = `000000 ${"0".repeat(40)}`;
+const ABSENT = "000000 ";
 
 export async function editsBetween(mirror: Mirror, before: string, after: string): Promise<SetupEdit[]> {
   if (before === after) return [];
-  const { stdout } = await mirror.git(["diff-tree", "-r", "-z", before, after]);
+  const { stdout } = await mirror.git(["diff-tree", "-r", "-z", before, after], { raw: true });
   return [...stdout.matchAll(/:(\d+) (\d+) (\w+) (\w+) \w+\0([^\0]+)\0/g)].map(
     ([, oldMode, newMode, oldBlob, newBlob, path = ""]) => ({
       path,
@@ -32,18 +34,15 @@ export async function applyEdits(
   scratchIndex: string,
 ): Promise<{ tree: string; applied: SetupEdit[] }> {
   if (edits.length === 0) return { tree, applied: [] };
-  const entries = new Map<string, string>();
-  for (const line of splitNul(await mirror.fact(["ls-tree", "-r", "-z", tree]))) {
-    const tab = line.indexOf("\t");
-    entries.set(line.slice(tab + 1), line.slice(0, tab).replace(/ \w+ /, " "));
-  }
-  const applied = edits.filter(({ path, from }) => (entries.get(path) ?? ABSENT) === from);
+  const { stdout } = await mirror.git(["ls-tree", "-r", "-z", tree], { raw: true });
+  const entries = new Map(parseTree(stdout).map(({ mode, id, path }) => [path, `${mode} ${id}`]));
+  const applied = edits.filter(({ path, from }) => entries.get(path) === (from.startsWith(ABSENT) ? undefined : from));
   if (applied.length === 0) return { tree, applied };
 
   const env = { GIT_INDEX_FILE: scratchIndex };
   await Promise.all([scratchIndex, `${scratchIndex}.lock`].map(erase));
   await mirror.git(["read-tree", tree], { env });
   const input = joinNul(applied.map(({ path, to }) => `${to}\t${path}`));
-  await mirror.git(["update-index", "-z", "--index-info"], { env, input });
+  await mirror.git(["update-index", "-z", "--index-info"], { env, input, raw: true });
   return { tree: await mirror.id(["write-tree"], { env }), applied };
 }

@@ -1,36 +1,52 @@
 import { existsSync } from "node:fs";
-import { cp, lstat, mkdir, realpath, stat } from "node:fs/promises";
+import { cp, mkdir, realpath } from "node:fs/promises";
 import { homedir } from "node:os";
 import { dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { UsageError } from "../domain/errors.ts";
-import { commitIdentity, gitLine, type Identity } from "../git/git.ts";
-import { readIfPresent } from "../process/paths.ts";
-import { erase } from "./files.ts";
+import type { Settings } from "../domain/settings.ts";
+import { type Committer, readCommitter, signingKeyPath } from "../git/commit.ts";
+import { gitLine, readConfig, toRaw } from "../git/git.ts";
+import type { Environment } from "../process/environment.ts";
+import { isWithin, readIfPresent, statOf, trace } from "../process/paths.ts";
+import { erase, staysInside } from "./files.ts";
 
 /** What workspaces take over from the user's checkout. */
 export interface User {
-  identity: Identity;
+  committer: Committer;
   /** Their global excludes, then the checkout's `info/exclude`. */
   excludes: string;
 }
 
-export async function readUser(checkout: string): Promise<User> {
-  const [identity, configured, local] = await Promise.all([
-    commitIdentity(checkout),
+export async function readUser(checkout: string, settings: Settings, env: Environment): Promise<User> {
+  const [committer, configured, local] = await Promise.all([
+    readCommitter(checkout, settings, env),
     gitLine(["config", "--path", "core.excludesFile"], { cwd: checkout, accept: [1] }),
     gitLine(["rev-parse", "--git-path", "info/exclude"], { cwd: checkout }),
   ]);
   const global = configured || join(process.env.XDG_CONFIG_HOME || join(homedir(), ".config"), "git", "ignore");
   const lists = [global, local].map((file) => readIfPresent(resolve(checkout, file)));
-  return { identity, excludes: `${lists.join("\n")}\n` };
+  return { committer, excludes: `${lists.join("\n")}\n` };
+}
+
+/** The protocols that the user allows and the addresses that they rewrite, wherever they have set that. */
+export async function readTransportSettings(checkout: string, env: Environment): Promise<Record<string, string>> {
+  const own = Object.fromEntries(Object.entries(env).filter(([name]) => /^GIT_CONFIG_(COUNT|KEY_|VALUE_)/.test(name)));
+  const pattern = "^protocol\\.(.*\\.)?allow$|^url\\..*\\.insteadof$";
+  return Object.fromEntries(await readConfig(pattern, { cwd: checkout, env: own }));
 }
 
 /** The entries of `workspace.copy_files`, spelt as git lists them. */
-export function pathsToCopy(checkout: string, names: readonly string[]): string[] {
-  return names.map((name) => {
+export function pathsToCopy(checkout: string, settings: Settings, env: Environment): string[] {
+  const key = signingKeyPath(checkout, settings, env);
+  return settings.workspace.copy_files.map((name) => {
     const path = relative(checkout, resolve(checkout, name));
     if (isAbsolute(name) || ["", "..", ".git"].includes(path.split("/")[0] ?? "")) {
       throw new UsageError(`workspace.copy_files: "${name}" must be a relative path to a file inside the checkout.`);
+    }
+    if (key && isWithin(trace(key).real, trace(join(checkout, path)).real)) {
+      throw new UsageError(
+        `workspace.copy_files: "${name}" would give agents git.signing_key. Keep the key elsewhere.`,
+      );
     }
     return path;
   });
@@ -39,29 +55,21 @@ export function pathsToCopy(checkout: string, names: readonly string[]): string[
 /** Drops the old copy of each file, so that `copyIn` brings today's. Folders can be large, and are only added to. */
 export async function dropCopies(checkout: string, directory: string, paths: readonly string[]): Promise<void> {
   for (const path of paths) {
-    if (!existsSync(join(checkout, path))) {
-      throw new UsageError(`workspace.copy_files: "${path}" is not in ${checkout}. Add it, or take it off the list.`);
-    }
-    const isFile = (await stat(join(checkout, path))).isFile();
-    if (isFile && (await staysInside(directory, path))) await erase(join(directory, path));
+    const isFile = statOf(join(checkout, path))?.isFile();
+    if (isFile && staysInside(directory, toRaw(path))) await erase(join(directory, path));
   }
 }
 
 /** Nothing is overwritten, so a file that the commit tracks stays as it is there. */
 export async function copyIn(checkout: string, directory: string, paths: readonly string[]): Promise<void> {
   for (const path of paths) {
-    if (!(await staysInside(directory, path))) {
+    if (!existsSync(join(checkout, path))) {
+      throw new UsageError(`workspace.copy_files: "${path}" is not in ${checkout}. Add it, or take it off the list.`);
+    }
+    if (!staysInside(directory, toRaw(path))) {
       throw new UsageError(`workspace.copy_files: "${path}" lies behind a symbolic link. List its real path instead.`);
     }
     await mkdir(dirname(join(directory, path)), { recursive: true });
     await cp(await realpath(join(checkout, path)), join(directory, path), { recursive: true, force: false });
   }
-}
-
-async function staysInside(directory: string, path: string): Promise<boolean> {
-  for (let folder = dirname(path); folder !== "."; folder = dirname(folder)) {
-    const found = await lstat(join(directory, folder)).catch(() => undefined);
-    if (found && !found.isDirectory()) return false;
-  }
-  return true;
 }

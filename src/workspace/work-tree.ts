@@ -1,35 +1,51 @@
-import { existsSync, readFileSync, realpathSync, rmSync } from "node:fs";
+import { createHash } from "node:crypto";
+import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { rmdir } from "node:fs/promises";
-import { basename, dirname, join, resolve } from "node:path";
-import { messageOf } from "../domain/errors.ts";
-import type { Mirror } from "../git/mirror.ts";
-import { erase, joinNul, splitNul } from "./files.ts";
+import { join } from "node:path";
+import { messageOf, UserError } from "../domain/errors.ts";
+import { attributeFiles } from "../git/attributes.ts";
+import { fromRaw, type GitOptions, type GitResult, joinNul, splitNul } from "../git/git.ts";
+import { offlineLfs } from "../git/lfs.ts";
+import type { Source } from "../git/source.ts";
+import type { Submodule } from "../git/submodules.ts";
+import { entryAt, erase, isDenied, onDisk, parentsOf, staysInside } from "./files.ts";
 
-const CHECKSUM_BYTES = 20;
-
-/** A folder of files, seen through the mirror and through an index that lies outside it. */
+/**
+ * A folder of files, seen through the mirror and through an index that lies outside it, so that git reads no setting
+ * that an agent could have written. Its paths are raw.
+ */
 export interface WorkTree {
-  mirror: Mirror;
+  source: Source;
   directory: string;
   index: string;
+  /** A file of ignore patterns. */
   excludes: string;
 }
 
 /** Says of an untracked path that it stays where it is, and out of commits. */
 export type Spared = (path: string) => boolean;
 
-async function run(tree: WorkTree, args: readonly string[], input?: string): Promise<string> {
-  const { stdout } = await tree.mirror.git(args, {
-    workTree: tree.directory,
-    env: { GIT_INDEX_FILE: tree.index },
-    config: { "core.excludesFile": tree.excludes, "index.skipHash": "false" },
-    input,
-  });
-  return stdout;
+const EXECUTABLE = 0o100;
+
+export function submoduleTree(parent: WorkTree, { source, path }: Submodule): WorkTree {
+  const key = createHash("sha256").update(path).digest("hex").slice(0, 12);
+  return { ...parent, source, directory: join(parent.directory, fromRaw(path)), index: `${parent.index}-${key}` };
 }
 
-/** Only the worker that holds the issue uses its index, so a lock is stale, and a lost index is read from `source`. */
-async function withIndex<T>(tree: WorkTree, source: string, work: () => Promise<T>): Promise<T> {
+export function optionsFor({ source, directory, index, excludes }: WorkTree): GitOptions {
+  const config = { ...offlineLfs(source.mirror), "core.excludesFile": excludes };
+  return { workTree: directory, env: { GIT_INDEX_FILE: index }, config, raw: true };
+}
+
+export async function gitIn(tree: WorkTree, args: readonly string[], options?: GitOptions): Promise<GitResult> {
+  const result = await tree.source.mirror.git(args, { ...optionsFor(tree), ...options });
+  // Git only warns of a folder that it cannot read or write, and goes on without it.
+  if (isDenied(result.stderr)) throw new UserError(`In ${tree.directory}: ${result.stderr.trim()}`);
+  return result;
+}
+
+/** Only the worker that holds the issue uses its index, so a lock is stale, and a lost index is read from `treeish`. */
+export async function withIndex<T>(tree: WorkTree, treeish: string, work: () => Promise<T>): Promise<T> {
   rmSync(`${tree.index}.lock`, { force: true });
   try {
     if (existsSync(tree.index)) return await work();
@@ -37,107 +53,77 @@ async function withIndex<T>(tree: WorkTree, source: string, work: () => Promise<
     if (!/index file|index uses/.test(messageOf(error))) throw error;
     await erase(tree.index);
   }
-  await run(tree, ["read-tree", source]);
+  await gitIn(tree, ["read-tree", treeish]);
   return work();
 }
 
-/** An index ends with a checksum of all that it holds, so its tree is a fact that the mirror can remember. */
-function treeQuestion({ index }: WorkTree): string[] {
-  return ["write-tree", readFileSync(index).subarray(-CHECKSUM_BYTES).toString("hex")];
-}
-
-async function writeFiles(tree: WorkTree, source: string): Promise<void> {
-  await run(tree, ["read-tree", "--reset", "-u", source]);
-  tree.mirror.learn(treeQuestion(tree), source);
-}
-
-/** Whether the files are known to be those of `source`. It takes one look at them, where to write them takes two. */
-async function matches(tree: WorkTree, source: string, spared: Spared): Promise<boolean> {
-  if (tree.mirror.recall(treeQuestion(tree)) !== source) return false;
-  const { added, modified } = await differences(tree, spared);
-  return added.length + modified.length === 0;
-}
-
-/** Fills an empty folder. */
-export async function populate(tree: WorkTree, source: string): Promise<void> {
-  await Promise.all([tree.index, `${tree.index}.lock`].map(erase));
-  await writeFiles(tree, source);
-}
-
-/** Makes the files those of `source`, writing only the ones that differ. */
-export async function reset(tree: WorkTree, source: string, spared: Spared): Promise<void> {
-  const untouched = await withIndex(tree, source, async () => {
-    if (await matches(tree, source, spared)) return true;
-    await writeFiles(tree, source);
-    return false;
-  });
-  if (untouched) return;
+/** Makes the files those of `treeish`, writing only the ones that differ. */
+export async function reset(tree: WorkTree, treeish: string, spared: Spared, signal?: AbortSignal): Promise<void> {
+  const write = (): Promise<GitResult> => gitIn(tree, ["read-tree", "--reset", "-u", treeish], { signal });
+  if (isEmpty(tree.directory)) {
+    await Promise.all([tree.index, `${tree.index}.lock`].map(erase));
+    await write();
+    return;
+  }
   let strays: string[];
+  // A stray .gitignore may hide more strays, and a stray link may stand in for a tracked folder.
   do {
+    await withIndex(tree, treeish, write);
     strays = (await untracked(tree)).filter((path) => !spared(path));
     for (const path of strays) await eraseWithEmptyParents(tree.directory, path);
-    // A stray .gitignore may have been hiding more.
-  } while (strays.some((path) => basename(path) === ".gitignore"));
+  } while (strays.length > 0);
+}
+
+export function isEmpty(directory: string | Buffer): boolean {
+  return readdirSync(directory).length === 0;
 }
 
 /** Files that are neither tracked nor ignored. A nested repository is one entry, ending in a slash. */
 export async function untracked(tree: WorkTree): Promise<string[]> {
-  return splitNul(await run(tree, ["ls-files", "-z", "--others", "--exclude-standard"]));
+  return splitNul((await gitIn(tree, ["ls-files", "-z", "--others", "--exclude-standard"])).stdout);
+}
+
+/** Untracked files that git ignores. A folder that cannot be read is passed over. */
+export async function ignored(tree: WorkTree): Promise<string[]> {
+  const args = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard"];
+  return splitNul((await tree.source.mirror.git(args, optionsFor(tree))).stdout);
+}
+
+/** How the files differ from the index. Those that were deleted count as modified. */
+export async function differences(tree: WorkTree): Promise<{ added: string[]; modified: string[] }> {
+  const { stdout } = await gitIn(tree, ["ls-files", "-z", "-t", "--modified", "--others", "--exclude-standard"]);
+  const lines = splitNul(stdout);
+  const tagged = (tag: string): string[] => lines.filter((line) => line[0] === tag).map((line) => line.slice(2));
+  return { added: tagged("?"), modified: tagged("C") };
 }
 
 /**
- * Stores the files in the mirror and gives their tree. `git add` would not do: it records a nested repository
- * as a link to a commit that nobody has, and runs git inside one under that repository's own configuration.
+ * Git calls a file modified if it was committed against its attributes, such as with CRLF before `eol=lf` was set.
+ * This leaves out those that are still exactly as a checkout writes them.
  */
-export function snapshot(tree: WorkTree, source: string, spared: Spared): Promise<string> {
-  return withIndex(tree, source, async () => {
-    const paths = await changedPaths(tree, spared);
-    if (paths.length > 0) {
-      await run(tree, ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], joinNul(paths));
-    }
-    const written = tree.mirror.recall(treeQuestion(tree)) ?? (await run(tree, ["write-tree"])).trim();
-    tree.mirror.learn(treeQuestion(tree), written);
-    return written;
-  });
-}
-
-async function differences(tree: WorkTree, spared: Spared): Promise<{ added: string[]; modified: string[] }> {
-  const listed = splitNul(await run(tree, ["ls-files", "-z", "-t", "--modified", "--others", "--exclude-standard"]));
-  const tagged = (tag: string): string[] => listed.filter((line) => line[0] === tag).map((line) => line.slice(2));
-  return { added: tagged("?").filter((path) => !spared(path)), modified: tagged("C") };
-}
-
-async function changedPaths(tree: WorkTree, spared: Spared): Promise<string[]> {
-  const { added, modified } = await differences(tree, spared);
-  // Without its `.git`, a nested repository is committed as the plain files that it holds.
-  const nested = [...added, ...modified].filter((path) => isNestedRepository(tree.directory, path));
-  if (nested.length > 0) {
-    await Promise.all(nested.map((path) => erase(join(tree.directory, path, ".git"))));
-    return changedPaths(tree, spared);
+export async function reallyEdited(tree: WorkTree, commit: string, modified: readonly string[]): Promise<string[]> {
+  const files = modified.filter((path) => staysInside(tree.directory, path) && entryAt(tree.directory, path)?.isFile());
+  if (files.length === 0 || (await attributeFiles(tree.source.mirror, commit)).length === 0) return [...modified];
+  const scratch = `${tree.index}-originals`;
+  const isUntouched = (path: string): boolean => {
+    const [now, before] = [entryAt(tree.directory, path), entryAt(scratch, path)];
+    if (!now || !before?.isFile() || now.size !== before.size || (now.mode ^ before.mode) & EXECUTABLE) return false;
+    return readFileSync(onDisk(tree.directory, path)).equals(readFileSync(onDisk(scratch, path)));
+  };
+  try {
+    const args = ["checkout-index", "--force", `--prefix=${scratch}/`, "-z", "--stdin"];
+    await gitIn(tree, args, { input: joinNul(files), accept: [1, 128] });
+    const untouched = new Set(files.filter(isUntouched));
+    return modified.filter((path) => !untouched.has(path));
+  } finally {
+    await erase(scratch);
   }
-  // git refuses to update a path that now lies behind a symbolic link, but will drop it.
-  const displaced = new Set(added);
-  const gone = modified.filter((path) => parentsOf(path).some((parent) => displaced.has(parent)));
-  if (gone.length > 0) await run(tree, ["update-index", "--force-remove", "-z", "--stdin"], joinNul(gone));
-  const dropped = new Set(gone);
-  return [...modified.filter((path) => !dropped.has(path)), ...added];
-}
-
-/** Whether the path is a folder with a `.git`, and is reached through no link that could lead out of the workspace. */
-function isNestedRepository(directory: string, path: string): boolean {
-  const folder = resolve(directory, path);
-  return existsSync(join(folder, ".git")) && realpathSync(folder) === resolve(realpathSync(directory), path);
-}
-
-function parentsOf(path: string): string[] {
-  const parent = dirname(path);
-  return parent === "." ? [] : [parent, ...parentsOf(parent)];
 }
 
 async function eraseWithEmptyParents(directory: string, path: string): Promise<void> {
-  await erase(join(directory, path));
+  await erase(onDisk(directory, path));
   try {
-    for (const parent of parentsOf(path)) await rmdir(join(directory, parent));
+    for (const parent of parentsOf(path)) await rmdir(onDisk(directory, parent));
   } catch {
     // The first folder that holds something else ends the climb.
   }

@@ -1,34 +1,24 @@
-import { existsSync, lstatSync, mkdirSync } from "node:fs";
+import { existsSync, lstatSync, writeFileSync } from "node:fs";
 import { mkdtemp, rename } from "node:fs/promises";
 import { join } from "node:path";
-import { UserError } from "../domain/errors.ts";
-import type { Settings } from "../domain/settings.ts";
-import { branchOf } from "../domain/stages.ts";
-import { commitTree, treeOf } from "../git/history.ts";
+import { messageOf, UserError } from "../domain/errors.ts";
+import { commitIfChanged } from "../git/commit.ts";
+import { fromRaw, joinNul, splitNul, toRaw } from "../git/git.ts";
+import { has, treeOf } from "../git/history.ts";
 import type { Mirror } from "../git/mirror.ts";
-import type { CommandResult, Workspace } from "../ports/workspace.ts";
-import type { Environment } from "../process/environment.ts";
+import type { CheckCommand, CommandResult, Revision, Saved, Workspace } from "../ports/workspace.ts";
 import { readIfPresent } from "../process/paths.ts";
-import type { Sandbox } from "../process/sandbox.ts";
-import { writeAgentGit } from "./agent-git.ts";
-import { runCommand } from "./command.ts";
-import { erase, eraseFolder, writeAtomically } from "./files.ts";
-import { readRecord, type WorkspaceRecord, writeRecord } from "./record.ts";
+import { CheckFolder } from "./check-folder.ts";
+import { checkOut } from "./clone.ts";
+import { type CommandName, runCommand } from "./command.ts";
+import { issueClone, MAX_HIDDEN, type WorkspaceContext } from "./context.ts";
+import { erase, eraseFolder, withAccess } from "./files.ts";
+import { EMPTY_RECORD, readRecord, type WorkspaceRecord, writeRecord } from "./record.ts";
+import { describeRefusals, shelve, stampOf, unshelve } from "./refusals.ts";
 import { applyEdits, editsBetween, reversed } from "./setup-edits.ts";
-import { copyIn, dropCopies, type User } from "./user.ts";
-import { populate, reset, type Spared, snapshot, untracked, type WorkTree } from "./work-tree.ts";
-
-/** What all the workspaces of one repository share. */
-export interface WorkspaceContext {
-  mirror: Mirror;
-  workspaces: string;
-  checkout: string;
-  copies: readonly string[];
-  settings: Settings;
-  env: Environment;
-  sandbox(): Promise<Sandbox>;
-  user(): Promise<User>;
-}
+import { type Snapshot, snapshot } from "./snapshot.ts";
+import { copyIn, dropCopies } from "./user.ts";
+import { ignored, type Spared, untracked, type WorkTree } from "./work-tree.ts";
 
 type CheckedOut = WorkspaceRecord & { commit: string };
 
@@ -37,130 +27,201 @@ export class IssueWorkspace implements Workspace {
   readonly directory: string;
   readonly #issue: number;
   readonly #context: WorkspaceContext;
+  readonly #mirror: Mirror;
   readonly #private: string;
-  readonly #record: string;
-  readonly #scratchIndex: string;
   readonly #tree: WorkTree;
+  readonly #checks: CheckFolder;
 
   constructor(issue: number, context: WorkspaceContext) {
+    const { source } = context;
     this.directory = join(context.workspaces, `issue-${issue}`);
     this.#issue = issue;
     this.#context = context;
-    this.#private = join(context.mirror.path, "workspaces", String(issue));
-    this.#record = join(this.#private, "record.json");
-    this.#scratchIndex = join(this.#private, "scratch-index");
-    this.#tree = {
-      mirror: context.mirror,
-      directory: this.directory,
-      index: join(this.#private, "index"),
-      excludes: join(this.#private, "exclude"),
-    };
+    this.#mirror = source.mirror;
+    this.#private = join(source.mirror.path, "workspaces", String(issue));
+    this.#tree = { source, directory: this.directory, index: this.#file("index"), excludes: this.#file("exclude") };
+    this.#checks = new CheckFolder(context, issue, this.#file("check"));
   }
 
-  async checkout(commit: string): Promise<void> {
-    const { mirror, checkout, copies } = this.#context;
-    const [user, committed] = await Promise.all([this.#context.user(), treeOf(mirror, commit)]);
+  async checkout(revision: Revision, signal?: AbortSignal): Promise<void> {
+    const { checkout, copies, submodules } = this.#context;
+    const { directory } = this;
     const found = this.#read();
-    if (!found) await this.#clear();
-    const record = found ?? { made: [], edits: [], applied: [] };
-    await writeRecord(this.#record, { ...record, commit: undefined });
-    mkdirSync(this.directory, { recursive: true });
-    if (readIfPresent(this.#tree.excludes) !== user.excludes) writeAtomically(this.#tree.excludes, user.excludes);
+    if (!found) await this.#setAside();
+    const record = found ?? EMPTY_RECORD;
+    const { excludes } = await this.#context.user();
+    const { tree: files, applied } = await applyEdits(
+      this.#mirror,
+      revision.commit,
+      record.edits,
+      this.#file("scratch-index"),
+    );
+    const clone = await issueClone(this.#context, this.#issue, revision, record.made);
+    const changed = await this.#changedSince(record, revision.commit);
 
-    const { tree, applied } = await applyEdits(mirror, committed, record.edits, this.#scratchIndex);
-    await dropCopies(checkout, this.directory, copies);
-    await (found ? reset(this.#tree, tree, this.#spared(record.made)) : populate(this.#tree, tree));
-    await copyIn(checkout, this.directory, copies);
-    writeAgentGit({
-      directory: this.directory,
-      mirror: mirror.path,
-      index: this.#tree.index,
-      branch: branchOf(this.#issue),
-      commit,
-      user,
-      hidden: [...copies, ...record.made],
+    await this.#write({ ...record, commit: undefined });
+    writeFileSync(this.#tree.excludes, excludes);
+    await withAccess(directory, async () => {
+      await shelve(directory, this.#file("shelf"), record.refused);
+      await dropCopies(checkout, directory, copies);
+      const whole = { ...clone, files, excludes: toRaw(excludes) + clone.excludes, spared: this.#spared(record.made) };
+      await checkOut(this.#tree, whole, submodules, signal);
+      await copyIn(checkout, directory, copies);
+      await unshelve(directory, this.#file("shelf"), record.refused, changed);
     });
-    await writeRecord(this.#record, { ...record, applied, commit });
+    await this.#write({ ...record, ...revision, applied });
   }
 
-  async commit(message: string, parents: readonly string[]): Promise<string> {
-    return this.#save(await this.#work(this.#require()), message, parents);
+  async commit(message: string, parents: readonly string[]): Promise<Saved> {
+    const record = this.#require();
+    try {
+      const { tree, refusals } = await this.#work(record);
+      const commit = await this.#save(tree, message, parents);
+      // The implementer goes on in the files that it left, which need no second set-up.
+      if (record.setUpFor === record.commit) await this.#write({ ...this.#require(), setUpFor: commit });
+      return { commit, refusal: describeRefusals(refusals) };
+    } catch (error) {
+      // The next checkout would wipe the edits.
+      throw new UserError(`${messageOf(error)} The files are kept in ${await this.#setAside()}.`);
+    }
   }
 
   async salvage(): Promise<string | undefined> {
     const record = this.#checkedOut();
     if (!record) return undefined;
-    const tree = await this.#work(record);
-    if (tree === (await treeOf(this.#context.mirror, record.commit))) return undefined;
+    const { tree } = await this.#work(record);
+    if (tree === (await treeOf(this.#mirror, record.commit))) return undefined;
     return this.#save(tree, "Save unfinished work", [record.commit]);
   }
 
-  async setup(commit: string, signal: AbortSignal): Promise<CommandResult> {
-    if (this.#context.settings.setup_command === undefined) return { passed: true, output: "" };
-    const record = this.#require();
-    if (record.setUpFor === commit) return { passed: true, output: "" };
+  async ignoredFiles(): Promise<string[]> {
+    const record = this.#checkedOut();
+    if (!record) return [];
+    const isSpared = this.#spared([...record.made, ...this.#ignoredFromSetup()]);
+    return (await ignored(this.#tree)).filter((path) => !isSpared(path)).map(fromRaw);
+  }
 
-    const before = await this.#work(record);
-    await writeRecord(this.#record, { ...record, commit: undefined, setUpFor: undefined });
+  async setup(signal: AbortSignal): Promise<CommandResult> {
+    if (this.#context.settings.setup_command === undefined) return { passed: true, output: "" };
+    const before = this.#require();
+    const { commit, base = commit } = before;
+    if (before.setUpFor === commit) return { passed: true, output: "" };
+
+    const work = await this.#work(before);
+    const agents = new Set([...work.refusals.map(({ path }) => path), ...(await this.ignoredFiles()).map(toRaw)]);
+    const isSetups = (path: string): boolean => !agents.has(path);
+    await this.#write({ ...before, commit: undefined, setUpFor: undefined });
     const result = await this.#run("setup_command", signal);
-    const made = await untracked(this.#tree);
-    const after = await snapshot(this.#tree, record.commit, this.#spared(made));
-    const edits = await editsBetween(this.#context.mirror, before, after);
+
+    const made = (await withAccess(this.directory, () => untracked(this.#tree))).filter(isSetups);
+    writeFileSync(this.#file("ignored"), joinNul((await ignored(this.#tree)).filter(isSetups)));
+    const after = await this.#snapshot({ ...before, made }, () => true);
+    const edits = await editsBetween(this.#mirror, work.tree, after.tree);
+    const refused = after.refusals.map(({ path }) => path);
+    const refusedAtSetup = refused
+      .filter(isSetups)
+      .map((path): [string, string] => [path, stampOf(this.directory, path)]);
     const setUpFor = result.passed ? commit : undefined;
-    await writeRecord(this.#record, { commit: record.commit, setUpFor, made, edits, applied: edits });
+    await this.#write({ commit, base, setUpFor, made, edits, applied: edits, refused, refusedAtSetup });
+    // So that the agent's git ignores them, and its `git add --all` does not stage them.
+    if (made.length > 0) await this.checkout({ commit, base });
     return result;
   }
 
-  async check(signal: AbortSignal): Promise<CommandResult> {
-    this.#require();
-    return this.#run("check_command", signal);
+  async check(
+    revision: Revision,
+    signal: AbortSignal,
+    onStart: (command: CheckCommand) => Promise<void>,
+  ): ReturnType<Workspace["check"]> {
+    // The check's teardown may stop what the set-up here started, such as a database named after the issue.
+    const record = this.#context.settings.teardown_command === undefined ? undefined : this.#read();
+    if (record) await this.#write({ ...record, setUpFor: undefined });
+    return this.#checks.check(revision, signal, onStart);
   }
 
   async remove(): Promise<void> {
+    await this.#checks.remove();
     if (this.#read()) {
       await this.salvage();
       await this.#run("teardown_command", new AbortController().signal);
-      // A crash from here on must not leave deleted files to be salvaged as work.
-      await writeRecord(this.#record, { made: [], edits: [], applied: [] });
-      await eraseFolder(this.#context.mirror.shells, this.directory);
+      if (!this.#hasRefusedWork()) {
+        // A crash from here on must not leave deleted files to be salvaged as work.
+        await this.#write(EMPTY_RECORD);
+        await eraseFolder(this.directory);
+      }
     }
-    await this.#clear();
+    await this.#setAside();
   }
 
   /** The tree of the files as they are, less what `setup_command` did and what was copied in. */
-  async #work(record: CheckedOut): Promise<string> {
-    const files = await snapshot(this.#tree, record.commit, this.#spared(record.made));
-    return (await applyEdits(this.#context.mirror, files, reversed(record.applied), this.#scratchIndex)).tree;
+  async #work(record: CheckedOut): Promise<Snapshot> {
+    const files = await this.#snapshot(record, this.#spared(record.made.slice(MAX_HIDDEN)));
+    const refused = files.refusals.map(({ path }) => path);
+    if (refused.length + record.refused.length > 0) await this.#write({ ...record, refused });
+    const { tree } = await applyEdits(this.#mirror, files.tree, reversed(record.applied), this.#file("scratch-index"));
+    const isAgents = this.#isAgents(record);
+    return { tree, refusals: files.refusals.filter(({ path }) => isAgents(path)) };
   }
 
-  /** Each commit has a ref of its own, so that no later one can make it unreachable. */
+  async #snapshot(record: CheckedOut, sparedIfStaged: Spared): Promise<Snapshot> {
+    const { settings: limits, submodules } = this.#context;
+    const { commit } = record;
+    const base = record.base !== undefined && (await has(this.#mirror, record.base)) ? record.base : commit;
+    const request = { commit, base, limits, submodules, sparedIfStaged, spared: this.#spared(record.made) };
+    return withAccess(this.directory, () => snapshot(this.#tree, request));
+  }
+
+  /** Says of a refused path whether it is otherwise than `setup_command` left it. */
+  #isAgents({ refusedAtSetup }: WorkspaceRecord): (path: string) => boolean {
+    const stamps = new Map(refusedAtSetup);
+    return (path) => stamps.get(path) !== stampOf(this.directory, path);
+  }
+
+  #hasRefusedWork(): boolean {
+    const record = this.#read();
+    return record?.refused.some(this.#isAgents(record)) ?? false;
+  }
+
+  /** The paths that differ between the last checkout and this commit, where refused files make that matter. */
+  async #changedSince({ commit: last, refused }: WorkspaceRecord, commit: string): Promise<Set<string>> {
+    if (refused.length === 0 || last === undefined) return new Set();
+    return new Set((await editsBetween(this.#mirror, last, commit)).map(({ path }) => path));
+  }
+
   async #save(tree: string, message: string, parents: readonly string[]): Promise<string> {
-    const { mirror } = this.#context;
-    const { identity } = await this.#context.user();
-    const commit = await commitTree(mirror, { tree, parents, message, identity });
-    writeAtomically(join(mirror.path, "refs", "hydraflow", String(this.#issue), commit), `${commit}\n`);
+    const { committer } = await this.#context.user();
+    const commit = await commitIfChanged(this.#mirror, { tree, parents, message, committer });
+    await this.#mirror.save(this.#issue, commit);
     return commit;
   }
 
-  #spared(made: readonly string[]): Spared {
-    const { copies } = this.#context;
-    const files = new Set([...made, ...copies]);
-    const folders = [...made.filter((path) => path.endsWith("/")), ...copies.map((path) => `${path}/`)];
+  /** Matches the copied files and these paths. One that ends in a slash stands for all that it holds. */
+  #spared(paths: readonly string[]): Spared {
+    const copies = this.#context.copies.map(toRaw);
+    const files = new Set([...paths, ...copies]);
+    const folders = [...paths.filter((path) => path.endsWith("/")), ...copies.map((path) => `${path}/`)];
     return (path) => files.has(path) || folders.some((folder) => path.startsWith(folder));
   }
 
-  async #run(
-    name: "setup_command" | "check_command" | "teardown_command",
-    signal: AbortSignal,
-  ): Promise<CommandResult> {
-    const { settings, env } = this.#context;
-    const sandbox = await this.#context.sandbox();
-    return runCommand({ name, issue: this.#issue, directory: this.directory, settings, env, sandbox, signal });
+  #ignoredFromSetup(): string[] {
+    return splitNul(readIfPresent(this.#file("ignored")) ?? "");
+  }
+
+  #run(name: CommandName, signal: AbortSignal): Promise<CommandResult> {
+    return runCommand(this.#context, { name, issue: this.#issue, directory: this.directory, inCheck: false, signal });
+  }
+
+  #file(name: string): string {
+    return join(this.#private, name);
   }
 
   #read(): WorkspaceRecord | undefined {
     const isFolder = lstatSync(this.directory, { throwIfNoEntry: false })?.isDirectory();
-    return isFolder ? readRecord(this.#record) : undefined;
+    return isFolder ? readRecord(this.#file("record.json")) : undefined;
+  }
+
+  #write(record: WorkspaceRecord): Promise<void> {
+    return writeRecord(this.#file("record.json"), record);
   }
 
   #checkedOut(): CheckedOut | undefined {
@@ -174,11 +235,11 @@ export class IssueWorkspace implements Workspace {
     throw new UserError(`The workspace ${this.directory} was deleted while in use. The next attempt makes it again.`);
   }
 
-  /** A folder of which we have no record has outlived its mirror. It may hold the only copy of some work. */
-  async #clear(): Promise<void> {
-    if (existsSync(this.directory)) {
-      await rename(this.directory, join(await mkdtemp(`${this.directory}-recovered-`), "files"));
-    }
+  /** Forgets the workspace. A folder that is still there may hold the only copy of some work, so it is moved, not deleted. */
+  async #setAside(): Promise<string | undefined> {
+    const kept = existsSync(this.directory) ? join(await mkdtemp(`${this.directory}-recovered-`), "files") : undefined;
+    if (kept) await rename(this.directory, kept);
     await Promise.all([this.directory, this.#private].map(erase));
+    return kept;
   }
 }

@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, readdirSync, utimesSync, writeFileSync } from "n
 import { join } from "node:path";
 import { execaSync } from "execa";
 import { expect, test } from "vitest";
+import { Mirror } from "../../src/git/mirror.ts";
 import { packMirror, removeScratch, takeTurnToPack } from "../../src/workspace/sweep.ts";
 import { scratchFolder } from "../support/git.ts";
 import { createWorld } from "../support/world.ts";
@@ -65,9 +66,9 @@ test("packing keeps an object on no ref for as long as a run may need it", async
   const git = (args: string[], input = "") => execaSync("git", args, { cwd: mirror, input, reject: false });
   git(["init", "--bare"]);
   const blob = git(["hash-object", "-w", "--stdin"], "In a workspace's index.").stdout;
-  await packMirror(mirror, daysAgo(1).getTime());
+  await packMirror(new Mirror(mirror), daysAgo(1).getTime());
   expect(git(["cat-file", "-e", blob]).exitCode).toBe(0);
-  await packMirror(mirror, daysAgo(-1).getTime());
+  await packMirror(new Mirror(mirror), daysAgo(-1).getTime());
   expect(git(["cat-file", "-e", blob]).exitCode).toBe(1);
 });
 

@@ -16,25 +16,8 @@ test("a folder outside any checkout is a usage error", async () => {
   await expect(findCheckout(scratchFolder())).rejects.toBeInstanceOf(UsageError);
 });
 
-test("a missing base, submodules and LFS are each refused by name", async () => {
-  const { root, git, commit, first } = scratchRepository({ ".gitattributes": "# *.bin filter=lfs\n" });
+test("a missing base is refused by name", async () => {
+  const { root } = scratchRepository();
   await assertUsable(root, "main");
   await expect(assertUsable(root, "trunk")).rejects.toThrow(/"trunk"/);
-  commit({ "art/.gitattributes": "*.png filter=lfs -text\n" });
-  await expect(assertUsable(root, "main")).rejects.toThrow(/Git LFS/);
-  git("update-index", "--add", "--cacheinfo", `160000,${first},library`);
-  git("commit", "-m", "Add a submodule");
-  await expect(assertUsable(root, "main")).rejects.toThrow(/submodules/);
-});
-
-test.each([
-  ["shallow", "--depth=1"],
-  ["partial", "--filter=blob:none"],
-])("a %s clone is refused", async (kind, flag) => {
-  const { root, git, commit } = scratchRepository();
-  commit();
-  git("config", "uploadpack.allowFilter", "true");
-  const clone = join(scratchFolder(), "clone");
-  git("clone", flag, `file://${root}`, clone);
-  await expect(assertUsable(clone, "main")).rejects.toThrow(`${kind} clone`);
 });

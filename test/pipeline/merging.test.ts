@@ -97,17 +97,6 @@ test("a commit pushed after the review is checked and reviewed before it merges"
   expect(world.read("extra.txt")).toBe("by hand");
 });
 
-test("a commit that is dropped from the base during review does not come back unreviewed", async () => {
-  const world = await createWorld({ settings: { max_review_fix_attempts: 0 } });
-  world.commit({ "secret.txt": "committed by mistake" });
-  world.script.review = [() => void world.git("reset", "--hard", "HEAD~1"), { verdict: "changes" }];
-  await world.file();
-  await world.run();
-
-  expect(world.prompt("review")).toContain("committed by mistake");
-  expect(world.git("ls-files")).toBe("README.md");
-});
-
 test("an objection written during the review is seen before anything merges", async () => {
   const world = await createWorld({ settings: { max_review_fix_attempts: 0 } });
   world.script.review = [
@@ -187,23 +176,4 @@ test("commits work for a user with no identity, who signs commits and has global
   await world.run();
 
   expect(world.read("issue-1.txt")).toBe("attempt 0\n");
-});
-
-test.each([
-  ["submodules", /submodule/i],
-  ["LFS files", /LFS/],
-])("a repository with %s gets one clear error before any run", async (kind, message) => {
-  const world = await createWorld();
-  if (kind === "submodules") {
-    world.git("update-index", "--add", "--cacheinfo", `160000,${world.git("rev-parse", "HEAD")},lib`);
-    world.commit({ ".gitmodules": '[submodule "lib"]\n\tpath = lib\n\turl = ../lib\n' });
-  } else {
-    world.commit({ ".gitattributes": "*.bin filter=lfs diff=lfs merge=lfs -text\n", "big.bin": "pointer" });
-  }
-  await world.file();
-  const { exitCode, stderr } = await world.cli("run", "--until-idle");
-
-  expect(exitCode).not.toBe(0);
-  expect(stderr).toMatch(message);
-  expect(world.calls).toEqual([]);
 });

@@ -15,7 +15,14 @@ function machine() {
   for (const folder of [directory, at(".agent"), at("database")]) mkdirSync(folder, { recursive: true });
   const env = { PATH: process.env.PATH, HOME: home };
   const sandbox = createBubblewrap(findProgram(BUBBLEWRAP) ?? "", {
-    ...{ env, home, checkout: at("repo"), state: at("state"), objects: at("state/objects"), cache: at("state/cache") },
+    ...{
+      env,
+      home,
+      checkout: at("repo"),
+      state: at("state"),
+      objects: [at("state/objects")],
+      cache: at("state/cache"),
+    },
     ...{ sealed: [], allowed: [at("database")] },
   });
   const login = {

@@ -10,7 +10,7 @@ interface Commit {
   cleanMergeOf?: [string, string];
 }
 
-const MARKER = "<<<<<<<";
+const MARKER = `<<<<<<< ${"0".repeat(40)}`;
 export const hasConflict = (text: string) => text.startsWith(MARKER);
 
 const differing = (one: Files, other: Files) =>
@@ -76,15 +76,22 @@ export class ModelGit {
   /** What needs no network. */
   history(): Omit<Repository, "fetch" | "push" | "workspace"> {
     return {
-      assertSupported: async () => {},
+      assertUsable: async () => {},
       has: async (commit) => this.commits.has(commit),
       contains: async (commit, ancestor) => this.contains(commit, ancestor),
       mergeBase: async (one, other) => this.mergeBase(one, other),
-      diff: async (base, head) => this.changedFiles(base, head).join("\n"),
+      commonAncestor: async (one, other) => this.mergeBase(one, other),
+      diff: async (base, head) =>
+        this.changedFiles(base, head)
+          .map((path) => `diff --git a/${path} b/${path}\n+${this.at(head).files[path]}\n`)
+          .join(""),
+      filteredFiles: async () => [],
+      dependsOnAttributes: async () => false,
+      replay: () => Promise.reject(new Error("Nobody rewrites the model's base.")),
+      trailers: async () => [],
+      signOff: async () => [],
       changedFiles: async (base, head) => this.changedFiles(base, head),
       merge: async (ours, theirs) => this.merge(ours, theirs),
-      unresolved: async (base, head) =>
-        this.changedFiles(base, head).filter((path) => hasConflict(this.at(head).files[path])),
       sameTree: async (one, other) => differing(this.at(one).files, this.at(other).files).length === 0,
       guidance: async () => [],
     };
@@ -102,7 +109,7 @@ export class ModelGit {
     };
   }
 
-  workspace(issue: number): Pick<Workspace, "checkout" | "commit" | "salvage" | "remove"> {
+  workspace(issue: number): Pick<Workspace, "checkout" | "commit" | "salvage" | "ignoredFiles" | "remove"> {
     const save = (files: Files, given: readonly string[]) => {
       const parents = [...new Set(given)].filter(
         (one, _, all) => !all.some((other) => other !== one && this.contains(other, one)),
@@ -111,8 +118,9 @@ export class ModelGit {
       return same ? parents[0] : this.commit(files, parents);
     };
     return {
-      checkout: async (commit) => void this.workspaces.set(issue, { commit, files: { ...this.at(commit).files } }),
-      commit: async (_message, parents) => save(this.workspaces.get(issue)?.files as Files, parents),
+      checkout: async ({ commit }) => void this.workspaces.set(issue, { commit, files: { ...this.at(commit).files } }),
+      commit: async (_message, parents) => ({ commit: save(this.workspaces.get(issue)?.files as Files, parents) }),
+      ignoredFiles: async () => [],
       salvage: async () => {
         const found = this.workspaces.get(issue);
         const commit = found && save(found.files, [found.commit]);

@@ -48,12 +48,16 @@ export function startProcess(world: World) {
     return Object.fromEntries(Object.entries(port).map(([name, effect]) => [name, call(name, effect)])) as T;
   }
 
-  async function check(issue: number, signal: AbortSignal) {
-    const { commit } = git.workspaces.get(issue) as { commit: string };
+  async function check(
+    { commit }: { commit: string },
+    signal: AbortSignal,
+    onStart: (command: string) => Promise<void>,
+  ) {
+    await onStart("check_command");
     await sleep(random.between(100, 5000), signal);
     const passed = !signal.aborted && !random.chance(chaos.whims);
     if (passed) referee.checkPasses(commit);
-    return { passed, output: "" };
+    return { command: "check_command", passed, output: "" };
   }
 
   const leases = new Map<string, ReturnType<typeof inTurn>>();
@@ -79,7 +83,7 @@ export function startProcess(world: World) {
       workspace: (issue: number) => ({
         directory: "",
         ...perilous(git.workspace(issue), false),
-        check: (signal: AbortSignal) => check(issue, signal),
+        check,
       }),
     },
     store: {

@@ -30,9 +30,22 @@ export function writeFiles(root: string, files: Files) {
 }
 
 /** A checkout with one commit, made by `maintainer`, that is deleted when the current test ends. */
-export function scratchRepository(files: Files = { "README.md": "# Scratch\n" }, branch = "main") {
+export function scratchRepository(files: Files = { "README.md": "# Scratch\n" }, branch = "main", ...flags: string[]) {
   const root = join(scratchFolder(), "project");
   mkdirSync(root);
+  runGit(root, "init", "--quiet", "--initial-branch", branch, ...flags);
+  const checkout = checkoutAt(root);
+  return { ...checkout, first: checkout.commit(files, "Start") };
+}
+
+/** A clone, made with these flags, that is deleted when the current test ends. */
+export function scratchClone(origin: string, ...flags: string[]) {
+  const root = join(scratchFolder(), "clone");
+  runGit(origin, "clone", "--quiet", ...flags, `file://${origin}`, root);
+  return { ...checkoutAt(root), first: runGit(root, "rev-parse", "HEAD") };
+}
+
+function checkoutAt(root: string) {
   const git = (...args: string[]) => runGit(root, ...args);
   const write = (changes: Files) => writeFiles(root, changes);
   /** Writes the changes, commits everything and returns the commit's id. */
@@ -42,8 +55,7 @@ export function scratchRepository(files: Files = { "README.md": "# Scratch\n" },
     git("commit", "--quiet", "--allow-empty", "--message", message);
     return git("rev-parse", "HEAD");
   };
-  git("init", "--quiet", "--initial-branch", branch);
   git("config", "user.name", "maintainer");
   git("config", "user.email", "maintainer@example.com");
-  return { root, git, write, commit, first: commit(files, "Start") };
+  return { root, git, write, commit };
 }

@@ -1,12 +1,13 @@
 import { relative } from "node:path";
 import type { TestProject } from "vitest/node";
-import { BUBBLEWRAP, CHROMIUM, GITEA, POSTGRES, provide } from "./programs.ts";
+import { BUBBLEWRAP, CHROMIUM, GIT_LFS, GITEA, POSTGRES, provide } from "./programs.ts";
 
 /** The test files that need each program. They skip themselves where it is missing. */
 const NEEDS = [
   { program: GITEA, files: /\/gitea[^/]*\.test\.ts$/ },
   { program: POSTGRES, files: /\/(postgres|pg-boss|fleet)[^/]*\.test\.ts$|^test\/fleet\// },
   { program: BUBBLEWRAP, files: /\/(sandbox|real-agents)\.test\.ts$/ },
+  { program: GIT_LFS, files: /\/(lfs|gitea-repositories)\.test\.ts$/ },
   { program: CHROMIUM, files: /^test\/dashboard\// },
 ];
 

@@ -1,5 +1,5 @@
 import { accessSync, constants, existsSync, readdirSync } from "node:fs";
-import { delimiter, join } from "node:path";
+import { delimiter, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { execa } from "execa";
 
@@ -15,6 +15,7 @@ export interface Program {
 
 export const BUBBLEWRAP: Program = { command: "bwrap", conda: "bubblewrap" };
 export const GITEA: Program = { command: "gitea", conda: "gitea=1.25" };
+export const GIT_LFS: Program = { command: "git-lfs", conda: "git-lfs" };
 export const POSTGRES: Program = { command: "postgres", conda: "postgresql", versionsIn: "/usr/lib/postgresql" };
 export const CHROMIUM: Program = { command: "chromium" };
 
@@ -38,6 +39,11 @@ export function findProgram({ command, versionsIn }: Program) {
   const versions =
     versionsIn && existsSync(versionsIn) ? readdirSync(versionsIn).map((name) => join(versionsIn, name, "bin")) : [];
   return findIn([...searchPath(), ...versions, join(CACHE, command, "bin")], command);
+}
+
+/** PATH, with the program's folder at its end. */
+export function pathWith(program: Program) {
+  return [...searchPath(), dirname(findProgram(program) ?? "/")].join(delimiter);
 }
 
 /** Fetches the program unless it is here already. Returns why it cannot be had, or nothing. */

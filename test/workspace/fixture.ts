@@ -8,8 +8,19 @@ import { type Files, runGit, scratchFolder, scratchRepository, writeFiles } from
 
 export const signal = new AbortController().signal;
 
+type User = ReturnType<typeof scratchRepository>;
+
+interface Options {
+  files?: Files;
+  settings?: object;
+  base?: string;
+  home?: Files;
+  /** Changes the user's checkout before the first fetch, or returns another to use in its place. */
+  prepare?: (user: User) => User | undefined | undefined;
+}
+
 /** A user's checkout with a scratch home, its mirror, and the workspace of issue 1 checked out at the base. */
-export async function fixture(options: { files?: Files; settings?: object; base?: string; home?: Files } = {}) {
+export async function fixture(options: Options = {}) {
   const { files = { "a.txt": "one\n", ".gitignore": "*.log\n" }, base = "main" } = options;
   const state = scratchFolder();
   writeFiles(state, options.home ?? {});
@@ -19,33 +30,42 @@ export async function fixture(options: { files?: Files; settings?: object; base?
   vi.stubEnv("GIT_CONFIG_NOSYSTEM", "1");
   onTestFinished(() => void vi.unstubAllEnvs());
 
-  const user = scratchRepository(files, base);
+  const first = scratchRepository(files, base);
+  const user = options.prepare?.(first) ?? first;
   const mirror = join(state, "mirror.git");
   const open = (settings = options.settings ?? {}) =>
     openRepository({
       mirror,
       workspaces: join(state, "workspaces"),
-      remote: async () => ({ url: user.root }),
+      server: undefined,
       base,
       checkout: user.root,
       settings: settingsSchema.parse(settings),
       env: { PATH: process.env.PATH, LISTED: "listed", UNLISTED: "unlisted" },
       sandbox: async () => NO_SANDBOX,
     });
-  const repository = await open();
+  const repository = open();
   const start = (await repository.fetch(1)).base;
   const workspace = repository.workspace(1);
-  await workspace.checkout(start);
+  const checkout = (commit = start, onBase = start) => workspace.checkout({ commit, base: onBase });
+  await checkout();
   const path = (name: string) => join(workspace.directory, name);
   const write = (changes: Files) => writeFiles(workspace.directory, changes);
+  const save = (changes: Files = {}, parent = start) => {
+    write(changes);
+    return workspace.commit("Change", [parent]);
+  };
   return {
-    ...{ state, user, mirror, open, repository, start, workspace, path, write },
+    ...{ state, user, mirror, open, repository, start, workspace, checkout, path, write, save },
     read: (name: string) => readFileSync(path(name), "utf8"),
     agentGit: (...args: string[]) => runGit(workspace.directory, ...args),
     mirrorGit: (...args: string[]) => runGit(mirror, ...args),
-    change: (changes: Files, parent = start) => {
-      write(changes);
-      return workspace.commit("Change", [parent]);
+    change: async (changes: Files, parent = start) => (await save(changes, parent)).commit,
+    /** The result of that command as the check of the commit. */
+    check: async (command: string, commit = start, onBase = start) => {
+      const checking = open({ ...options.settings, check_command: command });
+      await checking.fetch(1);
+      return checking.workspace(1).check({ commit, base: onBase }, signal, async () => {});
     },
   };
 }

@@ -16,12 +16,12 @@ test("a branch is followed as it is pushed, packed and deleted", async () => {
 });
 
 test("a commit that reached the mirror without its files is fetched again", async () => {
-  const { user, mirror, repository, workspace, read } = await fixture();
+  const { user, mirror, repository, checkout, read } = await fixture();
   user.write({ "a.txt": "later\n" });
   user.git("add", "a.txt");
   const commit = user.commit();
   const object = join("objects", commit.slice(0, 2), commit.slice(2));
   cpSync(join(user.root, ".git", object), join(mirror, object));
-  await workspace.checkout((await repository.fetch(1)).base);
+  await checkout((await repository.fetch(1)).base);
   expect(read("a.txt")).toBe("later\n");
 });

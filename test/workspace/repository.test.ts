@@ -1,6 +1,7 @@
 import { existsSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
+import { filesWithSecrets } from "../../src/domain/secrets.ts";
 import { writeFiles } from "../support/git.ts";
 import { fixture } from "./fixture.ts";
 
@@ -81,22 +82,6 @@ test("a diff leaves out what the base did since, and a rename lists both paths",
   expect(await repository.sameTree(head, start)).toBe(false);
 });
 
-test("a conflict holds markers until it is resolved, and a manual's own markers do not count", async () => {
-  const { user, repository, workspace, change, read } = await fixture();
-  const head = await change({ "a.txt": "ours\n", "manual.md": "<<<<<<< HEAD\n" });
-  user.commit({ "a.txt": "theirs\n" });
-  const { base } = await repository.fetch(1);
-  const merged = await repository.merge(head, base);
-  expect(merged.conflicts).toEqual(["a.txt"]);
-  expect(await repository.unresolved(base, merged.commit)).toEqual(["a.txt"]);
-  await workspace.checkout(merged.commit);
-  expect(read("a.txt")).toContain("=======");
-  const resolved = await change({ "a.txt": "both\n" }, merged.commit);
-  expect(await repository.unresolved(base, resolved)).toEqual([]);
-  expect(await repository.unresolved(merged.commit, resolved)).toEqual([]);
-  expect(await repository.merge(base, resolved)).toEqual({ commit: resolved, conflicts: [] });
-});
-
 test("guidance is capped, given once when one file links to the other, and never read from outside", async () => {
   const { user, repository } = await fixture({ files: { "AGENTS.md": "x".repeat(50_000) } });
   symlinkSync("AGENTS.md", join(user.root, "CLAUDE.md"));
@@ -110,4 +95,12 @@ test("guidance is capped, given once when one file links to the other, and never
     { path: "AGENTS.md", text: expect.stringMatching(/^x{32000}\n\[Cut short/) },
   ]);
   expect(await repository.guidance(outside)).toEqual([{ path: "CLAUDE.md", text: "Rules" }]);
+});
+
+test("a secret is found in a draft's history though a later commit removes it", async () => {
+  const { open, start, change } = await fixture();
+  const leaking = await change({ "config.txt": "invented-secret\n" });
+  const mended = await change({ "config.txt": "nothing\n" }, leaking);
+  const patches = await open({ database_url: "postgres://unused" }).drafts?.patches(start, mended);
+  expect(filesWithSecrets(patches ?? "", ["invented-secret"])).toEqual(["config.txt"]);
 });

@@ -1,4 +1,13 @@
-import { existsSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { runGit, writeFiles } from "../support/git.ts";
@@ -16,7 +25,7 @@ test("git works for the agent, and what it does to its .git changes nothing", as
 });
 
 test("no filter or monitor runs, whether the agent or the user's global settings name it", async () => {
-  const { agentGit, change, workspace, path, mirrorGit } = await fixture({
+  const { checkout, agentGit, change, path, mirrorGit } = await fixture({
     home: { ".gitconfig": "[filter.mine]\nclean = touch ran; echo filtered\n[commit]\ngpgSign = true\n" },
   });
   agentGit("config", "filter.theirs.clean", "touch ran");
@@ -24,16 +33,16 @@ test("no filter or monitor runs, whether the agent or the user's global settings
   const commit = await change({ ".gitattributes": "b filter=mine\nc filter=theirs\n", b: "b", c: "c" });
   expect(existsSync(path("ran"))).toBe(false);
   expect(mirrorGit("show", `${commit}:b`)).toBe("b");
-  await workspace.checkout(commit);
+  await checkout(commit);
   expect(readFileSync(path(".git/config"), "utf8")).not.toContain("touch");
 });
 
 test("a checkout undoes edits and strays, keeps ignored files and rewrites nothing else", async () => {
-  const { workspace, start, write, read, path } = await fixture();
+  const { checkout, workspace, write, read, path } = await fixture();
   const untouched = statSync(path(".gitignore")).mtimeMs;
   write({ "a.txt": "two\n", "new/.gitignore": "hidden\n", "new/hidden": "", "build.log": "kept", "nested/x": "" });
   runGit(path("nested"), "init");
-  await workspace.checkout(start);
+  await checkout();
   expect(readdirSync(workspace.directory).sort()).toEqual([".git", ".gitignore", "a.txt", "build.log"]);
   expect(read("a.txt")).toBe("one\n");
   expect(statSync(path(".gitignore")).mtimeMs).toBe(untouched);
@@ -58,26 +67,26 @@ test("the user's global and local excludes are honoured, and a missing identity 
   const { user, open, start, write, mirrorGit } = await fixture({ home: { ".config/git/ignore": "*.swp" } });
   user.write({ ".git/info/exclude": "notes\n" });
   user.git("config", "--remove-section", "user");
-  const workspace = (await open()).workspace(1);
-  await workspace.checkout(start);
+  const workspace = open().workspace(1);
+  await workspace.checkout({ commit: start, base: start });
   write({ "a.swp": "", notes: "", "b.txt": "b" });
-  const commit = await workspace.commit("Change", [start]);
+  const commit = (await workspace.commit("Change", [start])).commit;
   expect(mirrorGit("show", "--format=%an", "--name-only", commit)).toBe("HydraFlow\n\nb.txt");
 });
 
 test("a commit drops redundant parents, and with no change is its parent", async () => {
   const { workspace, start, change, write, mirrorGit } = await fixture();
   const first = await change({ "b.txt": "b" });
-  expect(await workspace.commit("Nothing", [start, first, first])).toBe(first);
+  expect((await workspace.commit("Nothing", [start, first, first])).commit).toBe(first);
   write({ "c.txt": "c" });
-  expect(mirrorGit("rev-parse", `${await workspace.commit("More", [start, first])}^@`)).toBe(first);
+  expect(mirrorGit("rev-parse", `${(await workspace.commit("More", [start, first])).commit}^@`)).toBe(first);
 });
 
 test("every saved commit, and work found at removal, survives garbage collection", async () => {
-  const { workspace, start, change, write, mirrorGit } = await fixture();
+  const { checkout, workspace, start, change, write, mirrorGit } = await fixture();
   expect(await workspace.salvage()).toBeUndefined();
   await change({ "a.txt": "committed\n" });
-  await workspace.checkout(start);
+  await checkout();
   write({ "a.txt": "salvaged\n" });
   expect(mirrorGit("rev-parse", `${await workspace.salvage()}^`)).toBe(start);
   write({ "a.txt": "left behind\n" });
@@ -89,86 +98,68 @@ test("every saved commit, and work found at removal, survives garbage collection
 });
 
 test("what setup made or changed stays through checkouts, and is committed only once the agent edits it", async () => {
-  const { workspace, repository, start, change, read } = await fixture({
+  const { checkout, workspace, repository, start, change, read } = await fixture({
     files: { lock: "old\n", doomed: "", "a.txt": "one\n" },
     settings: { setup_command: "echo ran >> made; echo new > lock; rm -f doomed" },
   });
-  await workspace.setup(start, signal);
+  await workspace.setup(signal);
   expect(await workspace.salvage()).toBeUndefined();
   const first = await change({ "a.txt": "two\n" });
   expect(await repository.changedFiles(start, first)).toEqual(["a.txt"]);
-  await workspace.checkout(first);
-  await workspace.setup(start, signal);
+  await checkout(first);
+  await workspace.setup(signal);
   expect([read("made"), read("lock")]).toEqual(["ran\n", "new\n"]);
-  await workspace.setup(first, signal);
-  expect(read("made")).toBe("ran\nran\n");
   expect(await workspace.salvage()).toBeUndefined();
   const second = await change({ lock: "newer\n" }, first);
   expect(await repository.changedFiles(first, second)).toEqual(["lock"]);
-  await workspace.checkout(second);
+  await checkout(second);
   expect(read("lock")).toBe("newer\n");
 });
 
 test("a setup that failed is run again", async () => {
-  const { workspace, start } = await fixture({
+  const { workspace } = await fixture({
     settings: { setup_command: "test -e once || { touch once; exit 3; }" },
   });
-  expect(await workspace.setup(start, signal)).toEqual({
+  expect(await workspace.setup(signal)).toEqual({
     passed: false,
     output: "setup_command exited with status 3.",
   });
-  expect((await workspace.setup(start, signal)).passed).toBe(true);
+  expect((await workspace.setup(signal)).passed).toBe(true);
 });
 
 test("copied files are kept fresh and never committed, and a bad entry is named", async () => {
   const { user, open, start, read } = await fixture();
   const copying = (name: string) => open({ workspace: { copy_files: [name] } });
-  const workspace = (await copying("./config/.env.test")).workspace(1);
-  await expect(workspace.checkout(start)).rejects.toThrow(/config\/.env.test" is not in/);
+  const workspace = copying("./config/.env.test").workspace(1);
+  await expect(workspace.checkout({ commit: start, base: start })).rejects.toThrow(/config\/.env.test" is not in/);
   for (const text of ["old", "new"]) {
     user.write({ "config/.env.test": text });
-    await workspace.checkout(start);
+    await workspace.checkout({ commit: start, base: start });
     expect(read("config/.env.test")).toBe(text);
   }
-  expect(await workspace.commit("Nothing", [start])).toBe(start);
-  await expect(copying("../elsewhere")).rejects.toThrow(/inside the checkout/);
-});
-
-test("a command gets only the listed variables, and the end of its output is kept", async () => {
-  const { workspace } = await fixture({
-    settings: { check_command: 'seq 20000; echo "$ISSUE_NUMBER:$LISTED:$UNLISTED"', workspace: { env: ["LISTED"] } },
-  });
-  const { passed, output } = await workspace.check(signal);
-  expect([passed, output.length, output.slice(-16)]).toEqual([true, 16_000, "20000\n1:listed:\n"]);
-});
-
-test("a check that hangs fails, and a teardown that fails does not stop removal", async () => {
-  const { workspace, state } = await fixture({
-    settings: { check_command: "sleep 60", check_timeout: 0.5, teardown_command: "touch ../down; false" },
-  });
-  expect(await workspace.check(signal)).toEqual({ passed: false, output: "check_command timed out." });
-  await workspace.remove();
-  expect(readdirSync(join(state, "workspaces"))).toEqual(["down"]);
+  expect((await workspace.commit("Nothing", [start])).commit).toBe(start);
+  expect(() => copying("../elsewhere")).toThrow(/inside the checkout/);
 });
 
 test("a stale lock, a damaged index and a deleted workspace are repaired", async () => {
-  const { workspace, repository, mirror, start, change, read } = await fixture();
+  const { checkout, workspace, repository, mirror, start, change, read } = await fixture();
   writeFiles(mirror, { "workspaces/1/index.lock": "" });
   writeFileSync(join(mirror, "workspaces/1/index"), "damaged");
   const commit = await change({ "b.txt": "b" });
   expect(await repository.changedFiles(start, commit)).toEqual(["b.txt"]);
   rmSync(workspace.directory, { recursive: true });
   expect(await workspace.salvage()).toBeUndefined();
-  await expect(workspace.check(signal)).rejects.toThrow(/was deleted/);
-  await workspace.checkout(commit);
+  await expect(workspace.commit("Change", [start])).rejects.toThrow(/was deleted/);
+  await checkout(commit);
   expect(read("b.txt")).toBe("b");
 });
 
 test("files that outlive their mirror are set aside", async () => {
-  const { workspace, repository, mirror, state, write, read } = await fixture();
+  const { checkout, repository, mirror, state, write, read } = await fixture();
   write({ "a.txt": "only copy" });
   rmSync(mirror, { recursive: true });
-  await workspace.checkout((await repository.fetch(1)).base);
+  await repository.fetch(1);
+  await checkout();
   const [, aside] = readdirSync(join(state, "workspaces")).sort();
   expect(readFileSync(join(state, "workspaces", `${aside}`, "files/a.txt"), "utf8")).toBe("only copy");
   expect(read("a.txt")).toBe("one\n");
@@ -179,10 +170,27 @@ test("several issues can be worked at once", async () => {
   const work = async (issue: number) => {
     const { base } = await repository.fetch(issue);
     const workspace = repository.workspace(issue);
-    await workspace.checkout(base);
+    await workspace.checkout({ commit: base, base });
     writeFiles(workspace.directory, { [`${issue}.txt`]: "same" });
-    await repository.push(issue, await workspace.commit("Change", [base]), undefined);
+    await repository.push(issue, (await workspace.commit("Change", [base])).commit, undefined);
     return user.git("diff", "--name-only", base, `hydraflow/issue-${issue}`);
   };
   expect(await Promise.all([1, 2, 3, 4].map(work))).toEqual(["1.txt", "2.txt", "3.txt", "4.txt"]);
+});
+
+test("a workspace that format 1 recorded keeps what setup made out of its commit", async () => {
+  const { workspace, mirror, start, write, repository } = await fixture();
+  write({ "é/built": "", "b.txt": "b" });
+  writeFiles(mirror, {
+    "workspaces/1/record.json": JSON.stringify({ commit: start, made: ["é/built"], edits: [], applied: [] }),
+  });
+  expect(await repository.changedFiles(start, (await workspace.salvage()) ?? start)).toEqual(["b.txt"]);
+});
+
+test("a folder that was moved and replaced by a link to it is put back", async () => {
+  const { checkout, path, read } = await fixture({ files: { "folder/x": "1" } });
+  renameSync(path("folder"), path("moved"));
+  symlinkSync("moved", path("folder"));
+  await checkout();
+  expect([read("folder/x"), existsSync(path("moved"))]).toEqual(["1", false]);
 });

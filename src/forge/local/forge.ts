@@ -1,4 +1,6 @@
 import type { PullRequest } from "../../domain/issue.ts";
+import type { Committer } from "../../git/commit.ts";
+import { Mirror } from "../../git/mirror.ts";
 import type { Clock } from "../../ports/clock.ts";
 import type { Forge, MergeRequest, MergeResult, PullRequestText } from "../../ports/forge.ts";
 import type { Database } from "../../store/database.ts";
@@ -19,15 +21,18 @@ interface LocalForgeOptions {
   mirror: string;
   /** The name of the base branch. */
   base: () => Promise<string>;
+  committer: () => Promise<Committer>;
   clock: Clock;
 }
 
 /** A forge with no server: issues are in the database, and branches in the user's own repository. */
-export function createLocalForge({ database, repo, checkout, mirror, base, clock }: LocalForgeOptions): Forge {
-  const repository = openRepository(checkout, base);
+export function createLocalForge(options: LocalForgeOptions): Forge {
+  const { database, repo, clock } = options;
+  const repository = openRepository(options.checkout, options.base, options.committer);
+  const mirror = new Mirror(options.mirror);
   const pulls = createPullRequests(database, repo, repository);
   return {
-    prepare: (): Promise<void> => recover(repository, mirror),
+    prepare: (): Promise<void> => recover(repository, mirror.path),
     self: async (): Promise<string> => OPERATOR,
     canWrite: async (login: string): Promise<boolean> => login === OPERATOR,
     ...createIssueReader(database, repo),
@@ -39,7 +44,7 @@ export function createLocalForge({ database, repo, checkout, mirror, base, clock
     },
 
     async readPullRequest(number: number): Promise<PullRequest> {
-      return pullRequestOf(await pulls.current(number));
+      return pullRequestOf((await pulls.read(number)).pull);
     },
 
     async ensurePullRequest(branch: string, text: PullRequestText): Promise<PullRequest> {
@@ -53,7 +58,7 @@ export function createLocalForge({ database, repo, checkout, mirror, base, clock
       const { head } = await repository.branches(branch);
       if (head?.commit !== commit || (await isInUse(repository, head))) return;
       // Status 1 means that the user has just moved or locked it, so it stays.
-      await withNote(mirror, { branch }, () =>
+      await withNote(mirror.path, { branch }, () =>
         repository.git(["update-ref", "-d", `refs/heads/${branch}`, commit], { accept: [1] }),
       );
     },

@@ -1,4 +1,6 @@
-import { git, identityEnvironment } from "../../git/git.ts";
+import { identityEnvironment } from "../../git/commit.ts";
+import { git } from "../../git/git.ts";
+import type { Mirror } from "../../git/mirror.ts";
 import type { Clock } from "../../ports/clock.ts";
 import type { MergeRequest, MergeResult } from "../../ports/forge.ts";
 import { buildMergeCommit } from "./merge-commit.ts";
@@ -12,7 +14,7 @@ const FILES_NAMED = 10;
 interface Parts {
   pulls: PullRequests;
   repository: Repository;
-  mirror: string;
+  mirror: Mirror;
   clock: Clock;
 }
 
@@ -24,12 +26,7 @@ export async function merge(parts: Parts, request: MergeRequest): Promise<MergeR
   const obstacle = await obstacleTo(repository, branches.base);
   if (obstacle) return { kind: "refused", reason: obstacle };
 
-  const workshop = {
-    mirror,
-    shells: repository.shells,
-    identity: await repository.identity(),
-    at: pull.merge_at ?? clock.now(),
-  };
+  const workshop = { mirror, committer: await repository.committer(), at: pull.merge_at ?? clock.now() };
   const built = await buildMergeCommit(workshop, request, branches.base.tree);
   if (built.kind === "conflict") {
     const reason = `${pull.branch} conflicts with ${branches.base.name} in ${listed(built.files)}. Resolve that on the branch.`;
@@ -47,12 +44,10 @@ export async function merge(parts: Parts, request: MergeRequest): Promise<MergeR
   const move = base.worktree ? { worktree: base.worktree, from: base.commit, to: built.commit } : undefined;
   const reason =
     (await obstacleTo(repository, base)) ??
-    (await withNote(mirror, { branch: base.name, move }, () =>
+    (await withNote(mirror.path, { branch: base.name, move }, () =>
       fastForward(repository, base, built.commit, pull.branch),
     ));
 
-  if (await repository.standsAt(pull.branch, { head: request.head, base: built.commit }))
-    return markMerged(pulls, pull);
   // The repository says whether it happened, by the same test as after a kill.
   const after = await pulls.read(pull.number);
   return reason !== undefined && isAsNamed(after, request) ? { kind: "refused", reason } : outcomeOf(after);
@@ -70,17 +65,16 @@ function outcomeOf({ pull }: Sighting): MergeResult {
   return { kind: pull.state === "merged" ? "merged" : "moved" };
 }
 
-/** Copies what the commit adds to the head and the base, and changes no ref. A fetch would start six programs for it. */
+/** Copies what the commit adds to the head and the base, and changes no ref. */
 async function copyObjects(
   repository: Repository,
-  mirror: string,
+  mirror: Mirror,
   commit: string,
   { head, base }: MergeRequest,
 ): Promise<void> {
-  await repository.git(["unpack-objects", "-q"], {
-    source: [`--git-dir=${mirror}`, "pack-objects", "--revs", "--stdout", "-q"],
-    input: `${commit}\n^${head}\n^${base}\n`,
-  });
+  const input = `${commit}\n^${head}\n^${base}\n`;
+  const pack = await mirror.git(["pack-objects", "--revs", "--stdout", "-q"], { input, raw: true });
+  await repository.git(["unpack-objects", "-q"], { input: pack.stdout, raw: true });
 }
 
 /** Moves the base, with its files where it is checked out. Returns the reason if git refuses. */
@@ -97,9 +91,8 @@ async function fastForward(
   const { exitCode, stderr } = await git(args, {
     cwd: base.worktree ?? repository.root,
     config: { [`branch.${base.name}.mergeOptions`]: "", "core.quotePath": "false" },
-    env: { ...identityEnvironment(await repository.identity()), GIT_REFLOG_ACTION: action },
+    env: { ...identityEnvironment(await repository.committer()), GIT_REFLOG_ACTION: action },
     accept: [1, 2, 128],
-    shells: repository.shells,
   });
   if (exitCode === 0) return undefined;
   const files = stderr.split("\n").flatMap((line) => (line.startsWith("\t") ? [line.trim()] : []));

@@ -17,8 +17,6 @@ export interface Sighting {
 /** Git holds the truth about an open pull request; its row is what was last seen there. */
 export interface PullRequests {
   read(number: number): Promise<Sighting>;
-  /** As `read`, without the branches, which spares a git process while neither has moved. */
-  current(number: number): Promise<PullRow>;
   latest(branch: string): Promise<PullRow | undefined>;
   open(branch: string, text: PullRequestText): Promise<PullRow>;
   /** Changes the pull request if it is still open, and returns it either way. */
@@ -99,18 +97,13 @@ export function createPullRequests({ read, write }: Database, repo: string, repo
     return pull.state === "open" ? { pull, branches } : { pull };
   }
 
-  async function upToDate(seen: PullRow): Promise<PullRow> {
-    return (await repository.standsAt(seen.branch, seen)) ? seen : (await refresh(seen)).pull;
-  }
-
   return {
     update,
-    current: async (number: number): Promise<PullRow> => upToDate(await load(read, number)),
     read: async (number: number): Promise<Sighting> => refresh(await load(read, number)),
 
     async latest(branch: string): Promise<PullRow | undefined> {
       const row = await loadLatest(read, branch);
-      return row && upToDate(row);
+      return row && (await refresh(row)).pull;
     },
 
     async open(branch: string, { title, body }: PullRequestText): Promise<PullRow> {

@@ -2,9 +2,9 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { UserError } from "../../domain/errors.ts";
-import { commitIdentity, type GitOptions, type GitResult, git, gitLine, type Identity } from "../../git/git.ts";
-import { isAt } from "../../process/refs.ts";
-import { ShellPool } from "../../process/shell.ts";
+import { once } from "../../domain/once.ts";
+import type { Committer } from "../../git/commit.ts";
+import { type GitOptions, type GitResult, git, gitLine } from "../../git/git.ts";
 
 export interface Branch {
   name: string;
@@ -28,31 +28,26 @@ export interface GitDirs {
 /** The user's own repository. */
 export interface Repository {
   root: string;
-  shells: ShellPool;
   /** Runs git in the checkout. */
   git(args: readonly string[], options?: GitOptions): Promise<GitResult>;
-  /** Whether that branch and the base are sure to be at these commits. It starts no process. */
-  standsAt(name: string, commits: { head: string; base: string }): Promise<boolean>;
   gitDirs(): Promise<GitDirs>;
-  identity(): Promise<Identity>;
+  committer(): Promise<Committer>;
   /** That branch and the base, read with one git process. */
   branches(name: string): Promise<Branches>;
 }
 
-export function openRepository(root: string, baseName: () => Promise<string>): Repository {
-  const shells = new ShellPool();
-  const run: Repository["git"] = (args, options) => git(args, { ...options, cwd: root, shells });
+export function openRepository(
+  root: string,
+  baseName: () => Promise<string>,
+  committer: () => Promise<Committer>,
+): Repository {
+  const run: Repository["git"] = (args, options) => git(args, { ...options, cwd: root });
   const gitDirs = once(() => gitDirsOf(root));
   return {
     root,
-    shells,
     git: run,
     gitDirs,
-    async standsAt(name: string, { head, base }: { head: string; base: string }): Promise<boolean> {
-      const { common } = await gitDirs();
-      return isAt(common, `refs/heads/${name}`, head) && isAt(common, `refs/heads/${await baseName()}`, base);
-    },
-    identity: once(() => commitIdentity(root)),
+    committer: once(committer),
     async branches(name: string): Promise<Branches> {
       const wanted = await baseName();
       const found = await readBranches(run, [name, wanted]);
@@ -103,13 +98,4 @@ export async function hasChange(repository: Repository, base: Branch, head: stri
   }
   const change = await git(["diff", "--quiet", "--no-ext-diff", `${base.commit}...${head}`], { cwd, accept: [1] });
   return change.exitCode === 1;
-}
-
-/** Remembers the first success. */
-function once<T>(load: () => Promise<T>): () => Promise<T> {
-  let value: T | undefined;
-  return async (): Promise<T> => {
-    value ??= await load();
-    return value;
-  };
 }

@@ -4,7 +4,7 @@ import { directionSection, intentSection, planSection } from "./earlier-work.ts"
 import { fence } from "./fence.ts";
 
 interface ImplementInput {
-  /** Files left in conflict by a merge of the base. */
+  /** Files that git could not merge. */
   conflicts: readonly string[];
   /** Earlier work is already in the files. */
   continuing: boolean;
@@ -19,8 +19,9 @@ const FEEDBACK: Readonly<Record<Cycle, string>> = {
   route_back: "This sent the issue back to planning. Make sure that it does not happen again.",
 };
 
-const CONFLICTS = `The base branch was merged in, and these files conflict. Resolve them first: keep what both sides meant to do, and
-leave no conflict marker.`;
+const CONFLICTS = `Other people's work was merged in, and git could not merge these files. Resolve any that you have not yet: keep what
+both sides meant to do, and leave no conflict marker. A binary file, or one that a side deleted, has no markers and holds
+only one side's version. Compare it with theirs (\`git show origin/HEAD:PATH\` for the base), and say what you kept.`;
 
 const CONTINUING = `Earlier work on this issue is already in the files. Look at it first, with \`git status\`, \`git log\` and
 \`git diff\`, then build on what is sound instead of starting over.`;
@@ -34,8 +35,9 @@ weakening a test or a check, or by special-casing its input. Change an existing 
 behaviour that it asserts. Leave no stub in place of the work.
 
 Only edit files. The pipeline commits what you leave in the working directory, pushes it and opens the pull request, so
-do not commit, push or switch branches. Remove your scratch files, and stop any process that you started. Touch CI
-workflows, hydraflow.yaml or .env only if the issue needs it, since that makes the change wait for a person.`;
+do not commit, push or switch branches. A new file that git ignores is left out unless you stage it with \`git add -f\`, and
+the check runs in a fresh clone. Remove your scratch files, and stop any process that you started. Touch CI workflows,
+.gitmodules, hydraflow.yaml or .env only if the issue needs it, since that makes the change wait for a person.`;
 
 const OUTCOMES = `Then choose one \`outcome\`:
 

@@ -1,3 +1,4 @@
+import { outline } from "../../domain/path-list.ts";
 import { compose, type PromptContext, quotedSection, READ_ONLY, section } from "./context.ts";
 import { directionSection, intentSection, planSection } from "./earlier-work.ts";
 import { fence } from "./fence.ts";
@@ -7,6 +8,8 @@ interface ReviewInput {
   files: readonly string[];
   /** The id of the commit that the change is compared with. */
   base: string;
+  /** Files in the working directory that git ignores. */
+  ignored?: readonly string[];
 }
 
 const DIFF_LIMIT = 150_000;
@@ -23,6 +26,11 @@ read around the diff, and follow changed functions to their callers.
 4. Is it safe? Look for injection, leaked secrets, lost data, and edits or dependencies that the issue gives no reason for.
 5. Does it follow the project's conventions, with docs changed where behaviour did?`;
 
+const CONFLICTS = `Someone else changed these files too, and git could not merge them. The implementer settled that. A binary or deleted
+file holds no conflict marker, so one side may have won unseen: make sure that the change undoes nothing of theirs.`;
+
+const IGNORED = `These are in the working directory, but git ignores them, so they will not be merged. The change must not need them.`;
+
 const VERDICTS = `Then give a \`verdict\`:
 
 - \`approve\`: you would merge it as it stands. Matters of taste, faults that were there before, and a sound departure from
@@ -37,7 +45,8 @@ const VERDICTS = `Then give a \`verdict\`:
 
 export function reviewPrompt(context: PromptContext, input: ReviewInput): string {
   const { state } = context;
-  const { described, pushed, answeredFeedback } = state.work;
+  const { described, pushed, answeredFeedback, resolvedConflicts } = state.work;
+  const ignored = outline(input.ignored ?? []);
   const claims = [...new Set([described, pushed].flatMap((account) => account?.summary || []))];
   return compose(context, {
     role: "You are the review agent. Decide whether another agent's change resolves this issue and is safe to merge.",
@@ -48,6 +57,8 @@ export function reviewPrompt(context: PromptContext, input: ReviewInput): string
       quotedSection("The implementer's account", "These are claims. Verify them against the code:", claims),
       quotedSection("Earlier feedback", "The implementer has answered these. See that each was met:", answeredFeedback),
       section("The project's check", checkText(context)),
+      resolvedConflicts.length > 0 && section("Conflicts", CONFLICTS, fence(resolvedConflicts, "verbatim")),
+      ignored.length > 0 && section("Files that are not in the change", IGNORED, fence(ignored, "verbatim")),
       changeSection(input),
     ],
     task: [READ_ONLY, WORK, VERDICTS],

@@ -1,33 +1,55 @@
+import { OutputTooLarge } from "../../domain/errors.ts";
+import { filesAdding } from "../../domain/patch.ts";
+import { outline } from "../../domain/path-list.ts";
 import { defuse } from "../../domain/posting.ts";
 import { isProtected } from "../../domain/protected-paths.ts";
 import { filesWithSecrets } from "../../domain/secrets.ts";
 import type { Failure } from "../../domain/state.ts";
 import { bullets, codeBlock, cut, oneLine, paragraphs } from "../../domain/text.ts";
 import type { Step } from "../step.ts";
+import { branchToBuildOn } from "./own-commits.ts";
 
 const PATCH_SHOWN = 20_000;
+/** Our merges label each side with a commit's id, which tells their markers from those in a manual or a fixture. */
+const CONFLICT_MARKER = /^(<{7,}|>{7,}) [0-9a-f]{40}/;
 
 /** Why this commit may not be pushed whatever its check says, if anything. */
 export async function inspect(step: Step, commit: string): Promise<Failure | undefined> {
   const { repository, secrets } = step.pipeline;
-  const { base, branch } = await step.heads();
-  if ((await repository.changedFiles(base, commit)).length === 0) {
-    return { reason: "The implementer answered `done`, but changed nothing." };
-  }
+  const { base } = await step.heads();
+  const patch = await repository.diff(base, commit, { asText: true }).catch((error: unknown) => {
+    if (error instanceof OutputTooLarge) return undefined;
+    throw error;
+  });
+  if (patch === undefined) return { reason: "The change is too large to review. Take generated and bulky files out." };
+  if (patch === "") return { reason: "The implementer answered `done`, but changed nothing." };
 
-  const mayHaveMerged = branch !== undefined || step.state.runs.filter((run) => run.role === "implement").length > 1;
-  const unresolved = mayHaveMerged ? await repository.unresolved(base, commit) : [];
-  if (unresolved.length > 0) return { reason: `Conflict markers are left in: ${unresolved.join(", ")}` };
-
-  const patch = secrets().length > 0 ? await repository.diff(base, commit, { asText: true }) : "";
+  const marked = filesAdding(patch, (line) => CONFLICT_MARKER.test(line));
+  if (marked.length > 0) return { reason: `Conflict markers are left in: ${marked.join(", ")}` };
   const leaks = filesWithSecrets(patch, secrets());
-  return leaks.length > 0 ? { reason: `A secret is written in: ${leaks.join(", ")}. Take it out.` } : undefined;
+  if (leaks.length > 0) return { reason: `A secret is written in: ${leaks.join(", ")}. Take it out.` };
+  return unfiltered(step, commit);
+}
+
+/** The workspace refuses files that need a clean filter. This finds those that the base has given one since. */
+export async function unfiltered(step: Step, commit: string): Promise<Failure | undefined> {
+  const { repository } = step.pipeline;
+  const { base } = await step.heads();
+  const [first = base] = step.state.work.bases;
+  if (first === base) return undefined;
+  const now = await repository.filteredFiles(base, commit, base);
+  if (now.length === 0 || !(await repository.has(first))) return undefined;
+  const before = await repository.filteredFiles(base, commit, first);
+  const paths = now.filter((path) => !before.includes(path));
+  if (paths.length === 0) return undefined;
+  const problem = "The base now puts these files through a clean filter, and the change holds them unfiltered";
+  return { reason: `${problem}: ${outline(paths).join(", ")}. Undo that, and leave it to a person.` };
 }
 
 /** A pushed workflow runs with the repository's secrets, so a person sees it before the push, not before the merge. */
 export async function requireApprovalOfProtected(step: Step, commit: string): Promise<void> {
   const { repository, settingsFile } = step.pipeline;
-  const { base, branch } = await step.heads();
+  const [{ base }, branch] = [await step.heads(), await branchToBuildOn(step)];
   const changed = await repository.changedFiles(base, commit);
   const touched = changed.filter((path) => isProtected(path) || path === settingsFile);
   if (touched.length === 0) return;
@@ -40,7 +62,7 @@ export async function requireApprovalOfProtected(step: Step, commit: string): Pr
   const shown = paths.filter((path) => !path.toLowerCase().endsWith(".env"));
   const patch = shown.length > 0 ? await repository.diff(base, commit, { paths: shown }) : "";
   const message = paragraphs(
-    "**This change touches CI or the pipeline's own settings, so it has not been pushed.**",
+    "**This change touches CI, submodules or the pipeline's own settings, so it has not been pushed.**",
     bullets(paths.map((path) => oneLine(path))),
     patch !== "" && codeBlock(cut(patch, PATCH_SHOWN)),
     patch.length > PATCH_SHOWN && "That is only the start. `hydraflow diff` shows it all.",

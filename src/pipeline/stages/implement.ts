@@ -1,20 +1,25 @@
 import { type Answer, parseAnswer } from "../../domain/answers.ts";
 import { commitText } from "../../domain/change-text.ts";
 import type { Outcome } from "../../domain/outcome.ts";
+import { outline } from "../../domain/path-list.ts";
 import { defuse } from "../../domain/posting.ts";
-import type { IssueState } from "../../domain/state.ts";
-import { oneLine, paragraphs, plural } from "../../domain/text.ts";
+import type { Failure, IssueState } from "../../domain/state.ts";
+import { bullets, oneLine, paragraphs, plural } from "../../domain/text.ts";
+import { withTrailers } from "../../domain/trailers.ts";
 import { draftOf } from "../drafts.ts";
 import { Halt } from "../halt.ts";
 import { implementPrompt } from "../prompts/implement.ts";
 import type { Step } from "../step.ts";
 import { check, setUp } from "./checks.ts";
+import { issueTrailers } from "./earlier-merge.ts";
 import { inspect, requireApprovalOfProtected } from "./guards.ts";
+import { branchToBuildOn, requireOwnBranch, workSoFar } from "./own-commits.ts";
 import { ensurePullRequest } from "./pull-request.ts";
 
 export async function implement(step: Step): Promise<Outcome> {
   if (step.state.plan?.plan.outcome !== "plan")
     return { kind: "move", to: "plan", reason: "There is no plan to implement yet." };
+  await requireOwnBranch(step);
   await reservePullRequest(step);
 
   const answer = await writeCode(step);
@@ -23,12 +28,28 @@ export async function implement(step: Step): Promise<Outcome> {
     return { kind: "send_back", cycle: "route_back", reason, feedback: reason };
   }
 
-  const draft = await draftOf(step.pipeline.repository, step.number, step.state);
-  if (draft === undefined)
+  if ((await draftOf(step.pipeline.repository, step.number, step.state)) === undefined)
     return { kind: "failed", reason: "The work of the last run cannot be found on this machine." };
-  const commit = await withBranch(step, draft);
-  const failure = (await inspect(step, commit)) ?? (await check(step, { commit }));
+  await step.fetchAgain();
+  await requireOwnBranch(step);
+  const { commit, conflicts } = await workSoFar(step);
+  if (conflicts.length > 0) {
+    return {
+      kind: "failed",
+      reason: `What was pushed during the run conflicts with the change in: ${conflicts.join(", ")}`,
+    };
+  }
+  const failure = (await inspect(step, commit)) ?? (await checkChange(step, commit));
   return failure ? { kind: "failed", ...failure } : publish(step, commit, answer);
+}
+
+/** A file that git ignores is the usual reason why a check passes for the implementer and fails in a fresh clone. */
+async function checkChange(step: Step, commit: string): Promise<Failure | undefined> {
+  const failure = await check(step, { commit });
+  const ignored = failure ? await step.workspace.ignoredFiles() : [];
+  if (!failure || ignored.length === 0) return failure;
+  const note = `It ran in a fresh clone, without these files, which git ignores. If the change needs one, stage it with \`git add -f\` or correct the ignore rule:\n${bullets(outline(ignored))}`;
+  return { ...failure, reason: paragraphs(failure.reason, note) };
 }
 
 /** Takes one of `max_open_pull_requests` before any money is spent on the change. */
@@ -61,20 +82,21 @@ async function writeCode(step: Step): Promise<Answer<"implement">> {
       await setUp(step, start);
     },
     prompt: async (context) => {
-      const { base } = await step.heads();
-      const continuing = start !== base;
       return implementPrompt(context, {
         questions: questionsAsked(context.state),
-        continuing,
-        conflicts: continuing ? await repository.unresolved(base, start) : [],
+        continuing: start !== (await step.heads()).base,
+        conflicts: context.state.work.conflicts,
       });
     },
     save: async (saved) => {
-      const { base, branch } = await step.heads();
+      const [{ base }, branch] = [await step.heads(), await branchToBuildOn(step)];
       const { title, message } = commitText(step.state, saved);
       // An unpushed draft is replaced rather than built upon, so failed attempts leave no trace in the history.
       const parents = [...(branch ? [branch] : []), await repository.mergeBase(start, base)];
-      return step.workspace.commit(paragraphs(title, message), parents);
+      const text = withTrailers(paragraphs(title, message), await issueTrailers(step));
+      const { commit, refusal } = await step.workspace.commit(text, parents);
+      // Only a claim to be done is refuted by it. A question may be about those very files.
+      return saved?.outcome === "done" ? { commit, refusal } : { commit };
     },
   });
   if (answer.outcome !== "blocked") return answer;
@@ -92,26 +114,16 @@ function questionsAsked({ runs, pass }: IssueState): string[] {
   });
 }
 
+/** What the implementer is given. Any conflict in it is journalled, since not every kind shows in the files. */
 async function startingPoint(step: Step): Promise<string> {
-  const { repository } = step.pipeline;
-  const { base, branch } = await step.heads();
-  const { feedback } = step.state.work;
-  const start = await withBranch(step, (await draftOf(repository, step.number, step.state)) ?? branch ?? base);
+  const work = await workSoFar(step);
+  const { cycle } = step.state.work.feedback ?? {};
   // Once a branch is pushed, the base is brought into it only to settle a clash.
-  const wantsBase = branch === undefined || feedback?.cycle === "conflict" || feedback?.cycle === "route_back";
-  return wantsBase ? joined(step, start, base) : start;
-}
-
-/** The commit, with whatever people have pushed to the branch: their work is never overwritten. */
-async function withBranch(step: Step, commit: string): Promise<string> {
-  const { branch } = await step.heads();
-  return branch === undefined ? commit : joined(step, commit, branch);
-}
-
-async function joined({ pipeline: { repository } }: Step, ours: string, theirs: string): Promise<string> {
-  if (await repository.contains(ours, theirs)) return ours;
-  if (await repository.contains(theirs, ours)) return theirs;
-  return (await repository.merge(ours, theirs)).commit;
+  const wantsBase = (await branchToBuildOn(step)) === undefined || cycle === "conflict" || cycle === "route_back";
+  const start = wantsBase ? await step.pipeline.repository.merge(work.commit, (await step.heads()).base) : work;
+  const paths = [...new Set([...work.conflicts, ...start.conflicts])];
+  if (paths.length > 0) await step.record({ type: "conflicted", paths });
+  return start.commit;
 }
 
 async function publish(step: Step, commit: string, { title, summary }: Answer<"implement">): Promise<Outcome> {

@@ -7,12 +7,15 @@ import { approver } from "../../domain/reviews.ts";
 import { branchOf } from "../../domain/stages.ts";
 import type { Failure } from "../../domain/state.ts";
 import { bullets, codeBlock, paragraphs } from "../../domain/text.ts";
-import { Halt } from "../halt.ts";
+import { withTrailers } from "../../domain/trailers.ts";
 import { assertNotPaused } from "../limits.ts";
 import { recordEnd } from "../observe-pull-request.ts";
 import type { Step } from "../step.ts";
 import { check } from "./checks.ts";
+import { issueTrailers } from "./earlier-merge.ts";
 import { awaitChecks } from "./forge-checks.ts";
+import { unfiltered } from "./guards.ts";
+import { replayBranch } from "./own-commits.ts";
 import { ensurePullRequest } from "./pull-request.ts";
 
 const UNPROTECTED: Protection = { required: [], state: "satisfied" };
@@ -26,15 +29,13 @@ const CONFIRMED_FOR_MS = 60_000;
 export async function merge(step: Step): Promise<Outcome> {
   const { store, repo } = step.pipeline;
   await assertNotPaused(step);
-  return store
-    .withLease(`merge:${repo}`, () => mergeInTurn(step), step.signal)
-    .catch((error: unknown) => {
-      throw step.signal.aborted && error === step.signal.reason ? new Halt({ kind: "again" }) : error;
-    });
+  return store.withLease(`merge:${repo}`, () => mergeInTurn(step), step.signal);
 }
 
 async function mergeInTurn(step: Step): Promise<Outcome> {
   const { repository, forge } = step.pipeline;
+  const replayed = await replayBranch(step);
+  if (replayed) return replayed;
   const { base, branch: head } = await step.heads();
   if (head === undefined || !(await isApproved(step, head, base))) {
     await step.append({ type: "superseded", head: head ?? "" });
@@ -45,6 +46,9 @@ async function mergeInTurn(step: Step): Promise<Outcome> {
   const failure = await check(step, { commit: head });
   if (failure) return { kind: "send_back", cycle: "check", reason: failure.reason, feedback: describe(failure) };
 
+  const exposed = await unfiltered(step, head);
+  if (exposed) return { kind: "send_back", cycle: "conflict", reason: exposed.reason, feedback: exposed.reason };
+
   const trial = (await repository.contains(head, base)) ? undefined : await repository.merge(head, base);
   if (trial && trial.conflicts.length > 0) {
     const feedback = `The base has moved, and these files now conflict with it:\n${bullets(trial.conflicts)}`;
@@ -52,6 +56,11 @@ async function mergeInTurn(step: Step): Promise<Outcome> {
   }
 
   if (trial && (await hasLanded(step, head, trial.commit, base))) return finish(step, pullRequest, head);
+
+  // A server may ignore `merge=union` and the like, and see a conflict or land another tree than the one checked.
+  if (trial && forge.server && (await repository.dependsOnAttributes(head, base))) {
+    return updateBranch(step, head, trial.commit, base);
+  }
 
   const protection = (await forge.server?.readProtection(pullRequest)) ?? UNPROTECTED;
   if (protection.state === "queued") return waitOnForge("It is in the merge queue.");
@@ -74,10 +83,13 @@ async function mergeInTurn(step: Step): Promise<Outcome> {
   }
   if (protection.state === "satisfied") return land(step, pullRequest, head, base);
   if (protection.state !== "behind" || !trial) return waitOnForge("The forge is working out whether it can be merged.");
+  return updateBranch(step, head, trial.commit, base);
+}
 
+async function updateBranch(step: Step, head: string, merged: string, base: string): Promise<Outcome> {
   await step.confirm();
-  await step.append({ type: "updating", commit: trial.commit });
-  await repository.push(step.number, trial.commit, head);
+  await step.append({ type: "updating", commit: merged, base });
+  await step.pipeline.repository.push(step.number, merged, head);
   return { kind: "again" };
 }
 
@@ -134,7 +146,9 @@ async function land(step: Step, pullRequest: number, head: string, base: string)
 
   await step.record({ type: "merging", commit: head });
   const { title, message } = changeText(step.state);
-  const text = paragraphs(message, forge.server ? `Closes #${step.number}` : `Issue: ${step.number}`);
+  const link = forge.server ? `Closes #${step.number}` : `Issue: ${step.number}`;
+  const trailers = [...(await issueTrailers(step)), ...(await repository.signOff())];
+  const text = withTrailers(paragraphs(message, link), trailers);
   const result = await forge.merge({
     pullRequest,
     head,

@@ -2,10 +2,13 @@ import type { Outcome } from "../../domain/outcome.ts";
 import { bullets, paragraphs } from "../../domain/text.ts";
 import { reviewPrompt } from "../prompts/review.ts";
 import type { Step } from "../step.ts";
+import { replayBranch } from "./own-commits.ts";
 import { ensurePullRequest } from "./pull-request.ts";
 
 export async function review(step: Step): Promise<Outcome> {
   const { repository } = step.pipeline;
+  const replayed = await replayBranch(step);
+  if (replayed) return replayed;
   const { base, branch: head } = await step.heads();
   const files = head === undefined ? [] : await repository.changedFiles(base, head);
   if (head === undefined || files.length === 0) {
@@ -18,8 +21,11 @@ export async function review(step: Step): Promise<Outcome> {
   const { verdict, summary, findings } = await step.run({
     role: "review",
     key: `review-${head}-${mergeBase}-${revision}`,
-    prepare: () => step.workspace.checkout(head),
-    prompt: async (context) => reviewPrompt(context, { diff: await repository.diff(base, head), files, base }),
+    prepare: () => step.checkout(head),
+    prompt: async (context) => {
+      const [diff, ignored] = await Promise.all([repository.diff(base, head), step.workspace.ignoredFiles()]);
+      return reviewPrompt(context, { diff, files, base, ignored });
+    },
   });
   const feedback = paragraphs(summary, bullets(findings));
   switch (verdict) {

@@ -1,0 +1,146 @@
+import { createHash } from "node:crypto";
+import { existsSync } from "node:fs";
+import { isAbsolute, join } from "node:path";
+import { messageOf, UserError } from "../domain/errors.ts";
+import { inTurn } from "../domain/in-turn.ts";
+import type { Revision } from "../ports/workspace.ts";
+import { fromRaw, type GitOptions, readConfig } from "./git.ts";
+import { GITLINK, specialEntries } from "./history.ts";
+import { Mirror, UNCONFIGURED } from "./mirror.ts";
+import { type Address, fetchInto, type Source } from "./source.ts";
+
+/** A link in a commit's tree, with the address that the base gives it. `base` is where the base's link points. */
+export interface Submodule extends Revision {
+  name: string;
+  /** Raw, from the repository that holds it. */
+  path: string;
+  /** As `.gitmodules` has it. */
+  url: string;
+  source: Source;
+}
+
+const KEPT = "refs/kept";
+
+/** The submodules of one repository, at any depth. Each address has a mirror of its own, inside the repository's. */
+export class Submodules {
+  readonly #top: Source;
+  readonly #userSettings: () => Promise<Readonly<Record<string, string>>>;
+  readonly #mirrors = new Map<string, Mirror>();
+  readonly #inTurn = inTurn();
+
+  /** `userSettings` are those by which the user allows protocols and rewrites addresses. */
+  constructor(top: Source, userSettings: () => Promise<Readonly<Record<string, string>>>) {
+    this.#top = top;
+    this.#userSettings = userSettings;
+  }
+
+  /** Those that a recursive clone would fill. A link to which the base gives no address stays an empty folder. */
+  async of(parent: Source, { commit, base }: Revision): Promise<Submodule[]> {
+    const links = (await specialEntries(parent.mirror, commit)).filter(({ mode }) => mode === GITLINK);
+    if (links.length === 0) return [];
+    const inBase = await specialEntries(parent.mirror, base);
+    const file = inBase.find(({ path }) => path === ".gitmodules");
+    const declared = file ? await readGitmodules(parent.mirror, ["--blob", file.id]) : [];
+    const found: Submodule[] = [];
+    for (const { path, id } of links) {
+      const entry = declared.find((each) => each.path === fromRaw(path));
+      if (!entry?.url || entry.update === "none") continue;
+      const before = inBase.find((other) => other.path === path && other.mode === GITLINK)?.id ?? id;
+      const source = await this.#sourceOf(parent, entry.path, entry.url);
+      found.push({ name: entry.name, url: entry.url, path, commit: id, base: before, source });
+    }
+    return found;
+  }
+
+  /** Brings that commit of the submodule into its mirror. */
+  fetch({ source, path, url }: Submodule, commit: string, signal?: AbortSignal): Promise<void> {
+    return this.#inTurn(async () => {
+      const { mirror, checkout } = source;
+      if (!mirror.exists) await mirror.create(commit);
+      if ((await mirror.refs(`${KEPT}/${commit}`)).size > 0) return;
+      // The local forge's base may point to a commit that only the user has, and their copy needs no login.
+      if (checkout && (await succeeds(fetchCommit(mirror, checkout, commit, { signal })))) return;
+      try {
+        const { url: from, env } = await source.address();
+        // As in `git submodule`: an address from a repository gets only the protocols that are allowed always.
+        const options = { signal, config: await this.#userSettings(), env: { ...env, GIT_PROTOCOL_FROM_USER: "0" } };
+        await fetchCommit(mirror, from, commit, options);
+      } catch (error) {
+        signal?.throwIfAborted();
+        const protocol = /transport '(\w+)' not allowed/.exec(messageOf(error))?.[1];
+        const fix = protocol
+          ? `If you trust that address, run \`git config protocol.${protocol}.allow always\` in your checkout.`
+          : "Check that the commit is pushed there, and that you, or the forge's token, may read it.";
+        const what = `Commit ${commit.slice(0, 7)} of the submodule ${fromRaw(path)} could not be fetched from ${url}.`;
+        throw new UserError(`${what} ${fix} ${messageOf(error)}`);
+      }
+    });
+  }
+
+  async #sourceOf(parent: Source, path: string, written: string): Promise<Source> {
+    const url = /^\.\.?\//.test(written) ? resolveRelative(await upstreamOf(parent), written) : written;
+    const key = createHash("sha256").update(url).digest("hex").slice(0, 16);
+    const mirror = this.#mirrors.get(key) ?? new Mirror(join(this.#top.mirror.path, "modules", `${key}.git`));
+    this.#mirrors.set(key, mirror);
+    const copy = parent.checkout && join(parent.checkout, path);
+    return {
+      mirror,
+      address: async () => addressOn(await this.#top.address(), url),
+      checkout: copy && existsSync(join(copy, ".git")) ? copy : undefined,
+    };
+  }
+}
+
+/** `from` is `git config`'s flag for a blob or a file. */
+export async function readGitmodules(
+  mirror: Mirror,
+  from: readonly string[],
+): Promise<{ name: string; path: string; url?: string; update?: string }[]> {
+  const options = { gitDir: mirror.path, env: UNCONFIGURED };
+  const settings = new Map(await readConfig("^submodule\\.", options, ["--no-includes", ...from]));
+  return [...settings].flatMap(([key, path]) => {
+    const name = /^submodule\.(.*)\.path$/.exec(key)?.[1];
+    if (name === undefined) return [];
+    return { name, path, url: settings.get(`submodule.${name}.url`), update: settings.get(`submodule.${name}.update`) };
+  });
+}
+
+/** With the branches and tags, as a clone has them. The commit gets a ref, which says that it has arrived whole. */
+async function fetchCommit(mirror: Mirror, url: string, commit: string, options: GitOptions): Promise<void> {
+  await fetchInto(mirror, url, ["+refs/heads/*:refs/remotes/origin/*", "+refs/tags/*:refs/tags/*"], options, [
+    "--prune",
+  ]);
+  await fetchInto(mirror, url, [`+${commit}:${KEPT}/${commit}`], options);
+}
+
+function succeeds(action: Promise<void>): Promise<boolean> {
+  return action.then(
+    () => true,
+    () => false,
+  );
+}
+
+/** What a relative address starts from. */
+async function upstreamOf({ checkout, address }: Source): Promise<string> {
+  const [origin] = checkout ? await readConfig("^remote\\.origin\\.url$", { cwd: checkout }) : [];
+  return origin?.[1] ?? (await address()).url;
+}
+
+function resolveRelative(parent: string, relative: string): string {
+  if (isAbsolute(parent)) return join(parent, relative);
+  const [, host = "", path = ""] = /^(\w+:\/\/[^/]*\/|[^/:]+:|)(.*)$/.exec(parent) ?? [];
+  return host + join(path, relative);
+}
+
+/** A submodule on the forge's own server is reached as the repository is, with its token, even if written for SSH. */
+export function addressOn(forge: Address, url: string): Address {
+  if (!forge.env || !URL.canParse(forge.url)) return { url };
+  const server = new URL("..", forge.url);
+  const [, host, path] = /^ssh:\/\/(?:[^@/]+@)?([^:/]+)(?::\d+)?\/(.*)$/.exec(asSshUrl(url)) ?? [];
+  const reached = host === server.hostname ? `${server.href}${path}` : url;
+  return reached.startsWith(server.href) ? { url: reached, env: forge.env } : { url };
+}
+
+function asSshUrl(url: string): string {
+  return url.replace(/^([^/:]+):(?!\/\/)\/?/, "ssh://$1/");
+}

@@ -1,0 +1,113 @@
+import { changeText } from "../../domain/change-text.ts";
+import type { Outcome } from "../../domain/outcome.ts";
+import { outline } from "../../domain/path-list.ts";
+import { defuse } from "../../domain/posting.ts";
+import { branchOf } from "../../domain/stages.ts";
+import { bullets, paragraphs } from "../../domain/text.ts";
+import type { Merge } from "../../ports/workspace.ts";
+import { draftOf, shareDraft } from "../drafts.ts";
+import { Halt } from "../halt.ts";
+import type { Step } from "../step.ts";
+
+// An issue's change is its own commits: not a stranger's on a branch of its name, nor those that the base has dropped.
+
+/** Halts the step if the issue's branch holds work that nobody gave it. Review opens a pull request for one handed over. */
+export async function requireOwnBranch(step: Step): Promise<void> {
+  const { forge, repository } = step.pipeline;
+  const { base, branch } = await step.heads();
+  if (branch === undefined || step.state.work.pullRequest?.state === "open") return;
+  if (await repository.contains(base, branch)) return;
+  const known = step.journal.entries.flatMap(({ event }) =>
+    event.type === "pushing" ? event.commit : event.type === "pull_request" ? event.head : [],
+  );
+  for (const commit of new Set(known)) if (await repository.contains(branch, commit)) return;
+  const name = branchOf(step.number);
+  if ((await forge.findPullRequest(name))?.state === "open") return;
+
+  const detail = `The branch ${name} exists already, and was not made for this issue. Delete or rename it.`;
+  const handOver = `To have that branch reviewed and merged as it is, label this issue \`${step.settings.label_prefix}-review\`.`;
+  const hold = { cause: "failure", key: "branch", detail } as const;
+  throw new Halt({ kind: "ask", hold, message: paragraphs(`**${detail}**`, handOver) });
+}
+
+/** The forge's head of the branch, unless the draft is to replace it. */
+export async function branchToBuildOn(step: Step): Promise<string | undefined> {
+  const { branch } = await step.heads();
+  const replaced =
+    branch === step.state.work.replaces && (await draftOf(step.pipeline.repository, step.number, step.state));
+  return replaced ? undefined : branch;
+}
+
+/** The draft, with whatever people have pushed to the branch, on a history that the base still has. */
+export async function workSoFar(step: Step): Promise<Merge> {
+  const { repository } = step.pipeline;
+  const { base } = await step.heads();
+  const [draft, branch] = [await draftOf(repository, step.number, step.state), await branchToBuildOn(step)];
+  const { replaces } = step.state.work;
+  if (draft && branch && replaces && (await repository.contains(branch, replaces))) {
+    // Someone has pushed on top of the old history.
+    return keepAsDraft(step, await replay(step, { head: branch, from: replaces, onto: draft }), []);
+  }
+  const work =
+    draft && branch ? await repository.merge(draft, branch) : { commit: draft ?? branch ?? base, conflicts: [] };
+  const from = await droppedFork(step, work.commit);
+  if (from === undefined) return work;
+
+  const replayed = await replay(step, { head: work.commit, from, onto: base });
+  if (replayed.conflicts.length > 0) {
+    // The files in conflict may be the very ones that the owner wanted gone.
+    const detail = "The base was rewritten, and this issue's own commits do not apply to the new one.";
+    const paths = defuse(bullets(outline(replayed.conflicts)));
+    const resume = "If you go on, the implementer resolves them, which may bring back what was taken out of them.";
+    step.ask(
+      { cause: "failure", key: `rewritten-${from}`, detail },
+      paragraphs(`**${detail}** These conflict:`, paths, resume),
+    );
+  }
+  return keepAsDraft(step, replayed, work.conflicts);
+}
+
+/** In review, moves the branch onto a rewritten base. Gives nothing if the base was not rewritten. */
+export async function replayBranch(step: Step): Promise<Outcome | undefined> {
+  const { base, branch } = await step.heads();
+  const from = branch && (await droppedFork(step, branch));
+  if (!branch || !from) return undefined;
+  const { commit, conflicts } = await replay(step, { head: branch, from, onto: base });
+  if (conflicts.length > 0 || commit === base) {
+    const reason = "The base was rewritten, and the change no longer applies to it.";
+    return { kind: "send_back", cycle: "conflict", reason, feedback: reason };
+  }
+  await step.confirm();
+  await step.append({ type: "replayed", commit, base, branch });
+  await step.pipeline.repository.push(step.number, commit, branch);
+  return { kind: "again" };
+}
+
+/** The commit at which `head` left an earlier base, if today's base no longer has it. */
+async function droppedFork(step: Step, head: string): Promise<string | undefined> {
+  const { repository } = step.pipeline;
+  const { base } = await step.heads();
+  let latest: string | undefined;
+  for (const earlier of step.state.work.bases) {
+    const fork = (await repository.contains(base, earlier))
+      ? undefined
+      : await repository.commonAncestor(head, earlier);
+    if (fork === undefined || (await repository.contains(base, fork))) continue;
+    if (latest === undefined || !(await repository.contains(latest, fork))) latest = fork;
+  }
+  return latest;
+}
+
+function replay(step: Step, range: { head: string; from: string; onto: string }): Promise<Merge> {
+  const { title, message } = changeText(step.state);
+  return step.pipeline.repository.replay(step.number, range, paragraphs(title, message));
+}
+
+async function keepAsDraft(step: Step, { commit, conflicts }: Merge, earlier: readonly string[]): Promise<Merge> {
+  const { base, branch } = await step.heads();
+  const paths = [...new Set([...earlier, ...conflicts])];
+  const conflicted = paths.length > 0 ? [{ type: "conflicted", paths } as const] : [];
+  await step.append({ type: "replayed", commit, base, branch }, ...conflicted);
+  await shareDraft(step.pipeline, step.journal, commit);
+  return { commit, conflicts: paths };
+}

@@ -1,0 +1,50 @@
+import type { Settings } from "../domain/settings.ts";
+import { branchOf } from "../domain/stages.ts";
+import { toRaw } from "../git/git.ts";
+import type { Remote } from "../git/remote.ts";
+import type { Source } from "../git/source.ts";
+import type { Submodules } from "../git/submodules.ts";
+import type { Revision } from "../ports/workspace.ts";
+import type { Environment } from "../process/environment.ts";
+import type { Sandbox } from "../process/sandbox.ts";
+import type { Clone } from "./clone.ts";
+import type { User } from "./user.ts";
+
+/** What all the workspaces and checks of one repository share. */
+export interface WorkspaceContext {
+  source: Source;
+  remote: Remote;
+  submodules: Submodules;
+  baseBranch: string;
+  /** The folder that holds one workspace for each issue. */
+  workspaces: string;
+  checkout: string;
+  /** `workspace.copy_files`. */
+  copies: readonly string[];
+  settings: Settings;
+  env: Environment;
+  sandbox(): Promise<Sandbox>;
+  user(): Promise<User>;
+}
+
+/** git tries every pattern on every file, so a longer list would slow the agent's `git status`. */
+export const MAX_HIDDEN = 1000;
+
+/** The issue's branch, with the refs that tools expect of a clone. `hidden` are raw paths for git to ignore. */
+export async function issueClone(
+  context: WorkspaceContext,
+  issue: number,
+  revision: Revision,
+  hidden: readonly string[],
+): Promise<Omit<Clone, "spared">> {
+  const base = toRaw(context.baseBranch);
+  const names = [`refs/heads/${base}`, `refs/remotes/origin/${base}`, "refs/remotes/origin/HEAD"];
+  const paths = [...context.copies.map(toRaw), ...hidden.slice(0, MAX_HIDDEN)];
+  return {
+    ...revision,
+    branch: branchOf(issue),
+    refs: new Map([...context.remote.tags, ...names.map((name) => [name, revision.base] as const)]),
+    identity: (await context.user()).committer,
+    excludes: paths.map((path) => `/${path.replace(/[\\*?[ ]/g, "\\$&").replaceAll("\n", "?")}\n`).join(""),
+  };
+}

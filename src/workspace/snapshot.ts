@@ -1,0 +1,110 @@
+import { join } from "node:path";
+import { oneLine } from "../domain/text.ts";
+import { joinNul, splitNul } from "../git/git.ts";
+import { GITLINK, specialEntries } from "../git/history.ts";
+import type { Submodules } from "../git/submodules.ts";
+import type { Revision } from "../ports/workspace.ts";
+import { entryAt, erase, onDisk, staysInside } from "./files.ts";
+import { type Limits, type Refusal, refusalsAmong } from "./refusals.ts";
+import { addedSubmodules, submoduleRefusals } from "./submodule-edits.ts";
+import { differences, gitIn, reallyEdited, type Spared, type WorkTree, withIndex } from "./work-tree.ts";
+
+interface SnapshotRequest extends Revision {
+  spared: Spared;
+  /** What stays out even if the agent has staged it. */
+  sparedIfStaged: Spared;
+  limits: Limits;
+  submodules: Submodules;
+}
+
+export interface Snapshot {
+  tree: string;
+  refusals: readonly Refusal[];
+}
+
+/**
+ * Stores the files in the mirror and gives their tree, less the changes that are refused. `git add` would not do: it
+ * records a nested repository as a link to a commit that nobody has, and runs git inside one under its own settings.
+ */
+export function snapshot(tree: WorkTree, request: SnapshotRequest): Promise<Snapshot> {
+  const { commit, base, limits, submodules } = request;
+  return withIndex(tree, commit, async () => {
+    const found = await changedPaths(tree, request);
+    const refusals = [...found.refusals, ...(await submoduleRefusals(tree, request, submodules))];
+    const added = [...new Set([...found.added, ...(await stagedFiles(tree, request))])];
+    const modified = await reallyEdited(tree, commit, found.modified);
+    const links = await linksIn(tree, commit);
+    const isThere = (path: string): boolean =>
+      staysInside(tree.directory, path) && entryAt(tree.directory, path)?.isDirectory() === false;
+    const edited = modified.filter(isThere);
+    const moved = modified.filter((path) => links.has(path) && entryAt(tree.directory, path)?.isDirectory());
+    const deleted = modified.filter((path) => !isThere(path) && !moved.includes(path));
+    refusals.push(...(await refusalsAmong(tree, base, { added, edited }, limits)));
+
+    const refused = new Set(refusals.map(({ path }) => path));
+    if (deleted.length > 0) {
+      await gitIn(tree, ["update-index", "--force-remove", "-z", "--stdin"], { input: joinNul(deleted) });
+    }
+    refusals.push(
+      ...(await store(
+        tree,
+        [...edited, ...moved, ...added].filter((path) => !refused.has(path)),
+      )),
+    );
+    return { tree: (await gitIn(tree, ["write-tree"])).stdout.trim(), refusals };
+  });
+}
+
+async function linksIn({ source }: WorkTree, commit: string): Promise<Set<string>> {
+  const entries = await specialEntries(source.mirror, commit);
+  return new Set(entries.filter(({ mode }) => mode === GITLINK).map(({ path }) => path));
+}
+
+/** A nested repository that is no submodule loses its `.git`, and so is committed as the plain files that it holds. */
+async function changedPaths(
+  tree: WorkTree,
+  request: SnapshotRequest,
+): Promise<{ added: string[]; modified: string[]; refusals: Refusal[] }> {
+  const { directory } = tree;
+  const links = await linksIn(tree, request.commit);
+  const { added: untracked, modified } = await differences(tree);
+  const added = untracked.filter((path) => !request.spared(path));
+  const nested = [...added, ...modified]
+    .map((path) => path.replace(/\/$/, ""))
+    .filter((path) => !links.has(path) && staysInside(directory, `${path}/.git`) && entryAt(directory, `${path}/.git`));
+  const refusals = await addedSubmodules(tree, nested);
+  const plain = nested.filter((path) => !refusals.some((refusal) => refusal.path === path));
+  if (plain.length === 0) return { added: added.filter((path) => !path.endsWith("/")), modified, refusals };
+  await Promise.all(plain.map((path) => erase(onDisk(directory, `${path}/.git`))));
+  return changedPaths(tree, request);
+}
+
+/** The new files in the agent's own index, which is how `git add -f` reaches us. Only their names are read. */
+async function stagedFiles(tree: WorkTree, { commit, sparedIfStaged }: SnapshotRequest): Promise<string[]> {
+  const { directory } = tree;
+  if (!staysInside(directory, ".git/index") || !entryAt(directory, ".git/index")?.isFile()) return [];
+  const args = ["diff-index", "--cached", "--diff-filter=A", "--name-only", "-z", commit];
+  const env = { GIT_INDEX_FILE: join(directory, ".git", "index") };
+  return splitNul((await gitIn(tree, args, { env, accept: [128] })).stdout).filter(
+    (path) =>
+      !sparedIfStaged(path) &&
+      !path.split("/").includes("..") &&
+      staysInside(directory, path) &&
+      entryAt(directory, path)?.isDirectory() === false,
+  );
+}
+
+/** Adds the paths to the index, and returns those that git will not take. They are found by halving the list. */
+async function store(tree: WorkTree, paths: readonly string[]): Promise<Refusal[]> {
+  const [first] = paths;
+  if (first === undefined) return [];
+  const args = ["update-index", "--add", "--replace", "-z", "--stdin"];
+  const { exitCode, stderr } = await gitIn(tree, args, { input: joinNul(paths), accept: [128] });
+  if (exitCode === 0 && !stderr.includes("Ignoring path")) return [];
+  if (paths.length === 1) {
+    const complaint = exitCode === 0 ? "the name is reserved" : oneLine(stderr, 300);
+    return [{ path: first, why: `Git cannot store these (${complaint}). Correct, rename or delete them.` }];
+  }
+  const half = Math.ceil(paths.length / 2);
+  return [...(await store(tree, paths.slice(0, half))), ...(await store(tree, paths.slice(half)))];
+}

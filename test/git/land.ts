@@ -1,0 +1,28 @@
+import { type MergeMethod, settingsSchema } from "../../src/domain/settings.ts";
+import { branchOf } from "../../src/domain/stages.ts";
+import { createLocalForge } from "../../src/forge/local/forge.ts";
+import { readCommitter } from "../../src/git/commit.ts";
+import { scratchDatabase } from "../store/scratch.ts";
+import type { fixture } from "../workspace/fixture.ts";
+
+/** Pushes the commit as issue 1's branch, and has the local forge merge it. */
+export async function land(
+  { user, mirror, repository }: Awaited<ReturnType<typeof fixture>>,
+  head: string,
+  { method, settings = {} }: { method?: MergeMethod; settings?: object } = {},
+) {
+  const forge = createLocalForge({
+    database: await scratchDatabase(),
+    repo: "shop",
+    checkout: user.root,
+    mirror,
+    base: async () => "main",
+    committer: () => readCommitter(user.root, settingsSchema.parse(settings), {}),
+    clock: { now: Date.now, after: () => () => {} },
+  });
+  const { base, branch } = await repository.fetch(1);
+  await repository.push(1, head, branch);
+  const text = { title: "Change", message: "Why." };
+  const { number } = await forge.ensurePullRequest(branchOf(1), { title: text.title, body: "" });
+  return forge.merge({ ...text, pullRequest: number, head, base, method, deadline: Infinity });
+}

@@ -1,0 +1,62 @@
+import { readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { beforeEach, describe, expect, test, vi } from "vitest";
+import type { scratchRepository } from "../support/git.ts";
+import { findProgram, GIT_LFS, pathWith } from "../support/programs.ts";
+import { fixture } from "../workspace/fixture.ts";
+import { land } from "./land.ts";
+
+const ATTRIBUTES = "*.bin filter=lfs diff=lfs merge=lfs -text\n";
+const withLfs = (user: ReturnType<typeof scratchRepository>) => {
+  user.git("lfs", "install", "--local");
+  user.commit({ ".gitattributes": ATTRIBUTES, "old.bin": "old content\n" });
+};
+
+describe.skipIf(!findProgram(GIT_LFS))("Git LFS", () => {
+  beforeEach(() => void vi.stubEnv("PATH", pathWith(GIT_LFS)));
+
+  test("agents and checks see content, commits hold pointers, and the content lands with them", async () => {
+    const world = await fixture({ prepare: withLfs, settings: { max_file_mb: 0.01 } });
+    const { user, read, save, check, mirrorGit, agentGit } = world;
+    expect([read("old.bin"), agentGit("status", "--short")]).toEqual(["old content\n", ""]);
+    const large = "x".repeat(20_000);
+    const { commit, refusal } = await save({ "new.bin": large });
+    expect([refusal, mirrorGit("show", `${commit}:new.bin`)]).toEqual([
+      undefined,
+      expect.stringContaining("size 20000"),
+    ]);
+    const command = "wc -c < new.bin; rm old.bin; git checkout -q old.bin; cat old.bin; git status --short";
+    expect((await check(command, commit)).output).toBe("20000\nold content\n");
+
+    expect(await land(world, commit)).toEqual({ kind: "merged" });
+    expect(readFileSync(join(user.root, "new.bin"), "utf8")).toBe(large);
+    expect(user.git("status", "--short")).toBe("");
+  });
+
+  test("a change may begin to use LFS, and its own .lfsconfig is not followed", async () => {
+    const world = await fixture({ prepare: (user) => void user.git("lfs", "install", "--local") });
+    const config = "[lfs]\nurl = file:///nowhere\n";
+    const head = await world.change({ ".gitattributes": ATTRIBUTES, ".lfsconfig": config, "new.bin": "content" });
+    expect(await land(world, head)).toEqual({ kind: "merged" });
+    expect(readFileSync(join(world.user.root, "new.bin"), "utf8")).toBe("content");
+  });
+
+  test("a pointer written by hand is refused, and a file that predates its attribute is left alone", async () => {
+    const { repository, start, save, write } = await fixture({
+      files: { "raw.bin": "never a pointer" },
+      prepare: (user) => void user.commit({ ".gitattributes": ATTRIBUTES }),
+    });
+    write({ "raw.bin": "never a pointer" });
+    const pointer = `version https://git-lfs.github.com/spec/v1\noid sha256:${"a".repeat(64)}\nsize 1\n`;
+    const { commit, refusal } = await save({ "fake.bin": pointer, "b.txt": "b" });
+    expect(refusal).toMatch(/LFS pointer.*\n- fake.bin$/);
+    expect(await repository.changedFiles(start, commit)).toEqual(["b.txt"]);
+  });
+
+  test("content that the checkout lacks is named, with the way to get it", async () => {
+    const { user, repository } = await fixture();
+    withLfs(user);
+    rmSync(join(user.root, ".git/lfs/objects"), { recursive: true });
+    await expect(repository.assertUsable()).rejects.toThrow(/fetched: old.bin. Run `git lfs fetch` in/);
+  });
+});
