@@ -91,7 +91,7 @@ const perRepository = z.strictObject({
   base_branch: name.optional().describe("The branch to merge into."),
   setup_command: name.optional().describe("Shell command that makes a workspace ready to build."),
   check_command: name.optional().describe("Shell command that a change must pass."),
-  teardown_command: name.optional().describe("Shell command run before a workspace is removed."),
+  teardown_command: name.optional().describe("Shell command run before a workspace, or a check's clone, is removed."),
   max_new_files: count(0, 1_000_000, 1000).describe("More new files than this fail the implementer's attempt."),
   max_file_mb: z.number().positive().default(20).describe("So does a file of more megabytes, unless it is in LFS."),
 

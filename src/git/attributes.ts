@@ -62,9 +62,14 @@ export async function foreignFilters(
   return new Map([...filters].filter(([, name]) => name !== "lfs"));
 }
 
-export async function usesLfs(mirror: Mirror, commit: string): Promise<boolean> {
+/** The filters that the commit's attributes mention, whether or not a file matches. */
+export async function filtersNamedIn(mirror: Mirror, commit: string): Promise<string[]> {
   const files = await attributeFiles(mirror, commit);
-  if (files.length === 0) return false;
+  if (files.length === 0) return [];
   const texts = await mirror.query(["cat-file", "--batch"], { input: files.map(({ id }) => `${id}\n`).join("") });
-  return /^[^#\n]*\sfilter=lfs(\s|$)/m.test(texts);
+  return [...new Set([...texts.matchAll(/^(?![ \t]*#).*[ \t]filter=(\S+)/gm)].flatMap(([, name]) => name ?? []))];
+}
+
+export async function usesLfs(mirror: Mirror, commit: string): Promise<boolean> {
+  return (await filtersNamedIn(mirror, commit)).includes("lfs");
 }

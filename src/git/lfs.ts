@@ -20,7 +20,7 @@ export function offlineLfs(mirror: Mirror): Record<string, string> {
   return { ...LFS_FILTER, "lfs.url": pathToFileURL(mirror.path).href };
 }
 
-function assertLfsInstalled(): void {
+export function assertLfsInstalled(): void {
   if (findOnPath("git-lfs", process.env.PATH)) return;
   throw new UserError(
     "This repository uses Git LFS, and git-lfs is not on PATH. Install it, as with `sudo apt install git-lfs`.",

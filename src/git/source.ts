@@ -1,4 +1,5 @@
 import { messageOf } from "../domain/errors.ts";
+import type { ForgeServer } from "../ports/forge-server.ts";
 import { type GitOptions, type GitResult, git } from "./git.ts";
 import type { Mirror } from "./mirror.ts";
 
@@ -17,6 +18,17 @@ export interface Source {
   checkout?: string;
   /** Set, by the first fetch, where that is a partial clone: the mirror's remote for it. */
   promisor?: string;
+}
+
+/** Without a server, the checkout is the forge. */
+export function sourceOf(
+  mirror: Mirror,
+  checkout: string,
+  server: Pick<ForgeServer, "gitAddress"> | undefined,
+): Source {
+  return server
+    ? { mirror, address: () => server.gitAddress() }
+    : { mirror, address: async () => ({ url: checkout }), checkout };
 }
 
 const TRANSFER = {

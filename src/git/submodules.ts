@@ -4,7 +4,7 @@ import { isAbsolute, join } from "node:path";
 import { messageOf, UserError } from "../domain/errors.ts";
 import { inTurn } from "../domain/in-turn.ts";
 import type { Revision } from "../ports/workspace.ts";
-import { fromRaw, type GitOptions, readConfig } from "./git.ts";
+import { fromRaw, type GitOptions, git, readConfig } from "./git.ts";
 import { GITLINK, specialEntries } from "./history.ts";
 import { Mirror, UNCONFIGURED } from "./mirror.ts";
 import { type Address, fetchInto, type Source } from "./source.ts";
@@ -53,28 +53,45 @@ export class Submodules {
   }
 
   /** Brings that commit of the submodule into its mirror. */
-  fetch({ source, path, url }: Submodule, commit: string, signal?: AbortSignal): Promise<void> {
+  fetch(submodule: Submodule, commit: string, signal?: AbortSignal): Promise<void> {
     return this.#inTurn(async () => {
-      const { mirror, checkout } = source;
+      const { mirror, checkout } = submodule.source;
       if (!mirror.exists) await mirror.create(commit);
       if ((await mirror.refs(`${KEPT}/${commit}`)).size > 0) return;
       // The local forge's base may point to a commit that only the user has, and their copy needs no login.
       if (checkout && (await succeeds(fetchCommit(mirror, checkout, commit, { signal })))) return;
-      try {
-        const { url: from, env } = await source.address();
-        // As in `git submodule`: an address from a repository gets only the protocols that are allowed always.
-        const options = { signal, config: await this.#userSettings(), env: { ...env, GIT_PROTOCOL_FROM_USER: "0" } };
-        await fetchCommit(mirror, from, commit, options);
-      } catch (error) {
-        signal?.throwIfAborted();
-        const protocol = /transport '(\w+)' not allowed/.exec(messageOf(error))?.[1];
-        const fix = protocol
-          ? `If you trust that address, run \`git config protocol.${protocol}.allow always\` in your checkout.`
-          : "Check that the commit is pushed there, and that you, or the forge's token, may read it.";
-        const what = `Commit ${commit.slice(0, 7)} of the submodule ${fromRaw(path)} could not be fetched from ${url}.`;
-        throw new UserError(`${what} ${fix} ${messageOf(error)}`);
-      }
+      await this.#atAddress(submodule, signal, (url, options) => fetchCommit(mirror, url, commit, options));
     });
+  }
+
+  /** Throws where `fetch` is sure to, and downloads nothing. */
+  async probe(submodule: Submodule, signal: AbortSignal): Promise<void> {
+    if (submodule.source.checkout) return;
+    await this.#atAddress(submodule, signal, (url, options) =>
+      git(["ls-remote", "--", url, "HEAD"], { ...options, cwd: "/" }),
+    );
+  }
+
+  async #atAddress(
+    { source, path, url }: Submodule,
+    signal: AbortSignal | undefined,
+    use: (url: string, options: GitOptions) => Promise<unknown>,
+  ): Promise<void> {
+    try {
+      const address = await source.address();
+      // As in `git submodule`: an address from a repository gets only the protocols that are allowed always.
+      const env = { ...address.env, GIT_PROTOCOL_FROM_USER: "0" };
+      await use(address.url, { signal, config: await this.#userSettings(), env });
+    } catch (error) {
+      if (signal?.aborted && signal.reason?.name !== "TimeoutError") throw error;
+      const protocol = /transport '(\w+)' not allowed/.exec(messageOf(error))?.[1];
+      const fix = protocol
+        ? `If you trust that address, run \`git config protocol.${protocol}.allow always\` in your checkout.`
+        : "Check that its commit is pushed there, and that you, or the forge's token, may read it.";
+      throw new UserError(
+        `The submodule ${fromRaw(path)} could not be fetched from ${url}. ${fix} ${messageOf(error)}`,
+      );
+    }
   }
 
   async #sourceOf(parent: Source, path: string, written: string): Promise<Source> {

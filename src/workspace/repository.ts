@@ -8,7 +8,7 @@ import * as history from "../git/history.ts";
 import { dependsOnAttributes, merge, replay } from "../git/merge.ts";
 import { Mirror } from "../git/mirror.ts";
 import { Remote } from "../git/remote.ts";
-import type { Source } from "../git/source.ts";
+import { type Source, sourceOf } from "../git/source.ts";
 import { Submodules } from "../git/submodules.ts";
 import type { ForgeServer } from "../ports/forge-server.ts";
 import type { Repository, Revision } from "../ports/workspace.ts";
@@ -42,9 +42,7 @@ interface RepositoryOptions {
 export function openRepository(options: RepositoryOptions): Repository {
   const { server, checkout, settings, env, sandbox, signal } = options;
   const mirror = new Mirror(resolve(options.mirror));
-  const source: Source = server
-    ? { mirror, address: () => server.gitAddress() }
-    : { mirror, address: async () => ({ url: checkout }), checkout };
+  const source = sourceOf(mirror, checkout, server);
   const remote = new Remote(source, options.base, signal);
   const user = once(() => readUser(checkout, settings, env));
   const context: WorkspaceContext = {
