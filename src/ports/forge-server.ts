@@ -1,5 +1,6 @@
 import type { Comment } from "../domain/issue.ts";
 import type { Check, Protection, Reviews } from "../domain/pull-request.ts";
+import type { Settings } from "../domain/settings.ts";
 
 /** One line of `doctor`. */
 export interface Diagnosis {
@@ -9,6 +10,9 @@ export interface Diagnosis {
   /** What to do, where it is not `ok`. */
   fix?: string;
 }
+
+/** How the pipeline commits and merges, which the base's rules may not allow. */
+export type CommitSettings = Pick<Settings, "git" | "merge_method">;
 
 /** What a remote forge has beyond issues and pull requests. Reads are conditional or cached where the forge allows. */
 export interface ForgeServer {
@@ -34,8 +38,8 @@ export interface ForgeServer {
   /** The end of a failed check's log, or else whatever the forge says of it. It does not throw. */
   readLog(check: Check): Promise<string>;
 
-  /** Tries the credentials and each permission that the pipeline needs, writing nothing. It does not throw. */
-  diagnose(base: string | undefined): Promise<readonly Diagnosis[]>;
+  /** Tries the credentials and each permission, and reads the base's rules, writing nothing. It does not throw. */
+  diagnose(base: string | undefined, commits?: CommitSettings): Promise<readonly Diagnosis[]>;
 }
 
 /** What a verified webhook is about. It is only a hint to look: its content is never believed. */

@@ -6,7 +6,9 @@ import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { systemClock } from "../../src/app/clock.ts";
 import { requiredNames } from "../../src/forge/gitea/check-patterns.ts";
 import { createForge, readWebhook } from "../../src/forge/gitea/index.ts";
+import { explainUnsigned } from "../../src/forge/gitea/signatures.ts";
 import { giteaMissing, giteaRepository, giteaServer } from "../support/gitea.ts";
+import { answerOnce, PROXY_ANSWERS } from "../support/proxy.ts";
 import { BRANCH, propose } from "./contract.ts";
 import { connect } from "./server-contract.ts";
 
@@ -142,6 +144,33 @@ describe.skipIf(giteaMissing)("on a real Gitea", () => {
     );
   });
 
+  it("does not take a proxy's answer for a merge, and merges at the next try", async () => {
+    const { forge, fixture } = await start();
+    const request = await propose(fixture);
+    for (const answer of PROXY_ANSWERS) {
+      answerOnce(/^POST .*\/merge/, answer);
+      await expect(forge.merge(request)).rejects.toThrow("A proxy may have answered");
+    }
+    expect(await forge.merge(request)).toEqual({ kind: "merged" });
+  });
+
+  it("says what a base that demands signed commits needs, before the merge and when it is refused", async () => {
+    const { remote, forge, server, fixture } = await start();
+    const request = await propose(fixture);
+    const admin = await connect(remote, remote.tokenOf("maintainer"));
+    const findings = async (of: typeof server) =>
+      (await of.diagnose(undefined)).filter(({ subject }) => subject === "git.signing_key");
+    expect(await findings(server)).toEqual([]);
+    await remote.protect({});
+    expect(await findings(admin.server)).toEqual([]);
+
+    await remote.api("maintainer", "PATCH", "/branch_protections/main", { require_signed_commits: true });
+    const both = expect.stringMatching(/^(?=.*git\.signing_key)(?=.*SIGNING_KEY)/);
+    expect(await findings(admin.server)).toMatchObject([{ level: "problem", fix: both }]);
+    expect(await findings(server)).toMatchObject([{ detail: expect.stringContaining("only an admin") }]);
+    expect(await forge.merge(request)).toEqual({ kind: "refused", reason: both });
+  });
+
   it("names each scope that a token lacks", async () => {
     const remote = await giteaRepository();
     const { server } = await connect(remote, await remote.server.createToken("pipeline", ["read:repository"]));
@@ -225,6 +254,11 @@ describe("against scripted replies", () => {
     }
   });
 
+  it.each(["<html>Back soon</html>", ""])("does not take the page %j for an empty list of checks", async (page) => {
+    const { forge } = await scripted([[200, page]]);
+    await expect(forge.server?.readChecks("abc")).rejects.toThrow("not what Gitea sends");
+  });
+
   it("finds an Actions job by its page, to read its log and to start it again", async () => {
     const url = "/a/b/actions/runs/3/jobs/0";
     const jobs = { jobs: [{ id: 9, run_id: 5, html_url: `https://git.example.com${url}` }] };
@@ -249,4 +283,16 @@ it.each([
   ["[z-a]", ["[z-a]"]],
 ])("the pattern %s requires %j", (pattern, expected) => {
   expect(requiredNames([pattern], ["ci/a/b", "lint (push)", "test (push)"])).toEqual(expected);
+});
+
+it.each([
+  ["wont sign: commitssigned", "Set git.signing_key"],
+  [
+    "PushRejected with remote message: error: branch main is protected from unverified commit 2d1b",
+    "Set git.signing_key",
+  ],
+  ["wont sign: twofa", "two-factor"],
+  ["wont sign: never", "MERGES"],
+])("the refusal %j is explained with %j", (complaint, advice) => {
+  expect(explainUnsigned(complaint, "main")).toContain(advice);
 });

@@ -1,4 +1,6 @@
 import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { settingsSchema } from "../../src/domain/settings.ts";
+import { answerOnce, PROXY_ANSWERS } from "../support/proxy.ts";
 import { propose } from "./contract.ts";
 import { asAdmin, gitHubFixture } from "./github-fixture.ts";
 
@@ -134,4 +136,58 @@ describe("GitHub pull requests", () => {
     expect((await server.rerun(checks)).map(({ name }) => name).sort()).toEqual(["lint", "test"]);
     expect((await server.readChecks(head)).filter(({ state }) => state === "pending")).toHaveLength(2);
   });
+});
+
+describe("a base that demands signed commits", () => {
+  const unsigned = { kind: "refused", reason: expect.stringMatching(/demands signed commits.*git\.signing_key/) };
+
+  it.each([
+    ["protect", "a writer", undefined],
+    ["protect", "an admin", asAdmin],
+    ["setRuleset", "a writer", undefined],
+    ["setRuleset", "an admin", asAdmin],
+  ] as const)("under %s, tells %s of git.signing_key, and merges once they are signed", async (setRules, _, envOf) => {
+    if (envOf) reportClean();
+    const { github, forge, server, request, head } = await withPull(envOf);
+    const problems = async (settings: object) =>
+      (await server.diagnose(undefined, settingsSchema.parse(settings))).flatMap(({ level, subject }) =>
+        level === "problem" ? [subject] : [],
+      );
+    await github[setRules]({});
+    expect(await problems({})).toEqual([]);
+    await github[setRules]({ signatures: true });
+    expect(await problems({})).toEqual(["git.signing_key"]);
+    expect(await problems({ git: { signing_key: "key" }, merge_method: "rebase" })).toEqual(["merge_method"]);
+    expect(await forge.merge(request)).toEqual(unsigned);
+    github.state.verified.add(head);
+    expect(await forge.merge(request)).toEqual({ kind: "merged" });
+  });
+
+  it("names the setting when only the refusal of the merge shows the rule", async () => {
+    const { github, forge, request } = await withPull();
+    github.fail("PUT", { status: 405, message: "Commits must have verified signatures." });
+    expect(await forge.merge(request)).toEqual(unsigned);
+  });
+});
+
+it("names git.sign_off where a DCO check is required", async () => {
+  const { github, server } = await gitHubFixture();
+  github.setRuleset({ checks: ["DCO"] });
+  const subjects = async (sign_off: boolean) =>
+    (await server.diagnose(undefined, { git: { sign_off } })).map(({ subject }) => subject);
+  expect(await subjects(false)).toContain("git.sign_off");
+  expect(await subjects(true)).not.toContain("git.sign_off");
+});
+
+it.each([
+  ["merged", false],
+  ["queued", true],
+])("a change is not taken for %s on a proxy's word", async (kind, mergeQueue) => {
+  const { github, forge, request } = await withPull();
+  github.setRuleset({ mergeQueue });
+  for (const answer of PROXY_ANSWERS) {
+    answerOnce(/^PUT .*\/merge|enqueuePullRequest/, answer);
+    await expect(forge.merge(request)).rejects.toThrow(/not GitHub's|not whole JSON/);
+  }
+  expect(await forge.merge(request)).toEqual({ kind });
 });

@@ -50,7 +50,7 @@ export async function rerun(client: Client, checks: readonly Check[]): Promise<C
 export async function readLog(client: Client, check: Check): Promise<string> {
   try {
     const job = await findJob(client, check).catch(() => undefined);
-    const log = job && (await client.send("GET", `/actions/jobs/${job.id}/logs`));
+    const log = job && (await client.exchange("GET", `/actions/jobs/${job.id}/logs`));
     if (log?.ok) return log.text.slice(-LOG_TAIL);
     const [commit = ""] = check.id.split(":");
     const status = (await readStatuses(client, commit)).find(({ context }) => context === check.name);

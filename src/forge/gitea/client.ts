@@ -44,14 +44,21 @@ export function failureOf(reply: Reply): UserError {
   return new UserError(`${what} ${passing ? "Try again later." : "Run `hydraflow doctor` to check the set-up."}`);
 }
 
+function notGitea({ request, status }: Reply): string {
+  return (
+    `The answer to ${request} (${status}) is not what Gitea sends. ` +
+    "A proxy may have answered in its place. If this lasts, check that forge.api_url ends in /api/v1."
+  );
+}
+
 export function parse<T>(reply: Reply, schema: z.ZodType<T>): T {
   if (!reply.ok) throw failureOf(reply);
-  const parsed = schema.safeParse(jsonOf(reply.text));
+  const json = jsonOf(reply.text);
+  // A list's schema would take a missing body for an empty list.
+  if (json === undefined) throw new UserError(notGitea(reply));
+  const parsed = schema.safeParse(json);
   if (parsed.success) return parsed.data;
-  throw new UserError(
-    `The answer to ${reply.request} is not what Gitea sends. Check that forge.api_url ends in /api/v1.\n` +
-      z.prettifyError(parsed.error),
-  );
+  throw new UserError(`${notGitea(reply)}\n${z.prettifyError(parsed.error)}`);
 }
 
 /** Speaks to one repository. A path is relative to it, unless it starts with `~`, which stands for the API's root. */
@@ -73,8 +80,15 @@ export class Client {
     throw new UsageError("Gitea needs a token: put one, and nothing else, in HYDRAFLOW_TOKEN or GITEA_TOKEN.");
   }
 
-  /** A read is tried again after a passing failure. A write is sent once, since it may have happened. */
+  /** For a request that Gitea answers with JSON or nothing. A web page is no success, whatever its status. */
   async send(method: Method, path: string, body?: object): Promise<Reply> {
+    const reply = await this.exchange(method, path, body);
+    if (reply.ok && reply.text !== "" && jsonOf(reply.text) === undefined) throw new UserError(notGitea(reply));
+    return reply;
+  }
+
+  /** A read is tried again after a passing failure. A write is sent once, since it may have happened. */
+  async exchange(method: Method, path: string, body?: object): Promise<Reply> {
     const token = this.token();
     for (let attempt = 1; ; attempt++) {
       const last = method !== "GET" || attempt === READ_ATTEMPTS;

@@ -1,10 +1,12 @@
 import { messageOf } from "../../domain/errors.ts";
-import type { Diagnosis } from "../../ports/forge-server.ts";
+import type { CommitSettings, Diagnosis } from "../../ports/forge-server.ts";
+import { diagnoseSignOff } from "../sign-off.ts";
 import { type Client, complaintOf, failureOf, parse } from "./client.ts";
 import { allowedMethods } from "./merging.ts";
 import { readTeams, SET_THE_LIST } from "./permissions.ts";
 import { findBranch } from "./pull-requests.ts";
 import { type GiteaRepository, repositorySchema, userSchema } from "./schemas.ts";
+import { diagnoseSignatures } from "./signatures.ts";
 
 /** Gitea checks a token's scope before it looks for the item, and nothing has the number 0, so these change nothing. */
 const SCOPES = [
@@ -47,7 +49,7 @@ function* settings(name: string, repository: GiteaRepository): Generator<Diagnos
   }
 }
 
-async function* examine(client: Client, base: string | undefined): AsyncGenerator<Diagnosis> {
+async function* examine(client: Client, base: string | undefined, commits?: CommitSettings): AsyncGenerator<Diagnosis> {
   yield* scopes(client);
   const { repo } = client.options;
   const reply = await client.send("GET", "");
@@ -70,6 +72,8 @@ async function* examine(client: Client, base: string | undefined): AsyncGenerato
     const fix = "Add it to the protection rule's merge allowlist, or merge by hand.";
     yield { level: "warning", subject: "Base branch", detail: `The account may not merge into ${name}.`, fix };
   }
+  if (branch?.enable_status_check) yield* diagnoseSignOff(branch.status_check_contexts, commits);
+  if (branch) yield* diagnoseSignatures(client, name, branch, commits);
 
   if (!repository.permissions?.admin && (await readTeams(client)).some((team) => !team.writes)) {
     const detail = "The repository has a team that cannot write, and this token cannot tell its members from writers.";
@@ -77,10 +81,14 @@ async function* examine(client: Client, base: string | undefined): AsyncGenerato
   }
 }
 
-export async function diagnose(client: Client, base: string | undefined): Promise<Diagnosis[]> {
+export async function diagnose(
+  client: Client,
+  base: string | undefined,
+  commits?: CommitSettings,
+): Promise<Diagnosis[]> {
   const found: Diagnosis[] = [];
   try {
-    for await (const diagnosis of examine(client, base)) found.push(diagnosis);
+    for await (const diagnosis of examine(client, base, commits)) found.push(diagnosis);
   } catch (error) {
     found.push(problem("Gitea", messageOf(error), "Check forge.api_url and the token in HYDRAFLOW_TOKEN."));
   }

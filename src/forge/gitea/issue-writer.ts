@@ -33,7 +33,7 @@ export function createIssueWriter(client: Client): IssueWriter {
 
   async function setState(number: number, state: "open" | "closed"): Promise<void> {
     const issue = await client.get(`/issues/${number}`, issueSchema);
-    if (issue.state !== state) await client.write("PATCH", `/issues/${number}`, { state });
+    if (issue.state !== state) parse(await client.write("PATCH", `/issues/${number}`, { state }), issueSchema);
   }
 
   return {
@@ -47,7 +47,7 @@ export function createIssueWriter(client: Client): IssueWriter {
     },
 
     async editIssue(number: number, { title, body }: { title?: string; body?: string }): Promise<void> {
-      await client.write("PATCH", `/issues/${number}`, { title, body });
+      parse(await client.write("PATCH", `/issues/${number}`, { title, body }), issueSchema);
     },
 
     closeIssue: (number: number): Promise<void> => setState(number, "closed"),

@@ -1,11 +1,12 @@
 import { z } from "zod";
+import { UserError } from "../../domain/errors.ts";
 import type { Protection } from "../../domain/pull-request.ts";
 import type { MergeMethod } from "../../domain/settings.ts";
 import type { MergeRequest, MergeResult } from "../../ports/forge.ts";
 import { requiredNames } from "./check-patterns.ts";
 import { readChecks } from "./checks.ts";
 import { type Client, complaintOf, failureOf } from "./client.ts";
-import { findBranch, readPull } from "./pull-requests.ts";
+import { findBranch, readPull, readRule } from "./pull-requests.ts";
 import {
   type GiteaBranch,
   type GiteaPull,
@@ -14,11 +15,11 @@ import {
   repositorySchema,
   reviewSchema,
 } from "./schemas.ts";
+import { explainUnsigned } from "./signatures.ts";
 
 /** After a push, Gitea refuses to merge until it has looked for conflicts. */
 const SETTLING_WAITS_MS = [500, 1000, 2000, 4000, 8000];
 
-const ruleSchema = z.object({ block_on_outdated_branch: z.boolean() });
 const comparisonSchema = z.object({ total_commits: z.number() });
 
 interface Merging {
@@ -55,8 +56,7 @@ export function createMerging(client: Client, baseBranch: () => Promise<string>)
 
   async function isBehind(pull: GiteaPull, base: GiteaBranch | undefined): Promise<boolean> {
     if (!base?.protected) return false;
-    const name = encodeURIComponent(base.effective_branch_protection_name);
-    const rule = name === "" ? undefined : await client.find(`/branch_protections/${name}`, ruleSchema);
+    const rule = await readRule(client, base);
     if (!(rule?.block_on_outdated_branch ?? refusedAsBehind.get(pull.number) === pull.head.sha)) return false;
     return (await client.get(`/compare/${pull.head.sha}...${base.commit.id}`, comparisonSchema)).total_commits > 0;
   }
@@ -102,7 +102,13 @@ export function createMerging(client: Client, baseBranch: () => Promise<string>)
       MergeTitleField: request.title,
       MergeMessageField: request.message,
     });
-    if (reply.ok) return { kind: "merged" };
+    if (reply.ok) {
+      // Gitea's own answer has no body, so nothing in it tells it from a proxy's.
+      if ((await readPull(client, pullRequest)).merged) return { kind: "merged" };
+      throw new UserError(
+        `${reply.request} was answered ${reply.status}, yet nothing is merged. A proxy may have answered in Gitea's place.`,
+      );
+    }
     if (reply.status !== 405 && reply.status !== 409) throw failureOf(reply);
     const complaint = complaintOf(reply);
     if (/out of date/i.test(complaint)) return { kind: "moved" };
@@ -115,7 +121,9 @@ export function createMerging(client: Client, baseBranch: () => Promise<string>)
     if ((await readPull(client, pullRequest)).merged) return { kind: "merged" };
     return {
       kind: "refused",
-      reason: `Gitea refused the merge: ${complaint}. The pull request's page says what it needs.`,
+      reason:
+        explainUnsigned(complaint, base) ??
+        `Gitea refused the merge: ${complaint}. The pull request's page says what it needs.`,
     };
   }
 

@@ -6,9 +6,16 @@ import { type Client, parse } from "./client.ts";
 import { branchSchema, type GiteaBranch, type GiteaPull, listOf, pullSchema, repositorySchema } from "./schemas.ts";
 
 const refsSchema = listOf(z.object({ ref: z.string(), object: z.object({ sha: z.string() }) }));
+const ruleSchema = z.object({ block_on_outdated_branch: z.boolean(), require_signed_commits: z.boolean() });
 
 export function findBranch(client: Client, branch: string): Promise<GiteaBranch | undefined> {
   return client.find(`/branches/${refPath(branch)}`, branchSchema);
+}
+
+/** The branch's protection rule, which only an admin may read. */
+export async function readRule(client: Client, branch: GiteaBranch): Promise<z.infer<typeof ruleSchema> | undefined> {
+  const name = encodeURIComponent(branch.effective_branch_protection_name);
+  return name === "" ? undefined : client.find(`/branch_protections/${name}`, ruleSchema);
 }
 
 export async function defaultBranch(client: Client): Promise<string> {

@@ -69,7 +69,7 @@ export const pullSchema = z.object({
 export type GiteaPull = z.infer<typeof pullSchema>;
 
 export const branchSchema = z.object({
-  commit: z.object({ id: z.string() }),
+  commit: z.object({ id: z.string(), verification: z.object({ verified: z.boolean() }).nullish() }),
   protected: z.boolean().default(false),
   required_approvals: z.number().default(0),
   enable_status_check: z.boolean().default(false),

@@ -12,7 +12,9 @@ export const PAGE_SIZE = 100;
 const CACHE_CHARACTERS = 32_000_000;
 const DENIAL_MS = 60 * MINUTE;
 
-const graphqlReply = z.object({ data: z.unknown().optional(), errors: z.array(z.unknown()).catch([]) });
+const graphqlReply = z
+  .object({ data: z.unknown().optional(), errors: z.array(z.unknown()).catch([]) })
+  .refine(({ data, errors }) => data !== undefined || errors.length > 0);
 
 export type GraphqlResult<T> = { data: T } | { error: string };
 

@@ -1,9 +1,12 @@
 import { messageOf } from "../../domain/errors.ts";
-import type { Diagnosis } from "../../ports/forge-server.ts";
+import type { CommitSettings, Diagnosis } from "../../ports/forge-server.ts";
 import { refPath } from "../ref-path.ts";
+import { diagnoseSignOff } from "../sign-off.ts";
 import type { Client } from "./client.ts";
 import { explanation, isDenied, refusal } from "./errors.ts";
 import type { Repository } from "./repository.ts";
+import { readRules } from "./rules.ts";
+import { diagnoseSignatures } from "./signatures.ts";
 
 interface Need {
   /** As GitHub's settings pages name it. */
@@ -32,10 +35,15 @@ const NEEDS: readonly Need[] = [
   },
 ];
 
-export async function diagnose(client: Client, repository: Repository, base: string | undefined): Promise<Diagnosis[]> {
+export async function diagnose(
+  client: Client,
+  repository: Repository,
+  base: string | undefined,
+  commits?: CommitSettings,
+): Promise<Diagnosis[]> {
   const found: Diagnosis[] = [];
   try {
-    for await (const diagnosis of examine(client, repository, base)) found.push(diagnosis);
+    for await (const diagnosis of examine(client, repository, base, commits)) found.push(diagnosis);
   } catch (error) {
     const fix = "Check the credentials, `forge.repo` and `forge.api_url`.";
     found.push({ level: "problem", subject: "GitHub", detail: messageOf(error), fix });
@@ -43,7 +51,12 @@ export async function diagnose(client: Client, repository: Repository, base: str
   return found;
 }
 
-async function* examine(client: Client, repository: Repository, base: string | undefined): AsyncGenerator<Diagnosis> {
+async function* examine(
+  client: Client,
+  repository: Repository,
+  base: string | undefined,
+  commits?: CommitSettings,
+): AsyncGenerator<Diagnosis> {
   const { source, app } = await client.credentials();
   const login = await repository.self();
   yield { level: "ok", subject: "GitHub account", detail: `${login}, from ${source}` };
@@ -55,12 +68,21 @@ async function* examine(client: Client, repository: Repository, base: string | u
   if (!app && !permissions?.push) yield problem(`${login} has no write access.`, `Give ${login} the Write role.`);
 
   const branch = base ?? default_branch;
-  if ((await client.fetch(`${client.root}/branches/${refPath(branch)}`)).status === 404) {
+  const seen = await client.fetch(`${client.root}/branches/${refPath(branch)}`);
+  if (seen.status === 404) {
     yield problem(`It has no branch ${branch}.`, "Push that branch, or set `base_branch`.");
     return;
   }
   yield* permissionsOf(client, refPath(branch));
   if (!app) yield* scopesOf(client, repository);
+  if (!isDenied(seen)) {
+    const { rules } = await readRules(client, repository, branch);
+    yield* diagnoseSignOff(
+      rules.flatMap((rule) => rule.checks ?? []),
+      commits,
+    );
+    yield* diagnoseSignatures(client, branch, rules, commits);
+  }
 
   // An App is no collaborator, so the question is put about the owner.
   const lookUp = await client.fetch(repository.permissionPath(app ? (subject.split("/")[0] ?? login) : login));

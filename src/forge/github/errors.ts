@@ -48,5 +48,7 @@ export function bodyOf<T>(reply: Reply, schema: z.ZodType<T>): T {
   const parsed = schema.safeParse(reply.data);
   if (parsed.success) return parsed.data;
   const where = parsed.error.issues[0]?.path.join(".") || "the body";
-  throw new UserError(`The answer to ${reply.request} is not GitHub's (see ${where}). Check \`forge.api_url\`.`);
+  throw new UserError(
+    `The answer to ${reply.request} is not GitHub's (see ${where}). A proxy may have answered in its place. If this lasts, check \`forge.api_url\`.`,
+  );
 }

@@ -48,7 +48,7 @@ export function createForge(
       dequeue: (number) => dequeue(client, judge, number),
       rerun: (checks) => rerun(client, checks),
       readLog: (check) => readLog(client, check),
-      diagnose: (base) => diagnose(client, repository, base),
+      diagnose: (base, commits) => diagnose(client, repository, base, commits),
     },
   };
 }

@@ -13,7 +13,7 @@ export function createIssueWriter(client: Client): IssueWriter {
   const paint = createLabelPainter(client);
 
   async function patch(path: string | number, body: object): Promise<void> {
-    await client.write("PATCH", `${issues}/${path}`, body, z.unknown());
+    await client.write("PATCH", `${issues}/${path}`, body, z.object({ id: z.number() }));
   }
 
   return {

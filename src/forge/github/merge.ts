@@ -9,6 +9,7 @@ import { readPull } from "./pull-requests.ts";
 import type { Repository } from "./repository.ts";
 import type { Rule } from "./rules.ts";
 import type { Pull } from "./schemas.ts";
+import { explainUnsigned } from "./signatures.ts";
 import { SECOND, wait } from "./wait.ts";
 
 /** GitHub works out whether a pull request can be merged only once it is asked. */
@@ -19,6 +20,11 @@ const ENQUEUE = `mutation($pullRequestId: ID!, $expectedHeadOid: GitObjectID!) {
 }`;
 
 const DEQUEUE = "mutation($id: ID!) { dequeuePullRequest(input: { id: $id }) { clientMutationId } }";
+
+// Each answer is held to its shape, since a proxy's page can come with a status of success.
+const enqueuedSchema = z.object({ enqueuePullRequest: z.object({}) });
+const dequeuedSchema = z.object({ dequeuePullRequest: z.object({}) });
+const mergedSchema = z.object({ merged: z.literal(true), sha: z.string() });
 
 const refused = (reason: string): MergeResult => ({ kind: "refused", reason });
 
@@ -62,7 +68,7 @@ export function createMerge(
 
   async function enqueue({ node_id, head }: Pull, { deadline }: MergeRequest): Promise<MergeResult> {
     const answer = await client
-      .graphql(ENQUEUE, { pullRequestId: node_id, expectedHeadOid: head.sha }, z.unknown(), deadline)
+      .graphql(ENQUEUE, { pullRequestId: node_id, expectedHeadOid: head.sha }, enqueuedSchema, deadline)
       .finally(() => judge.forget());
     if ("error" in answer) return refused(`The merge queue did not take it (${answer.error}). Queue it by hand.`);
     return { kind: "queued" };
@@ -90,9 +96,15 @@ export function createMerge(
       repository.forgetDetails();
       const why = explanation(reply);
       if (/branch was modified/i.test(why)) return { kind: "moved" };
+      if (/rebase merges cannot be automatically signed/i.test(why)) {
+        return refused(`GitHub refused the merge (${why}). Set \`merge_method\` to squash or merge.`);
+      }
+      if (/verified signatures|signed commits|commits (must|to) be signed/i.test(why)) {
+        return refused(explainUnsigned(await repository.base(), why));
+      }
       return refused(`GitHub refused the merge (${why}). Put that right, or merge by hand.`);
     }
-    bodyOf(reply, z.object({ merged: z.literal(true) }));
+    bodyOf(reply, mergedSchema);
     return { kind: "merged" };
   }
 
@@ -116,7 +128,7 @@ export async function dequeue(client: Client, judge: Judge, number: number): Pro
   const pull = await readPull(client, number);
   judge.forget();
   if (pull.state === "closed" || (await judge.judge(pull)).protection.state !== "queued") return;
-  const answer = await client.graphql(DEQUEUE, { id: pull.node_id }, z.unknown()).finally(() => judge.forget());
+  const answer = await client.graphql(DEQUEUE, { id: pull.node_id }, dequeuedSchema).finally(() => judge.forget());
   if ("error" in answer)
     throw new UserError(`Take pull request ${number} out of the merge queue by hand: ${answer.error}`);
 }

@@ -7,6 +7,7 @@ import { Memo } from "./memo.ts";
 import type { Repository } from "./repository.ts";
 import { type Rule, readRules } from "./rules.ts";
 import type { Pull } from "./schemas.ts";
+import { demandsSignatures, explainUnsigned, findUnverified } from "./signatures.ts";
 import { MINUTE } from "./wait.ts";
 
 const STANDING = `query($owner: String!, $name: String!, $number: Int!, $threads: Boolean!) {
@@ -47,11 +48,13 @@ export class Judge {
   readonly #client: Client;
   readonly #repository: Repository;
   readonly #standings: Memo<Standing | undefined>;
+  readonly #demandsSignatures: Memo<boolean>;
 
   constructor(client: Client, repository: Repository) {
     this.#client = client;
     this.#repository = repository;
     this.#standings = new Memo(client.options.clock, MINUTE);
+    this.#demandsSignatures = new Memo(client.options.clock, 60 * MINUTE);
   }
 
   /** Makes the next judgement ask afresh. */
@@ -78,6 +81,7 @@ export class Judge {
       const reason =
         (await this.#missingReviews(pull, rules, standing)) ??
         (await this.#missingChecks(pull, required)) ??
+        (await this.#missingSignatures(pull, rules)) ??
         (mergeable || (queue && pull.mergeable_state === "behind")
           ? await unverifiable(pull, rules, standing)
           : `The rules of ${pull.base.ref} are not met, most often for want of an approving review. The pull request's page says which.`);
@@ -133,6 +137,19 @@ export class Judge {
       return `${pull.base.ref} requires an approving review that is still missing.`;
     const open = standing?.reviewThreads?.nodes.some(({ isResolved }) => !isResolved);
     return open && rules.some((rule) => rule.resolvedThreads) ? "Resolve the pull request's conversations." : undefined;
+  }
+
+  /** Unless GitHub says no, it is asked only where this token might be let past the rule. */
+  async #missingSignatures(pull: Pull, rules: readonly Rule[]): Promise<string | undefined> {
+    const base = pull.base.ref;
+    const known = rules.filter((rule) => rule.signatures);
+    const kinds = JSON.stringify([base, known.length, rules.some((rule) => rule.hidden)]);
+    const inDoubt =
+      pull.mergeable_state === "blocked"
+        ? await this.#demandsSignatures.get(kinds, () => demandsSignatures(this.#client, base, rules))
+        : (await Promise.all(known.map((rule) => rule.bypassable()))).includes(true);
+    const why = inDoubt ? await findUnverified(this.#client, pull.number) : undefined;
+    return why && explainUnsigned(base, why);
   }
 
   async #missingChecks(pull: Pull, required: readonly string[]): Promise<string | undefined> {

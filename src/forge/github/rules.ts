@@ -14,9 +14,11 @@ export interface Rule {
   resolvedThreads?: boolean;
   methods?: readonly string[] | undefined;
   queue?: boolean;
+  /** Every commit needs a signature that GitHub can verify. */
+  signatures?: boolean;
   /** Classic protection can also require a merge queue, which only GraphQL shows. */
   classic?: boolean;
-  /** The token may not read what it says of reviews. */
+  /** The token may not read what it says of reviews and signatures. */
   hidden?: boolean;
   /** Names a requirement that only GitHub can judge. */
   opaque?: string | undefined;
@@ -52,6 +54,7 @@ const classicSchema = z.object({
     })
     .nullish(),
   required_conversation_resolution: enabled,
+  required_signatures: enabled,
   lock_branch: enabled,
 });
 
@@ -76,6 +79,9 @@ const rulesetRules = z.array(
 
 /** Rules that have no bearing on a merge. Any other that is not understood is opaque. */
 const HARMLESS = ["creation", "deletion", "non_fast_forward", "copilot_code_review"];
+
+/** GitHub signs the commit that a squash or a merge makes, but not those that it rebases. */
+const SIGNED = { signatures: true, methods: ["squash", "merge"] };
 
 export async function readRules(
   client: Client,
@@ -113,6 +119,7 @@ async function readClassic(
     freshApprovals: reviews?.require_last_push_approval === true,
     codeOwners: reviews?.require_code_owner_reviews === true,
     resolvedThreads: whole ? whole.required_conversation_resolution.enabled : admin,
+    ...(whole?.required_signatures.enabled && SIGNED),
     opaque: whole?.lock_branch.enabled ? "lock_branch" : undefined,
     bypassable: async () => admin,
   };
@@ -132,6 +139,7 @@ async function readRulesets(client: Client, branch: string): Promise<Rule[]> {
     }
     if (HARMLESS.includes(type)) return [];
     if (type === "merge_queue") return [{ bypassable, queue: true }];
+    if (type === "required_signatures") return [{ bypassable, ...SIGNED }];
     if (type === "required_linear_history") return [{ bypassable, methods: ["squash", "rebase"] }];
     if (type === "required_status_checks" && set) {
       return [{ bypassable, checks: set.required_status_checks, upToDate: set.strict_required_status_checks_policy }];

@@ -58,8 +58,8 @@ export function createTransport(options: RemoteOptions, budgetOf: (token: string
         ...(call.body && { data: call.body }),
         request: { signal: AbortSignal.timeout(TIMEOUT_MS), parseSuccessResponseBody: !call.stream },
       });
-      // Octokit hands over a body that was cut short as text.
-      if (status === 200 && typeof data === "string") return { lost: "the answer was not whole JSON" };
+      // Octokit hands over a web page, or a body that was cut short, as text.
+      if (typeof data === "string" && (status === 200 || data !== "")) return { lost: "the answer was not whole JSON" };
       return { request, status, headers, data };
     } catch (error) {
       const response = error instanceof RequestError ? error.response : undefined;

@@ -36,6 +36,7 @@ function refNode(repo: Repository, name: string) {
   const rule = rules && {
     requiredApprovingReviewCount: rules.approvals ?? 0,
     requiredStatusCheckContexts: rules.checks ?? [],
+    requiresSignatures: rules.signatures ?? false,
   };
   return { name, refUpdateRule: rule ?? null };
 }

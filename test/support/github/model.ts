@@ -95,6 +95,8 @@ export interface Rules {
   checks?: string[];
   approvals?: number;
   upToDate?: boolean;
+  /** Every commit must be among the repository's `verified`. */
+  signatures?: boolean;
   /** Refuses a direct merge. */
   mergeQueue?: boolean;
   /** Without it, an admin's merge goes through whatever the other rules say. */

@@ -9,6 +9,12 @@ export const rulesFor = (repo: Repository, branch?: string): Rules[] =>
   branch === "main" ? [repo.protection, repo.ruleset].filter((rules) => rules !== undefined) : [];
 const baseTip = (repo: Repository, { pull }: PullIssue) => repo.branches.get(pull.base) ?? pull.baseCommit;
 
+export const commitsOf = (repo: Repository, issue: PullIssue) =>
+  repo.git
+    .run(["rev-list", "--reverse", `${baseTip(repo, issue)}..${issue.pull.head}`])
+    .split("\n")
+    .filter(Boolean);
+
 export function openPull(
   repo: Repository,
   author: string,
@@ -67,6 +73,9 @@ function obstacle(repo: Repository, issue: PullIssue, rules: Rules[]) {
     return { state: "behind", message: "Head branch is not up to date with the base branch." };
   }
   if (missing) return { state: "blocked", message: `Required status check "${missing}" is expected.` };
+  if (rules.some((rule) => rule.signatures) && !commitsOf(repo, issue).every((sha) => repo.verified.has(sha))) {
+    return { state: "blocked", message: "Commits must have verified signatures." };
+  }
   if ((reviewDecision(repo, issue, rules) ?? "APPROVED") === "APPROVED") return undefined;
   return { state: "blocked", message: "At least 1 approving review is required by reviewers with write access." };
 }

@@ -49,6 +49,8 @@ export class Repository {
   /** Both apply to `main`. */
   protection?: Rules;
   ruleset?: Rules;
+  /** Commits that count as signed with a key that GitHub knows. */
+  verified = new Set<string>();
   branches = new Map<string, string>();
   pushedAt = "";
   readonly pushHooks: ((push: Push) => unknown)[] = [];

@@ -1,5 +1,5 @@
 import { type PullIssue, Refusal } from "../model.ts";
-import { merge, mergeableState, openPull } from "../pulls.ts";
+import { commitsOf, merge, mergeableState, openPull } from "../pulls.ts";
 import type { Repository } from "../repository.ts";
 import { route } from "../route.ts";
 import { authorship, pullView, userView, web } from "../views.ts";
@@ -44,6 +44,13 @@ export const pullRoutes = [
     return { sha, merged: true, message: "Pull Request successfully merged" };
   }),
 
+  route("GET ~/pulls/{pull_number}/commits", "pull_requests=read", 200, ({ repo, params, page }) =>
+    page(commitsOf(repo, repo.pull(params.pull_number))).map((sha) => {
+      const verified = repo.verified.has(sha);
+      const verification = { verified, reason: verified ? "valid" : "unsigned" };
+      return { sha, author: null, committer: null, commit: { verification } };
+    }),
+  ),
   route("GET ~/pulls/{pull_number}/reviews", "pull_requests=read", 200, ({ repo, params, page }) =>
     page(repo.pull(params.pull_number).pull.reviews).map(({ id, author, state, body, commit, created }) => ({
       ...{ id, state, body, commit_id: commit, submitted_at: created, ...authorship(repo, author) },

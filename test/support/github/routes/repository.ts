@@ -9,7 +9,7 @@ function requiredChecks({ checks = [] }: Rules = {}) {
   return { contexts: checks, checks: checks.map((context) => ({ context, app_id: null })) };
 }
 
-function rulesView({ checks, approvals, upToDate = false, mergeQueue }: Rules) {
+function rulesView({ checks, approvals, upToDate = false, mergeQueue, signatures }: Rules) {
   const required = (checks ?? []).map((context) => ({ context }));
   const rules = {
     required_status_checks: (checks || upToDate) && {
@@ -27,7 +27,8 @@ function rulesView({ checks, approvals, upToDate = false, mergeQueue }: Rules) {
       min_entries_to_merge_wait_minutes: 5,
     },
   };
-  return Object.entries(rules).flatMap(([type, parameters]) => (parameters ? [{ type, parameters }] : []));
+  const set = Object.entries(rules).flatMap(([type, parameters]) => (parameters ? [{ type, parameters }] : []));
+  return signatures ? [...set, { type: "required_signatures" }] : set;
 }
 
 function requirePush({ repo, login }: Call, message: string) {
@@ -86,6 +87,7 @@ export const repositoryRoutes = [
     const rules = found(params.branch === "main" ? repo.protection : undefined, "Branch not protected");
     return {
       enforce_admins: { enabled: rules.enforceAdmins ?? false },
+      required_signatures: { enabled: rules.signatures ?? false },
       ...((rules.checks || rules.upToDate) && {
         required_status_checks: { ...requiredChecks(rules), strict: rules.upToDate ?? false },
       }),
