@@ -1,84 +1,131 @@
-import { readFileSync, statSync } from "node:fs";
-import { join } from "node:path";
-import { z } from "zod";
+import { posix } from "node:path";
+import { plainText, workOf } from "./command-flaws.ts";
+import { detectCargo, detectCmake, detectGo, detectJvm } from "./detect-compiled.ts";
+import { detectNode } from "./detect-node.ts";
+import { detectPython } from "./detect-python.ts";
+import { readMakeRules } from "./make-rules.ts";
+import { workspaceMembers } from "./package-scripts.ts";
+import { filesIn, type ProjectFiles } from "./project-files.ts";
+import { quote } from "./shell-commands.ts";
+import { type DetectToolchain, firstUsable, TASK_NAMES, type Toolchain } from "./toolchain.ts";
+import { type TracedCommand, traceCommand } from "./trace-command.ts";
 
 export interface Commands {
-  setup?: string;
-  check?: string;
+  setup: string | undefined;
+  check: string | undefined;
+  /** What was left out, and why. */
+  notes: readonly string[];
 }
 
-/** The files at the root of the checkout. One that is missing reads as empty. */
-interface Files {
-  has(name: string): boolean;
-  read(name: string): string;
+const TOOLCHAINS: readonly DetectToolchain[] = [
+  detectNode,
+  detectCargo,
+  detectGo,
+  detectPython,
+  detectJvm,
+  detectCmake,
+];
+
+const PART =
+  /^((?:(?:apps|packages|services)\/)?[^/.][^/]*)\/(package\.json|Cargo\.toml|go\.mod|pyproject\.toml|requirements\.txt|pom\.xml|build\.gradle(\.kts)?)$/;
+const NOT_A_PART =
+  /^(docs?|examples?|samples?|demos?|tests?|e2e|fixtures|templates?|bench\w*|fuzz|vendor|third.party|tools|scripts)$/;
+const TEST_RUNNER = /^(jest|vitest|mocha|ava|tap|pytest|ctest|\S+ (.* )?(--)?test)\b/;
+
+/** What a caller may add to a script without choosing only some of its tests. */
+const MERE_OPTIONS = /^( (run|--[\w-]+(=true|=false)?))+$/;
+
+/** Reads files and runs nothing. The check is the Makefile's own, and then whatever that leaves of each language's. */
+export function detectCommands(files: ProjectFiles): Commands {
+  const notes = new Set<string>();
+  const atRoot = new Map(TOOLCHAINS.map((detect) => [detect, detect(files, notes)]));
+  const own = [...atRoot.values()].filter((toolchain) => toolchain !== undefined);
+  const found = [...own, ...detectParts(files, notes, (detect) => !atRoot.get(detect)?.tests.length)];
+  const make = detectMake(files, notes, own.find(({ wrap }) => wrap)?.wrap);
+  const all = [make, ...found];
+
+  const steps = all.flatMap(({ checks = [], tests, runner }) => [
+    ...checks.map((command): Step => ({ command, trace: traceCommand(command, files) })),
+    ...tests.map((command): Step => ({ command, trace: traceCommand(command, files), runner })),
+  ]);
+  const kept = withoutRepeats(steps);
+  const runsTests =
+    all.some(({ tests }) => tests.length > 0) ||
+    kept.some(
+      ({ command, trace }) =>
+        /make check$/.test(command) || workOf(trace).some((each) => TEST_RUNNER.test(plainText(each))),
+    );
+  if (kept.length > 0 && !runsTests) notes.add("No tests were found. Add the command that runs them to check_command.");
+  // A manifest with nothing to run, such as one for the docs, needs no setup, unless a Makefile may rely on it.
+  const inUse = found.filter(hasSteps);
+  const toSetUp = inUse.length === 0 || hasSteps(make) ? found : inUse;
+  return {
+    setup: toSetUp.flatMap(({ setup }) => setup ?? []).join(" && ") || undefined,
+    check: kept.map(({ command }) => command).join(" && ") || undefined,
+    notes: [...notes],
+  };
 }
 
-const manifestSchema = z.object({
-  packageManager: z.string().optional(),
-  scripts: z.object({ test: z.string().optional() }).optional(),
-  dependencies: z.record(z.string(), z.unknown()).optional(),
-  devDependencies: z.record(z.string(), z.unknown()).optional(),
-});
-
-const NODE_MANAGERS = [
-  { name: "pnpm", locks: ["pnpm-lock.yaml"], frozen: "pnpm install --frozen-lockfile", check: "pnpm test" },
-  { name: "yarn", locks: ["yarn.lock"], frozen: "yarn install --frozen-lockfile", check: "yarn test" },
-  { name: "bun", locks: ["bun.lock", "bun.lockb"], frozen: "bun install --frozen-lockfile", check: "bun run test" },
-  { name: "npm", locks: ["package-lock.json", "npm-shrinkwrap.json"], frozen: "npm ci", check: "npm test" },
-] as const;
-
-/** Reads files and runs nothing. The first toolchain that has tests gives both commands. */
-export function detectCommands(root: string): Commands {
-  const has = (name: string): boolean => statSync(join(root, name), { throwIfNoEntry: false })?.isFile() ?? false;
-  const files: Files = { has, read: (name) => (has(name) ? readFileSync(join(root, name), "utf8") : "") };
-  const found = [node, cargo, go, python].flatMap((detect) => detect(files) ?? []);
-  return found.find(({ check }) => check) ?? { setup: found[0]?.setup, check: makeTarget(files) };
+function hasSteps({ checks = [], tests }: Toolchain): boolean {
+  return checks.length + tests.length > 0;
 }
 
-function node({ has, read }: Files): Commands | undefined {
-  const manifest = parseManifest(read("package.json"));
-  if (!manifest) return undefined;
-  const manager =
-    NODE_MANAGERS.find(({ name }) => manifest.packageManager?.startsWith(`${name}@`)) ??
-    NODE_MANAGERS.find(({ locks }) => locks.some(has)) ??
-    NODE_MANAGERS[3];
-  const { test } = manifest.scripts ?? {};
-  // `npm init` writes a test script that only fails.
-  const check = test && !test.includes("no test specified") ? manager.check : undefined;
-  if (manager.locks.some(has)) {
-    const modernYarn = manager.name === "yarn" && has(".yarnrc.yml");
-    return { setup: modernYarn ? "yarn install --immutable" : manager.frozen, check };
+function detectMake(files: ProjectFiles, notes: Set<string>, wrap = (command: string): string => command): Toolchain {
+  const rules = readMakeRules(files);
+  const commandsFor = (names: readonly string[]): string[] => {
+    const command = firstUsable(names, (name) => (rules.has(name) ? `make ${name}` : undefined), files, notes);
+    return command ? [wrap(command)] : [];
+  };
+  const { lint, format, types, whole, test } = TASK_NAMES;
+  return { checks: [lint, format, types, whole].flatMap(commandsFor), tests: commandsFor(test) };
+}
+
+/** Projects in folders of their own, such as `backend` and `web`, where they have tests that the root does not run. */
+function detectParts(
+  files: ProjectFiles,
+  notes: Set<string>,
+  wanted: (detect: DetectToolchain) => boolean,
+): Toolchain[] {
+  const members = workspaceMembers(files);
+  const folders = new Set(files.paths.flatMap((path) => PART.exec(path)?.[1] ?? []));
+  return [...folders]
+    .filter((folder) => !NOT_A_PART.test(posix.basename(folder)) && !members.includes(folder))
+    .flatMap((folder) =>
+      TOOLCHAINS.filter(wanted).flatMap((detect): Toolchain[] => {
+        const said = new Set<string>();
+        const { setup, checks = [], tests = [], runner } = detect(filesIn(files, folder), said) ?? {};
+        if (tests.length === 0) return [];
+        for (const note of said) notes.add(`In ${folder}, ${note}`);
+        const at = (command: string): string => `(cd ${quote(folder)} && ${command})`;
+        return [{ setup: setup && at(setup), checks: checks.map(at), tests: tests.map(at), runner }];
+      }),
+    );
+}
+
+interface Step {
+  command: string;
+  trace: readonly TracedCommand[];
+  runner?: RegExp | undefined;
+}
+
+/** Drops each step whose work the others do. The smaller steps go first, so the project's own whole check stays. */
+function withoutRepeats(steps: readonly Step[]): Step[] {
+  const kept = new Set(steps);
+  for (const step of steps.toSorted((one, other) => one.trace.length - other.trace.length)) {
+    const others = [...kept].filter((other) => other !== step).flatMap(({ trace }) => trace);
+    if (isDoneBy(step, others)) kept.delete(step);
   }
-  if (Object.keys({ ...manifest.dependencies, ...manifest.devDependencies }).length === 0) return { check };
-  return { setup: manager.name === "npm" ? "npm install --no-package-lock" : `${manager.name} install`, check };
+  return [...kept];
 }
 
-function parseManifest(text: string): z.infer<typeof manifestSchema> | undefined {
-  try {
-    return manifestSchema.parse(JSON.parse(text.trim()));
-  } catch {
-    return undefined;
-  }
-}
-
-function cargo({ has }: Files): Commands | undefined {
-  return has("Cargo.toml") ? { check: "cargo test" } : undefined;
-}
-
-function go({ has }: Files): Commands | undefined {
-  return has("go.mod") ? { check: "go test ./..." } : undefined;
-}
-
-function python({ has, read }: Files): Commands | undefined {
-  const mentions = ["pyproject.toml", "setup.cfg", "tox.ini", "requirements.txt", "requirements-dev.txt"];
-  const tested = ["pytest.ini", "conftest.py"].some(has) || mentions.some((name) => read(name).includes("pytest"));
-  if (has("uv.lock")) return { setup: "uv sync --frozen", check: tested ? "uv run pytest" : undefined };
-  if (has("poetry.lock")) return { setup: "poetry install", check: tested ? "poetry run pytest" : undefined };
-  return tested ? { check: "python3 -m pytest" } : undefined;
-}
-
-function makeTarget({ read }: Files): string | undefined {
-  const rules = ["GNUmakefile", "makefile", "Makefile"].map(read).join("\n");
-  const target = ["check", "test"].find((name) => new RegExp(`^${name}[ \\t]*:(?!=)`, "m").test(rules));
-  return target && `make ${target}`;
+function isDoneBy({ trace, runner }: Step, others: readonly TracedCommand[]): boolean {
+  const isSame = (mine: TracedCommand, other: TracedCommand): boolean => {
+    if (mine.folder !== other.folder) return false;
+    const [text, otherText] = [plainText(mine), plainText(other)];
+    // Only a script or a target can stand for a language's own test command.
+    if (text === otherText || (other.task !== undefined && runner?.test(otherText))) return true;
+    return mine.task === other.task && otherText.startsWith(text) && MERE_OPTIONS.test(otherText.slice(text.length));
+  };
+  const own = trace.filter(({ delegates, words }) => !delegates && words[0] !== "cd");
+  return own.length > 0 && own.every((mine) => others.some((other) => isSame(mine, other)));
 }

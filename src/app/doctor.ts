@@ -8,19 +8,18 @@ import type { Diagnosis } from "../ports/forge-server.ts";
 import { systemClock } from "./clock.ts";
 import { parseOrigin } from "./detect-forge.ts";
 import { checkAgents } from "./doctor-agents.ts";
+import { checkCommands, checkCopiedFiles } from "./doctor-commands.ts";
+import { checkHooks, checkSigningKey, checkSignOff } from "./doctor-commits.ts";
+import type { Context } from "./doctor-context.ts";
 import { connectRemote, withOwnToken } from "./forges.ts";
 import type { InstallationOptions } from "./installation.ts";
+import { NO_FILES, type ProjectFiles, readProjectFiles } from "./project-files.ts";
 import { diagnoseSandbox } from "./sandbox.ts";
 
 export interface Examination {
   /** `unusable` is a wrong folder or wrong settings, which leave nothing else to check. */
   verdict: "ready" | "problems" | "unusable";
   findings: readonly Diagnosis[];
-}
-
-interface Context extends Pick<InstallationOptions, "env" | "log"> {
-  root: string;
-  settings: Settings;
 }
 
 type Check = (context: Context) => readonly Diagnosis[] | Promise<readonly Diagnosis[]>;
@@ -32,7 +31,11 @@ const CHECKS: readonly (readonly [subject: string, check: Check])[] = [
   ["forge", checkForge],
   ["agent", checkAgents],
   ["sandbox", ({ settings, env }) => diagnoseSandbox(settings, env)],
-  ["check_command", checkCommand],
+  ["hooks", checkHooks],
+  ["git.sign_off", checkSignOff],
+  ["git.signing_key", checkSigningKey],
+  ["workspace.copy_files", checkCopiedFiles],
+  ["check_command", checkCommands],
 ];
 
 /** Waiting out a rate limit would look like a hang. */
@@ -52,7 +55,7 @@ export async function doctor({ cwd, env: given, configFile, repo, log, deep }: D
     const { settings, warnings, env } = await loadSettings({ root, configFile, env: given });
     const findings = settingsFindings(warnings);
     for (const { name, settings: own } of chosen(repositoriesOf(settings), repo)) {
-      const context = { root: resolve(root, own.forge.path ?? ""), settings: own, env: withOwnToken(env, own), log };
+      const context = { ...(await checkoutOf(root, own, name)), settings: own, env: withOwnToken(env, own), log };
       const found = await runChecks(context);
       if (deep) found.push(...(await checkDeeply(context, found, deep)));
       findings.push(
@@ -73,6 +76,25 @@ function chosen(all: ReturnType<typeof repositoriesOf>, repo: string | undefined
   );
   if (found.length === 0) throw new UsageError(`There is no repository named "${repo}" in the settings.`);
   return found;
+}
+
+async function checkoutOf(
+  around: string,
+  { forge }: Settings,
+  name: string | undefined,
+): Promise<Pick<Context, "root" | "hasCheckout" | "files">> {
+  const root = resolve(around, forge.path ?? "");
+  const hasCheckout =
+    forge.kind === "local" ||
+    name === undefined ||
+    parseOrigin((await originOf(root)) ?? "")?.repo.toLowerCase() === forge.repo?.toLowerCase();
+  let listed: Promise<ProjectFiles> | undefined;
+  const files = async (): Promise<ProjectFiles> => {
+    if (!hasCheckout) return NO_FILES;
+    listed ??= readProjectFiles(root);
+    return listed;
+  };
+  return { root, hasCheckout, files };
 }
 
 async function runChecks(context: Context): Promise<Diagnosis[]> {
@@ -134,19 +156,11 @@ async function checkRepository({ root, settings }: Context): Promise<Diagnosis[]
 async function checkForge({ root, settings, env, log }: Context): Promise<readonly Diagnosis[]> {
   const signal = AbortSignal.timeout(FORGE_PATIENCE_MS);
   const server = (await connectRemote({ settings, env, log, clock: systemClock, signal }))?.server;
-  if (server) return server.diagnose(settings.base_branch);
+  if (server) return server.diagnose(settings.base_branch, settings);
 
   const origin = parseOrigin((await originOf(root)) ?? "");
   if (origin?.host !== "github.com") return [{ level: "ok", subject: "forge", detail: "Issues are kept locally." }];
   const detail = "Issues are kept locally, though `origin` is on GitHub.";
   const fix = `To work on GitHub's issues, set \`forge: { kind: github, repo: ${origin.repo} }\`.`;
   return [{ level: "warning", subject: "forge", detail, fix }];
-}
-
-function checkCommand({ settings }: Context): Diagnosis[] {
-  const subject = "check_command";
-  if (settings.check_command) return [{ level: "ok", subject, detail: `Changes must pass: ${settings.check_command}` }];
-  const guards = settings.forge.kind === "local" ? "review" : "review and the forge's own checks";
-  const detail = `It is not set, so only ${guards} can stop a broken change.`;
-  return [{ level: "warning", subject, detail, fix: "Set check_command to the command that runs your tests." }];
 }

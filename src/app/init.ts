@@ -10,7 +10,11 @@ import { gitLine } from "../git/git.ts";
 import { findProgram } from "../process/paths.ts";
 import { type Commands, detectCommands } from "./detect-commands.ts";
 import { detectForge, parseOrigin } from "./detect-forge.ts";
+import { detectHooks, type Hooks } from "./detect-hooks.ts";
+import { detectSignOff } from "./detect-sign-off.ts";
 import type { InstallationOptions } from "./installation.ts";
+import { missingPrograms } from "./missing-programs.ts";
+import { readProjectFiles } from "./project-files.ts";
 
 export interface Detected extends Commands {
   forge: ForgeSettings;
@@ -18,6 +22,11 @@ export interface Detected extends Commands {
   host: string | undefined;
   base: string | undefined;
   hasClaude: boolean;
+  /** Programs that the commands need and this machine lacks. */
+  missing: readonly string[];
+  hooks: readonly Hooks[];
+  /** Why commits are to be signed off, if they are. */
+  signOff: string | undefined;
 }
 
 export type Choices = Pick<Settings, "merge" | "max_daily_cost_usd">;
@@ -42,12 +51,19 @@ export async function init({ cwd, env, configFile, choose }: InitOptions): Promi
   const origin = parseOrigin((await originOf(root)) ?? "");
   const forge = await detectForge(origin);
   const local = forge.kind === "local";
+  const files = await readProjectFiles(root);
+  const found = detectCommands(files);
+  const commands = { setup_command: found.setup, check_command: found.check };
+  const missing = await missingPrograms({ commands, copies: [], root, files, env });
   const detected: Detected = {
     forge,
     host: origin?.host,
     base: local ? await currentBranch(root) : await defaultBranchOfOrigin(root),
     hasClaude: findProgram("claude", root, env) !== undefined,
-    ...detectCommands(root),
+    ...found,
+    missing: missing.filter(({ certain }) => certain).map(({ program }) => program),
+    hooks: await detectHooks(root, files),
+    signOff: await detectSignOff(root, files),
   };
   const { max_daily_cost_usd } = settingsSchema.parse({});
   const choices = await choose(detected, { merge: local ? "auto" : "manual", max_daily_cost_usd });
@@ -70,7 +86,7 @@ async function defaultBranchOfOrigin(root: string): Promise<string | undefined> 
   return /^refs\/remotes\/origin\/(.+)$/.exec(target)?.[1];
 }
 
-function settingsText({ forge, base, setup, check }: Detected, choices: Choices): string {
+function settingsText({ forge, base, setup, check, signOff }: Detected, choices: Choices): string {
   const entry = (key: keyof Settings, comment: string, value: unknown, example = ""): string =>
     `# ${comment}\n${value === undefined ? `# ${key}: ${example}\n` : stringify({ [key]: value }, { lineWidth: 0 })}`;
   return [
@@ -79,6 +95,7 @@ function settingsText({ forge, base, setup, check }: Detected, choices: Choices)
     entry("agent", "The coding agent.", { kind: "claude" }),
     entry("setup_command", "Makes a fresh workspace ready to build.", setup, "make setup"),
     entry("check_command", "Every change must pass this.", check, "make test"),
+    ...(signOff ? [entry("git", "The repository wants Signed-off-by on every commit.", { sign_off: true })] : []),
     entry("merge", "manual waits for your /approve; auto merges once review and checks pass.", choices.merge),
     entry("max_daily_cost_usd", "No agent run starts once a day has cost this much.", choices.max_daily_cost_usd),
   ].join("\n");

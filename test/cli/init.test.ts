@@ -5,9 +5,9 @@ import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { execa, execaSync } from "execa";
 import { expect, onTestFinished, test } from "vitest";
-import { detectCommands } from "../../src/app/detect-commands.ts";
 import { detectForge, parseOrigin } from "../../src/app/detect-forge.ts";
 import { loadSettings } from "../../src/config/load.ts";
+import { pathWith } from "../setup/support.ts";
 import { BIN, scratchUser, seen } from "./support.ts";
 
 function checkout(files: Record<string, string> = {}, origin?: string) {
@@ -65,18 +65,26 @@ test("a redirect to another host is not followed", async () => {
 
 const TESTED = '{"scripts": {"test": "vitest"}}';
 
-test.each<[Record<string, string>, string | undefined, string | undefined]>([
-  [{ "package.json": TESTED, "package-lock.json": "" }, "npm ci", "npm test"],
-  [{ "package.json": TESTED, "pnpm-lock.yaml": "" }, "pnpm install --frozen-lockfile", "pnpm test"],
-  [{ "package.json": TESTED, "yarn.lock": "", ".yarnrc.yml": "" }, "yarn install --immutable", "yarn test"],
-  [{ "package.json": TESTED, "bun.lock": "" }, "bun install --frozen-lockfile", "bun run test"],
-  [{ "package.json": '{"scripts": {"test": "echo no test specified"}}' }, undefined, undefined],
-  [{ "package.json": "{broken", "Cargo.toml": "" }, undefined, "cargo test"],
-  [{ "go.mod": "" }, undefined, "go test ./..."],
-  [{ "uv.lock": "", "pyproject.toml": "[tool.pytest]" }, "uv sync --frozen", "uv run pytest"],
-  [{ Makefile: "check := 1\ntest: build\n" }, undefined, "make test"],
-])("the files %j give the setup %s and the check %s", (files, setup, check) => {
-  expect(detectCommands(checkout(files).cwd)).toEqual({ setup, check });
+test("init and doctor name the missing program and the skipped hook, and init signs off where asked", async () => {
+  const { cli, settings } = checkout({
+    "package.json": JSON.stringify({ scripts: { test: "jest --watch", "test:ci": "jest", check: "no-such-linter" } }),
+    "CONTRIBUTING.md": "Every commit needs a Signed-off-by line.",
+    ".pre-commit-config.yaml": "",
+    "pnpm-lock.yaml": "",
+  });
+  const env = { PATH: pathWith("git") };
+  const { stdout } = await cli(["init", "--yes"], { env });
+  expect(stdout).toMatch(/Install pnpm.*\n.*hooks do not run.*pre-commit run --all-files/);
+  expect(await settings()).toMatchObject({
+    check_command: "pnpm run check && pnpm run test:ci",
+    git: { sign_off: true },
+  });
+  expect(JSON.parse((await cli(["doctor", "--json"], { env })).stdout).findings).toEqual(
+    expect.arrayContaining([
+      expect.objectContaining({ level: "problem", subject: "setup_command", detail: expect.stringContaining("pnpm") }),
+      expect.objectContaining({ level: "warning", subject: "hooks" }),
+    ]),
+  );
 });
 
 test("on GitHub, --yes writes manual merges into the default branch, and recommends a bot account", async () => {

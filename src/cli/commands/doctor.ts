@@ -10,7 +10,9 @@ export function addDoctor(program: Command): void {
   program
     .command("doctor")
     .summary("check the set-up")
-    .description("Check the settings, git, forge access, agents and sandbox, and name each fix. It changes nothing.")
+    .description(
+      "Check the settings, git, forge access, agents, sandbox and commands, and name each fix. It changes nothing.",
+    )
     .option("--deep", "also run setup, the check and one small paid call to each agent, in a temporary workspace")
     .addOption(jsonOption())
     .addHelpText("after", examples("hydraflow doctor", "hydraflow doctor --deep", "hydraflow doctor --json"))

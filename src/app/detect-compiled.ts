@@ -1,0 +1,50 @@
+import { posix } from "node:path";
+import type { ProjectFiles } from "./project-files.ts";
+import { quote } from "./shell-commands.ts";
+import type { Toolchain } from "./toolchain.ts";
+
+export function detectCargo({ has, read }: ProjectFiles): Toolchain | undefined {
+  if (!has("Cargo.toml")) return undefined;
+  // Without the option, Cargo tests only a workspace's root package.
+  const all = /^\[workspace[\].]/m.test(read("Cargo.toml")) ? " --workspace" : "";
+  return { tests: [`cargo test${all}`], runner: /^cargo (\+\S+ )?(test|nextest)\b/ };
+}
+
+export function detectGo({ has, read }: ProjectFiles): Toolchain | undefined {
+  const runner = /^(go test|gotestsum|richgo test|ginkgo)\b|^\$\(GOTEST\)/;
+  // `./...` stops at the edge of a module.
+  const modules = [...read("go.work").matchAll(/^\s*(?:use\s+)?(\.\S*)\s*(?:\/\/.*)?$/gm)].map(([, path = ""]) =>
+    quote(`./${posix.join(path, "...")}`),
+  );
+  if (modules.length > 0) return { tests: [`go test ${modules.join(" ")}`], runner };
+  return has("go.mod") ? { tests: ["go test ./..."], runner } : undefined;
+}
+
+export function detectJvm({ has, read, isExecutable }: ProjectFiles): Toolchain | undefined {
+  const runner = /^(sh \S*)?(mvnw?|gradlew?) .*\b(test|verify|check|build|package|install)\b/;
+  const program = (wrapper: string, installed: string): string =>
+    has(wrapper) ? `${isExecutable(wrapper) ? "" : "sh "}./${wrapper}` : installed;
+  if (has("pom.xml")) {
+    // `verify` adds integration tests and linters, but also signs the release where that is not kept to a profile.
+    const signs = read("pom.xml")
+      .replace(/<profiles>.*<\/profiles>/s, "")
+      .includes("maven-gpg-plugin");
+    return { tests: [`${program("mvnw", "mvn")} --batch-mode ${signs ? "test" : "verify"}`], runner };
+  }
+  if (!["build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"].some(has)) return undefined;
+  return { tests: [`${program("gradlew", "gradle")} --no-daemon check`], runner };
+}
+
+export function detectCmake({ has, read, paths }: ProjectFiles): Toolchain | undefined {
+  if (!has("CMakeLists.txt")) return undefined;
+  const text = read("CMakeLists.txt");
+  const folder =
+    paths.some((path) => path.startsWith("build/")) && !has("build/CMakeCache.txt") ? "cmake-build" : "build";
+  const switches = [
+    ...text.matchAll(/^\s*option\(\s*((?:\w+_)?(?:BUILD|ENABLE|WITH)_TEST(?:S|ING)?)\s[^)]*\bOFF\s*\)/gim),
+  ];
+  const options = switches.map(([, name]) => ` -D${name}=ON`).join("");
+  const build = `cmake -S . -B ${folder}${options} && cmake --build ${folder}`;
+  if (!/^\s*(enable_testing\s*\(|include\s*\(\s*CTest\s*\))/im.test(text)) return { checks: [build], tests: [] };
+  return { tests: [`${build} && ctest --test-dir ${folder} --output-on-failure`], runner: /^ctest\b/ };
+}

@@ -1,0 +1,13 @@
+import type { Settings } from "../domain/settings.ts";
+import type { InstallationOptions } from "./installation.ts";
+import type { ProjectFiles } from "./project-files.ts";
+
+/** What each of `doctor`'s checks is given, for one repository. */
+export interface Context extends Pick<InstallationOptions, "env" | "log"> {
+  root: string;
+  settings: Settings;
+  /** False for a remote entry of `repos` that `root` is no clone of. */
+  hasCheckout: boolean;
+  /** Empty without a checkout. */
+  files(): Promise<ProjectFiles>;
+}
