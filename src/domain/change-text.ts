@@ -1,20 +1,28 @@
+import { quoteMentions, rewordCommands, withoutControls } from "./commit-message.ts";
 import { defuse, fitToForge } from "./posting.ts";
 import type { Settings } from "./settings.ts";
 import type { IssueState } from "./state.ts";
 import { section } from "./status-comment.ts";
-import { oneLine, paragraphs } from "./text.ts";
+import { codeBlock, oneLine, paragraphs } from "./text.ts";
 
 const MAX_TITLE = 120;
 
+interface Words {
+  title: string;
+  summary: string;
+}
+
 /** One commit's words: the implementer's, or the issue's title where it gave none. */
-export function commitText(
-  state: IssueState,
-  words: { title: string; summary: string } | undefined,
-): { title: string; message: string } {
-  return {
-    title: defuse(oneLine(words?.title ?? "", MAX_TITLE) || oneLine(state.title, MAX_TITLE)),
-    message: defuse(words?.summary ?? "Unfinished work, kept for the next attempt."),
-  };
+export function commitText(state: IssueState, words: Words | undefined): { title: string; message: string } {
+  const title = titleOf(words?.title ?? "") || titleOf(state.title);
+  const summary = withoutControls(words?.summary ?? "Unfinished work, kept for the next attempt.").trim();
+  // Together, since a keyword that ends the title would act on a number that starts the summary.
+  const [subject = "", ...body] = rewordCommands(`${title}\n${summary}`).split("\n");
+  return { title: quoteMentions(subject), message: quoteMentions(body.join("\n")) };
+}
+
+function titleOf(text: string): string {
+  return oneLine(withoutControls(text), MAX_TITLE);
 }
 
 /** The words for the change as a whole. */
@@ -22,8 +30,8 @@ export function changeText(state: IssueState): { title: string; message: string 
   return commitText(state, state.work.described ?? { title: "", summary: "" });
 }
 
+/** A forge may make the description a commit message, so it has to be safe both as that and as Markdown. */
 export function pullRequestText(issue: number, state: IssueState, settings: Settings): { title: string; body: string } {
-  const { title, message } = changeText(state);
   const plan = state.plan?.plan;
   const details = paragraphs(
     state.direction && `**Direction**\n${state.direction.text}`,
@@ -31,11 +39,16 @@ export function pullRequestText(issue: number, state: IssueState, settings: Sett
     section("Assumptions", plan?.assumptions ?? []),
     section("Concerns that plan review left open", state.plan?.concerns ?? []),
   );
-  const body = paragraphs(
-    `Closes #${issue}`,
-    message,
-    defuse(details),
-    settings.check_command && state.work.pushed && `Checked with \`${settings.check_command}\` before it was pushed.`,
+  const checked = settings.check_command && state.work.pushed ? checkedWith(settings.check_command) : "";
+  const parts = [state.work.described?.summary ?? "", details, checked].map((part) =>
+    defuse(withoutControls(part).trim()),
   );
-  return { title, body: fitToForge(body) };
+  const body = paragraphs(`Closes #${issue}`, rewordCommands(paragraphs(...parts)));
+  return { title: changeText(state).title, body: fitToForge(body) };
+}
+
+function checkedWith(command: string): string {
+  return /[`\n]/.test(command)
+    ? `Checked with this before it was pushed:\n\n${codeBlock(command)}`
+    : `Checked with \`${command}\` before it was pushed.`;
 }

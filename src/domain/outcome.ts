@@ -91,7 +91,7 @@ function fail({ reason, output }: Failure, state: IssueState, settings: Settings
   const message = paragraphs(
     `**${headline} (max_issue_attempts).**`,
     bullets(reasons.map((text) => defuse(oneLine(text, 600)))),
-    output && `The last output:\n\n${codeBlock(defuse(output.slice(-4000)))}`,
+    output && `The last output:\n\n${defuse(codeBlock(output.slice(-4000)))}`,
   );
   const hold: Hold = { cause: "failure", key: "attempts", detail: `${headline}: ${oneLine(reason)}` };
   return [failed, ...ask(hold, message, state)];

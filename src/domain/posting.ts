@@ -1,30 +1,16 @@
 import type { Comment } from "./issue.ts";
-import { cut } from "./text.ts";
+import { cutMarkdown } from "./markdown.ts";
+
+export { defuse } from "./defuse.ts";
 
 /** GitHub's limit, which the other forges are held to as well. */
 const MAX_LENGTH = 65_536;
 const SHORTENED = "\n\n*(Shortened to fit. `hydraflow explain` and `hydraflow logs` have the rest.)*";
-const ZERO_WIDTH_SPACE = "\u200b";
 const MARKER = /^<!-- hydraflow:([\w-]+) ([\w.-]+) -->/;
-
-/**
- * Makes an agent's text safe to post or to put in a commit message. It reads the same, but it cannot
- * ping anyone, close an issue, or hide text in an HTML comment and so pass for our marker.
- */
-export function defuse(text: string): string {
-  return text
-    .replaceAll("\0", "")
-    .replaceAll("<!--", `<${ZERO_WIDTH_SPACE}!--`)
-    .replace(/(?<![a-z\d])(@|&#0{0,8}64;|&#x0{0,8}40;|&commat;)(?=[a-z\d])/gi, `$1${ZERO_WIDTH_SPACE}`)
-    .replace(
-      /\b(c(?=los)|f(?=ix)|r(?=esolv|eopen))(?=[a-z]{2,7}[\s:*_[]{1,20}(?:[\w./-]{0,200}[#!]\d|https?:|gh-\d))/gi,
-      `$1${ZERO_WIDTH_SPACE}`,
-    );
-}
 
 export function fitToForge(text: string, spare = 0): string {
   const limit = MAX_LENGTH - spare;
-  return text.length <= limit ? text : cut(text, limit - SHORTENED.length) + SHORTENED;
+  return text.length <= limit ? text : cutMarkdown(text, limit - SHORTENED.length) + SHORTENED;
 }
 
 /** One of the pipeline's comments. The marker comes first, so that nothing in the text can pass for a directive. */

@@ -84,8 +84,8 @@ export function questionComment(question: Question, { why, followUp, timeoutMinu
 
 /** An agent's text as one paragraph. It keeps its code spans, but cannot hide an option or pass for one. */
 function inline(text: string, limit: number): string {
-  const markup = /(?<!`)`[^`]+`(?!`)|[\\`*~<[]|(?<![a-z\d])_|_(?![a-z\d])|^[#>-]/gi;
-  return defuse(oneLine(text, limit)).replace(markup, (found) => (found.length > 1 ? found : `\\${found}`));
+  const markup = /(?<!`)`[^`]+`(?!`)|https?:\/\/[^\s\\`*<[]+|[\\`*~<[]|(?<![a-z\d])_|_(?![a-z\d])|^[#>-]/gi;
+  return defuse(oneLine(text, limit).replace(markup, (found) => (found.length > 1 ? found : `\\${found}`)));
 }
 
 function duration(minutes: number): string {

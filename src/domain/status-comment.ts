@@ -36,14 +36,12 @@ export function statusComment(state: IssueState): string {
     work.pullRequest && `**Pull request:** ${work.pullRequest.number} (${work.pullRequest.state})`,
     runs.length > 0 && `**Cost:** ${spendText(costUsd, unpricedTokens)}, in ${plural(runs.length, "agent run")}`,
   ];
-  return defuse(
-    paragraphs(
-      `### HydraFlow: ${stopped ? "stopped, as the issue was closed" : HEADLINES[state.place]}`,
-      bullets(facts.filter((fact) => typeof fact === "string")),
-      state.epic && checklist(state.epic),
-      state.brief && folded("Brief", briefText(state.brief)),
-      state.plan && folded("Plan", planText(state.plan)),
-    ),
+  return paragraphs(
+    `### HydraFlow: ${stopped ? "stopped, as the issue was closed" : HEADLINES[state.place]}`,
+    defuse(bullets(facts.filter((fact) => typeof fact === "string"))),
+    state.epic && defuse(checklist(state.epic)),
+    state.brief && folded("Brief", defuse(briefText(state.brief))),
+    state.plan && folded("Plan", defuse(planText(state.plan))),
   );
 }
 

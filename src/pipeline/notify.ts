@@ -1,7 +1,7 @@
 import { doubling, type Next } from "../domain/decide.ts";
+import { defuseForChat } from "../domain/defuse.ts";
 import { messageOf } from "../domain/errors.ts";
 import { needOf } from "../domain/need.ts";
-import { defuse } from "../domain/posting.ts";
 import type { IssueState } from "../domain/state.ts";
 import { oneLine } from "../domain/text.ts";
 import type { Journal } from "./journal.ts";
@@ -23,7 +23,7 @@ export async function sendNotification(pipeline: Pipeline, journal: Journal): Pr
   const need = needOf(state);
   if (!need || (notificationDue(pipeline, state) ?? Infinity) > pipeline.clock.now()) return;
   const text = `${pipeline.repo} #${number} needs you: ${oneLine(state.title)}\n${oneLine(need.detail, 600)}`;
-  const problem = await pipeline.notify?.(defuse(text)).catch(messageOf);
+  const problem = await pipeline.notify?.(defuseForChat(text)).catch(messageOf);
   if (problem) pipeline.log.warn(`notify_url was not told of #${number}, as ${problem}. It will be tried again.`);
   await journal.append({ type: "notified", need: need.id, sent: !problem });
 }

@@ -1,0 +1,77 @@
+import { alignFence, anyOf, CODE_SPAN, ESCAPED, splitAtFences } from "./markdown.ts";
+import { CLOSING_KEYWORD, MENTION_SIGN, SCOPED_NAME, WEB_ADDRESS } from "./references.ts";
+
+const ZERO_WIDTH_SPACE = "\u200b";
+const TABLE_RULE = /^[ \t>|:]*-[ \t|:-]*$/m;
+
+/** An HTML tag or block. An address in angle brackets is neither. */
+const TAG = /<(?=[a-z/?!]|[^\s<>]*`)(?!(?:https?:\/\/[^\s<>`]*|[\w.+-]+@[\w.-]+)>)/u;
+/** The start of a link's target or label, unless that plainly ends before the next backtick. */
+const OPEN_LINK = /(?<=\])\((?![^()`"'<\\\n]*(?:"[^"`\\\n]*")?\))|(?:(?<=\])\[|\[(?=\^))(?![^[\]`\\\n]*\])/u;
+/** A forge links a bare address up to the next space, whatever is in it. */
+const ADDRESS = /(?:(?:https?|ftp):\/\/|www\.)[^ \t\n]*/u;
+
+type Rule = readonly [pattern: RegExp, change: (found: string, inTable: boolean) => string];
+
+/**
+ * What happens to each thing in prose; the first rule that matches wins. Code is harmless only while the forge also
+ * takes it for code, so any markup that could swallow one of its backticks is escaped.
+ */
+const RULES: readonly Rule[] = [
+  [/\\?<!--/u, breakComment],
+  [ESCAPED, (found) => found.replace(/(?<=`)`/g, "\\`")],
+  [CODE_SPAN, (found, inTable) => (inTable ? found.replace(/\\.|\|/g, (pipe) => pipe.padStart(2, "\\")) : found)],
+  [anyOf(/`+|~{3,}/u, TAG, OPEN_LINK), (found) => found.replace(/./g, "\\$&")],
+  [WEB_ADDRESS, (found) => breakMentions(encodeMarkup(found), /[/=]/)],
+  [ADDRESS, (found) => breakMentions(encodeMarkup(found))],
+  [SCOPED_NAME, (found) => `\`${found}\``],
+  [MENTION_SIGN, (found) => found + ZERO_WIDTH_SPACE],
+  [CLOSING_KEYWORD, (found) => `${found}issue `],
+];
+const FINDER = anyOf(...RULES.map(([pattern], index) => new RegExp(`(?<rule${index}>${pattern.source})`, "u")));
+
+/**
+ * Makes an agent's Markdown safe to post: it cannot ping anyone, close an issue, or hide text in HTML. Code, addresses
+ * and package names stay fit to paste. The result leaves nothing open, so it can be joined to other paragraphs.
+ */
+export function defuse(text: string): string {
+  return splitAtFences(text.replaceAll("\0", "").replace(/\r\n?/g, "\n"))
+    .map(({ text: part, fence }) =>
+      fence ? alignFence(part, fence) : part.split("\n\n").map(defuseProse).join("\n\n"),
+    )
+    .join("\n")
+    .replace(/<!--(?=\s*hydraflow)/gi, breakComment);
+}
+
+/** For a chat message, which each service formats in its own way, so that code protects nothing. */
+export function defuseForChat(text: string): string {
+  const names = anyOf(/@(?!everyone|here|channel|all)[\w.-]+\/\w/u, MENTION_SIGN);
+  return text.replace(names, (found) => (found.includes("/") ? found : found + ZERO_WIDTH_SPACE));
+}
+
+function defuseProse(paragraph: string): string {
+  const inTable = TABLE_RULE.test(paragraph);
+  let [result, end] = ["", 0];
+  for (const { 0: found, index, groups } of paragraph.matchAll(FINDER)) {
+    const change = RULES.find((_, rule) => groups?.[`rule${rule}`] !== undefined)?.[1];
+    result += paragraph.slice(end, index) + change?.(found, inTable);
+    end = index + found.length;
+  }
+  return result + paragraph.slice(end);
+}
+
+function breakComment(opening: string): string {
+  return opening.replace("<", `<${ZERO_WIDTH_SPACE}`);
+}
+
+/** `spared` matches what may stand before an `@` that is left alone. */
+function breakMentions(text: string, spared?: RegExp): string {
+  return text.replace(anyOf(MENTION_SIGN), (sign: string, at: number) =>
+    spared?.test(text.charAt(at - 1)) ? sign : sign + ZERO_WIDTH_SPACE,
+  );
+}
+
+/** A backslash would become part of the address. */
+function encodeMarkup(address: string): string {
+  return address.replace(anyOf(/[`<]/u, OPEN_LINK), (sign) => `%${sign.charCodeAt(0).toString(16).toUpperCase()}`);
+}
