@@ -5,11 +5,14 @@ import { coerce } from "./coerce.ts";
 import { readSettingsFile } from "./settings-file.ts";
 import { childOf, choicesOf, dotted, expectation, type Shape, settingsShape, typeOf } from "./shape.ts";
 import { type Remarks, type Source, shown, suggestion } from "./source.ts";
+import { assertNoStraySettings } from "./stray-settings.ts";
 import { dotenvVariables, type Environment, environmentVariables, sourceOfVariables } from "./variables.ts";
 
 interface SettingsRequest {
   /** The root of the checkout. */
   root: string;
+  /** Where the command runs, if that may be below the root. */
+  cwd?: string;
   /** Read instead of `hydraflow.yaml`. A relative path starts at the current folder. */
   configFile?: string;
   env: Environment;
@@ -23,7 +26,8 @@ interface LoadedSettings {
 }
 
 /** The environment beats `.env`, which beats the file. Throws one UsageError that lists every problem. */
-export async function loadSettings({ root, configFile, env }: SettingsRequest): Promise<LoadedSettings> {
+export async function loadSettings({ root, cwd, configFile, env }: SettingsRequest): Promise<LoadedSettings> {
+  if (configFile === undefined && cwd !== undefined) assertNoStraySettings(root, cwd);
   const shape = settingsShape();
   const remarks: Remarks = { problems: [], warnings: [] };
   const file = await readSettingsFile(root, configFile, remarks);

@@ -6,8 +6,8 @@ import type { Path } from "./shape.ts";
 import { isGroup, type Remarks, type Source } from "./source.ts";
 import { MEGABYTE, readTextFile } from "./text.ts";
 
-const FILE = "hydraflow.yaml";
-const MISNAMED: readonly string[] = ["hydraflow.yml", ".hydraflow.yaml", ".hydraflow.yml", "hydraflow.yaml.txt"];
+export const FILE = "hydraflow.yaml";
+export const MISNAMED: readonly string[] = ["hydraflow.yml", ".hydraflow.yaml", ".hydraflow.yml", "hydraflow.yaml.txt"];
 const SLIPS: readonly [RegExp, string][] = [
   [/^ *\t[ \t]*[^\s#]/m, "this line is indented with a tab. Use spaces."],
   [/^```/m, "this is a Markdown code fence. Remove the ``` lines."],
