@@ -52,7 +52,7 @@ export async function doctor({ cwd, env: given, configFile, repo, log, deep }: D
   try {
     const { root } = await findCheckout(cwd);
     subject = "settings";
-    const { settings, warnings, env } = await loadSettings({ root, configFile, env: given });
+    const { settings, warnings, env } = await loadSettings({ root, cwd, configFile, env: given });
     const findings = settingsFindings(warnings);
     for (const { name, settings: own } of chosen(repositoriesOf(settings), repo)) {
       const context = { ...(await checkoutOf(root, own, name)), settings: own, env: withOwnToken(env, own), log };

@@ -3,6 +3,7 @@ import { writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { stringify } from "yaml";
 import { loadSettings } from "../config/load.ts";
+import { assertNoStraySettings } from "../config/stray-settings.ts";
 import { messageOf, UserError } from "../domain/errors.ts";
 import { type ForgeSettings, type Settings, settingsSchema } from "../domain/settings.ts";
 import { currentBranch, findCheckout, originOf } from "../git/checkout.ts";
@@ -44,6 +45,7 @@ type InitResult =
 export async function init({ cwd, env, configFile, choose }: InitOptions): Promise<InitResult> {
   const { root } = await findCheckout(cwd);
   const file = configFile === undefined ? join(root, "hydraflow.yaml") : resolve(cwd, configFile);
+  if (configFile === undefined) assertNoStraySettings(root, cwd);
   if (existsSync(file)) return { kind: "exists", file };
   // This refuses a misnamed file, such as hydraflow.yml, whose settings ours would hide.
   if (configFile === undefined) await loadSettings({ root, env });
