@@ -9,6 +9,7 @@ import type { Forge } from "../ports/forge.ts";
 import type { Store } from "../ports/store.ts";
 import type { Database } from "../store/database.ts";
 import { projectName } from "./home.ts";
+import { identityOf, readOwner } from "./home-owner.ts";
 
 type RemoteContext = Pick<RemoteOptions, "env" | "log" | "clock" | "signal" | "longestWaitMs"> & {
   settings: Settings;
@@ -88,8 +89,10 @@ export function withOwnToken(env: RemoteOptions["env"], { forge }: Settings): Re
 /** The name is remembered, so that issues follow a checkout that is moved. They never go to a different project. */
 async function localName({ store, home, checkout }: ForgeContext): Promise<string> {
   const first = await store.remember("checkout", checkout.gitDir);
-  if (first !== checkout.gitDir && existsSync(first)) {
-    throw new UsageError(`${home} holds the state of ${first}. Give this project a HYDRAFLOW_HOME of its own.`);
+  const owner = readOwner(home);
+  const path = owner?.gitDir ?? first;
+  if (path !== checkout.gitDir && existsSync(path) && owner?.id !== identityOf(checkout.gitDir).id) {
+    throw new UsageError(`${home} holds the state of ${path}. Give this project a HYDRAFLOW_HOME of its own.`);
   }
   return projectName(first);
 }

@@ -1,15 +1,38 @@
 import { createHash } from "node:crypto";
+import { readdirSync } from "node:fs";
 import { homedir, hostname } from "node:os";
 import { basename, isAbsolute, join, resolve } from "node:path";
 import type { Environment } from "../process/environment.ts";
+import { identityOf, readOwner } from "./home-owner.ts";
 
-/** The folder for the database, the mirror and the workspaces. All worktrees of one repository share it. */
+/**
+ * The folder for the database, the mirror and the workspaces. All worktrees of one repository share it. This writes
+ * nothing, so it only goes by what `claimHome` has recorded.
+ */
 export function homeOf(checkout: { root: string; gitDir: string }, env: Environment): string {
   const user = env.HOME || homedir();
   if (env.HYDRAFLOW_HOME) return resolve(checkout.root, env.HYDRAFLOW_HOME.replace(/^~(?=$|\/)/, user));
-  const xdg = env.XDG_STATE_HOME;
-  const state = xdg && isAbsolute(xdg) ? xdg : join(user, ".local", "state");
-  return join(state, "hydraflow", `${projectName(checkout.gitDir)}-${digest(checkout.gitDir)}`);
+  const { id } = identityOf(checkout.gitDir);
+  const usual = defaultHome(checkout.gitDir, env);
+  return [usual, ...stateFolders(env)].find((folder) => readOwner(folder)?.id === id) ?? usual;
+}
+
+/** Where new state goes. `id` gives a second name, for when the first is taken by a checkout that was once at this path. */
+export function defaultHome(gitDir: string, env: Environment, id = ""): string {
+  return join(stateRoot(env), `${projectName(gitDir)}-${digest(gitDir + id)}`);
+}
+
+/** Those of all the user's projects. */
+export function stateFolders(env: Environment): string[] {
+  try {
+    return readdirSync(stateRoot(env)).map((name) => join(stateRoot(env), name));
+  } catch {
+    return [];
+  }
+}
+
+function stateRoot({ XDG_STATE_HOME: xdg, HOME }: Environment): string {
+  return join(xdg && isAbsolute(xdg) ? xdg : join(HOME || homedir(), ".local", "state"), "hydraflow");
 }
 
 export function projectName(gitDir: string): string {

@@ -8,9 +8,10 @@ import type { Log } from "../ports/log.ts";
 import type { Store } from "../ports/store.ts";
 import type { Environment } from "../process/environment.ts";
 import type { Database } from "../store/database.ts";
+import { claimHome } from "./claim-home.ts";
 import { systemClock } from "./clock.ts";
 import type { ForgeContext } from "./forges.ts";
-import { databaseIn, homeOf } from "./home.ts";
+import { databaseIn } from "./home.ts";
 import { createProject, type Project } from "./project.ts";
 
 export interface InstallationOptions {
@@ -47,7 +48,7 @@ interface Fleet {
 /** Covers a limit on requests in a minute. A longer wait would keep a slot from the other repositories. */
 const SHARED_SLOT_WAIT_MS = 65_000;
 
-/** Finds the checkout, its settings and its state folder, and opens nothing. */
+/** Finds the checkout, its settings and its state folder, and opens no store. */
 export async function locate({
   cwd,
   env: given,
@@ -55,9 +56,9 @@ export async function locate({
   log,
 }: InstallationOptions): Promise<Pick<Installation, "settings" | "env" | "home"> & Pick<ForgeContext, "checkout">> {
   const checkout = await findCheckout(cwd);
-  const { settings, warnings, env } = await loadSettings({ root: checkout.root, configFile, env: given });
+  const { settings, warnings, env } = await loadSettings({ root: checkout.root, cwd, configFile, env: given });
   for (const warning of warnings) log.warn(warning);
-  return { checkout, settings, env, home: homeOf(checkout, env) };
+  return { checkout, settings, env, home: await claimHome(checkout, env, log) };
 }
 
 export async function openInstallation(options: InstallationOptions): Promise<Installation> {
