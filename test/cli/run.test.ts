@@ -2,39 +2,44 @@ import { execaSync } from "execa";
 import { expect, test } from "vitest";
 import { scratchProject, seen } from "./support.ts";
 
-const ENDLESS_AGENT = 'console.log("pid " + process.pid + " is thinking"); setInterval(() => {}, 1000);';
+const ENDLESS_AGENT = 'console.log("The agent is thinking"); setInterval(() => {}, 1000);';
 
-/** An orphan that has ended stays a zombie for as long as nobody reaps it. */
-function isRunning(pid: number) {
-  return /^[^Z]/.test(execaSync("ps", ["-o", "stat=", "-p", String(pid)], { reject: false }).stdout.trim());
+/**
+ * Goes by the script's path, since a process in a sandbox has another id there than on the host. A zombie, which an
+ * orphan stays until someone reaps it, lists no arguments.
+ */
+function isRunning(script: string) {
+  return execaSync("ps", ["-A", "-ww", "-o", "args="]).stdout.includes(script);
 }
 
 test.each(["SIGINT", "SIGTERM", "SIGHUP"] as const)("%s stops the run and its agent cleanly", async (signal) => {
-  const { cli, json } = scratchProject(ENDLESS_AGENT);
+  const { cli, json, script } = scratchProject(ENDLESS_AGENT);
   await json(["issue", "new", "--title", "Endless"]);
   const run = cli(["run", "--no-dashboard"]);
   const logs = cli(["logs", "1", "--follow", "--json"]);
-  const pid = Number(/pid (\d+)/.exec(await seen(logs.stdout, "is thinking"))?.[1]);
+  await seen(logs.stdout, "is thinking");
+  expect(isRunning(script)).toBe(true);
 
   run.kill(signal);
   logs.kill(signal);
   expect(await run).toMatchObject({ exitCode: 0, stderr: expect.stringContaining("Stopped.") });
-  expect(() => process.kill(pid, 0)).toThrow("ESRCH");
+  expect(isRunning(script)).toBe(false);
   expect(JSON.parse((await logs).stdout).lines).not.toEqual([]);
   expect((await json(["status"])).issues).toMatchObject([{ stage: "triage" }]);
 });
 
 test("a second Ctrl-C exits at once, and leaves no agent behind", async () => {
-  const { cli, json } = scratchProject(`process.on("SIGTERM", () => {}); ${ENDLESS_AGENT}`);
+  const { cli, json, script } = scratchProject(`process.on("SIGTERM", () => {}); ${ENDLESS_AGENT}`);
   await json(["issue", "new", "--title", "Stubborn"]);
   const run = cli(["run", "--port", "0"]);
-  const pid = Number(/pid (\d+)/.exec(await seen(cli(["logs", "1", "--follow"]).stdout, "is thinking"))?.[1]);
+  await seen(cli(["logs", "1", "--follow"]).stdout, "is thinking");
+  expect(isRunning(script)).toBe(true);
 
   const pressing = setInterval(() => run.kill("SIGINT"), 100);
   const { exitCode } = await run;
   clearInterval(pressing);
   expect(exitCode).toBe(130);
-  await expect.poll(() => isRunning(pid), { timeout: 20_000 }).toBe(false);
+  await expect.poll(() => isRunning(script), { timeout: 20_000 }).toBe(false);
 });
 
 test("the live board shows what runs, and counts what does not fit the window", async () => {

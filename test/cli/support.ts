@@ -60,7 +60,7 @@ export function scratchProject(agent = "process.exit(1)") {
   git`git init --quiet --initial-branch=main`;
   git`git add --all`;
   git`git -c user.name=maintainer -c user.email=maintainer@example.invalid commit --quiet -m Start`;
-  return user;
+  return { ...user, script };
 }
 
 /** Resolves with what the stream has given, once that includes `text`. */
