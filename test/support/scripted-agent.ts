@@ -1,8 +1,7 @@
 import { once } from "node:events";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { createServer } from "node:net";
+import { createServer, type Socket } from "node:net";
 import { dirname, join } from "node:path";
-import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 import { onTestFinished } from "vitest";
 
@@ -61,6 +60,21 @@ const USUAL: Record<string, object> = {
   review: { verdict: "approve", summary: "It does what the plan says." },
 };
 
+/** What relay-agent.sh sends. */
+function readRequest(socket: Socket) {
+  return new Promise<Omit<Call, "nth" | "read" | "write" | "ended">>((resolve) => {
+    let received = "";
+    socket.setEncoding("utf8").on("data", (chunk) => {
+      received += chunk;
+      const [head = "", request] = received.split("\0\0");
+      if (!request?.endsWith("\0")) return;
+      const [directory, ...variables] = head.split("\0");
+      const env = Object.fromEntries(variables.map((variable) => variable.split(/=(.*)/s)));
+      resolve({ ...JSON.parse(request.slice(0, -1)), directory, env });
+    });
+  });
+}
+
 /** A scripted `command` agent. With no script for `implement`, it writes `issue-N.txt`. Each run costs ten cents. */
 export async function startScriptedAgent(script: Script) {
   const calls: Call[] = [];
@@ -79,11 +93,7 @@ export async function startScriptedAgent(script: Script) {
 
   const server = createServer(async (socket) => {
     const ended = new Promise((resolve) => socket.on("close", () => resolve(undefined)).on("error", () => {}));
-    const [line] = await once(
-      createInterface(socket).on("error", () => {}),
-      "line",
-    );
-    const request = JSON.parse(line);
+    const request = await readRequest(socket);
     const call: Call = {
       ...request,
       nth: calls.filter((other) => other.role === request.role && other.issue.number === request.issue.number).length,
@@ -99,7 +109,7 @@ export async function startScriptedAgent(script: Script) {
       errors.push(error);
       return new Raw("", 1);
     });
-    socket.end(JSON.stringify(reply));
+    socket.end(`${reply.exit}\n${reply.stdout}`);
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => {
@@ -108,6 +118,6 @@ export async function startScriptedAgent(script: Script) {
   });
 
   const { port } = server.address() as { port: number };
-  const command = [process.execPath, fileURLToPath(new URL("relay-agent.mjs", import.meta.url)), String(port)];
+  const command = ["bash", "--norc", fileURLToPath(new URL("relay-agent.sh", import.meta.url)), String(port)];
   return { calls, settings: { kind: "command", command } };
 }
