@@ -10,6 +10,7 @@ import { parseOrigin } from "./detect-forge.ts";
 import { checkAgents } from "./doctor-agents.ts";
 import { checkCommands, checkCopiedFiles } from "./doctor-commands.ts";
 import { checkHooks, checkSigningKey, checkSignOff } from "./doctor-commits.ts";
+import { diagnoseContents } from "./doctor-contents.ts";
 import type { Context } from "./doctor-context.ts";
 import { connectRemote, withOwnToken } from "./forges.ts";
 import type { InstallationOptions } from "./installation.ts";
@@ -29,6 +30,7 @@ const CHECKS: readonly (readonly [subject: string, check: Check])[] = [
   ["git", checkGit],
   ["repository", checkRepository],
   ["forge", checkForge],
+  ["repository", checkContents],
   ["agent", checkAgents],
   ["sandbox", ({ settings, env }) => diagnoseSandbox(settings, env)],
   ["hooks", checkHooks],
@@ -151,6 +153,13 @@ async function checkRepository({ root, settings }: Context): Promise<Diagnosis[]
   }
   await assertUsable(root, base);
   return [{ level: "ok", subject, detail: `${root} can be worked on, at ${base}.` }];
+}
+
+async function checkContents({ root, hasCheckout, settings, env, log }: Context): Promise<Diagnosis[]> {
+  if (!hasCheckout) return [];
+  const signal = AbortSignal.timeout(FORGE_PATIENCE_MS);
+  const server = (await connectRemote({ settings, env, log, clock: systemClock, signal }))?.server;
+  return diagnoseContents({ root, base: settings.base_branch, server, env });
 }
 
 async function checkForge({ root, settings, env, log }: Context): Promise<readonly Diagnosis[]> {

@@ -3,6 +3,7 @@ import { type Card, cardOf, overview } from "../app/board.ts";
 import { createFeed } from "../app/feed.ts";
 import type { Installation } from "../app/installation.ts";
 import { type RunningPipeline, startPipeline } from "../app/run.ts";
+import { isAbort } from "../domain/errors.ts";
 import { type ServingOptions, startServing } from "./serving.ts";
 import type { Display } from "./views/display.ts";
 import { rowOf } from "./views/issue-rows.ts";
@@ -54,6 +55,9 @@ export async function watch(installation: Installation, options: WatchOptions): 
     }
     if (!untilIdle) await interrupted;
     if (signal.aborted) display.log.info("Stopping. Press Ctrl-C again to exit at once.");
+  } catch (error) {
+    // The first fetch can be long, and Ctrl-C ends it.
+    if (!signal.aborted || !isAbort(error)) throw error;
   } finally {
     await Promise.all([server?.close(), pipeline?.stop()]);
   }

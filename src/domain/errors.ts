@@ -21,6 +21,11 @@ export class OutputTooLarge extends UserError {}
 /** Another worker has claimed the issue since, so this one must stop and write nothing more. */
 export class ClaimLost extends Error {}
 
+/** Whether the work was ended by a signal to stop, which is no fault to report. */
+export function isAbort(error: unknown): boolean {
+  return error instanceof Error && error.name === "AbortError";
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
-import { messageOf, UserError } from "../domain/errors.ts";
+import { isAbort, messageOf, UserError } from "../domain/errors.ts";
 import { inTurn } from "../domain/in-turn.ts";
 import type { Revision } from "../ports/workspace.ts";
 import { fromRaw, type GitOptions, git, readConfig } from "./git.ts";
@@ -83,7 +83,7 @@ export class Submodules {
       const env = { ...address.env, GIT_PROTOCOL_FROM_USER: "0" };
       await use(address.url, { signal, config: await this.#userSettings(), env });
     } catch (error) {
-      if (signal?.aborted && signal.reason?.name !== "TimeoutError") throw error;
+      if (isAbort(error)) throw error;
       const protocol = /transport '(\w+)' not allowed/.exec(messageOf(error))?.[1];
       const fix = protocol
         ? `If you trust that address, run \`git config protocol.${protocol}.allow always\` in your checkout.`

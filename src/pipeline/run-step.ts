@@ -1,4 +1,5 @@
 import type { Lane } from "../domain/decide.ts";
+import { isAbort } from "../domain/errors.ts";
 import type { Outcome } from "../domain/outcome.ts";
 import type { Job } from "../ports/scheduler.ts";
 import { Halt } from "./halt.ts";
@@ -40,16 +41,12 @@ export async function runStep(
     return { step, outcome: await LANES[lane](step) };
   } catch (error) {
     if (error instanceof Halt) return { step, outcome: error.outcome };
-    // Git was ended because the step was stopped, which is no fault to report.
-    if (step.signal.aborted && isAbort(error, step.signal)) return { step, outcome: { kind: "again" } };
+    if (step.signal.aborted && (error === step.signal.reason || isAbort(error)))
+      return { step, outcome: { kind: "again" } };
     throw error;
   } finally {
     await stopLooking();
   }
-}
-
-function isAbort(error: unknown, signal: AbortSignal): boolean {
-  return error === signal.reason || (error instanceof Error && error.name === "AbortError");
 }
 
 /** Lets people reach a step under way. A look that outlived its job would write to the forge beside the next job. */

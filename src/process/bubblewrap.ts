@@ -6,7 +6,7 @@ import type { Confined, Confinement, Sandbox } from "./sandbox.ts";
 import {
   type Access,
   accessAt,
-  cacheOf,
+  cachesOf,
   cacheVariables,
   type Policy,
   policyFor,
@@ -23,12 +23,12 @@ export const ISOLATION: readonly string[] = [
 export function createBubblewrap(program: string, site: Site): Sandbox {
   async function confine(confinement: Confinement): Promise<Confined> {
     const { argv, env, directory, login } = confinement;
-    const cache = cacheOf(site, confinement);
-    await mkdir(cache, { recursive: true });
+    const caches = cachesOf(site, confinement);
+    for (const folder of Object.values(caches)) await mkdir(folder, { recursive: true });
     const restoreLogin = login && prepareLogin(login);
     return {
       argv: [program, ...ISOLATION, ...mountsFor(policyFor(site, confinement)), "--chdir", directory, "--", ...argv],
-      env: { ...env, ...cacheVariables(cache), TMPDIR: "/tmp" },
+      env: { ...env, ...cacheVariables(caches), TMPDIR: "/tmp" },
       release: async () => restoreLogin?.(),
     };
   }

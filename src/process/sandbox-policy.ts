@@ -102,7 +102,7 @@ export function policyFor(site: Site, confinement: Confinement): Policy {
   set("read", (login?.readOnly ?? []).filter(isOpenable).filter(isSetting));
   set("hidden", sealed);
   set("read", [...site.objects, ...readable]);
-  set("write", [cacheOf(site, confinement)]);
+  set("write", Object.values(cachesOf(site, confinement)));
   set(writable ? "write" : "read", [directory]);
 
   const ordered = [...rules].map(([path, access]): Rule => ({ path, access }));
@@ -114,15 +114,16 @@ export function accessAt(rules: readonly Rule[], path: string): Access {
   return rules.findLast((rule) => isWithin(path, rule.path))?.access ?? "read";
 }
 
-export function cacheOf({ cache }: Site, { inCheck }: Confinement): string {
-  return inCheck ? `${cache}-for-checks` : cache;
+/** Checks share no cache with agents but npm's, which verifies each package against the lock file. */
+export function cachesOf({ cache }: Site, { inCheck }: Confinement): { own: string; npm: string } {
+  return { own: join(cache, inCheck ? "checks" : "agents"), npm: join(cache, "npm") };
 }
 
 /** Variables that send package managers to the project's own cache. pip, uv, Go's builds and Yarn follow the first. */
-export function cacheVariables(cache: string): Record<string, string> {
+export function cacheVariables({ own: cache, npm }: { own: string; npm: string }): Record<string, string> {
   return {
     XDG_CACHE_HOME: cache,
-    npm_config_cache: join(cache, "npm"),
+    npm_config_cache: npm,
     CARGO_HOME: join(cache, "cargo"),
     GOMODCACHE: join(cache, "go-modules"),
     GRADLE_USER_HOME: join(cache, "gradle"),

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { prepareLogin } from "./login.ts";
 import { findOnPath } from "./paths.ts";
 import type { Confined, Confinement, Sandbox } from "./sandbox.ts";
-import { cacheOf, cacheVariables, policyFor, type Rule, type Site } from "./sandbox-policy.ts";
+import { cachesOf, cacheVariables, policyFor, type Rule, type Site } from "./sandbox-policy.ts";
 
 export const SEATBELT = "/usr/bin/sandbox-exec";
 
@@ -12,8 +12,8 @@ export const SEATBELT = "/usr/bin/sandbox-exec";
 export function createSeatbelt(site: Site): Sandbox {
   async function confine(confinement: Confinement): Promise<Confined> {
     const { argv, env, login } = confinement;
-    const cache = cacheOf(site, confinement);
-    await mkdir(cache, { recursive: true });
+    const caches = cachesOf(site, confinement);
+    for (const folder of Object.values(caches)) await mkdir(folder, { recursive: true });
     const restoreLogin = login && prepareLogin(login);
     const scratch = await realpath(await mkdtemp(join(tmpdir(), "hydraflow-sandbox-")));
     // Claude Code keeps its login in the keychain.
@@ -27,7 +27,7 @@ export function createSeatbelt(site: Site): Sandbox {
       argv: isMissing
         ? [join(scratch, program)]
         : [SEATBELT, "-p", [...profile, ...rules.map(clause)].join("\n"), ...argv],
-      env: { ...env, ...cacheVariables(cache), TMPDIR: scratch },
+      env: { ...env, ...cacheVariables(caches), TMPDIR: scratch },
       release: async (): Promise<void> => {
         restoreLogin?.();
         await rm(scratch, { recursive: true, force: true });

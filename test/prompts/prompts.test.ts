@@ -52,6 +52,7 @@ const state: IssueState = {
   missingHelp: [{ helper: "research", reason: "@missing" }],
   plan: { plan, concerns: ["@concern"] },
   work: {
+    resolvedConflicts: ["@resolved"],
     pushed: { commit: "c1", title: "t", summary: "@claim" },
     checks: [{ type: "checked" as const, command: "@check", commit: "c1", passed: true, output: "" }],
     feedback: { cycle: "check", text: "<!-- @feedback -->" },
@@ -97,7 +98,11 @@ describe.each([
     implementPrompt(context, { conflicts: ["@conflict"], continuing: true }),
     "@plan @step @goal @concern @direction @intent @feedback @check @conflict",
   ],
-  ["review", reviewPrompt(context, change), "@plan @goal @concern @direction @claim @answered @check @diff @file"],
+  [
+    "review",
+    reviewPrompt(context, change),
+    "@plan @goal @concern @direction @claim @answered @check @diff @file @resolved",
+  ],
 ])("the %s prompt", (role, prompt, own) => {
   test("names its role and carries what the role needs", () => {
     expect(prompt.split("\n")[0]).toContain(` ${role} `);
