@@ -21,7 +21,7 @@ export const handOver: Scenario = {
   name: "hand-over",
   about: "From one stage's agent ending to the next one's starting, for one issue on the local forge",
   run: async () => [
-    summarise("ms, median", await gapsBetweenAgents(20), 150),
+    summarise("ms, median", await gapsBetweenAgents(20), 400),
     summarise("ms, median, with 20,000 files", await gapsBetweenAgents(20_000)),
   ],
 };

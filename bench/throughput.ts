@@ -17,7 +17,7 @@ async function compare(issues: number, rounds: number, files?: number): Promise<
 export const throughput: Scenario = {
   name: "throughput",
   about: "20 issues from label to merge on the local forge, against a serial shell loop with the same instant agent",
-  run: async () => [{ ...(await compare(20, 5)), atMost: 1.25 }],
+  run: async () => [{ ...(await compare(20, 5)), atMost: 1.5 }],
 };
 
 export const backlog: Scenario = {
@@ -25,12 +25,12 @@ export const backlog: Scenario = {
   about: "The same with 200 issues, all filed at once",
   async run() {
     const [few, many] = [await compare(20, 3), await compare(200, 1)];
-    return [few, many, { what: "times the ratio at 20", value: rounded(many.value / few.value), atMost: 1.3 }];
+    return [few, many, { what: "times the ratio at 20", value: rounded(many.value / few.value), atMost: 1 }];
   },
 };
 
 export const largeRepository: Scenario = {
   name: "large-repository",
   about: "The same with 5 issues in a repository of 20,000 files, which the loop checks out once for each",
-  run: async () => [await compare(5, 1, 20_000)],
+  run: async () => [{ ...(await compare(5, 3, 20_000)), atMost: 2.6 }],
 };

@@ -6,6 +6,7 @@ import type { AgentContext } from "../agents/program.ts";
 import { answerSchema, roleSchema } from "../domain/answers.ts";
 import { agentSettingsFor, type Settings } from "../domain/settings.ts";
 import { currentBranch, findCheckout } from "../git/checkout.ts";
+import { Mirror } from "../git/mirror.ts";
 import type { Diagnosis } from "../ports/forge-server.ts";
 import type { Log } from "../ports/log.ts";
 import type { CheckCommand, Revision, Workspace } from "../ports/workspace.ts";
@@ -46,7 +47,8 @@ export async function tryWorkspace({ root, settings, env, log, signal }: Trial):
     const home = homeOf(checkout, env);
     const sandbox = await openSandbox({ checkout, home, mirror, cache, settings, env, log: quiet });
     const repository = openRepository({
-      ...{ mirror, workspaces, server, base, checkout: root, settings, env, signal },
+      mirror: new Mirror(mirror),
+      ...{ workspaces, server, base, checkout: root, settings, env, signal },
       sandbox: async () => sandbox,
     });
     await repository.assertUsable();

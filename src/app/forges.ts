@@ -5,6 +5,7 @@ import type { Settings } from "../domain/settings.ts";
 import { type RateBudgets, REMOTE_FORGES, type RemoteOptions } from "../forge/remote.ts";
 import { currentBranch } from "../git/checkout.ts";
 import { type Committer, readCommitter } from "../git/commit.ts";
+import { Mirror } from "../git/mirror.ts";
 import type { Forge } from "../ports/forge.ts";
 import type { Store } from "../ports/store.ts";
 import type { Database } from "../store/database.ts";
@@ -31,7 +32,7 @@ interface Connection {
   name: string;
   forge: Forge;
   base(): Promise<string>;
-  mirror: string;
+  mirror: Mirror;
   workspaces: string;
 }
 
@@ -39,7 +40,7 @@ interface Connection {
 export async function connectForge(context: ForgeContext): Promise<Connection> {
   const { settings, home } = context;
   const folders = (name: string): Pick<Connection, "mirror" | "workspaces"> => ({
-    mirror: join(home, name, "mirror.git"),
+    mirror: new Mirror(join(home, name, "mirror.git")),
     workspaces: join(home, name, "workspaces"),
   });
   const remote = await connectRemote(context);

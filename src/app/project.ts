@@ -44,14 +44,14 @@ export async function createProject(given: ForgeContext & { configFile?: string 
 
   let opened: Promise<Sandbox> | undefined;
   const sandbox = (): Promise<Sandbox> => {
-    opened ??= import("./sandbox.ts").then(({ openSandbox }) => openSandbox({ ...context, mirror }));
+    opened ??= import("./sandbox.ts").then(({ openSandbox }) => openSandbox({ ...context, mirror: mirror.path }));
     return opened;
   };
   const openRepository = async (): Promise<Repository> => {
     const options = { mirror, workspaces, server: forge.server, checkout: root, settings, env, sandbox, signal };
     return (await import("../workspace/repository.ts")).openRepository({ ...options, base: await base() });
   };
-  const folders = { mirror, workspaces };
+  const folders = { mirror: mirror.path, workspaces };
   const settingsFile = given.configFile && relative(root, given.configFile);
   return {
     name,

@@ -134,6 +134,17 @@ export async function readConfig(
   });
 }
 
+/** The id that each ref holds, by its full, raw name. */
+export type Refs = ReadonlyMap<string, string>;
+
+export async function listRefs(patterns: readonly string[], options: GitOptions): Promise<Refs> {
+  const { stdout } = await git(["for-each-ref", "--format=%(refname) %(objectname)", ...patterns], {
+    ...options,
+    raw: true,
+  });
+  return new Map([...stdout.matchAll(/^([^ ]+) (\w+)$/gm)].map(([, name = "", id = ""]) => [name, id]));
+}
+
 /** The items of git's `-z` output. */
 export function splitNul(output: string): string[] {
   return output.split("\0").slice(0, -1);

@@ -3,7 +3,7 @@ import { mkdir, readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { LRUCache } from "lru-cache";
 import { UserError } from "../domain/errors.ts";
-import { type GitOptions, type GitResult, git } from "./git.ts";
+import { type GitOptions, type GitResult, git, listRefs, type Refs } from "./git.ts";
 
 /** With no configuration but the repository's own, no attribute can name a program to run. */
 export const UNCONFIGURED = { GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1", GIT_ATTR_NOSYSTEM: "1" };
@@ -70,12 +70,8 @@ export class Mirror {
     return answer;
   }
 
-  /** The id that each ref under these prefixes holds, by the ref's full name. */
-  async refs(...prefixes: readonly string[]): Promise<Map<string, string>> {
-    const { stdout } = await this.git(["for-each-ref", "--format=%(refname) %(objectname)", ...prefixes], {
-      raw: true,
-    });
-    return new Map([...stdout.matchAll(/^([^ ]+) (\w+)$/gm)].map(([, name = "", id = ""]) => [name, id]));
+  refs(...prefixes: readonly string[]): Promise<Refs> {
+    return listRefs(prefixes, { gitDir: this.path, env: UNCONFIGURED });
   }
 
   /** Each of an issue's commits has a ref of its own, so that no later one can make it unreachable. */

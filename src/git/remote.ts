@@ -1,9 +1,10 @@
 import { isAbsolute } from "node:path";
+import { LRUCache } from "lru-cache";
 import { messageOf, UserError } from "../domain/errors.ts";
 import { inTurn } from "../domain/in-turn.ts";
 import { branchOf } from "../domain/stages.ts";
 import type { Heads, SharedDrafts } from "../ports/workspace.ts";
-import { type GitOptions, git, QUIET_GIT } from "./git.ts";
+import { type GitOptions, git, listRefs, QUIET_GIT, type Refs, toRaw } from "./git.ts";
 import { pushLfsFiles } from "./lfs.ts";
 import { savedRefs } from "./mirror.ts";
 import { followPartialClone } from "./partial-clone.ts";
@@ -11,6 +12,8 @@ import { fetchInto, type Source, transfer } from "./source.ts";
 
 const FETCHED = "refs/remotes/forge";
 const TAGS = "refs/tags";
+/** A pattern, unlike a name, may match nothing. */
+const BRANCHES = branchOf(0).replace(/0$/, "*");
 
 /** git does not hand its `-c` settings on to the receiving end of a local push. */
 const LOCAL_RECEIVER = [
@@ -27,7 +30,8 @@ export class Remote {
   readonly #signal: AbortSignal | undefined;
   readonly #inTurn = inTurn();
   #next: Promise<void> | undefined;
-  #fetched: ReadonlyMap<string, string> = new Map();
+  #fetched: Refs = new Map();
+  readonly #pushed = new LRUCache<string, string>({ max: 1000 });
   #prepared = false;
 
   constructor(source: Source, base: string, signal: AbortSignal | undefined) {
@@ -36,8 +40,8 @@ export class Remote {
     this.#signal = signal;
   }
 
-  /** By full name, as of the last fetch. */
-  get tags(): ReadonlyMap<string, string> {
+  /** As of the last fetch. */
+  get tags(): Refs {
     return new Map([...this.#fetched].filter(([name]) => name.startsWith(`${TAGS}/`)));
   }
 
@@ -62,8 +66,10 @@ export class Remote {
       signal: this.#signal,
     });
     if (stdout.includes("[rejected] (stale info)")) return false;
-    if (exitCode === 0) return true;
-    throw new UserError(`The push of ${branchOf(issue)} was refused:\n${`${stdout}${stderr}`.trim()}`);
+    if (exitCode !== 0)
+      throw new UserError(`The push of ${branchOf(issue)} was refused:\n${`${stdout}${stderr}`.trim()}`);
+    this.#pushed.set(ref, commit);
+    return true;
   }
 
   /**
@@ -106,15 +112,17 @@ export class Remote {
   }
 
   async #fetchAll(): Promise<void> {
-    const { mirror, address } = this.#source;
+    const { mirror, address, checkout } = this.#source;
     const { url, env } = await address();
-    // A pattern, unlike a name, may match nothing.
-    const branches = branchOf(0).replace(/0$/, "*");
-    const refspecs = [
-      `+refs/heads/${this.#base}:${FETCHED}/base`,
-      `+refs/heads/${branches}:${FETCHED}/${branches}`,
-      `+${TAGS}/*:${TAGS}/*`,
-    ];
+    const names = [`refs/heads/${this.#base}`, `refs/heads/${BRANCHES}`];
+    // A look at the checkout's refs costs a fraction of a fetch, and usually shows that there is nothing to fetch.
+    const listed =
+      checkout && mirror.exists && !mirror.isShallow ? await listRefs([...names, TAGS], { cwd: checkout }) : undefined;
+    if (listed && this.#prepared && this.#holds(listed)) {
+      this.#fetched = new Map([...listed].map(([name, id]) => [this.#nameInMirror(name), id]));
+      return;
+    }
+    const refspecs = [...names, `${TAGS}/*`].map((name) => `+${name}:${this.#nameInMirror(toRaw(name))}`);
     await this.#prepare(url, env);
     await fetchInto(mirror, this.#source.promisor ?? url, refspecs, { env, signal: this.#signal }, ["--prune"]).catch(
       (error: unknown) => {
@@ -122,6 +130,17 @@ export class Remote {
       },
     );
     this.#fetched = await mirror.refs(FETCHED, TAGS);
+  }
+
+  /** Whether every one of these refs of the forge is where we last fetched it or pushed it to. */
+  #holds(refs: Refs): boolean {
+    return [...refs].every(([name, id]) =>
+      [this.#fetched.get(this.#nameInMirror(name)), this.#pushed.get(name)].includes(id),
+    );
+  }
+
+  #nameInMirror(name: string): string {
+    return name === toRaw(`refs/heads/${this.#base}`) ? `${FETCHED}/base` : name.replace(/^refs\/heads/, FETCHED);
   }
 
   /** Makes the mirror if it is missing. One that holds nothing yet may have the wrong object format. */
@@ -135,6 +154,7 @@ export class Remote {
       await mirror.create(id);
     }
     this.#source.promisor = checkout && (await followPartialClone(mirror, checkout));
+    this.#pushed.clear();
     this.#prepared = true;
   }
 

@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import type { CheckCommand, CommandResult, Revision, Workspace } from "../ports/workspace.ts";
 import { checkOut } from "./clone.ts";
 import { type CommandName, runCommand } from "./command.ts";
-import { issueClone, type WorkspaceContext } from "./context.ts";
+import { issueClone, privateFolder, type WorkspaceContext } from "./context.ts";
 import { erase, eraseFolder } from "./files.ts";
 import { copyIn } from "./user.ts";
 
@@ -17,12 +17,11 @@ export class CheckFolder {
   readonly #directory: string;
   readonly #indexes: string;
 
-  /** `indexes` is a folder that no agent or command can reach. */
-  constructor(context: WorkspaceContext, issue: number, indexes: string) {
+  constructor(context: WorkspaceContext, issue: number) {
     this.#context = context;
     this.#issue = issue;
     this.#directory = join(dirname(context.workspaces), "checks", `issue-${issue}`);
-    this.#indexes = indexes;
+    this.#indexes = join(privateFolder(context, issue), "check");
   }
 
   async check(

@@ -1,15 +1,25 @@
-import { appendFileSync, copyFileSync, mkdirSync, statSync, utimesSync, writeFileSync } from "node:fs";
+import {
+  appendFileSync,
+  copyFileSync,
+  cpSync,
+  existsSync,
+  mkdirSync,
+  rmSync,
+  statSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
+import { mkdtemp, rename } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { usesLfs } from "../git/attributes.ts";
 import type { Identity } from "../git/commit.ts";
-import { git, toRaw } from "../git/git.ts";
+import { git, type Refs, toRaw } from "../git/git.ts";
 import { fetchLfsFiles, LFS_FILTER } from "../git/lfs.ts";
 import { objectFormatOf, UNCONFIGURED } from "../git/mirror.ts";
 import { fetchMissingFiles } from "../git/partial-clone.ts";
 import type { Source } from "../git/source.ts";
 import type { Submodule, Submodules } from "../git/submodules.ts";
 import type { Revision } from "../ports/workspace.ts";
-import { erase } from "./files.ts";
 import { reset, type Spared, submoduleTree, type WorkTree } from "./work-tree.ts";
 
 /** What a folder is to look like to the agents and commands that work in it. */
@@ -18,8 +28,9 @@ export interface Clone extends Revision {
   files?: string;
   /** Without one, HEAD is detached. */
   branch?: string;
-  /** By full, raw name. */
-  refs: ReadonlyMap<string, string>;
+  refs: Refs;
+  /** Where the empty repository that its `.git` starts from is kept. */
+  template: string;
   identity: Identity;
   /** The raw text of `info/exclude`. */
   excludes: string;
@@ -36,14 +47,23 @@ export async function checkOut(
   const found = await download(tree.source, clone, submodules, signal);
   mkdirSync(tree.directory, { recursive: true });
   mkdirSync(dirname(tree.index), { recursive: true });
-  await erase(join(tree.directory, ".git"));
+  rmSync(join(tree.directory, ".git"), { recursive: true, force: true });
   await reset(tree, clone.files ?? clone.commit, clone.spared, signal);
   await writeGitDir(tree, clone, found);
   for (const submodule of found) {
     const { commit, base, source } = submodule;
     const refs = await source.mirror.refs("refs/tags", "refs/remotes");
-    const inner = { commit, base, refs, identity: clone.identity, excludes: "", spared: () => false };
-    await checkOut(submoduleTree(tree, submodule), inner, submodules, signal);
+    const innerTree = submoduleTree(tree, submodule);
+    const inner = {
+      commit,
+      base,
+      refs,
+      template: `${innerTree.index}-template`,
+      identity: clone.identity,
+      excludes: "",
+      spared: () => false,
+    };
+    await checkOut(innerTree, inner, submodules, signal);
   }
 }
 
@@ -68,11 +88,7 @@ async function writeGitDir(tree: WorkTree, clone: Clone, submodules: readonly Su
   const { mirror } = tree.source;
   const { commit, branch, identity } = clone;
   const gitDir = join(tree.directory, ".git");
-  const options = { cwd: tree.directory, env: UNCONFIGURED, config: { "core.logAllRefUpdates": "false" } };
-  await git(
-    ["init", "--quiet", "--template=", objectFormatOf(commit), `--initial-branch=${branch ?? "main"}`],
-    options,
-  );
+  cpSync(await emptyRepository(clone), gitDir, { recursive: true });
 
   const settings = {
     "user.name": identity.name,
@@ -94,7 +110,24 @@ async function writeGitDir(tree: WorkTree, clone: Clone, submodules: readonly Su
 
   const head = branch ? `update ${toRaw(`refs/heads/${branch}`)}` : "option no-deref\nupdate HEAD";
   const input = [...[...clone.refs].map(([name, id]) => `update ${name} ${id}\n`), `${head} ${commit}\n`].join("");
-  await git(["update-ref", "--stdin"], { ...options, gitDir, input, raw: true });
+  await git(["update-ref", "--stdin"], {
+    gitDir,
+    env: UNCONFIGURED,
+    config: { "core.logAllRefUpdates": "false" },
+    input,
+    raw: true,
+  });
+}
+
+async function emptyRepository({ template, commit, branch = "main" }: Clone): Promise<string> {
+  if (!existsSync(template)) {
+    // Made aside, so that a crash leaves none that is half done.
+    const draft = await mkdtemp(`${template}-`);
+    const args = ["init", "--quiet", "--template=", objectFormatOf(commit), `--initial-branch=${branch}`];
+    await git(args, { cwd: draft, env: UNCONFIGURED });
+    await rename(draft, template);
+  }
+  return join(template, ".git");
 }
 
 function configEntry([key, value]: [string, string]): string {

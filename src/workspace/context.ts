@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import type { Settings } from "../domain/settings.ts";
 import { branchOf } from "../domain/stages.ts";
 import { toRaw } from "../git/git.ts";
@@ -30,6 +31,11 @@ export interface WorkspaceContext {
 /** git tries every pattern on every file, so a longer list would slow the agent's `git status`. */
 export const MAX_HIDDEN = 1000;
 
+/** Where the orchestrator keeps its own files for the issue, out of every agent's and command's reach. */
+export function privateFolder({ source }: WorkspaceContext, issue: number): string {
+  return join(source.mirror.path, "workspaces", String(issue));
+}
+
 /** The issue's branch, with the refs that tools expect of a clone. `hidden` are raw paths for git to ignore. */
 export async function issueClone(
   context: WorkspaceContext,
@@ -43,6 +49,7 @@ export async function issueClone(
   return {
     ...revision,
     branch: branchOf(issue),
+    template: join(privateFolder(context, issue), "template"),
     refs: new Map([...context.remote.tags, ...names.map((name) => [name, revision.base] as const)]),
     identity: (await context.user()).committer,
     excludes: paths.map((path) => `/${path.replace(/[\\*?[ ]/g, "\\$&").replaceAll("\n", "?")}\n`).join(""),

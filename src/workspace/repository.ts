@@ -1,12 +1,12 @@
 import { resolve } from "node:path";
 import { once } from "../domain/once.ts";
 import type { Settings } from "../domain/settings.ts";
-import { foreignFilters } from "../git/attributes.ts";
+import { filtersNamedIn, foreignFilters } from "../git/attributes.ts";
 import { commitTree, signOffOf } from "../git/commit.ts";
 import { assertGitVersion, fromRaw, splitNul } from "../git/git.ts";
 import * as history from "../git/history.ts";
 import { dependsOnAttributes, merge, replay } from "../git/merge.ts";
-import { Mirror } from "../git/mirror.ts";
+import type { Mirror } from "../git/mirror.ts";
 import { Remote } from "../git/remote.ts";
 import { type Source, sourceOf } from "../git/source.ts";
 import { Submodules } from "../git/submodules.ts";
@@ -21,8 +21,8 @@ import { pathsToCopy, readTransportSettings, readUser } from "./user.ts";
 import { IssueWorkspace } from "./workspace.ts";
 
 interface RepositoryOptions {
-  /** The bare mirror, which a fetch creates if it is missing. */
-  mirror: string;
+  /** A fetch creates it if it is missing. */
+  mirror: Mirror;
   /** The folder that holds one workspace for each issue. Checks run in `checks`, beside it. */
   workspaces: string;
   /** Absent on the local forge, where the checkout is fetched from and pushed to. */
@@ -40,8 +40,7 @@ interface RepositoryOptions {
 
 /** Opening fetches nothing and takes no lock, so it is safe beside a process that is at work in the same mirror. */
 export function openRepository(options: RepositoryOptions): Repository {
-  const { server, checkout, settings, env, sandbox, signal } = options;
-  const mirror = new Mirror(resolve(options.mirror));
+  const { mirror, server, checkout, settings, env, sandbox, signal } = options;
   const source = sourceOf(mirror, checkout, server);
   const remote = new Remote(source, options.base, signal);
   const user = once(() => readUser(checkout, settings, env));
@@ -103,6 +102,7 @@ async function filteredFiles(
   change: { base: string; head: string },
   attributesOf: string,
 ): Promise<string[]> {
+  if ((await filtersNamedIn(mirror, attributesOf)).every((name) => name === "lfs")) return [];
   const listed = await history.changes(mirror, change, ["--name-only", "-z", "--diff-filter=d"], { raw: true });
   return [...(await foreignFilters(mirror, attributesOf, splitNul(listed))).keys()].map(fromRaw);
 }

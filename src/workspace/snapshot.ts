@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { oneLine } from "../domain/text.ts";
 import { joinNul, splitNul } from "../git/git.ts";
@@ -83,8 +84,10 @@ async function changedPaths(
 async function stagedFiles(tree: WorkTree, { commit, sparedIfStaged }: SnapshotRequest): Promise<string[]> {
   const { directory } = tree;
   if (!staysInside(directory, ".git/index") || !entryAt(directory, ".git/index")?.isFile()) return [];
+  const index = join(directory, ".git", "index");
+  if (readFileSync(index).equals(readFileSync(tree.index))) return [];
   const args = ["diff-index", "--cached", "--diff-filter=A", "--name-only", "-z", commit];
-  const env = { GIT_INDEX_FILE: join(directory, ".git", "index") };
+  const env = { GIT_INDEX_FILE: index };
   return splitNul((await gitIn(tree, args, { env, accept: [128] })).stdout).filter(
     (path) =>
       !sparedIfStaged(path) &&

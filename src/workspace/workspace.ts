@@ -11,7 +11,7 @@ import { readIfPresent } from "../process/paths.ts";
 import { CheckFolder } from "./check-folder.ts";
 import { checkOut } from "./clone.ts";
 import { type CommandName, runCommand } from "./command.ts";
-import { issueClone, MAX_HIDDEN, type WorkspaceContext } from "./context.ts";
+import { issueClone, MAX_HIDDEN, privateFolder, type WorkspaceContext } from "./context.ts";
 import { erase, eraseFolder, withAccess } from "./files.ts";
 import { EMPTY_RECORD, readRecord, type WorkspaceRecord, writeRecord } from "./record.ts";
 import { describeRefusals, shelve, stampOf, unshelve } from "./refusals.ts";
@@ -38,9 +38,9 @@ export class IssueWorkspace implements Workspace {
     this.#issue = issue;
     this.#context = context;
     this.#mirror = source.mirror;
-    this.#private = join(source.mirror.path, "workspaces", String(issue));
+    this.#private = privateFolder(context, issue);
     this.#tree = { source, directory: this.directory, index: this.#file("index"), excludes: this.#file("exclude") };
-    this.#checks = new CheckFolder(context, issue, this.#file("check"));
+    this.#checks = new CheckFolder(context, issue);
   }
 
   async checkout(revision: Revision, signal?: AbortSignal): Promise<void> {

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { settingsSchema } from "../../src/domain/settings.ts";
 import { createLocalForge } from "../../src/forge/local/forge.ts";
 import { readCommitter } from "../../src/git/commit.ts";
+import { Mirror } from "../../src/git/mirror.ts";
 import type { Database } from "../../src/store/database.ts";
 import { scratchDatabase } from "../store/scratch.ts";
 import { type Files, runGit, scratchFolder, scratchRepository } from "../support/git.ts";
@@ -19,7 +20,7 @@ export async function localFixture() {
       database,
       repo: "shop",
       checkout: user.root,
-      mirror,
+      mirror: new Mirror(mirror),
       base: async () => base,
       committer: () => readCommitter(user.root, settingsSchema.parse({}), {}),
       clock,

@@ -2,6 +2,7 @@ import { type MergeMethod, settingsSchema } from "../../src/domain/settings.ts";
 import { branchOf } from "../../src/domain/stages.ts";
 import { createLocalForge } from "../../src/forge/local/forge.ts";
 import { readCommitter } from "../../src/git/commit.ts";
+import { Mirror } from "../../src/git/mirror.ts";
 import { scratchDatabase } from "../store/scratch.ts";
 import type { fixture } from "../workspace/fixture.ts";
 
@@ -15,7 +16,7 @@ export async function land(
     database: await scratchDatabase(),
     repo: "shop",
     checkout: user.root,
-    mirror,
+    mirror: new Mirror(mirror),
     base: async () => "main",
     committer: () => readCommitter(user.root, settingsSchema.parse(settings), {}),
     clock: { now: Date.now, after: () => () => {} },

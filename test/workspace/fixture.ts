@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { onTestFinished, vi } from "vitest";
 import { settingsSchema } from "../../src/domain/settings.ts";
+import { Mirror } from "../../src/git/mirror.ts";
 import { NO_SANDBOX } from "../../src/process/sandbox.ts";
 import { openRepository } from "../../src/workspace/repository.ts";
 import { type Files, runGit, scratchFolder, scratchRepository, writeFiles } from "../support/git.ts";
@@ -35,7 +36,7 @@ export async function fixture(options: Options = {}) {
   const mirror = join(state, "mirror.git");
   const open = (settings = options.settings ?? {}) =>
     openRepository({
-      mirror,
+      mirror: new Mirror(mirror),
       workspaces: join(state, "workspaces"),
       server: undefined,
       base,

@@ -1,6 +1,6 @@
 import type { PullRequest } from "../../domain/issue.ts";
 import type { Committer } from "../../git/commit.ts";
-import { Mirror } from "../../git/mirror.ts";
+import type { Mirror } from "../../git/mirror.ts";
 import type { Clock } from "../../ports/clock.ts";
 import type { Forge, MergeRequest, MergeResult, PullRequestText } from "../../ports/forge.ts";
 import type { Database } from "../../store/database.ts";
@@ -17,8 +17,8 @@ interface LocalForgeOptions {
   repo: string;
   /** The root of the user's checkout. */
   checkout: string;
-  /** The bare mirror, as an absolute path. It holds the head and the base by the time `merge` is called. */
-  mirror: string;
+  /** It holds the head and the base by the time `merge` is called. */
+  mirror: Mirror;
   /** The name of the base branch. */
   base: () => Promise<string>;
   committer: () => Promise<Committer>;
@@ -27,9 +27,8 @@ interface LocalForgeOptions {
 
 /** A forge with no server: issues are in the database, and branches in the user's own repository. */
 export function createLocalForge(options: LocalForgeOptions): Forge {
-  const { database, repo, clock } = options;
+  const { database, repo, mirror, clock } = options;
   const repository = openRepository(options.checkout, options.base, options.committer);
-  const mirror = new Mirror(options.mirror);
   const pulls = createPullRequests(database, repo, repository);
   return {
     prepare: (): Promise<void> => recover(repository, mirror.path),

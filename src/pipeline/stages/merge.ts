@@ -97,8 +97,6 @@ async function updateBranch(step: Step, head: string, merged: string, base: stri
 async function isApproved({ state, pipeline: { repository } }: Step, head: string, base: string): Promise<boolean> {
   const { approved } = state.pass;
   if (!approved || !(await repository.has(approved.commit))) return false;
-  // On a base that was rewound, the branch would bring back commits that the review's diff left out.
-  if (!(await repository.contains(base, approved.mergeBase))) return false;
   if (approved.commit === head) return true;
   if (!(await repository.contains(head, approved.commit))) return false;
   const expected = await repository.merge(approved.commit, await repository.mergeBase(head, base));

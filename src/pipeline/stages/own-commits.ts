@@ -87,12 +87,11 @@ export async function replayBranch(step: Step): Promise<Outcome | undefined> {
 async function droppedFork(step: Step, head: string): Promise<string | undefined> {
   const { repository } = step.pipeline;
   const { base } = await step.heads();
+  const current = await repository.commonAncestor(head, base);
   let latest: string | undefined;
   for (const earlier of step.state.work.bases) {
-    const fork = (await repository.contains(base, earlier))
-      ? undefined
-      : await repository.commonAncestor(head, earlier);
-    if (fork === undefined || (await repository.contains(base, fork))) continue;
+    const fork = await repository.commonAncestor(head, earlier);
+    if (fork === undefined || fork === current || (await repository.contains(base, fork))) continue;
     if (latest === undefined || !(await repository.contains(latest, fork))) latest = fork;
   }
   return latest;
