@@ -1,7 +1,7 @@
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import type { Revision } from "../ports/workspace.ts";
-import { readConfig } from "./git.ts";
+import { git, gitLine, QUIET_GIT, readConfig } from "./git.ts";
 import { commonAncestor } from "./history.ts";
 import { type Mirror, UNCONFIGURED } from "./mirror.ts";
 import type { Source } from "./source.ts";
@@ -12,7 +12,12 @@ const REMOTE = "checkout";
  * A partial clone cannot serve all its history, so its mirror is partial too: git fetches a file from the checkout when
  * it is needed, and the checkout from its own origin. Returns the remote to fetch from, or nothing for a whole clone.
  */
-export async function followPartialClone(mirror: Mirror, checkout: string): Promise<string | undefined> {
+export async function followPartialClone(
+  mirror: Mirror,
+  checkout: string,
+  base: string,
+  signal?: AbortSignal,
+): Promise<string | undefined> {
   const found = await readConfig("^remote\\..*\\.(promisor|partialclonefilter)$|^extensions\\.partialclone$", {
     cwd: checkout,
   });
@@ -26,6 +31,9 @@ export async function followPartialClone(mirror: Mirror, checkout: string): Prom
   };
   await rm(join(mirror.path, "config.lock"), { force: true });
   for (const [key, value] of Object.entries(settings)) await mirror.git(["config", `remote.${REMOTE}.${key}`, value]);
+  // Asked by the mirror, a sparse checkout would fetch the files that it lacks one by one. A diff fetches them together.
+  const empty = await gitLine(["hash-object", "-t", "tree", "--stdin"], { cwd: checkout });
+  await git(["diff-tree", "-r", "--shortstat", empty, `refs/heads/${base}`], { cwd: checkout, signal });
   return REMOTE;
 }
 
@@ -47,6 +55,6 @@ function uploadPack(): string {
     const value = process.env[name];
     return value === undefined ? `unset ${name};` : `export ${name}='${value.replaceAll("'", "'\\''")}';`;
   });
-  const allowed = "-c uploadpack.allowFilter=true -c uploadpack.allowAnySHA1InWant=true -c core.hooksPath=/dev/null";
+  const allowed = `${QUIET_GIT.join(" ")} -c uploadpack.allowFilter=true -c uploadpack.allowAnySHA1InWant=true`;
   return `${restored.join(" ")} GIT_NO_LAZY_FETCH=0 git ${allowed} upload-pack`;
 }

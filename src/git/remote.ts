@@ -153,7 +153,7 @@ export class Remote {
       if (!id) throw this.#noBase();
       await mirror.create(id);
     }
-    this.#source.promisor = checkout && (await followPartialClone(mirror, checkout));
+    this.#source.promisor = checkout && (await followPartialClone(mirror, checkout, this.#base, this.#signal));
     this.#pushed.clear();
     this.#prepared = true;
   }

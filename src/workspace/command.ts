@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from "node:util";
 import type { CheckCommand, CommandResult } from "../ports/workspace.ts";
 import { buildEnvironment } from "../process/environment.ts";
 import { withoutForgeToken } from "../process/forge-token.ts";
@@ -41,7 +42,8 @@ export async function runCommand(context: WorkspaceContext, request: CommandRequ
     signal: request.signal,
     timeoutMs: settings.check_timeout * 1000,
     onLine: (_stream, line) => {
-      output += `${line}\n`;
+      // Many tools colour their output when CI is set, and the codes would crowd out the text.
+      output += `${stripVTControlCharacters(line)}\n`;
       if (output.length > 2 * KEPT_CHARACTERS) output = output.slice(-KEPT_CHARACTERS);
     },
   }).finally(release);

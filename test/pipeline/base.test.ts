@@ -1,4 +1,4 @@
-import { cpSync, rmSync } from "node:fs";
+import { chmodSync, cpSync, readdirSync, rmSync } from "node:fs";
 import { expect, test } from "vitest";
 import { runGit } from "../support/git.ts";
 import { createWorld } from "../support/world.ts";
@@ -157,4 +157,24 @@ test("after a backup from before it ran is restored, an issue is seen to be merg
   expect([world.callsOf("implement", 1).length, world.callsOf("implement", 2).length]).toEqual([1, 2]);
   expect(await world.show(1)).toMatchObject({ state: "closed", stage: "merged" });
   expect(world.git("rev-list", "--count", "main")).toBe("4");
+});
+
+test("read-only folders that the check and the agent leave do not keep a user who is not root from merging", async () => {
+  const lock = "mkdir -p cache/mod && touch cache/mod/x && chmod 555 cache/mod cache";
+  const world = await createWorld({
+    unprivileged: true,
+    files: { ".gitignore": "cache/\n", "src/a.txt": "one\n" },
+    settings: { setup_command: lock, check_command: "! touch cache/mod/y" },
+  });
+  world.script.implement = ({ write, directory }) => {
+    write("src/a.txt", "two\n");
+    write("hidden/b.txt", "b");
+    chmodSync(`${directory}/src`, 0o555);
+    chmodSync(`${directory}/hidden`, 0);
+  };
+  await world.file("Add a file", READY);
+  await world.run();
+
+  expect([world.read("src/a.txt"), world.read("hidden/b.txt")]).toEqual(["two\n", "b"]);
+  expect(["workspaces", "checks"].flatMap((name) => readdirSync(`${world.home}/local/${name}`))).toEqual([]);
 });

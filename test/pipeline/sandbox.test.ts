@@ -6,6 +6,7 @@ import { createServer } from "node:http";
 import { dirname, join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { scratchFolder } from "../process/support.ts";
+import { scratchRepository } from "../support/git.ts";
 import { BUBBLEWRAP, findProgram } from "../support/programs.ts";
 import { byRole, inTurn, startScriptedModel } from "../support/scripted-model.ts";
 import { createWorld, eventually, type WorldOptions } from "../support/world.ts";
@@ -69,6 +70,26 @@ describe.skipIf(!findProgram(BUBBLEWRAP))("in the sandbox", () => {
       expect(existsSync(join(world.env.HOME, "left"))).toBe(false);
     },
   );
+
+  test("nobody reads the signing key, a check finds nothing that the agent left, and git works in a submodule", async () => {
+    const [world, library] = [await sandboxed(), scratchRepository()];
+    const key = join(world.env.HOME, "keys/bot");
+    mkdirSync(dirname(key));
+    execFileSync("ssh-keygen", ["-q", "-t", "ed25519", "-N", "", "-f", key]);
+    world.git("-c", "protocol.file.allow=always", "submodule", "add", library.root, "lib");
+    world.git("commit", "--message", "Add a library");
+    const left = `$XDG_CACHE_HOME/left ${world.home}/local/workspaces/issue-1/report.txt`;
+    shellAgent(world, `[ $role = implement ] && { touch $XDG_CACHE_HOME/left; cat ${key} ${key}.pub; } > report.txt`, {
+      check_command: `git -C lib log && ! grep PRIVATE ${key} && ! ls ${left} | grep .`,
+      git: { signing_key: "~/keys/bot" },
+      workspace: { allow_paths: ["~/keys"] },
+    });
+    await world.file();
+    await world.run();
+
+    expect(world.read("report.txt")).toBe(readFileSync(`${key}.pub`, "utf8"));
+    expect(world.git("cat-file", "commit", "main")).toContain("BEGIN SSH SIGNATURE");
+  });
 
   test("only the implementer can write to the workspace", async () => {
     const world = await sandboxed();

@@ -12,6 +12,7 @@ import type { RemoteRepository } from "./remote.ts";
 import { type Script, startScriptedAgent } from "./scripted-agent.ts";
 
 const BIN = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
+const WITHOUT_ROOT_RIGHTS = ["setpriv", "--inh-caps=-all", "--bounding-set=-all"];
 
 export interface WorldOptions {
   /** Read at each call, so a test may change it as it goes. */
@@ -23,6 +24,8 @@ export interface WorldOptions {
   /** From the checkout. By default the settings lie outside it. */
   configPath?: string;
   env?: Record<string, string>;
+  /** File modes hold for the command, as they do for a user who is not root. */
+  unprivileged?: boolean;
   /** Work on this repository instead of the local forge, with no grace time for checks and a poll each second. */
   remote?: RemoteRepository;
 }
@@ -86,8 +89,10 @@ export async function createWorld({
     );
   configure({});
 
+  const dropRights = rest.unprivileged && process.getuid?.() === 0;
+  const [program, ...start] = [...(dropRights ? WITHOUT_ROOT_RIGHTS : []), process.execPath, BIN];
   const cli = (...args: string[]) =>
-    execa(process.execPath, [BIN, ...args, "--config", configFile], {
+    execa(program, [...start, ...args, "--config", configFile], {
       cwd: root,
       env,
       extendEnv: false,

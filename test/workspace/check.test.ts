@@ -36,6 +36,11 @@ test("a command gets only the listed variables, and the end of its output is kep
   expect([passed, output.length, output.slice(-21)]).toEqual([true, 16_000, "20000\n1:listed::true\n"]);
 });
 
+test("colour codes are taken out of a command's output", async () => {
+  const { check } = await fixture();
+  expect((await check("printf '\\033[31mFAIL\\033[39m totals'")).output).toBe("FAIL totals\n");
+});
+
 test("CI is true, unless the user passes their own", () => {
   expect(buildEnvironment({ CI: "false" }, { names: [] }).CI).toBe("true");
   expect(buildEnvironment({ CI: "false" }, { names: ["CI"] }).CI).toBe("false");
