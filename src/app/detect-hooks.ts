@@ -84,7 +84,7 @@ function hasOwnCommands(text: string): boolean {
 
 function adviceFor(source: string): string {
   if (source.endsWith("commit-msg")) {
-    return `have check_command apply the rule of ${source} to \`git log -1 --format=%B\``;
+    return `have check_command apply the rule of ${source} to \`git log -1 --no-merges --format=%B\``;
   }
   return `add the commands of ${source} to check_command, ${ON_ALL_FILES}`;
 }

@@ -193,6 +193,8 @@ export const eventSchema = z.discriminatedUnion("type", [
     /** Set where the check ran on a trial merge of `commit` with this base. */
     base: z.string().optional(),
     passed: z.boolean(),
+    /** It ran in a fresh clone. In format 1 a check ran among the agent's leftovers, and is not relied on. */
+    fresh: z.boolean().optional(),
   }),
   event("sharing", { commit: z.string() }),
   /** Git could not merge these files by itself, in what the implementer was given. */

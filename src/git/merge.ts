@@ -22,9 +22,12 @@ interface Replay {
   env?: Readonly<Record<string, string>>;
 }
 
+/** A driver that fails leaves our side whole. Without one, git would write markers into the pointer. */
+const LFS_IS_BINARY = { "merge.lfs.driver": "false" };
+
 async function mergeTrees(mirror: Mirror, ours: string, theirs: string, options: GitOptions): Promise<MergedTree> {
   const args = ["merge-tree", "--write-tree", "--name-only", "-z", ours, theirs];
-  const { stdout, stderr, exitCode } = await mirror.git(args, { ...options, accept: [1] });
+  const { stdout, stderr, exitCode } = await mirror.git(args, { ...options, config: LFS_IS_BINARY, accept: [1] });
   const [tree, ...rest] = splitNul(stdout);
   if (!tree) throw new UserError(`git could not merge ${theirs} into ${ours}: ${stderr.trim()}`);
   if (exitCode === 0) return { tree, conflicts: [] };

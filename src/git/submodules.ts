@@ -5,7 +5,7 @@ import { isAbort, messageOf, UserError } from "../domain/errors.ts";
 import { inTurn } from "../domain/in-turn.ts";
 import type { Revision } from "../ports/workspace.ts";
 import { fromRaw, type GitOptions, git, readConfig } from "./git.ts";
-import { GITLINK, specialEntries } from "./history.ts";
+import { commonAncestor, GITLINK, specialEntries } from "./history.ts";
 import { Mirror, UNCONFIGURED } from "./mirror.ts";
 import { type Address, fetchInto, type Source } from "./source.ts";
 
@@ -17,6 +17,14 @@ export interface Submodule extends Revision {
   /** As `.gitmodules` has it. */
   url: string;
   source: Source;
+}
+
+/** An entry of `.gitmodules`. */
+interface Declaration {
+  name: string;
+  path: string;
+  url?: string;
+  update?: string;
 }
 
 const KEPT = "refs/kept";
@@ -38,16 +46,15 @@ export class Submodules {
   async of(parent: Source, { commit, base }: Revision): Promise<Submodule[]> {
     const links = (await specialEntries(parent.mirror, commit)).filter(({ mode }) => mode === GITLINK);
     if (links.length === 0) return [];
-    const inBase = await specialEntries(parent.mirror, base);
-    const file = inBase.find(({ path }) => path === ".gitmodules");
-    const declared = file ? await readGitmodules(parent.mirror, ["--blob", file.id]) : [];
+    // The base may have moved or dropped a submodule since the commit left it.
+    const bases = [...new Set([base, (await commonAncestor(parent.mirror, commit, base)) ?? base])];
+    const declared = (await Promise.all(bases.map((each) => declaredIn(parent.mirror, each)))).flat();
     const found: Submodule[] = [];
     for (const { path, id } of links) {
       const entry = declared.find((each) => each.path === fromRaw(path));
       if (!entry?.url || entry.update === "none") continue;
-      const before = inBase.find((other) => other.path === path && other.mode === GITLINK)?.id ?? id;
       const source = await this.#sourceOf(parent, entry.path, entry.url);
-      found.push({ name: entry.name, url: entry.url, path, commit: id, base: before, source });
+      found.push({ name: entry.name, url: entry.url, path, commit: id, base: entry.commit ?? id, source });
     }
     return found;
   }
@@ -108,11 +115,17 @@ export class Submodules {
   }
 }
 
+async function declaredIn(mirror: Mirror, commit: string): Promise<(Declaration & { commit?: string })[]> {
+  const entries = await specialEntries(mirror, commit);
+  const file = entries.find(({ path }) => path === ".gitmodules");
+  return (file ? await readGitmodules(mirror, ["--blob", file.id]) : []).map((declared) => ({
+    ...declared,
+    commit: entries.find(({ path, mode }) => mode === GITLINK && fromRaw(path) === declared.path)?.id,
+  }));
+}
+
 /** `from` is `git config`'s flag for a blob or a file. */
-export async function readGitmodules(
-  mirror: Mirror,
-  from: readonly string[],
-): Promise<{ name: string; path: string; url?: string; update?: string }[]> {
+export async function readGitmodules(mirror: Mirror, from: readonly string[]): Promise<Declaration[]> {
   const options = { gitDir: mirror.path, env: UNCONFIGURED };
   const settings = new Map(await readConfig("^submodule\\.", options, ["--no-includes", ...from]));
   return [...settings].flatMap(([key, path]) => {

@@ -1,18 +1,9 @@
-import { mkdir } from "node:fs/promises";
 import { basename } from "node:path";
+import { prepareCaches } from "./caches.ts";
 import { prepareLogin } from "./login.ts";
 import { statOf } from "./paths.ts";
 import type { Confined, Confinement, Sandbox } from "./sandbox.ts";
-import {
-  type Access,
-  accessAt,
-  cachesOf,
-  cacheVariables,
-  type Policy,
-  policyFor,
-  type Rule,
-  type Site,
-} from "./sandbox-policy.ts";
+import { type Access, accessAt, type Policy, policyFor, type Rule, type Site } from "./sandbox-policy.ts";
 
 /** No `--new-session`: `runProcess` has already left the terminal's, and follows the process group. */
 export const ISOLATION: readonly string[] = [
@@ -23,12 +14,11 @@ export const ISOLATION: readonly string[] = [
 export function createBubblewrap(program: string, site: Site): Sandbox {
   async function confine(confinement: Confinement): Promise<Confined> {
     const { argv, env, directory, login } = confinement;
-    const caches = cachesOf(site, confinement);
-    for (const folder of Object.values(caches)) await mkdir(folder, { recursive: true });
+    const cacheVariables = prepareCaches(site.cache, confinement);
     const restoreLogin = login && prepareLogin(login);
     return {
       argv: [program, ...ISOLATION, ...mountsFor(policyFor(site, confinement)), "--chdir", directory, "--", ...argv],
-      env: { ...env, ...cacheVariables(caches), TMPDIR: "/tmp" },
+      env: { ...env, ...cacheVariables, TMPDIR: "/tmp" },
       release: async () => restoreLogin?.(),
     };
   }

@@ -1,4 +1,5 @@
 import { basename, isAbsolute, join } from "node:path";
+import { cachesOf } from "./caches.ts";
 import type { Environment } from "./environment.ts";
 import { isWithin, type Link, statOf, trace } from "./paths.ts";
 import type { Confinement } from "./sandbox.ts";
@@ -102,7 +103,7 @@ export function policyFor(site: Site, confinement: Confinement): Policy {
   set("read", (login?.readOnly ?? []).filter(isOpenable).filter(isSetting));
   set("hidden", sealed);
   set("read", [...site.objects, ...readable]);
-  set("write", Object.values(cachesOf(site, confinement)));
+  set("write", Object.values(cachesOf(site.cache, confinement)));
   set(writable ? "write" : "read", [directory]);
 
   const ordered = [...rules].map(([path, access]): Rule => ({ path, access }));
@@ -112,22 +113,6 @@ export function policyFor(site: Site, confinement: Confinement): Policy {
 /** What the rules say of a path. */
 export function accessAt(rules: readonly Rule[], path: string): Access {
   return rules.findLast((rule) => isWithin(path, rule.path))?.access ?? "read";
-}
-
-/** Checks share no cache with agents but npm's, which verifies each package against the lock file. */
-export function cachesOf({ cache }: Site, { inCheck }: Confinement): { own: string; npm: string } {
-  return { own: join(cache, inCheck ? "checks" : "agents"), npm: join(cache, "npm") };
-}
-
-/** Variables that send package managers to the project's own cache. pip, uv, Go's builds and Yarn follow the first. */
-export function cacheVariables({ own: cache, npm }: { own: string; npm: string }): Record<string, string> {
-  return {
-    XDG_CACHE_HOME: cache,
-    npm_config_cache: npm,
-    CARGO_HOME: join(cache, "cargo"),
-    GOMODCACHE: join(cache, "go-modules"),
-    GRADLE_USER_HOME: join(cache, "gradle"),
-  };
 }
 
 function pathsIn(env: Environment, names: readonly string[]): string[] {

@@ -1,10 +1,11 @@
-import { mkdir, mkdtemp, realpath, rm } from "node:fs/promises";
+import { mkdtemp, realpath, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { prepareCaches } from "./caches.ts";
 import { prepareLogin } from "./login.ts";
 import { findOnPath } from "./paths.ts";
 import type { Confined, Confinement, Sandbox } from "./sandbox.ts";
-import { cachesOf, cacheVariables, policyFor, type Rule, type Site } from "./sandbox-policy.ts";
+import { policyFor, type Rule, type Site } from "./sandbox-policy.ts";
 
 export const SEATBELT = "/usr/bin/sandbox-exec";
 
@@ -12,8 +13,7 @@ export const SEATBELT = "/usr/bin/sandbox-exec";
 export function createSeatbelt(site: Site): Sandbox {
   async function confine(confinement: Confinement): Promise<Confined> {
     const { argv, env, login } = confinement;
-    const caches = cachesOf(site, confinement);
-    for (const folder of Object.values(caches)) await mkdir(folder, { recursive: true });
+    const cacheVariables = prepareCaches(site.cache, confinement);
     const restoreLogin = login && prepareLogin(login);
     const scratch = await realpath(await mkdtemp(join(tmpdir(), "hydraflow-sandbox-")));
     // Claude Code keeps its login in the keychain.
@@ -27,7 +27,7 @@ export function createSeatbelt(site: Site): Sandbox {
       argv: isMissing
         ? [join(scratch, program)]
         : [SEATBELT, "-p", [...profile, ...rules.map(clause)].join("\n"), ...argv],
-      env: { ...env, ...cacheVariables(caches), TMPDIR: scratch },
+      env: { ...env, ...cacheVariables, TMPDIR: scratch },
       release: async (): Promise<void> => {
         restoreLogin?.();
         await rm(scratch, { recursive: true, force: true });

@@ -38,7 +38,7 @@ export class CheckFolder {
     await this.remove();
     try {
       const tree = { source, directory, index: join(this.#indexes, "index"), excludes: "/dev/null" };
-      const clone = await issueClone(this.#context, this.#issue, revision, []);
+      const clone = await issueClone(this.#context, this.#issue, revision);
       await checkOut(tree, { ...clone, spared: () => false }, submodules, signal);
       await copyIn(checkout, directory, copies);
       const setup = await run("setup_command");

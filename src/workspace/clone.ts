@@ -20,6 +20,7 @@ import { fetchMissingFiles } from "../git/partial-clone.ts";
 import type { Source } from "../git/source.ts";
 import type { Submodule, Submodules } from "../git/submodules.ts";
 import type { Revision } from "../ports/workspace.ts";
+import { entryAt, onDisk, parentsOf } from "./files.ts";
 import { reset, type Spared, submoduleTree, type WorkTree } from "./work-tree.ts";
 
 /** What a folder is to look like to the agents and commands that work in it. */
@@ -28,6 +29,8 @@ export interface Clone extends Revision {
   files?: string;
   /** Without one, HEAD is detached. */
   branch?: string;
+  /** What `origin/HEAD` names. */
+  baseBranch?: string;
   refs: Refs;
   /** Where the empty repository that its `.git` starts from is kept. */
   template: string;
@@ -48,6 +51,10 @@ export async function checkOut(
   mkdirSync(tree.directory, { recursive: true });
   mkdirSync(dirname(tree.index), { recursive: true });
   rmSync(join(tree.directory, ".git"), { recursive: true, force: true });
+  // An ignored link survives a reset. In a submodule's path it would lead our writes out of the workspace.
+  for (const path of found.flatMap((submodule) => [submodule.path, ...parentsOf(submodule.path)].reverse())) {
+    if (entryAt(tree.directory, path)?.isDirectory() === false) rmSync(onDisk(tree.directory, path));
+  }
   await reset(tree, clone.files ?? clone.commit, clone.spared, signal);
   await writeGitDir(tree, clone, found);
   for (const submodule of found) {
@@ -75,7 +82,9 @@ export async function download(
   signal?: AbortSignal,
 ): Promise<Submodule[]> {
   await fetchMissingFiles(source, revision, signal);
-  await fetchLfsFiles(source, revision, signal);
+  // The base's too, for whoever compares with it or takes its side of a conflict.
+  for (const commit of new Set([revision.commit, revision.base]))
+    await fetchLfsFiles(source, { ...revision, commit }, signal);
   const found = await submodules.of(source, revision);
   for (const submodule of found) {
     for (const commit of new Set([submodule.commit, submodule.base])) await submodules.fetch(submodule, commit, signal);
@@ -119,12 +128,15 @@ async function writeGitDir(tree: WorkTree, clone: Clone, submodules: readonly Su
   });
 }
 
-async function emptyRepository({ template, commit, branch = "main" }: Clone): Promise<string> {
+async function emptyRepository({ template, commit, branch = "main", baseBranch }: Clone): Promise<string> {
   if (!existsSync(template)) {
     // Made aside, so that a crash leaves none that is half done.
     const draft = await mkdtemp(`${template}-`);
     const args = ["init", "--quiet", "--template=", objectFormatOf(commit), `--initial-branch=${branch}`];
     await git(args, { cwd: draft, env: UNCONFIGURED });
+    const origin = "refs/remotes/origin";
+    if (baseBranch)
+      await git(["symbolic-ref", `${origin}/HEAD`, `${origin}/${baseBranch}`], { cwd: draft, env: UNCONFIGURED });
     await rename(draft, template);
   }
   return join(template, ".git");

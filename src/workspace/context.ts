@@ -36,21 +36,22 @@ export function privateFolder({ source }: WorkspaceContext, issue: number): stri
   return join(source.mirror.path, "workspaces", String(issue));
 }
 
-/** The issue's branch, with the refs that tools expect of a clone. `hidden` are raw paths for git to ignore. */
+/** The issue's branch, with the refs that tools expect of a clone. The base's refs are at `baseAt`, and git ignores the raw paths in `hidden`. */
 export async function issueClone(
   context: WorkspaceContext,
   issue: number,
   revision: Revision,
-  hidden: readonly string[],
+  { baseAt = revision.base, hidden = [] }: { baseAt?: string; hidden?: readonly string[] } = {},
 ): Promise<Omit<Clone, "spared">> {
   const base = toRaw(context.baseBranch);
-  const names = [`refs/heads/${base}`, `refs/remotes/origin/${base}`, "refs/remotes/origin/HEAD"];
+  const names = [`refs/heads/${base}`, `refs/remotes/origin/${base}`];
   const paths = [...context.copies.map(toRaw), ...hidden.slice(0, MAX_HIDDEN)];
   return {
     ...revision,
     branch: branchOf(issue),
-    template: join(privateFolder(context, issue), "template"),
-    refs: new Map([...context.remote.tags, ...names.map((name) => [name, revision.base] as const)]),
+    baseBranch: context.baseBranch,
+    template: join(privateFolder(context, issue), `template-${encodeURIComponent(context.baseBranch)}`),
+    refs: new Map([...context.remote.tags, ...names.map((name) => [name, baseAt] as const)]),
     identity: (await context.user()).committer,
     excludes: paths.map((path) => `/${path.replace(/[\\*?[ ]/g, "\\$&").replaceAll("\n", "?")}\n`).join(""),
   };

@@ -1,8 +1,8 @@
 import { execFile } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { lstatSync, type Stats } from "node:fs";
-import { rename, rm } from "node:fs/promises";
-import { dirname } from "node:path";
+import { mkdtemp, rename, rm } from "node:fs/promises";
+import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { messageOf } from "../domain/errors.ts";
 
@@ -32,6 +32,16 @@ export function parentsOf(path: string): string[] {
 /** Whether a raw path is reached through real folders only, and so through no link that could lead elsewhere. */
 export function staysInside(directory: string, path: string): boolean {
   return parentsOf(path).every((parent) => entryAt(directory, parent)?.isDirectory() ?? true);
+}
+
+/** Whether a raw path is a file or a link, as git would see it. */
+export function isFileIn(directory: string, path: string): boolean {
+  return staysInside(directory, path) && entryAt(directory, path)?.isDirectory() === false;
+}
+
+/** A new path beside the workspace, for files that may be the only copy of some work. Nothing deletes it. */
+export async function recoveryFolder(workspace: string): Promise<string> {
+  return join(await mkdtemp(`${workspace}-recovered-`), "files");
 }
 
 /** Deletes a file or folder, if it is there. A symbolic link is not followed. */

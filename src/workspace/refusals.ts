@@ -1,12 +1,13 @@
 import { readFileSync } from "node:fs";
 import { mkdir, rename } from "node:fs/promises";
 import { dirname } from "node:path";
+import { once } from "../domain/once.ts";
 import { outline } from "../domain/path-list.ts";
 import type { Settings } from "../domain/settings.ts";
 import { bullets, paragraphs } from "../domain/text.ts";
-import { filtersOf, foreignFilters } from "../git/attributes.ts";
+import { filtersNamedIn, filtersOf, foreignFilters } from "../git/attributes.ts";
 import { fromRaw } from "../git/git.ts";
-import { entryAt, erase, onDisk, parentsOf, staysInside } from "./files.ts";
+import { entryAt, erase, onDisk, parentsOf, recoveryFolder, staysInside } from "./files.ts";
 import { optionsFor, type WorkTree } from "./work-tree.ts";
 
 /** A changed path that cannot be committed. `why` says what to do about it. */
@@ -34,8 +35,15 @@ export async function refusalsAmong(
   };
   const paths = [...added, ...edited];
 
-  for (const [path, filter] of await foreignFilters(source.mirror, base, paths)) {
-    const problem = `The base's attributes put these through the filter "${fromRaw(filter)}", which HydraFlow does not run`;
+  // The change may also put more paths under a filter that the base uses.
+  const inUse = (await filtersNamedIn(source.mirror, base)).filter((name) => name !== "lfs");
+  const own = inUse.length > 0 ? await filtersOf(source.mirror, paths, optionsFor(tree)) : [];
+  const filtered = [
+    ...(await foreignFilters(source.mirror, base, paths)),
+    ...[...own].filter(([, name]) => inUse.includes(name)),
+  ];
+  for (const [path, filter] of filtered) {
+    const problem = `The repository's attributes put these through the filter "${fromRaw(filter)}", which HydraFlow does not run`;
     refuse([path], `${problem}, so they would be stored unfiltered. Undo this, and leave it to a person.`);
   }
   if (added.length > maxFiles) {
@@ -93,18 +101,24 @@ export async function shelve(directory: string, shelf: string, paths: readonly s
   }
 }
 
-/** A file that the checkout has changed is not put back, since that would undo someone else's change. */
+/**
+ * A file that the checkout has changed is not put back, since that would undo someone else's change. It goes to a
+ * folder beside the workspace.
+ */
 export async function unshelve(
   directory: string,
   shelf: string,
   paths: readonly string[],
   changed: ReadonlySet<string>,
 ): Promise<void> {
+  const recovered = once(() => recoveryFolder(directory));
   for (const [index, path] of paths.entries()) {
-    if (changed.has(path) || !staysInside(directory, path) || !entryAt(shelf, String(index))) continue;
-    await mkdir(onDisk(directory, dirname(path)), { recursive: true });
-    await erase(onDisk(directory, path));
-    await rename(onDisk(shelf, String(index)), onDisk(directory, path));
+    if (!entryAt(shelf, String(index))) continue;
+    const fits = !changed.has(path) && staysInside(directory, path);
+    const home = fits ? directory : await recovered();
+    await mkdir(onDisk(home, dirname(path)), { recursive: true });
+    await erase(onDisk(home, path));
+    await rename(onDisk(shelf, String(index)), onDisk(home, path));
   }
   await erase(shelf);
 }

@@ -1,12 +1,11 @@
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { oneLine } from "../domain/text.ts";
-import { joinNul, splitNul } from "../git/git.ts";
+import { joinNul } from "../git/git.ts";
 import { GITLINK, specialEntries } from "../git/history.ts";
 import type { Submodules } from "../git/submodules.ts";
 import type { Revision } from "../ports/workspace.ts";
-import { entryAt, erase, onDisk, staysInside } from "./files.ts";
+import { entryAt, erase, isFileIn, onDisk, staysInside } from "./files.ts";
 import { type Limits, type Refusal, refusalsAmong } from "./refusals.ts";
+import { takeOverStaged } from "./staged.ts";
 import { addedSubmodules, submoduleRefusals } from "./submodule-edits.ts";
 import { differences, gitIn, reallyEdited, type Spared, type WorkTree, withIndex } from "./work-tree.ts";
 
@@ -30,13 +29,14 @@ export interface Snapshot {
 export function snapshot(tree: WorkTree, request: SnapshotRequest): Promise<Snapshot> {
   const { commit, base, limits, submodules } = request;
   return withIndex(tree, commit, async () => {
+    const staged = await takeOverStaged(tree, commit);
     const found = await changedPaths(tree, request);
     const refusals = [...found.refusals, ...(await submoduleRefusals(tree, request, submodules))];
-    const added = [...new Set([...found.added, ...(await stagedFiles(tree, request))])];
-    const modified = await reallyEdited(tree, commit, found.modified);
+    const added = [...new Set([...found.added, ...staged.added.filter((path) => !request.sparedIfStaged(path))])];
+    const renormalised = found.modified.filter((path) => staged.modified.has(path));
+    const modified = [...new Set([...renormalised, ...(await reallyEdited(tree, commit, found.modified))])];
     const links = await linksIn(tree, commit);
-    const isThere = (path: string): boolean =>
-      staysInside(tree.directory, path) && entryAt(tree.directory, path)?.isDirectory() === false;
+    const isThere = (path: string): boolean => isFileIn(tree.directory, path);
     const edited = modified.filter(isThere);
     const moved = modified.filter((path) => links.has(path) && entryAt(tree.directory, path)?.isDirectory());
     const deleted = modified.filter((path) => !isThere(path) && !moved.includes(path));
@@ -78,23 +78,6 @@ async function changedPaths(
   if (plain.length === 0) return { added: added.filter((path) => !path.endsWith("/")), modified, refusals };
   await Promise.all(plain.map((path) => erase(onDisk(directory, `${path}/.git`))));
   return changedPaths(tree, request);
-}
-
-/** The new files in the agent's own index, which is how `git add -f` reaches us. Only their names are read. */
-async function stagedFiles(tree: WorkTree, { commit, sparedIfStaged }: SnapshotRequest): Promise<string[]> {
-  const { directory } = tree;
-  if (!staysInside(directory, ".git/index") || !entryAt(directory, ".git/index")?.isFile()) return [];
-  const index = join(directory, ".git", "index");
-  if (readFileSync(index).equals(readFileSync(tree.index))) return [];
-  const args = ["diff-index", "--cached", "--diff-filter=A", "--name-only", "-z", commit];
-  const env = { GIT_INDEX_FILE: index };
-  return splitNul((await gitIn(tree, args, { env, accept: [128] })).stdout).filter(
-    (path) =>
-      !sparedIfStaged(path) &&
-      !path.split("/").includes("..") &&
-      staysInside(directory, path) &&
-      entryAt(directory, path)?.isDirectory() === false,
-  );
 }
 
 /** Adds the paths to the index, and returns those that git will not take. They are found by halving the list. */

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
-import { rmdir } from "node:fs/promises";
+import { mkdir, rmdir } from "node:fs/promises";
 import { join } from "node:path";
 import { messageOf, UserError } from "../domain/errors.ts";
 import { attributeFiles } from "../git/attributes.ts";
@@ -111,8 +111,14 @@ export async function reallyEdited(tree: WorkTree, commit: string, modified: rea
     return readFileSync(onDisk(tree.directory, path)).equals(readFileSync(onDisk(scratch, path)));
   };
   try {
-    const args = ["checkout-index", "--force", `--prefix=${scratch}/`, "-z", "--stdin"];
-    await gitIn(tree, args, { input: joinNul(files), accept: [1, 128] });
+    // In an empty folder git goes by the attributes that were checked out, not by any that the agent has written since.
+    await erase(scratch);
+    await mkdir(scratch);
+    await gitIn(tree, ["checkout-index", "-z", "--stdin"], {
+      workTree: scratch,
+      input: joinNul(files),
+      accept: [1, 128],
+    });
     const untouched = new Set(files.filter(isUntouched));
     return modified.filter((path) => !untouched.has(path));
   } finally {

@@ -1,10 +1,10 @@
 import { existsSync, lstatSync, writeFileSync } from "node:fs";
-import { mkdtemp, rename } from "node:fs/promises";
+import { rename } from "node:fs/promises";
 import { join } from "node:path";
 import { messageOf, UserError } from "../domain/errors.ts";
 import { commitIfChanged } from "../git/commit.ts";
 import { fromRaw, joinNul, splitNul, toRaw } from "../git/git.ts";
-import { has, treeOf } from "../git/history.ts";
+import { commonAncestor, has, treeOf } from "../git/history.ts";
 import type { Mirror } from "../git/mirror.ts";
 import type { CheckCommand, CommandResult, Revision, Saved, Workspace } from "../ports/workspace.ts";
 import { readIfPresent } from "../process/paths.ts";
@@ -12,7 +12,7 @@ import { CheckFolder } from "./check-folder.ts";
 import { checkOut } from "./clone.ts";
 import { type CommandName, runCommand } from "./command.ts";
 import { issueClone, MAX_HIDDEN, privateFolder, type WorkspaceContext } from "./context.ts";
-import { erase, eraseFolder, withAccess } from "./files.ts";
+import { erase, eraseFolder, recoveryFolder, withAccess } from "./files.ts";
 import { EMPTY_RECORD, readRecord, type WorkspaceRecord, writeRecord } from "./record.ts";
 import { describeRefusals, shelve, stampOf, unshelve } from "./refusals.ts";
 import { applyEdits, editsBetween, reversed } from "./setup-edits.ts";
@@ -56,7 +56,9 @@ export class IssueWorkspace implements Workspace {
       record.edits,
       this.#file("scratch-index"),
     );
-    const clone = await issueClone(this.#context, this.#issue, revision, record.made);
+    // An agent that could merge a newer base by itself would pass that base's commits off as the issue's own.
+    const baseAt = await commonAncestor(this.#mirror, revision.commit, revision.base);
+    const clone = await issueClone(this.#context, this.#issue, revision, { baseAt, hidden: record.made });
     const changed = await this.#changedSince(record, revision.commit);
 
     await this.#write({ ...record, commit: undefined });
@@ -237,7 +239,7 @@ export class IssueWorkspace implements Workspace {
 
   /** Forgets the workspace. A folder that is still there may hold the only copy of some work, so it is moved, not deleted. */
   async #setAside(): Promise<string | undefined> {
-    const kept = existsSync(this.directory) ? join(await mkdtemp(`${this.directory}-recovered-`), "files") : undefined;
+    const kept = existsSync(this.directory) ? await recoveryFolder(this.directory) : undefined;
     if (kept) await rename(this.directory, kept);
     await Promise.all([this.directory, this.#private].map(erase));
     return kept;

@@ -53,6 +53,18 @@ describe.skipIf(!findProgram(GIT_LFS))("Git LFS", () => {
     expect(await repository.changedFiles(start, commit)).toEqual(["b.txt"]);
   });
 
+  test("in a conflict the agent finds its own content, and can take the base's", async () => {
+    const { user, repository, change, checkout, read, agentGit } = await fixture({ prepare: withLfs });
+    const head = await change({ "old.bin": "ours\n" });
+    user.commit({ "old.bin": "theirs\n" });
+    const { base } = await repository.fetch(1);
+    const { commit, conflicts } = await repository.merge(head, base);
+    await checkout(commit, base);
+    expect([conflicts, read("old.bin")]).toEqual([["old.bin"], "ours\n"]);
+    agentGit("checkout", "origin/main", "--", "old.bin");
+    expect(read("old.bin")).toBe("theirs\n");
+  });
+
   test("content that the checkout lacks is named, with the way to get it", async () => {
     const { user, repository } = await fixture();
     withLfs(user);

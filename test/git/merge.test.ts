@@ -33,6 +33,8 @@ const attributes = fc.subarray([
   "* text=auto",
   "*.png binary",
 ]);
+// Once line endings are set anew, what `git add --all` stores depends on the second in which a file was checked out.
+const mergeAttributes = fc.subarray(["*.md merge=union", "*.md merge", "*.txt -merge", "*.txt merge=union"]);
 const ignores = fc.subarray(["*.log", "lib/", "!run.log", "ü*"]);
 const edit = fc.oneof(
   {
@@ -48,7 +50,7 @@ const edit = fc.oneof(
   fc.record({
     do: fc.constant("rules"),
     path: fc.constantFrom(".gitattributes", "src/.gitattributes"),
-    lines: attributes,
+    lines: mergeAttributes,
   }),
   fc.record({ do: fc.constant("rules"), path: fc.constant(".gitignore"), lines: ignores }),
 );
@@ -86,7 +88,10 @@ function apply(root: string, edits, side: string) {
     if (step.do === "delete") clear(file);
     if (step.do === "chmod" && isFile(file)) chmodSync(file, 0o755);
     if (step.do === "link") symlinkSync(side, clear(file));
-    if (step.do === "rules") writeFileSync(clear(file), `${step.lines.join("\n")}\n`);
+    if (step.do === "rules") {
+      const before = isFile(file) ? readFileSync(file, "utf8") : "";
+      writeFileSync(clear(file), [before, ...step.lines].join("\n"));
+    }
     if (step.do === "rename" && existsSync(file) && !step.to.startsWith(step.path) && !step.path.startsWith(step.to)) {
       renameSync(file, clear(join(root, step.to)));
     }

@@ -1,8 +1,8 @@
-import { rmSync } from "node:fs";
+import { readdirSync, rmSync, symlinkSync } from "node:fs";
 import { join, relative } from "node:path";
 import { expect, test } from "vitest";
 import { addressOn } from "../../src/git/submodules.ts";
-import { scratchRepository } from "../support/git.ts";
+import { scratchFolder, scratchRepository, writeFiles } from "../support/git.ts";
 import { fixture, signal } from "../workspace/fixture.ts";
 import { land } from "./land.ts";
 
@@ -31,6 +31,7 @@ async function withLibrary(settings = {}) {
     prepare: (user) => {
       user.git("config", "protocol.file.allow", "always");
       link(user, "vendor/lib", relative(user.root, library.root), first);
+      user.write({ ".git/info/exclude": "/vendor\n" });
     },
   });
   return { ...world, library, second };
@@ -73,6 +74,27 @@ test("a change's own address for a submodule is not followed, and a new submodul
   const { commit, refusal } = await save();
   expect(refusal).toMatch(/a person has to add.*\n- extra$/);
   expect((await check("cat vendor/lib/lib.txt; ls", commit)).output).toBe("v1\na.txt\nvendor\n");
+});
+
+test("an ignored link in a submodule's path leads no checkout out of the workspace", async () => {
+  const { write, path, checkout, read } = await withLibrary();
+  const outside = scratchFolder();
+  writeFiles(outside, { "lib/precious.txt": "" });
+  write({ vendor: null });
+  symlinkSync(outside, path("vendor"));
+  await checkout();
+  expect([readdirSync(join(outside, "lib")), read("vendor/lib/lib.txt")]).toEqual([["precious.txt"], "v1\n"]);
+});
+
+test("work that was cut before the base dropped a submodule still has it", async () => {
+  const { user, repository, change, save, checkout, check } = await withLibrary();
+  const head = await change({ "b.txt": "b" });
+  user.git("rm", "--cached", "vendor/lib");
+  user.commit({ ".gitmodules": null });
+  const { base } = await repository.fetch(1);
+  await checkout(head, base);
+  expect((await save({}, head)).refusal).toBeUndefined();
+  expect((await check("cat vendor/lib/lib.txt", head, base)).output).toBe("v1\n");
 });
 
 test("a submodule can be deleted", async () => {

@@ -178,3 +178,29 @@ test("read-only folders that the check and the agent leave do not keep a user wh
   expect([world.read("src/a.txt"), world.read("hidden/b.txt")]).toEqual(["two\n", "b"]);
   expect(["workspaces", "checks"].flatMap((name) => readdirSync(`${world.home}/local/${name}`))).toEqual([]);
 });
+
+test("a file that the base's rename of its folder puts under a clean filter is not merged", async () => {
+  const world = await createWorld({
+    files: { ".gitattributes": "prod/*.key filter=git-crypt\n", "staging/notes": "notes\n" },
+    settings: { max_issue_attempts: 1 },
+  });
+  world.script.implement = [({ write }) => write("staging/x.key", "in the clear"), () => ({})];
+  world.script.review = () => {
+    world.git("mv", "staging", "prod");
+    world.git("commit", "--message", "Go live");
+  };
+  await world.file("Add a key", READY);
+  await world.run();
+
+  expect(await world.lastComment()).toContain("unfiltered: prod/x.key");
+});
+
+test("a branch that was left at an old commit of the base does not keep the implementer there", async () => {
+  const world = await createWorld({ script: { implement: ({ read, write }) => write("copy.txt", read("new.txt")) } });
+  world.git("branch", "hydraflow/issue-1");
+  world.commit({ "new.txt": "new" });
+  await world.file("Copy it", READY);
+  await world.run();
+
+  expect(world.read("copy.txt")).toBe("new");
+});

@@ -92,3 +92,14 @@ test("in the workspace, setup is run again once the base has been merged in", as
   await workspace.setup(signal);
   expect(read("built.log")).toBe("newer\n");
 });
+
+test("an agent's base is where its work left it, so that it cannot merge a newer one unseen", async () => {
+  const { user, repository, start, change, checkout, check, agentGit } = await fixture();
+  const head = await change({ "b.txt": "b" });
+  user.commit({ "customers.csv": "" });
+  const { base } = await repository.fetch(1);
+  await checkout(head, base);
+  expect(agentGit("rev-parse", "origin/main")).toBe(start);
+  const { output } = await check("git rev-parse origin/main; git symbolic-ref refs/remotes/origin/HEAD", head, base);
+  expect(output).toBe(`${base}\nrefs/remotes/origin/main\n`);
+});

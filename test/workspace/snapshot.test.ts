@@ -128,3 +128,42 @@ test.each([
   expect(refusal?.split("\n").slice(3)).toEqual([`- ${path}`]);
   expect(await repository.changedFiles(start, commit)).toContain("b.txt");
 });
+
+test("files are not rewritten because the agent changed their attributes, unless it renormalises them", async () => {
+  const { repository, start, change, write, path, agentGit, checkout } = await fixture({
+    files: { ".gitattributes": "*.bat text eol=crlf\n", "run.bat": "one\n", "old.txt": "one\r\n" },
+  });
+  write({ ".gitattributes": "*.txt text\n" });
+  for (const name of ["run.bat", "old.txt"]) utimesSync(path(name), 1, 1);
+  expect(await repository.changedFiles(start, await change({}))).toEqual([".gitattributes"]);
+
+  await checkout();
+  write({ ".gitattributes": "*.txt text\n" });
+  agentGit("add", "--renormalize", "old.txt");
+  expect(await repository.changedFiles(start, await change({}))).toEqual([".gitattributes", "old.txt"]);
+});
+
+test("a file that the agent untracks and ignores leaves the commit", async () => {
+  const { mirrorGit, change, agentGit } = await fixture({ files: { "local.json": "{}", "kept.txt": "" } });
+  agentGit("rm", "--cached", "local.json", "kept.txt");
+  const commit = await change({ ".gitignore": "local.json\n" });
+  expect(mirrorGit("ls-tree", "--name-only", commit)).toBe(".gitignore\nkept.txt");
+});
+
+test("a path that the change itself puts under the base's filter is refused", async () => {
+  const attributes = "secrets/** filter=git-crypt\n";
+  const { save } = await fixture({ files: { ".gitattributes": attributes } });
+  const { refusal } = await save({ ".gitattributes": `${attributes}prod.key filter=git-crypt\n`, "prod.key": "plain" });
+  expect(refusal).toMatch(/\n- prod.key$/);
+});
+
+test("a refused edit to a file that the base then changes is set aside, and the base's version stands", async () => {
+  const { user, repository, state, save, checkout, read } = await fixture({ settings: { max_file_mb: 0.01 } });
+  await save({ "a.txt": "x".repeat(20_000) });
+  user.commit({ "a.txt": "theirs\n" });
+  const { base } = await repository.fetch(1);
+  await checkout(base, base);
+  const [, aside = ""] = readdirSync(join(state, "workspaces")).sort();
+  expect(readFileSync(join(state, "workspaces", aside, "files/a.txt"), "utf8")).toHaveLength(20_000);
+  expect(read("a.txt")).toBe("theirs\n");
+});

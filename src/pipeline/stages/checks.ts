@@ -55,13 +55,14 @@ async function runCheck(step: Step, { commit, trial }: Subject): ReturnType<Work
   );
   step.assertCurrent();
   if (command && result.command === "check_command") {
-    await step.append({ type: "checked", command, commit, base: trial?.base, passed: result.passed });
+    await step.append({ type: "checked", command, commit, base: trial?.base, passed: result.passed, fresh: true });
   }
   return result;
 }
 
 function lastResult({ state, settings }: Step, { commit, trial }: Subject): boolean | undefined {
   return state.work.checks.findLast(
-    (check) => check.command === settings.check_command && check.commit === commit && check.base === trial?.base,
+    (check) =>
+      check.fresh && check.command === settings.check_command && check.commit === commit && check.base === trial?.base,
   )?.passed;
 }

@@ -31,31 +31,41 @@ export async function inspect(step: Step, commit: string): Promise<Failure | und
   return unfiltered(step, commit);
 }
 
-/** The workspace refuses files that need a clean filter. This finds those that the base has given one since. */
+/**
+ * The workspace refuses an edit to a file that needs a clean filter. This finds those that have come under one since, as
+ * the base gained an attribute or renamed a folder. What a person pushed under a filter went through their own git.
+ */
 export async function unfiltered(step: Step, commit: string): Promise<Failure | undefined> {
   const { repository } = step.pipeline;
   const { base } = await step.heads();
+  const filtered = await repository.filteredFiles(base, commit, base);
+  if (filtered.length === 0) return undefined;
   const [first = base] = step.state.work.bases;
-  if (first === base) return undefined;
-  const now = await repository.filteredFiles(base, commit, base);
-  if (now.length === 0 || !(await repository.has(first))) return undefined;
-  const before = await repository.filteredFiles(base, commit, first);
-  const paths = now.filter((path) => !before.includes(path));
+  const fromStart = (await repository.has(first)) ? await repository.filteredFiles(base, commit, first) : [];
+  const unpushed = await unpushedAmong(step, commit, filtered);
+  const paths = filtered.filter((path) => unpushed.includes(path) || !fromStart.includes(path));
   if (paths.length === 0) return undefined;
   const problem = "The base now puts these files through a clean filter, and the change holds them unfiltered";
   return { reason: `${problem}: ${outline(paths).join(", ")}. Undo that, and leave it to a person.` };
 }
 
+/** Those of the paths in which the commit differs from the branch on the forge. */
+async function unpushedAmong(step: Step, commit: string, paths: readonly string[]): Promise<readonly string[]> {
+  const branch = await branchToBuildOn(step);
+  if (branch === undefined) return paths;
+  const changed = await step.pipeline.repository.changedFiles(branch, commit);
+  return paths.filter((path) => changed.includes(path));
+}
+
 /** A pushed workflow runs with the repository's secrets, so a person sees it before the push, not before the merge. */
 export async function requireApprovalOfProtected(step: Step, commit: string): Promise<void> {
   const { repository, settingsFile } = step.pipeline;
-  const [{ base }, branch] = [await step.heads(), await branchToBuildOn(step)];
+  const { base, branch } = await step.heads();
   const changed = await repository.changedFiles(base, commit);
   const touched = changed.filter((path) => isProtected(path) || path === settingsFile);
   if (touched.length === 0) return;
   // What is on the branch already has been approved, or was pushed by a person.
-  const unpushed = branch === undefined ? touched : await repository.changedFiles(branch, commit);
-  const paths = touched.filter((path) => unpushed.includes(path));
+  const paths = await unpushedAmong(step, commit, touched);
   if (paths.length === 0) return;
 
   const detail = `The change touches protected files, and has not been pushed: ${oneLine(paths.join(", "), 300)}`;

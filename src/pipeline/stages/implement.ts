@@ -116,11 +116,14 @@ function questionsAsked({ runs, pass }: IssueState): string[] {
 
 /** What the implementer is given. Any conflict in it is journalled, since not every kind shows in the files. */
 async function startingPoint(step: Step): Promise<string> {
+  const { repository } = step.pipeline;
   const work = await workSoFar(step);
+  const [{ base }, branch] = [await step.heads(), await branchToBuildOn(step)];
   const { cycle } = step.state.work.feedback ?? {};
   // Once a branch is pushed, the base is brought into it only to settle a clash.
-  const wantsBase = (await branchToBuildOn(step)) === undefined || cycle === "conflict" || cycle === "route_back";
-  const start = wantsBase ? await step.pipeline.repository.merge(work.commit, (await step.heads()).base) : work;
+  const isPushed = branch !== undefined && !(await repository.contains(base, branch));
+  const wantsBase = !isPushed || cycle === "conflict" || cycle === "route_back";
+  const start = wantsBase ? await repository.merge(work.commit, base) : work;
   const paths = [...new Set([...work.conflicts, ...start.conflicts])];
   if (paths.length > 0) await step.record({ type: "conflicted", paths });
   return start.commit;
