@@ -50,7 +50,7 @@ test.skipIf(noBrowser)("a running agent is watched, steered, paused and aborted 
   expect(await world.stage()).toBe("implement");
   await press("Abort this issue");
   await page.getByText("Aborted", { exact: true }).waitFor();
-  expect(await world.stage()).toBe("hitl");
+  await eventually(async () => expect(await world.stage()).toBe("hitl"));
 
   await page.getByLabel("Run", { exact: true }).selectOption("1");
   await log.getByText("working", { exact: true }).waitFor();

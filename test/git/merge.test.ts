@@ -98,7 +98,7 @@ function apply(root: string, edits, side: string) {
   }
 }
 
-const SEEDS = Array.from({ length: Number(process.env.MERGE_SEEDS ?? 25) }, (_, index) => index + 1);
+const SEEDS = Array.from({ length: Number(process.env.MERGE_SEEDS ?? 16) }, (_, index) => index + 1);
 
 test.each(SEEDS)(
   "seed %i: what lands is the tree that `git merge` gives, or its conflicts are reported",

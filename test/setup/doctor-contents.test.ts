@@ -1,4 +1,4 @@
-import { expect, onTestFinished, test, vi } from "vitest";
+import { expect, test, vi } from "vitest";
 import { diagnoseContents } from "../../src/app/doctor-contents.ts";
 import { scratchRepository } from "../support/git.ts";
 import { pathWith } from "./support.ts";
@@ -15,7 +15,6 @@ test("a missing git-lfs, another filter and a submodule that is out of reach are
   git("update-index", "--add", "--cacheinfo", `160000,${first},lib`);
   git("commit", "--message", "Add a submodule");
   vi.stubEnv("PATH", pathWith("git"));
-  onTestFinished(() => void vi.unstubAllEnvs());
   expect(await diagnose()).toMatchObject([
     { level: "problem", detail: expect.stringContaining("git-lfs is not on PATH") },
     { level: "warning", detail: expect.stringContaining('"git-crypt"') },

@@ -5,13 +5,19 @@ import { delimiter, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { execa } from "execa";
 import { expect, onTestFinished, vi } from "vitest";
+import { openInstallation } from "../../src/app/installation.ts";
 import * as issues from "../../src/app/issues.ts";
+import { statusOfAll } from "../../src/app/status.ts";
+import { toJson } from "../../src/cli/output.ts";
 import { BUBBLEWRAP, findProgram } from "./programs.ts";
 import { openProject } from "./project.ts";
 import type { RemoteRepository } from "./remote.ts";
 import { type Script, startScriptedAgent } from "./scripted-agent.ts";
 
+const SILENT = { info() {}, warn() {}, error() {} };
 const BIN = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
+/** In a process that lives for a second or two, the optimising compiler costs more than it saves. */
+const NODE_FLAGS = ["--no-opt"];
 const WITHOUT_ROOT_RIGHTS = ["setpriv", "--inh-caps=-all", "--bounding-set=-all"];
 
 export interface WorldOptions {
@@ -36,7 +42,7 @@ export function eventually<T>(check: () => T | Promise<T>): Promise<T> {
 
 /**
  * A user's machine: a repository, a scripted agent, and the built command. The pipeline always runs as that command.
- * Filing and reading issues call the operations behind `hydraflow issue` directly, which saves a process each.
+ * Filing and reading issues call the operations behind `hydraflow issue` and `status` directly, which saves a process each.
  */
 export async function createWorld({
   script = {},
@@ -90,7 +96,7 @@ export async function createWorld({
   configure({});
 
   const dropRights = rest.unprivileged && process.getuid?.() === 0;
-  const [program, ...start] = [...(dropRights ? WITHOUT_ROOT_RIGHTS : []), process.execPath, BIN];
+  const [program, ...start] = [...(dropRights ? WITHOUT_ROOT_RIGHTS : []), process.execPath, ...NODE_FLAGS, BIN];
   const cli = (...args: string[]) =>
     execa(program, [...start, ...args, "--config", configFile], {
       cwd: root,
@@ -115,7 +121,7 @@ export async function createWorld({
 
   let opened: ReturnType<typeof openProject> | undefined;
   const project = () => {
-    opened ??= openProject({ cwd: root, env, configFile, log: { info() {}, warn() {}, error() {} } });
+    opened ??= openProject({ cwd: root, env, configFile, log: SILENT });
     return opened;
   };
   onTestFinished(async () => (await opened?.catch(() => undefined))?.close());
@@ -142,8 +148,11 @@ export async function createWorld({
     stage: async (number = 1) => (await show(number)).stage,
     lastComment: async (number = 1) => (await show(number)).comments.at(-1)?.body,
     /** The issue's row in `status --json`. */
-    status: async (number = 1) =>
-      (await json("status", "--all")).issues.find((row: { number: number }) => row.number === number),
+    status: async (number = 1) => {
+      const installation = await openInstallation({ cwd: root, env, configFile, log: SILENT });
+      const { issues: rows } = await statusOfAll(installation, { all: true }).finally(installation.close);
+      return JSON.parse(toJson(rows)).find((row: { number: number }) => row.number === number);
+    },
 
     /** `run --until-idle`, which must succeed. */
     run: async (...args: string[]) => {

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { onTestFinished, vi } from "vitest";
+import { vi } from "vitest";
 import { settingsSchema } from "../../src/domain/settings.ts";
 import { Mirror } from "../../src/git/mirror.ts";
 import { NO_SANDBOX } from "../../src/process/sandbox.ts";
@@ -29,7 +29,6 @@ export async function fixture(options: Options = {}) {
   vi.stubEnv("XDG_CONFIG_HOME", undefined);
   vi.stubEnv("GIT_CONFIG_GLOBAL", undefined);
   vi.stubEnv("GIT_CONFIG_NOSYSTEM", "1");
-  onTestFinished(() => void vi.unstubAllEnvs());
 
   const first = scratchRepository(files, base);
   const user = options.prepare?.(first) ?? first;
