@@ -1,5 +1,5 @@
 import { select, text } from "@clack/prompts";
-import type { Choices } from "../app/init.ts";
+import type { Choices } from "../app/setup/init.ts";
 
 /** The two questions of `init`. Undefined on Ctrl-C. */
 export async function askChoices(suggested: Choices): Promise<Choices | undefined> {

@@ -5,7 +5,7 @@ import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { execa, execaSync } from "execa";
 import { expect, onTestFinished, test } from "vitest";
-import { detectForge, parseOrigin } from "../../src/app/detect-forge.ts";
+import { detectForge, parseOrigin } from "../../src/app/setup/detect-forge.ts";
 import { loadSettings } from "../../src/config/load.ts";
 import { pathWith } from "../setup/support.ts";
 import { BIN, scratchUser, seen } from "./support.ts";

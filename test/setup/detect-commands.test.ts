@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { detectCommands } from "../../src/app/detect-commands.ts";
-import { readProjectFiles } from "../../src/app/project-files.ts";
+import { detectCommands } from "../../src/app/setup/detect-commands.ts";
+import { readProjectFiles } from "../../src/app/setup/project-files.ts";
 import { scratchRepository } from "../support/git.ts";
 import { filesOf, scripts } from "./support.ts";
 

@@ -1,7 +1,7 @@
 import { chmodSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { checkCommands, checkCopiedFiles } from "../../src/app/doctor-commands.ts";
+import { checkCommands, checkCopiedFiles } from "../../src/app/setup/doctor-commands.ts";
 import { scratchFolder, writeFiles } from "../support/git.ts";
 import { contextOf, filesOf, pathWith, scripts } from "./support.ts";
 

@@ -1,5 +1,5 @@
 import { expect, test, vi } from "vitest";
-import { diagnoseContents } from "../../src/app/doctor-contents.ts";
+import { diagnoseContents } from "../../src/app/setup/doctor-contents.ts";
 import { scratchRepository } from "../support/git.ts";
 import { pathWith } from "./support.ts";
 

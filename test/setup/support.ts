@@ -1,7 +1,7 @@
 import { symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Context } from "../../src/app/doctor-context.ts";
-import { type ProjectFiles, readProjectFiles } from "../../src/app/project-files.ts";
+import type { Context } from "../../src/app/setup/doctor-context.ts";
+import { type ProjectFiles, readProjectFiles } from "../../src/app/setup/project-files.ts";
 import { settingsSchema } from "../../src/domain/settings.ts";
 import { findOnPath } from "../../src/process/paths.ts";
 import { scratchFolder } from "../support/git.ts";

@@ -18,7 +18,7 @@ export function addDoctor(program: Command): void {
     .addHelpText("after", examples("hydraflow doctor", "hydraflow doctor --deep", "hydraflow doctor --json"))
     .action(async (options: JsonOption & { deep?: boolean }, command: Command) => {
       const [{ doctor }, { findingsText }] = await Promise.all([
-        import("../../app/doctor.ts"),
+        import("../../app/setup/doctor.ts"),
         import("../views/findings.ts"),
       ]);
       const { verdict, findings } = await doctor({

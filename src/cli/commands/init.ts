@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { Choices, Detected } from "../../app/init.ts";
+import type { Choices, Detected } from "../../app/setup/init.ts";
 import { UsageError, UserError } from "../../domain/errors.ts";
 import { examples } from "../options.ts";
 import { print } from "../output.ts";
@@ -15,7 +15,7 @@ export function addInit(program: Command): void {
     .action(async ({ yes = false }: { yes?: boolean }, command: Command) => {
       const { config } = command.optsWithGlobals<{ config?: string }>();
       const [{ init }, { detectedText, writtenText }] = await Promise.all([
-        import("../../app/init.ts"),
+        import("../../app/setup/init.ts"),
         import("../views/init-text.ts"),
       ]);
       const choose = async (detected: Detected, suggested: Choices): Promise<Choices | undefined> => {

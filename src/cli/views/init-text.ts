@@ -1,5 +1,5 @@
-import { describeHooks } from "../../app/detect-hooks.ts";
-import type { Choices, Detected } from "../../app/init.ts";
+import { describeHooks } from "../../app/setup/detect-hooks.ts";
+import type { Choices, Detected } from "../../app/setup/init.ts";
 import type { RemoteKind } from "../../domain/forges.ts";
 import { printable } from "../terminal.ts";
 

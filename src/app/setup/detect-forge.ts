@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { ForgeSettings } from "../domain/settings.ts";
+import type { ForgeSettings } from "../../domain/settings.ts";
 
 const PROBE_TIMEOUT_MS = 3000;
 const GITHUB_HOSTS: readonly string[] = ["github.com", "www.github.com", "ssh.github.com"];

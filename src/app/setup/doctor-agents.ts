@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { roleSchema } from "../domain/answers.ts";
-import { type AgentSettings, agentSettingsFor, type Settings } from "../domain/settings.ts";
-import type { Diagnosis } from "../ports/forge-server.ts";
-import type { Environment } from "../process/environment.ts";
-import { findProgram } from "../process/paths.ts";
+import { roleSchema } from "../../domain/answers.ts";
+import { type AgentSettings, agentSettingsFor, type Settings } from "../../domain/settings.ts";
+import type { Diagnosis } from "../../ports/forge-server.ts";
+import type { Environment } from "../../process/environment.ts";
+import { findProgram } from "../../process/paths.ts";
 
 interface Kind {
   program?: string;

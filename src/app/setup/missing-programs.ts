@@ -1,8 +1,8 @@
 import { posix, resolve } from "node:path";
-import type { Settings } from "../domain/settings.ts";
-import type { Environment } from "../process/environment.ts";
-import { findProgram, isWithin } from "../process/paths.ts";
-import { runProcess } from "../process/run.ts";
+import type { Settings } from "../../domain/settings.ts";
+import type { Environment } from "../../process/environment.ts";
+import { findProgram, isWithin } from "../../process/paths.ts";
+import { runProcess } from "../../process/run.ts";
 import { readManifest } from "./package-scripts.ts";
 import type { ProjectFiles } from "./project-files.ts";
 import { type TracedCommand, traceCommand } from "./trace-command.ts";

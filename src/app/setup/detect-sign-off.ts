@@ -1,4 +1,4 @@
-import { gitLine } from "../git/git.ts";
+import { gitLine } from "../../git/git.ts";
 import type { ProjectFiles } from "./project-files.ts";
 
 const OWN_FILE = /^(\.github\/|docs\/)?dco(\.(md|txt|rst|ya?ml))?$/i;

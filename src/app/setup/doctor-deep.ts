@@ -1,22 +1,22 @@
 import { mkdtemp, realpath } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { createAgent } from "../agents/index.ts";
-import type { AgentContext } from "../agents/program.ts";
-import { answerSchema, roleSchema } from "../domain/answers.ts";
-import { agentSettingsFor, type Settings } from "../domain/settings.ts";
-import { currentBranch, findCheckout } from "../git/checkout.ts";
-import { Mirror } from "../git/mirror.ts";
-import type { Diagnosis } from "../ports/forge-server.ts";
-import type { Log } from "../ports/log.ts";
-import type { CheckCommand, Revision, Workspace } from "../ports/workspace.ts";
-import type { Environment } from "../process/environment.ts";
-import { eraseFolder } from "../workspace/files.ts";
-import { openRepository } from "../workspace/repository.ts";
-import { systemClock } from "./clock.ts";
-import { connectRemote } from "./forges.ts";
-import { homeOf } from "./home.ts";
-import { openSandbox } from "./sandbox.ts";
+import { createAgent } from "../../agents/index.ts";
+import type { AgentContext } from "../../agents/program.ts";
+import { answerSchema, roleSchema } from "../../domain/answers.ts";
+import { agentSettingsFor, type Settings } from "../../domain/settings.ts";
+import { currentBranch, findCheckout } from "../../git/checkout.ts";
+import { Mirror } from "../../git/mirror.ts";
+import type { Diagnosis } from "../../ports/forge-server.ts";
+import type { Log } from "../../ports/log.ts";
+import type { CheckCommand, Revision, Workspace } from "../../ports/workspace.ts";
+import type { Environment } from "../../process/environment.ts";
+import { eraseFolder } from "../../workspace/files.ts";
+import { openRepository } from "../../workspace/repository.ts";
+import { systemClock } from "../clock.ts";
+import { connectRemote } from "../forges.ts";
+import { homeOf } from "../home.ts";
+import { openSandbox } from "../sandbox.ts";
 
 interface Trial {
   root: string;

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import type { Diagnosis } from "../ports/forge-server.ts";
+import type { Diagnosis } from "../../ports/forge-server.ts";
 import { FLAW_TEXT, flawsOf } from "./command-flaws.ts";
 import type { Context } from "./doctor-context.ts";
 import { COMMAND_NAMES, type MissingProgram, missingPrograms } from "./missing-programs.ts";

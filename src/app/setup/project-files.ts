@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join, posix } from "node:path";
-import { git } from "../git/git.ts";
-import { statOf } from "../process/paths.ts";
+import { git } from "../../git/git.ts";
+import { statOf } from "../../process/paths.ts";
 
 /** The checkout's files, without those that git ignores, since a fresh clone lacks them. Paths are relative. */
 export interface ProjectFiles {

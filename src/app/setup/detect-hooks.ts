@@ -1,7 +1,7 @@
 import { isAbsolute, join, relative, resolve } from "node:path";
-import { findCheckout } from "../git/checkout.ts";
-import { gitLine } from "../git/git.ts";
-import { readIfPresent, statOf } from "../process/paths.ts";
+import { findCheckout } from "../../git/checkout.ts";
+import { gitLine } from "../../git/git.ts";
+import { readIfPresent, statOf } from "../../process/paths.ts";
 import type { ProjectFiles } from "./project-files.ts";
 
 /** Hooks that would run when the user commits or pushes, and that do not when HydraFlow does. */

@@ -1,21 +1,21 @@
 import { resolve } from "node:path";
-import { loadSettings } from "../config/load.ts";
-import { messageOf, UsageError } from "../domain/errors.ts";
-import { repositoriesOf, type Settings } from "../domain/settings.ts";
-import { assertUsable, currentBranch, findCheckout, originOf } from "../git/checkout.ts";
-import { assertGitVersion } from "../git/git.ts";
-import type { Diagnosis } from "../ports/forge-server.ts";
-import { systemClock } from "./clock.ts";
+import { loadSettings } from "../../config/load.ts";
+import { messageOf, UsageError } from "../../domain/errors.ts";
+import { repositoriesOf, type Settings } from "../../domain/settings.ts";
+import { assertUsable, currentBranch, findCheckout, originOf } from "../../git/checkout.ts";
+import { assertGitVersion } from "../../git/git.ts";
+import type { Diagnosis } from "../../ports/forge-server.ts";
+import { systemClock } from "../clock.ts";
+import { connectRemote, withOwnToken } from "../forges.ts";
+import type { InstallationOptions } from "../installation.ts";
+import { diagnoseSandbox } from "../sandbox.ts";
 import { parseOrigin } from "./detect-forge.ts";
 import { checkAgents } from "./doctor-agents.ts";
 import { checkCommands, checkCopiedFiles } from "./doctor-commands.ts";
 import { checkHooks, checkSigningKey, checkSignOff } from "./doctor-commits.ts";
 import { diagnoseContents } from "./doctor-contents.ts";
 import type { Context } from "./doctor-context.ts";
-import { connectRemote, withOwnToken } from "./forges.ts";
-import type { InstallationOptions } from "./installation.ts";
 import { NO_FILES, type ProjectFiles, readProjectFiles } from "./project-files.ts";
-import { diagnoseSandbox } from "./sandbox.ts";
 
 export interface Examination {
   /** `unusable` is a wrong folder or wrong settings, which leave nothing else to check. */

@@ -1,14 +1,14 @@
-import { messageOf } from "../domain/errors.ts";
-import { filtersNamedIn } from "../git/attributes.ts";
-import { findCheckout } from "../git/checkout.ts";
-import { gitLine } from "../git/git.ts";
-import { assertLfsInstalled } from "../git/lfs.ts";
-import { Mirror } from "../git/mirror.ts";
-import { sourceOf } from "../git/source.ts";
-import { Submodules } from "../git/submodules.ts";
-import type { Diagnosis, ForgeServer } from "../ports/forge-server.ts";
-import type { Environment } from "../process/environment.ts";
-import { readTransportSettings } from "../workspace/user.ts";
+import { messageOf } from "../../domain/errors.ts";
+import { filtersNamedIn } from "../../git/attributes.ts";
+import { findCheckout } from "../../git/checkout.ts";
+import { gitLine } from "../../git/git.ts";
+import { assertLfsInstalled } from "../../git/lfs.ts";
+import { Mirror } from "../../git/mirror.ts";
+import { sourceOf } from "../../git/source.ts";
+import { Submodules } from "../../git/submodules.ts";
+import type { Diagnosis, ForgeServer } from "../../ports/forge-server.ts";
+import type { Environment } from "../../process/environment.ts";
+import { readTransportSettings } from "../../workspace/user.ts";
 
 interface Request {
   root: string;

@@ -1,15 +1,15 @@
 import { existsSync } from "node:fs";
 import { relative } from "node:path";
-import { oneLine } from "../domain/text.ts";
-import { signingKeyPath } from "../git/commit.ts";
-import type { Diagnosis } from "../ports/forge-server.ts";
-import type { Environment } from "../process/environment.ts";
-import { findOnPath } from "../process/paths.ts";
-import { describeEnding, runProcess } from "../process/run.ts";
+import { oneLine } from "../../domain/text.ts";
+import { signingKeyPath } from "../../git/commit.ts";
+import type { Diagnosis } from "../../ports/forge-server.ts";
+import type { Environment } from "../../process/environment.ts";
+import { findOnPath } from "../../process/paths.ts";
+import { describeEnding, runProcess } from "../../process/run.ts";
+import { diagnoseSandbox } from "../sandbox.ts";
 import { describeHooks, detectHooks } from "./detect-hooks.ts";
 import { detectSignOff } from "./detect-sign-off.ts";
 import type { Context } from "./doctor-context.ts";
-import { diagnoseSandbox } from "./sandbox.ts";
 import { traceCommand } from "./trace-command.ts";
 
 const SIGNING_MS = 10_000;
