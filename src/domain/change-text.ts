@@ -1,5 +1,6 @@
 import { quoteMentions, rewordCommands, withoutControls } from "./commit-message.ts";
-import { defuse, fitToForge } from "./posting.ts";
+import { defuse } from "./defuse.ts";
+import { fitToForge } from "./posting.ts";
 import type { Settings } from "./settings.ts";
 import type { IssueState } from "./state.ts";
 import { section } from "./status-comment.ts";

@@ -1,6 +1,7 @@
 import type { Child } from "./answers.ts";
+import { defuse } from "./defuse.ts";
 import type { ChildState } from "./events.ts";
-import { defuse, fitToForge } from "./posting.ts";
+import { fitToForge } from "./posting.ts";
 import type { Epic } from "./state.ts";
 import { oneLine, paragraphs } from "./text.ts";
 

@@ -1,5 +1,5 @@
+import { defuse } from "./defuse.ts";
 import type { Cycle, Event, Hold, Response, Wait } from "./events.ts";
-import { defuse } from "./posting.ts";
 import { requestText } from "./requests.ts";
 import type { Settings } from "./settings.ts";
 import { assertTransition, type Place } from "./stages.ts";

@@ -1,8 +1,6 @@
 import type { Comment } from "./issue.ts";
 import { cutMarkdown } from "./markdown.ts";
 
-export { defuse } from "./defuse.ts";
-
 /** GitHub's limit, which the other forges are held to as well. */
 const MAX_LENGTH = 65_536;
 const SHORTENED = "\n\n*(Shortened to fit. `hydraflow explain` and `hydraflow logs` have the rest.)*";

@@ -1,6 +1,6 @@
 import type { Answer, Option } from "./answers.ts";
+import { defuse } from "./defuse.ts";
 import type { Question } from "./events.ts";
-import { defuse } from "./posting.ts";
 import { oneLine, paragraphs, plural } from "./text.ts";
 
 const MIN_OPTIONS = 2;

@@ -1,6 +1,6 @@
+import { defuse } from "./defuse.ts";
 import { checklist } from "./epic.ts";
 import { describeGate } from "./gate.ts";
-import { defuse } from "./posting.ts";
 import { spendText } from "./spending.ts";
 import type { Place } from "./stages.ts";
 import type { IssueState } from "./state.ts";

@@ -1,4 +1,4 @@
-import { defuse } from "../domain/posting.ts";
+import { defuse } from "../domain/defuse.ts";
 import { codeBlock, paragraphs } from "../domain/text.ts";
 import type { Step } from "./step.ts";
 

@@ -1,9 +1,9 @@
 import type { Plan } from "../../domain/answers.ts";
+import { defuse } from "../../domain/defuse.ts";
 import { checkSplit } from "../../domain/epic.ts";
 import type { Gate } from "../../domain/events.ts";
 import { isEpicChild, needsShaping } from "../../domain/gate.ts";
 import type { Outcome } from "../../domain/outcome.ts";
-import { defuse } from "../../domain/posting.ts";
 import { addressed } from "../../domain/requests.ts";
 import type { IssueState } from "../../domain/state.ts";
 import { planText } from "../../domain/status-comment.ts";

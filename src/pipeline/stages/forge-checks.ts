@@ -1,6 +1,6 @@
+import { defuse } from "../../domain/defuse.ts";
 import { type CheckVerdict, judgeChecks } from "../../domain/merge-readiness.ts";
 import type { Outcome } from "../../domain/outcome.ts";
-import { defuse } from "../../domain/posting.ts";
 import type { Check } from "../../domain/pull-request.ts";
 import { codeBlock, oneLine, paragraphs } from "../../domain/text.ts";
 import type { ForgeServer } from "../../ports/forge-server.ts";

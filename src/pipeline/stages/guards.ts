@@ -1,7 +1,7 @@
+import { defuse } from "../../domain/defuse.ts";
 import { OutputTooLarge } from "../../domain/errors.ts";
 import { filesAdding } from "../../domain/patch.ts";
 import { outline } from "../../domain/path-list.ts";
-import { defuse } from "../../domain/posting.ts";
 import { isProtected } from "../../domain/protected-paths.ts";
 import { filesWithSecrets } from "../../domain/secrets.ts";
 import type { Failure } from "../../domain/state.ts";

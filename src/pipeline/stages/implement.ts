@@ -1,8 +1,8 @@
 import { type Answer, parseAnswer } from "../../domain/answers.ts";
 import { commitText } from "../../domain/change-text.ts";
+import { defuse } from "../../domain/defuse.ts";
 import type { Outcome } from "../../domain/outcome.ts";
 import { outline } from "../../domain/path-list.ts";
-import { defuse } from "../../domain/posting.ts";
 import type { Failure, IssueState } from "../../domain/state.ts";
 import { bullets, oneLine, paragraphs, plural } from "../../domain/text.ts";
 import { withTrailers } from "../../domain/trailers.ts";

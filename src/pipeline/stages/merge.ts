@@ -1,7 +1,7 @@
 import { changeText } from "../../domain/change-text.ts";
 import { backOff } from "../../domain/decide.ts";
+import { defuse } from "../../domain/defuse.ts";
 import type { Outcome } from "../../domain/outcome.ts";
-import { defuse } from "../../domain/posting.ts";
 import type { Protection } from "../../domain/pull-request.ts";
 import { approver } from "../../domain/reviews.ts";
 import { branchOf } from "../../domain/stages.ts";

@@ -1,7 +1,7 @@
 import { changeText } from "../../domain/change-text.ts";
+import { defuse } from "../../domain/defuse.ts";
 import type { Outcome } from "../../domain/outcome.ts";
 import { outline } from "../../domain/path-list.ts";
-import { defuse } from "../../domain/posting.ts";
 import { branchOf } from "../../domain/stages.ts";
 import { bullets, paragraphs } from "../../domain/text.ts";
 import type { Merge } from "../../ports/workspace.ts";

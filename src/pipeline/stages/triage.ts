@@ -1,7 +1,7 @@
 import type { Answer } from "../../domain/answers.ts";
+import { defuse } from "../../domain/defuse.ts";
 import type { IssueHeader } from "../../domain/issue.ts";
 import type { Outcome } from "../../domain/outcome.ts";
-import { defuse } from "../../domain/posting.ts";
 import { addressed } from "../../domain/requests.ts";
 import { bullets, paragraphs } from "../../domain/text.ts";
 import { triagePrompt } from "../prompts/triage.ts";
