@@ -8,7 +8,7 @@ import { closeInterruptedRun } from "../pipeline/interrupted.ts";
 import { withIssue } from "../pipeline/issue-lease.ts";
 import { Journal } from "../pipeline/journal.ts";
 import type { Pipeline } from "../pipeline/pipeline.ts";
-import { issuesWithWorkspaces, packMirror, removeScratch, takeTurnToPack } from "../workspace/sweep.ts";
+import { emptyTrash, issuesWithWorkspaces, packMirror, removeScratch, takeTurnToPack } from "../workspace/sweep.ts";
 
 const HOUR_MS = 3_600_000;
 const PACK_EVERY_MS = 7 * DAY_MS;
@@ -64,6 +64,7 @@ async function cleanUp(pipeline: Pipeline, folders: Folders, signal: AbortSignal
       await withIssue(pipeline, number, async () => ((await isFinished(number, before)) ? chore() : undefined));
     });
 
+  await attempt("the trash", () => emptyTrash(folders.workspaces));
   await attempt("workspaces", async () => {
     for (const number of await issuesWithWorkspaces(folders.mirror, folders.workspaces)) {
       await ifFinished(number, Infinity, () => removeWorkspace(pipeline, number));

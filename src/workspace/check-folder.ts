@@ -4,7 +4,7 @@ import type { CheckCommand, CommandResult, Revision, Workspace } from "../ports/
 import { checkOut } from "./clone.ts";
 import { type CommandName, runCommand } from "./command.ts";
 import { issueClone, privateFolder, type WorkspaceContext } from "./context.ts";
-import { erase, eraseFolder } from "./files.ts";
+import { discard, erase, trashBeside } from "./files.ts";
 import { copyIn } from "./user.ts";
 
 /**
@@ -52,7 +52,7 @@ export class CheckFolder {
   async remove(): Promise<void> {
     if (!existsSync(this.#directory)) return;
     await this.#run("teardown_command", new AbortController().signal);
-    await Promise.all([eraseFolder(this.#directory), erase(this.#indexes)]);
+    await Promise.all([discard(this.#directory, trashBeside(this.#context.workspaces)), erase(this.#indexes)]);
   }
 
   #run(name: CommandName, signal: AbortSignal): Promise<CommandResult> {

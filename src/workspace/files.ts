@@ -1,7 +1,7 @@
 import { execFile } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { lstatSync, type Stats } from "node:fs";
-import { mkdtemp, rename, rm } from "node:fs/promises";
+import { mkdir, mkdtemp, rename, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { messageOf } from "../domain/errors.ts";
@@ -51,12 +51,23 @@ export function erase(path: string | Buffer): Promise<void> {
 
 /** As `erase`, for a folder that may hold a whole project: Node would spend seconds of the main thread on that. */
 export async function eraseFolder(folder: string): Promise<void> {
-  try {
-    await withAccess(folder, () => run("rm", ["-rf", "--", folder], { env: plainEnvironment() }));
-  } catch {
-    // A container may have left files of another user's. They must not keep the folder from being made again.
-    await rename(folder, `${folder}-undeletable-${randomUUID()}`);
-  }
+  await withAccess(folder, () => run("rm", ["-rf", "--", folder], { env: plainEnvironment() }));
+}
+
+/** Where the workspaces and checks' folders of a repository go to be deleted. */
+export function trashBeside(workspaces: string): string {
+  return join(dirname(workspaces), "trash");
+}
+
+/**
+ * Frees the folder's path at once, and deletes it in the background, since that can take many seconds. What a kill
+ * leaves in the trash, or cannot be deleted, is the hourly clean-up's to delete or report.
+ */
+export async function discard(folder: string, trash: string): Promise<void> {
+  const discarded = join(trash, randomUUID());
+  await mkdir(trash, { recursive: true });
+  await withAccess(folder, () => rename(folder, discarded));
+  eraseFolder(discarded).catch(() => {});
 }
 
 /** Tools leave read-only folders, as Go does with its modules. If one is in the way, the work gets a second try. */

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { lstat, readdir, stat, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Mirror } from "../git/mirror.ts";
-import { erase } from "./files.ts";
+import { erase, eraseFolder, trashBeside } from "./files.ts";
 
 /** What `mkdtemp` makes of the prefixes that a run uses. A kill leaves one behind. */
 const SCRATCH = /^hydraflow-(codex|objects|attributes|sandbox|doctor)-[A-Za-z0-9]{6}$/;
@@ -16,6 +16,11 @@ function namesIn(folder: string): Promise<string[]> {
 export async function issuesWithWorkspaces(mirror: string, workspaces: string): Promise<number[]> {
   const names = [...(await namesIn(workspaces)), ...(await namesIn(join(mirror, "workspaces")))];
   return [...new Set(names.flatMap((name) => /^(?:issue-)?(\d+)$/.exec(name)?.[1] ?? []).map(Number))];
+}
+
+export async function emptyTrash(workspaces: string): Promise<void> {
+  const trash = trashBeside(workspaces);
+  await Promise.all((await namesIn(trash)).map((name) => eraseFolder(join(trash, name))));
 }
 
 /** Whether the mirror was last packed before `time`. A yes counts as a packing, and so does the first time of asking. */

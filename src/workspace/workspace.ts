@@ -12,7 +12,7 @@ import { CheckFolder } from "./check-folder.ts";
 import { checkOut } from "./clone.ts";
 import { type CommandName, runCommand } from "./command.ts";
 import { issueClone, MAX_HIDDEN, privateFolder, type WorkspaceContext } from "./context.ts";
-import { erase, eraseFolder, recoveryFolder, withAccess } from "./files.ts";
+import { discard, erase, recoveryFolder, trashBeside, withAccess } from "./files.ts";
 import { EMPTY_RECORD, readRecord, type WorkspaceRecord, writeRecord } from "./record.ts";
 import { describeRefusals, shelve, stampOf, unshelve } from "./refusals.ts";
 import { applyEdits, editsBetween, reversed } from "./setup-edits.ts";
@@ -149,7 +149,7 @@ export class IssueWorkspace implements Workspace {
       if (!this.#hasRefusedWork()) {
         // A crash from here on must not leave deleted files to be salvaged as work.
         await this.#write(EMPTY_RECORD);
-        await eraseFolder(this.directory);
+        await discard(this.directory, trashBeside(this.#context.workspaces));
       }
     }
     await this.#setAside();

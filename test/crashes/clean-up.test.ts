@@ -37,6 +37,8 @@ test("clean-up takes what finished issues have left, and keeps work that was nev
   );
   expect([saved(merged) !== "", await hasTranscript(merged)]).toEqual([true, true]);
 
+  const trash = join(folders.workspaces, "../trash");
+  mkdirSync(join(trash, "left-by-a-kill"));
   world.configure({ keep_days: 0 });
   utimesSync(join(folders.mirror, "last-packed"), daysAgo(8), daysAgo(8));
   // Old enough to be deleted, were they on no ref.
@@ -48,7 +50,7 @@ test("clean-up takes what finished issues have left, and keeps work that was nev
     false,
     true,
   ]);
-  expect(saved(merged)).toBe("");
+  expect([saved(merged), readdirSync(trash)]).toEqual(["", []]);
   expect(inMirror("count-objects")).toMatch(/^0 objects/);
   for (const number of [closed, takenOut]) {
     expect((await world.cli("diff", String(number))).stdout).toContain("+never pushed");

@@ -176,7 +176,7 @@ test("read-only folders that the check and the agent leave do not keep a user wh
   await world.run();
 
   expect([world.read("src/a.txt"), world.read("hidden/b.txt")]).toEqual(["two\n", "b"]);
-  expect(["workspaces", "checks"].flatMap((name) => readdirSync(`${world.home}/local/${name}`))).toEqual([]);
+  expect(["workspaces", "checks", "trash"].flatMap((name) => readdirSync(`${world.home}/local/${name}`))).toEqual([]);
 });
 
 test("a file that the base's rename of its folder puts under a clean filter is not merged", async () => {
