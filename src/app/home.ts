@@ -3,6 +3,7 @@ import { readdirSync } from "node:fs";
 import { homedir, hostname } from "node:os";
 import { basename, isAbsolute, join, resolve } from "node:path";
 import type { Environment } from "../process/environment.ts";
+import { expandHome } from "../process/paths.ts";
 import { identityOf, readOwner } from "./home-owner.ts";
 
 /**
@@ -11,7 +12,7 @@ import { identityOf, readOwner } from "./home-owner.ts";
  */
 export function homeOf(checkout: { root: string; gitDir: string }, env: Environment): string {
   const user = env.HOME || homedir();
-  if (env.HYDRAFLOW_HOME) return resolve(checkout.root, env.HYDRAFLOW_HOME.replace(/^~(?=$|\/)/, user));
+  if (env.HYDRAFLOW_HOME) return resolve(checkout.root, expandHome(env.HYDRAFLOW_HOME, user));
   const { id } = identityOf(checkout.gitDir);
   const usual = defaultHome(checkout.gitDir, env);
   return [usual, ...stateFolders(env)].find((folder) => readOwner(folder)?.id === id) ?? usual;

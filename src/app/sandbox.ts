@@ -7,7 +7,7 @@ import type { Diagnosis } from "../ports/forge-server.ts";
 import type { Log } from "../ports/log.ts";
 import { createBubblewrap, ISOLATION } from "../process/bubblewrap.ts";
 import type { Environment } from "../process/environment.ts";
-import { findOnPath } from "../process/paths.ts";
+import { expandHome, findOnPath } from "../process/paths.ts";
 import { describeEnding, runProcess } from "../process/run.ts";
 import { NO_SANDBOX, type Sandbox } from "../process/sandbox.ts";
 import type { Site } from "../process/sandbox-policy.ts";
@@ -87,7 +87,7 @@ async function failureOf(wrapper: readonly string[]): Promise<string | undefined
 
 function siteOf({ checkout, home: state, mirror, cache, settings, env }: SandboxRequest): Site {
   const home = resolve(env.HOME || homedir());
-  const expand = (path: string): string => path.replace(/^~(?=$|\/)/, () => home);
+  const expand = (path: string): string => expandHome(path, home);
   // The variable holds either the key or its path.
   const appKey = env.HYDRAFLOW_APP_KEY?.includes("-----BEGIN") ? undefined : env.HYDRAFLOW_APP_KEY;
   const signingKey = signingKeyPath(checkout.root, settings, env);

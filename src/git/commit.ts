@@ -4,6 +4,7 @@ import { messageOf, UserError } from "../domain/errors.ts";
 import type { Settings } from "../domain/settings.ts";
 import { withTrailers } from "../domain/trailers.ts";
 import type { Environment } from "../process/environment.ts";
+import { expandHome } from "../process/paths.ts";
 import { readConfig } from "./git.ts";
 import { contains, treeOf } from "./history.ts";
 import type { Mirror } from "./mirror.ts";
@@ -44,14 +45,7 @@ export async function readCommitter(checkout: string, settings: Settings, env: E
 
 /** Where `git.signing_key` is. A relative path starts at the checkout. */
 export function signingKeyPath(checkout: string, { git }: Settings, env: Environment): string | undefined {
-  const home = env.HOME || homedir();
-  return (
-    git.signing_key &&
-    resolve(
-      checkout,
-      git.signing_key.replace(/^~(?=$|\/)/, () => home),
-    )
-  );
+  return git.signing_key && resolve(checkout, expandHome(git.signing_key, env.HOME || homedir()));
 }
 
 /** The `env` under which git commits as that identity. */

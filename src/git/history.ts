@@ -87,6 +87,11 @@ export async function specialEntries(mirror: Mirror, commit: string): Promise<Tr
   return parseTree(await mirror.query(["ls-tree", "-r", "-z", commit], { raw: true }, keep));
 }
 
+/** The commit's links to submodules. */
+export async function gitlinks(mirror: Mirror, commit: string): Promise<TreeEntry[]> {
+  return (await specialEntries(mirror, commit)).filter(({ mode }) => mode === GITLINK);
+}
+
 /** Reads the output of `ls-tree -z`. */
 export function parseTree(listing: string): TreeEntry[] {
   return [...listing.matchAll(/(\d+) \w+ (\w+)\t([^\0]+)\0/g)].map(([, mode = "", id = "", path = ""]) => ({

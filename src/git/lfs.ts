@@ -5,7 +5,8 @@ import { messageOf, UserError } from "../domain/errors.ts";
 import type { Revision } from "../ports/workspace.ts";
 import { findOnPath } from "../process/paths.ts";
 import { usesLfs } from "./attributes.ts";
-import { type GitOptions, gitLine, readConfig } from "./git.ts";
+import { findCheckout } from "./checkout.ts";
+import { type GitOptions, readConfig } from "./git.ts";
 import { specialEntries } from "./history.ts";
 import { type Mirror, UNCONFIGURED } from "./mirror.ts";
 import { type Source, transfer } from "./source.ts";
@@ -82,7 +83,7 @@ async function lfsOptions(source: Source, base: string, signal: AbortSignal | un
   if (checkout === undefined) return { config: { ...config, "lfs.storage": join(mirror.path, "lfs") }, env, signal };
   // The local forge pushes to the user's own repository, and no further. Its end inherits our `-c` settings, so
   // `lfs.storage` cannot be given, and a global one must not be read.
-  const gitDir = await gitLine(["rev-parse", "--path-format=absolute", "--git-common-dir"], { cwd: checkout });
+  const { gitDir } = await findCheckout(checkout);
   const store = pathToFileURL(gitDir).href;
   return {
     config: { ...config, "remote.forge.url": store, "lfs.url": store, "lfs.pushurl": store },

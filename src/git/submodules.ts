@@ -5,7 +5,7 @@ import { isAbort, messageOf, UserError } from "../domain/errors.ts";
 import { inTurn } from "../domain/in-turn.ts";
 import type { Revision } from "../ports/workspace.ts";
 import { fromRaw, type GitOptions, git, readConfig } from "./git.ts";
-import { commonAncestor, GITLINK, specialEntries } from "./history.ts";
+import { commonAncestor, GITLINK, gitlinks, specialEntries } from "./history.ts";
 import { Mirror, UNCONFIGURED } from "./mirror.ts";
 import { type Address, fetchInto, type Source } from "./source.ts";
 
@@ -44,7 +44,7 @@ export class Submodules {
 
   /** Those that a recursive clone would fill. A link to which the base gives no address stays an empty folder. */
   async of(parent: Source, { commit, base }: Revision): Promise<Submodule[]> {
-    const links = (await specialEntries(parent.mirror, commit)).filter(({ mode }) => mode === GITLINK);
+    const links = await gitlinks(parent.mirror, commit);
     if (links.length === 0) return [];
     // The base may have moved or dropped a submodule since the commit left it.
     const bases = [...new Set([base, (await commonAncestor(parent.mirror, commit, base)) ?? base])];

@@ -23,6 +23,11 @@ export function trace(path: string): { real: string; links: Link[] } {
   return { real: follow(resolve(path)), links };
 }
 
+/** Puts the home folder in place of a leading `~`. */
+export function expandHome(path: string, home: string): string {
+  return path.replace(/^~(?=$|\/)/, () => home);
+}
+
 export function linkTarget(path: string): string | undefined {
   try {
     return readlinkSync(path);

@@ -1,6 +1,6 @@
 import { oneLine } from "../domain/text.ts";
 import { joinNul } from "../git/git.ts";
-import { GITLINK, specialEntries } from "../git/history.ts";
+import { gitlinks } from "../git/history.ts";
 import type { Submodules } from "../git/submodules.ts";
 import type { Revision } from "../ports/workspace.ts";
 import { entryAt, erase, isFileIn, onDisk, staysInside } from "./files.ts";
@@ -30,12 +30,12 @@ export function snapshot(tree: WorkTree, request: SnapshotRequest): Promise<Snap
   const { commit, base, limits, submodules } = request;
   return withIndex(tree, commit, async () => {
     const staged = await takeOverStaged(tree, commit);
-    const found = await changedPaths(tree, request);
+    const links = new Set((await gitlinks(tree.source.mirror, commit)).map(({ path }) => path));
+    const found = await changedPaths(tree, request.spared, links);
     const refusals = [...found.refusals, ...(await submoduleRefusals(tree, request, submodules))];
     const added = [...new Set([...found.added, ...staged.added.filter((path) => !request.sparedIfStaged(path))])];
     const renormalised = found.modified.filter((path) => staged.modified.has(path));
     const modified = [...new Set([...renormalised, ...(await reallyEdited(tree, commit, found.modified))])];
-    const links = await linksIn(tree, commit);
     const isThere = (path: string): boolean => isFileIn(tree.directory, path);
     const edited = modified.filter(isThere);
     const moved = modified.filter((path) => links.has(path) && entryAt(tree.directory, path)?.isDirectory());
@@ -56,20 +56,15 @@ export function snapshot(tree: WorkTree, request: SnapshotRequest): Promise<Snap
   });
 }
 
-async function linksIn({ source }: WorkTree, commit: string): Promise<Set<string>> {
-  const entries = await specialEntries(source.mirror, commit);
-  return new Set(entries.filter(({ mode }) => mode === GITLINK).map(({ path }) => path));
-}
-
 /** A nested repository that is no submodule loses its `.git`, and so is committed as the plain files that it holds. */
 async function changedPaths(
   tree: WorkTree,
-  request: SnapshotRequest,
+  spared: Spared,
+  links: ReadonlySet<string>,
 ): Promise<{ added: string[]; modified: string[]; refusals: Refusal[] }> {
   const { directory } = tree;
-  const links = await linksIn(tree, request.commit);
   const { added: untracked, modified } = await differences(tree);
-  const added = untracked.filter((path) => !request.spared(path));
+  const added = untracked.filter((path) => !spared(path));
   const nested = [...added, ...modified]
     .map((path) => path.replace(/\/$/, ""))
     .filter((path) => !links.has(path) && staysInside(directory, `${path}/.git`) && entryAt(directory, `${path}/.git`));
@@ -77,7 +72,7 @@ async function changedPaths(
   const plain = nested.filter((path) => !refusals.some((refusal) => refusal.path === path));
   if (plain.length === 0) return { added: added.filter((path) => !path.endsWith("/")), modified, refusals };
   await Promise.all(plain.map((path) => erase(onDisk(directory, `${path}/.git`))));
-  return changedPaths(tree, request);
+  return changedPaths(tree, spared, links);
 }
 
 /** Adds the paths to the index, and returns those that git will not take. They are found by halving the list. */

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { messageOf } from "../domain/errors.ts";
 import { fromRaw, gitLine } from "../git/git.ts";
-import { GITLINK, specialEntries } from "../git/history.ts";
+import { gitlinks } from "../git/history.ts";
 import { UNCONFIGURED } from "../git/mirror.ts";
 import { readGitmodules, type Submodule, type Submodules } from "../git/submodules.ts";
 import type { Revision } from "../ports/workspace.ts";
@@ -20,7 +20,7 @@ export async function submoduleRefusals(
   revision: Revision,
   submodules: Submodules,
 ): Promise<Refusal[]> {
-  const links = (await specialEntries(tree.source.mirror, revision.commit)).filter(({ mode }) => mode === GITLINK);
+  const links = await gitlinks(tree.source.mirror, revision.commit);
   const declared = await submodules.of(tree.source, revision);
   const refusals: Refusal[] = [];
   for (const { path } of links) {
