@@ -1,7 +1,7 @@
 import { type QueryClient, useQueryClient } from "@tanstack/react-query";
 import { useEffect, useState } from "react";
-import type { Board, Card, Overview } from "../src/app/board.ts";
-import type { InboxItem } from "../src/app/inbox.ts";
+import type { Board, Card, Overview } from "../src/app/operations/board.ts";
+import type { InboxItem } from "../src/app/operations/inbox.ts";
 import { issueKey } from "./components/format.ts";
 
 export type Connection = "connecting" | "live" | "reconnecting";

@@ -1,6 +1,6 @@
 import { QueryClient, type UseQueryResult, useQuery } from "@tanstack/react-query";
-import type { Board } from "../src/app/board.ts";
-import type { InboxItem } from "../src/app/inbox.ts";
+import type { Board } from "../src/app/operations/board.ts";
+import type { InboxItem } from "../src/app/operations/inbox.ts";
 import { ApiError, getJson } from "./api.ts";
 
 export function createQueryClient(): QueryClient {

@@ -1,10 +1,10 @@
 import { messageOf } from "../domain/errors.ts";
-import type { RunResult } from "../domain/events.ts";
+import type { RunResult } from "../domain/journal/events.ts";
 import type { Settings } from "../domain/settings.ts";
 import type { AgentRequest } from "../ports/agent.ts";
 import type { Environment } from "../process/environment.ts";
 import { describeEnding, type Ending, type ProcessRequest, runProcess } from "../process/run.ts";
-import type { Confinement, Sandbox } from "../process/sandbox.ts";
+import type { Confinement, Sandbox } from "../sandbox/sandbox.ts";
 
 export interface AgentContext {
   settings: Settings;

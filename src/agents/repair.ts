@@ -1,4 +1,4 @@
-import type { RunResult, Usage } from "../domain/events.ts";
+import type { RunResult, Usage } from "../domain/journal/events.ts";
 import type { AgentRequest } from "../ports/agent.ts";
 
 /** What is wrong with an answer, if anything. `undefined` stands for a reply that held no answer. */

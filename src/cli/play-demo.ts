@@ -1,9 +1,9 @@
-import type { Card } from "../app/board.ts";
-import { type Explanation, explain } from "../app/explain.ts";
-import { type InboxItem, inbox } from "../app/inbox.ts";
-import { openInstallation, projectNamed } from "../app/installation.ts";
-import { commentOn, fileIssues } from "../app/issues.ts";
-import type { Project } from "../app/project.ts";
+import type { Card } from "../app/operations/board.ts";
+import { type Explanation, explain } from "../app/operations/explain.ts";
+import { type InboxItem, inbox } from "../app/operations/inbox.ts";
+import { commentOn, fileIssues } from "../app/operations/issues.ts";
+import { openInstallation, projectNamed } from "../app/wiring/installation.ts";
+import type { Project } from "../app/wiring/project.ts";
 import { createSample, type Sample } from "../demo/sample.ts";
 import { SCRIPT } from "../demo/script.ts";
 import { UserError } from "../domain/errors.ts";

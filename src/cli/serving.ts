@@ -1,8 +1,8 @@
 import { randomBytes } from "node:crypto";
-import type { Feed } from "../app/feed.ts";
-import type { Installation } from "../app/installation.ts";
-import type { RunningPipeline } from "../app/run.ts";
-import { webhookSecret } from "../app/webhooks.ts";
+import type { Feed } from "../app/operations/feed.ts";
+import { webhookSecret } from "../app/operations/webhooks.ts";
+import type { Installation } from "../app/wiring/installation.ts";
+import type { RunningPipeline } from "../app/wiring/run.ts";
 import type { RunningServer } from "../server/serve.ts";
 
 export interface ServingOptions {

@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
 import { cancel, intro, log, outro, select, text } from "@clack/prompts";
-import { type InboxItem, inbox } from "../app/inbox.ts";
-import { type Installation, projectNamed } from "../app/installation.ts";
-import { commentOn } from "../app/issues.ts";
-import type { Project } from "../app/project.ts";
-import { WORK_STAGES } from "../domain/stages.ts";
-import { plural } from "../domain/text.ts";
+import { type InboxItem, inbox } from "../app/operations/inbox.ts";
+import { commentOn } from "../app/operations/issues.ts";
+import { type Installation, projectNamed } from "../app/wiring/installation.ts";
+import type { Project } from "../app/wiring/project.ts";
+import { WORK_STAGES } from "../domain/rules/stages.ts";
+import { plural } from "../domain/text/format.ts";
 import { painterFor, printableLine, widthOf } from "./terminal.ts";
 import { itemHeading, itemRequest } from "./views/inbox.ts";
 import { clip, hang } from "./views/layout.ts";

@@ -1,8 +1,8 @@
 import { once } from "node:events";
-import { type Card, cardOf, overview } from "../app/board.ts";
-import { createFeed } from "../app/feed.ts";
-import type { Installation } from "../app/installation.ts";
-import { type RunningPipeline, startPipeline } from "../app/run.ts";
+import { type Card, cardOf, overview } from "../app/operations/board.ts";
+import { createFeed } from "../app/operations/feed.ts";
+import type { Installation } from "../app/wiring/installation.ts";
+import { type RunningPipeline, startPipeline } from "../app/wiring/run.ts";
 import { isAbort } from "../domain/errors.ts";
 import { type ServingOptions, startServing } from "./serving.ts";
 import type { Display } from "./views/display.ts";

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import type { Installation, InstallationOptions } from "../app/installation.ts";
-import type { Project } from "../app/project.ts";
+import type { Installation, InstallationOptions } from "../app/wiring/installation.ts";
+import type { Project } from "../app/wiring/project.ts";
 import type { Log } from "../ports/log.ts";
 import { createLog } from "./log.ts";
 
@@ -16,7 +16,7 @@ export async function withInstallation<Result>(
   use: (installation: Installation) => Promise<Result>,
   log?: Log,
 ): Promise<Result> {
-  const { openInstallation } = await import("../app/installation.ts");
+  const { openInstallation } = await import("../app/wiring/installation.ts");
   const installation = await openInstallation(optionsOf(command, log));
   try {
     return await use(installation);
@@ -30,6 +30,6 @@ export async function withProject<Result>(
   command: Command,
   use: (project: Project) => Promise<Result>,
 ): Promise<Result> {
-  const { projectNamed } = await import("../app/installation.ts");
+  const { projectNamed } = await import("../app/wiring/installation.ts");
   return withInstallation(command, (installation) => use(projectNamed(installation, undefined)));
 }

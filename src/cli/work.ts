@@ -1,6 +1,6 @@
 import { once } from "node:events";
-import type { Installation } from "../app/installation.ts";
-import { startPipeline } from "../app/run.ts";
+import type { Installation } from "../app/wiring/installation.ts";
+import { startPipeline } from "../app/wiring/run.ts";
 import { onInterrupt } from "./interrupt.ts";
 import type { Display } from "./views/display.ts";
 import { rowOf } from "./views/issue-rows.ts";

@@ -1,5 +1,5 @@
 import type { Option } from "../domain/answers.ts";
-import { directionOf } from "../domain/question.ts";
+import { directionOf } from "../domain/people/question.ts";
 import type { Scene, Scenes, ScriptedIssue } from "./scene.ts";
 
 interface Way {

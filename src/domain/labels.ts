@@ -1,4 +1,4 @@
-import { STAGES, type Stage } from "./stages.ts";
+import { STAGES, type Stage } from "./rules/stages.ts";
 
 const SUFFIXES: Readonly<Record<Stage, string>> = {
   triage: "find",

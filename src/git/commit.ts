@@ -2,7 +2,7 @@ import { homedir } from "node:os";
 import { resolve } from "node:path";
 import { messageOf, UserError } from "../domain/errors.ts";
 import type { Settings } from "../domain/settings.ts";
-import { withTrailers } from "../domain/trailers.ts";
+import { withTrailers } from "../domain/text/trailers.ts";
 import type { Environment } from "../process/environment.ts";
 import { expandHome } from "../process/paths.ts";
 import { readConfig } from "./git.ts";

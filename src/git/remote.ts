@@ -1,8 +1,8 @@
 import { isAbsolute } from "node:path";
 import { LRUCache } from "lru-cache";
+import { inTurn } from "../domain/async.ts";
 import { messageOf, UserError } from "../domain/errors.ts";
-import { inTurn } from "../domain/in-turn.ts";
-import { branchOf } from "../domain/stages.ts";
+import { branchOf } from "../domain/rules/stages.ts";
 import type { Heads, SharedDrafts } from "../ports/workspace.ts";
 import { type GitOptions, git, listRefs, QUIET_GIT, type Refs, toRaw } from "./git.ts";
 import { pushLfsFiles } from "./lfs.ts";

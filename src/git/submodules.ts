@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
+import { inTurn } from "../domain/async.ts";
 import { isAbort, messageOf, UserError } from "../domain/errors.ts";
-import { inTurn } from "../domain/in-turn.ts";
 import type { Revision } from "../ports/workspace.ts";
 import { fromRaw, type GitOptions, git, readConfig } from "./git.ts";
 import { commonAncestor, GITLINK, gitlinks, specialEntries } from "./history.ts";

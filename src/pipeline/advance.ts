@@ -1,16 +1,16 @@
-import { backOff, decide, doubling, type Next } from "../domain/decide.ts";
 import { ClaimLost, ForgeUnavailable, messageOf } from "../domain/errors.ts";
-import type { Event, Wait } from "../domain/events.ts";
-import { awaitsRead } from "../domain/fold.ts";
-import { eventsOf } from "../domain/outcome.ts";
-import { oneLine } from "../domain/text.ts";
+import type { Event, Wait } from "../domain/journal/events.ts";
+import { awaitsRead } from "../domain/journal/fold.ts";
+import { backOff, decide, doubling, type Next } from "../domain/rules/decide.ts";
+import { eventsOf } from "../domain/rules/outcome.ts";
+import { oneLine } from "../domain/text/format.ts";
 import type { Job } from "../ports/scheduler.ts";
 import { closeInterruptedRun, doubtInterruptedMove } from "./interrupted.ts";
 import { Journal } from "./journal.ts";
-import { withNotificationRetry } from "./notify.ts";
 import type { Pipeline } from "./pipeline.ts";
-import { runStep } from "./run-step.ts";
-import { createSync, isUsable, type Synced } from "./sync.ts";
+import { runStep } from "./step/run-step.ts";
+import { withNotificationRetry } from "./sync/notify.ts";
+import { createSync, isUsable, type Synced } from "./sync/sync.ts";
 import { wakeWaiters } from "./wake-waiters.ts";
 
 const FIRST_ERROR_RETRY_MS = 2000;

@@ -1,7 +1,7 @@
 import { ClaimLost, messageOf } from "../domain/errors.ts";
-import { fold } from "../domain/fold.ts";
-import { filesWithSecrets } from "../domain/secrets.ts";
-import type { IssueState } from "../domain/state.ts";
+import { fold } from "../domain/journal/fold.ts";
+import type { IssueState } from "../domain/journal/state.ts";
+import { filesWithSecrets } from "../domain/rules/secrets.ts";
 import { sleep } from "../ports/clock.ts";
 import type { Repository } from "../ports/workspace.ts";
 import type { Journal } from "./journal.ts";

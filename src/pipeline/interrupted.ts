@@ -1,5 +1,5 @@
 import { stageLabel } from "../domain/labels.ts";
-import { isStage } from "../domain/stages.ts";
+import { isStage } from "../domain/rules/stages.ts";
 import { shareDraft } from "./drafts.ts";
 import type { Journal } from "./journal.ts";
 import type { Pipeline } from "./pipeline.ts";

@@ -1,9 +1,9 @@
-import { type Entry, type Event, eventSchema } from "../domain/events.ts";
-import { fold } from "../domain/fold.ts";
-import { inTurn } from "../domain/in-turn.ts";
-import { redactAll } from "../domain/secrets.ts";
-import type { IssueState } from "../domain/state.ts";
-import { summarise } from "../domain/summary.ts";
+import { inTurn } from "../domain/async.ts";
+import { type Entry, type Event, eventSchema } from "../domain/journal/events.ts";
+import { fold } from "../domain/journal/fold.ts";
+import type { IssueState } from "../domain/journal/state.ts";
+import { summarise } from "../domain/journal/summary.ts";
+import { redactAll } from "../domain/rules/secrets.ts";
 import type { Claim } from "../ports/store.ts";
 import type { Pipeline } from "./pipeline.ts";
 

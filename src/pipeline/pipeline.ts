@@ -1,9 +1,9 @@
 import type { Role } from "../domain/answers.ts";
 import type { ForgeUnavailable } from "../domain/errors.ts";
-import type { Entry } from "../domain/events.ts";
 import type { IssueHeader } from "../domain/issue.ts";
+import type { Entry } from "../domain/journal/events.ts";
+import type { IssueState } from "../domain/journal/state.ts";
 import type { Settings } from "../domain/settings.ts";
-import type { IssueState } from "../domain/state.ts";
 import type { Agent } from "../ports/agent.ts";
 import type { Clock } from "../ports/clock.ts";
 import type { Forge } from "../ports/forge.ts";

@@ -1,5 +1,5 @@
-import type { IssueState } from "../domain/state.ts";
-import { summarise } from "../domain/summary.ts";
+import type { IssueState } from "../domain/journal/state.ts";
+import { summarise } from "../domain/journal/summary.ts";
 import type { Pipeline } from "./pipeline.ts";
 
 /** Wakes the other issues that were waiting for what has just happened to this one. */

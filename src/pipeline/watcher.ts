@@ -1,10 +1,10 @@
-import { priorityOf } from "../domain/decide.ts";
+import { inTurn } from "../domain/async.ts";
 import { messageOf } from "../domain/errors.ts";
-import { inTurn } from "../domain/in-turn.ts";
 import type { IssueHeader } from "../domain/issue.ts";
+import type { Summary } from "../domain/journal/summary.ts";
 import { earliestStage } from "../domain/labels.ts";
-import { isWorkStage } from "../domain/stages.ts";
-import type { Summary } from "../domain/summary.ts";
+import { priorityOf } from "../domain/rules/decide.ts";
+import { isWorkStage } from "../domain/rules/stages.ts";
 import type { WebhookHint } from "../ports/forge-server.ts";
 import { isPaused } from "./global-pause.ts";
 import type { Pipeline } from "./pipeline.ts";

@@ -1,5 +1,5 @@
-import type { Lane, Next } from "../domain/decide.ts";
 import type { IssueRef } from "../domain/issue.ts";
+import type { Lane, Next } from "../domain/rules/decide.ts";
 
 export interface Limits {
   lanes: Readonly<Record<Lane, number>>;

@@ -1,6 +1,6 @@
-import type { Entry } from "../domain/events.ts";
 import type { IssueRef } from "../domain/issue.ts";
-import type { Summary } from "../domain/summary.ts";
+import type { Entry } from "../domain/journal/events.ts";
+import type { Summary } from "../domain/journal/summary.ts";
 import type { TranscriptLine } from "./agent.ts";
 
 /** The right to append to one issue's journal. A later claim on the issue ends it. */

@@ -2,9 +2,9 @@ import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
+import { basename } from "node:path";
 import type { Readable } from "node:stream";
 import { messageOf } from "../domain/errors.ts";
-import { isBubblewrap, startFailure } from "./bubblewrap.ts";
 import { startCountdown } from "./countdown.ts";
 import type { Environment } from "./environment.ts";
 import { readLines } from "./lines.ts";
@@ -141,4 +141,15 @@ export function describeEnding(ending: Ending): string {
     case "unstartable":
       return `could not be started: ${ending.reason}`;
   }
+}
+
+function isBubblewrap(program: string): boolean {
+  return basename(program) === "bwrap";
+}
+
+/** bubblewrap reports its own failure in one line, and exits with status 1 before the program prints anything. */
+function startFailure(onlyLine: string): string | undefined {
+  const [, missing, problem] = /^bwrap: (?:execvp (.*): No such file or directory|(.*))$/.exec(onlyLine) ?? [];
+  if (missing) return `${missing} was not found in the sandbox`;
+  return problem && `the sandbox says "${problem}"`;
 }

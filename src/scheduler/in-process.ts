@@ -1,5 +1,5 @@
-import type { Next } from "../domain/decide.ts";
 import { type IssueRef, keyOf } from "../domain/issue.ts";
+import type { Next } from "../domain/rules/decide.ts";
 import type { Clock } from "../ports/clock.ts";
 import type { Job, Limits, Scheduler } from "../ports/scheduler.ts";
 import { type Ticket, UNKNOWN_PRIORITY, WaitingRoom } from "./waiting-room.ts";

@@ -1,4 +1,4 @@
-import type { Lane } from "../domain/decide.ts";
+import type { Lane } from "../domain/rules/decide.ts";
 import type { Limits } from "../ports/scheduler.ts";
 
 /** `look` is for jobs that only read the forge and tidy up. */

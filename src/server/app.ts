@@ -1,7 +1,7 @@
 import { Hono } from "hono";
 import { HTTPException } from "hono/http-exception";
-import type { Project } from "../app/project.ts";
-import type { WebhookTarget } from "../app/webhooks.ts";
+import type { WebhookTarget } from "../app/operations/webhooks.ts";
+import type { Project } from "../app/wiring/project.ts";
 import { messageOf, UsageError, UserError } from "../domain/errors.ts";
 import { type Dashboard, dashboardRoutes } from "./dashboard.ts";
 import { browserRules } from "./guards.ts";

@@ -1,8 +1,8 @@
 import { Hono } from "hono";
 import { HTTPException } from "hono/http-exception";
-import type { Feed } from "../app/feed.ts";
-import type { Installation } from "../app/installation.ts";
-import type { RunningPipeline } from "../app/run.ts";
+import type { Feed } from "../app/operations/feed.ts";
+import type { Installation } from "../app/wiring/installation.ts";
+import type { RunningPipeline } from "../app/wiring/run.ts";
 import { apiRoutes } from "./api.ts";
 import { streamEvents } from "./events.ts";
 import { requireToken, signInByLink } from "./guards.ts";

@@ -1,6 +1,6 @@
 import type { Context } from "hono";
 import { streamSSE } from "hono/streaming";
-import type { Change, Feed } from "../app/feed.ts";
+import type { Change, Feed } from "../app/operations/feed.ts";
 
 const BATCH_MS = 100;
 /** Proxies drop a connection that is silent for long. */

@@ -1,6 +1,6 @@
 import { Hono } from "hono";
-import type { Installation } from "../app/installation.ts";
-import { createMeter, type Metrics } from "../app/metrics.ts";
+import { createMeter, type Metrics } from "../app/operations/metrics.ts";
+import type { Installation } from "../app/wiring/installation.ts";
 
 const PAUSE_KINDS = ["all", "provider", "setup", "budget"];
 

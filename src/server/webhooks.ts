@@ -1,5 +1,5 @@
 import { Hono } from "hono";
-import { type Receipt, receiveWebhook, type WebhookTarget } from "../app/webhooks.ts";
+import { type Receipt, receiveWebhook, type WebhookTarget } from "../app/operations/webhooks.ts";
 import { REMOTE_KINDS } from "../domain/forges.ts";
 import { readCapped } from "./body.ts";
 

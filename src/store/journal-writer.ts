@@ -1,7 +1,7 @@
 import { ClaimLost } from "../domain/errors.ts";
-import type { Entry } from "../domain/events.ts";
 import type { IssueRef } from "../domain/issue.ts";
-import type { Summary } from "../domain/summary.ts";
+import type { Entry } from "../domain/journal/events.ts";
+import type { Summary } from "../domain/journal/summary.ts";
 import type { Claim, Journals } from "../ports/store.ts";
 import type { Database } from "./database.ts";
 import { type Given, prepared } from "./prepared.ts";

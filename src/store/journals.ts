@@ -1,6 +1,6 @@
-import { type Entry, eventSchema } from "../domain/events.ts";
 import type { IssueRef } from "../domain/issue.ts";
-import { summarySchema } from "../domain/summary.ts";
+import { type Entry, eventSchema } from "../domain/journal/events.ts";
+import { summarySchema } from "../domain/journal/summary.ts";
 import type { Journals, SummaryRow } from "../ports/store.ts";
 import type { Database } from "./database.ts";
 import { createJournalWriter } from "./journal-writer.ts";

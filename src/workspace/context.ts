@@ -1,13 +1,13 @@
 import { join } from "node:path";
+import { branchOf } from "../domain/rules/stages.ts";
 import type { Settings } from "../domain/settings.ts";
-import { branchOf } from "../domain/stages.ts";
 import { toRaw } from "../git/git.ts";
 import type { Remote } from "../git/remote.ts";
 import type { Source } from "../git/source.ts";
 import type { Submodules } from "../git/submodules.ts";
 import type { Revision } from "../ports/workspace.ts";
 import type { Environment } from "../process/environment.ts";
-import type { Sandbox } from "../process/sandbox.ts";
+import type { Sandbox } from "../sandbox/sandbox.ts";
 import type { Clone } from "./clone.ts";
 import type { User } from "./user.ts";
 

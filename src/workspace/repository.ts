@@ -13,7 +13,7 @@ import { Submodules } from "../git/submodules.ts";
 import type { ForgeServer } from "../ports/forge-server.ts";
 import type { Repository, Revision } from "../ports/workspace.ts";
 import type { Environment } from "../process/environment.ts";
-import type { Sandbox } from "../process/sandbox.ts";
+import type { Sandbox } from "../sandbox/sandbox.ts";
 import { download } from "./clone.ts";
 import type { WorkspaceContext } from "./context.ts";
 import { guidance } from "./guidance.ts";

@@ -1,4 +1,4 @@
-import { oneLine } from "../domain/text.ts";
+import { oneLine } from "../domain/text/format.ts";
 import { joinNul } from "../git/git.ts";
 import { gitlinks } from "../git/history.ts";
 import type { Submodules } from "../git/submodules.ts";

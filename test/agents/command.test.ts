@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { createAgent } from "../../src/agents/index.ts";
 import { settingsSchema } from "../../src/domain/settings.ts";
 import type { AgentRequest } from "../../src/ports/agent.ts";
-import { NO_SANDBOX } from "../../src/process/sandbox.ts";
+import { NO_SANDBOX } from "../../src/sandbox/sandbox.ts";
 import { runAgent } from "./support.ts";
 
 const env = { PATH: process.env.PATH };

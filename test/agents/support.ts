@@ -3,7 +3,7 @@ import { answerSchema } from "../../src/domain/answers.ts";
 import { settingsSchema } from "../../src/domain/settings.ts";
 import type { AgentRequest, TranscriptLine } from "../../src/ports/agent.ts";
 import type { Environment } from "../../src/process/environment.ts";
-import { NO_SANDBOX } from "../../src/process/sandbox.ts";
+import { NO_SANDBOX } from "../../src/sandbox/sandbox.ts";
 import { scratchFolder } from "../process/support.ts";
 
 export async function runAgent(rawSettings: object, env: Environment, request: Partial<AgentRequest> = {}) {

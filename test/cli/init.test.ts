@@ -7,7 +7,7 @@ import { execa, execaSync } from "execa";
 import { expect, onTestFinished, test } from "vitest";
 import { detectForge, parseOrigin } from "../../src/app/setup/detect-forge.ts";
 import { loadSettings } from "../../src/config/load.ts";
-import { pathWith } from "../setup/support.ts";
+import { pathWith } from "../app/setup/support.ts";
 import { BIN, scratchUser, seen } from "./support.ts";
 
 function checkout(files: Record<string, string> = {}, origin?: string) {

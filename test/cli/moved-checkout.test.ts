@@ -2,8 +2,8 @@ import { execFileSync } from "node:child_process";
 import { cpSync, mkdirSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { readOwner, writeOwner } from "../../src/app/home-owner.ts";
-import { fileIssues } from "../../src/app/issues.ts";
+import { fileIssues } from "../../src/app/operations/issues.ts";
+import { readOwner, writeOwner } from "../../src/app/wiring/home-owner.ts";
 import { openProject } from "../support/project.ts";
 import { scratchUser } from "./support.ts";
 

@@ -1,9 +1,9 @@
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { locate } from "../../src/app/installation.ts";
 import { doctor } from "../../src/app/setup/doctor.ts";
 import { init } from "../../src/app/setup/init.ts";
+import { locate } from "../../src/app/wiring/installation.ts";
 import { scratchProject } from "../cli/support.ts";
 
 function inSubfolder(stray: string) {

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import Libsql from "libsql";
-import { fold } from "../../src/domain/fold.ts";
+import { fold } from "../../src/domain/journal/fold.ts";
 import { processesOf } from "./processes.ts";
 import { type Site, USER_FILES } from "./site.ts";
 

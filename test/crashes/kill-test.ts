@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { appendFileSync, mkdirSync, rmSync, watch } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
-import { fold } from "../../src/domain/fold.ts";
+import { fold } from "../../src/domain/journal/fold.ts";
 import type { GiteaServer } from "../support/gitea-server.ts";
 import { audit } from "./audit.ts";
 import { cutPower, processesOf, signal } from "./processes.ts";

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { fold } from "../../src/domain/fold.ts";
+import { fold } from "../../src/domain/journal/fold.ts";
 import { createRepository } from "../support/gitea-repository.ts";
 import type { GiteaServer } from "../support/gitea-server.ts";
 import { type PostgresServer, query } from "../support/postgres.ts";

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { execa } from "execa";
 import { describe, expect, it } from "vitest";
-import { systemClock } from "../../src/app/clock.ts";
+import { systemClock } from "../../src/app/wiring/clock.ts";
 import { UsageError } from "../../src/domain/errors.ts";
 import { REMOTE_FORGES, type RemoteOptions } from "../../src/forge/remote.ts";
 import { scratchFolder } from "../support/git.ts";

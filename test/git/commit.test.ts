@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { withTrailers } from "../../src/domain/trailers.ts";
+import { withTrailers } from "../../src/domain/text/trailers.ts";
 import { scratchFolder } from "../support/git.ts";
 import { fixture } from "../workspace/fixture.ts";
 import { land } from "./land.ts";

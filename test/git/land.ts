@@ -1,5 +1,5 @@
+import { branchOf } from "../../src/domain/rules/stages.ts";
 import { type MergeMethod, settingsSchema } from "../../src/domain/settings.ts";
-import { branchOf } from "../../src/domain/stages.ts";
 import { createLocalForge } from "../../src/forge/local/forge.ts";
 import { readCommitter } from "../../src/git/commit.ts";
 import { Mirror } from "../../src/git/mirror.ts";

@@ -1,5 +1,5 @@
 import { describe } from "vitest";
-import { systemClock } from "../../src/app/clock.ts";
+import { systemClock } from "../../src/app/wiring/clock.ts";
 import { InProcessScheduler } from "../../src/scheduler/in-process.ts";
 import { schedulerContract } from "./contract.ts";
 

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { expect, onTestFinished, test, vi } from "vitest";
-import type { Lane, Next } from "../../src/domain/decide.ts";
 import type { IssueRef } from "../../src/domain/issue.ts";
+import type { Lane, Next } from "../../src/domain/rules/decide.ts";
 import type { Job, Limits, Scheduler } from "../../src/ports/scheduler.ts";
 
 export const REPOS = ["shop", "acme/blog's"];

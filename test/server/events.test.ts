@@ -1,9 +1,9 @@
 import { Hono } from "hono";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { cardOf } from "../../src/app/board.ts";
-import { createFeed } from "../../src/app/feed.ts";
-import { fold } from "../../src/domain/fold.ts";
-import { summarise } from "../../src/domain/summary.ts";
+import { cardOf } from "../../src/app/operations/board.ts";
+import { createFeed } from "../../src/app/operations/feed.ts";
+import { fold } from "../../src/domain/journal/fold.ts";
+import { summarise } from "../../src/domain/journal/summary.ts";
 import { streamEvents } from "../../src/server/events.ts";
 
 const card = (number: number, title = "") => cardOf({ ...summarise(fold([])), repo: "shop", number, title });

@@ -1,4 +1,4 @@
-import type { RunResult } from "../../src/domain/events.ts";
+import type { RunResult } from "../../src/domain/journal/events.ts";
 import type { AgentRequest } from "../../src/ports/agent.ts";
 import { hasConflict } from "./model-git.ts";
 import type { World } from "./world.ts";

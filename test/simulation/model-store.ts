@@ -1,5 +1,5 @@
 import { ClaimLost } from "../../src/domain/errors.ts";
-import type { Entry } from "../../src/domain/events.ts";
+import type { Entry } from "../../src/domain/journal/events.ts";
 import type { Journals, Pause, Pauses, SummaryRow } from "../../src/ports/store.ts";
 
 /** The journal as plain memory that outlasts a crash. */

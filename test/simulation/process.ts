@@ -1,4 +1,4 @@
-import { inTurn } from "../../src/domain/in-turn.ts";
+import { inTurn } from "../../src/domain/async.ts";
 import { advance } from "../../src/pipeline/advance.ts";
 import type { Pipeline } from "../../src/pipeline/pipeline.ts";
 import { Watcher } from "../../src/pipeline/watcher.ts";

@@ -1,5 +1,5 @@
-import type { Entry, RunResult } from "../../src/domain/events.ts";
-import { markerOf } from "../../src/domain/posting.ts";
+import type { Entry, RunResult } from "../../src/domain/journal/events.ts";
+import { markerOf } from "../../src/domain/text/posting.ts";
 import type { AgentRequest } from "../../src/ports/agent.ts";
 import type { MergeRequest } from "../../src/ports/forge.ts";
 import { RUN_COST } from "./model-agent.ts";

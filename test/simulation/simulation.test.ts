@@ -30,21 +30,21 @@ test("a seed replays exactly", async () => {
 test.each([
   {
     safeguard: "merging only the commit that was reviewed",
-    file: "src/pipeline/stages/merge.ts",
+    file: "src/pipeline/stages/merge/merge.ts",
     code: "if (approved.commit === head) return true;",
     broken: "return true;",
     caught: "a commit was merged that no review approved",
   },
   {
     safeguard: "taking a finished run from the journal",
-    file: "src/pipeline/step.ts",
+    file: "src/pipeline/step/step.ts",
     code: "earlier?.ok ? earlier : await",
     broken: "await",
     caught: "was repeated",
   },
   {
     safeguard: "looking for a comment whose reply was lost",
-    file: "src/pipeline/match-forge.ts",
+    file: "src/pipeline/sync/match-forge.ts",
     code: "own.get(key)?.id;",
     broken: "undefined;",
     caught: "a comment was posted twice",

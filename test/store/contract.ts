@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { ClaimLost } from "../../src/domain/errors.ts";
-import type { Entry } from "../../src/domain/events.ts";
-import type { Summary } from "../../src/domain/summary.ts";
+import type { Entry } from "../../src/domain/journal/events.ts";
+import type { Summary } from "../../src/domain/journal/summary.ts";
 import type { Store } from "../../src/ports/store.ts";
 
 const AWKWARD = "\uFEFFa\0b\r\n'; drop table entries; -- $(id) 🐙 \ud800";

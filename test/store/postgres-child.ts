@@ -1,4 +1,4 @@
-import { systemClock } from "../../src/app/clock.ts";
+import { systemClock } from "../../src/app/wiring/clock.ts";
 import { openPostgres } from "../../src/store/postgres/database.ts";
 import { serverAt } from "../../src/store/postgres/errors.ts";
 import { openPostgresStore } from "../../src/store/postgres/index.ts";

@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
-import { systemClock } from "../../src/app/clock.ts";
-import { installationOf } from "../../src/app/home.ts";
-import { moveState } from "../../src/app/move-state.ts";
-import type { Entry } from "../../src/domain/events.ts";
+import { moveState } from "../../src/app/operations/move-state.ts";
+import { systemClock } from "../../src/app/wiring/clock.ts";
+import { installationOf } from "../../src/app/wiring/home.ts";
+import type { Entry } from "../../src/domain/journal/events.ts";
 import type { Store } from "../../src/ports/store.ts";
 import { openPostgresStore } from "../../src/store/postgres/index.ts";
 import { lockRun } from "../../src/store/run-lock.ts";

@@ -5,7 +5,7 @@ import { fileURLToPath } from "node:url";
 import { inspect } from "node:util";
 import { execa } from "execa";
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
-import { systemClock } from "../../src/app/clock.ts";
+import { systemClock } from "../../src/app/wiring/clock.ts";
 import { UserError } from "../../src/domain/errors.ts";
 import type { IssueRef } from "../../src/domain/issue.ts";
 import { openPostgresStore } from "../../src/store/postgres/index.ts";

@@ -1,10 +1,10 @@
 import { briefSchema, planSchema, type Role } from "../../src/domain/answers.ts";
-import type { Entry, Event, EventOf, Response } from "../../src/domain/events.ts";
-import { fold } from "../../src/domain/fold.ts";
-import { decideGate } from "../../src/domain/gate.ts";
+import type { Entry, Event, EventOf, Response } from "../../src/domain/journal/events.ts";
+import { fold } from "../../src/domain/journal/fold.ts";
 import { stageLabel } from "../../src/domain/labels.ts";
+import { decideGate } from "../../src/domain/rules/gate.ts";
+import { isStage, type Place } from "../../src/domain/rules/stages.ts";
 import { settingsSchema } from "../../src/domain/settings.ts";
-import { isStage, type Place } from "../../src/domain/stages.ts";
 
 export const DEFAULTS = settingsSchema.parse({});
 const COMMIT = "c0ffee".padEnd(40, "0");

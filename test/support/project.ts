@@ -1,4 +1,4 @@
-import { type InstallationOptions, openInstallation, projectNamed } from "../../src/app/installation.ts";
+import { type InstallationOptions, openInstallation, projectNamed } from "../../src/app/wiring/installation.ts";
 
 /** The one repository of an installation. Closing it closes the store. */
 export async function openProject(options: InstallationOptions) {

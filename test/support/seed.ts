@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import type { Project } from "../../src/app/project.ts";
+import type { Project } from "../../src/app/wiring/project.ts";
 import type { Role } from "../../src/domain/answers.ts";
-import { summarise } from "../../src/domain/summary.ts";
+import { summarise } from "../../src/domain/journal/summary.ts";
 import { createIssueWriter } from "../../src/forge/local/issue-writer.ts";
 import { GLOBAL_PAUSE } from "../../src/pipeline/global-pause.ts";
 import { type Database, openDatabase } from "../../src/store/database.ts";

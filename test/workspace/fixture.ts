@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { vi } from "vitest";
 import { settingsSchema } from "../../src/domain/settings.ts";
 import { Mirror } from "../../src/git/mirror.ts";
-import { NO_SANDBOX } from "../../src/process/sandbox.ts";
+import { NO_SANDBOX } from "../../src/sandbox/sandbox.ts";
 import { openRepository } from "../../src/workspace/repository.ts";
 import { type Files, runGit, scratchFolder, scratchRepository, writeFiles } from "../support/git.ts";
 

@@ -1,7 +1,7 @@
 import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { branchOf } from "../../src/domain/stages.ts";
+import { branchOf } from "../../src/domain/rules/stages.ts";
 import { fixture } from "./fixture.ts";
 
 test("a branch is followed as it is pushed, packed and deleted", async () => {

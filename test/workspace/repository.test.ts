@@ -1,7 +1,7 @@
 import { existsSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
-import { filesWithSecrets } from "../../src/domain/secrets.ts";
+import { filesWithSecrets } from "../../src/domain/rules/secrets.ts";
 import { writeFiles } from "../support/git.ts";
 import { fixture } from "./fixture.ts";
 

@@ -1,7 +1,7 @@
 import { chmodSync, existsSync, readdirSync, readFileSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { outline } from "../../src/domain/path-list.ts";
+import { outline } from "../../src/domain/text/path-list.ts";
 import { fixture, signal } from "./fixture.ts";
 
 test("an ignored file is listed and left out, until the agent stages it; a copied one is never committed", async () => {

@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { SearchX, SquareKanban, TriangleAlert } from "lucide-react";
 import { type ReactElement, useEffect, useState } from "react";
-import type { Board, Card } from "../../src/app/board.ts";
+import type { Board, Card } from "../../src/app/operations/board.ts";
 import { getJson } from "../api.ts";
 import { Button } from "../components/button.tsx";
 import { Empty } from "../components/empty.tsx";

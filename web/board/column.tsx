@@ -11,7 +11,7 @@ import {
   Route,
 } from "lucide-react";
 import { type ReactElement, useState } from "react";
-import type { Card } from "../../src/app/board.ts";
+import type { Card } from "../../src/app/operations/board.ts";
 import { Button } from "../components/button.tsx";
 import { issueKey, STAGE_NAMES } from "../components/format.ts";
 import { IssueCard } from "./issue-card.tsx";

@@ -1,7 +1,7 @@
 import { GitPullRequest } from "lucide-react";
 import { memo, type ReactElement } from "react";
 import { Link } from "wouter";
-import type { Card } from "../../src/app/board.ts";
+import type { Card } from "../../src/app/operations/board.ts";
 import { activityName, duration, hasEndedRun, issueKey, issuePath, spendText } from "../components/format.ts";
 import { Ago, Elapsed } from "../components/time.tsx";
 import { WaitBadge } from "../components/wait-badge.tsx";

@@ -1,5 +1,5 @@
-import type { Card } from "../../src/app/board.ts";
-import type { Stage } from "../../src/domain/stages.ts";
+import type { Card } from "../../src/app/operations/board.ts";
+import type { Stage } from "../../src/domain/rules/stages.ts";
 
 export const TRACK = ["triage", "plan", "implement", "review", "hitl", "merged"] as const;
 /** Where issues rest that are not on the track. */

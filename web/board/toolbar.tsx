@@ -1,7 +1,7 @@
 import { Search } from "lucide-react";
 import type { ReactElement, ReactNode } from "react";
 import { navigate, useSearch } from "wouter/use-browser-location";
-import type { Board } from "../../src/app/board.ts";
+import type { Board } from "../../src/app/operations/board.ts";
 import type { Filters } from "./lanes.ts";
 
 export const NO_FILTERS: Filters = { q: "", show: "", label: "", repo: "" };

@@ -1,9 +1,9 @@
-import type { Card } from "../../src/app/board.ts";
+import type { Card } from "../../src/app/operations/board.ts";
 import type { Role } from "../../src/domain/answers.ts";
-import type { Stage } from "../../src/domain/stages.ts";
+import type { Stage } from "../../src/domain/rules/stages.ts";
 
-export { dollars, spendText } from "../../src/domain/spending.ts";
-export { plural } from "../../src/domain/text.ts";
+export { dollars, spendText } from "../../src/domain/rules/spending.ts";
+export { plural } from "../../src/domain/text/format.ts";
 
 type IssueRef = Pick<Card, "repo" | "number">;
 

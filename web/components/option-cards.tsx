@@ -1,6 +1,6 @@
 import { Star } from "lucide-react";
 import type { ReactElement } from "react";
-import type { InboxItem } from "../../src/app/inbox.ts";
+import type { InboxItem } from "../../src/app/operations/inbox.ts";
 import { Badge } from "./badge.tsx";
 import { Button } from "./button.tsx";
 import { Markdown } from "./markdown.tsx";

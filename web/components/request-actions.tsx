@@ -1,6 +1,6 @@
 import { type ReactElement, type SyntheticEvent, useState } from "react";
-import type { InboxItem } from "../../src/app/inbox.ts";
-import { WORK_STAGES } from "../../src/domain/stages.ts";
+import type { InboxItem } from "../../src/app/operations/inbox.ts";
+import { WORK_STAGES } from "../../src/domain/rules/stages.ts";
 import { Button } from "./button.tsx";
 import { STAGE_NAMES } from "./format.ts";
 import { submitOnModEnter } from "./submit-keys.ts";

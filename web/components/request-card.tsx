@@ -1,7 +1,7 @@
 import { useMutation, useQueryClient } from "@tanstack/react-query";
 import { Check } from "lucide-react";
 import { type ReactElement, type ReactNode, useEffect, useRef } from "react";
-import type { InboxItem } from "../../src/app/inbox.ts";
+import type { InboxItem } from "../../src/app/operations/inbox.ts";
 import { postJson } from "../api.ts";
 import { Button } from "./button.tsx";
 import { issuePath } from "./format.ts";

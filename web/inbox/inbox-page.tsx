@@ -1,7 +1,7 @@
 import { CircleCheck, TriangleAlert } from "lucide-react";
 import { type ReactElement, useState } from "react";
 import { Link } from "wouter";
-import type { InboxItem } from "../../src/app/inbox.ts";
+import type { InboxItem } from "../../src/app/operations/inbox.ts";
 import { Button } from "../components/button.tsx";
 import { Empty } from "../components/empty.tsx";
 import { issueKey, issuePath, plural } from "../components/format.ts";

@@ -1,8 +1,8 @@
 import { useMutation, useQueryClient } from "@tanstack/react-query";
 import { OctagonX, Pause, Play, RotateCcw } from "lucide-react";
 import { type ReactNode, type SyntheticEvent, useState } from "react";
-import type { IssueDetail } from "../../src/app/issue-detail.ts";
-import { oneLine } from "../../src/domain/text.ts";
+import type { IssueDetail } from "../../src/app/operations/issue-detail.ts";
+import { oneLine } from "../../src/domain/text/format.ts";
 import { postJson } from "../api.ts";
 import { Button } from "../components/button.tsx";
 import { issuePath, STAGE_NAMES } from "../components/format.ts";

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
-import type { IssueDetail } from "../../src/app/issue-detail.ts";
-import { withoutChildMarker } from "../../src/domain/epic.ts";
+import type { IssueDetail } from "../../src/app/operations/issue-detail.ts";
+import { withoutChildMarker } from "../../src/domain/rules/epic.ts";
 import { Markdown } from "../components/markdown.tsx";
 import { Ago } from "../components/time.tsx";
 import { Section } from "./section.tsx";

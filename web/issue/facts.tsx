@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
-import type { IssueDetail } from "../../src/app/issue-detail.ts";
+import type { IssueDetail } from "../../src/app/operations/issue-detail.ts";
 import { Badge } from "../components/badge.tsx";
 import { issuePath, spendText } from "../components/format.ts";
 import { useBoard } from "../queries.ts";

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
-import type { IssueDetail } from "../../src/app/issue-detail.ts";
-import type { Stage } from "../../src/domain/stages.ts";
+import type { IssueDetail } from "../../src/app/operations/issue-detail.ts";
+import type { Stage } from "../../src/domain/rules/stages.ts";
 import { Badge, type Tone } from "../components/badge.tsx";
 import { activityName, duration, plural, STAGE_NAMES, spendText, WAIT_NAMES } from "../components/format.ts";
 import { Ago, Elapsed } from "../components/time.tsx";

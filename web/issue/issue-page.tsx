@@ -2,7 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { SearchX } from "lucide-react";
 import { type ReactNode, useEffect } from "react";
 import { Link, useParams, useSearchParams } from "wouter";
-import type { IssueDetail } from "../../src/app/issue-detail.ts";
+import type { IssueDetail } from "../../src/app/operations/issue-detail.ts";
 import { getJson } from "../api.ts";
 import { Empty } from "../components/empty.tsx";
 import { issueKey, issuePath } from "../components/format.ts";

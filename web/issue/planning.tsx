@@ -1,8 +1,8 @@
 import { Check, Minus } from "lucide-react";
 import type { ReactNode } from "react";
-import type { IssueDetail } from "../../src/app/issue-detail.ts";
-import { describeGate } from "../../src/domain/gate.ts";
-import { DIRECTION_SOURCES, type GateDecision } from "../../src/domain/story.ts";
+import type { IssueDetail } from "../../src/app/operations/issue-detail.ts";
+import { describeGate } from "../../src/domain/rules/gate.ts";
+import { DIRECTION_SOURCES, type GateDecision } from "../../src/domain/text/story.ts";
 import { Badge } from "../components/badge.tsx";
 import { Markdown } from "../components/markdown.tsx";
 import { keyed, Points, Section } from "./section.tsx";

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { IssueDetail } from "../../src/app/issue-detail.ts";
+import type { IssueDetail } from "../../src/app/operations/issue-detail.ts";
 import { Empty } from "../components/empty.tsx";
 import { keyed } from "./section.tsx";
 import "./timeline.css";

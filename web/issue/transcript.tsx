@@ -1,8 +1,8 @@
 import { type UseQueryResult, useQuery } from "@tanstack/react-query";
 import { ArrowDown } from "lucide-react";
 import { memo, type ReactNode, type UIEvent, useLayoutEffect, useRef, useState } from "react";
-import type { IssueDetail } from "../../src/app/issue-detail.ts";
-import { oneLine } from "../../src/domain/text.ts";
+import type { IssueDetail } from "../../src/app/operations/issue-detail.ts";
+import { oneLine } from "../../src/domain/text/format.ts";
 import type { StoredLine } from "../../src/ports/store.ts";
 import { getJson } from "../api.ts";
 import { Button } from "../components/button.tsx";

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { IssueDetail } from "../../src/app/issue-detail.ts";
+import type { IssueDetail } from "../../src/app/operations/issue-detail.ts";
 import { Badge } from "../components/badge.tsx";
 import { Markdown } from "../components/markdown.tsx";
 import { keyed, Points, Section } from "./section.tsx";

@@ -1,5 +1,5 @@
 import type { ReactElement } from "react";
-import type { Report } from "../../src/app/report.ts";
+import type { Report } from "../../src/app/operations/report.ts";
 import "./daily-chart.css";
 
 const HEIGHT = 100;

@@ -1,7 +1,7 @@
 import { CirclePause, Unplug } from "lucide-react";
 import type { ReactElement } from "react";
-import type { Overview } from "../../src/app/board.ts";
-import { oneLine } from "../../src/domain/text.ts";
+import type { Overview } from "../../src/app/operations/board.ts";
+import { oneLine } from "../../src/domain/text/format.ts";
 import { dateTime } from "../components/format.ts";
 import type { Connection } from "../live.ts";
 import "./banners.css";

@@ -1,7 +1,7 @@
 import { useMutation } from "@tanstack/react-query";
 import { type ReactElement, type SyntheticEvent, useId, useState } from "react";
 import { useLocation } from "wouter";
-import type { Board } from "../../src/app/board.ts";
+import type { Board } from "../../src/app/operations/board.ts";
 import { postJson } from "../api.ts";
 import { Button } from "../components/button.tsx";
 import { submitOnModEnter } from "../components/submit-keys.ts";

@@ -1,6 +1,6 @@
 import { RequestError } from "@agentclientprotocol/sdk";
 import { messageOf } from "../../domain/errors.ts";
-import type { RunResult } from "../../domain/events.ts";
+import type { RunResult } from "../../domain/journal/events.ts";
 import { QUOTED_LENGTH, shorten } from "../shorten.ts";
 
 const AUTH_REQUIRED = -32000;

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Usage } from "../../domain/events.ts";
+import type { Usage } from "../../domain/journal/events.ts";
 import { addUsage } from "../repair.ts";
 
 const count = z.number().min(0);

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, join } from "node:path";
 import type { Environment } from "../../process/environment.ts";
-import type { Login } from "../../process/sandbox.ts";
+import type { Login } from "../../sandbox/sandbox.ts";
 
 /** What we know about one program, beyond the protocol. */
 export interface Profile {

@@ -7,7 +7,7 @@ import {
 } from "@agentclientprotocol/sdk";
 import { z } from "zod";
 import { messageOf } from "../../domain/errors.ts";
-import type { RunResult, Usage } from "../../domain/events.ts";
+import type { RunResult, Usage } from "../../domain/journal/events.ts";
 import type { AgentRequest } from "../../ports/agent.ts";
 import { parseJsonLine } from "../json-line.ts";
 import { problemOf, repairPrompt, stillInvalid } from "../repair.ts";

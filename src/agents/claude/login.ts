@@ -1,7 +1,7 @@
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import type { Environment } from "../../process/environment.ts";
-import type { Login } from "../../process/sandbox.ts";
+import type { Login } from "../../sandbox/sandbox.ts";
 
 /** What the user's later sessions run or obey. `projects` holds their memories, and `local` a copy of the program. */
 const OBEYED = [

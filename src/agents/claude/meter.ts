@@ -1,4 +1,4 @@
-import type { Usage } from "../../domain/events.ts";
+import type { Usage } from "../../domain/journal/events.ts";
 import type { ClaudeEvent, Tokens } from "./events.ts";
 
 /** Adds up a run's turns. Each turn's `result` states its own tokens, but the cost of the whole run so far. */

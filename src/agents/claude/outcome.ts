@@ -1,4 +1,4 @@
-import type { RunResult } from "../../domain/events.ts";
+import type { RunResult } from "../../domain/journal/events.ts";
 import type { Progress } from "../program.ts";
 import { QUOTED_LENGTH, shorten } from "../shorten.ts";
 import type { ClaudeEvent } from "./events.ts";

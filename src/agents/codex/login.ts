@@ -2,7 +2,7 @@ import { readdir } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import type { Environment } from "../../process/environment.ts";
-import type { Login } from "../../process/sandbox.ts";
+import type { Login } from "../../sandbox/sandbox.ts";
 
 /** What the user's later sessions run or obey. */
 const OBEYED = [

@@ -1,4 +1,4 @@
-import type { RunResult } from "../../domain/events.ts";
+import type { RunResult } from "../../domain/journal/events.ts";
 import { QUOTED_LENGTH, shorten } from "../shorten.ts";
 
 type Outage = Extract<RunResult, { kind: "unavailable" }>;

@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
 import { relative } from "node:path";
-import { oneLine } from "../../domain/text.ts";
+import { oneLine } from "../../domain/text/format.ts";
 import { signingKeyPath } from "../../git/commit.ts";
 import type { Diagnosis } from "../../ports/forge-server.ts";
 import type { Environment } from "../../process/environment.ts";
 import { findOnPath } from "../../process/paths.ts";
 import { describeEnding, runProcess } from "../../process/run.ts";
-import { diagnoseSandbox } from "../sandbox.ts";
+import { diagnoseSandbox } from "../../sandbox/open.ts";
 import { describeHooks, detectHooks } from "./detect-hooks.ts";
 import { detectSignOff } from "./detect-sign-off.ts";
 import type { Context } from "./doctor-context.ts";

@@ -1,5 +1,5 @@
 import type { Settings } from "../../domain/settings.ts";
-import type { InstallationOptions } from "../installation.ts";
+import type { InstallationOptions } from "../wiring/installation.ts";
 import type { ProjectFiles } from "./project-files.ts";
 
 /** What each of `doctor`'s checks is given, for one repository. */

@@ -11,12 +11,12 @@ import type { Diagnosis } from "../../ports/forge-server.ts";
 import type { Log } from "../../ports/log.ts";
 import type { CheckCommand, Revision, Workspace } from "../../ports/workspace.ts";
 import type { Environment } from "../../process/environment.ts";
+import { openSandbox } from "../../sandbox/open.ts";
 import { eraseFolder } from "../../workspace/files.ts";
 import { openRepository } from "../../workspace/repository.ts";
-import { systemClock } from "../clock.ts";
-import { connectRemote } from "../forges.ts";
-import { homeOf } from "../home.ts";
-import { openSandbox } from "../sandbox.ts";
+import { systemClock } from "../wiring/clock.ts";
+import { connectRemote } from "../wiring/forges.ts";
+import { homeOf } from "../wiring/home.ts";
 
 interface Trial {
   root: string;

@@ -9,7 +9,7 @@ import { type ForgeSettings, type Settings, settingsSchema } from "../../domain/
 import { currentBranch, findCheckout, originOf } from "../../git/checkout.ts";
 import { gitLine } from "../../git/git.ts";
 import { findProgram } from "../../process/paths.ts";
-import type { InstallationOptions } from "../installation.ts";
+import type { InstallationOptions } from "../wiring/installation.ts";
 import { type Commands, detectCommands } from "./detect-commands.ts";
 import { detectForge, parseOrigin } from "./detect-forge.ts";
 import { detectHooks, type Hooks } from "./detect-hooks.ts";

@@ -21,7 +21,7 @@ export function addDiff(program: Command): void {
     .addOption(jsonOption())
     .addHelpText("after", examples("hydraflow diff 7", "hydraflow diff 7 | git apply --stat"))
     .action(async (number: number, { json }: JsonOption, command: Command) => {
-      const { diffOf } = await import("../../app/diff.ts");
+      const { diffOf } = await import("../../app/operations/diff.ts");
       const diff = await withProject(command, (project) => diffOf(project, number));
       if (json) await print(toJson({ number, diff }));
       else if (diff === "") createLog().info(`Issue #${number} has no change yet.`);

@@ -12,7 +12,7 @@ export function addExplain(program: Command): void {
     .addOption(jsonOption())
     .addHelpText("after", examples("hydraflow explain 7", "hydraflow explain 7 --json | jq .gate"))
     .action(async (number: number, options: JsonOption, command: Command) => {
-      const { explain } = await import("../../app/explain.ts");
+      const { explain } = await import("../../app/operations/explain.ts");
       const { explanationView } = await import("../views/explanation.ts");
       const explanation = await withProject(command, (project) => explain(project, number));
       await printResult(options, explanation, () => explanationView(explanation, process.stdout));

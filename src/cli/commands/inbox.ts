@@ -13,8 +13,8 @@ export function addInbox(program: Command): void {
     .addHelpText("after", examples("hydraflow inbox", "hydraflow inbox | less", "hydraflow inbox --json | jq .items"))
     .action(async ({ json }: JsonOption, command: Command) => {
       const [{ inbox }, { gather }] = await Promise.all([
-        import("../../app/inbox.ts"),
-        import("../../app/installation.ts"),
+        import("../../app/operations/inbox.ts"),
+        import("../../app/wiring/installation.ts"),
       ]);
       await withInstallation(command, async (installation) => {
         const result = { items: await gather(installation, async (project) => (await inbox(project)).items) };

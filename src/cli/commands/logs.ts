@@ -28,7 +28,7 @@ export function addLogs(program: Command): void {
     .addHelpText("after", examples("hydraflow logs 7 | less", "hydraflow logs 7 --follow"))
     .action(async (number: number, { follow = false, json }: JsonOption & { follow?: boolean }, command: Command) => {
       const signal = onInterrupt();
-      const { readLogs } = await import("../../app/logs.ts");
+      const { readLogs } = await import("../../app/operations/logs.ts");
       await withProject(command, (project) => {
         const lines = readLogs(project, number, { follow, signal });
         return json ? printAsJson(lines) : printAsText(lines, number);

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { MovedState } from "../../app/move-state.ts";
+import type { MovedState } from "../../app/operations/move-state.ts";
 import { examples, type JsonOption, jsonOption } from "../options.ts";
 import { printResult } from "../output.ts";
 import { printable } from "../terminal.ts";
@@ -19,7 +19,7 @@ export function addMigrateDb(program: Command): void {
       examples("HYDRAFLOW_DATABASE_URL=postgres://hydraflow@localhost/hydraflow hydraflow migrate-db"),
     )
     .action(async (options: JsonOption, command: Command) => {
-      const { moveState } = await import("../../app/move-state.ts");
+      const { moveState } = await import("../../app/operations/move-state.ts");
       const moved = await moveState(optionsOf(command));
       await printResult(options, moved, () => describe(moved).map(printable).join("\n"));
     });

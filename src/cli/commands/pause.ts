@@ -14,7 +14,7 @@ export function addPause(program: Command): void {
     .addOption(jsonOption())
     .addHelpText("after", examples("hydraflow pause", "hydraflow issue comment 7 --body /pause   # one issue, at once"))
     .action(async (options: JsonOption, command: Command) => {
-      const { pauseAll } = await import("../../app/pause.ts");
+      const { pauseAll } = await import("../../app/operations/pause.ts");
       await withInstallation(command, pauseAll);
       await printResult(options, { paused: true }, () => PAUSED);
     });
@@ -28,7 +28,7 @@ export function addResume(program: Command): void {
     .addOption(jsonOption())
     .addHelpText("after", examples("hydraflow resume", "hydraflow issue comment 7 --body /resume   # one issue"))
     .action(async (options: JsonOption, command: Command) => {
-      const { resumeAll } = await import("../../app/pause.ts");
+      const { resumeAll } = await import("../../app/operations/pause.ts");
       await withInstallation(command, resumeAll);
       await printResult(options, { paused: false }, () => RESUMED);
     });

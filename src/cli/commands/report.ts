@@ -14,7 +14,7 @@ export function addReport(program: Command): void {
     .addHelpText("after", examples("hydraflow report --days 7", "hydraflow report --json | jq .gate.routes"))
     .action(async (options: JsonOption & { days?: string }, command: Command) => {
       const days = parseDays(options.days);
-      const { report } = await import("../../app/report.ts");
+      const { report } = await import("../../app/operations/report.ts");
       const result = await withProject(command, (project) => report(project, days));
       if (options.json) return print(toJson(result));
       const { reportText } = await import("../views/report.ts");

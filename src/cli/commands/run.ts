@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError } from "commander";
-import type { Installation } from "../../app/installation.ts";
+import type { Installation } from "../../app/wiring/installation.ts";
 import { onInterrupt } from "../interrupt.ts";
 import { examples } from "../options.ts";
 import { withInstallation } from "../with-project.ts";

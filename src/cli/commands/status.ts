@@ -12,7 +12,7 @@ export function addStatus(program: Command): void {
     .addOption(jsonOption())
     .addHelpText("after", examples("hydraflow status", "hydraflow status --json | jq '.issues[] | select(.waiting)'"))
     .action(async ({ all = false, json }: JsonOption & { all?: boolean }, command: Command) => {
-      const { statusOfAll } = await import("../../app/status.ts");
+      const { statusOfAll } = await import("../../app/operations/status.ts");
       const result = await withInstallation(command, (installation) => statusOfAll(installation, { all }));
       if (json) return print(toJson(result));
       if (result.issues.length === 0) return print('No issues to show. File one: hydraflow issue new --title "..."');

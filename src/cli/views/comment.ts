@@ -1,4 +1,4 @@
-import { markerOf } from "../../domain/posting.ts";
+import { markerOf } from "../../domain/text/posting.ts";
 
 /** One of the pipeline's comments without the markup that a forge would hide. Any other is left as it is. */
 export function readableComment(body: string): string {

@@ -1,6 +1,6 @@
-import type { Explanation } from "../../app/explain.ts";
-import type { InboxItem } from "../../app/inbox.ts";
-import { plural } from "../../domain/text.ts";
+import type { Explanation } from "../../app/operations/explain.ts";
+import type { InboxItem } from "../../app/operations/inbox.ts";
+import { plural } from "../../domain/text/format.ts";
 import { painterFor, printable, printableLine, widthOf } from "../terminal.ts";
 import { inboxView } from "./inbox.ts";
 import { hang, table } from "./layout.ts";

@@ -1,6 +1,6 @@
-import type { Explanation } from "../../app/explain.ts";
-import { spendText } from "../../domain/spending.ts";
-import { plural } from "../../domain/text.ts";
+import type { Explanation } from "../../app/operations/explain.ts";
+import { spendText } from "../../domain/rules/spending.ts";
+import { plural } from "../../domain/text/format.ts";
 import { painterFor, printable, printableLine, widthOf } from "../terminal.ts";
 import { hang, table } from "./layout.ts";
 import { localDate, localTime, stageWord, WAITS_FOR } from "./words.ts";

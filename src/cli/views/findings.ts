@@ -1,4 +1,4 @@
-import { plural } from "../../domain/text.ts";
+import { plural } from "../../domain/text/format.ts";
 import type { Diagnosis } from "../../ports/forge-server.ts";
 import { painterFor, printable, printableLine, type Style, widthOf } from "../terminal.ts";
 import { hang } from "./layout.ts";

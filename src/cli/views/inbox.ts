@@ -1,4 +1,4 @@
-import type { InboxItem } from "../../app/inbox.ts";
+import type { InboxItem } from "../../app/operations/inbox.ts";
 import { type Paint, painterFor, printable, printableLine, widthOf } from "../terminal.ts";
 import { nameOf } from "./issue-rows.ts";
 import { hang } from "./layout.ts";

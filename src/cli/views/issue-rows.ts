@@ -1,7 +1,7 @@
 import type { Role } from "../../domain/answers.ts";
 import type { IssueRef } from "../../domain/issue.ts";
-import { spendText } from "../../domain/spending.ts";
-import type { Summary } from "../../domain/summary.ts";
+import type { Summary } from "../../domain/journal/summary.ts";
+import { spendText } from "../../domain/rules/spending.ts";
 import { type Paint, painterFor, printableLine, widthOf } from "../terminal.ts";
 import { table } from "./layout.ts";
 import { duration, stageWord, WAITS_FOR } from "./words.ts";

@@ -1,6 +1,6 @@
-import type { IssueView } from "../../app/issues.ts";
-import { withoutChildMarker } from "../../domain/epic.ts";
-import { markerOf } from "../../domain/posting.ts";
+import type { IssueView } from "../../app/operations/issues.ts";
+import { withoutChildMarker } from "../../domain/rules/epic.ts";
+import { markerOf } from "../../domain/text/posting.ts";
 import { painterFor, printable, printableLine, widthOf } from "../terminal.ts";
 import { readableComment } from "./comment.ts";
 import { hang } from "./layout.ts";

@@ -1,5 +1,5 @@
 import { createLogUpdate } from "log-update";
-import { dollars } from "../../domain/spending.ts";
+import { dollars } from "../../domain/rules/spending.ts";
 import { createLog } from "../log.ts";
 import { painterFor, printable, widthOf } from "../terminal.ts";
 import type { Display } from "./display.ts";

@@ -1,7 +1,7 @@
-import type { Report } from "../../app/report.ts";
+import type { Report } from "../../app/operations/report.ts";
 import { outlineOf } from "../../domain/report/outline.ts";
 import { FEW_NOTE } from "../../domain/report/wording.ts";
-import { paragraphs, plural } from "../../domain/text.ts";
+import { paragraphs, plural } from "../../domain/text/format.ts";
 import { painterFor, printableLine, widthOf } from "../terminal.ts";
 import { hang, table } from "./layout.ts";
 

@@ -1,5 +1,5 @@
-import type { Stage } from "../../domain/stages.ts";
-import type { Summary } from "../../domain/summary.ts";
+import type { Summary } from "../../domain/journal/summary.ts";
+import type { Stage } from "../../domain/rules/stages.ts";
 import type { Paint, Style } from "../terminal.ts";
 
 const STAGE_STYLES: Readonly<Record<Stage, Style>> = {

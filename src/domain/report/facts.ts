@@ -1,8 +1,8 @@
-import type { Entry, Event, Question, Response } from "../events.ts";
-import { fold } from "../fold.ts";
-import { isWorkStage, type WorkStage } from "../stages.ts";
-import type { IssueState, Run } from "../state.ts";
-import { gateDecisions } from "../story.ts";
+import type { Entry, Event, Question, Response } from "../journal/events.ts";
+import { fold } from "../journal/fold.ts";
+import type { IssueState, Run } from "../journal/state.ts";
+import { isWorkStage, type WorkStage } from "../rules/stages.ts";
+import { gateDecisions } from "../text/story.ts";
 
 export type Route = "direct" | "researched" | "asked";
 export type Reaction = "recommended" | "other_option" | "own_words" | "left_to_pipeline";

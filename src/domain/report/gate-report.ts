@@ -1,4 +1,4 @@
-import { decideGate } from "../gate.ts";
+import { decideGate } from "../rules/gate.ts";
 import type { Settings } from "../settings.ts";
 import type { IssueFacts, Reaction, Route } from "./facts.ts";
 import { type Cost, costOf, type Share, shareOf } from "./statistics.ts";

@@ -1,5 +1,5 @@
-import { dollars } from "../spending.ts";
-import { plural } from "../text.ts";
+import { dollars } from "../rules/spending.ts";
+import { plural } from "../text/format.ts";
 import type { GateReport, Group } from "./gate-report.ts";
 import type { Report } from "./report.ts";
 import type { Share } from "./statistics.ts";

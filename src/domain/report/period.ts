@@ -1,5 +1,5 @@
 import { UsageError } from "../errors.ts";
-import { DAY_MS, dayOf } from "../spending.ts";
+import { DAY_MS, dayOf } from "../rules/spending.ts";
 
 export const DEFAULT_DAYS = 30;
 const MOST_DAYS = 365;

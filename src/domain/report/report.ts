@@ -1,5 +1,5 @@
+import type { WorkStage } from "../rules/stages.ts";
 import type { Settings } from "../settings.ts";
-import type { WorkStage } from "../stages.ts";
 import type { IssueFacts } from "./facts.ts";
 import { type GateReport, gateReport } from "./gate-report.ts";
 import { dateOf, type Period } from "./period.ts";

@@ -1,5 +1,5 @@
-import { dollars } from "../spending.ts";
-import { plural } from "../text.ts";
+import { dollars } from "../rules/spending.ts";
+import { plural } from "../text/format.ts";
 import { type Cost, ENOUGH, type Share } from "./statistics.ts";
 
 const NOTHING = "–";

@@ -1,4 +1,4 @@
-import { inTurn } from "../../domain/in-turn.ts";
+import { inTurn } from "../../domain/async.ts";
 import type { NewIssue } from "../../domain/issue.ts";
 import { sameLabel } from "../../domain/labels.ts";
 import type { IssueWriter } from "../../ports/forge.ts";

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { ESCALATION_LABEL, epicChildLabel, hasLabel, sameLabel, stageLabel } from "../../domain/labels.ts";
-import { STAGES, type Stage } from "../../domain/stages.ts";
+import { STAGES, type Stage } from "../../domain/rules/stages.ts";
 import type { Client } from "./client.ts";
 import { refusal } from "./errors.ts";
 import { type Label, label } from "./schemas.ts";

@@ -5,7 +5,7 @@ import { uptime } from "node:os";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
-import { branchOf } from "../../domain/stages.ts";
+import { branchOf } from "../../domain/rules/stages.ts";
 import { git, gitLine } from "../../git/git.ts";
 import { gitDirsOf, type Repository } from "./repository.ts";
 

@@ -1,7 +1,7 @@
-import { directiveIn } from "../../domain/directives.ts";
+import type { IssueState } from "../../domain/journal/state.ts";
+import { directiveIn } from "../../domain/people/directives.ts";
 import type { Settings } from "../../domain/settings.ts";
-import type { IssueState } from "../../domain/state.ts";
-import { paragraphs } from "../../domain/text.ts";
+import { paragraphs } from "../../domain/text/format.ts";
 import { fence } from "./fence.ts";
 
 export interface PromptContext {

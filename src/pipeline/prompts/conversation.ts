@@ -1,6 +1,6 @@
-import type { Question } from "../../domain/events.ts";
-import { directionOf, letterOf } from "../../domain/question.ts";
-import { paragraphs } from "../../domain/text.ts";
+import type { Question } from "../../domain/journal/events.ts";
+import { directionOf, letterOf } from "../../domain/people/question.ts";
+import { paragraphs } from "../../domain/text/format.ts";
 import { type Part, quoted, section } from "./context.ts";
 import { fence } from "./fence.ts";
 

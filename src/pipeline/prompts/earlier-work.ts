@@ -1,6 +1,6 @@
 import type { Brief, Plan } from "../../domain/answers.ts";
-import type { IssueState } from "../../domain/state.ts";
-import { paragraphs } from "../../domain/text.ts";
+import type { IssueState } from "../../domain/journal/state.ts";
+import { paragraphs } from "../../domain/text/format.ts";
 import { type Part, quoted, quotedSection, section } from "./context.ts";
 
 export function briefText(brief: Brief): string {

@@ -1,4 +1,4 @@
-import type { Cycle } from "../../domain/events.ts";
+import type { Cycle } from "../../domain/journal/events.ts";
 import { compose, type PromptContext, quotedSection, section } from "./context.ts";
 import { directionSection, intentSection, planSection } from "./earlier-work.ts";
 import { fence } from "./fence.ts";

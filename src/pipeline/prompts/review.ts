@@ -1,4 +1,4 @@
-import { outline } from "../../domain/path-list.ts";
+import { outline } from "../../domain/text/path-list.ts";
 import { compose, type PromptContext, quotedSection, READ_ONLY, section } from "./context.ts";
 import { directionSection, intentSection, planSection } from "./earlier-work.ts";
 import { fence } from "./fence.ts";

@@ -1,13 +1,13 @@
-import { changeText } from "../../domain/change-text.ts";
-import { defuse } from "../../domain/defuse.ts";
-import type { Outcome } from "../../domain/outcome.ts";
-import { outline } from "../../domain/path-list.ts";
-import { branchOf } from "../../domain/stages.ts";
-import { bullets, paragraphs } from "../../domain/text.ts";
+import type { Outcome } from "../../domain/rules/outcome.ts";
+import { branchOf } from "../../domain/rules/stages.ts";
+import { changeText } from "../../domain/text/change-text.ts";
+import { defuse } from "../../domain/text/defuse.ts";
+import { bullets, paragraphs } from "../../domain/text/format.ts";
+import { outline } from "../../domain/text/path-list.ts";
 import type { Merge } from "../../ports/workspace.ts";
 import { draftOf, shareDraft } from "../drafts.ts";
-import { Halt } from "../halt.ts";
-import type { Step } from "../step.ts";
+import { Halt } from "../step/halt.ts";
+import type { Step } from "../step/step.ts";
 
 // An issue's change is its own commits: not a stranger's on a branch of its name, nor those that the base has dropped.
 

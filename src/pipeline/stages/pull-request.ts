@@ -1,6 +1,6 @@
-import { pullRequestText } from "../../domain/change-text.ts";
-import { branchOf } from "../../domain/stages.ts";
-import type { Step } from "../step.ts";
+import { branchOf } from "../../domain/rules/stages.ts";
+import { pullRequestText } from "../../domain/text/change-text.ts";
+import type { Step } from "../step/step.ts";
 
 /** The number of the one open pull request, which is opened if there is none. */
 export async function ensurePullRequest(step: Step, head: string): Promise<number> {

@@ -1,7 +1,7 @@
-import type { Outcome } from "../../domain/outcome.ts";
-import { bullets, paragraphs } from "../../domain/text.ts";
+import type { Outcome } from "../../domain/rules/outcome.ts";
+import { bullets, paragraphs } from "../../domain/text/format.ts";
 import { reviewPrompt } from "../prompts/review.ts";
-import type { Step } from "../step.ts";
+import type { Step } from "../step/step.ts";
 import { replayBranch } from "./own-commits.ts";
 import { ensurePullRequest } from "./pull-request.ts";
 

@@ -1,12 +1,12 @@
 import type { Answer } from "../../domain/answers.ts";
-import { defuse } from "../../domain/defuse.ts";
 import type { IssueHeader } from "../../domain/issue.ts";
-import type { Outcome } from "../../domain/outcome.ts";
-import { addressed } from "../../domain/requests.ts";
-import { bullets, paragraphs } from "../../domain/text.ts";
+import { addressed } from "../../domain/people/requests.ts";
+import type { Outcome } from "../../domain/rules/outcome.ts";
+import { defuse } from "../../domain/text/defuse.ts";
+import { bullets, paragraphs } from "../../domain/text/format.ts";
 import { triagePrompt } from "../prompts/triage.ts";
-import type { Step } from "../step.ts";
-import { requireVouching } from "../vouching.ts";
+import type { Step } from "../step/step.ts";
+import { requireVouching } from "./vouching.ts";
 
 const MAX_OLDER_ISSUES = 100;
 

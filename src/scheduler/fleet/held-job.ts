@@ -1,4 +1,4 @@
-import type { Next } from "../../domain/decide.ts";
+import type { Next } from "../../domain/rules/decide.ts";
 import type { Clock } from "../../ports/clock.ts";
 import type { Job } from "../../ports/scheduler.ts";
 import type { Ticket } from "./jobs.ts";

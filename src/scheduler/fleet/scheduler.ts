@@ -1,6 +1,6 @@
-import type { Next } from "../../domain/decide.ts";
 import { messageOf } from "../../domain/errors.ts";
 import { type IssueRef, keyOf } from "../../domain/issue.ts";
+import type { Next } from "../../domain/rules/decide.ts";
 import type { Clock } from "../../ports/clock.ts";
 import type { Log } from "../../ports/log.ts";
 import type { Job, Limits, Scheduler } from "../../ports/scheduler.ts";

@@ -41,7 +41,7 @@ export function addEdit(issue: Command): void {
       if (title === undefined && body === undefined && addLabels.length + removeLabels.length === 0) {
         throw new UsageError("Say what to change: --title, --body, --body-file, --add-label or --remove-label.");
       }
-      const { editIssue } = await import("../../../app/issues.ts");
+      const { editIssue } = await import("../../../app/operations/issues.ts");
       await withProject(command, (project) => editIssue(project, number, { title, body, addLabels, removeLabels }));
       await printResult(options, { number }, () => `Edited issue #${number}.`);
     });

@@ -19,7 +19,7 @@ export function addImport(issue: Command): void {
     )
     .action(async (file: string, options: JsonOption, command: Command) => {
       const { readImport } = await import("../../../config/issue-input.ts");
-      const { fileIssues } = await import("../../../app/issues.ts");
+      const { fileIssues } = await import("../../../app/operations/issues.ts");
       const drafts = await readImport(file, process.stdin);
       const numbers = await withProject(command, (project) => fileIssues(project, drafts));
       await printResult(options, { numbers }, () => filed(numbers));

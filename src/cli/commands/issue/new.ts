@@ -35,7 +35,7 @@ export function addNew(issue: Command): void {
     )
     .action(async (options: Options, command: Command) => {
       const draft = { title: options.title, body: (await bodyOf(options)) ?? "", labels: options.label ?? [] };
-      const { fileIssues } = await import("../../../app/issues.ts");
+      const { fileIssues } = await import("../../../app/operations/issues.ts");
       const [number] = await withProject(command, (project) => fileIssues(project, [draft]));
       await printResult(options, { number }, () => `Filed issue #${number}.`);
     });

@@ -12,7 +12,7 @@ export function addShow(issue: Command): void {
     .addOption(jsonOption())
     .addHelpText("after", examples("hydraflow issue show 7", "hydraflow issue show 7 --json | jq -r .stage"))
     .action(async (number: number, { json }: JsonOption, command: Command) => {
-      const { showIssue } = await import("../../../app/issues.ts");
+      const { showIssue } = await import("../../../app/operations/issues.ts");
       const shown = await withProject(command, (project) => showIssue(project, number));
       if (json) return print(toJson(shown));
       const { issueView } = await import("../../views/issue.ts");

@@ -12,7 +12,7 @@ export function addClose(issue: Command): void {
     .addOption(jsonOption())
     .addHelpText("after", examples("hydraflow issue close 7"))
     .action(async (number: number, options: JsonOption, command: Command) => {
-      const { closeIssue } = await import("../../../app/issues.ts");
+      const { closeIssue } = await import("../../../app/operations/issues.ts");
       await withProject(command, (project) => closeIssue(project, number));
       await printResult(options, { number }, () => `Closed issue #${number}.`);
     });
@@ -27,7 +27,7 @@ export function addReopen(issue: Command): void {
     .addOption(jsonOption())
     .addHelpText("after", examples("hydraflow issue reopen 7"))
     .action(async (number: number, options: JsonOption, command: Command) => {
-      const { reopenIssue } = await import("../../../app/issues.ts");
+      const { reopenIssue } = await import("../../../app/operations/issues.ts");
       await withProject(command, (project) => reopenIssue(project, number));
       await printResult(options, { number }, () => `Reopened issue #${number}.`);
     });

@@ -1,0 +1,58 @@
+import type { Role } from "../../domain/answers.ts";
+import type { IssueHeader } from "../../domain/issue.ts";
+import type { Entry } from "../../domain/journal/events.ts";
+import { fold } from "../../domain/journal/fold.ts";
+import { type Summary, summarise } from "../../domain/journal/summary.ts";
+import { earliestStage } from "../../domain/labels.ts";
+import { totalUsage, unpricedTokens } from "../../domain/rules/spending.ts";
+import type { Stage } from "../../domain/rules/stages.ts";
+import { type GateDecision, gateDecisions, tell } from "../../domain/text/story.ts";
+import type { Project } from "../wiring/project.ts";
+import { requireIssue } from "./issues.ts";
+
+export interface Explanation {
+  number: number;
+  title: string;
+  stage: Stage | null;
+  waiting: Summary["waiting"];
+  gate: readonly GateDecision[];
+  story: readonly { at: string; text: string }[];
+  cost_usd: number | null;
+  unpriced_tokens: number;
+  runs: number;
+  cost_by_role: readonly { role: Role; runs: number; cost_usd: number | null; unpriced_tokens: number }[];
+}
+
+export async function explain(project: Project, number: number): Promise<Explanation> {
+  const issue = await requireIssue(project, number);
+  return explanationOf(project, issue, await project.store.journals.read({ repo: project.name, number }));
+}
+
+export function explanationOf(
+  project: Project,
+  { number, title, labels }: IssueHeader,
+  entries: readonly Entry[],
+): Explanation {
+  const state = fold(entries);
+  const { waiting, costUsd, runs } = summarise(state);
+  return {
+    ...{ number, title, waiting, runs },
+    stage: earliestStage(project.settings.label_prefix, labels) ?? null,
+    gate: gateDecisions(entries),
+    story: entries.flatMap((entry) => {
+      const text = tell(entry, state);
+      return text === undefined ? [] : [{ at: new Date(entry.at).toISOString(), text }];
+    }),
+    cost_usd: costUsd,
+    unpriced_tokens: unpricedTokens(state.runs),
+    cost_by_role: [...new Set(state.runs.map((run) => run.role))].map((role) => {
+      const ofRole = state.runs.filter((run) => run.role === role);
+      return {
+        role,
+        runs: ofRole.length,
+        cost_usd: totalUsage(ofRole).costUsd ?? null,
+        unpriced_tokens: unpricedTokens(ofRole),
+      };
+    }),
+  };
+}

@@ -1,0 +1,95 @@
+import { parseAnswer, type Role } from "../../domain/answers.ts";
+import type { RunResult, Usage } from "../../domain/journal/events.ts";
+import { fold } from "../../domain/journal/fold.ts";
+import { headOf, type IssueState } from "../../domain/journal/state.ts";
+import { summarise } from "../../domain/journal/summary.ts";
+import { resumePlace } from "../../domain/people/comments.ts";
+import { isWorkStage, WORK_STAGES, type WorkStage } from "../../domain/rules/stages.ts";
+import { markedComments } from "../../domain/text/posting.ts";
+import type { StoredLine } from "../../ports/store.ts";
+import type { Project } from "../wiring/project.ts";
+import { type Card, cardOf } from "./board.ts";
+import { type Explanation, explanationOf } from "./explain.ts";
+import { type InboxItem, inboxItem } from "./inbox.ts";
+import { requireIssue } from "./issues.ts";
+
+export interface IssueDetail
+  extends Pick<IssueState, "hints" | "findings" | "brief" | "direction" | "plan" | "steering"> {
+  card: Card;
+  body: string;
+  author: string;
+  /** Who paused it, while it is paused. */
+  paused?: string;
+  /** What it needs from a person, if anything. */
+  request: InboxItem | null;
+  /** The stages that `/redo` can go back to. */
+  redoable: readonly WorkStage[];
+  /** The story, the gate's decisions and the cost by role. */
+  explanation: Explanation;
+  /** People's comments on the forge, trusted or not. */
+  comments: readonly { id: number; author: string; body: string; at: number }[];
+  runs: readonly {
+    run: number;
+    role: Role;
+    agent: string;
+    startedAt: number;
+    end?: { at: number; result: RunResult["kind"]; usage: Usage };
+  }[];
+  /** Each run of `check_command`, oldest first. `base` is set for a trial merge. */
+  checks: readonly { command: string; commit: string; base?: string; passed: boolean }[];
+  /** The forge's checks on the open pull request. */
+  forgeChecks: readonly { name: string; state: string; url?: string }[];
+  /** Failed attempts at the present stage, with their output. */
+  failures: IssueState["pass"]["failures"];
+  reviews: readonly { run: number; verdict: string; summary: string; findings: readonly string[] }[];
+  pullRequest?: IssueState["work"]["pullRequest"];
+  /** The commit whose diff there is to show. */
+  head?: string;
+}
+
+const TRANSCRIPT_PAGE = 500;
+
+export async function issueDetail(project: Project, number: number): Promise<IssueDetail> {
+  const { name: repo, store, forge } = project;
+  const issue = await requireIssue(project, number);
+  const entries = await store.journals.read({ repo, number });
+  const state = fold(entries);
+  const { hints, findings, brief, direction, plan, steering, paused, work } = state;
+  const summary = { ...summarise(state), title: issue.title };
+  const own = new Set(markedComments(issue.comments));
+  const reached = resumePlace(state);
+  const open = work.pullRequest?.state === "open" ? work.pullRequest : undefined;
+  return {
+    ...{ hints, findings, brief, direction, plan, steering, paused, body: issue.body, author: issue.author },
+    card: cardOf({ repo, number, ...summary }),
+    request: inboxItem(repo, issue, summary.waiting, state) ?? null,
+    redoable: WORK_STAGES.slice(0, WORK_STAGES.indexOf(isWorkStage(reached) ? reached : "plan") + 1),
+    explanation: explanationOf(project, issue, entries),
+    comments: issue.comments
+      .filter((comment) => !own.has(comment))
+      .map(({ id, author, body, at }) => ({ id, author, body, at })),
+    runs: state.runs.map(({ run, role, agent, startedAt, end }) => ({
+      ...{ run, role, agent, startedAt },
+      end: end && { at: end.at, result: end.result.kind, usage: end.usage },
+    })),
+    checks: work.checks,
+    forgeChecks: (open && (await forge.server?.readChecks(open.head).catch(() => []))) ?? [],
+    failures: state.pass.failures,
+    reviews: state.runs.flatMap(({ run, role, end }) => {
+      const parsed =
+        role === "review" && end?.result.kind === "answer" ? parseAnswer(role, end.result.answer) : undefined;
+      return parsed?.ok ? [{ run, ...parsed.answer }] : [];
+    }),
+    pullRequest: work.pullRequest,
+    head: headOf(work),
+  };
+}
+
+/** The next page of the issue's transcripts. An empty one is the end, for now. */
+export function transcriptPage(
+  { name, store }: Project,
+  number: number,
+  after: number,
+): Promise<readonly StoredLine[]> {
+  return store.transcripts.read({ repo: name, number }, after, TRANSCRIPT_PAGE);
+}

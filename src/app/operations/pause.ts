@@ -1,0 +1,11 @@
+import { GLOBAL_PAUSE } from "../../pipeline/global-pause.ts";
+import type { Installation } from "../wiring/installation.ts";
+
+/** Runs under way finish. No other starts, and nothing merges, until `resumeAll`. */
+export function pauseAll({ store }: Installation): Promise<void> {
+  return store.pauses.set(GLOBAL_PAUSE);
+}
+
+export function resumeAll({ store }: Installation): Promise<void> {
+  return store.pauses.clear(GLOBAL_PAUSE.scope);
+}

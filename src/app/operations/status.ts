@@ -1,0 +1,60 @@
+import type { Summary } from "../../domain/journal/summary.ts";
+import { earliestStage } from "../../domain/labels.ts";
+import { DAY_MS } from "../../domain/rules/spending.ts";
+import { isWorkStage, type Stage } from "../../domain/rules/stages.ts";
+import { GLOBAL_PAUSE, isPaused } from "../../pipeline/global-pause.ts";
+import { gather, type Installation } from "../wiring/installation.ts";
+import type { Project } from "../wiring/project.ts";
+
+export interface StatusRow {
+  repo: string;
+  number: number;
+  title: string;
+  state: "open" | "closed";
+  stage: Stage | null;
+  labels: readonly string[];
+  waiting: Summary["waiting"];
+  activity: Summary["activity"];
+  cost_usd: number | null;
+  /** Tokens of runs whose cost is unknown. */
+  unpriced_tokens: number;
+}
+
+export async function statusOfAll(
+  installation: Installation,
+  options: { all: boolean },
+): Promise<{ issues: StatusRow[] }> {
+  return { issues: await gather(installation, async (project) => (await status(project, options)).issues) };
+}
+
+/** The forge has the last word on title, state and labels, so this is right also while `run` is not running. */
+export async function status(project: Project, { all }: { all: boolean }): Promise<{ issues: StatusRow[] }> {
+  const { name: repo, forge, store, settings, clock } = project;
+  const since = all ? 0 : clock.now() - DAY_MS;
+  const summaries = new Map((await store.journals.summaries(repo, since)).map((row) => [row.number, row]));
+
+  const paused = await isPaused(store);
+
+  const issues: StatusRow[] = [];
+  for (const { number, title, state, labels } of await forge.listIssues(since)) {
+    const stage = earliestStage(settings.label_prefix, labels) ?? null;
+    const summary = summaries.get(number);
+    if (!summary && stage === null) continue;
+    const current = state === "open" && summary?.stage === stage ? summary : undefined;
+    issues.push({
+      ...{ repo, number, title, state, stage, labels },
+      waiting: current?.waiting ?? (state === "open" && !current?.activity ? waitByLabel(stage, paused) : null),
+      activity: current?.activity ?? null,
+      cost_usd: summary?.costUsd ?? null,
+      unpriced_tokens: summary?.unpricedTokens ?? 0,
+    });
+  }
+  return { issues };
+}
+
+/** What can be told of an issue that `run` has yet to look at. */
+export function waitByLabel(stage: Stage | null, paused: boolean): Summary["waiting"] {
+  if (stage === "hitl") return { for: "person", detail: "It is labelled as needing a person." };
+  if (stage === "parked") return { for: "author", detail: "It needs facts from its author." };
+  return paused && stage && isWorkStage(stage) ? { for: "global_pause", detail: GLOBAL_PAUSE.reason } : null;
+}

@@ -1,0 +1,140 @@
+import { setImmediate } from "node:timers/promises";
+import { createAgent } from "../../agents/index.ts";
+import { ForgeUnavailable, isAbort, messageOf } from "../../domain/errors.ts";
+import { doubling, type Next } from "../../domain/rules/decide.ts";
+import { agentSettingsFor } from "../../domain/settings.ts";
+import { advance } from "../../pipeline/advance.ts";
+import { withIssue } from "../../pipeline/issue-lease.ts";
+import type { Pipeline } from "../../pipeline/pipeline.ts";
+import { Watcher } from "../../pipeline/watcher.ts";
+import type { Job } from "../../ports/scheduler.ts";
+import { type CleanUp, startCleanUp } from "./clean-up.ts";
+import { installationOf } from "./home.ts";
+import { postNotification } from "./notifier.ts";
+import { preflight } from "./preflight.ts";
+import type { Project } from "./project.ts";
+import { watchSecrets } from "./secrets.ts";
+
+export interface EngineOptions
+  extends Pick<Pipeline, "installation" | "dailyBudgetUsd" | "pollMs" | "wake" | "onAppend"> {
+  /** A worker only works: another process watches the forge. */
+  watches: boolean;
+  /** Without it, a label is created only when it is first applied. */
+  prepares: boolean;
+  takeOver: boolean;
+}
+
+const FIRST_RETRY_MS = 5000;
+
+/** One repository's pipeline, from its first step to the end of the process. */
+export class Engine {
+  readonly project: Project;
+  readonly watcher: Watcher | undefined;
+  readonly #options: EngineOptions;
+  #pipeline: Promise<Pipeline> | undefined;
+  #cleanUp: CleanUp | undefined;
+  #failure: { strikes: number; until: number } | undefined;
+  #cancelRetry: (() => void) | undefined;
+  #stopped = false;
+
+  constructor(project: Project, options: EngineOptions) {
+    this.project = project;
+    this.#options = options;
+    this.watcher = options.watches ? new Watcher({ ...project, ...options, repo: project.name }) : undefined;
+  }
+
+  /** Fetches and vets the repository, once. A failure is not kept, so the next call tries again. */
+  ready(): Promise<Pipeline> {
+    this.#pipeline ??= this.#assemble().catch((error: unknown) => {
+      this.#pipeline = undefined;
+      throw error;
+    });
+    return this.#pipeline;
+  }
+
+  async watch(): Promise<void> {
+    const { forge, log, name } = this.project;
+    if (this.#options.prepares) {
+      await forge.prepare?.().catch((error: unknown) => log.warn(`Could not prepare ${name}: ${messageOf(error)}`));
+    }
+    if (!this.#stopped) await this.watcher?.start();
+  }
+
+  /** Among several repositories, one that cannot start says so and keeps trying, and the others go on. */
+  async keepWatching(): Promise<void> {
+    await this.watch().catch((error: unknown) => {
+      if (this.#stopped) return;
+      const { clock } = this.project;
+      this.#cancelRetry = clock.after(this.#fail(error) - clock.now(), () => void this.keepWatching());
+    });
+  }
+
+  async advance(job: Job): Promise<Next> {
+    if (this.#failure && this.#failure.until > this.project.clock.now()) return this.#handBack(this.#failure.until);
+    // SQLite's calls never yield, so a sweep over many issues would starve the dashboard and the timers.
+    await setImmediate();
+    try {
+      const pipeline = await this.ready();
+      const before = this.#failure;
+      const next = await withIssue(pipeline, job.issue.number, () => advance(pipeline, job));
+      if (this.#failure === before) this.#failure = undefined;
+      return next;
+    } catch (error) {
+      return this.#handBack(this.#fail(error));
+    }
+  }
+
+  async idle(): Promise<void> {
+    await this.#cleanUp?.idle();
+  }
+
+  async stop(): Promise<void> {
+    this.#stopped = true;
+    this.#cancelRetry?.();
+    await Promise.all([this.watcher?.stop(), this.#cleanUp?.stop()]);
+  }
+
+  /** In a fleet the trouble may be this machine's alone, so another is soon offered the job. */
+  #handBack(until: number): Next {
+    const { settings, clock } = this.project;
+    return settings.database_url === undefined
+      ? { kind: "retry", at: until }
+      : { kind: "poll", at: clock.now() + FIRST_RETRY_MS };
+  }
+
+  /** Returns when to try again. Jobs that meet the same trouble together count once. */
+  #fail(error: unknown): number {
+    const { clock, log, name } = this.project;
+    if (this.#failure && this.#failure.until > clock.now()) return this.#failure.until;
+    const strikes = (this.#failure?.strikes ?? 0) + 1;
+    const told = error instanceof ForgeUnavailable ? error.until : undefined;
+    this.#failure = { strikes, until: told ?? clock.now() + doubling(FIRST_RETRY_MS, strikes) };
+    if (!isAbort(error)) log.error(`${name} cannot be worked on, and will be tried again: ${messageOf(error)}`);
+    return this.#failure.until;
+  }
+
+  async #assemble(): Promise<Pipeline> {
+    const { project, watcher } = this;
+    const { name: repo, settings, forge, store, clock, log, env } = project;
+    const { installation, dailyBudgetUsd, pollMs, wake, onAppend, takeOver } = this.#options;
+    const repository = await preflight(project);
+    const sandbox = await project.sandbox();
+    const notifyUrl = settings.notify_url;
+    const owned = new Set<number>();
+    const pipeline: Pipeline = {
+      ...{ repo, settings, forge, repository, store, clock, log, installation, dailyBudgetUsd, pollMs, wake, onAppend },
+      settingsFile: project.settingsFile,
+      machine: settings.database_url === undefined ? undefined : installationOf(project.home),
+      agentFor: (role) => createAgent(agentSettingsFor(settings, role), { settings, env, sandbox }),
+      secrets: watchSecrets(project),
+      notify: notifyUrl === undefined ? undefined : (text) => postNotification(notifyUrl, text),
+      mayTakeOver: (number) => takeOver && !owned.has(number),
+      onOwned: (number) => void (takeOver && owned.add(number)),
+      onRead: (issue) => watcher?.noteRead(issue),
+      onUnavailable: (error) => void this.#fail(error),
+      backlog: async () => watcher?.openIssues() ?? forge.listIssues(clock.now()),
+    };
+    if (!this.#stopped) this.#cleanUp = startCleanUp(pipeline, project.folders);
+    return pipeline;
+  }
+}

@@ -1,0 +1,54 @@
+import { createHash } from "node:crypto";
+import { readdirSync } from "node:fs";
+import { homedir, hostname } from "node:os";
+import { basename, isAbsolute, join, resolve } from "node:path";
+import type { Environment } from "../../process/environment.ts";
+import { expandHome } from "../../process/paths.ts";
+import { identityOf, readOwner } from "./home-owner.ts";
+
+/**
+ * The folder for the database, the mirror and the workspaces. All worktrees of one repository share it. This writes
+ * nothing, so it only goes by what `claimHome` has recorded.
+ */
+export function homeOf(checkout: { root: string; gitDir: string }, env: Environment): string {
+  const user = env.HOME || homedir();
+  if (env.HYDRAFLOW_HOME) return resolve(checkout.root, expandHome(env.HYDRAFLOW_HOME, user));
+  const { id } = identityOf(checkout.gitDir);
+  const usual = defaultHome(checkout.gitDir, env);
+  return [usual, ...stateFolders(env)].find((folder) => readOwner(folder)?.id === id) ?? usual;
+}
+
+/** Where new state goes. `id` gives a second name, for when the first is taken by a checkout that was once at this path. */
+export function defaultHome(gitDir: string, env: Environment, id = ""): string {
+  return join(stateRoot(env), `${projectName(gitDir)}-${digest(gitDir + id)}`);
+}
+
+/** Those of all the user's projects. */
+export function stateFolders(env: Environment): string[] {
+  try {
+    return readdirSync(stateRoot(env)).map((name) => join(stateRoot(env), name));
+  } catch {
+    return [];
+  }
+}
+
+function stateRoot({ XDG_STATE_HOME: xdg, HOME }: Environment): string {
+  return join(xdg && isAbsolute(xdg) ? xdg : join(HOME || homedir(), ".local", "state"), "hydraflow");
+}
+
+export function projectName(gitDir: string): string {
+  return basename(gitDir.replace(/\/?\.git$/, "")).replace(/[^\p{L}\p{N}._-]+/gu, "-") || "project";
+}
+
+/** Stays the same if the state folder is deleted and made again, and gives away neither host nor path. */
+export function installationOf(home: string): string {
+  return digest(`${hostname()}\n${home}`);
+}
+
+function digest(text: string): string {
+  return createHash("sha256").update(text).digest("hex").slice(0, 10);
+}
+
+export function databaseIn(home: string): string {
+  return join(home, "hydraflow.db");
+}

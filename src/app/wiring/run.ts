@@ -1,0 +1,142 @@
+import { randomBytes } from "node:crypto";
+import { UsageError } from "../../domain/errors.ts";
+import type { IssueHeader } from "../../domain/issue.ts";
+import { summarise } from "../../domain/journal/summary.ts";
+import type { Settings } from "../../domain/settings.ts";
+import { tell } from "../../domain/text/story.ts";
+import type { WebhookHint } from "../../ports/forge-server.ts";
+import type { Limits, Scheduler } from "../../ports/scheduler.ts";
+import type { SummaryRow } from "../../ports/store.ts";
+import { InProcessScheduler } from "../../scheduler/in-process.ts";
+import { lockRun } from "../../store/run-lock.ts";
+import { Engine } from "./engine.ts";
+import { installationOf } from "./home.ts";
+import type { Installation } from "./installation.ts";
+import { paceOf } from "./pacing.ts";
+import type { Project } from "./project.ts";
+
+export interface RunningPipeline {
+  /** Resolves once nothing can move without a person or an outside event. */
+  idle(): Promise<void>;
+  /** Looks at once at what a webhook names. `repo` is the project's name. */
+  hint(hint: WebhookHint): Promise<void>;
+  /** The repository's open issues, as last seen. */
+  backlog(repo: string): readonly IssueHeader[];
+  /** Takes no new step, and resolves when those under way have ended. */
+  drain(): Promise<void>;
+  /** Stops the runs under way, keeping their work. */
+  stop(): Promise<void>;
+}
+
+export interface RunOptions {
+  /** `lines` say what just happened, in plain words. There are none for what happened on another machine. */
+  onProgress(summary: SummaryRow, lines: readonly string[]): void;
+  /** Take issues that another installation has begun. */
+  takeOver?: boolean;
+  /** Only work, for a fleet in which another process watches. */
+  worker?: boolean;
+}
+
+/** A lease makes merges take turns. The second slot lets one begin while the last is still tidying up. */
+const MERGE_SLOTS = 2;
+const IDLE_HORIZON_MS = 60_000;
+
+export async function startPipeline(installation: Installation, options: RunOptions): Promise<RunningPipeline> {
+  const { fleet, store, home } = installation;
+  if (options.worker && !fleet)
+    throw new UsageError("A worker takes its steps from Postgres. Set database_url, or use `run`.");
+  const unlock = await lockRun(home);
+  if (!options.worker) await endTimedPauses(installation);
+  const name = fleet ? await store.remember("installation", randomBytes(5).toString("hex")) : installationOf(home);
+  const scheduler = await openScheduler(installation);
+  const engines = createEngines(installation, name, scheduler, options);
+  const all = [...engines.values()];
+  const stopHearing = options.worker
+    ? undefined
+    : fleet?.onAppend(async (issue) => {
+        const summary = engines.has(issue.repo) && (await store.journals.summary(issue).catch(() => undefined));
+        if (summary) options.onProgress(summary, []);
+      });
+
+  let stopped = false;
+  const stop = async (): Promise<void> => {
+    stopped = true;
+    stopHearing?.();
+    installation.interrupt();
+    await Promise.all([scheduler.stop(), ...all.map((engine) => engine.stop())]);
+    unlock();
+  };
+  const watching = await startWatching(all, options).catch((error: unknown) =>
+    stop().then(() => Promise.reject(error)),
+  );
+  scheduler.start(async (job) => (await engines.get(job.issue.repo)?.advance(job)) ?? { kind: "rest" });
+
+  const anyChange = async (): Promise<boolean> =>
+    (await Promise.all(all.map(({ watcher }) => watcher?.poll().catch(() => false)))).includes(true);
+  return {
+    hint: async (hint: WebhookHint): Promise<void> => engines.get(hint.repo)?.watcher?.hint(hint),
+    idle: async (): Promise<void> => {
+      await Promise.all(watching);
+      do await scheduler.idle(IDLE_HORIZON_MS);
+      while (!stopped && (await anyChange()));
+      await Promise.all(all.map((engine) => engine.idle()));
+    },
+    backlog: (repo) => engines.get(repo)?.watcher?.openIssues() ?? [],
+    drain: () => scheduler.drain(),
+    stop,
+  };
+}
+
+/** A lone repository that cannot work ends the command. Among several, each is fetched when it first has work. */
+async function startWatching(engines: readonly Engine[], { worker }: RunOptions): Promise<readonly Promise<void>[]> {
+  const [only, another] = engines;
+  if (!only || another) return worker ? [] : engines.map((engine) => engine.keepWatching());
+  await only.ready();
+  if (!worker) await only.watch();
+  return [];
+}
+
+function createEngines(
+  { projects, settings }: Installation,
+  installation: string,
+  scheduler: Scheduler,
+  { onProgress, takeOver = false, worker }: RunOptions,
+): Map<string, Engine> {
+  const engineOf = (project: Project): Engine => {
+    const repo = project.name;
+    return new Engine(project, {
+      ...{ installation, takeOver, watches: !worker },
+      dailyBudgetUsd: settings.max_daily_cost_usd,
+      ...paceOf(project, projects),
+      wake: (number, priority) => scheduler.wake({ repo, number }, priority),
+      onAppend: (number, entries, state) =>
+        onProgress(
+          { repo, number, ...summarise(state) },
+          entries.flatMap((entry) => tell(entry, state) ?? []),
+        ),
+    });
+  };
+  return new Map(projects.map((project) => [project.name, engineOf(project)]));
+}
+
+async function openScheduler({ settings, projects, fleet, clock, log }: Installation): Promise<Scheduler> {
+  const limits: Limits = {
+    ...limitsOf(settings, MERGE_SLOTS * Math.min(projects.length, settings.max_concurrent_runs)),
+    repos: new Map(projects.map((project) => [project.name, limitsOf(project.settings, MERGE_SLOTS)])),
+  };
+  if (!fleet) return new InProcessScheduler(clock, limits);
+  const { openFleetScheduler } = await import("../../scheduler/fleet/index.ts");
+  return openFleetScheduler(fleet.url, { limits, repos: projects.map(({ name }) => name), clock, log });
+}
+
+function limitsOf(settings: Settings, merge: number): Limits {
+  const { max_triagers: triage, max_planners: plan, max_workers: implement, max_reviewers: review } = settings;
+  return { lanes: { triage, plan, implement, review, merge }, runs: settings.max_concurrent_runs };
+}
+
+/** Whoever starts `run` again has most likely mended the key or the command, so it is tried at once. */
+async function endTimedPauses({ store }: Installation): Promise<void> {
+  for (const { scope, until } of await store.pauses.list()) {
+    if (until !== undefined) await store.pauses.clear(scope);
+  }
+}

@@ -1,0 +1,51 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { spellingsOf } from "../../domain/rules/secrets.ts";
+import type { Project } from "./project.ts";
+
+const SECRET_NAME = /(^|_)(TOKEN|SECRET|KEY|PASSWORD)(_|$)/;
+const OURS = /^(HYDRAFLOW|GH|GITHUB|GITEA|ANTHROPIC|CLAUDE|OPENAI|CODEX|GEMINI|GOOGLE)_/;
+const LOGIN_FIELD = /"[\w-]{0,40}(?:token|key)"\s*:\s*"([^"\\]{20,})"/gi;
+/** A test database's password is often a plain word, which any diff may hold. */
+const GUESSABLE = 16;
+const REREAD_MS = 5000;
+
+/** Gives every spelling of the secrets that the pipeline or its agents hold. Logins and App tokens change as it runs. */
+export function watchSecrets({ env, settings, forge, clock }: Project): () => readonly string[] {
+  const passedOn = [settings.agent, ...Object.values(settings.roles), settings.workspace].flatMap((user) => user.env);
+  const known = new Set(
+    Object.entries(env).flatMap(([name, value]) =>
+      value && SECRET_NAME.test(name) && (OURS.test(name) || (passedOn.includes(name) && value.length >= GUESSABLE))
+        ? [value]
+        : [],
+    ),
+  );
+  for (const url of [settings.notify_url, settings.database_url]) if (url) known.add(url);
+  const home = env.HOME ?? "/";
+  const logins = [
+    join(env.CLAUDE_CONFIG_DIR ?? join(home, ".claude"), ".credentials.json"),
+    join(env.CODEX_HOME ?? join(home, ".codex"), "auth.json"),
+    join(home, ".gemini", "oauth_creds.json"),
+  ];
+
+  let readAt = Number.NEGATIVE_INFINITY;
+  let counted = -1;
+  let spellings: readonly string[] = [];
+  return () => {
+    if (clock.now() - readAt > REREAD_MS) {
+      readAt = clock.now();
+      for (const secret of logins.flatMap(tokensIn)) known.add(secret);
+    }
+    for (const secret of forge.server?.secrets() ?? []) known.add(secret);
+    if (known.size !== counted) [counted, spellings] = [known.size, spellingsOf([...known])];
+    return spellings;
+  };
+}
+
+function tokensIn(file: string): string[] {
+  try {
+    return [...readFileSync(file, "utf8").matchAll(LOGIN_FIELD)].flatMap((match) => match[1] ?? []);
+  } catch {
+    return [];
+  }
+}

@@ -1,0 +1,235 @@
+import { z } from "zod";
+import { briefSchema, optionSchema, planSchema, roleSchema } from "../answers.ts";
+import { PLACES } from "../rules/stages.ts";
+
+// These shapes are stored. A field may be added if it is optional or has a default; anything else needs a migration.
+
+const strings = z.array(z.string());
+
+/** Why an issue is in `hitl`. Each is also a word that `status` gives for what the issue waits for. */
+export const HOLD_CAUSES = [
+  "choice",
+  "answer",
+  "plan_approval",
+  "merge_approval",
+  "unchecked_approval",
+  "protected_approval",
+  "text_approval",
+  "failure",
+  "cap",
+  "abort",
+  "child",
+  "person",
+] as const;
+
+/** What else an issue can wait for, while it keeps its stage. */
+export const WAIT_CAUSES = [
+  "author",
+  "retry",
+  "provider",
+  "setup",
+  "budget",
+  "paused",
+  "global_pause",
+  "pull_request_slot",
+  "dependency",
+  "children",
+  "checks",
+  "merge",
+  "other_installation",
+  "forge",
+  "error",
+] as const;
+
+const question = z.object({ text: z.string(), options: z.array(optionSchema), recommended: z.number() });
+export type Question = z.infer<typeof question>;
+
+const hold = z.object({
+  cause: z.enum(HOLD_CAUSES),
+  /** Names the request within its pass, so that the step finds the response when it runs again. */
+  key: z.string(),
+  detail: z.string(),
+  question: question.optional(),
+  /** When the pipeline stops waiting and goes on by itself. */
+  until: z.number().optional(),
+  /** Going on starts the stage over, since its finished runs would only lead back here. */
+  afresh: z.boolean().optional(),
+});
+export type Hold = z.infer<typeof hold>;
+
+const response = z.discriminatedUnion("kind", [
+  z.object({ kind: z.literal("choice"), option: z.number() }),
+  z.object({ kind: z.literal("reply"), text: z.string() }),
+  z.object({ kind: z.literal("approval") }),
+  z.object({ kind: z.literal("proceed") }),
+  z.object({ kind: z.literal("timeout") }),
+]);
+export type Response = z.infer<typeof response>;
+
+const wait = z.object({ for: z.enum(WAIT_CAUSES), detail: z.string(), until: z.number().optional() });
+export type Wait = z.infer<typeof wait>;
+
+/** The bounded loops that send an issue backwards. */
+const cycle = z.enum(["review", "check", "conflict", "route_back"]);
+export type Cycle = z.infer<typeof cycle>;
+
+const usage = z.object({
+  costUsd: z.number().optional(),
+  inputTokens: z.number().optional(),
+  /** How many of the input tokens came from a cache. */
+  cachedInputTokens: z.number().optional(),
+  outputTokens: z.number().optional(),
+});
+/** What an agent reported. A missing figure is unknown, not zero. */
+export type Usage = z.infer<typeof usage>;
+
+const runResult = z.discriminatedUnion("kind", [
+  z.object({ kind: z.literal("answer"), answer: z.unknown() }),
+  z.object({ kind: z.literal("failed"), reason: z.string() }),
+  z.object({ kind: z.literal("unavailable"), reason: z.string(), resetAt: z.number().optional() }),
+  z.object({ kind: z.literal("stopped") }),
+]);
+export type RunResult = z.infer<typeof runResult>;
+
+const gate = z.object({ research: z.boolean(), discover: z.boolean(), reasons: strings });
+export type Gate = z.infer<typeof gate>;
+
+const hints = z.object({ clarityScore: z.number().optional(), needsDiscovery: z.boolean(), reason: z.string() });
+export type Hints = z.infer<typeof hints>;
+
+const direction = z.object({
+  text: z.string(),
+  source: z.enum(["choice", "reply", "agent", "timeout", "proceed", "turns"]),
+});
+export type Direction = z.infer<typeof direction>;
+
+const childState = z.enum(["open", "merged", "closed"]);
+export type ChildState = z.infer<typeof childState>;
+
+const parent = z.object({ number: z.number(), title: z.string(), summary: z.string(), dependsOn: z.array(z.number()) });
+export type Parent = z.infer<typeof parent>;
+
+const verdict = z.object({ author: z.string(), approves: z.boolean(), commit: z.string() });
+export type Verdict = z.infer<typeof verdict>;
+
+function event<Type extends string, Fields extends z.ZodRawShape>(
+  type: Type,
+  fields: Fields,
+): z.ZodObject<{ type: z.ZodLiteral<Type> } & Fields> {
+  return z.object({ type: z.literal(type), ...fields });
+}
+
+export const eventSchema = z.discriminatedUnion("type", [
+  // What was read from the forge.
+  event("recorded", { title: z.string(), body: z.string(), author: z.string() }),
+  event("observed", { cursor: z.number(), labels: strings, open: z.boolean() }),
+  event("reopened", { actor: z.string() }),
+  /** A trusted person's comment, or with `outsider` an untrusted author's reply to their parked issue. */
+  event("heard", { id: z.number(), author: z.string(), body: z.string(), outsider: z.boolean().optional() }),
+  event("vouched", { vouched: z.boolean() }),
+  event("requested", { key: z.string(), author: z.string(), text: z.string() }),
+  event("requests_passed_on", {}),
+  event("verdicts", { verdicts: z.array(verdict) }),
+  event("rested", { version: z.string() }),
+  event("ignored", { id: z.number() }),
+
+  // What people said.
+  event("paused", { by: z.string() }),
+  event("unpaused", { by: z.string() }),
+
+  // Where the issue goes.
+  event("moved", {
+    to: z.enum(PLACES),
+    reason: z.string(),
+    /** The person who moved it; absent when the pipeline did. */
+    by: z.string().optional(),
+    cycle: cycle.optional(),
+    hold: hold.optional(),
+    response: response.optional(),
+    /** Start the stage over, even where the issue only returns to it. */
+    afresh: z.boolean().optional(),
+  }),
+  event("waiting", { wait }),
+  event("began", { activity: z.enum(["implement", "setup", "check"]) }),
+
+  // Agent runs.
+  event("run_started", {
+    run: z.number(),
+    key: z.string(),
+    role: roleSchema,
+    agent: z.string(),
+    base: z.string(),
+    machine: z.string().optional(),
+  }),
+  event("run_finished", { run: z.number(), result: runResult, usage, commit: z.string().optional() }),
+  event("attempt_failed", { reason: z.string(), output: z.string().optional() }),
+
+  // Planning.
+  event("hinted", { hints }),
+  event("gated", { gate, pass: z.number() }),
+  /** A helper that the gate could not foresee: the planner asked for discovery, or the brief called for shaping. */
+  event("gate_widened", { helper: z.enum(["discover", "shape"]), reason: z.string() }),
+  event("researched", { findings: z.string() }),
+  event("briefed", { brief: briefSchema, openFindings: strings }),
+  event("directed", { direction }),
+  event("helper_failed", { helper: z.string(), reason: z.string() }),
+  event("planned", { plan: planSchema, concerns: strings }),
+
+  // Epics.
+  event("split", { plan: planSchema }),
+  event("filing", { index: z.number() }),
+  event("child", { index: z.number(), number: z.number(), state: childState }),
+  event("adopted", {
+    parent,
+    owner: z.string().optional(),
+    brief: briefSchema.optional(),
+    direction: direction.optional(),
+  }),
+
+  // The change. Each effect is journalled before it is made, with the exact commit.
+  event("checked", {
+    command: z.string(),
+    commit: z.string(),
+    /** Set where the check ran on a trial merge of `commit` with this base. */
+    base: z.string().optional(),
+    passed: z.boolean(),
+    /** It ran in a fresh clone. In format 1 a check ran among the agent's leftovers, and is not relied on. */
+    fresh: z.boolean().optional(),
+  }),
+  event("sharing", { commit: z.string() }),
+  /** Git could not merge these files by itself, in what the implementer was given. */
+  event("conflicted", { paths: strings }),
+  /** The base was rewritten, and `commit` is the issue's work on the new one. It replaces what `branch` holds. */
+  event("replayed", { commit: z.string(), base: z.string(), branch: z.string().optional() }),
+  event("feedback", { cycle, text: z.string() }),
+  event("pushing", { commit: z.string(), title: z.string(), summary: z.string() }),
+  event("pull_request", { number: z.number(), state: z.enum(["open", "merged", "closed"]), head: z.string() }),
+  event("approved", { commit: z.string(), mergeBase: z.string(), summary: z.string() }),
+  event("superseded", { head: z.string() }),
+  event("rerun", { commit: z.string(), checks: z.array(z.object({ id: z.string(), name: z.string() })) }),
+  event("updating", { commit: z.string(), base: z.string().optional() }),
+  event("merging", { commit: z.string() }),
+  event("queued", { commit: z.string() }),
+  event("dequeued", {}),
+
+  // Making the forge match.
+  /** A comment to post. An `aside` is a reply to a directive; any other says why the issue has just moved. */
+  event("notice", { text: z.string(), aside: z.boolean().optional() }),
+  event("notified", { need: z.string(), sent: z.boolean() }),
+  /** A worker went silent in the middle of a move, and may yet add this label. */
+  event("label_in_doubt", { label: z.string(), by: z.string(), until: z.number() }),
+  event("posting", { key: z.string() }),
+  event("posted", { key: z.string(), id: z.number() }),
+  /** Writes that the forge has confirmed. A read that lacks them is stale. */
+  event("matched", { labels: strings, open: z.boolean() }),
+]);
+
+export type Event = z.infer<typeof eventSchema>;
+export type EventOf<Type extends Event["type"]> = Extract<Event, { type: Type }>;
+
+/** An event in its place in one issue's journal. `seq` counts from 1. */
+export interface Entry {
+  seq: number;
+  at: number;
+  event: Event;
+}

@@ -1,0 +1,77 @@
+import { z } from "zod";
+import { totalUsage, unpricedTokens } from "../rules/spending.ts";
+import { isStage, STAGES } from "../rules/stages.ts";
+import { HOLD_CAUSES, WAIT_CAUSES } from "./events.ts";
+import type { IssueState } from "./state.ts";
+
+/** One issue at a glance. It is stored beside the journal, so that lists need no fold. */
+export const summarySchema = z.object({
+  title: z.string(),
+  /** False while the title may be an outsider's that no trusted person has seen. */
+  vouched: z.boolean().default(true),
+  state: z.enum(["open", "closed"]),
+  stage: z.enum(STAGES).nullable(),
+  labels: z.array(z.string()),
+  waiting: z.object({ for: z.enum([...HOLD_CAUSES, ...WAIT_CAUSES]), detail: z.string() }).nullable(),
+  /** A role, `setup`, `check` or `merge`. */
+  activity: z.object({ what: z.string(), since: z.number() }).nullable(),
+  costUsd: z.number().nullable(),
+  unpricedTokens: z.number().default(0),
+  runs: z.number(),
+  /** It has an open pull request, or has begun one. */
+  holdsPullRequest: z.boolean(),
+  /** The number of its open pull request. */
+  pullRequest: z.number().nullable().default(null),
+  parent: z.number().nullable().default(null),
+  children: z.array(z.object({ number: z.number(), state: z.enum(["open", "merged", "closed"]) })).default([]),
+  /** The forge's version of the issue, while there is nothing to do until that changes. */
+  restsAt: z.string().nullable().default(null),
+  startedAt: z.number(),
+  updatedAt: z.number(),
+  /** Null while the pipeline has anything left to do for it, on the forge too. */
+  finishedAt: z.number().nullable(),
+});
+export type Summary = z.infer<typeof summarySchema>;
+
+export function summarise(state: IssueState): Summary {
+  // A look that failed may have been for a person's change, which nothing else would bring back after a restart.
+  const unread = state.wait?.for === "error" || state.wait?.for === "forge";
+  const settled = !state.forge.behind && state.forge.outbox.length === 0 && !unread;
+  const active = state.finishedAt === undefined;
+  const begun = state.place === "implement" && state.pass.begun === true;
+  return {
+    title: state.title,
+    vouched: state.unvouched === undefined,
+    state: state.open ? "open" : "closed",
+    stage: isStage(state.place) ? state.place : null,
+    labels: [...state.labels],
+    waiting: active ? waitingOf(state) : null,
+    activity: (active && state.activity) || null,
+    costUsd: totalUsage(state.runs).costUsd ?? null,
+    unpricedTokens: unpricedTokens(state.runs),
+    runs: state.runs.length,
+    // What is left of a try before the split must not keep the epic's own children waiting.
+    holdsPullRequest: active && state.pass.stage !== "epic" && (begun || state.work.pullRequest?.state === "open"),
+    pullRequest: state.work.pullRequest?.state === "open" ? state.work.pullRequest.number : null,
+    parent: state.parent?.number ?? null,
+    children:
+      state.epic?.children.flatMap((child) => (child.number ? [{ number: child.number, state: child.state }] : [])) ??
+      [],
+    restsAt: (settled && state.forge.restsAt) || null,
+    startedAt: state.startedAt,
+    updatedAt: state.updatedAt,
+    finishedAt: (settled && state.finishedAt) || null,
+  };
+}
+
+function waitingOf({ place, paused, hold, wait, epic }: IssueState): Summary["waiting"] {
+  if (wait?.for === "other_installation") return { for: wait.for, detail: wait.detail };
+  if (paused && !hold) return { for: "paused", detail: `${paused} paused it. \`/resume\` goes on.` };
+  if (place === "epic" && epic) {
+    const merged = epic.children.filter((child) => child.state === "merged").length;
+    return { for: "children", detail: `${merged} of ${epic.children.length} children have merged.` };
+  }
+  if (place === "parked") return { for: "author", detail: "It needs facts from its author." };
+  if (hold) return { for: hold.cause, detail: hold.detail };
+  return wait ? { for: wait.for, detail: wait.detail } : null;
+}

@@ -1,0 +1,49 @@
+import type { IssueState } from "../journal/state.ts";
+import { hasLabel } from "../labels.ts";
+import { isWorkStage, type WorkStage } from "./stages.ts";
+
+/** A queue with its own concurrency limit. Merging has one, so that it never waits behind reviews. */
+export type Lane = WorkStage | "merge";
+
+export type Next =
+  /** `priority` is 0, 1 or 2 for the labels `P0`, `P1` and `P2`, and 3 without one. Lower goes first. */
+  | { kind: "queue"; lane: Lane; priority: number }
+  /** Something will be possible at that time. */
+  | { kind: "retry"; at: number }
+  /** Look again at that time, in case something outside has changed. It does not keep the scheduler from being idle. */
+  | { kind: "poll"; at: number }
+  | { kind: "rest" };
+
+const PRIORITY_LABELS: readonly string[] = ["P0", "P1", "P2"];
+
+/** What the issue needs next. */
+export function decide(state: IssueState, now: number): Next {
+  if (state.finishedAt !== undefined) return { kind: "rest" };
+  if (state.hold?.until !== undefined && !state.paused) return { kind: "retry", at: state.hold.until };
+  if (!isWorkStage(state.place) || state.paused) {
+    // A person may merge or close the pull request, which shows nowhere on the issue.
+    const watched = state.work.pullRequest?.state === "open";
+    return watched ? { kind: "poll", at: now + backOff(now - state.updatedAt) } : { kind: "rest" };
+  }
+  const { wait } = state;
+  if ((wait?.for === "retry" || wait?.for === "error") && wait.until !== undefined && wait.until > now) {
+    return { kind: "retry", at: wait.until };
+  }
+  const lane = state.place === "review" && state.pass.approved ? "merge" : state.place;
+  return { kind: "queue", lane, priority: priorityOf(state.labels) };
+}
+
+export function priorityOf(labels: readonly string[]): number {
+  const index = PRIORITY_LABELS.findIndex((label) => hasLabel(labels, label));
+  return index < 0 ? PRIORITY_LABELS.length : index;
+}
+
+/** How long to leave something alone that has not changed for `quietMs`. */
+export function backOff(quietMs: number): number {
+  return Math.min(Math.max(quietMs / 10, 1000), 60_000);
+}
+
+/** `firstMs`, then twice as long for each strike after the first, up to 15 minutes. */
+export function doubling(firstMs: number, strikes: number): number {
+  return Math.min(firstMs * 2 ** (strikes - 1), 900_000);
+}

@@ -1,0 +1,98 @@
+import type { Cycle, Event, Hold, Response, Wait } from "../journal/events.ts";
+import type { Failure, IssueState } from "../journal/state.ts";
+import { requestText } from "../people/requests.ts";
+import type { Settings } from "../settings.ts";
+import { defuse } from "../text/defuse.ts";
+import { bullets, codeBlock, oneLine, paragraphs, plural } from "../text/format.ts";
+import { assertTransition, type Place } from "./stages.ts";
+
+/** How a step ends. */
+export type Outcome =
+  /** Go on to another place, with a comment if somebody needs to hear of it. */
+  | { kind: "move"; to: Place; reason: string; notice?: string; response?: Response }
+  /** Go back for another turn of a bounded loop. */
+  | { kind: "send_back"; cycle: Cycle; reason: string; feedback: string }
+  /** Ask a person, in `hitl`. */
+  | { kind: "ask"; hold: Hold; message: string }
+  | ({ kind: "failed" } & Failure)
+  /** Keep the stage. With no `until` the step is tried again after `pollMs`, or when the issue is woken. */
+  | { kind: "wait"; wait: Wait; pollMs?: number }
+  /** Nothing to add: decide again from the journal. */
+  | { kind: "again" };
+
+const RETRY_MS = 1000;
+
+const LOOPS = {
+  review: { to: "implement", bound: "max_review_fix_attempts", problem: "Review still asks for changes" },
+  conflict: { to: "implement", bound: "max_review_fix_attempts", problem: "The change still clashes with the base" },
+  check: { to: "implement", bound: "max_ci_fix_attempts", problem: "A check still fails" },
+  route_back: { to: "plan", bound: "max_route_backs", problem: "The plan still does not hold" },
+} as const satisfies Record<Cycle, { to: Place; bound: keyof Settings; problem: string }>;
+
+/** The events that carry out an outcome. Every bound, and the transition table, is enforced here. */
+export function eventsOf(outcome: Outcome, state: IssueState, settings: Settings, now: number): Event[] {
+  switch (outcome.kind) {
+    case "move": {
+      assertTransition(state.place, outcome.to);
+      const moved: Event = { type: "moved", to: outcome.to, reason: outcome.reason, response: outcome.response };
+      return outcome.notice === undefined ? [moved] : [moved, { type: "notice", text: outcome.notice }];
+    }
+    case "send_back":
+      return sendBack(outcome, state, settings);
+    case "ask":
+      return ask(outcome.hold, outcome.message, state);
+    case "failed":
+      return fail(outcome, state, settings, now);
+    case "wait": {
+      const { wait } = outcome;
+      const same = wait.for === state.wait?.for && wait.detail === state.wait.detail && wait.until === state.wait.until;
+      return same ? [] : [{ type: "waiting", wait }];
+    }
+    case "again":
+      return [];
+  }
+}
+
+function ask(hold: Hold, message: string, state: IssueState): Event[] {
+  assertTransition(state.place, "hitl");
+  return [
+    { type: "moved", to: "hitl", reason: hold.detail, hold },
+    { type: "notice", text: requestText(hold, message, state) },
+  ];
+}
+
+function sendBack(outcome: Extract<Outcome, { kind: "send_back" }>, state: IssueState, settings: Settings): Event[] {
+  const { cycle, reason, feedback } = outcome;
+  const { to, bound, problem } = LOOPS[cycle];
+  const recorded: Event = { type: "feedback", cycle, text: feedback };
+  if (state.cycles[cycle] < settings[bound]) {
+    assertTransition(state.place, to);
+    return [recorded, { type: "moved", to, reason, cycle }];
+  }
+  const detail = `${problem} after ${plural(state.cycles[cycle], "round")} (${bound}).`;
+  const tried = (cycle === "route_back" ? state.routeBacks : state.work.answeredFeedback).slice(-5);
+  const message = paragraphs(
+    `**${detail}**`,
+    defuse(feedback),
+    tried.length > 0 && `Earlier rounds:\n${bullets(tried.map((text) => defuse(oneLine(text, 300))))}`,
+  );
+  return [recorded, ...ask({ cause: "failure", key: cycle, detail, afresh: true }, message, state)];
+}
+
+function fail({ reason, output }: Failure, state: IssueState, settings: Settings, now: number): Event[] {
+  const failed: Event = { type: "attempt_failed", reason, output };
+  const attempts = state.pass.attemptsUsed + 1;
+  if (attempts < settings.max_issue_attempts) {
+    const detail = `Attempt ${attempts} of ${settings.max_issue_attempts} failed: ${oneLine(reason)}`;
+    return [failed, { type: "waiting", wait: { for: "retry", detail, until: now + RETRY_MS } }];
+  }
+  const headline = `The ${state.place} stage failed ${plural(attempts, "time")}`;
+  const reasons = [...state.pass.failures.map((failure) => failure.reason), reason].slice(-attempts);
+  const message = paragraphs(
+    `**${headline} (max_issue_attempts).**`,
+    bullets(reasons.map((text) => defuse(oneLine(text, 600)))),
+    output && `The last output:\n\n${defuse(codeBlock(output.slice(-4000)))}`,
+  );
+  const hold: Hold = { cause: "failure", key: "attempts", detail: `${headline}: ${oneLine(reason)}` };
+  return [failed, ...ask(hold, message, state)];
+}

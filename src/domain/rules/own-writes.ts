@@ -1,0 +1,18 @@
+import type { Issue } from "../issue.ts";
+import type { IssueState } from "../journal/state.ts";
+import { markerOf } from "../text/posting.ts";
+
+/** How long a write whose reply was lost is given to show, before it is taken not to have happened. */
+const UNCONFIRMED_MS = 5000;
+/** How long a confirmed comment may be missing, before it is taken to have been deleted. */
+const CONFIRMED_MS = 30_000;
+
+/** Whether a remote forge may have yet to show something that we created. To go by this read could create it twice. */
+export function lacksOwnWrite({ forge: { lastPost }, epic }: IssueState, issue: Issue, now: number): boolean {
+  const filing = epic?.children.some(
+    ({ number, triedAt = 0 }) => number === undefined && now < triedAt + UNCONFIRMED_MS,
+  );
+  if (filing) return true;
+  if (!lastPost || now >= lastPost.at + (lastPost.confirmed ? CONFIRMED_MS : UNCONFIRMED_MS)) return false;
+  return !issue.comments.some(({ body }) => markerOf(body)?.key === lastPost.key);
+}

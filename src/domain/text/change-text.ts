@@ -1,0 +1,55 @@
+import type { IssueState } from "../journal/state.ts";
+import type { Settings } from "../settings.ts";
+import { quoteMentions, rewordCommands, withoutControls } from "./commit-message.ts";
+import { defuse } from "./defuse.ts";
+import { codeBlock, oneLine, paragraphs } from "./format.ts";
+import { fitToForge } from "./posting.ts";
+import { section } from "./status-comment.ts";
+
+const MAX_TITLE = 120;
+
+interface Words {
+  title: string;
+  summary: string;
+}
+
+/** One commit's words: the implementer's, or the issue's title where it gave none. */
+export function commitText(state: IssueState, words: Words | undefined): { title: string; message: string } {
+  const title = titleOf(words?.title ?? "") || titleOf(state.title);
+  const summary = withoutControls(words?.summary ?? "Unfinished work, kept for the next attempt.").trim();
+  // Together, since a keyword that ends the title would act on a number that starts the summary.
+  const [subject = "", ...body] = rewordCommands(`${title}\n${summary}`).split("\n");
+  return { title: quoteMentions(subject), message: quoteMentions(body.join("\n")) };
+}
+
+function titleOf(text: string): string {
+  return oneLine(withoutControls(text), MAX_TITLE);
+}
+
+/** The words for the change as a whole. */
+export function changeText(state: IssueState): { title: string; message: string } {
+  return commitText(state, state.work.described ?? { title: "", summary: "" });
+}
+
+/** A forge may make the description a commit message, so it has to be safe both as that and as Markdown. */
+export function pullRequestText(issue: number, state: IssueState, settings: Settings): { title: string; body: string } {
+  const plan = state.plan?.plan;
+  const details = paragraphs(
+    state.direction && `**Direction**\n${state.direction.text}`,
+    section("Acceptance criteria", plan?.acceptance_criteria ?? []),
+    section("Assumptions", plan?.assumptions ?? []),
+    section("Concerns that plan review left open", state.plan?.concerns ?? []),
+  );
+  const checked = settings.check_command && state.work.pushed ? checkedWith(settings.check_command) : "";
+  const parts = [state.work.described?.summary ?? "", details, checked].map((part) =>
+    defuse(withoutControls(part).trim()),
+  );
+  const body = paragraphs(`Closes #${issue}`, rewordCommands(paragraphs(...parts)));
+  return { title: changeText(state).title, body: fitToForge(body) };
+}
+
+function checkedWith(command: string): string {
+  return /[`\n]/.test(command)
+    ? `Checked with this before it was pushed:\n\n${codeBlock(command)}`
+    : `Checked with \`${command}\` before it was pushed.`;
+}

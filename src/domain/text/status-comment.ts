@@ -1,0 +1,85 @@
+import type { IssueState } from "../journal/state.ts";
+import { summarise } from "../journal/summary.ts";
+import { checklist } from "../rules/epic.ts";
+import { describeGate } from "../rules/gate.ts";
+import { spendText } from "../rules/spending.ts";
+import type { Place } from "../rules/stages.ts";
+import { defuse } from "./defuse.ts";
+import { bullets, oneLine, paragraphs, plural } from "./format.ts";
+import { DIRECTION_SOURCES, directionLine } from "./story.ts";
+
+const HEADLINES: Readonly<Record<Place, string>> = {
+  triage: "in triage",
+  plan: "planning",
+  implement: "implementing",
+  review: "in review",
+  hitl: "needs a person",
+  parked: "parked until the author replies",
+  epic: "epic under way",
+  merged: "merged",
+  closed: "closed without a change",
+  outside: "taken out of the pipeline",
+};
+
+/** The one comment that the pipeline keeps up to date on an issue. */
+export function statusComment(state: IssueState): string {
+  const { gate, direction, runs, work } = state;
+  const stopped = !state.open && state.place !== "merged" && state.place !== "closed";
+  const { waiting, costUsd, unpricedTokens } = summarise(state);
+  const facts = [
+    // Checks show on the pull request, and each edit here costs a request.
+    waiting && waiting.for !== "checks" && `**Waiting:** ${waiting.detail}`,
+    gate && `**Gate:** ${describeGate(gate)}. ${gate.reasons.join(" ")}`,
+    ...state.missingHelp.map(({ helper, reason }) => `**Missing:** ${helper} failed. ${oneLine(reason)}`),
+    state.parent && `**Part of:** #${state.parent.number}`,
+    direction && `**Direction** (${DIRECTION_SOURCES[direction.source]}): ${directionLine(direction, 600)}`,
+    work.pullRequest && `**Pull request:** ${work.pullRequest.number} (${work.pullRequest.state})`,
+    runs.length > 0 && `**Cost:** ${spendText(costUsd, unpricedTokens)}, in ${plural(runs.length, "agent run")}`,
+  ];
+  return paragraphs(
+    `### HydraFlow: ${stopped ? "stopped, as the issue was closed" : HEADLINES[state.place]}`,
+    defuse(bullets(facts.filter((fact) => typeof fact === "string"))),
+    state.epic && defuse(checklist(state.epic)),
+    state.brief && folded("Brief", defuse(briefText(state.brief))),
+    state.plan && folded("Plan", defuse(planText(state.plan))),
+  );
+}
+
+/** Each edit costs requests, so details such as the cost wait for the next move, or the next change in what is awaited. */
+export function isWorthEditing(posted: string, current: string, { forge }: IssueState): boolean {
+  const gist = (text: string): string => text.match(/^(<!--|###|- \*\*Waiting|- \[).*/gm)?.join() ?? "";
+  return posted.trim() !== current.trim() && (forge.behind || gist(posted) !== gist(current));
+}
+
+function briefText({ brief, openFindings }: NonNullable<IssueState["brief"]>): string {
+  return paragraphs(
+    brief.intent,
+    `**Affected area:** ${brief.affected_area}`,
+    section("Acceptance criteria", brief.acceptance_criteria),
+    section("Opportunities", brief.opportunities),
+    section("Open questions", brief.open_questions),
+    section("Findings that discovery left open", openFindings),
+  );
+}
+
+export function planText({ plan, concerns }: NonNullable<IssueState["plan"]>): string {
+  return paragraphs(
+    plan.summary,
+    section("Steps", plan.steps),
+    section(
+      "Child issues",
+      plan.outcome === "split" ? plan.sub_issues.map(({ title, body }) => `${title}: ${body}`) : [],
+    ),
+    section("Acceptance criteria", plan.acceptance_criteria),
+    section("Assumptions", plan.assumptions),
+    section("Concerns that plan review left open", concerns),
+  );
+}
+
+export function section(title: string, items: readonly string[]): string | undefined {
+  return items.length > 0 ? `**${title}**\n${bullets(items)}` : undefined;
+}
+
+function folded(title: string, text: string): string {
+  return `<details><summary>${title}</summary>\n\n${text}\n\n</details>`;
+}

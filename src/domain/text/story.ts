@@ -1,0 +1,124 @@
+import type { Direction, Entry, EventOf, Gate } from "../journal/events.ts";
+import type { IssueState } from "../journal/state.ts";
+import { letterOf } from "../people/question.ts";
+import { describeGate } from "../rules/gate.ts";
+import { dollars } from "../rules/spending.ts";
+import { oneLine, plural } from "./format.ts";
+
+export const DIRECTION_SOURCES: Readonly<Record<Direction["source"], string>> = {
+  choice: "chosen by a person",
+  reply: "from a person's reply",
+  agent: "no question was needed",
+  proceed: "the recommended option, as a person said to go on",
+  timeout: "the recommended option, as nobody answered within shape_timeout_minutes",
+  turns: "the best supported, as max_shape_turns allows no more questions",
+};
+
+/** An option's direction has its title on a line of its own. */
+export function directionLine({ text }: Direction, limit: number): string {
+  return oneLine(text.replace(/(?<![.:!?])\n/, ": "), limit);
+}
+
+/** One entry in plain words, or nothing where it is only book-keeping. `state` is from that entry or later. */
+export function tell({ event }: Entry, state: IssueState): string | undefined {
+  switch (event.type) {
+    case "moved":
+      return tellMove(event);
+    case "reopened":
+      return `${event.actor} reopened it.`;
+    case "heard":
+      return `${event.author} wrote: ${oneLine(event.body)}`;
+    case "waiting":
+      return event.wait.for === "retry" ? undefined : `Waiting: ${oneLine(event.wait.detail, 400)}`;
+    case "run_finished":
+      return tellRun(event, state);
+    case "attempt_failed":
+      return `The attempt failed: ${oneLine(event.reason)}`;
+    case "gated":
+      return `Gate: ${describeGate(event.gate)}. ${event.gate.reasons.join(" ")}`;
+    case "gate_widened":
+      return `Gate: ${oneLine(event.reason, 400)}`;
+    case "briefed":
+      return `Brief: ${oneLine(event.brief.intent)}`;
+    case "directed":
+      return `Direction (${DIRECTION_SOURCES[event.direction.source]}): ${directionLine(event.direction, 200)}`;
+    case "paused":
+      return `${event.by} paused it.`;
+    case "unpaused":
+      return `${event.by} ended the pause.`;
+    case "notice":
+      return event.aside ? `Replied: ${oneLine(event.text)}` : undefined;
+    case "child":
+      return `Child #${event.number} is ${event.state}.`;
+    case "adopted":
+      return `It is a child of #${event.parent.number}.`;
+    case "helper_failed":
+      return `Planning goes on without ${event.helper}: ${oneLine(event.reason)}`;
+    case "planned": {
+      const open = event.concerns.length > 0 ? ` (${plural(event.concerns.length, "concern")} left open)` : "";
+      return `Plan: ${oneLine(event.plan.summary)}${open}`;
+    }
+    case "checked": {
+      const subject = `${event.commit.slice(0, 7)}${event.base ? " merged with the moved base" : ""}`;
+      return `The check ${event.passed ? "passed" : "failed"} on ${subject}.`;
+    }
+    case "pull_request":
+      return event.state === "open" ? `Pull request ${event.number} is at ${event.head.slice(0, 7)}.` : undefined;
+    case "approved":
+      return `Review approved ${event.commit.slice(0, 7)}: ${oneLine(event.summary)}`;
+    case "requested":
+      return oneLine(event.text);
+    case "rerun":
+      return `Failed checks were started again: ${oneLine(event.checks.map((check) => check.name).join(", "))}`;
+    case "updating":
+      return "The base was merged into the branch, so that the forge can merge it.";
+    case "conflicted":
+      return `The implementer was given conflicts to resolve in: ${oneLine(event.paths.join(", "))}`;
+    case "replayed":
+      return `The base was rewritten, so the issue's own commits were replayed onto ${event.base.slice(0, 7)}.`;
+    case "superseded":
+      return "The branch has changed since it was approved, so it is reviewed again.";
+    default:
+      return undefined;
+  }
+}
+
+function tellMove({ to, by, reason, hold }: EventOf<"moved">): string {
+  if (hold?.question) {
+    const { text, options, recommended } = hold.question;
+    const list = options.map(
+      ({ title }, index) => `${letterOf(index)}. ${oneLine(title, 80)}${index === recommended ? " (recommended)" : ""}`,
+    );
+    return [`Asked: ${oneLine(text)}`, ...list].join("\n");
+  }
+  if (to === "hitl") return `Needs a person: ${oneLine(reason, 400)}`;
+  if (to === "outside") return `${by} took it out of the pipeline.`;
+  const where = to === "merged" ? "Merged" : to === "closed" ? "Closed" : `To ${to}`;
+  return `${where}: ${oneLine(reason, 400)}`;
+}
+
+function tellRun({ run, result, usage }: EventOf<"run_finished">, state: IssueState): string | undefined {
+  if (result.kind === "answer" && usage.costUsd === undefined) return undefined;
+  const role = state.runs.find((candidate) => candidate.run === run)?.role ?? "agent";
+  const ending = { answer: "finished", failed: "failed", unavailable: "could not run", stopped: "was stopped" };
+  return `The ${role} run ${ending[result.kind]}${usage.costUsd === undefined ? "" : ` (${dollars(usage.costUsd)})`}.`;
+}
+
+export type GateDecision = Gate & { shape: boolean };
+
+/** What the gate came to in each planning pass, with the helpers that were called for after it first decided. */
+export function gateDecisions(entries: readonly Entry[]): GateDecision[] {
+  const passes = new Map<number, GateDecision>();
+  let current = 0;
+  for (const { event } of entries) {
+    if (event.type === "gated") {
+      current = event.pass;
+      passes.set(current, { ...event.gate, shape: passes.get(current)?.shape ?? false });
+    }
+    const decision = passes.get(current);
+    if (event.type === "gate_widened" && decision) {
+      passes.set(current, { ...decision, [event.helper]: true, reasons: [...decision.reasons, event.reason] });
+    }
+  }
+  return [...passes.values()];
+}

@@ -1,0 +1,141 @@
+import { type Answer, parseAnswer } from "../../../domain/answers.ts";
+import type { Failure, IssueState } from "../../../domain/journal/state.ts";
+import type { Outcome } from "../../../domain/rules/outcome.ts";
+import { commitText } from "../../../domain/text/change-text.ts";
+import { defuse } from "../../../domain/text/defuse.ts";
+import { bullets, oneLine, paragraphs, plural } from "../../../domain/text/format.ts";
+import { outline } from "../../../domain/text/path-list.ts";
+import { withTrailers } from "../../../domain/text/trailers.ts";
+import { draftOf } from "../../drafts.ts";
+import { implementPrompt } from "../../prompts/implement.ts";
+import { check, setUp } from "../../step/checks.ts";
+import { Halt } from "../../step/halt.ts";
+import type { Step } from "../../step/step.ts";
+import { issueTrailers } from "../merge/earlier-merge.ts";
+import { branchToBuildOn, requireOwnBranch, workSoFar } from "../own-commits.ts";
+import { ensurePullRequest } from "../pull-request.ts";
+import { inspect, requireApprovalOfProtected } from "./guards.ts";
+
+export async function implement(step: Step): Promise<Outcome> {
+  if (step.state.plan?.plan.outcome !== "plan")
+    return { kind: "move", to: "plan", reason: "There is no plan to implement yet." };
+  await requireOwnBranch(step);
+  await reservePullRequest(step);
+
+  const answer = await writeCode(step);
+  if (answer.outcome === "replan") {
+    const reason = `The implementer found that the plan cannot work: ${answer.summary}`;
+    return { kind: "send_back", cycle: "route_back", reason, feedback: reason };
+  }
+
+  if ((await draftOf(step.pipeline.repository, step.number, step.state)) === undefined)
+    return { kind: "failed", reason: "The work of the last run cannot be found on this machine." };
+  await step.fetchAgain();
+  await requireOwnBranch(step);
+  const { commit, conflicts } = await workSoFar(step);
+  if (conflicts.length > 0) {
+    return {
+      kind: "failed",
+      reason: `What was pushed during the run conflicts with the change in: ${conflicts.join(", ")}`,
+    };
+  }
+  const failure = (await inspect(step, commit)) ?? (await checkChange(step, commit));
+  return failure ? { kind: "failed", ...failure } : publish(step, commit, answer);
+}
+
+/** A file that git ignores is the usual reason why a check passes for the implementer and fails in a fresh clone. */
+async function checkChange(step: Step, commit: string): Promise<Failure | undefined> {
+  const failure = await check(step, { commit });
+  const ignored = failure ? await step.workspace.ignoredFiles() : [];
+  if (!failure || ignored.length === 0) return failure;
+  const note = `It ran in a fresh clone, without these files, which git ignores. If the change needs one, stage it with \`git add -f\` or correct the ignore rule:\n${bullets(outline(ignored))}`;
+  return { ...failure, reason: paragraphs(failure.reason, note) };
+}
+
+/** Takes one of `max_open_pull_requests` before any money is spent on the change. */
+async function reservePullRequest(step: Step): Promise<void> {
+  const { store, repo } = step.pipeline;
+  if (step.state.pass.begun || step.state.work.pullRequest?.state === "open") return;
+  await store.withLease(`pull-requests:${repo}`, async () => {
+    const limit = step.settings.max_open_pull_requests;
+    if ((await store.journals.countPullRequests(repo)) >= limit) {
+      const detail = `The limit of ${plural(limit, "open pull request")} is reached (max_open_pull_requests).`;
+      throw new Halt({ kind: "wait", wait: { for: "pull_request_slot", detail }, pollMs: 60_000 });
+    }
+    await step.append({ type: "began", activity: "implement" });
+  });
+}
+
+/** Runs the implementer until it has an answer other than a question. Its edits become the draft. */
+async function writeCode(step: Step): Promise<Answer<"implement">> {
+  const { repository } = step.pipeline;
+  const { failures, responses } = step.state.pass;
+  const answered = Object.keys(responses).filter((request) => request.startsWith("implement-"));
+  const key = `implement-${failures.length}-${answered.length}`;
+  let start = "";
+  const answer = await step.run({
+    role: "implement",
+    key,
+    prepare: async () => {
+      start = await startingPoint(step);
+      // Where the change itself broke the set-up, the agent is the one to mend it.
+      await setUp(step, start);
+    },
+    prompt: async (context) => {
+      return implementPrompt(context, {
+        questions: questionsAsked(context.state),
+        continuing: start !== (await step.heads()).base,
+        conflicts: context.state.work.conflicts,
+      });
+    },
+    save: async (saved) => {
+      const [{ base }, branch] = [await step.heads(), await branchToBuildOn(step)];
+      const { title, message } = commitText(step.state, saved);
+      // An unpushed draft is replaced rather than built upon, so failed attempts leave no trace in the history.
+      const parents = [...(branch ? [branch] : []), await repository.mergeBase(start, base)];
+      const text = withTrailers(paragraphs(title, message), await issueTrailers(step));
+      const { commit, refusal } = await step.workspace.commit(text, parents);
+      // Only a claim to be done is refuted by it. A question may be about those very files.
+      return saved?.outcome === "done" ? { commit, refusal } : { commit };
+    },
+  });
+  if (answer.outcome !== "blocked") return answer;
+
+  const hold = { cause: "answer", key, detail: `The implementer asks: ${oneLine(answer.summary)}` } as const;
+  const message = paragraphs("**The implementer has a question.**", defuse(answer.summary));
+  throw new Halt({ kind: "ask", hold, message });
+}
+
+function questionsAsked({ runs, pass }: IssueState): string[] {
+  return runs.flatMap(({ pass: start, end }) => {
+    if (start !== pass.start || end?.result.kind !== "answer") return [];
+    const parsed = parseAnswer("implement", end.result.answer);
+    return parsed.ok && parsed.answer.outcome === "blocked" ? [parsed.answer.summary] : [];
+  });
+}
+
+/** What the implementer is given. Any conflict in it is journalled, since not every kind shows in the files. */
+async function startingPoint(step: Step): Promise<string> {
+  const { repository } = step.pipeline;
+  const work = await workSoFar(step);
+  const [{ base }, branch] = [await step.heads(), await branchToBuildOn(step)];
+  const { cycle } = step.state.work.feedback ?? {};
+  // Once a branch is pushed, the base is brought into it only to settle a clash.
+  const isPushed = branch !== undefined && !(await repository.contains(base, branch));
+  const wantsBase = !isPushed || cycle === "conflict" || cycle === "route_back";
+  const start = wantsBase ? await repository.merge(work.commit, base) : work;
+  const paths = [...new Set([...work.conflicts, ...start.conflicts])];
+  if (paths.length > 0) await step.record({ type: "conflicted", paths });
+  return start.commit;
+}
+
+async function publish(step: Step, commit: string, { title, summary }: Answer<"implement">): Promise<Outcome> {
+  const { branch } = await step.heads();
+  await requireApprovalOfProtected(step, commit);
+  await step.confirm();
+  await step.record({ type: "pushing", commit, title, summary });
+  // Refused means that somebody has pushed meanwhile. The step starts over, and takes their commits in.
+  if (!(await step.pipeline.repository.push(step.number, commit, branch))) return { kind: "again" };
+  await ensurePullRequest(step, commit);
+  return { kind: "move", to: "review", reason: summary };
+}

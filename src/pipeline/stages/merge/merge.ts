@@ -1,0 +1,190 @@
+import type { Failure } from "../../../domain/journal/state.ts";
+import { approver } from "../../../domain/people/reviews.ts";
+import type { Protection } from "../../../domain/pull-request.ts";
+import { backOff } from "../../../domain/rules/decide.ts";
+import type { Outcome } from "../../../domain/rules/outcome.ts";
+import { branchOf } from "../../../domain/rules/stages.ts";
+import { changeText } from "../../../domain/text/change-text.ts";
+import { defuse } from "../../../domain/text/defuse.ts";
+import { bullets, codeBlock, paragraphs } from "../../../domain/text/format.ts";
+import { withTrailers } from "../../../domain/text/trailers.ts";
+import { check } from "../../step/checks.ts";
+import { assertNotPaused } from "../../step/limits.ts";
+import type { Step } from "../../step/step.ts";
+import { recordEnd } from "../../sync/observe-pull-request.ts";
+import { unfiltered } from "../implement/guards.ts";
+import { replayBranch } from "../own-commits.ts";
+import { ensurePullRequest } from "../pull-request.ts";
+import { issueTrailers } from "./earlier-merge.ts";
+import { awaitChecks } from "./forge-checks.ts";
+
+const UNPROTECTED: Protection = { required: [], state: "satisfied" };
+/** A rate limit can hold a request for an hour, in which a person may have said stop. */
+const CONFIRMED_FOR_MS = 60_000;
+
+/**
+ * The second half of the review stage: everything that must hold for the very commit that is merged.
+ * Each wait ends the step, so the lease is never held while waiting.
+ */
+export async function merge(step: Step): Promise<Outcome> {
+  const { store, repo } = step.pipeline;
+  await assertNotPaused(step);
+  return store.withLease(`merge:${repo}`, () => mergeInTurn(step), step.signal);
+}
+
+async function mergeInTurn(step: Step): Promise<Outcome> {
+  const { repository, forge } = step.pipeline;
+  const replayed = await replayBranch(step);
+  if (replayed) return replayed;
+  const { base, branch: head } = await step.heads();
+  if (head === undefined || !(await isApproved(step, head, base))) {
+    await step.append({ type: "superseded", head: head ?? "" });
+    return { kind: "again" };
+  }
+  const pullRequest = await ensurePullRequest(step, head);
+
+  const failure = await check(step, { commit: head });
+  if (failure) return { kind: "send_back", cycle: "check", reason: failure.reason, feedback: describe(failure) };
+
+  const exposed = await unfiltered(step, head);
+  if (exposed) return { kind: "send_back", cycle: "conflict", reason: exposed.reason, feedback: exposed.reason };
+
+  const trial = (await repository.contains(head, base)) ? undefined : await repository.merge(head, base);
+  if (trial && trial.conflicts.length > 0) {
+    const feedback = `The base has moved, and these files now conflict with it:\n${bullets(trial.conflicts)}`;
+    return { kind: "send_back", cycle: "conflict", reason: "It conflicts with the base.", feedback };
+  }
+
+  if (trial && (await hasLanded(step, head, trial.commit, base))) return finish(step, pullRequest, head);
+
+  // A server may ignore `merge=union` and the like, and see a conflict or land another tree than the one checked.
+  if (trial && forge.server && (await repository.dependsOnAttributes(head, base))) {
+    return updateBranch(step, head, trial.commit, base);
+  }
+
+  const protection = (await forge.server?.readProtection(pullRequest)) ?? UNPROTECTED;
+  if (protection.state === "queued") return waitOnForge("It is in the merge queue.");
+  const unready = forge.server && (await awaitChecks(step, forge.server, head, protection.required));
+  if (unready) return unready;
+  const obstacle = awaitPeople(step, protection);
+  if (obstacle) return obstacle;
+
+  const checksBefore = step.state.work.checks.length;
+  const clash = trial && (await check(step, { commit: head, trial: { base, merged: trial.commit } }));
+  if (clash) {
+    const reason = "It passes alone, and fails together with what has reached the base since.";
+    return { kind: "send_back", cycle: "conflict", reason, feedback: paragraphs(reason, describe(clash)) };
+  }
+  // That may have taken minutes, in which the forge's checks can have changed. Its own pass is on record.
+  // The lease is kept meanwhile, or another worker's merge would move the base and waste the check.
+  if (forge.server && step.state.work.checks.length > checksBefore) {
+    await step.confirm();
+    return mergeInTurn(step);
+  }
+  if (protection.state === "satisfied") return land(step, pullRequest, head, base);
+  if (protection.state !== "behind" || !trial) return waitOnForge("The forge is working out whether it can be merged.");
+  return updateBranch(step, head, trial.commit, base);
+}
+
+async function updateBranch(step: Step, head: string, merged: string, base: string): Promise<Outcome> {
+  await step.confirm();
+  await step.append({ type: "updating", commit: merged, base });
+  await step.pipeline.repository.push(step.number, merged, head);
+  return { kind: "again" };
+}
+
+/** Whether the head is the approved commit, or differs from it only by a clean merge of the base. */
+async function isApproved({ state, pipeline: { repository } }: Step, head: string, base: string): Promise<boolean> {
+  const { approved } = state.pass;
+  if (!approved || !(await repository.has(approved.commit))) return false;
+  if (approved.commit === head) return true;
+  if (!(await repository.contains(head, approved.commit))) return false;
+  const expected = await repository.merge(approved.commit, await repository.mergeBase(head, base));
+  return expected.conflicts.length === 0 && repository.sameTree(expected.commit, head);
+}
+
+/**
+ * Whether a merge that we asked for is in the base, though the pull request is open. Gitea leaves it so when the
+ * request is cut off, and would merge it a second time.
+ */
+async function hasLanded({ journal, pipeline }: Step, head: string, merged: string, base: string): Promise<boolean> {
+  const asked = journal.entries.some(({ event }) => event.type === "merging" && event.commit === head);
+  return asked && pipeline.forge.server !== undefined && pipeline.repository.sameTree(merged, base);
+}
+
+function awaitPeople(step: Step, protection: Protection): Outcome | undefined {
+  const objector = step.state.work.verdicts.find((verdict) => !verdict.approves)?.author;
+  if (objector) return refused(`The request for changes by ${objector} stands until they approve, or it is dismissed.`);
+  if (step.settings.merge === "manual" && !approver(step.state)) {
+    const approved = step.state.pass.approved?.commit ?? "";
+    const detail = `Commit ${approved.slice(0, 7)} on ${branchOf(step.number)} is ready to merge.`;
+    const message = paragraphs(`**${detail}**`, defuse(step.state.work.verdict ?? ""));
+    step.requireApproval({ cause: "merge_approval", key: `merge-${approved}`, detail }, message);
+  }
+  return protection.state === "blocked"
+    ? refused(protection.reason ?? "Branch protection is not satisfied.")
+    : undefined;
+}
+
+async function land(step: Step, pullRequest: number, head: string, base: string): Promise<Outcome> {
+  const { forge, repository, clock } = step.pipeline;
+  const deadline = clock.now() + CONFIRMED_FOR_MS;
+  await step.confirm();
+  await assertNotPaused(step);
+  const objection = awaitPeople(step, UNPROTECTED);
+  if (objection) return objection;
+  // A remote forge pins the head but not the base, which may have moved while the trial merge was checked.
+  if (forge.server && (await repository.fetch(step.number)).base !== base) return { kind: "again" };
+
+  const timesQueued = step.state.work.queued.filter((commit) => commit === head).length;
+  if (timesQueued > step.settings.max_ci_reruns) {
+    const detail = "The merge queue keeps turning this pull request out.";
+    return { kind: "ask", hold: { cause: "failure", key: "queue", detail, afresh: true }, message: `**${detail}**` };
+  }
+
+  await step.record({ type: "merging", commit: head });
+  const { title, message } = changeText(step.state);
+  const link = forge.server ? `Closes #${step.number}` : `Issue: ${step.number}`;
+  const trailers = [...(await issueTrailers(step)), ...(await repository.signOff())];
+  const text = withTrailers(paragraphs(message, link), trailers);
+  const result = await forge.merge({
+    pullRequest,
+    head,
+    base,
+    method: step.settings.merge_method,
+    title,
+    message: text,
+    deadline,
+  });
+  switch (result.kind) {
+    case "merged":
+      return finish(step, pullRequest, head);
+    case "queued":
+      await step.journal.append({ type: "queued", commit: head });
+      return waitOnForge("It is in the merge queue.");
+    case "moved": {
+      const now = clock.now();
+      const until = now + backOff(now - (step.state.wait?.since ?? now));
+      return { kind: "wait", wait: { for: "retry", detail: "The branch or its base has just moved.", until } };
+    }
+    case "refused":
+      return refused(result.reason);
+  }
+}
+
+async function finish({ pipeline, journal }: Step, pullRequest: number, head: string): Promise<Outcome> {
+  await recordEnd(pipeline, journal, { number: pullRequest, state: "merged", head });
+  return { kind: "again" };
+}
+
+function refused(detail: string): Outcome {
+  return { kind: "wait", wait: { for: "merge", detail } };
+}
+
+function waitOnForge(detail: string): Outcome {
+  return { kind: "wait", wait: { for: "checks", detail } };
+}
+
+function describe({ reason, output }: Failure): string {
+  return paragraphs(reason, output && codeBlock(output));
+}

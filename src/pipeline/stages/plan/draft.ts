@@ -1,0 +1,138 @@
+import type { Plan } from "../../../domain/answers.ts";
+import type { Gate } from "../../../domain/journal/events.ts";
+import type { IssueState } from "../../../domain/journal/state.ts";
+import { addressed } from "../../../domain/people/requests.ts";
+import { checkSplit } from "../../../domain/rules/epic.ts";
+import { isEpicChild, needsShaping } from "../../../domain/rules/gate.ts";
+import type { Outcome } from "../../../domain/rules/outcome.ts";
+import { defuse } from "../../../domain/text/defuse.ts";
+import { oneLine, paragraphs } from "../../../domain/text/format.ts";
+import { planText } from "../../../domain/text/status-comment.ts";
+import { planPrompt } from "../../prompts/plan.ts";
+import { planReviewPrompt } from "../../prompts/plan-review.ts";
+import type { Step } from "../../step/step.ts";
+import { discover } from "./discover.ts";
+import { findingsOf } from "./second-opinion.ts";
+import { shape } from "./shape.ts";
+
+const MAX_REVISIONS = 2;
+
+/** What the planner is told in its next round. */
+type Notes = Parameters<typeof planPrompt>[1];
+
+/** Runs the planner, round after round, until there is something to act on. */
+export async function draftPlan(step: Step, gate: Gate): Promise<Outcome> {
+  const child = isEpicChild(step.state.labels, step.settings);
+  const filedBefore = step.state.epic?.children.some(({ triedAt }) => triedAt !== undefined) === true;
+  let notes: Notes = {
+    mayDiscover: !gate.discover && !child,
+    maySplit: !child && !filedBefore,
+    concerns: [],
+    exchanges: [],
+  };
+  let refusedDiscovery = false;
+  let revisions = 0;
+
+  for (let round = 0; ; round++) {
+    const key = `plan-${round}`;
+    const plan = await runPlanner(step, key, notes, refusedDiscovery);
+
+    if (plan.outcome === "discover") {
+      if (notes.mayDiscover) await discoverOnRequest(step, plan.summary);
+      refusedDiscovery = !notes.mayDiscover;
+      notes = { ...notes, mayDiscover: false };
+    } else if (plan.outcome === "nothing_to_do" && !step.state.reopened) {
+      return closeWithAnswer(step, plan.summary);
+    } else if (plan.outcome === "blocked" || plan.outcome === "nothing_to_do") {
+      notes = { ...notes, exchanges: [...notes.exchanges, askAbout(step, key, plan)] };
+    } else {
+      const concerns = plan.outcome === "plan" ? await reviewPlan(step, round, plan) : [];
+      notes = { ...notes, previous: plan, concerns };
+      if ((concerns.length > 0 && revisions++ < MAX_REVISIONS) || missedGuidance(step.state, key)) continue;
+
+      await step.record({ type: "planned", plan, concerns });
+      const objection =
+        step.settings.plan_approval === "manual" ? askForApproval(step, key, plan, concerns) : undefined;
+      if (!objection) return carryOut(step, plan);
+      notes = { ...notes, exchanges: [...notes.exchanges, objection] };
+    }
+  }
+}
+
+/** Whether `/steer` has come since this round's planner finished, other than as the response to its plan. */
+function missedGuidance({ runs, pass, steering }: IssueState, key: string): boolean {
+  const seen = runs.findLast((run) => run.pass === pass.start && run.key === key)?.end?.guidance ?? 0;
+  return seen < steering.length && !pass.responses[key];
+}
+
+function runPlanner(step: Step, key: string, notes: Notes, refusedDiscovery: boolean): Promise<Plan> {
+  return step.run({
+    role: "plan",
+    key,
+    prompt: (context) => planPrompt(context, notes),
+    reject: ({ outcome, sub_issues: children }) => {
+      if (outcome === "discover" && refusedDiscovery) return "discovery is not available; plan on stated assumptions";
+      if (outcome !== "split") return undefined;
+      return notes.maySplit ? checkSplit(children) : "this issue cannot be split again; plan it as one change";
+    },
+  });
+}
+
+async function discoverOnRequest(step: Step, ambiguity: string): Promise<void> {
+  await step.record({
+    type: "gate_widened",
+    helper: "discover",
+    reason: `The planner asked for discovery: ${ambiguity}`,
+  });
+  const brief = await discover(step, ambiguity);
+  if (brief && needsShaping(brief)) await shape(step, brief);
+}
+
+async function reviewPlan(step: Step, round: number, plan: Plan): Promise<string[]> {
+  if (plan.complexity_score <= step.settings.plan_review_min_complexity) return [];
+  const judgement = await step.run({
+    role: "plan_review",
+    key: `plan-review-${round}`,
+    prompt: (context) => planReviewPrompt(context, { plan }),
+  });
+  return findingsOf(judgement);
+}
+
+async function carryOut(step: Step, plan: Plan): Promise<Outcome> {
+  if (plan.outcome === "plan") return { kind: "move", to: "implement", reason: "The plan is ready." };
+  await step.record({ type: "split", plan });
+  return { kind: "move", to: "epic", reason: `It is split into ${plan.sub_issues.length} issues.` };
+}
+
+function closeWithAnswer(step: Step, answer: string): Outcome {
+  const notice = paragraphs(addressed(step.state.author, "**This needs no change to the code.**"), defuse(answer));
+  return { kind: "move", to: "closed", reason: answer, notice };
+}
+
+/** A planner that would close a reopened issue again has, in effect, a question too. */
+function askAbout(step: Step, key: string, { outcome, summary }: Plan): Notes["exchanges"][number] {
+  const question =
+    outcome === "nothing_to_do"
+      ? `This was reopened, yet I find nothing to do. What is missing?\n\n${summary}`
+      : summary;
+  const response = step.ask(
+    { cause: "answer", key, detail: `The planner asks: ${oneLine(question)}` },
+    paragraphs("**The planner has a question.**", defuse(question)),
+  );
+  return { question, answer: response.kind === "reply" ? response.text : undefined };
+}
+
+function askForApproval(
+  step: Step,
+  key: string,
+  plan: Plan,
+  concerns: string[],
+): Notes["exchanges"][number] | undefined {
+  const response = step.ask(
+    { cause: "plan_approval", key, detail: `The plan needs approval: ${oneLine(plan.summary)}` },
+    paragraphs("**This plan needs your approval.**", defuse(planText({ plan, concerns }))),
+  );
+  return response.kind === "reply"
+    ? { question: "Do you approve the previous plan?", answer: response.text }
+    : undefined;
+}

@@ -1,0 +1,18 @@
+import { defuse } from "../../domain/text/defuse.ts";
+import { codeBlock, paragraphs } from "../../domain/text/format.ts";
+import type { Step } from "../step/step.ts";
+
+/** Text that an outsider has changed or added gets a read-only triage at most, until a trusted person has seen it. */
+export async function requireVouching(step: Step): Promise<void> {
+  const { unvouched, title, body, author, comments } = step.state;
+  if (unvouched === undefined) return;
+  const detail = `${author} is not a trusted person, and has changed or added to this issue since it was labelled.`;
+  const replies = comments.filter((comment) => comment.outsider).map((comment) => comment.body);
+  // The text on the forge may have changed again since, so the request shows the copy that agents would get.
+  const message = paragraphs(
+    `**${detail}** Agents would work from this:`,
+    defuse(codeBlock(paragraphs(title, body, ...replies))),
+  );
+  step.requireApproval({ cause: "text_approval", key: `text-${unvouched}`, detail }, message);
+  await step.append({ type: "vouched", vouched: true });
+}

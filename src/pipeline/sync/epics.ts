@@ -1,0 +1,144 @@
+import type { Issue } from "../../domain/issue.ts";
+import type { ChildState, Event } from "../../domain/journal/events.ts";
+import { fold } from "../../domain/journal/fold.ts";
+import type { Epic, IssueState } from "../../domain/journal/state.ts";
+import { earliestStage, epicChildLabel, stageLabel } from "../../domain/labels.ts";
+import { childBody, childMarkerOf, childRequestKey } from "../../domain/rules/epic.ts";
+import { eventsOf, type Outcome } from "../../domain/rules/outcome.ts";
+import { oneLine } from "../../domain/text/format.ts";
+import type { Journal } from "../journal.ts";
+import type { Pipeline } from "../pipeline.ts";
+
+const MAX_TITLE = 255;
+/** Allows for a forge whose clock differs from ours. */
+const CLOCK_SLACK_MS = 3_600_000;
+
+/** An epic needs no agent: its children are filed, and then followed until they are done. */
+export async function tendEpic(pipeline: Pipeline, journal: Journal): Promise<void> {
+  const { epic, open, paused, place, hold } = journal.state;
+  if (!epic || !open || paused || (place !== "epic" && hold?.cause !== "child")) return;
+  if (epic.children.some((child) => child.number === undefined)) {
+    await pipeline.store.withLease(leaseOf(pipeline, journal.number), () => fileChildren(pipeline, journal, epic));
+  }
+  for (const [index, { number, state }] of journal.state.epic?.children.entries() ?? []) {
+    const now = number === undefined ? state : await childState(pipeline, number);
+    if (number !== undefined && now !== state) await journal.append({ type: "child", index, number, state: now });
+  }
+  for (const conclude of [reopenedChild, progress]) {
+    await journal.update((state) => eventsOf(conclude(state), state, pipeline.settings, pipeline.clock.now()));
+  }
+}
+
+async function fileChildren(pipeline: Pipeline, journal: Journal, epic: Epic): Promise<void> {
+  const prefix = pipeline.settings.label_prefix;
+  for (const [index, child] of epic.children.entries()) {
+    if (child.number !== undefined) continue;
+    const issue = {
+      title: oneLine(child.title, MAX_TITLE),
+      body: childBody(journal.number, epic, index),
+      labels: [epicChildLabel(prefix), stageLabel(prefix, "plan")],
+    };
+    // A try that left no number may still have filed the issue.
+    let number =
+      child.triedAt === undefined ? undefined : await findFiled(pipeline, journal.number, issue.body, child.triedAt);
+    if (number === undefined) {
+      await journal.append({ type: "filing", index });
+      [number] = await pipeline.forge.createIssues([issue]);
+    }
+    if (number !== undefined) await journal.append({ type: "child", index, number, state: "open" });
+  }
+}
+
+async function findFiled(
+  { forge }: Pipeline,
+  parent: number,
+  body: string,
+  since: number,
+): Promise<number | undefined> {
+  const self = await forge.self();
+  for (const { number, updatedAt } of await forge.listIssues(since - CLOCK_SLACK_MS)) {
+    const issue = number > parent && updatedAt >= since - CLOCK_SLACK_MS ? await forge.readIssue(number) : undefined;
+    if (issue?.author === self && childMarkerOf(issue.body)?.key === childMarkerOf(body)?.key) return number;
+  }
+  return undefined;
+}
+
+async function childState({ store, forge, repo, settings }: Pipeline, number: number): Promise<ChildState> {
+  const known = (await store.journals.summary({ repo, number })) ?? (await forge.readIssue(number));
+  if (!known) return "closed";
+  const stage = "stage" in known ? known.stage : earliestStage(settings.label_prefix, known.labels);
+  return stage === "merged" ? "merged" : known.state;
+}
+
+/** Children closed unfinished that no person has agreed to do without. */
+function missing({ epic, pass }: IssueState): number[] {
+  return (epic?.children ?? []).flatMap(({ number, state }) =>
+    number !== undefined && state === "closed" && !pass.responses[childRequestKey(number)] ? [number] : [],
+  );
+}
+
+function reopenedChild(state: IssueState): Outcome {
+  const { hold } = state;
+  const settled = hold?.cause === "child" && !missing(state).some((child) => childRequestKey(child) === hold.key);
+  return settled
+    ? { kind: "move", to: "epic", reason: "The child is no longer closed unfinished." }
+    : { kind: "again" };
+}
+
+function progress(state: IssueState): Outcome {
+  if (state.place !== "epic") return { kind: "again" };
+  const [child] = missing(state);
+  if (child !== undefined) {
+    const detail = `Child #${child} was closed unfinished.`;
+    return { kind: "ask", hold: { cause: "child", key: childRequestKey(child), detail }, message: `**${detail}**` };
+  }
+  const done = state.epic?.children.every((other) => other.state !== "open");
+  return done ? { kind: "move", to: "merged", reason: "All its children are done." } : { kind: "again" };
+}
+
+/** What a new issue inherits, if an epic filed it. `unready` while that epic has yet to journal all its children. */
+export async function adoption(pipeline: Pipeline, issue: Issue): Promise<Event[] | "unready"> {
+  const marker = childMarkerOf(issue.body);
+  if (!marker) return [];
+  const parent = await pipeline.store.withLease(leaseOf(pipeline, marker.parent), () =>
+    stateOf(pipeline, marker.parent),
+  );
+  const children = parent.epic?.children ?? [];
+  if (parent.open && children.some((child) => child.number === undefined)) return "unready";
+  const own = children.find((child) => child.number === issue.number);
+  if (!own) return [];
+  return [
+    {
+      type: "adopted",
+      parent: {
+        number: marker.parent,
+        title: parent.title,
+        summary: parent.epic?.summary ?? "",
+        dependsOn: own.depends_on.flatMap((index) => children[index]?.number ?? []),
+      },
+      owner: parent.owner,
+      brief: parent.brief?.brief,
+      direction: parent.direction,
+    },
+  ];
+}
+
+/** The siblings that this child must still wait for. */
+export async function unmetDependencies(pipeline: Pipeline, { parent }: IssueState): Promise<number[]> {
+  const unmet: number[] = [];
+  for (const sibling of parent?.dependsOn ?? []) {
+    const state = await childState(pipeline, sibling);
+    const waived =
+      state === "closed" && parent && (await stateOf(pipeline, parent.number)).pass.responses[childRequestKey(sibling)];
+    if (state !== "merged" && !waived) unmet.push(sibling);
+  }
+  return unmet;
+}
+
+async function stateOf({ store, repo }: Pipeline, number: number): Promise<IssueState> {
+  return fold(await store.journals.read({ repo, number }));
+}
+
+function leaseOf({ repo }: Pipeline, parent: number): string {
+  return `epic:${repo}#${parent}`;
+}

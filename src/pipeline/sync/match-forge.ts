@@ -1,0 +1,93 @@
+import { messageOf } from "../../domain/errors.ts";
+import type { Comment, Issue } from "../../domain/issue.ts";
+import type { IssueState } from "../../domain/journal/state.ts";
+import { ESCALATION_LABEL, hasLabel, sameLabel, stageLabel, stageOfLabel } from "../../domain/labels.ts";
+import { branchOf, isStage, isWorkStage } from "../../domain/rules/stages.ts";
+import { marked, ownComments } from "../../domain/text/posting.ts";
+import { isWorthEditing, statusComment } from "../../domain/text/status-comment.ts";
+import type { Journal } from "../journal.ts";
+import type { Pipeline } from "../pipeline.ts";
+
+/** A forge may refuse to delete a branch for good, which must not keep a merged issue from finishing. */
+const BRANCH_RETRIES = 3;
+
+/**
+ * Makes the forge show what the journal says. Each write is made only where `issue`, just read, lacks it, so
+ * running this again is how a crash is recovered from. Comments come first: a label never points at one that is missing.
+ */
+export async function matchForge(
+  pipeline: Pipeline,
+  journal: Journal,
+  issue: Issue,
+  posted: Comment | undefined,
+): Promise<void> {
+  const { forge, installation } = pipeline;
+  const { state, number } = journal;
+  const { inQueue, pullRequest } = state.work;
+  const stillWanted = state.open && !state.paused && state.place === "review" && state.pass.approved;
+  if (inQueue && pullRequest?.state === "open" && !stillWanted) {
+    await forge.server?.dequeue?.(pullRequest.number);
+    await journal.append({ type: "dequeued" });
+  }
+
+  const own = ownComments(issue.comments, await forge.self());
+
+  const status = marked("status", installation, statusComment(state));
+  // A worker that was frozen in the middle of this must not go on with what the journal said back then.
+  const write = (effect: () => Promise<void>): Promise<void> => journal.assertHeld().then(effect);
+  if (posted && isWorthEditing(posted.body, status, state))
+    await write(() => forge.editComment(number, posted.id, status));
+  // An issue that was already waiting when it was first seen has nothing to report.
+  if (!posted && (isWorkStage(state.place) || state.runs.length > 0)) await post(pipeline, journal, "status", status);
+
+  for (const { key, text } of state.forge.outbox) {
+    const id = own.get(key)?.id;
+    if (id === undefined) await post(pipeline, journal, key, marked(key, installation, text));
+    else await journal.append({ type: "posted", key, id });
+  }
+
+  const { add, remove } = labelWrites(state, issue.labels, pipeline.settings.label_prefix);
+  if (!state.forge.behind && add.length + remove.length === 0) return;
+  if (add.length > 0) await write(() => forge.addLabels(number, add));
+  for (const label of remove) await write(() => forge.removeLabel(number, label));
+
+  const { closeAs } = state.forge;
+  if (closeAs && issue.state === "open") await write(() => forge.closeIssue(number, closeAs));
+  if (closeAs) await cleanUp(pipeline, journal);
+
+  const labels = [...issue.labels.filter((label) => !remove.includes(label)), ...add];
+  await journal.append({ type: "matched", labels, open: issue.state === "open" && !closeAs });
+}
+
+async function post({ forge }: Pipeline, journal: Journal, key: string, body: string): Promise<void> {
+  if (forge.server) await journal.append({ type: "posting", key });
+  await journal.append({ type: "posted", key, id: await forge.createComment(journal.number, body) });
+}
+
+function labelWrites(
+  state: IssueState,
+  labels: readonly string[],
+  prefix: string,
+): { add: string[]; remove: string[] } {
+  const wanted = isStage(state.place) ? [stageLabel(prefix, state.place)] : [];
+  // The marker goes on once, with the move; a person who takes it off is not overruled.
+  const markers = state.forge.behind && state.hold?.cause === "failure" ? [ESCALATION_LABEL] : [];
+  return {
+    add: [...markers, ...wanted].filter((label) => !hasLabel(labels, label)),
+    remove: labels.filter(
+      (label) => stageOfLabel(prefix, label) !== undefined && !wanted.some((keep) => sameLabel(keep, label)),
+    ),
+  };
+}
+
+async function cleanUp({ forge, repository, log }: Pipeline, { state, number }: Journal): Promise<void> {
+  const { pullRequest } = state.work;
+  if (pullRequest?.state === "merged") {
+    await forge.deleteBranch(branchOf(number), pullRequest.head).catch((error: unknown) => {
+      if (state.errors < BRANCH_RETRIES) throw error;
+      log.warn(`#${number}: ${branchOf(number)} is merged, and must be deleted by hand. ${messageOf(error)}`);
+    });
+  }
+  if (pullRequest?.state === "merged" && state.work.draft === undefined) await repository.drafts?.drop(number);
+  await repository.workspace(number).remove();
+}

@@ -1,0 +1,76 @@
+import type { Issue } from "../../domain/issue.ts";
+import type { Event, Hold, Response } from "../../domain/journal/events.ts";
+import { awaitsRead } from "../../domain/journal/fold.ts";
+import type { IssueState } from "../../domain/journal/state.ts";
+import { type PersonsMove, personsMove, unreadChanges } from "../../domain/rules/label-history.ts";
+import { isWorkStage } from "../../domain/rules/stages.ts";
+import type { Pipeline } from "../pipeline.ts";
+import { mayStartWork } from "./trust.ts";
+
+/** What people have done to the issue's text, labels and state since it was last read. */
+export async function issueEvents(pipeline: Pipeline, state: IssueState, issue: Issue): Promise<Event[]> {
+  const open = issue.state === "open";
+  const claimed = personsMove(state, issue, pipeline.settings.label_prefix);
+  // Anyone who can set labels may stop work. An issue template lets anyone at all apply one.
+  const starts = claimed && (isWorkStage(claimed.to) || state.place === "outside");
+  const move = starts && !(await mayStartWork(pipeline, claimed.by)) ? undefined : claimed;
+  if (!move && state.revision === 0) return [];
+
+  const events = await textEvents(pipeline, state, issue, move);
+  const reopening = unreadChanges(state, issue).findLast((change) => change.kind === "reopened");
+  const reopenedBy = reopening && (await mayStartWork(pipeline, reopening.actor)) ? reopening.actor : undefined;
+  if (reopenedBy) events.push({ type: "reopened", actor: reopenedBy });
+  if (move) events.push(...moveEvents(state, move));
+  else if (reopenedBy && open && state.place === "closed") {
+    events.push({ type: "moved", to: "plan", by: reopenedBy, reason: "A reopened issue is planned." });
+  }
+
+  const cursor = Math.max(state.forge.cursor, issue.history.at(-1)?.id ?? 0);
+  const sameLabels = issue.labels.toSorted().join("\n") === state.labels.toSorted().join("\n");
+  const news = cursor !== state.forge.cursor || open !== state.open || !sameLabels || awaitsRead(state);
+  return news ? [...events, { type: "observed", cursor, labels: [...issue.labels], open }] : events;
+}
+
+/** Prompts use the copy that a trusted person last vouched for, by writing it or by labelling it. */
+async function textEvents(
+  pipeline: Pipeline,
+  state: IssueState,
+  issue: Issue,
+  move: PersonsMove | undefined,
+): Promise<Event[]> {
+  const { title, body, author } = issue;
+  const changed = title !== state.title || body !== state.body;
+  const admitted = move && isWorkStage(move.to) && !isWorkStage(state.place) && state.place !== "hitl";
+  if (!changed && !(admitted && state.unvouched)) return [];
+
+  const recorded: Event = { type: "recorded", title, body, author };
+  const wake: Event[] =
+    state.place === "parked" && issue.state === "open" && !move
+      ? [{ type: "moved", to: "triage", by: author, reason: "It was edited." }]
+      : [];
+  const first = state.revision === 0;
+  const { server } = pipeline.forge;
+  if (!server || (await mayStartWork(pipeline, author))) return [recorded, ...wake];
+  if (move && (admitted || first)) {
+    return [recorded, { type: "vouched", vouched: !(await server.editedSince(issue.number, move.at)) }];
+  }
+  return wake.length > 0 ? [recorded, { type: "vouched", vouched: false }, ...wake] : [];
+}
+
+function moveEvents(state: IssueState, { to, by, retired }: PersonsMove): Event[] {
+  if (retired) {
+    const reason = "It had a retired label, which asks for discovery.";
+    return [
+      { type: "hinted", hints: { ...state.hints, needsDiscovery: true, reason } },
+      { type: "moved", to, by, reason, afresh: true },
+    ];
+  }
+  const reason = `${by} labelled it.`;
+  const hold = to === "hitl" ? ({ cause: "person", key: "label", detail: reason } as const) : undefined;
+  return [{ type: "moved", to, by, reason, hold, response: goAhead(state.hold) }];
+}
+
+/** Moving the label back answers a question with "use your judgement". It does not stand in for `/approve`. */
+function goAhead(hold: Hold | undefined): Response | undefined {
+  return hold && ["answer", "choice", "child"].includes(hold.cause) ? { kind: "proceed" } : undefined;
+}

@@ -1,0 +1,58 @@
+import { inTurn } from "../../domain/async.ts";
+import type { Issue } from "../../domain/issue.ts";
+import type { Event } from "../../domain/journal/events.ts";
+import type { IssueState } from "../../domain/journal/state.ts";
+import { earliestStage } from "../../domain/labels.ts";
+import { decide } from "../../domain/rules/decide.ts";
+import type { Journal } from "../journal.ts";
+import type { Pipeline } from "../pipeline.ts";
+import { tendEpic } from "./epics.ts";
+import { matchForge } from "./match-forge.ts";
+import { notificationDue, sendNotification } from "./notify.ts";
+import { type Observed, observe } from "./observe.ts";
+import { belongsToAnother, findStatusComment } from "./ownership.ts";
+
+/** `foreign`: another installation works on this issue. */
+export type Synced = Observed | "foreign";
+
+/**
+ * Reads the forge into the journal, then makes the forge match the journal. `conclude` appends in between, so that
+ * a step's outcome is judged against the latest that people have done.
+ */
+export type Sync = (conclude?: (state: IssueState) => readonly Event[]) => Promise<Synced>;
+
+export function isUsable(synced: Synced): boolean {
+  return synced === "current" || synced === "partial";
+}
+
+export function createSync(pipeline: Pipeline, journal: Journal): Sync {
+  const oneAtATime = inTurn();
+  return (conclude) =>
+    oneAtATime(async () => {
+      const issue = await pipeline.forge.readIssue(journal.number);
+      if (!issue) return "absent";
+      pipeline.onRead(issue);
+      const invited = issue.state === "open" && earliestStage(pipeline.settings.label_prefix, issue.labels);
+      if (journal.entries.length === 0 && (!invited || invited === "merged")) return "absent";
+      const status = await findStatusComment(pipeline, issue);
+      if (belongsToAnother(pipeline, status) && !pipeline.mayTakeOver(issue.number)) return "foreign";
+
+      const observed = await observe(pipeline, journal, issue);
+      if (!isUsable(observed)) return observed;
+      if (conclude) await journal.update(conclude);
+      await tendEpic(pipeline, journal);
+      await matchForge(pipeline, journal, issue, status);
+      pipeline.onOwned(issue.number);
+      await sendNotification(pipeline, journal);
+      const settled = observed === "current" && notificationDue(pipeline, journal.state) === undefined;
+      if (settled) await journal.update((state) => restEvents(state, issue));
+      return observed;
+    });
+}
+
+/** Notes the version at which an issue has come to rest, so that a restart can leave it unread. */
+function restEvents(state: IssueState, { version }: Issue): Event[] {
+  const waitsForPerson = state.open && (state.place === "hitl" || state.place === "parked") && !state.epic;
+  const rests = waitsForPerson && decide(state, 0).kind === "rest";
+  return rests && version !== undefined && version !== state.forge.restsAt ? [{ type: "rested", version }] : [];
+}

@@ -1,0 +1,40 @@
+import { lstatSync, mkdirSync, renameSync, symlinkSync, writeFileSync } from "node:fs";
+import { basename, dirname, extname } from "node:path";
+import { isWithin, linkTarget, statOf } from "../process/paths.ts";
+import type { Login } from "./sandbox.ts";
+
+/**
+ * Only what exists can be mounted, so this makes the login's folders, and an empty stand-in for each setting that the
+ * agent could otherwise create. They stay, since removing one would unprotect the runs beside this one.
+ * A link cannot be made read-only. The function returned puts back any that the agent replaced.
+ */
+export function prepareLogin({ writable, readOnly }: Login): () => void {
+  for (const path of writable) if (!isFileName(path) && !isPresent(path)) makeFolder(path);
+  const exposed = readOnly.filter((path) => writable.some((folder) => isWithin(path, folder)));
+  for (const path of exposed.filter((each) => !isPresent(each))) {
+    makeFolder(isFileName(path) ? dirname(path) : path);
+    if (!statOf(path)) writeFileSync(path, /\.jsonc?$/.test(path) ? "{}\n" : "", { mode: 0o600 });
+  }
+
+  const links = exposed.map((path) => ({ path, target: linkTarget(path) }));
+  return (): void => {
+    for (const { path, target } of links) {
+      if (target === undefined || linkTarget(path) === target) continue;
+      // The user may have made this change, so it is set aside and not deleted.
+      if (isPresent(path)) renameSync(path, `${path}.replaced-${Date.now()}`);
+      symlinkSync(target, path);
+    }
+  };
+}
+
+function isFileName(path: string): boolean {
+  return extname(path) !== "" || basename(path) === ".env";
+}
+
+function isPresent(path: string): boolean {
+  return lstatSync(path, { throwIfNoEntry: false }) !== undefined;
+}
+
+function makeFolder(path: string): void {
+  mkdirSync(path, { recursive: true, mode: 0o700 });
+}

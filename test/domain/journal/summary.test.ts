@@ -1,0 +1,21 @@
+import { expect, test } from "vitest";
+import type { Event } from "../../../src/domain/journal/events.ts";
+import { fold } from "../../../src/domain/journal/fold.ts";
+import { summarise } from "../../../src/domain/journal/summary.ts";
+
+const closed: Event = { type: "observed", cursor: 1, labels: [], open: false };
+
+function isFinished(...events: Event[]) {
+  return summarise(fold(events.map((event, index) => ({ seq: index + 1, at: index + 1, event })))).finishedAt !== null;
+}
+
+test.each(["error", "forge"] as const)(
+  "a closed issue that waits on %s is unfinished until it has been read",
+  (cause) => {
+    const failed: Event = { type: "waiting", wait: { for: cause, detail: "No answer." } };
+    expect(isFinished(closed)).toBe(true);
+    expect(isFinished(closed, failed)).toBe(false);
+    expect(isFinished(closed, failed, closed)).toBe(true);
+    expect(isFinished(failed, closed)).toBe(true);
+  },
+);

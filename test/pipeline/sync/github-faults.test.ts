@@ -1,0 +1,148 @@
+import { execa } from "execa";
+import { expect, test } from "vitest";
+import { onGitHub } from "../../support/github-world.ts";
+import { createWorld, eventually } from "../../support/world.ts";
+
+test("rate limits, server errors, lost replies and stale reads cause no duplicate and no repeated run", async () => {
+  const { github, world, file, labels, comments } = await onGitHub();
+  await file();
+  github.fail(/POST .*\/labels/, { status: 429, retryAfter: 1 });
+  github.fail(/GET .*\/timeline/, { status: 502 });
+  github.staleRead(/GET .*\/timeline/, 2);
+  for (const write of [/POST .*\/comments/, /POST .*\/pulls/, /PUT .*\/merge/]) github.dropReply(write);
+  await world.run();
+
+  expect(github.faultsLeft()).toBe(0);
+  expect([labels(), comments().length, github.state.pulls().length]).toEqual([["hydraflow-fixed"], 1, 1]);
+  expect(world.calls).toHaveLength(4);
+});
+
+test("a lost reply files no child issue twice", async () => {
+  const sub_issues = [{ title: "First" }, { title: "Second" }];
+  const plan = ({ issue }) => (issue.number === 1 ? { outcome: "split", sub_issues } : { outcome: "blocked" });
+  const { github, world, file } = await onGitHub({ script: { plan } });
+  await file();
+  github.dropReply(/POST .*\/issues$/);
+  await world.run();
+
+  expect(github.faultsLeft()).toBe(0);
+  expect(github.state.issues.map(({ title }) => title)).toEqual(["Add a file", "First", "Second"]);
+});
+
+test("an epic closes though the forge fails as its last child is tidied up", async () => {
+  const sub_issues = [{ title: "First" }, { title: "Second", depends_on: [0] }];
+  const plan = ({ issue }) => (issue.number === 1 ? { outcome: "split", sub_issues } : {});
+  const { github, world, file, labels } = await onGitHub({ script: { plan } });
+  await file();
+  github.fail(/DELETE .*\/issues\/3\/labels\/hydraflow-review/, { status: 500 });
+  await world.run();
+
+  expect([github.faultsLeft(), labels()]).toEqual([0, ["hydraflow-fixed"]]);
+});
+
+test("a merge that reached the base is not made again, though the forge left its pull request open", async () => {
+  const { github, world, file, labels } = await onGitHub();
+  await file();
+  github.fail(/PUT .*\/merge/, { status: 405, message: "Cut off", times: 100 });
+  await world.run();
+  expect(labels()).toEqual(["hydraflow-review"]);
+  await github.maintainer.push("main", { "issue-1.txt": "attempt 0\n" });
+  const base = await github.inspect("rev-parse", "main");
+  await world.run();
+
+  expect([labels(), await github.inspect("rev-parse", "main")]).toEqual([["hydraflow-fixed"], base]);
+});
+
+test("a branch that cannot be deleted does not keep its issue from finishing", async () => {
+  const { github, world, file } = await onGitHub();
+  await file();
+  github.fail(/DELETE .*\/git\/refs/, { status: 500, times: 100 });
+
+  expect((await world.run()).stderr).toContain("hydraflow/issue-1 is merged, and must be deleted by hand");
+});
+
+test("a comment that would pass the limit is shortened and says so, and a directive on a later page is read", async () => {
+  const { github, world, file, comments, merged } = await onGitHub({
+    script: { plan: { summary: "long ".repeat(20_000) } },
+    settings: { plan_approval: "manual" },
+  });
+  await file();
+  await world.run();
+  expect(comments().filter((body) => body.includes("Shortened"))).toHaveLength(2);
+  expect(comments().at(-1)).toContain("`/approve`");
+
+  for (let count = 0; count < 120; count++) await github.bot.comment(1, "Still stale?");
+  await github.maintainer.comment(1, "/approve");
+  await world.run();
+  expect(merged()).toBe(true);
+});
+
+test("a run that outlasts an App's token pushes with a fresh one, and no token is left on disk or in the log", async () => {
+  const { github } = await onGitHub();
+  github.app.tokenSeconds = 3;
+  const world = await createWorld({
+    remote: github,
+    settings: { check_command: "sleep 3" },
+    env: { HYDRAFLOW_TOKEN: "", HYDRAFLOW_APP_ID: String(github.app.id), HYDRAFLOW_APP_KEY: github.app.privateKey() },
+  });
+  await github.maintainer.file({ title: "Add a file", labels: ["hydraflow-find"] });
+  const { stderr } = await world.run();
+
+  expect(github.state.issue(1).state).toBe("closed");
+  expect(github.app.tokens.length).toBeGreaterThan(1);
+  const patterns = github.app.tokens.flatMap((token) => ["-e", token]);
+  expect((await execa("grep", ["-rlF", ...patterns, world.folder], { reject: false })).exitCode).toBe(1);
+  expect(stderr).not.toContain("ghs_");
+});
+
+test("with the state folder deleted, an issue goes on from its label and branch", async () => {
+  const { github, world, file, merged } = await onGitHub({ settings: { ci_grace_seconds: 120 } });
+  await file();
+  await world.run();
+  await execa("rm", ["-rf", world.home]);
+  world.configure({ ci_grace_seconds: 0 });
+  await world.run();
+
+  expect([merged(), github.state.pulls().length]).toEqual([true, 1]);
+  expect(world.roles()).toEqual(["triage", "plan", "implement", "review", "review"]);
+});
+
+test("a signed webhook wakes an issue at once; a forged one is refused, and a repeated or late one is harmless", async () => {
+  const secret = "invented-webhook-secret";
+  const { github, world, file, merged } = await onGitHub({
+    settings: { poll_interval: 600 },
+    env: { HYDRAFLOW_WEBHOOK_SECRET: secret },
+  });
+  const url = `${(await world.serve()).origin}/webhooks/github`;
+  const { deliveries, send } = github.webhooks({ secret });
+  await file();
+  const labelled = deliveries[deliveries.length - 1];
+  expect(await send({ ...labelled, body: `${labelled.body} ` }, url)).toBe(401);
+  expect(world.calls).toEqual([]);
+
+  await Promise.all([send(labelled, url), send(labelled, url)]);
+  await eventually(() => expect(merged()).toBe(true));
+  for (const late of deliveries.slice()) expect(await send(late, url)).toBeLessThan(300);
+  expect(world.calls).toHaveLength(4);
+});
+
+test("a change whose webhook is lost is caught by the poll", async () => {
+  const { world, file, merged } = await onGitHub({ env: { HYDRAFLOW_WEBHOOK_SECRET: "invented-webhook-secret" } });
+  await world.serve();
+  await file();
+
+  await eventually(() => expect(merged()).toBe(true));
+});
+
+test("the issue commands work on a remote forge", async () => {
+  const { world } = await onGitHub();
+  expect(await world.json("issue", "new", "--title", "By command", "--label", "bug")).toEqual({ number: 1 });
+  await world.cli("issue", "comment", "1", "--body", "More.");
+  await world.cli("issue", "close", "1");
+
+  expect(await world.json("issue", "show", "1")).toMatchObject({
+    state: "closed",
+    labels: ["bug", "hydraflow-find"],
+    comments: [{ author: "pipeline", body: "More." }],
+  });
+});
