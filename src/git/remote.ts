@@ -1,6 +1,6 @@
 import { isAbsolute } from "node:path";
 import { LRUCache } from "lru-cache";
-import { inTurn } from "../domain/async.ts";
+import { mutex } from "../domain/async.ts";
 import { messageOf, UserError } from "../domain/errors.ts";
 import { branchOf } from "../domain/rules/stages.ts";
 import type { Heads, SharedDrafts } from "../ports/workspace.ts";
@@ -28,7 +28,7 @@ export class Remote {
   readonly #source: Source;
   readonly #base: string;
   readonly #signal: AbortSignal | undefined;
-  readonly #inTurn = inTurn();
+  readonly #mutex = mutex();
   #next: Promise<void> | undefined;
   #fetched: Refs = new Map();
   readonly #pushed = new LRUCache<string, string>({ max: 1000 });
@@ -47,7 +47,7 @@ export class Remote {
 
   /** One fetch runs at a time. Those who ask meanwhile share the next, so nobody gets news older than their question. */
   async fetch(issue: number): Promise<Heads> {
-    this.#next ??= this.#inTurn(() => {
+    this.#next ??= this.#mutex(() => {
       this.#next = undefined;
       return this.#fetchAll();
     });
@@ -88,7 +88,7 @@ export class Remote {
         await this.#push(["--quiet"], `${commit}:${savedRefs(issue)}/${commit}`);
       },
       obtain: (issue) =>
-        this.#inTurn(async () => {
+        this.#mutex(async () => {
           const { url, env } = await address();
           await this.#prepare(url, env);
           await fetchInto(mirror, url, [`+${savedRefs(issue)}/*:${savedRefs(issue)}/*`], { env, signal: this.#signal });

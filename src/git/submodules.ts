@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
-import { inTurn } from "../domain/async.ts";
+import { mutex } from "../domain/async.ts";
 import { isAbort, messageOf, UserError } from "../domain/errors.ts";
 import type { Revision } from "../ports/workspace.ts";
 import { fromRaw, type GitOptions, git, readConfig } from "./git.ts";
@@ -34,7 +34,7 @@ export class Submodules {
   readonly #top: Source;
   readonly #userSettings: () => Promise<Readonly<Record<string, string>>>;
   readonly #mirrors = new Map<string, Mirror>();
-  readonly #inTurn = inTurn();
+  readonly #mutex = mutex();
 
   /** `userSettings` are those by which the user allows protocols and rewrites addresses. */
   constructor(top: Source, userSettings: () => Promise<Readonly<Record<string, string>>>) {
@@ -61,7 +61,7 @@ export class Submodules {
 
   /** Brings that commit of the submodule into its mirror. */
   fetch(submodule: Submodule, commit: string, signal?: AbortSignal): Promise<void> {
-    return this.#inTurn(async () => {
+    return this.#mutex(async () => {
       const { mirror, checkout } = submodule.source;
       if (!mirror.exists) await mirror.create(commit);
       if ((await mirror.refs(`${KEPT}/${commit}`)).size > 0) return;

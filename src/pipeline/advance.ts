@@ -1,7 +1,7 @@
 import { ClaimLost, ForgeUnavailable, messageOf } from "../domain/errors.ts";
 import type { Event, Wait } from "../domain/journal/events.ts";
 import { awaitsRead } from "../domain/journal/fold.ts";
-import { backOff, decide, doubling, type Next } from "../domain/rules/decide.ts";
+import { decide, exponentialBackoff, type Next, pollDelay } from "../domain/rules/decide.ts";
 import { eventsOf } from "../domain/rules/outcome.ts";
 import { oneLine } from "../domain/text/format.ts";
 import type { Job } from "../ports/scheduler.ts";
@@ -58,7 +58,7 @@ async function syncAndStep(pipeline: Pipeline, journal: Journal, job: Job): Prom
   const { wait } = journal.state;
   if (outcome.kind !== "wait" || !wait || !step.isCurrent(journal.state)) return decide(journal.state, clock.now());
   if (wait.until !== undefined) return { kind: "retry", at: wait.until };
-  return { kind: "poll", at: clock.now() + (outcome.pollMs ?? backOff(clock.now() - wait.since)) };
+  return { kind: "poll", at: clock.now() + (outcome.pollMs ?? pollDelay(clock.now() - wait.since)) };
 }
 
 async function undecided({ clock }: Pipeline, journal: Journal, synced: Synced): Promise<Next> {
@@ -75,12 +75,12 @@ async function undecided({ clock }: Pipeline, journal: Journal, synced: Synced):
       : { for: "forge", detail: "The forge's answers lag behind." };
   if (entries.length > 0 && state.wait?.for !== wait.for) await journal.append({ type: "waiting", wait });
   if (synced === "foreign") return { kind: "rest" };
-  return { kind: "retry", at: clock.now() + backOff(clock.now() - (journal.state.wait?.since ?? clock.now())) };
+  return { kind: "retry", at: clock.now() + pollDelay(clock.now() - (journal.state.wait?.since ?? clock.now())) };
 }
 
 /** Trouble with git, the forge or the machine is nobody's attempt: the issue says so, and tries again later. */
 async function retryLater(pipeline: Pipeline, job: Job, journal: Journal | undefined, error: unknown): Promise<Next> {
-  const at = pipeline.clock.now() + doubling(FIRST_ERROR_RETRY_MS, (journal?.state.errors ?? 4) + 1);
+  const at = pipeline.clock.now() + exponentialBackoff(FIRST_ERROR_RETRY_MS, (journal?.state.errors ?? 4) + 1);
   const report = (): void => pipeline.log.error(`#${job.issue.number}: ${messageOf(error)}`);
   if (!journal?.entries.length) {
     report();

@@ -1,4 +1,4 @@
-import { inTurn } from "../domain/async.ts";
+import { mutex } from "../domain/async.ts";
 import { type Entry, type Event, eventSchema } from "../domain/journal/events.ts";
 import { fold } from "../domain/journal/fold.ts";
 import type { IssueState } from "../domain/journal/state.ts";
@@ -11,7 +11,7 @@ import type { Pipeline } from "./pipeline.ts";
 export class Journal {
   readonly #pipeline: Pipeline;
   readonly #claim: Claim;
-  readonly #inTurn = inTurn();
+  readonly #mutex = mutex();
   readonly #listeners = new Set<() => void>();
   #entries: readonly Entry[];
   #state: IssueState;
@@ -49,7 +49,7 @@ export class Journal {
   /** Throws `ClaimLost` if another worker has the issue now. Only in a fleet can that be. */
   async assertHeld(): Promise<void> {
     const { machine, store } = this.#pipeline;
-    if (machine !== undefined) await this.#inTurn(() => store.journals.append(this.#claim, [], summarise(this.#state)));
+    if (machine !== undefined) await this.#mutex(() => store.journals.append(this.#claim, [], summarise(this.#state)));
   }
 
   /** Appends the events together. */
@@ -59,7 +59,7 @@ export class Journal {
 
   /** Appends what `eventsFor` makes of the state, with no other append in between. */
   update(eventsFor: (state: IssueState) => readonly Event[]): Promise<void> {
-    return this.#inTurn(async () => {
+    return this.#mutex(async () => {
       const at = this.#pipeline.clock.now();
       const added = eventsFor(this.#state).map((event, index) => ({
         seq: this.#entries.length + index + 1,

@@ -1,4 +1,4 @@
-import { inTurn } from "../domain/async.ts";
+import { mutex } from "../domain/async.ts";
 import { messageOf } from "../domain/errors.ts";
 import type { IssueHeader } from "../domain/issue.ts";
 import type { Summary } from "../domain/journal/summary.ts";
@@ -19,7 +19,7 @@ const CATCH_UP_SLACK_MS = 120_000;
 export class Watcher {
   readonly #watched: Watched;
   readonly #open = new Map<number, IssueHeader>();
-  readonly #inTurn = inTurn();
+  readonly #mutex = mutex();
   /** Changes that the list has shown, and no read of the issue has yet. */
   readonly #unread = new Map<number, { issue: IssueHeader; missed?: boolean; polls: number }>();
   /** Most changes are our own writes, which the next step has read before a poll gets to them. */
@@ -62,7 +62,7 @@ export class Watcher {
 
   /** Looks once, and says whether any of our issues had changed. */
   poll(): Promise<boolean> {
-    return this.#inTurn(async () => {
+    return this.#mutex(async () => {
       const { forge, store, repo, wake } = this.#watched;
       const { issues, pullRequests = [], cursor } = await forge.changes(this.#cursor);
       const summaries = await store.journals.summariesOf(
@@ -109,7 +109,7 @@ export class Watcher {
   async stop(): Promise<void> {
     this.#cancel?.();
     this.#stopped = true;
-    await this.#inTurn(async () => undefined);
+    await this.#mutex(async () => undefined);
   }
 
   #missed(): number[] {

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { mkdir, rename } from "node:fs/promises";
 import { dirname } from "node:path";
-import { once } from "../domain/once.ts";
+import { once } from "../domain/async.ts";
 import type { Settings } from "../domain/settings.ts";
 import { bullets, paragraphs } from "../domain/text/format.ts";
 import { outline } from "../domain/text/path-list.ts";

@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { once } from "../domain/once.ts";
+import { once } from "../domain/async.ts";
 import type { Settings } from "../domain/settings.ts";
 import { filtersNamedIn, foreignFilters } from "../git/attributes.ts";
 import { commitTree, signOffOf } from "../git/commit.ts";

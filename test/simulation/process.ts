@@ -1,4 +1,4 @@
-import { inTurn } from "../../src/domain/async.ts";
+import { mutex } from "../../src/domain/async.ts";
 import { advance } from "../../src/pipeline/advance.ts";
 import type { Pipeline } from "../../src/pipeline/pipeline.ts";
 import { Watcher } from "../../src/pipeline/watcher.ts";
@@ -60,7 +60,7 @@ export function startProcess(world: World) {
     return { command: "check_command", passed, output: "" };
   }
 
-  const leases = new Map<string, ReturnType<typeof inTurn>>();
+  const leases = new Map<string, ReturnType<typeof mutex>>();
   const lanes = { triage: 2, plan: 2, implement: 2, review: 2, merge: 1 };
   const scheduler = new InProcessScheduler(clock, { lanes, runs: settings.max_concurrent_runs });
   const { append, claim } = store.journals;
@@ -91,7 +91,7 @@ export function startProcess(world: World) {
       pauses: store.pauses,
       transcripts: { append: async () => {} },
       withLease(name: string, action: () => Promise<unknown>) {
-        if (!leases.has(name)) leases.set(name, inTurn());
+        if (!leases.has(name)) leases.set(name, mutex());
         return leases.get(name)?.(action);
       },
     },

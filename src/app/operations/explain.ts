@@ -6,7 +6,7 @@ import { type Summary, summarise } from "../../domain/journal/summary.ts";
 import { earliestStage } from "../../domain/labels.ts";
 import { totalUsage, unpricedTokens } from "../../domain/rules/spending.ts";
 import type { Stage } from "../../domain/rules/stages.ts";
-import { type GateDecision, gateDecisions, tell } from "../../domain/text/story.ts";
+import { describeEvent, type GateDecision, gateDecisions } from "../../domain/text/story.ts";
 import type { Project } from "../wiring/project.ts";
 import { requireIssue } from "./issues.ts";
 
@@ -40,7 +40,7 @@ export function explanationOf(
     stage: earliestStage(project.settings.label_prefix, labels) ?? null,
     gate: gateDecisions(entries),
     story: entries.flatMap((entry) => {
-      const text = tell(entry, state);
+      const text = describeEvent(entry, state);
       return text === undefined ? [] : [{ at: new Date(entry.at).toISOString(), text }];
     }),
     cost_usd: costUsd,

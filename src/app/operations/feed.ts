@@ -18,7 +18,7 @@ export function createFeed(readOverview: () => Promise<Overview>): Feed {
   let timer: NodeJS.Timeout | undefined;
   let last: Overview | undefined;
 
-  const tell = (change: Change): void => {
+  const emit = (change: Change): void => {
     for (const listener of listeners) listener(change);
   };
   const checkOverview = async (): Promise<void> => {
@@ -26,11 +26,11 @@ export function createFeed(readOverview: () => Promise<Overview>): Feed {
     const data = await readOverview().catch(() => undefined);
     if (!data || isDeepStrictEqual(data, last)) return;
     last = data;
-    tell({ event: "overview", data });
+    emit({ event: "overview", data });
   };
 
   return {
-    publish: (data: Card): void => tell({ event: "card", data }),
+    publish: (data: Card): void => emit({ event: "card", data }),
     subscribe(listener: (change: Change) => void): () => void {
       listeners.add(listener);
       timer ??= setInterval(checkOverview, OVERVIEW_EVERY_MS).unref();

@@ -1,7 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import { createAgent } from "../../agents/index.ts";
 import { ForgeUnavailable, isAbort, messageOf } from "../../domain/errors.ts";
-import { doubling, type Next } from "../../domain/rules/decide.ts";
+import { exponentialBackoff, type Next } from "../../domain/rules/decide.ts";
 import { agentSettingsFor } from "../../domain/settings.ts";
 import { advance } from "../../pipeline/advance.ts";
 import { withIssue } from "../../pipeline/issue-lease.ts";
@@ -108,7 +108,7 @@ export class Engine {
     if (this.#failure && this.#failure.until > clock.now()) return this.#failure.until;
     const strikes = (this.#failure?.strikes ?? 0) + 1;
     const told = error instanceof ForgeUnavailable ? error.until : undefined;
-    this.#failure = { strikes, until: told ?? clock.now() + doubling(FIRST_RETRY_MS, strikes) };
+    this.#failure = { strikes, until: told ?? clock.now() + exponentialBackoff(FIRST_RETRY_MS, strikes) };
     if (!isAbort(error)) log.error(`${name} cannot be worked on, and will be tried again: ${messageOf(error)}`);
     return this.#failure.until;
   }

@@ -3,7 +3,7 @@ import { UsageError } from "../../domain/errors.ts";
 import type { IssueHeader } from "../../domain/issue.ts";
 import { summarise } from "../../domain/journal/summary.ts";
 import type { Settings } from "../../domain/settings.ts";
-import { tell } from "../../domain/text/story.ts";
+import { describeEvent } from "../../domain/text/story.ts";
 import type { WebhookHint } from "../../ports/forge-server.ts";
 import type { Limits, Scheduler } from "../../ports/scheduler.ts";
 import type { SummaryRow } from "../../ports/store.ts";
@@ -112,7 +112,7 @@ function createEngines(
       onAppend: (number, entries, state) =>
         onProgress(
           { repo, number, ...summarise(state) },
-          entries.flatMap((entry) => tell(entry, state) ?? []),
+          entries.flatMap((entry) => describeEvent(entry, state) ?? []),
         ),
     });
   };

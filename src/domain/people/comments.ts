@@ -22,7 +22,7 @@ const FIRST: readonly string[] = ["abort", "pause", "redo"];
  * The events for comments that arrived together. They are appended as one with the record of having
  * heard them, which is why each acts exactly once.
  */
-export function hear(before: IssueState, remarks: readonly Remark[]): Event[] {
+export function applyComments(before: IssueState, remarks: readonly Remark[]): Event[] {
   const events: Event[] = [];
   let state = before;
   const add = (more: readonly Event[]): void => {

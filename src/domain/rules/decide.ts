@@ -23,7 +23,7 @@ export function decide(state: IssueState, now: number): Next {
   if (!isWorkStage(state.place) || state.paused) {
     // A person may merge or close the pull request, which shows nowhere on the issue.
     const watched = state.work.pullRequest?.state === "open";
-    return watched ? { kind: "poll", at: now + backOff(now - state.updatedAt) } : { kind: "rest" };
+    return watched ? { kind: "poll", at: now + pollDelay(now - state.updatedAt) } : { kind: "rest" };
   }
   const { wait } = state;
   if ((wait?.for === "retry" || wait?.for === "error") && wait.until !== undefined && wait.until > now) {
@@ -39,11 +39,11 @@ export function priorityOf(labels: readonly string[]): number {
 }
 
 /** How long to leave something alone that has not changed for `quietMs`. */
-export function backOff(quietMs: number): number {
+export function pollDelay(quietMs: number): number {
   return Math.min(Math.max(quietMs / 10, 1000), 60_000);
 }
 
 /** `firstMs`, then twice as long for each strike after the first, up to 15 minutes. */
-export function doubling(firstMs: number, strikes: number): number {
+export function exponentialBackoff(firstMs: number, strikes: number): number {
   return Math.min(firstMs * 2 ** (strikes - 1), 900_000);
 }

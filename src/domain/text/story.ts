@@ -20,10 +20,10 @@ export function directionLine({ text }: Direction, limit: number): string {
 }
 
 /** One entry in plain words, or nothing where it is only book-keeping. `state` is from that entry or later. */
-export function tell({ event }: Entry, state: IssueState): string | undefined {
+export function describeEvent({ event }: Entry, state: IssueState): string | undefined {
   switch (event.type) {
     case "moved":
-      return tellMove(event);
+      return describeMove(event);
     case "reopened":
       return `${event.actor} reopened it.`;
     case "heard":
@@ -31,7 +31,7 @@ export function tell({ event }: Entry, state: IssueState): string | undefined {
     case "waiting":
       return event.wait.for === "retry" ? undefined : `Waiting: ${oneLine(event.wait.detail, 400)}`;
     case "run_finished":
-      return tellRun(event, state);
+      return describeRun(event, state);
     case "attempt_failed":
       return `The attempt failed: ${oneLine(event.reason)}`;
     case "gated":
@@ -83,7 +83,7 @@ export function tell({ event }: Entry, state: IssueState): string | undefined {
   }
 }
 
-function tellMove({ to, by, reason, hold }: EventOf<"moved">): string {
+function describeMove({ to, by, reason, hold }: EventOf<"moved">): string {
   if (hold?.question) {
     const { text, options, recommended } = hold.question;
     const list = options.map(
@@ -97,7 +97,7 @@ function tellMove({ to, by, reason, hold }: EventOf<"moved">): string {
   return `${where}: ${oneLine(reason, 400)}`;
 }
 
-function tellRun({ run, result, usage }: EventOf<"run_finished">, state: IssueState): string | undefined {
+function describeRun({ run, result, usage }: EventOf<"run_finished">, state: IssueState): string | undefined {
   if (result.kind === "answer" && usage.costUsd === undefined) return undefined;
   const role = state.runs.find((candidate) => candidate.run === run)?.role ?? "agent";
   const ending = { answer: "finished", failed: "failed", unavailable: "could not run", stopped: "was stopped" };

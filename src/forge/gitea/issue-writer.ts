@@ -1,4 +1,4 @@
-import { inTurn } from "../../domain/async.ts";
+import { mutex } from "../../domain/async.ts";
 import type { NewIssue } from "../../domain/issue.ts";
 import { sameLabel } from "../../domain/labels.ts";
 import type { IssueWriter } from "../../ports/forge.ts";
@@ -28,7 +28,7 @@ async function ensureLabels(client: Client, names: readonly string[]): Promise<n
 
 export function createIssueWriter(client: Client): IssueWriter {
   // One at a time, or two issues that reach a stage together would each create its label.
-  const oneAtATime = inTurn();
+  const oneAtATime = mutex();
   const labelIds = (names: readonly string[]): Promise<number[]> => oneAtATime(() => ensureLabels(client, names));
 
   async function setState(number: number, state: "open" | "closed"): Promise<void> {

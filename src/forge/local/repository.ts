@@ -1,8 +1,8 @@
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { once } from "../../domain/async.ts";
 import { UserError } from "../../domain/errors.ts";
-import { once } from "../../domain/once.ts";
 import type { Committer } from "../../git/commit.ts";
 import { type GitOptions, type GitResult, git, gitLine } from "../../git/git.ts";
 

@@ -1,5 +1,5 @@
 import type { RunResult, Wait } from "../../domain/journal/events.ts";
-import { doubling } from "../../domain/rules/decide.ts";
+import { exponentialBackoff } from "../../domain/rules/decide.ts";
 import { allowanceLeft, dayOf, dollars, spentOn } from "../../domain/rules/spending.ts";
 import { oneLine } from "../../domain/text/format.ts";
 import { GLOBAL_PAUSE } from "../global-pause.ts";
@@ -74,7 +74,7 @@ export async function noteProvider({ pipeline }: Step, provider: string, result:
     const reason = `The agent is unavailable: ${oneLine(result.reason, 400)}`;
     await pause(pipeline, scope, reason, FIRST_PROVIDER_PAUSE_MS, result.resetAt);
   } else if (result.kind !== "stopped") {
-    await forgive(pipeline, scope);
+    await clearExpiredPause(pipeline, scope);
   }
 }
 
@@ -91,12 +91,12 @@ async function pause(pipeline: Pipeline, scope: string, reason: string, firstMs:
   // Runs that were under way together meet the same trouble together, which is one strike.
   if (last?.until !== undefined && last.until > now) return last.until;
   const strikes = (last?.strikes ?? 0) + 1;
-  const until = end > now ? end : now + doubling(firstMs, strikes);
+  const until = end > now ? end : now + exponentialBackoff(firstMs, strikes);
   await pipeline.store.pauses.set({ scope, reason, until, strikes });
   return until;
 }
 
-async function forgive({ store, clock }: Pipeline, scope: string): Promise<void> {
+async function clearExpiredPause({ store, clock }: Pipeline, scope: string): Promise<void> {
   const last = (await store.pauses.list()).find((candidate) => candidate.scope === scope);
   if (last?.until !== undefined && last.until <= clock.now()) await store.pauses.clear(scope);
 }

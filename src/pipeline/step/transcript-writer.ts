@@ -1,4 +1,4 @@
-import { inTurn } from "../../domain/async.ts";
+import { mutex } from "../../domain/async.ts";
 import { messageOf } from "../../domain/errors.ts";
 import { redact } from "../../domain/rules/secrets.ts";
 import type { TranscriptLine } from "../../ports/agent.ts";
@@ -14,7 +14,7 @@ export class TranscriptWriter {
   readonly #pipeline: Pipeline;
   readonly #issue: number;
   readonly #run: number;
-  readonly #inTurn = inTurn();
+  readonly #mutex = mutex();
   #pending: TranscriptLine[] = [];
   #room = MAX_CHARACTERS;
   #cancelFlush: (() => void) | undefined;
@@ -43,7 +43,7 @@ export class TranscriptWriter {
     const lines = this.#pending;
     this.#pending = [];
     this.#cancelFlush = undefined;
-    return this.#inTurn(async () => {
+    return this.#mutex(async () => {
       if (lines.length > 0) await store.transcripts.append({ repo, number: this.#issue }, this.#run, lines);
     }).catch((error: unknown) => log.warn(`Part of a transcript of #${this.#issue} was lost: ${messageOf(error)}`));
   }

@@ -1,7 +1,7 @@
 import { messageOf } from "../../domain/errors.ts";
 import type { IssueState } from "../../domain/journal/state.ts";
 import { needOf } from "../../domain/people/need.ts";
-import { doubling, type Next } from "../../domain/rules/decide.ts";
+import { exponentialBackoff, type Next } from "../../domain/rules/decide.ts";
 import { defuseForChat } from "../../domain/text/defuse.ts";
 import { oneLine } from "../../domain/text/format.ts";
 import type { Journal } from "../journal.ts";
@@ -14,7 +14,7 @@ export function notificationDue({ notify }: Pipeline, state: IssueState): number
   const need = notify && needOf(state);
   const last = state.notification;
   if (!need || last?.need !== need.id) return need && 0;
-  return last.sent ? undefined : last.at + doubling(FIRST_RETRY_MS, last.tries);
+  return last.sent ? undefined : last.at + exponentialBackoff(FIRST_RETRY_MS, last.tries);
 }
 
 /** Tells `notify_url` that a person is needed: once, and again only where it failed. */

@@ -2,7 +2,7 @@ import type { Comment, Issue } from "../../domain/issue.ts";
 import type { Event } from "../../domain/journal/events.ts";
 import type { IssueState } from "../../domain/journal/state.ts";
 import { stageOfLabel } from "../../domain/labels.ts";
-import { hear, type Remark } from "../../domain/people/comments.ts";
+import { applyComments, type Remark } from "../../domain/people/comments.ts";
 import { directiveIn } from "../../domain/people/directives.ts";
 import { markedComments, markerOf, ownComments } from "../../domain/text/posting.ts";
 import type { Journal } from "../journal.ts";
@@ -43,7 +43,7 @@ export async function observeComments(
       inert.push({ type: "heard", id, author, body, outsider: true });
     } else inert.push({ type: "ignored", id });
   }
-  await journal.update((now) => [...inert, ...hear(now, remarks)]);
+  await journal.update((now) => [...inert, ...applyComments(now, remarks)]);
   if (inert.some((event) => event.type === "heard" && event.outsider)) await journal.update(wakeForOutsider);
   return complete;
 }

@@ -1,4 +1,4 @@
-import { inTurn } from "../../domain/async.ts";
+import { mutex } from "../../domain/async.ts";
 import type { Issue } from "../../domain/issue.ts";
 import type { Event } from "../../domain/journal/events.ts";
 import type { IssueState } from "../../domain/journal/state.ts";
@@ -26,7 +26,7 @@ export function isUsable(synced: Synced): boolean {
 }
 
 export function createSync(pipeline: Pipeline, journal: Journal): Sync {
-  const oneAtATime = inTurn();
+  const oneAtATime = mutex();
   return (conclude) =>
     oneAtATime(async () => {
       const issue = await pipeline.forge.readIssue(journal.number);

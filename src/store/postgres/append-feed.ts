@@ -43,7 +43,7 @@ export class AppendFeed {
     const client = new pg.Client(clientConfig(this.#server, PING_MS));
     this.#client = client;
     client.on("error", () => this.#replace(client));
-    client.on("notification", ({ payload = "" }) => this.#tell(() => decode(issueSchema, payload)));
+    client.on("notification", ({ payload = "" }) => this.#emit(() => decode(issueSchema, payload)));
     try {
       await client.connect();
       await client.query(`listen ${APPENDS_CHANNEL}`);
@@ -67,7 +67,7 @@ export class AppendFeed {
       "select repo, number from summaries where finished_at is null or finished_at >= $1",
       [this.#heardAt - SKEW_MS],
     );
-    for (const row of rows) this.#tell(() => issueSchema.parse(row));
+    for (const row of rows) this.#emit(() => issueSchema.parse(row));
   }
 
   #watch(client: pg.Client): void {
@@ -90,7 +90,7 @@ export class AppendFeed {
     this.#cancelTimer = this.#surroundings.clock.after(RECONNECT_MS, () => void this.connect());
   }
 
-  #tell(issue: () => IssueRef): void {
+  #emit(issue: () => IssueRef): void {
     for (const listener of this.#listeners) {
       try {
         listener(issue());

@@ -32,7 +32,7 @@ export async function openPostgresStore(url: string, surroundings: Surroundings)
   return {
     store: {
       ...store,
-      transcripts: { ...store.transcripts, append: appendingInTurn(database) },
+      transcripts: { ...store.transcripts, append: appendingInOrder(database) },
       // Only the first in this process's own line stands in the shared one.
       withLease: (name, action, signal) => store.withLease(name, () => withSharedLease(name, action, signal)),
     },
@@ -44,7 +44,7 @@ export async function openPostgresStore(url: string, surroundings: Surroundings)
 }
 
 /** Lines are numbered from the highest so far, which needs one writer at a time for each issue. */
-function appendingInTurn(database: Database): Transcripts["append"] {
+function appendingInOrder(database: Database): Transcripts["append"] {
   return (issue, run, lines) => {
     const write = <T>(action: (db: Kysely<Tables>) => Promise<T>): Promise<T> =>
       database.write(async (db) => {

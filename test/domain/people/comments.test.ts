@@ -1,13 +1,13 @@
 import { expect, test } from "vitest";
 import { fold } from "../../../src/domain/journal/fold.ts";
-import { hear } from "../../../src/domain/people/comments.ts";
+import { applyComments } from "../../../src/domain/people/comments.ts";
 
 const entries = (events) => events.map((event, index) => ({ seq: index + 1, at: 1, event }));
 const implementing = fold(entries([{ type: "moved", to: "implement", reason: "", by: "maintainer" }]));
 
 function after(bodies: string[], before = implementing) {
   const remarks = bodies.map((body, index) => ({ id: index + 1, author: "maintainer", body, early: false }));
-  const events = hear(before, remarks);
+  const events = applyComments(before, remarks);
   const state = fold(entries(events), before);
   const replies = events.filter((event) => event.type === "notice" && event.aside).length;
   return { state, summary: [state.place, state.paused ? "paused" : "going", replies] };

@@ -1,7 +1,7 @@
 import type { Failure } from "../../../domain/journal/state.ts";
 import { approver } from "../../../domain/people/reviews.ts";
 import type { Protection } from "../../../domain/pull-request.ts";
-import { backOff } from "../../../domain/rules/decide.ts";
+import { pollDelay } from "../../../domain/rules/decide.ts";
 import type { Outcome } from "../../../domain/rules/outcome.ts";
 import { branchOf } from "../../../domain/rules/stages.ts";
 import { changeText } from "../../../domain/text/change-text.ts";
@@ -29,10 +29,10 @@ const CONFIRMED_FOR_MS = 60_000;
 export async function merge(step: Step): Promise<Outcome> {
   const { store, repo } = step.pipeline;
   await assertNotPaused(step);
-  return store.withLease(`merge:${repo}`, () => mergeInTurn(step), step.signal);
+  return store.withLease(`merge:${repo}`, () => mergeUnderLease(step), step.signal);
 }
 
-async function mergeInTurn(step: Step): Promise<Outcome> {
+async function mergeUnderLease(step: Step): Promise<Outcome> {
   const { repository, forge } = step.pipeline;
   const replayed = await replayBranch(step);
   if (replayed) return replayed;
@@ -79,7 +79,7 @@ async function mergeInTurn(step: Step): Promise<Outcome> {
   // The lease is kept meanwhile, or another worker's merge would move the base and waste the check.
   if (forge.server && step.state.work.checks.length > checksBefore) {
     await step.confirm();
-    return mergeInTurn(step);
+    return mergeUnderLease(step);
   }
   if (protection.state === "satisfied") return land(step, pullRequest, head, base);
   if (protection.state !== "behind" || !trial) return waitOnForge("The forge is working out whether it can be merged.");
@@ -164,7 +164,7 @@ async function land(step: Step, pullRequest: number, head: string, base: string)
       return waitOnForge("It is in the merge queue.");
     case "moved": {
       const now = clock.now();
-      const until = now + backOff(now - (step.state.wait?.since ?? now));
+      const until = now + pollDelay(now - (step.state.wait?.since ?? now));
       return { kind: "wait", wait: { for: "retry", detail: "The branch or its base has just moved.", until } };
     }
     case "refused":
