@@ -8,7 +8,7 @@ import type { Job } from "../ports/scheduler.ts";
 import { closeInterruptedRun, doubtInterruptedMove } from "./interrupted.ts";
 import { Journal } from "./journal.ts";
 import type { Pipeline } from "./pipeline.ts";
-import { runStep } from "./step/run-step.ts";
+import { runStep } from "./run-step.ts";
 import { withNotificationRetry } from "./sync/notify.ts";
 import { createSync, isUsable, type Synced } from "./sync/sync.ts";
 import { wakeWaiters } from "./wake-waiters.ts";

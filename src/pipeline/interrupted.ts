@@ -1,8 +1,8 @@
 import { stageLabel } from "../domain/labels.ts";
 import { isStage } from "../domain/rules/stages.ts";
-import { shareDraft } from "./drafts.ts";
 import type { Journal } from "./journal.ts";
 import type { Pipeline } from "./pipeline.ts";
+import { shareDraft } from "./unpushed.ts";
 
 const DOUBT_MS = 3_600_000;
 

@@ -6,7 +6,7 @@ import { earliestStage } from "../domain/labels.ts";
 import { priorityOf } from "../domain/rules/decide.ts";
 import { isWorkStage } from "../domain/rules/stages.ts";
 import type { WebhookHint } from "../ports/forge-server.ts";
-import { isPaused } from "./global-pause.ts";
+import { isPaused } from "./pauses.ts";
 import type { Pipeline } from "./pipeline.ts";
 
 type Watched = Pick<Pipeline, "repo" | "settings" | "forge" | "store" | "clock" | "log" | "wake" | "pollMs">;

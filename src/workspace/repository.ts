@@ -16,7 +16,7 @@ import type { Environment } from "../process/environment.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
 import { download } from "./clone.ts";
 import type { WorkspaceContext } from "./context.ts";
-import { guidance } from "./guidance.ts";
+import { guidance } from "./instructions.ts";
 import { pathsToCopy, readTransportSettings, readUser } from "./user.ts";
 import { IssueWorkspace } from "./workspace.ts";
 

@@ -3,7 +3,7 @@ import type { Project } from "../../src/app/wiring/project.ts";
 import type { Role } from "../../src/domain/answers.ts";
 import { summarise } from "../../src/domain/journal/summary.ts";
 import { createIssueWriter } from "../../src/forge/local/issue-writer.ts";
-import { GLOBAL_PAUSE } from "../../src/pipeline/global-pause.ts";
+import { GLOBAL_PAUSE } from "../../src/pipeline/pauses.ts";
 import { type Database, openDatabase } from "../../src/store/database.ts";
 import { createStore } from "../../src/store/store.ts";
 import { type History, history } from "./history.ts";

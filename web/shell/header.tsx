@@ -3,7 +3,7 @@ import { Keyboard, Pause, Play, Plus } from "lucide-react";
 import { type ReactElement, type ReactNode, useEffect } from "react";
 import { Link, useLocation } from "wouter";
 import type { Overview } from "../../src/app/operations/board.ts";
-import { actionsFor } from "../../src/domain/people/actions.ts";
+import { actionsFor } from "../../src/domain/people/holds.ts";
 import { dayOf } from "../../src/domain/rules/spending.ts";
 import { postJson } from "../api.ts";
 import { Button } from "../components/button.tsx";

@@ -1,7 +1,7 @@
 import { UserError } from "../../domain/errors.ts";
 import { fold } from "../../domain/journal/fold.ts";
 import { headOf } from "../../domain/journal/state.ts";
-import { draftOf } from "../../pipeline/drafts.ts";
+import { draftOf } from "../../pipeline/unpushed.ts";
 import type { Project } from "../wiring/project.ts";
 import { requireIssue } from "./issues.ts";
 

@@ -3,7 +3,7 @@ import { UsageError, UserError } from "../../domain/errors.ts";
 import type { Issue, NewIssue, PullRequest } from "../../domain/issue.ts";
 import { fold } from "../../domain/journal/fold.ts";
 import { earliestStage, stageLabel } from "../../domain/labels.ts";
-import { needOf } from "../../domain/people/need.ts";
+import { needOf } from "../../domain/people/requests.ts";
 import { branchOf, type Stage } from "../../domain/rules/stages.ts";
 import { isTrusted } from "../../pipeline/sync/trust.ts";
 import type { Project } from "../wiring/project.ts";

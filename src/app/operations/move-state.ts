@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { messageOf, UsageError, UserError } from "../../domain/errors.ts";
 import { Mirror } from "../../git/mirror.ts";
-import { shareAllDrafts } from "../../pipeline/drafts.ts";
+import { shareAllDrafts } from "../../pipeline/unpushed.ts";
 import { type Database, openDatabase } from "../../store/database.ts";
 import { type Moved, moveToPostgres } from "../../store/postgres/move.ts";
 import { lockRun } from "../../store/run-lock.ts";

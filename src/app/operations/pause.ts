@@ -1,4 +1,4 @@
-import { GLOBAL_PAUSE } from "../../pipeline/global-pause.ts";
+import { GLOBAL_PAUSE } from "../../pipeline/pauses.ts";
 import type { Installation } from "../wiring/installation.ts";
 
 /** Runs under way finish. No other starts, and nothing merges, until `resumeAll`. */

@@ -2,7 +2,7 @@ import type { Summary } from "../../domain/journal/summary.ts";
 import { earliestStage } from "../../domain/labels.ts";
 import { DAY_MS } from "../../domain/rules/spending.ts";
 import { isWorkStage, type Stage } from "../../domain/rules/stages.ts";
-import { GLOBAL_PAUSE, isPaused } from "../../pipeline/global-pause.ts";
+import { GLOBAL_PAUSE, isPaused } from "../../pipeline/pauses.ts";
 import { gather, type Installation } from "../wiring/installation.ts";
 import type { Project } from "../wiring/project.ts";
 

@@ -3,11 +3,11 @@ import { messageOf } from "../../domain/errors.ts";
 import { fold } from "../../domain/journal/fold.ts";
 import { DAY_MS } from "../../domain/rules/spending.ts";
 import { Mirror } from "../../git/mirror.ts";
-import { shareAllDrafts } from "../../pipeline/drafts.ts";
 import { closeInterruptedRun } from "../../pipeline/interrupted.ts";
 import { withIssue } from "../../pipeline/issue-lease.ts";
 import { Journal } from "../../pipeline/journal.ts";
 import type { Pipeline } from "../../pipeline/pipeline.ts";
+import { shareAllDrafts } from "../../pipeline/unpushed.ts";
 import { emptyTrash, issuesWithWorkspaces, packMirror, removeScratch, takeTurnToPack } from "../../workspace/sweep.ts";
 
 const HOUR_MS = 3_600_000;

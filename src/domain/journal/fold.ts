@@ -1,7 +1,7 @@
-import { directiveIn } from "../people/directives.ts";
+import { directiveIn } from "../people/comment-text.ts";
 import type { Entry, EventOf } from "./events.ts";
+import { applyToWork, withBase } from "./fold-change.ts";
 import { applyMove, NO_CYCLES, NO_WORK, newPass } from "./fold-move.ts";
-import { applyToWork, withBase } from "./fold-work.ts";
 import type { Epic, ForgeState, IssueState, Pass, Work } from "./state.ts";
 
 const UNSEEN: IssueState = {

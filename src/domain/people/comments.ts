@@ -3,9 +3,9 @@ import type { Event, EventOf, Hold, Response } from "../journal/events.ts";
 import { fold } from "../journal/fold.ts";
 import type { IssueState } from "../journal/state.ts";
 import { isWorkStage, type Place, WORK_STAGES } from "../rules/stages.ts";
-import { type Directive, directiveIn } from "./directives.ts";
+import { readChoice } from "./choice.ts";
+import { type Directive, directiveIn, newText } from "./comment-text.ts";
 import { letterOf } from "./question.ts";
-import { newText, readChoice } from "./replies.ts";
 import { addressed, howToGoOn } from "./requests.ts";
 
 /** A trusted person's comment. `early` means that it was written before the open request was posted. */

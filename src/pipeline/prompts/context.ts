@@ -1,5 +1,5 @@
 import type { IssueState } from "../../domain/journal/state.ts";
-import { directiveIn } from "../../domain/people/directives.ts";
+import { directiveIn } from "../../domain/people/comment-text.ts";
 import type { Settings } from "../../domain/settings.ts";
 import { paragraphs } from "../../domain/text/format.ts";
 import { fence } from "./fence.ts";

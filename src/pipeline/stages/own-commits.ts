@@ -5,9 +5,9 @@ import { defuse } from "../../domain/text/defuse.ts";
 import { bullets, paragraphs } from "../../domain/text/format.ts";
 import { outline } from "../../domain/text/path-list.ts";
 import type { Merge } from "../../ports/workspace.ts";
-import { draftOf, shareDraft } from "../drafts.ts";
 import { Halt } from "../step/halt.ts";
 import type { Step } from "../step/step.ts";
+import { draftOf, shareDraft } from "../unpushed.ts";
 
 // An issue's change is its own commits: not a stranger's on a branch of its name, nor those that the base has dropped.
 

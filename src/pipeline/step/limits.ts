@@ -2,7 +2,7 @@ import type { RunResult, Wait } from "../../domain/journal/events.ts";
 import { exponentialBackoff } from "../../domain/rules/decide.ts";
 import { allowanceLeft, dayOf, dollars, spentOn } from "../../domain/rules/spending.ts";
 import { oneLine } from "../../domain/text/format.ts";
-import { GLOBAL_PAUSE } from "../global-pause.ts";
+import { GLOBAL_PAUSE } from "../pauses.ts";
 import type { Pipeline } from "../pipeline.ts";
 import { unmetDependencies } from "../sync/epics.ts";
 import { Halt } from "./halt.ts";

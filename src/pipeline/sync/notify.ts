@@ -1,6 +1,6 @@
 import { messageOf } from "../../domain/errors.ts";
 import type { IssueState } from "../../domain/journal/state.ts";
-import { needOf } from "../../domain/people/need.ts";
+import { needOf } from "../../domain/people/requests.ts";
 import { exponentialBackoff, type Next } from "../../domain/rules/decide.ts";
 import { defuseForChat } from "../../domain/text/defuse.ts";
 import { oneLine } from "../../domain/text/format.ts";

@@ -4,7 +4,7 @@ import { stageLabel } from "../../../src/domain/labels.ts";
 import { eventsOf } from "../../../src/domain/rules/outcome.ts";
 import { isWorkStage, PLACES, STAGES, TRANSITIONS } from "../../../src/domain/rules/stages.ts";
 import { settingsSchema } from "../../../src/domain/settings.ts";
-import { LANES } from "../../../src/pipeline/step/run-step.ts";
+import { LANES } from "../../../src/pipeline/run-step.ts";
 
 test("no stage, label or queue is named discover or shape", () => {
   const names = [...PLACES, ...STAGES.map((stage) => stageLabel("hydraflow", stage)), ...Object.keys(LANES)];

@@ -8,7 +8,7 @@ import { changeText } from "../../../domain/text/change-text.ts";
 import { defuse } from "../../../domain/text/defuse.ts";
 import { bullets, codeBlock, paragraphs } from "../../../domain/text/format.ts";
 import { withTrailers } from "../../../domain/text/trailers.ts";
-import { check } from "../../step/checks.ts";
+import { check } from "../../step/check.ts";
 import { assertNotPaused } from "../../step/limits.ts";
 import type { Step } from "../../step/step.ts";
 import { recordEnd } from "../../sync/observe-pull-request.ts";

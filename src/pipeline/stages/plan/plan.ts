@@ -3,7 +3,7 @@ import { decideGate, needsShaping } from "../../../domain/rules/gate.ts";
 import type { Outcome } from "../../../domain/rules/outcome.ts";
 import type { Step } from "../../step/step.ts";
 import { discover } from "./discover.ts";
-import { draftPlan } from "./draft.ts";
+import { draftPlan } from "./planner.ts";
 import { research } from "./research.ts";
 import { shape } from "./shape.ts";
 

@@ -1,8 +1,5 @@
 import type { Question } from "../journal/events.ts";
-import { parseDirective } from "./directives.ts";
-import { newText } from "./new-text.ts";
-
-export { newText };
+import { newText, parseDirective } from "./comment-text.ts";
 
 /** A plain choice is short. The limits also bound the work, whatever the length of the comment. */
 const MAX_CHARACTERS = 500;

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { fold } from "../../../src/domain/journal/fold.ts";
-import { check } from "../../../src/pipeline/step/checks.ts";
+import { check } from "../../../src/pipeline/step/check.ts";
 import type { Step } from "../../../src/pipeline/step/step.ts";
 
 test.each([

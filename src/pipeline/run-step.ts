@@ -1,19 +1,19 @@
-import { isAbort } from "../../domain/errors.ts";
-import type { Lane } from "../../domain/rules/decide.ts";
-import type { Outcome } from "../../domain/rules/outcome.ts";
-import type { Job } from "../../ports/scheduler.ts";
-import type { Journal } from "../journal.ts";
-import type { Pipeline } from "../pipeline.ts";
-import { implement } from "../stages/implement/implement.ts";
-import { findEarlierMerge } from "../stages/merge/earlier-merge.ts";
-import { merge } from "../stages/merge/merge.ts";
-import { plan } from "../stages/plan/plan.ts";
-import { review } from "../stages/review.ts";
-import { triage } from "../stages/triage.ts";
-import { requireVouching } from "../stages/vouching.ts";
-import type { Sync } from "../sync/sync.ts";
-import { Halt } from "./halt.ts";
-import { Step } from "./step.ts";
+import { isAbort } from "../domain/errors.ts";
+import type { Lane } from "../domain/rules/decide.ts";
+import type { Outcome } from "../domain/rules/outcome.ts";
+import type { Job } from "../ports/scheduler.ts";
+import type { Journal } from "./journal.ts";
+import type { Pipeline } from "./pipeline.ts";
+import { implement } from "./stages/implement/implement.ts";
+import { findEarlierMerge } from "./stages/merge/earlier-merge.ts";
+import { merge } from "./stages/merge/merge.ts";
+import { plan } from "./stages/plan/plan.ts";
+import { review } from "./stages/review.ts";
+import { triage } from "./stages/triage.ts";
+import { requireVouching } from "./stages/vouching.ts";
+import { Halt } from "./step/halt.ts";
+import { Step } from "./step/step.ts";
+import type { Sync } from "./sync/sync.ts";
 
 export const LANES: Readonly<Record<Lane, (step: Step) => Promise<Outcome>>> = {
   triage,

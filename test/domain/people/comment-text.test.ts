@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { parseDirective } from "../../../src/domain/people/directives.ts";
+import { parseDirective } from "../../../src/domain/people/comment-text.ts";
 
 const verbs = fc.constantFrom("steer", "pause", "resume", "redo", "abort", "choose", "approve");
 

@@ -1,7 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { readChoice } from "../../../src/domain/people/choice.ts";
+import { newText } from "../../../src/domain/people/comment-text.ts";
 import { letterOf, questionComment } from "../../../src/domain/people/question.ts";
-import { newText, readChoice } from "../../../src/domain/people/replies.ts";
 
 const ask = (...titles: string[]) => ({
   text: "Which?",
