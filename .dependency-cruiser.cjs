@@ -49,12 +49,13 @@ module.exports = {
   forbidden: [
     ...layers,
     { name: "folder-has-a-layer", severity: "error", from: { path: "^src/", pathNot: within(folders) }, to: {} },
+    { name: "no-cycles", comment: "Types count too.", severity: "error", from: {}, to: { circular: true } },
     {
-      name: "no-cycles",
-      comment: "A type-only import is erased, so it closes no cycle at run time.",
+      name: "stages-use-only-step",
+      comment: "A stage gets all that it needs from Step.",
       severity: "error",
-      from: {},
-      to: { circular: true, viaOnly: { dependencyTypesNot: ["type-only"] } },
+      from: { path: "^src/pipeline/(stages|prompts)/" },
+      to: { path: "^src/pipeline/", pathNot: ["^src/pipeline/(stages|prompts)/", "^src/pipeline/step/step.ts$"] },
     },
     {
       name: "domain-does-no-io",

@@ -15,6 +15,9 @@ export class ForgeUnavailable extends UserError {
   }
 }
 
+/** The branch to merge into is not on the forge. */
+export class BaseMissing extends UserError {}
+
 /** Git printed more than we are willing to hold in memory. Asking again would not help. */
 export class OutputTooLarge extends UserError {}
 

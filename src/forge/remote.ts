@@ -10,7 +10,6 @@ export interface RemoteOptions {
   repo: string;
   apiUrl: string | undefined;
   /** The base branch, where the settings name one. */
-  baseBranch: string | undefined;
   labelPrefix: string;
   /** Where tokens come from. */
   env: Readonly<Record<string, string | undefined>>;

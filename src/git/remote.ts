@@ -1,10 +1,11 @@
+import { createHash } from "node:crypto";
 import { isAbsolute } from "node:path";
 import { LRUCache } from "lru-cache";
 import { mutex } from "../domain/async.ts";
-import { messageOf, UserError } from "../domain/errors.ts";
-import { branchOf } from "../domain/rules/stages.ts";
-import type { Heads, SharedDrafts } from "../ports/workspace.ts";
-import { type GitOptions, git, listRefs, QUIET_GIT, type Refs, toRaw } from "./git.ts";
+import { BRANCH_PREFIX, type Branches } from "../domain/branches.ts";
+import { BaseMissing, messageOf, UserError } from "../domain/errors.ts";
+import type { Heads, SharedCommits } from "../ports/workspace.ts";
+import { fromRaw, type GitOptions, git, listRefs, QUIET_GIT, type Refs, toRaw } from "./git.ts";
 import { pushLfsFiles } from "./lfs.ts";
 import { savedRefs } from "./mirror.ts";
 import { followPartialClone } from "./partial-clone.ts";
@@ -12,8 +13,6 @@ import { fetchInto, type Source, transfer } from "./source.ts";
 
 const FETCHED = "refs/remotes/forge";
 const TAGS = "refs/tags";
-/** A pattern, unlike a name, may match nothing. */
-const BRANCHES = branchOf(0).replace(/0$/, "*");
 
 /** git does not hand its `-c` settings on to the receiving end of a local push. */
 const LOCAL_RECEIVER = [
@@ -29,7 +28,7 @@ export class Remote {
   readonly #base: string;
   readonly #signal: AbortSignal | undefined;
   readonly #mutex = mutex();
-  #next: Promise<void> | undefined;
+  #next: { others: Set<string>; done: Promise<void> } | undefined;
   #fetched: Refs = new Map();
   readonly #pushed = new LRUCache<string, string>({ max: 1000 });
   #prepared = false;
@@ -45,30 +44,28 @@ export class Remote {
     return new Map([...this.#fetched].filter(([name]) => name.startsWith(`${TAGS}/`)));
   }
 
-  /** One fetch runs at a time. Those who ask meanwhile share the next, so nobody gets news older than their question. */
-  async fetch(issue: number): Promise<Heads> {
-    this.#next ??= this.#mutex(() => {
-      this.#next = undefined;
-      return this.#fetchAll();
-    });
-    await this.#next;
-    const base = this.#fetched.get(`${FETCHED}/base`);
-    if (!base) throw this.#noBase();
-    return { base, branch: this.#fetched.get(`${FETCHED}/${branchOf(issue)}`) };
+  /** One fetch runs at a time. Callers that arrive during it share the next, so none gets refs from before its call. */
+  async fetch({ base, head }: Branches): Promise<Heads> {
+    this.#next ??= this.#queueFetch();
+    const { others, done } = this.#next;
+    for (const name of [base, head]) if (!this.#isAlwaysFetched(name)) others.add(name);
+    await done;
+    const baseCommit = this.#fetched.get(this.#refOf(base));
+    if (!baseCommit) throw this.#noBase(base);
+    return { base: baseCommit, branch: this.#fetched.get(this.#refOf(head)) };
   }
 
-  async push(issue: number, commit: string, expected: string | undefined): Promise<boolean> {
-    const ref = `refs/heads/${branchOf(issue)}`;
+  async push({ base, head }: Branches, commit: string, expected: string | undefined): Promise<boolean> {
+    const ref = `refs/heads/${head}`;
     const flags = ["--porcelain", `--force-with-lease=${ref}:${expected ?? ""}`];
-    await this.#pushLfsFiles(commit, this.#signal);
+    await this.#pushLfsFiles(commit, base, this.#signal);
     const { stdout, stderr, exitCode } = await this.#push(flags, `${commit}:${ref}`, {
       accept: [1],
       signal: this.#signal,
     });
     if (stdout.includes("[rejected] (stale info)")) return false;
-    if (exitCode !== 0)
-      throw new UserError(`The push of ${branchOf(issue)} was refused:\n${`${stdout}${stderr}`.trim()}`);
-    this.#pushed.set(ref, commit);
+    if (exitCode !== 0) throw new UserError(`The push of ${head} was refused:\n${`${stdout}${stderr}`.trim()}`);
+    this.#pushed.set(toRaw(ref), commit);
     return true;
   }
 
@@ -76,7 +73,7 @@ export class Remote {
    * On refs outside `refs/heads`, which a forge shows nobody and starts no workflow for. The mirror uses the same names.
    * A process that is stopping still shares its work, so that takes no signal.
    */
-  get drafts(): SharedDrafts {
+  get sharedCommits(): SharedCommits {
     const { mirror, address } = this.#source;
     return {
       patches: async (base, commit) => {
@@ -84,7 +81,7 @@ export class Remote {
         return (await mirror.git(["log", ...format, `${base}..${commit}`, "--"])).stdout;
       },
       share: async (issue, commit) => {
-        await this.#pushLfsFiles(commit);
+        await this.#pushLfsFiles(commit, this.#base);
         await this.#push(["--quiet"], `${commit}:${savedRefs(issue)}/${commit}`);
       },
       obtain: (issue) =>
@@ -98,10 +95,10 @@ export class Remote {
     };
   }
 
-  async #pushLfsFiles(commit: string, signal?: AbortSignal): Promise<void> {
+  async #pushLfsFiles(commit: string, base: string, signal?: AbortSignal): Promise<void> {
     const { mirror } = this.#source;
     const known = this.#fetched.size > 0 ? this.#fetched : await mirror.refs(FETCHED);
-    await pushLfsFiles(this.#source, { commit, base: known.get(`${FETCHED}/base`) ?? commit }, signal);
+    await pushLfsFiles(this.#source, { commit, base: known.get(this.#refOf(base)) ?? commit }, signal);
   }
 
   async #push(flags: readonly string[], refspec: string, options?: GitOptions): ReturnType<typeof transfer> {
@@ -111,22 +108,38 @@ export class Remote {
     return transfer(this.#source.mirror, args, { ...options, env });
   }
 
-  async #fetchAll(): Promise<void> {
+  #queueFetch(): { others: Set<string>; done: Promise<void> } {
+    const others = new Set<string>();
+    const done = this.#mutex(() => {
+      this.#next = undefined;
+      return this.#fetchAll([...others]);
+    });
+    return { others, done };
+  }
+
+  /** Fetches the project's base, the branches that the pipeline names, the tags, and these other branches. */
+  async #fetchAll(others: readonly string[]): Promise<void> {
     const { mirror, address, checkout } = this.#source;
     const { url, env } = await address();
-    const names = [`refs/heads/${this.#base}`, `refs/heads/${BRANCHES}`];
-    // A look at the checkout's refs costs a fraction of a fetch, and usually shows that there is nothing to fetch.
+    const names = [this.#base, `${BRANCH_PREFIX}*`, ...others].map((name) => `refs/heads/${name}`);
+    // Listing the checkout's refs costs a fraction of a fetch, and usually shows that there is nothing to fetch.
     const listed =
       checkout && mirror.exists && !mirror.isShallow ? await listRefs([...names, TAGS], { cwd: checkout }) : undefined;
     if (listed && this.#prepared && this.#holds(listed)) {
       this.#fetched = new Map([...listed].map(([name, id]) => [this.#nameInMirror(name), id]));
       return;
     }
-    const refspecs = [...names, `${TAGS}/*`].map((name) => `+${name}:${this.#nameInMirror(toRaw(name))}`);
+    const refspecs = [
+      `+refs/heads/${this.#base}:${this.#refOf(this.#base)}`,
+      // These are patterns, since git fails on a plain name that the forge does not have.
+      `+refs/heads/${BRANCH_PREFIX}*:${FETCHED}/${BRANCH_PREFIX}*`,
+      ...others.map((name) => `+refs/heads/${name}*:${this.#refOf(name)}*`),
+      `+${TAGS}/*:${TAGS}/*`,
+    ];
     await this.#prepare(url, env);
     await fetchInto(mirror, this.#source.promisor ?? url, refspecs, { env, signal: this.#signal }, ["--prune"]).catch(
       (error: unknown) => {
-        throw messageOf(error).includes("couldn't find remote ref") ? this.#noBase() : error;
+        throw messageOf(error).includes("couldn't find remote ref") ? this.#noBase(this.#base) : error;
       },
     );
     this.#fetched = await mirror.refs(FETCHED, TAGS);
@@ -139,8 +152,19 @@ export class Remote {
     );
   }
 
-  #nameInMirror(name: string): string {
-    return name === toRaw(`refs/heads/${this.#base}`) ? `${FETCHED}/base` : name.replace(/^refs\/heads/, FETCHED);
+  #isAlwaysFetched(branch: string): boolean {
+    return branch === this.#base || branch.startsWith(BRANCH_PREFIX);
+  }
+
+  /** Where the mirror keeps a branch. Other names are hashed, so that a stale `release` cannot block `release/2`. */
+  #refOf(branch: string): string {
+    if (branch === this.#base) return `${FETCHED}/base`;
+    if (branch.startsWith(BRANCH_PREFIX)) return `${FETCHED}/${toRaw(branch)}`;
+    return `${FETCHED}/other/${createHash("sha1").update(branch).digest("hex")}`;
+  }
+
+  #nameInMirror(rawRef: string): string {
+    return rawRef.startsWith(`${TAGS}/`) ? rawRef : this.#refOf(fromRaw(rawRef.slice("refs/heads/".length)));
   }
 
   /** Makes the mirror if it is missing. One that holds nothing yet may have the wrong object format. */
@@ -150,7 +174,7 @@ export class Remote {
     if (!mirror.exists || (await mirror.refs()).size === 0) {
       const args = ["ls-remote", "--", url, `refs/heads/${this.#base}`];
       const [id] = /^\w+/.exec((await git(args, { cwd: "/", env, signal: this.#signal })).stdout) ?? [];
-      if (!id) throw this.#noBase();
+      if (!id) throw this.#noBase(this.#base);
       await mirror.create(id);
     }
     this.#source.promisor = checkout && (await followPartialClone(mirror, checkout, this.#base, this.#signal));
@@ -158,7 +182,7 @@ export class Remote {
     this.#prepared = true;
   }
 
-  #noBase(): UserError {
-    return new UserError(`There is no branch "${this.#base}" to fetch. Restore it, or set base_branch to another.`);
+  #noBase(name: string): BaseMissing {
+    return new BaseMissing(`There is no branch "${name}" to fetch. Restore it, or set base_branch to another.`);
   }
 }

@@ -1,17 +1,18 @@
 import { ClaimLost, ForgeUnavailable, messageOf } from "../domain/errors.ts";
 import type { Event, Wait } from "../domain/journal/events.ts";
 import { awaitsRead } from "../domain/journal/fold.ts";
+import type { IssueState } from "../domain/journal/state.ts";
+import { summarise } from "../domain/journal/summary.ts";
 import { decide, exponentialBackoff, type Next, pollDelay } from "../domain/rules/decide.ts";
 import { eventsOf } from "../domain/rules/outcome.ts";
 import { oneLine } from "../domain/text/format.ts";
 import type { Job } from "../ports/scheduler.ts";
-import { closeInterruptedRun, doubtInterruptedMove } from "./interrupted.ts";
+import { closeInterruptedRun, expectLateLabel } from "./interrupted.ts";
 import { Journal } from "./journal.ts";
 import type { Pipeline } from "./pipeline.ts";
 import { runStep } from "./run-step.ts";
 import { withNotificationRetry } from "./sync/notify.ts";
 import { createSync, isUsable, type Synced } from "./sync/sync.ts";
-import { wakeWaiters } from "./wake-waiters.ts";
 
 const FIRST_ERROR_RETRY_MS = 2000;
 const LOOK_UP_AGAIN_MS = 10_000;
@@ -26,63 +27,71 @@ export async function advance(pipeline: Pipeline, job: Job): Promise<Next> {
     journal = await Journal.open(pipeline, job.issue.number);
     const before = journal.state;
     await closeInterruptedRun(pipeline, journal);
-    await doubtInterruptedMove(pipeline, journal);
+    await expectLateLabel(pipeline, journal);
     const next = await syncAndStep(pipeline, journal, job);
+    // However the step ended, and even if it was a dead process's, nothing is running now.
+    if (journal.state.stay.activity) await journal.append({ type: "idle" });
     await wakeWaiters(pipeline, before, journal.state);
     const soonest = pipeline.clock.now() + pipeline.pollMs;
     const paced: Next = next.kind === "poll" ? { kind: "poll", at: Math.max(next.at, soonest) } : next;
     return withNotificationRetry(pipeline, journal.state, paced);
   } catch (error) {
-    // The rival may be a worker that has lost this job and will not go on with it, so the issue is not left to rest.
+    // The other claim may be a stalled worker's that will not go on, so try again.
     if (error instanceof ClaimLost) return { kind: "retry", at: pipeline.clock.now() + FIRST_ERROR_RETRY_MS };
     if (error instanceof ForgeUnavailable) pipeline.onUnavailable(error);
     return retryLater(pipeline, job, journal, error);
   }
 }
 
+/** Keeps clean-up and a step from working on one issue at once, as they would when a finished issue is reopened. */
+export function withIssueLease<T>({ store, repo }: Pipeline, number: number, action: () => Promise<T>): Promise<T> {
+  return store.withLease(`issue:${repo}#${number}`, action);
+}
+
 async function syncAndStep(pipeline: Pipeline, journal: Journal, job: Job): Promise<Next> {
   const { clock, settings } = pipeline;
   const sync = createSync(pipeline, journal);
   const synced = await sync();
-  if (!isUsable(synced)) return undecided(pipeline, journal, synced);
+  if (!isUsable(synced)) return withoutUsableRead(pipeline, journal, synced);
   const next = decide(journal.state, clock.now());
   if (next.kind === "rest" && synced === "partial") return { kind: "poll", at: clock.now() + LOOK_UP_AGAIN_MS };
   if (next.kind !== "queue" || next.lane !== job.lane) return next;
 
-  const { step, outcome } = await runStep(pipeline, journal, sync, job, next.lane);
+  const { outcome, stands } = await runStep(pipeline, journal, sync, job, next.lane);
   const concluded = await sync((state): Event[] =>
-    step.isCurrent(state) ? eventsOf(outcome, state, settings, clock.now()) : [],
+    stands(state) ? eventsOf(outcome, state, settings, clock.now()) : [],
   );
-  if (!isUsable(concluded)) return undecided(pipeline, journal, concluded);
+  if (!isUsable(concluded)) return withoutUsableRead(pipeline, journal, concluded);
 
-  const { wait } = journal.state;
-  if (outcome.kind !== "wait" || !wait || !step.isCurrent(journal.state)) return decide(journal.state, clock.now());
+  const { wait } = journal.state.stay;
+  if (outcome.kind !== "wait" || !wait || !stands(journal.state)) return decide(journal.state, clock.now());
   if (wait.until !== undefined) return { kind: "retry", at: wait.until };
   return { kind: "poll", at: clock.now() + (outcome.pollMs ?? pollDelay(clock.now() - wait.since)) };
 }
 
-async function undecided({ clock }: Pipeline, journal: Journal, synced: Synced): Promise<Next> {
-  const { state, entries } = journal;
+/** What comes next if the forge's answer decides nothing: the issue is gone, is another's, or the read lags. */
+async function withoutUsableRead({ clock }: Pipeline, journal: Journal, synced: Synced): Promise<Next> {
+  const { state, isEmpty } = journal;
   if (synced === "absent") {
     // A deleted issue must not hold a pull request slot, or show as unfinished, for ever.
     const gone: Event = { type: "observed", cursor: state.forge.cursor, labels: [], open: false };
-    if (entries.length > 0 && (state.open || awaitsRead(state))) await journal.append(gone);
+    if (!isEmpty && (state.open || awaitsRead(state))) await journal.append(gone);
     return { kind: "rest" };
   }
   const wait: Wait =
     synced === "foreign"
       ? { for: "other_installation", detail: "Another installation has it. `run --take-over` takes it back." }
       : { for: "forge", detail: "The forge's answers lag behind." };
-  if (entries.length > 0 && state.wait?.for !== wait.for) await journal.append({ type: "waiting", wait });
+  if (!isEmpty && state.stay.wait?.for !== wait.for) await journal.append({ type: "waiting", wait });
   if (synced === "foreign") return { kind: "rest" };
-  return { kind: "retry", at: clock.now() + pollDelay(clock.now() - (journal.state.wait?.since ?? clock.now())) };
+  return { kind: "retry", at: clock.now() + pollDelay(clock.now() - (journal.state.stay.wait?.since ?? clock.now())) };
 }
 
-/** Trouble with git, the forge or the machine is nobody's attempt: the issue says so, and tries again later. */
+/** An error of git, the forge or the machine costs no attempt. The issue shows it, and is tried again later. */
 async function retryLater(pipeline: Pipeline, job: Job, journal: Journal | undefined, error: unknown): Promise<Next> {
-  const at = pipeline.clock.now() + exponentialBackoff(FIRST_ERROR_RETRY_MS, (journal?.state.errors ?? 4) + 1);
+  const at = pipeline.clock.now() + exponentialBackoff(FIRST_ERROR_RETRY_MS, (journal?.state.stay.errors ?? 4) + 1);
   const report = (): void => pipeline.log.error(`#${job.issue.number}: ${messageOf(error)}`);
-  if (!journal?.entries.length) {
+  if (!journal || journal.isEmpty) {
     report();
     return { kind: "retry", at };
   }
@@ -94,4 +103,19 @@ async function retryLater(pipeline: Pipeline, job: Job, journal: Journal | undef
       return { kind: "retry", at: at + 30_000 };
     },
   );
+}
+
+/** Wakes the other issues that were waiting for what has just happened to this one. */
+async function wakeWaiters({ store, repo, wake }: Pipeline, before: IssueState, after: IssueState): Promise<void> {
+  const endChanged = before.open !== after.open || (before.place === "merged") !== (after.place === "merged");
+  // Also without a change, since the job that journalled the end may have failed before it got here.
+  if (after.parent && (endChanged || after.finishedAt !== undefined)) wake(after.parent.number);
+  // News of one child may unblock another.
+  if (after.epic && (before.epic !== after.epic || before.place !== after.place)) {
+    for (const { number, state } of after.epic.children) if (number !== undefined && state === "open") wake(number);
+  }
+  if (summarise(before).holdsPullRequest && !summarise(after).holdsPullRequest) {
+    // Two, in case the first is already on its way to a slot that another issue has just freed.
+    for (const number of await store.journals.waitingFor(repo, "pull_request_slot", 2)) wake(number);
+  }
 }

@@ -1,9 +1,10 @@
+import { isDeepStrictEqual } from "node:util";
 import { mutex } from "../domain/async.ts";
-import { type Entry, type Event, eventSchema } from "../domain/journal/events.ts";
-import { fold } from "../domain/journal/fold.ts";
+import type { Entry, Event } from "../domain/journal/events.ts";
+import { fold, preview } from "../domain/journal/fold.ts";
 import type { IssueState } from "../domain/journal/state.ts";
 import { summarise } from "../domain/journal/summary.ts";
-import { redactAll } from "../domain/rules/secrets.ts";
+import { redactEvent } from "../domain/rules/secrets.ts";
 import type { Claim } from "../ports/store.ts";
 import type { Pipeline } from "./pipeline.ts";
 
@@ -13,7 +14,7 @@ export class Journal {
   readonly #claim: Claim;
   readonly #mutex = mutex();
   readonly #listeners = new Set<() => void>();
-  #entries: readonly Entry[];
+  #length: number;
   #state: IssueState;
 
   static async open(pipeline: Pipeline, number: number): Promise<Journal> {
@@ -24,7 +25,7 @@ export class Journal {
   private constructor(pipeline: Pipeline, claim: Claim, entries: readonly Entry[]) {
     this.#pipeline = pipeline;
     this.#claim = claim;
-    this.#entries = entries;
+    this.#length = entries.length;
     this.#state = fold(entries);
   }
 
@@ -32,8 +33,8 @@ export class Journal {
     return this.#claim.number;
   }
 
-  get entries(): readonly Entry[] {
-    return this.#entries;
+  get isEmpty(): boolean {
+    return this.#length === 0;
   }
 
   get state(): IssueState {
@@ -62,24 +63,22 @@ export class Journal {
     return this.#mutex(async () => {
       const at = this.#pipeline.clock.now();
       const added = eventsFor(this.#state).map((event, index) => ({
-        seq: this.#entries.length + index + 1,
+        seq: this.#length + index + 1,
         at,
-        event: this.#withoutSecrets(event),
+        event: redactEvent(event, this.#pipeline.secrets()),
       }));
       if (added.length === 0) return;
       const state = fold(added, this.#state);
       await this.#pipeline.store.journals.append(this.#claim, added, summarise(state));
-      this.#entries = [...this.#entries, ...added];
+      this.#length += added.length;
       this.#state = state;
       this.#pipeline.onAppend(this.number, added, state);
       for (const listener of this.#listeners) listener();
     });
   }
 
-  /** All that is posted comes from the journal, so this clears comments and pull requests too. */
-  #withoutSecrets(event: Event): Event {
-    // These are compared with the forge, where people have published them already.
-    if (event.type === "recorded" || event.type === "observed" || event.type === "matched") return event;
-    return eventSchema.parse(redactAll(event, this.#pipeline.secrets()));
+  /** Whether appending the event would leave the state as it is. */
+  shows(event: Event): boolean {
+    return isDeepStrictEqual(preview(this.#state, [redactEvent(event, this.#pipeline.secrets())]), this.#state);
   }
 }

@@ -1,4 +1,10 @@
+import { exponentialBackoff } from "../domain/rules/decide.ts";
 import type { Pause, Store } from "../ports/store.ts";
+import type { Pipeline } from "./pipeline.ts";
+
+// Pauses that hold up many issues at once: everything, one provider, or one repository's set-up.
+
+type Timed = Pick<Pipeline, "store" | "clock">;
 
 export const GLOBAL_PAUSE: Pause = {
   scope: "all",
@@ -7,5 +13,34 @@ export const GLOBAL_PAUSE: Pause = {
 };
 
 export async function isPaused(store: Store): Promise<boolean> {
-  return (await store.pauses.list()).some((pause) => pause.scope === GLOBAL_PAUSE.scope);
+  return (await findPause(store, GLOBAL_PAUSE.scope)) !== undefined;
+}
+
+export async function activePause({ store, clock }: Timed, scope: string): Promise<Pause | undefined> {
+  const pause = await findPause(store, scope);
+  return (pause?.until ?? Infinity) > clock.now() ? pause : undefined;
+}
+
+/** Pauses the scope until `end` if that is known, and else for longer each time. Returns when the pause ends. */
+export async function pauseWithBackoff(
+  { store, clock }: Timed,
+  { scope, reason, firstMs, end = 0 }: { scope: string; reason: string; firstMs: number; end?: number },
+): Promise<number> {
+  const now = clock.now();
+  const last = await findPause(store, scope);
+  // Runs that fail together count as one strike.
+  if (last?.until !== undefined && last.until > now) return last.until;
+  const strikes = (last?.strikes ?? 0) + 1;
+  const until = end > now ? end : now + exponentialBackoff(firstMs, strikes);
+  await store.pauses.set({ scope, reason, until, strikes });
+  return until;
+}
+
+export async function clearExpiredPause({ store, clock }: Timed, scope: string): Promise<void> {
+  const last = await findPause(store, scope);
+  if (last?.until !== undefined && last.until <= clock.now()) await store.pauses.clear(scope);
+}
+
+async function findPause(store: Store, scope: string): Promise<Pause | undefined> {
+  return (await store.pauses.list()).find((pause) => pause.scope === scope);
 }

@@ -37,13 +37,13 @@ export interface Pipeline {
   backlog(): Promise<readonly IssueHeader[]>;
   wake(issue: number, priority?: number): void;
   onRead(issue: IssueHeader): void;
-  /** Whether another installation's issue may be taken. Never a second time, or two could take turns for ever. */
+  /** Whether another installation's issue may be taken. Never a second time, or two could take it from each other for ever. */
   mayTakeOver(issue: number): boolean;
   onOwned(issue: number): void;
-  /** Told when the forge would serve no other issue either. */
+  /** Called when the forge would serve no other issue either. */
   onUnavailable(error: ForgeUnavailable): void;
-  /** The least time between two looks at the forge on one issue's account. */
+  /** The least time between two reads of the forge for one issue. */
   pollMs: number;
-  /** Told of every append to a journal, with the state after it. */
+  /** Called after every append to a journal, with the state after it. */
   onAppend(issue: number, entries: readonly Entry[], state: IssueState): void;
 }

@@ -1,9 +1,9 @@
 import { ClaimLost, messageOf } from "../domain/errors.ts";
 import { fold } from "../domain/journal/fold.ts";
-import type { IssueState } from "../domain/journal/state.ts";
+import { branchesOf, type IssueState } from "../domain/journal/state.ts";
 import { filesWithSecrets } from "../domain/rules/secrets.ts";
 import { sleep } from "../ports/clock.ts";
-import type { Repository } from "../ports/workspace.ts";
+import type { Repository, Workspace } from "../ports/workspace.ts";
 import type { Journal } from "./journal.ts";
 import type { Pipeline } from "./pipeline.ts";
 
@@ -11,23 +11,27 @@ type Sharing = Pick<Pipeline, "repo" | "repository" | "store" | "secrets" | "clo
 
 const RETRY_DELAYS_MS = [1000, 4000];
 
+export function workspaceOf({ repository }: Pipeline, { number, state }: Journal): Workspace {
+  return repository.workspace(number, branchesOf(number, state, repository.defaultBase));
+}
+
 /** In a fleet, puts a saved commit where any worker can find it. One that cannot be shared is still in this mirror. */
-export async function shareDraft(pipeline: Sharing, journal: Journal, commit: string): Promise<void> {
+export async function shareUnpushed(pipeline: Sharing, journal: Journal, commit: string): Promise<void> {
   const { number, state } = journal;
   await share(pipeline, { number, state, commit }, () => journal.append({ type: "sharing", commit }));
 }
 
 /**
- * Shares every unfinished issue's draft that this mirror has: it may be from before the fleet, or have met an outage.
- * Returns the issues whose drafts are still here alone.
+ * Shares the unpushed commit of every unfinished issue. One may be from before the fleet, or have met an outage.
+ * Returns the issues whose commits are still on this machine only.
  */
-export async function shareAllDrafts(pipeline: Sharing): Promise<number[]> {
+export async function shareAllUnpushed(pipeline: Sharing): Promise<number[]> {
   const { repo, repository, store } = pipeline;
   const left: number[] = [];
-  for (const { number } of repository.drafts ? await store.journals.summaries(repo) : []) {
+  for (const { number } of repository.sharedCommits ? await store.journals.summaries(repo) : []) {
     const state = fold(await store.journals.read({ repo, number }));
-    const commit = state.work.draft;
-    if (commit === undefined || commit === state.work.pullRequest?.head || !(await repository.has(commit))) continue;
+    const commit = state.change.unpushed.commit;
+    if (commit === undefined || commit === state.change.pullRequest?.head || !(await repository.has(commit))) continue;
     if (!(await share(pipeline, { number, state, commit }))) left.push(number);
   }
   return left;
@@ -38,14 +42,14 @@ async function share(
   { number, state, commit }: { number: number; state: IssueState; commit: string },
   announce?: () => Promise<void>,
 ): Promise<boolean> {
-  const { drafts } = repository;
-  if (!drafts || state.work.base === undefined) return false;
+  const { sharedCommits: shared } = repository;
+  if (!shared || state.change.base === undefined) return false;
   try {
-    if (filesWithSecrets(await drafts.patches(state.work.base, commit), secrets()).length > 0) return false;
+    if (filesWithSecrets(await shared.patches(state.change.base, commit), secrets()).length > 0) return false;
     await announce?.();
-    let push = drafts.share(number, commit);
+    let push = shared.share(number, commit);
     for (const delay of RETRY_DELAYS_MS) {
-      push = push.catch(() => sleep(clock, delay).then(() => drafts.share(number, commit)));
+      push = push.catch(() => sleep(clock, delay).then(() => shared.share(number, commit)));
     }
     await push;
     return true;
@@ -57,12 +61,13 @@ async function share(
 }
 
 /** The issue's unpushed commit, if it has one and it can be had. */
-export async function draftOf(
+export async function unpushedCommit(
   repository: Repository,
   issue: number,
-  { work }: IssueState,
+  { change }: IssueState,
 ): Promise<string | undefined> {
-  if (work.draft === undefined || (await repository.has(work.draft))) return work.draft;
-  await repository.drafts?.obtain(issue);
-  return (await repository.has(work.draft)) ? work.draft : undefined;
+  const { commit } = change.unpushed;
+  if (commit === undefined || (await repository.has(commit))) return commit;
+  await repository.sharedCommits?.obtain(issue);
+  return (await repository.has(commit)) ? commit : undefined;
 }

@@ -29,8 +29,8 @@ export class Watcher {
   #lastProblem: string | undefined;
   #paused = false;
   #stopped = false;
-  /** A forge may name an issue again and again, for as long as it cannot rule out a change. */
-  #lastNamed = new Map<number, string | undefined>();
+  /** The versions in the last poll. A forge may list an unchanged issue again. */
+  #lastListed = new Map<number, string | undefined>();
 
   constructor(watched: Watched) {
     this.#watched = watched;
@@ -60,7 +60,7 @@ export class Watcher {
     }
   }
 
-  /** Looks once, and says whether any of our issues had changed. */
+  /** Polls once, and says whether any of our issues had changed. */
   poll(): Promise<boolean> {
     return this.#mutex(async () => {
       const { forge, store, repo, wake } = this.#watched;
@@ -73,9 +73,9 @@ export class Watcher {
       for (const issue of issues) {
         if (issue.state === "open") this.#open.set(issue.number, issue);
         else this.#open.delete(issue.number);
-        const known = [this.#lastNamed.get(issue.number), this.#readSincePoll.get(issue.number)];
+        const known = [this.#lastListed.get(issue.number), this.#readSincePoll.get(issue.number)];
         const repeated = issue.version !== undefined && known.includes(issue.version);
-        if (repeated || !this.#needsLook(issue, summaries.get(issue.number))) continue;
+        if (repeated || !this.#needsRead(issue, summaries.get(issue.number))) continue;
         ours.push(issue.number);
         if (issue.version !== undefined) this.#unread.set(issue.number, { issue, polls: 0 });
       }
@@ -87,12 +87,12 @@ export class Watcher {
       // Only now, so that a failure above loses no change.
       this.#cursor = cursor;
       this.#readSincePoll.clear();
-      this.#lastNamed = new Map(issues.map(({ number, version }) => [number, version]));
+      this.#lastListed = new Map(issues.map(({ number, version }) => [number, version]));
       return ours.length > 0;
     });
   }
 
-  /** Told of each read of an issue, since one that lags behind the change that woke it has missed that change. */
+  /** Called with each read of an issue. A read that is older than the change which woke the issue means another wake. */
   noteRead({ number, version, updatedAt }: IssueHeader): void {
     this.#readSincePoll.set(number, version);
     const unread = this.#unread.get(number);
@@ -101,7 +101,7 @@ export class Watcher {
     else unread.missed = true;
   }
 
-  /** Wakes what a webhook names. A look at an issue that is none of ours ends at once. */
+  /** Wakes what a webhook names. The job for an issue that is not ours ends at once. */
   async hint({ issues, pullRequests }: WebhookHint): Promise<void> {
     for (const number of [...issues, ...(await this.#issuesOf(pullRequests))]) this.#watched.wake(number);
   }
@@ -114,14 +114,14 @@ export class Watcher {
 
   #missed(): number[] {
     for (const [number, unread] of this.#unread) {
-      // Whether or not it was missed, since in a fleet the read may be another machine's.
+      // Entries expire, since in a fleet another machine may make the read.
       if (unread.polls++ === MAX_POLLS) this.#unread.delete(number);
     }
     return [...this.#unread].flatMap(([number, { missed }]) => (missed ? [number] : []));
   }
 
   /** `summary` is undefined for an issue that has no journal. */
-  #needsLook({ state, labels, version, commentCount }: IssueHeader, summary: Summary | undefined): boolean {
+  #needsRead({ state, labels, version, commentCount }: IssueHeader, summary: Summary | undefined): boolean {
     if (summary) return summary.restsAt !== version;
     const stage = state === "open" ? earliestStage(this.#watched.settings.label_prefix, labels) : undefined;
     if (stage === undefined) return false;

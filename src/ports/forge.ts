@@ -1,3 +1,4 @@
+import type { Branches } from "../domain/branches.ts";
 import type { Issue, IssueHeader, NewIssue, PullRequest } from "../domain/issue.ts";
 import type { MergeMethod } from "../domain/settings.ts";
 import type { ForgeServer } from "./forge-server.ts";
@@ -11,8 +12,10 @@ export interface MergeRequest {
   pullRequest: number;
   /** Nothing but this commit may be merged. */
   head: string;
-  /** The base that the change was checked against. A forge that can, refuses any other. */
+  /** The commit that the change was checked against. A forge that can, refuses any other. */
   base: string;
+  /** It may be merged into no other branch. */
+  baseBranch: string;
   /** Unset, `squash` where the repository allows it. */
   method: MergeMethod | undefined;
   title: string;
@@ -24,7 +27,7 @@ export interface MergeRequest {
 export type MergeResult =
   | { kind: "merged" }
   | { kind: "queued" }
-  /** The head or the base is no longer the commit named: look again. */
+  /** The head or the base is no longer the commit named: read them again. */
   | { kind: "moved" }
   /** Not now. `reason` tells a person what is in the way and what to do about it. */
   | { kind: "refused"; reason: string };
@@ -70,11 +73,11 @@ export interface Forge extends IssueWriter {
   listIssues(closedSince: number): Promise<readonly IssueHeader[]>;
   readIssue(number: number): Promise<Issue | undefined>;
 
-  /** The branch's open pull request, or else its latest. */
-  findPullRequest(branch: string): Promise<PullRequest | undefined>;
+  /** The branch's open pull request, or else its latest. `base` is what it targets, if not the default branch. */
+  findPullRequest(branch: string, base?: string): Promise<PullRequest | undefined>;
   readPullRequest(number: number): Promise<PullRequest>;
   /** Opens one for the pushed branch, unless one is open already. */
-  ensurePullRequest(branch: string, text: PullRequestText): Promise<PullRequest>;
+  ensurePullRequest(branches: Branches, text: PullRequestText): Promise<PullRequest>;
   /** Asking again for a merge that has happened answers `merged`. */
   merge(request: MergeRequest): Promise<MergeResult>;
   /** Deletes the branch if it is still at `head`. */

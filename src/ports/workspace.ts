@@ -1,3 +1,5 @@
+import type { Branches } from "../domain/branches.ts";
+
 export interface CommandResult {
   passed: boolean;
   /** The end of what it printed, and how it ended if it failed. */
@@ -29,6 +31,7 @@ export interface DiffOptions {
   paths?: readonly string[];
 }
 
+/** The commits that an issue's branches are at. */
 export interface Heads {
   base: string;
   /** The issue's branch on the forge, if it is there. */
@@ -36,7 +39,7 @@ export interface Heads {
 }
 
 /** Unpushed commits, kept on the forge for machines that share no disk. */
-export interface SharedDrafts {
+export interface SharedCommits {
   /** The patch of each commit that sharing would publish, since one may hold what a later one removes. */
   patches(base: string, commit: string): Promise<string>;
   share(issue: number, commit: string): Promise<void>;
@@ -46,11 +49,7 @@ export interface SharedDrafts {
 }
 
 /** The repository's history, in a mirror that only the orchestrator writes. Commits are named by their full id. */
-export interface Repository {
-  /** Fetches the base, the issue's branch and the tags. */
-  fetch(issue: number): Promise<Heads>;
-  /** Fetches the base with its submodules and LFS files, and tries the signing key. Throws where work would fail. */
-  assertUsable(): Promise<void>;
+export interface History {
   /** Whether the mirror has this commit. */
   has(commit: string): Promise<boolean>;
   /** Whether `ancestor` is `commit` or in its history. */
@@ -76,12 +75,22 @@ export interface Repository {
   signOff(): Promise<readonly string[]>;
   sameTree(one: string, other: string): Promise<boolean>;
   /** The repository's own instructions for agents at that commit: AGENTS.md and CLAUDE.md. */
-  guidance(commit: string): Promise<readonly { path: string; text: string }[]>;
-  /** Sets the issue's branch on the forge, if it is still at `expected` (or absent). False if someone else moved it. */
-  push(issue: number, commit: string, expected: string | undefined): Promise<boolean>;
-  workspace(issue: number): Workspace;
+  instructions(commit: string): Promise<readonly { path: string; text: string }[]>;
+}
+
+/** The mirror, with its ways to the forge and to the workspaces. */
+export interface Repository extends History {
+  /** The project's base branch, for an issue whose journal names none. */
+  readonly defaultBase: string;
+  /** Fetches both branches and the tags. Throws `BaseMissing` if the base is not there. */
+  fetch(branches: Branches): Promise<Heads>;
+  /** Fetches the default base with its submodules and LFS files, and tries the signing key. Throws if work would fail. */
+  assertUsable(): Promise<void>;
+  /** Sets the head branch on the forge, if it is still at `expected` (or absent). False if someone else moved it. */
+  push(branches: Branches, commit: string, expected: string | undefined): Promise<boolean>;
+  workspace(issue: number, branches: Branches): Workspace;
   /** Only in a fleet. */
-  readonly drafts?: SharedDrafts;
+  readonly sharedCommits?: SharedCommits;
 }
 
 /** One issue's files. It is made when first needed, and made again if it was deleted or damaged. */

@@ -4,7 +4,7 @@ import type { Tables } from "./tables.ts";
 export type Migration = (db: Kysely<Tables>) => Promise<void>;
 
 /** A database's version is the number of these that it has had. Add to the end; never change a released one. */
-export const MIGRATIONS: readonly Migration[] = [createTables];
+export const MIGRATIONS: readonly Migration[] = [createTables, addBaseBranch];
 
 type Columns = Readonly<Record<string, ColumnDataType>>;
 
@@ -63,4 +63,8 @@ async function createTables(db: Kysely<Tables>): Promise<void> {
   );
   await index("local_pull_requests", ["repo", "branch", "number"]);
   await index("local_pull_requests", ["repo", "merge_commit"]);
+}
+
+async function addBaseBranch(db: Kysely<Tables>): Promise<void> {
+  await db.schema.alterTable("local_pull_requests").addColumn("base_branch", "text").execute();
 }

@@ -1,4 +1,4 @@
-import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -37,6 +37,22 @@ export async function lockRun(home: string): Promise<() => void> {
     held.exec("rollback");
     held.close();
   };
+}
+
+/** Whether some process holds that lock now. */
+export function isRunLocked(home: string): boolean {
+  const file = resolve(home, "run.lock");
+  if (!existsSync(file)) return false;
+  const connection = new Libsql(file);
+  try {
+    connection.exec("pragma busy_timeout = 0; begin immediate; rollback");
+    return false;
+  } catch (error) {
+    if (isBusy(error)) return true;
+    throw explain(error, file);
+  } finally {
+    connection.close();
+  }
 }
 
 /** The holder writes its note just after it takes the lock, so a missing one is worth a short wait. */

@@ -39,10 +39,12 @@ export interface Tables {
     repo: string;
     number: number;
     branch: string;
+    /** Null in a row of format 1, where it means the project's base. */
+    base_branch: string | null;
     title: Json;
     body: Json;
     state: "open" | "merged" | "closed";
-    /** Where the branch and the base were when last looked at. */
+    /** Where the branch and the base were when last read. */
     head: string;
     base: string;
     /** The commit that the base was about to be moved to. It is written first, so that a kill leaves a trace. */

@@ -131,13 +131,13 @@ async function writeGitDir(tree: WorkTree, clone: Clone, submodules: readonly Su
 async function emptyRepository({ template, commit, branch = "main", baseBranch }: Clone): Promise<string> {
   if (!existsSync(template)) {
     // Made aside, so that a crash leaves none that is half done.
-    const draft = await mkdtemp(`${template}-`);
+    const unfinished = await mkdtemp(`${template}-`);
     const args = ["init", "--quiet", "--template=", objectFormatOf(commit), `--initial-branch=${branch}`];
-    await git(args, { cwd: draft, env: UNCONFIGURED });
+    await git(args, { cwd: unfinished, env: UNCONFIGURED });
     const origin = "refs/remotes/origin";
     if (baseBranch)
-      await git(["symbolic-ref", `${origin}/HEAD`, `${origin}/${baseBranch}`], { cwd: draft, env: UNCONFIGURED });
-    await rename(draft, template);
+      await git(["symbolic-ref", `${origin}/HEAD`, `${origin}/${baseBranch}`], { cwd: unfinished, env: UNCONFIGURED });
+    await rename(unfinished, template);
   }
   return join(template, ".git");
 }

@@ -29,7 +29,7 @@ export async function runCommand(context: WorkspaceContext, request: CommandRequ
     env: {
       ...buildEnvironment(withoutForgeToken(context.env, settings), { names: settings.workspace.env }),
       ISSUE_NUMBER: String(request.issue),
-      BASE_BRANCH: context.baseBranch,
+      BASE_BRANCH: context.branches.base,
     },
     directory,
     writable: true,

@@ -1,5 +1,6 @@
+import { createHash } from "node:crypto";
 import { join } from "node:path";
-import { branchOf } from "../domain/rules/stages.ts";
+import type { Branches } from "../domain/branches.ts";
 import type { Settings } from "../domain/settings.ts";
 import { toRaw } from "../git/git.ts";
 import type { Remote } from "../git/remote.ts";
@@ -12,11 +13,10 @@ import type { Clone } from "./clone.ts";
 import type { User } from "./user.ts";
 
 /** What all the workspaces and checks of one repository share. */
-export interface WorkspaceContext {
+export interface RepositoryContext {
   source: Source;
   remote: Remote;
   submodules: Submodules;
-  baseBranch: string;
   /** The folder that holds one workspace for each issue. */
   workspaces: string;
   checkout: string;
@@ -26,6 +26,10 @@ export interface WorkspaceContext {
   env: Environment;
   sandbox(): Promise<Sandbox>;
   user(): Promise<User>;
+}
+
+export interface WorkspaceContext extends RepositoryContext {
+  branches: Branches;
 }
 
 /** git tries every pattern on every file, so a longer list would slow the agent's `git status`. */
@@ -43,14 +47,16 @@ export async function issueClone(
   revision: Revision,
   { baseAt = revision.base, hidden = [] }: { baseAt?: string; hidden?: readonly string[] } = {},
 ): Promise<Omit<Clone, "spared">> {
-  const base = toRaw(context.baseBranch);
+  const { branches } = context;
+  const base = toRaw(branches.base);
+  const template = createHash("sha1").update(`${branches.base} ${branches.head}`).digest("hex");
   const names = [`refs/heads/${base}`, `refs/remotes/origin/${base}`];
   const paths = [...context.copies.map(toRaw), ...hidden.slice(0, MAX_HIDDEN)];
   return {
     ...revision,
-    branch: branchOf(issue),
-    baseBranch: context.baseBranch,
-    template: join(privateFolder(context, issue), `template-${encodeURIComponent(context.baseBranch)}`),
+    branch: branches.head,
+    baseBranch: branches.base,
+    template: join(privateFolder(context, issue), `template-${template}`),
     refs: new Map([...context.remote.tags, ...names.map((name) => [name, baseAt] as const)]),
     identity: (await context.user()).committer,
     excludes: paths.map((path) => `/${path.replace(/[\\*?[ ]/g, "\\$&").replaceAll("\n", "?")}\n`).join(""),

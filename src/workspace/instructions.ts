@@ -4,7 +4,7 @@ const FILES = ["AGENTS.md", "CLAUDE.md"];
 const MAX_CHARACTERS = 32_000;
 
 /** The instructions for agents in that commit. Links are followed within the commit, and no text is given twice. */
-export async function guidance(mirror: Mirror, commit: string): Promise<{ path: string; text: string }[]> {
+export async function readInstructions(mirror: Mirror, commit: string): Promise<{ path: string; text: string }[]> {
   const listing = await mirror.query(
     ["cat-file", "--follow-symlinks", "--batch-check=%(objecttype) %(objectname) %(rest)"],
     { input: FILES.map((path) => `${commit}:${path} ${path}\n`).join("") },

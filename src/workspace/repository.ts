@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import { once } from "../domain/async.ts";
+import { defaultBranches } from "../domain/branches.ts";
 import type { Settings } from "../domain/settings.ts";
 import { filtersNamedIn, foreignFilters } from "../git/attributes.ts";
 import { commitTree, signOffOf } from "../git/commit.ts";
@@ -15,8 +16,8 @@ import type { Repository, Revision } from "../ports/workspace.ts";
 import type { Environment } from "../process/environment.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
 import { download } from "./clone.ts";
-import type { WorkspaceContext } from "./context.ts";
-import { guidance } from "./instructions.ts";
+import type { RepositoryContext } from "./context.ts";
+import { readInstructions } from "./instructions.ts";
 import { pathsToCopy, readTransportSettings, readUser } from "./user.ts";
 import { IssueWorkspace } from "./workspace.ts";
 
@@ -27,6 +28,7 @@ interface RepositoryOptions {
   workspaces: string;
   /** Absent on the local forge, where the checkout is fetched from and pushed to. */
   server: Pick<ForgeServer, "gitAddress"> | undefined;
+  /** The project's base branch. */
   base: string;
   /** The user's checkout: the source of the identity, the excludes and `workspace.copy_files`. */
   checkout: string;
@@ -44,18 +46,18 @@ export function openRepository(options: RepositoryOptions): Repository {
   const source = sourceOf(mirror, checkout, server);
   const remote = new Remote(source, options.base, signal);
   const user = once(() => readUser(checkout, settings, env));
-  const context: WorkspaceContext = {
+  const context: RepositoryContext = {
     ...{ source, remote, checkout, settings, env, sandbox, user },
     submodules: new Submodules(source, () => readTransportSettings(checkout, env)),
-    baseBranch: options.base,
     workspaces: resolve(options.workspaces),
     copies: pathsToCopy(checkout, settings, env),
   };
 
   return {
-    fetch: (issue) => remote.fetch(issue),
-    push: (issue, commit, expected) => remote.push(issue, commit, expected),
-    assertUsable: () => assertUsable(context, signal),
+    defaultBase: options.base,
+    fetch: (branches) => remote.fetch(branches),
+    push: (branches, commit, expected) => remote.push(branches, commit, expected),
+    assertUsable: () => assertUsable(context, options.base, signal),
     has: (commit) => history.has(mirror, commit),
     contains: (commit, ancestor) => history.contains(mirror, commit, ancestor),
     mergeBase: (one, other) => history.mergeBase(mirror, one, other),
@@ -74,18 +76,19 @@ export function openRepository(options: RepositoryOptions): Repository {
     trailers: (tip, key, since) => history.trailers(mirror, tip, key, since),
     signOff: async () => signOffOf((await user()).committer),
     sameTree: (one, other) => history.sameTree(mirror, one, other),
-    guidance: (commit) => guidance(mirror, commit),
-    workspace: (issue) => new IssueWorkspace(issue, context),
-    drafts: settings.database_url === undefined ? undefined : remote.drafts,
+    instructions: (commit) => readInstructions(mirror, commit),
+    workspace: (issue, branches) => new IssueWorkspace(issue, { ...context, branches }),
+    sharedCommits: settings.database_url === undefined ? undefined : remote.sharedCommits,
   };
 }
 
 async function assertUsable(
-  { source, remote, submodules, user }: WorkspaceContext,
+  { source, remote, submodules, user }: RepositoryContext,
+  baseBranch: string,
   signal?: AbortSignal,
 ): Promise<void> {
   await assertGitVersion();
-  const { base } = await remote.fetch(0);
+  const { base } = await remote.fetch(defaultBranches(0, baseBranch));
   const downloadAll = async (from: Source, revision: Revision): Promise<void> => {
     for (const submodule of await download(from, revision, submodules, signal))
       await downloadAll(submodule.source, submodule);

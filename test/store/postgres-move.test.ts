@@ -89,7 +89,7 @@ describe.skipIf(postgresMissing)("moving a state into Postgres", () => {
     world.configure({ database_url: await server.createDatabase() });
 
     const { exitCode, stderr } = await world.cli("migrate-db");
-    expect([exitCode, stderr]).toEqual([0, expect.stringContaining("the draft of #2")]);
+    expect([exitCode, stderr]).toEqual([0, expect.stringContaining("the unpushed work of #2")]);
     expect(await github.inspect("for-each-ref", "--format=%(refname:rstrip=1)", "refs/hydraflow")).toBe(
       "refs/hydraflow/1",
     );

@@ -18,36 +18,6 @@ export const STAGE_NAMES: Readonly<Record<Stage, string>> = {
   merged: "Merged",
 };
 
-export const WAIT_NAMES: Readonly<Record<NonNullable<Card["waiting"]>["for"], string>> = {
-  choice: "Choose a direction",
-  answer: "Answer a question",
-  plan_approval: "Approve the plan",
-  merge_approval: "Approve the merge",
-  unchecked_approval: "Approve with no checks",
-  protected_approval: "Approve a protected change",
-  text_approval: "Approve the text",
-  failure: "Failed",
-  cap: "Reached a limit",
-  abort: "Aborted",
-  child: "A child was closed",
-  person: "Handed to a person",
-  author: "Waits for its author",
-  retry: "Waits to retry",
-  provider: "Waits for the provider",
-  setup: "Set-up is failing",
-  budget: "Waits for budget",
-  paused: "Paused",
-  global_pause: "All work is paused",
-  pull_request_slot: "Waits for a pull request slot",
-  dependency: "Waits for a sibling",
-  children: "Waits for its children",
-  checks: "Waits for checks",
-  merge: "Waits to merge",
-  other_installation: "Run by another installation",
-  forge: "Waits for the forge",
-  error: "Waits to retry after an error",
-};
-
 const ACTIVITY_NAMES: Readonly<Record<string, string>> = {
   triage: "Triaging",
   research: "Researching the code",

@@ -1,5 +1,6 @@
 import { type ReactElement, type SyntheticEvent, useState } from "react";
 import type { InboxItem } from "../../src/app/operations/inbox.ts";
+import { CAUSES } from "../../src/domain/people/holds.ts";
 import { WORK_STAGES } from "../../src/domain/rules/stages.ts";
 import { Button } from "./button.tsx";
 import { STAGE_NAMES } from "./format.ts";
@@ -54,7 +55,7 @@ export function RequestActions({ item, disabled, onSend }: RequestActionsProps):
         )}
         {actions.includes("resume") && (
           <Button variant={look("resume")} disabled={disabled} onClick={() => onSend("/resume")}>
-            {RESUME_NAMES[item.for] ?? "Resume"}
+            {CAUSES[item.for].resumeButton}
           </Button>
         )}
         {actions.includes("redo") && (
@@ -75,14 +76,6 @@ export function RequestActions({ item, disabled, onSend }: RequestActionsProps):
     </form>
   );
 }
-
-/** What `/resume` does depends on what was asked. */
-const RESUME_NAMES: Partial<Record<InboxItem["for"], string>> = {
-  answer: "Let the agent decide",
-  unchecked_approval: "Look for checks again",
-  cap: "Grant another allowance",
-  child: "Finish without it",
-};
 
 function promptFor({ question, actions }: InboxItem): string {
   if (question) return "Or answer in your own words";

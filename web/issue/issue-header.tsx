@@ -1,8 +1,9 @@
 import type { ReactNode } from "react";
 import type { IssueDetail } from "../../src/app/operations/issue-detail.ts";
+import { CAUSES } from "../../src/domain/people/holds.ts";
 import type { Stage } from "../../src/domain/rules/stages.ts";
 import { Badge, type Tone } from "../components/badge.tsx";
-import { activityName, duration, plural, STAGE_NAMES, spendText, WAIT_NAMES } from "../components/format.ts";
+import { activityName, duration, plural, STAGE_NAMES, spendText } from "../components/format.ts";
 import { Ago, Elapsed } from "../components/time.tsx";
 import { useSeveralRepos } from "../queries.ts";
 
@@ -39,7 +40,7 @@ export function IssueHeader({ issue: { card, request, paused } }: { issue: Issue
       </div>
       {waiting && !request && (
         <p className="issue-wait">
-          <strong>{WAIT_NAMES[waiting.for]}.</strong> {waiting.detail}
+          <strong>{CAUSES[waiting.for].title}.</strong> {waiting.detail}
         </p>
       )}
     </header>

@@ -1,7 +1,7 @@
 import { UserError } from "../../domain/errors.ts";
 import { fold } from "../../domain/journal/fold.ts";
-import { headOf } from "../../domain/journal/state.ts";
-import { draftOf } from "../../pipeline/unpushed.ts";
+import { branchesOf, headOf } from "../../domain/journal/state.ts";
+import { unpushedCommit } from "../../pipeline/unpushed.ts";
 import type { Project } from "../wiring/project.ts";
 import { requireIssue } from "./issues.ts";
 
@@ -9,18 +9,18 @@ import { requireIssue } from "./issues.ts";
 export async function diffOf(project: Project, number: number): Promise<string> {
   await requireIssue(project, number);
   const state = fold(await project.store.journals.read({ repo: project.name, number }));
-  const { work } = state;
-  const head = headOf(work);
-  if (head === undefined || work.base === undefined) return "";
+  const { change } = state;
+  const head = headOf(change);
+  if (head === undefined || change.base === undefined) return "";
 
   const repository = await project.openRepository();
-  if (repository.drafts) {
-    await repository.fetch(number);
-    await draftOf(repository, number, state);
+  if (repository.sharedCommits) {
+    await repository.fetch(branchesOf(number, state, repository.defaultBase));
+    await unpushedCommit(repository, number, state);
   }
-  if (!(await repository.has(head)) || !(await repository.has(work.base))) {
-    const hint = work.pullRequest?.state === "merged" ? " It has merged, so look for it on the base branch." : "";
+  if (!(await repository.has(head)) || !(await repository.has(change.base))) {
+    const hint = change.pullRequest?.state === "merged" ? " It has merged, so look for it on the base branch." : "";
     throw new UserError(`Commit ${head.slice(0, 7)} is not in the mirror under ${project.home}.${hint}`);
   }
-  return repository.diff(work.base, head);
+  return repository.diff(change.base, head);
 }

@@ -1,4 +1,5 @@
 import type { Role } from "../../domain/answers.ts";
+import type { Branches } from "../../domain/branches.ts";
 import type { IssueHeader } from "../../domain/issue.ts";
 import type { Entry } from "../../domain/journal/events.ts";
 import { fold } from "../../domain/journal/fold.ts";
@@ -15,6 +16,8 @@ export interface Explanation {
   title: string;
   stage: Stage | null;
   waiting: Summary["waiting"];
+  /** Null until work on the code has begun. */
+  branches: Branches | null;
   gate: readonly GateDecision[];
   story: readonly { at: string; text: string }[];
   cost_usd: number | null;
@@ -38,6 +41,7 @@ export function explanationOf(
   return {
     ...{ number, title, waiting, runs },
     stage: earliestStage(project.settings.label_prefix, labels) ?? null,
+    branches: state.change.branches ?? null,
     gate: gateDecisions(entries),
     story: entries.flatMap((entry) => {
       const text = describeEvent(entry, state);

@@ -3,16 +3,14 @@ import { fold } from "../../domain/journal/fold.ts";
 import type { IssueState } from "../../domain/journal/state.ts";
 import type { Summary } from "../../domain/journal/summary.ts";
 import { directiveIn } from "../../domain/people/comment-text.ts";
-import { type Action, actionsFor } from "../../domain/people/holds.ts";
+import { unreadComments } from "../../domain/people/comments.ts";
+import { type Action, actionsFor, type Cause } from "../../domain/people/holds.ts";
 import { letterOf } from "../../domain/people/question.ts";
 import { needOf } from "../../domain/people/requests.ts";
-import { markedComments } from "../../domain/text/posting.ts";
 import type { Project } from "../wiring/project.ts";
 import { type Backlog, cardsOf } from "./board.ts";
 import { requireIssue } from "./issues.ts";
 import { type StatusRow, status } from "./status.ts";
-
-type Cause = NonNullable<Summary["waiting"]>["for"];
 
 export interface InboxItem {
   /** Names this very request, where the pipeline made one. */
@@ -28,7 +26,7 @@ export interface InboxItem {
     text: string;
     options: readonly { letter: string; title: string; approach: string; tradeoffs: string; recommended: boolean }[];
   } | null;
-  /** What fits as a comment: a directive's verb, or `reply` for plain words. Empty where the cure lies elsewhere. */
+  /** What fits as a comment: a directive's verb, or `reply` for plain words. Empty if a comment cannot end the wait. */
   actions: readonly Action[];
   /** A comment is there that the pipeline has yet to act on. */
   answered: boolean;
@@ -67,13 +65,12 @@ export function inboxItem(
 ): InboxItem | undefined {
   const actions = actionsFor(waiting);
   if (!waiting || !actions) return undefined;
-  const { hold, forge } = state;
-  const own = new Set(markedComments(comments));
-  const unread = comments.filter((comment) => !own.has(comment) && !forge.seenComments.includes(comment.id));
+  const { hold, request } = state.stay;
+  const unread = unreadComments(state, comments);
   const question = hold?.question;
   return {
     ...{ id: needOf(state)?.id ?? null, repo, number, title, ...waiting, actions },
-    message: hold || waiting.for === "author" ? (forge.request ?? null) : null,
+    message: hold || waiting.for === "author" ? (request ?? null) : null,
     question: question
       ? {
           text: question.text,

@@ -1,10 +1,10 @@
 import { parseAnswer, type Role } from "../../domain/answers.ts";
 import type { RunResult, Usage } from "../../domain/journal/events.ts";
 import { fold } from "../../domain/journal/fold.ts";
-import { headOf, type IssueState } from "../../domain/journal/state.ts";
+import { headOf, type IssueState, type RecordedPlan, type Understanding } from "../../domain/journal/state.ts";
 import { summarise } from "../../domain/journal/summary.ts";
-import { resumePlace } from "../../domain/people/comments.ts";
-import { isWorkStage, WORK_STAGES, type WorkStage } from "../../domain/rules/stages.ts";
+import { redoableStages } from "../../domain/people/directives.ts";
+import type { WorkStage } from "../../domain/rules/stages.ts";
 import { markedComments } from "../../domain/text/posting.ts";
 import type { StoredLine } from "../../ports/store.ts";
 import type { Project } from "../wiring/project.ts";
@@ -13,8 +13,10 @@ import { type Explanation, explanationOf } from "./explain.ts";
 import { type InboxItem, inboxItem } from "./inbox.ts";
 import { requireIssue } from "./issues.ts";
 
-export interface IssueDetail
-  extends Pick<IssueState, "hints" | "findings" | "brief" | "direction" | "plan" | "steering"> {
+export interface IssueDetail extends Pick<Understanding, "hints" | "findings" | "brief" | "direction"> {
+  plan?: Pick<RecordedPlan, "plan" | "concerns">;
+  /** The text of each `/steer`. */
+  steering: readonly string[];
   card: Card;
   body: string;
   author: string;
@@ -42,7 +44,7 @@ export interface IssueDetail
   /** Failed attempts at the present stage, with their output. */
   failures: IssueState["pass"]["failures"];
   reviews: readonly { run: number; verdict: string; summary: string; findings: readonly string[] }[];
-  pullRequest?: IssueState["work"]["pullRequest"];
+  pullRequest?: IssueState["change"]["pullRequest"];
   /** The commit whose diff there is to show. */
   head?: string;
 }
@@ -54,16 +56,18 @@ export async function issueDetail(project: Project, number: number): Promise<Iss
   const issue = await requireIssue(project, number);
   const entries = await store.journals.read({ repo, number });
   const state = fold(entries);
-  const { hints, findings, brief, direction, plan, steering, paused, work } = state;
+  const { guidance: steering, paused, change } = state;
+  const { hints, findings, brief, direction } = state.understanding;
+  const { plan } = state.planning;
   const summary = { ...summarise(state), title: issue.title };
   const own = new Set(markedComments(issue.comments));
-  const reached = resumePlace(state);
-  const open = work.pullRequest?.state === "open" ? work.pullRequest : undefined;
+  const open = change.pullRequest?.state === "open" ? change.pullRequest : undefined;
   return {
-    ...{ hints, findings, brief, direction, plan, steering, paused, body: issue.body, author: issue.author },
+    ...{ hints, findings, brief, direction, steering, paused, body: issue.body, author: issue.author },
+    plan: plan && { plan: plan.plan, concerns: plan.concerns },
     card: cardOf({ repo, number, ...summary }),
     request: inboxItem(repo, issue, summary.waiting, state) ?? null,
-    redoable: WORK_STAGES.slice(0, WORK_STAGES.indexOf(isWorkStage(reached) ? reached : "plan") + 1),
+    redoable: redoableStages(state),
     explanation: explanationOf(project, issue, entries),
     comments: issue.comments
       .filter((comment) => !own.has(comment))
@@ -72,7 +76,7 @@ export async function issueDetail(project: Project, number: number): Promise<Iss
       ...{ run, role, agent, startedAt },
       end: end && { at: end.at, result: end.result.kind, usage: end.usage },
     })),
-    checks: work.checks,
+    checks: change.checks.map(({ fingerprint: _, ...check }) => check),
     forgeChecks: (open && (await forge.server?.readChecks(open.head).catch(() => []))) ?? [],
     failures: state.pass.failures,
     reviews: state.runs.flatMap(({ run, role, end }) => {
@@ -80,8 +84,8 @@ export async function issueDetail(project: Project, number: number): Promise<Iss
         role === "review" && end?.result.kind === "answer" ? parseAnswer(role, end.result.answer) : undefined;
       return parsed?.ok ? [{ run, ...parsed.answer }] : [];
     }),
-    pullRequest: work.pullRequest,
-    head: headOf(work),
+    pullRequest: change.pullRequest,
+    head: headOf(change),
   };
 }
 

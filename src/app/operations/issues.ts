@@ -1,10 +1,11 @@
 import { checkBody, checkLabel, checkTitle } from "../../config/issue-input.ts";
+import { BRANCH_PREFIX } from "../../domain/branches.ts";
 import { UsageError, UserError } from "../../domain/errors.ts";
 import type { Issue, NewIssue, PullRequest } from "../../domain/issue.ts";
 import { fold } from "../../domain/journal/fold.ts";
 import { earliestStage, stageLabel } from "../../domain/labels.ts";
 import { needOf } from "../../domain/people/requests.ts";
-import { branchOf, type Stage } from "../../domain/rules/stages.ts";
+import type { Stage } from "../../domain/rules/stages.ts";
 import { isTrusted } from "../../pipeline/sync/trust.ts";
 import type { Project } from "../wiring/project.ts";
 
@@ -91,7 +92,9 @@ export function reopenIssue({ forge }: Project, number: number): Promise<void> {
 
 export async function showIssue(project: Project, number: number): Promise<IssueView> {
   const { title, body, state, labels, comments } = await requireIssue(project, number);
-  const pull = await project.forge.findPullRequest(branchOf(number));
+  const { branches } = fold(await project.store.journals.read({ repo: project.name, number })).change;
+  const { head = `${BRANCH_PREFIX}${number}`, base = project.settings.base_branch } = branches ?? {};
+  const pull = await project.forge.findPullRequest(head, base);
   return {
     ...{ number, title, body, state },
     stage: earliestStage(project.settings.label_prefix, labels) ?? null,

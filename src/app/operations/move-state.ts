@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { messageOf, UsageError, UserError } from "../../domain/errors.ts";
 import { Mirror } from "../../git/mirror.ts";
-import { shareAllDrafts } from "../../pipeline/unpushed.ts";
+import { shareAllUnpushed } from "../../pipeline/unpushed.ts";
 import { type Database, openDatabase } from "../../store/database.ts";
 import { type Moved, moveToPostgres } from "../../store/postgres/move.ts";
 import { lockRun } from "../../store/run-lock.ts";
@@ -34,7 +34,7 @@ export async function moveState(options: InstallationOptions): Promise<MovedStat
     const { repos, leftBehind } = await chooseRepositories(from, file);
     const move = { from, url, repos, installation: installationOf(home) };
     const moved = await moveToPostgres(move, { clock: systemClock, log });
-    const unshared = await shareDrafts(options).catch((error: unknown) => [messageOf(error)]);
+    const unshared = await shareUnpushedWork(options).catch((error: unknown) => [messageOf(error)]);
     for (const problem of unshared) log.warn(`Not all unpushed work could be shared with the fleet: ${problem}`);
     return { file, repos, leftBehind, ...moved };
   } finally {
@@ -44,13 +44,13 @@ export async function moveState(options: InstallationOptions): Promise<MovedStat
 }
 
 /** Puts unpushed work where other machines can get it, and says what is left. `run` tries that again every hour. */
-async function shareDrafts(options: InstallationOptions): Promise<string[]> {
+async function shareUnpushedWork(options: InstallationOptions): Promise<string[]> {
   const installation = await openInstallation(options);
   return gather(installation, async (project) => {
     if ((await new Mirror(project.folders.mirror).issuesWithSavedCommits()).length === 0) return [];
     const repository = await project.openRepository();
-    const left = await shareAllDrafts({ ...project, repo: project.name, repository, secrets: watchSecrets(project) });
-    return left.map((number) => `the draft of #${number} in ${project.name} stays on this machine.`);
+    const left = await shareAllUnpushed({ ...project, repo: project.name, repository, secrets: watchSecrets(project) });
+    return left.map((number) => `the unpushed work of #${number} in ${project.name} stays on this machine.`);
   }).finally(() => installation.close());
 }
 

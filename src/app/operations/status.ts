@@ -34,6 +34,7 @@ export async function status(project: Project, { all }: { all: boolean }): Promi
   const summaries = new Map((await store.journals.summaries(repo, since)).map((row) => [row.number, row]));
 
   const paused = await isPaused(store);
+  const showsActivity = [...summaries.values()].some(({ activity }) => activity) && (await mayBeWorking(project));
 
   const issues: StatusRow[] = [];
   for (const { number, title, state, labels } of await forge.listIssues(since)) {
@@ -41,10 +42,11 @@ export async function status(project: Project, { all }: { all: boolean }): Promi
     const summary = summaries.get(number);
     if (!summary && stage === null) continue;
     const current = state === "open" && summary?.stage === stage ? summary : undefined;
+    const activity = (showsActivity && current?.activity) || null;
     issues.push({
       ...{ repo, number, title, state, stage, labels },
-      waiting: current?.waiting ?? (state === "open" && !current?.activity ? waitByLabel(stage, paused) : null),
-      activity: current?.activity ?? null,
+      waiting: current?.waiting ?? (state === "open" && !activity ? waitByLabel(stage, paused) : null),
+      activity,
       cost_usd: summary?.costUsd ?? null,
       unpriced_tokens: summary?.unpricedTokens ?? 0,
     });
@@ -52,7 +54,14 @@ export async function status(project: Project, { all }: { all: boolean }): Promi
   return { issues };
 }
 
-/** What can be told of an issue that `run` has yet to look at. */
+/** A `run` that was killed could not journal the end of its activities. In a fleet, another worker does that soon. */
+async function mayBeWorking({ settings, home }: Project): Promise<boolean> {
+  if (settings.database_url !== undefined) return true;
+  const { isRunLocked } = await import("../../store/run-lock.ts");
+  return isRunLocked(home);
+}
+
+/** What the label alone says of an issue that `run` has yet to read. */
 export function waitByLabel(stage: Stage | null, paused: boolean): Summary["waiting"] {
   if (stage === "hitl") return { for: "person", detail: "It is labelled as needing a person." };
   if (stage === "parked") return { for: "author", detail: "It needs facts from its author." };

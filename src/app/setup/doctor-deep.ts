@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { createAgent } from "../../agents/index.ts";
 import type { AgentContext } from "../../agents/program.ts";
 import { answerSchema, roleSchema } from "../../domain/answers.ts";
+import { defaultBranches } from "../../domain/branches.ts";
 import { agentSettingsFor, type Settings } from "../../domain/settings.ts";
 import { currentBranch, findCheckout } from "../../git/checkout.ts";
 import { Mirror } from "../../git/mirror.ts";
@@ -52,9 +53,10 @@ export async function tryWorkspace({ root, settings, env, log, signal }: Trial):
       sandbox: async () => sandbox,
     });
     await repository.assertUsable();
-    const commit = (await repository.fetch(NO_ISSUE)).base;
+    const branches = defaultBranches(NO_ISSUE, base);
+    const commit = (await repository.fetch(branches)).base;
     const revision = { commit, base: commit };
-    const workspace = repository.workspace(NO_ISSUE);
+    const workspace = repository.workspace(NO_ISSUE, branches);
     try {
       const commands = await tryCommands(workspace, revision, signal);
       await workspace.checkout(revision, signal);

@@ -3,11 +3,11 @@ import { messageOf } from "../../domain/errors.ts";
 import { fold } from "../../domain/journal/fold.ts";
 import { DAY_MS } from "../../domain/rules/spending.ts";
 import { Mirror } from "../../git/mirror.ts";
+import { withIssueLease } from "../../pipeline/advance.ts";
 import { closeInterruptedRun } from "../../pipeline/interrupted.ts";
-import { withIssue } from "../../pipeline/issue-lease.ts";
 import { Journal } from "../../pipeline/journal.ts";
 import type { Pipeline } from "../../pipeline/pipeline.ts";
-import { shareAllDrafts } from "../../pipeline/unpushed.ts";
+import { shareAllUnpushed, workspaceOf } from "../../pipeline/unpushed.ts";
 import { emptyTrash, issuesWithWorkspaces, packMirror, removeScratch, takeTurnToPack } from "../../workspace/sweep.ts";
 
 const HOUR_MS = 3_600_000;
@@ -61,7 +61,7 @@ async function cleanUp(pipeline: Pipeline, folders: Folders, signal: AbortSignal
     attempt(`after #${number}`, async () => {
       // Asked first so as not to wait behind a step, and again in case one has reopened the issue meanwhile.
       if (!(await isFinished(number, before))) return;
-      await withIssue(pipeline, number, async () => ((await isFinished(number, before)) ? chore() : undefined));
+      await withIssueLease(pipeline, number, async () => ((await isFinished(number, before)) ? chore() : undefined));
     });
 
   await attempt("the trash", () => emptyTrash(folders.workspaces));
@@ -70,7 +70,7 @@ async function cleanUp(pipeline: Pipeline, folders: Folders, signal: AbortSignal
       await ifFinished(number, Infinity, () => removeWorkspace(pipeline, number));
     }
   });
-  await attempt("drafts", async () => void (await shareAllDrafts(pipeline)));
+  await attempt("unpushed work", async () => void (await shareAllUnpushed(pipeline)));
   const expiry = clock.now() - settings.keep_days * DAY_MS;
   await attempt("saved commits", async () => {
     for (const number of await mirror.issuesWithSavedCommits()) {
@@ -87,15 +87,16 @@ async function cleanUp(pipeline: Pipeline, folders: Folders, signal: AbortSignal
 }
 
 async function removeWorkspace(pipeline: Pipeline, number: number): Promise<void> {
-  // A kill just after a person closed the issue leaves a run whose edits are not yet the issue's draft.
+  // A kill just after a person closed the issue leaves a run whose edits are not yet saved.
   const journal = await Journal.open(pipeline, number);
   await closeInterruptedRun(pipeline, journal);
-  await pipeline.repository.workspace(number).remove();
+  await workspaceOf(pipeline, journal).remove();
 }
 
 async function dropIfMerged({ store, repo }: Pipeline, mirror: Mirror, number: number): Promise<void> {
-  const { pullRequest, draft } = fold(await store.journals.read({ repo, number })).work;
-  const allMerged = pullRequest?.state === "merged" && (draft === undefined || draft === pullRequest.head);
+  const { pullRequest, unpushed } = fold(await store.journals.read({ repo, number })).change;
+  const allMerged =
+    pullRequest?.state === "merged" && (unpushed.commit === undefined || unpushed.commit === pullRequest.head);
   if (allMerged) await mirror.dropSavedCommits(number);
 }
 

@@ -3,8 +3,7 @@ import { createAgent } from "../../agents/index.ts";
 import { ForgeUnavailable, isAbort, messageOf } from "../../domain/errors.ts";
 import { exponentialBackoff, type Next } from "../../domain/rules/decide.ts";
 import { agentSettingsFor } from "../../domain/settings.ts";
-import { advance } from "../../pipeline/advance.ts";
-import { withIssue } from "../../pipeline/issue-lease.ts";
+import { advance, withIssueLease } from "../../pipeline/advance.ts";
 import type { Pipeline } from "../../pipeline/pipeline.ts";
 import { Watcher } from "../../pipeline/watcher.ts";
 import type { Job } from "../../ports/scheduler.ts";
@@ -76,7 +75,7 @@ export class Engine {
     try {
       const pipeline = await this.ready();
       const before = this.#failure;
-      const next = await withIssue(pipeline, job.issue.number, () => advance(pipeline, job));
+      const next = await withIssueLease(pipeline, job.issue.number, () => advance(pipeline, job));
       if (this.#failure === before) this.#failure = undefined;
       return next;
     } catch (error) {

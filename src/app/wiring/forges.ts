@@ -75,8 +75,8 @@ export async function connectRemote({
   const { kind, repo = "", api_url: apiUrl } = settings.forge;
   if (kind === "local") return undefined;
   const { createForge } = await REMOTE_FORGES[kind]();
-  const { base_branch: baseBranch, label_prefix: labelPrefix } = settings;
-  return createForge({ repo, apiUrl, baseBranch, labelPrefix, env, log, clock, signal, longestWaitMs }, budgets);
+  const { label_prefix: labelPrefix } = settings;
+  return createForge({ repo, apiUrl, labelPrefix, env, log, clock, signal, longestWaitMs }, budgets);
 }
 
 /** With `forge.token_env`, that variable alone says who the pipeline is on this forge. */

@@ -1,9 +1,10 @@
 import type { Explanation } from "../../app/operations/explain.ts";
+import { CAUSES } from "../../domain/people/holds.ts";
 import { spendText } from "../../domain/rules/spending.ts";
 import { plural } from "../../domain/text/format.ts";
 import { painterFor, printable, printableLine, widthOf } from "../terminal.ts";
 import { hang, table } from "./layout.ts";
-import { localDate, localTime, stageWord, WAITS_FOR } from "./words.ts";
+import { localDate, localTime, stageWord } from "./words.ts";
 
 const NO_COST = "  The agent reported no cost.";
 
@@ -34,7 +35,7 @@ export function explanationView(explanation: Explanation, stream: NodeJS.WriteSt
     paint("bold", `#${number} ${printableLine(title)}`),
     `${stageWord(paint, stage)} · ${plural(runs, "agent run")} · cost ${spendText(cost_usd, unpriced_tokens)}`,
     ...(waiting
-      ? section(`Waiting for ${WAITS_FOR[waiting.for]}`, [hang("  ", printable(waiting.detail), width)])
+      ? section(`Waiting for ${CAUSES[waiting.for].waitsFor}`, [hang("  ", printable(waiting.detail), width)])
       : []),
     ...section("What the gate saw and decided", passes),
     ...section("Story", events),

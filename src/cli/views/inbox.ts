@@ -1,9 +1,9 @@
 import type { InboxItem } from "../../app/operations/inbox.ts";
+import { CAUSES } from "../../domain/people/holds.ts";
 import { type Paint, painterFor, printable, printableLine, widthOf } from "../terminal.ts";
 import { nameOf } from "./issue-rows.ts";
 import { hang } from "./layout.ts";
 import { quoted } from "./shell.ts";
-import { WAITS_FOR } from "./words.ts";
 
 /** Each item with the commands that answer it. `program` is how the reader starts HydraFlow. */
 export function inboxView(
@@ -27,7 +27,7 @@ export function inboxView(
 }
 
 export function itemHeading({ title, for: cause, ...issue }: InboxItem, several: boolean, paint: Paint): string {
-  return `${paint("bold", `${nameOf(issue, several)} ${printableLine(title)}`)} · ${paint("yellow", `waits for ${WAITS_FOR[cause]}`)}`;
+  return `${paint("bold", `${nameOf(issue, several)} ${printableLine(title)}`)} · ${paint("yellow", `waits for ${CAUSES[cause].waitsFor}`)}`;
 }
 
 /** What the person is asked, wrapped to `width`. */

@@ -1,10 +1,11 @@
 import type { Role } from "../../domain/answers.ts";
 import type { IssueRef } from "../../domain/issue.ts";
 import type { Summary } from "../../domain/journal/summary.ts";
+import { CAUSES } from "../../domain/people/holds.ts";
 import { spendText } from "../../domain/rules/spending.ts";
 import { type Paint, painterFor, printableLine, widthOf } from "../terminal.ts";
 import { table } from "./layout.ts";
-import { duration, stageWord, WAITS_FOR } from "./words.ts";
+import { duration, stageWord } from "./words.ts";
 
 export interface IssueRow extends Pick<Summary, "title" | "state" | "stage" | "waiting" | "activity"> {
   number: number;
@@ -69,6 +70,7 @@ function spend(paint: Paint, { cost_usd: cost, unpriced_tokens: tokens }: IssueR
 function doing(paint: Paint, issue: IssueRow, now: number): string {
   const { activity, waiting } = issue;
   if (activity) return `${ACTIVITIES[activity.what] ?? activity.what} ${paint("dim", duration(now - activity.since))}`;
-  if (waiting) return `${paint("yellow", `waits for ${WAITS_FOR[waiting.for]}:`)} ${printableLine(waiting.detail)}`;
+  if (waiting)
+    return `${paint("yellow", `waits for ${CAUSES[waiting.for].waitsFor}:`)} ${printableLine(waiting.detail)}`;
   return isUnfinished(issue) ? paint("dim", "queued") : "";
 }

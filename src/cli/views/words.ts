@@ -1,4 +1,3 @@
-import type { Summary } from "../../domain/journal/summary.ts";
 import type { Stage } from "../../domain/rules/stages.ts";
 import type { Paint, Style } from "../terminal.ts";
 
@@ -11,37 +10,6 @@ const STAGE_STYLES: Readonly<Record<Stage, Style>> = {
   hitl: "yellow",
   parked: "yellow",
   merged: "green",
-};
-
-/** Each completes "waits for". */
-export const WAITS_FOR: Readonly<Record<NonNullable<Summary["waiting"]>["for"], string>> = {
-  choice: "a choice",
-  answer: "an answer",
-  plan_approval: "plan approval",
-  merge_approval: "merge approval",
-  unchecked_approval: "approval to merge unchecked",
-  protected_approval: "approval of a protected change",
-  text_approval: "approval of its text",
-  failure: "help after a failure",
-  cap: "help at a limit",
-  abort: "a restart",
-  child: "a decision on a child",
-  person: "a person",
-  author: "its author",
-  retry: "a retry",
-  provider: "the provider",
-  setup: "a working setup",
-  budget: "budget",
-  paused: "/resume",
-  global_pause: "hydraflow resume",
-  pull_request_slot: "a pull request slot",
-  dependency: "a sibling",
-  children: "its children",
-  checks: "checks",
-  merge: "its merge",
-  other_installation: "another installation",
-  forge: "the forge",
-  error: "a retry after an error",
 };
 
 export function stageWord(paint: Paint, stage: Stage | null, state?: "open" | "closed"): string {

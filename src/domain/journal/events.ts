@@ -6,7 +6,7 @@ import { PLACES } from "../rules/stages.ts";
 
 const strings = z.array(z.string());
 
-/** Why an issue is in `hitl`. Each is also a word that `status` gives for what the issue waits for. */
+/** Why an issue is in `hitl`. `status` gives these words, and each has a row in `people/holds.ts`. */
 export const HOLD_CAUSES = [
   "choice",
   "answer",
@@ -130,6 +130,7 @@ export const eventSchema = z.discriminatedUnion("type", [
   event("requested", { key: z.string(), author: z.string(), text: z.string() }),
   event("requests_passed_on", {}),
   event("verdicts", { verdicts: z.array(verdict) }),
+  /** Nothing is left to do until the forge's version of the issue differs from this. */
   event("rested", { version: z.string() }),
   event("ignored", { id: z.number() }),
 
@@ -151,6 +152,8 @@ export const eventSchema = z.discriminatedUnion("type", [
   }),
   event("waiting", { wait }),
   event("began", { activity: z.enum(["implement", "setup", "check"]) }),
+  /** A step ended, or its process died, in the middle of an activity. */
+  event("idle", {}),
 
   // Agent runs.
   event("run_started", {
@@ -161,7 +164,14 @@ export const eventSchema = z.discriminatedUnion("type", [
     base: z.string(),
     machine: z.string().optional(),
   }),
-  event("run_finished", { run: z.number(), result: runResult, usage, commit: z.string().optional() }),
+  event("run_finished", {
+    run: z.number(),
+    result: runResult,
+    usage,
+    commit: z.string().optional(),
+    /** How many `/steer`s the run was given. Where absent, all that came before this event. */
+    guidance: z.number().optional(),
+  }),
   event("attempt_failed", { reason: z.string(), output: z.string().optional() }),
 
   // Planning.
@@ -187,14 +197,16 @@ export const eventSchema = z.discriminatedUnion("type", [
   }),
 
   // The change. Each effect is journalled before it is made, with the exact commit.
+  event("branched", { base: z.string(), head: z.string() }),
   event("checked", {
+    /** For people to read. It may have been redacted. */
     command: z.string(),
     commit: z.string(),
     /** Set where the check ran on a trial merge of `commit` with this base. */
     base: z.string().optional(),
     passed: z.boolean(),
-    /** It ran in a fresh clone. In format 1 a check ran among the agent's leftovers, and is not relied on. */
-    fresh: z.boolean().optional(),
+    /** Identifies the commands that ran. A check of format 1 has none, and is not relied on: it ran in a used folder. */
+    fingerprint: z.string().optional(),
   }),
   event("sharing", { commit: z.string() }),
   /** Git could not merge these files by itself, in what the implementer was given. */
@@ -204,7 +216,13 @@ export const eventSchema = z.discriminatedUnion("type", [
   event("feedback", { cycle, text: z.string() }),
   event("pushing", { commit: z.string(), title: z.string(), summary: z.string() }),
   event("pull_request", { number: z.number(), state: z.enum(["open", "merged", "closed"]), head: z.string() }),
-  event("approved", { commit: z.string(), mergeBase: z.string(), summary: z.string() }),
+  event("approved", {
+    commit: z.string(),
+    mergeBase: z.string(),
+    summary: z.string(),
+    /** How many `/steer`s the reviewer was given. Where absent, as many as the last run. */
+    guidance: z.number().optional(),
+  }),
   event("superseded", { head: z.string() }),
   event("rerun", { commit: z.string(), checks: z.array(z.object({ id: z.string(), name: z.string() })) }),
   event("updating", { commit: z.string(), base: z.string().optional() }),
@@ -216,7 +234,7 @@ export const eventSchema = z.discriminatedUnion("type", [
   /** A comment to post. An `aside` is a reply to a directive; any other says why the issue has just moved. */
   event("notice", { text: z.string(), aside: z.boolean().optional() }),
   event("notified", { need: z.string(), sent: z.boolean() }),
-  /** A worker went silent in the middle of a move, and may yet add this label. */
+  /** A stalled worker may add this label later. It must not be mistaken for a person's edit. */
   event("label_in_doubt", { label: z.string(), by: z.string(), until: z.number() }),
   event("posting", { key: z.string() }),
   event("posted", { key: z.string(), id: z.number() }),

@@ -1,10 +1,10 @@
 import { directiveIn } from "../people/comment-text.ts";
-import type { Entry, EventOf } from "./events.ts";
-import { applyToWork, withBase } from "./fold-change.ts";
-import { applyMove, NO_CYCLES, NO_WORK, newPass } from "./fold-move.ts";
-import type { Epic, ForgeState, IssueState, Pass, Work } from "./state.ts";
+import type { Entry, Event, EventOf } from "./events.ts";
+import { applyMove, EMPTY_GROUPS } from "./lifetimes.ts";
+import type { Epic, IssueState } from "./state.ts";
 
 const UNSEEN: IssueState = {
+  ...EMPTY_GROUPS,
   title: "",
   body: "",
   author: "",
@@ -12,125 +12,161 @@ const UNSEEN: IssueState = {
   open: true,
   reopened: false,
   place: "outside",
-  pass: newPass("outside", 0),
-  errors: 0,
   comments: [],
-  steering: [],
+  guidance: [],
   revision: 0,
-  questions: [],
   runs: [],
-  cycles: NO_CYCLES,
-  routeBacks: [],
   allowanceFrom: { runs: 0, costUsd: 0 },
-  missingHelp: [],
-  work: NO_WORK,
-  forge: { cursor: 0, seenComments: [], outbox: [], labelsInDoubt: [], behind: false },
+  merges: 0,
+  branchHeads: [],
+  forge: { cursor: 0, seenComments: [], outbox: [], lateLabels: [] },
   startedAt: 0,
   updatedAt: 0,
 };
 
 export function fold(entries: readonly Entry[], from: IssueState = UNSEEN): IssueState {
-  // One copy, changed in place: every look at an issue folds its whole journal.
+  // One copy, changed in place, since every `advance` folds the issue's whole journal.
   const state = { ...from };
-  for (const entry of entries) {
-    Object.assign(state, changeOf(state, entry));
+  for (const { seq, at, event } of entries) {
+    Object.assign(
+      state,
+      event.type === "moved" ? applyMove(state, event, seq) : merge(state, patch(state, event, seq, at)),
+    );
     const finished = !state.open || ["merged", "closed", "outside"].includes(state.place);
-    state.finishedAt = finished ? (state.finishedAt ?? entry.at) : undefined;
-    state.startedAt ||= entry.at;
-    state.updatedAt = entry.at;
+    state.finishedAt = finished ? (state.finishedAt ?? at) : undefined;
+    state.startedAt ||= at;
+    state.updatedAt = at;
   }
   return state;
 }
 
-function changeOf(state: IssueState, { seq, at, event }: Entry): Partial<IssueState> {
-  const pass = (change: Partial<Pass>): Partial<IssueState> => ({ pass: { ...state.pass, ...change } });
-  const work = (change: Partial<Work>): Partial<IssueState> => ({ work: { ...state.work, ...change } });
-  const forge = (change: Partial<ForgeState>): Partial<IssueState> => ({ forge: { ...state.forge, ...change } });
-  const busy = (what: string): Partial<IssueState> => ({ activity: { what, since: at }, wait: undefined });
+/** The state as it would be after these events, for deciding what to append along with them. */
+export function preview(state: IssueState, events: readonly Event[]): IssueState {
+  return fold(
+    events.map((event) => ({ seq: 0, at: state.updatedAt, event })),
+    state,
+  );
+}
+
+/** Whether the issue's wait is over as soon as the forge has been read. */
+export function awaitsRead({ stay: { wait }, finishedAt }: IssueState): boolean {
+  if (wait?.for === "error") return finishedAt !== undefined;
+  return wait?.for === "forge" || wait?.for === "other_installation";
+}
+
+type Group = keyof typeof EMPTY_GROUPS | "forge";
+/** The fields that an event sets. Of a group it names only those that change, so it can never end one. */
+type Patch = Partial<Omit<IssueState, Group>> & { [Name in Group]?: Partial<IssueState[Name]> };
+
+function merge(state: IssueState, changed: Patch): Partial<IssueState> {
+  const group = <Name extends Group>(name: Name): IssueState[Name] =>
+    changed[name] ? { ...state[name], ...changed[name] } : state[name];
+  return {
+    ...changed,
+    understanding: group("understanding"),
+    planning: group("planning"),
+    change: group("change"),
+    rounds: group("rounds"),
+    pass: group("pass"),
+    stay: group("stay"),
+    forge: group("forge"),
+  };
+}
+
+function patch(state: IssueState, event: Exclude<Event, { type: "moved" }>, seq: number, at: number): Patch {
+  const { understanding, planning, change, pass, stay, forge } = state;
+  const busy = (what: string): Patch["stay"] => ({ activity: { what, since: at }, wait: undefined });
 
   switch (event.type) {
-    case "recorded":
-      return { title: event.title, body: event.body, author: event.author, revision: state.revision + 1 };
+    // What was read from the forge.
+    case "recorded": {
+      const { title, body, author } = event;
+      const outdated = understanding.direction && (title !== state.title || body !== state.body);
+      return { title, body, author, revision: state.revision + 1, understanding: outdated ? { outdated } : {} };
+    }
     case "observed": {
-      const movedFrom = state.forge.behind ? state.forge.movedFrom : undefined;
-      const wait = awaitsRead(state) || !event.open ? undefined : state.wait;
-      return { labels: event.labels, open: event.open, wait, ...forge({ cursor: event.cursor, movedFrom }) };
+      const movedFrom = stay.forgeBehind ? stay.movedFrom : undefined;
+      const wait = awaitsRead(state) || !event.open ? undefined : stay.wait;
+      return { labels: event.labels, open: event.open, stay: { wait, movedFrom }, forge: { cursor: event.cursor } };
     }
     case "reopened":
       return { reopened: true };
-    case "heard": {
-      const directive = directiveIn(event.body);
-      const guidance = directive?.verb === "steer" && directive.text !== "" ? [directive.text] : [];
-      return {
-        comments: [
-          ...state.comments,
-          { id: event.id, author: event.author, body: event.body, outsider: event.outsider },
-        ],
-        unvouched: event.outsider ? seq : state.unvouched,
-        steering: [...state.steering, ...guidance],
-        revision: state.revision + (directive ? 0 : 1),
-        ...forge({ seenComments: [...state.forge.seenComments, event.id] }),
-      };
-    }
+    case "heard":
+      return addComment(state, event, seq);
+    case "ignored":
+      return { forge: { seenComments: [...forge.seenComments, event.id] } };
     case "vouched":
       return { unvouched: event.vouched ? undefined : seq };
     case "rested":
-      return forge({ restsAt: event.version });
-    case "ignored":
-      return forge({ seenComments: [...state.forge.seenComments, event.id] });
+      return { stay: { restsAt: event.version } };
+    case "requested":
+      return { change: { seenRequests: [...change.seenRequests, event.key], requests: [...change.requests, event] } };
+    case "requests_passed_on":
+      return { change: { requests: [] } };
+    case "verdicts":
+      return { change: { verdicts: event.verdicts } };
 
+    // What the issue is doing.
     case "paused":
-      return { paused: event.by, ...pass({ begun: false }) };
+      return { paused: event.by, stay: { begun: false, activity: undefined } };
     case "unpaused":
       return { paused: undefined };
-
-    case "moved":
-      return applyMove(state, event, seq);
     case "waiting": {
-      const since = state.wait?.for === event.wait.for ? state.wait.since : at;
-      const errors = event.wait.for === "error" ? state.errors + 1 : 0;
-      return { wait: { ...event.wait, since }, errors, activity: undefined };
+      const since = stay.wait?.for === event.wait.for ? stay.wait.since : at;
+      const errors = event.wait.for === "error" ? stay.errors + 1 : 0;
+      return { stay: { wait: { ...event.wait, since }, errors, activity: undefined } };
     }
     case "began":
-      return { ...busy(event.activity), ...pass({ begun: true }) };
+      return { stay: { ...busy(event.activity), begun: true } };
+    case "idle":
+      return { stay: { activity: undefined } };
 
+    // Agent runs.
     case "run_started": {
-      const { run, key, role, agent, machine } = event;
-      const runs = [...state.runs, { run, key, role, agent, machine, pass: state.pass.start, startedAt: at }];
-      const bases = role === "implement" || role === "review" ? withBase(state.work, event.base) : state.work.bases;
-      return { ...busy(role), ...work({ base: event.base, bases }), runs };
+      const { run, key, role, agent, machine, base } = event;
+      const runs = [...state.runs, { run, key, role, agent, machine, pass: pass.start, startedAt: at }];
+      const bases = role === "implement" || role === "review" ? union(change.bases, [base]) : change.bases;
+      return { runs, stay: busy(role), change: { base, bases } };
     }
-    case "run_finished":
-      return finishRun(state, event, at);
-    case "attempt_failed":
-      return pass({
-        failures: [...state.pass.failures, { reason: event.reason, output: event.output }],
-        attemptsUsed: state.pass.attemptsUsed + 1,
-      });
-
-    case "hinted":
-      return { hints: event.hints };
-    case "gated":
-      return { gate: event.gate, ...pass({ gate: event.gate }) };
-    case "gate_widened":
-      return state.gate
-        ? { gate: { ...state.gate, discover: true, reasons: [...state.gate.reasons, event.reason] } }
-        : {};
-    case "researched":
-      return { findings: event.findings };
-    case "briefed":
-      return { brief: { brief: event.brief, openFindings: event.openFindings } };
-    case "directed":
-      return { direction: event.direction };
-    case "helper_failed":
-      return { missingHelp: [...state.missingHelp, { helper: event.helper, reason: event.reason }] };
-    case "planned":
+    case "run_finished": {
+      const { result, usage, commit, guidance = state.guidance.length } = event;
+      const end = { at, result, usage, commit, guidance };
       return {
-        plan: { plan: event.plan, concerns: event.concerns },
-        ...pass({ planned: true }),
-        ...work({ described: undefined }),
+        runs: state.runs.map((run) => (run.run === event.run ? { ...run, end } : run)),
+        stay: { activity: undefined },
+        change: commit === undefined ? {} : { unpushed: { ...change.unpushed, commit } },
+      };
+    }
+    case "attempt_failed":
+      return {
+        pass: { failures: [...pass.failures, { reason: event.reason, output: event.output }] },
+        stay: { attemptsUsed: stay.attemptsUsed + 1 },
       };
 
+    // Planning.
+    case "hinted":
+      return { understanding: { hints: event.hints } };
+    case "gated":
+      return { planning: { gate: event.gate }, pass: { gate: event.gate } };
+    case "gate_widened": {
+      const { gate } = planning;
+      return { planning: { gate: gate && { ...gate, discover: true, reasons: union(gate.reasons, [event.reason]) } } };
+    }
+    case "researched":
+      return { understanding: { findings: event.findings } };
+    case "briefed":
+      return { understanding: { brief: { brief: event.brief, openFindings: event.openFindings } } };
+    case "directed":
+      return { understanding: { direction: event.direction } };
+    case "helper_failed": {
+      const { helper, reason } = event;
+      const known = planning.missingHelp.some((other) => other.helper === helper && other.reason === reason);
+      return known ? {} : { planning: { missingHelp: [...planning.missingHelp, { helper, reason }] } };
+    }
+    case "planned":
+      return { planning: { plan: { plan: event.plan, concerns: event.concerns } }, pass: { planned: true } };
+
+    // Epics.
     case "split": {
       const children = event.plan.sub_issues.map((child) => ({ ...child, state: "open" as const }));
       return { epic: { id: at.toString(36), summary: event.plan.summary, children } };
@@ -140,59 +176,97 @@ function changeOf(state: IssueState, { seq, at, event }: Entry): Partial<IssueSt
     case "child":
       return updateChild(state, event.index, { number: event.number, state: event.state });
     case "adopted": {
-      const { parent, owner, brief, direction } = event;
-      return { parent, owner: owner ?? state.owner, direction, brief: brief && { brief, openFindings: [] } };
+      const inherited = { direction: event.direction, brief: event.brief && { brief: event.brief, openFindings: [] } };
+      return { parent: { ...event.parent, ...inherited }, owner: event.owner ?? state.owner, understanding: inherited };
     }
 
+    // The change.
+    case "branched":
+      return { change: { branches: { base: event.base, head: event.head } } };
+    case "checked":
+      return { stay: { activity: undefined }, change: { checks: [...change.checks, event] } };
+    case "sharing":
+      return {};
+    case "conflicted":
+      return { change: { unpushed: { ...change.unpushed, conflicts: union(change.unpushed.conflicts, event.paths) } } };
+    case "replayed": {
+      // In review the commit is pushed at once.
+      const replaced = state.place === "implement" ? { commit: event.commit, replaces: event.branch } : {};
+      const unpushed = { ...change.unpushed, ...replaced };
+      return { change: { unpushed, base: event.base, bases: union(change.bases, [event.base]) } };
+    }
+    case "feedback":
+      return { understanding: { feedback: { cycle: event.cycle, text: event.text } } };
+    case "pushing": {
+      const pushed = { commit: event.commit, title: event.title, summary: event.summary };
+      const plan = planning.plan && { ...planning.plan, described: planning.plan.described ?? pushed };
+      return { change: { pushed }, planning: { plan }, branchHeads: union(state.branchHeads, [event.commit]) };
+    }
+    case "pull_request": {
+      const pullRequest = { number: event.number, state: event.state, head: event.head, since: at };
+      return { change: { pullRequest }, branchHeads: union(state.branchHeads, [event.head]) };
+    }
+    case "approved": {
+      const { commit, mergeBase, summary, guidance = state.runs.at(-1)?.end?.guidance ?? 0 } = event;
+      return { pass: { approved: { commit, mergeBase, summary, guidance } } };
+    }
+    case "superseded":
+      return { pass: { approved: undefined } };
+    case "rerun":
+      return { change: { reruns: [...change.reruns, { ...event, at }] } };
+    case "updating":
+      return { stay: busy("merge"), change: { bases: union(change.bases, event.base ? [event.base] : []) } };
+    case "merging":
+      // A merge that the forge refuses is asked for again at each poll, while the issue goes on showing why it waits.
+      if (change.mergeRequests.includes(event.commit)) return {};
+      return { stay: busy("merge"), change: { mergeRequests: [...change.mergeRequests, event.commit] } };
+    case "queued":
+      return { rounds: { queued: [...state.rounds.queued, event.commit] }, change: { inQueue: true } };
+    case "dequeued":
+      return { rounds: { queued: [] }, change: { inQueue: false } };
+
+    // Making the forge match.
     case "notice": {
-      // The time keeps keys apart should the journal ever be lost and begun again.
+      // The time keeps keys apart if the journal is ever lost and begun again.
       const key = `${seq}-${at.toString(36)}`;
-      const outbox = [...state.forge.outbox, { key, text: event.text }];
-      if (event.aside) return forge({ outbox });
-      return { hold: state.hold && { ...state.hold, notice: key }, ...forge({ outbox, request: event.text }) };
+      const request = { hold: stay.hold && { ...stay.hold, notice: key }, request: event.text };
+      return { forge: { outbox: [...forge.outbox, { key, text: event.text }] }, stay: event.aside ? {} : request };
     }
     case "notified": {
       const before = state.notification?.need === event.need ? state.notification.tries : 0;
       return { notification: { need: event.need, sent: event.sent, tries: before + 1, at } };
     }
     case "label_in_doubt":
-      return forge({
-        labelsInDoubt: [...state.forge.labelsInDoubt.filter(({ label }) => label !== event.label), event],
-      });
+      return { forge: { lateLabels: [...forge.lateLabels.filter(({ label }) => label !== event.label), event] } };
     case "posting":
-      return forge({ lastPost: { key: event.key, at, confirmed: false } });
+      return { forge: { lastPost: { key: event.key, at, confirmed: false } } };
     case "posted": {
-      const lastPost = state.forge.lastPost && { key: event.key, at, confirmed: true };
-      const hold = state.hold?.notice === event.key ? { ...state.hold, commentId: event.id } : state.hold;
-      return { hold, ...forge({ lastPost, outbox: state.forge.outbox.filter((notice) => notice.key !== event.key) }) };
+      const lastPost = forge.lastPost && { key: event.key, at, confirmed: true };
+      const hold = stay.hold?.notice === event.key ? { ...stay.hold, commentId: event.id } : stay.hold;
+      return { stay: { hold }, forge: { lastPost, outbox: forge.outbox.filter(({ key }) => key !== event.key) } };
     }
     case "matched":
-      return { labels: event.labels, open: event.open, ...forge({ behind: false, closeAs: undefined }) };
-    default:
-      return applyToWork(state, event, at);
+      return { labels: event.labels, open: event.open, stay: { forgeBehind: false, closeAs: undefined } };
   }
 }
 
-/** Whether the issue's wait is over as soon as the forge has been read. */
-export function awaitsRead({ wait, finishedAt }: IssueState): boolean {
-  if (wait?.for === "error") return finishedAt !== undefined;
-  return wait?.for === "forge" || wait?.for === "other_installation";
-}
-
-function finishRun(state: IssueState, event: EventOf<"run_finished">, at: number): Partial<IssueState> {
-  const end = { at, result: event.result, usage: event.usage, commit: event.commit, guidance: state.steering.length };
+function addComment(state: IssueState, { id, author, body, outsider }: EventOf<"heard">, seq: number): Patch {
+  const directive = directiveIn(body);
+  const guidance = directive?.verb === "steer" && directive.text !== "" ? [directive.text] : [];
   return {
-    activity: undefined,
-    runs: state.runs.map((run) => (run.run === event.run ? { ...run, end } : run)),
-    work: { ...state.work, draft: event.commit ?? state.work.draft },
+    comments: [...state.comments, { id, author, body, outsider }],
+    unvouched: outsider ? seq : state.unvouched,
+    guidance: [...state.guidance, ...guidance],
+    revision: state.revision + (directive ? 0 : 1),
+    forge: { seenComments: [...state.forge.seenComments, id] },
   };
 }
 
-function updateChild(
-  { epic }: IssueState,
-  index: number,
-  change: Partial<Epic["children"][number]>,
-): Partial<IssueState> {
-  const children = epic?.children.map((child, other) => (other === index ? { ...child, ...change } : child));
+function updateChild({ epic }: IssueState, index: number, changed: Partial<Epic["children"][number]>): Patch {
+  const children = epic?.children.map((child, other) => (other === index ? { ...child, ...changed } : child));
   return epic && children ? { epic: { ...epic, children } } : {};
+}
+
+function union(known: readonly string[], more: readonly string[]): string[] {
+  return [...new Set([...known, ...more])];
 }

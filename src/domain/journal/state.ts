@@ -1,4 +1,5 @@
 import type { Brief, Child, Plan, Role } from "../answers.ts";
+import { type Branches, defaultBranches } from "../branches.ts";
 import type { PullRequest } from "../issue.ts";
 import type { Place } from "../rules/stages.ts";
 import type {
@@ -17,6 +18,189 @@ import type {
   Verdict,
   Wait,
 } from "./events.ts";
+
+/**
+ * Everything known about an issue: a fold over its journal. The plain fields last as long as the issue. The rest is
+ * grouped by how long it lasts, and `lifetimes.ts` replaces each group whole. Put a new field in the group that it should
+ * end with, and nothing has to clear it.
+ */
+export interface IssueState {
+  understanding: Understanding;
+  planning: Planning;
+  change: Change;
+  rounds: Rounds;
+  pass: Pass;
+  stay: Stay;
+
+  /** The copy of the text that prompts use. */
+  title: string;
+  body: string;
+  author: string;
+  labels: readonly string[];
+  open: boolean;
+  reopened: boolean;
+  place: Place;
+  /** Whoever last put the issue into the pipeline. Requests mention them. */
+  owner?: string;
+  /** Who paused it, while it is paused. */
+  paused?: string;
+
+  /** Trusted people's comments, oldest first. */
+  comments: readonly { id: number; author: string; body: string; outsider?: boolean }[];
+  /** The journal position of an outsider's edit or reply that no trusted person has approved. */
+  unvouched?: number;
+  /** The text of each `/steer`, oldest first. */
+  guidance: readonly string[];
+  /** Counts edits and replies, so that a step can tell whether a run has seen them all. */
+  revision: number;
+
+  runs: readonly Run[];
+  /** Runs and dollars already spent when the current allowance was granted. */
+  allowanceFrom: { runs: number; costUsd: number };
+  /** How many times the issue has reached `merged`. */
+  merges: number;
+  /** Every commit that was pushed for it, or was the head of its pull request. */
+  branchHeads: readonly string[];
+  epic?: Epic;
+  parent?: Parent & Pick<Understanding, "brief" | "direction">;
+
+  /** The last try at sending a request to `notify_url`. */
+  notification?: { need: string; sent: boolean; tries: number; at: number };
+  forge: ForgeState;
+  startedAt: number;
+  updatedAt: number;
+  finishedAt?: number;
+}
+
+/** What has been learned about what the issue's text asks for. It ends when the issue starts over. */
+export interface Understanding {
+  hints?: Hints;
+  findings?: string;
+  brief?: { brief: Brief; openFindings: readonly string[] };
+  direction?: Direction;
+  /** The text was edited after the direction was settled. */
+  outdated?: boolean;
+  /** The shaping questions that were asked. */
+  questions: readonly { pass: number; key: string; question: Question; answered: boolean }[];
+  /** Why the issue was sent back to planning, oldest first. */
+  routeBacks: readonly string[];
+  /** Why the change came back, until the implementer has answered it with a push. */
+  feedback?: { cycle: Cycle; text: string };
+  /** Feedback that has been answered, oldest first, so that a reviewer can see whether it was met. */
+  answeredFeedback: readonly string[];
+}
+
+/** One plan and how it was reached. It ends when planning begins again, and with the understanding. */
+export interface Planning {
+  gate?: Gate;
+  /** The helpers that failed. */
+  missingHelp: readonly { helper: string; reason: string }[];
+  /** Until the planner replaces it, the plan from the time before. */
+  plan?: RecordedPlan;
+}
+
+export interface RecordedPlan {
+  plan: Plan;
+  concerns: readonly string[];
+  /** The implementer's words for the first push that built it. Those of a later push describe only the rework. */
+  described?: { title: string; summary: string };
+}
+
+/** The code on its way to the base branch. It ends when a merged issue is put back into the pipeline. */
+export interface Change {
+  /** Absent until the work begins, and in a journal of format 1 until its next step. */
+  branches?: Branches;
+  /** The commit of the base that the latest run saw. */
+  base?: string;
+  /** Every base commit that the change was built or reviewed on, oldest first. Their history is not the issue's own. */
+  bases: readonly string[];
+  unpushed: Unpushed;
+  /** The last commit handed to review, with the implementer's words for it. */
+  pushed?: { commit: string; title: string; summary: string };
+  /** The files that had conflicts in what has been pushed. */
+  resolvedConflicts: readonly string[];
+  checks: readonly EventOf<"checked">[];
+  /** `since` is when it was first seen at this head. */
+  pullRequest?: Omit<PullRequest, "branch"> & { since: number };
+  reruns: readonly (EventOf<"rerun"> & { at: number })[];
+  /** People's requests for changes and inline comments: the keys of all, and those not yet passed on. */
+  seenRequests: readonly string[];
+  requests: readonly EventOf<"requested">[];
+  verdicts: readonly Verdict[];
+  /** The heads that the forge has been asked to merge. */
+  mergeRequests: readonly string[];
+  /** It may be in the merge queue now, where it would merge with no further request. */
+  inQueue?: boolean;
+}
+
+/** The implementer's work since the last hand-over. It ends when the implementer hands over to review. */
+export interface Unpushed {
+  /** Saved in the mirror. */
+  commit?: string;
+  /** A head of the branch that was cut from a rewritten base, and that `commit` is to replace. */
+  replaces?: string;
+  conflicts: readonly string[];
+}
+
+/** Counts for the bounded loops. They end when a person moves the issue. */
+export interface Rounds {
+  cycles: Readonly<Record<Cycle, number>>;
+  /** The head, once for each time that it was put in the merge queue. */
+  queued: readonly string[];
+}
+
+/** One visit to a stage. A wait in `hitl` interrupts a pass and does not end it. */
+export interface Pass {
+  stage: Place;
+  /** The journal position at which it began. */
+  start: number;
+  /** Every failed attempt of this pass, oldest first. */
+  failures: readonly Failure[];
+  /** What people said to this pass's requests, by the request's key. */
+  responses: Readonly<Record<string, Response>>;
+  /** The gate as it was decided, without the helpers that were added later. */
+  gate?: Gate;
+  planned?: boolean;
+  /** What this pass's review approved: the change from `mergeBase` to `commit`, knowing of so many `/steer`s. */
+  approved?: { commit: string; mergeBase: string; summary: string; guidance: number };
+}
+
+/** The time in one place. Every move ends it. */
+export interface Stay {
+  /** In `hitl`: why, and the key and id of the comment that says so. */
+  hold?: Hold & { notice?: string; commentId?: number };
+  /** The comment that came with the move. In `hitl` or `parked` it is the one that asks. */
+  request?: string;
+  wait?: Wait & { since: number };
+  activity?: { what: string; since: number };
+  /** Work has begun. In `implement`, the issue then holds a pull request slot. */
+  begun?: boolean;
+  /** Failed attempts that count against `max_issue_attempts`. */
+  attemptsUsed: number;
+  /** Steps in a row that ended in an error of git, the forge or the machine. */
+  errors: number;
+
+  /** The forge does not show the move yet. */
+  forgeBehind: boolean;
+  /** Where the move started, until it has been read back from the forge. */
+  movedFrom?: Place;
+  /** The move ended the issue, and the forge has yet to close it. */
+  closeAs?: "completed" | "not_planned";
+  /** The forge's version of the issue when there was last nothing to do. */
+  restsAt?: string;
+}
+
+/** How far the forge has been read, and the comments that are still to be written to it. */
+export interface ForgeState {
+  /** The id of the last entry read from the issue's history. */
+  cursor: number;
+  seenComments: readonly number[];
+  /** The last comment sent to a remote forge. It may have been posted even if it is not confirmed. */
+  lastPost?: { key: string; at: number; confirmed: boolean };
+  /** Labels that a stalled worker may still add. */
+  lateLabels: readonly EventOf<"label_in_doubt">[];
+  outbox: readonly { key: string; text: string }[];
+}
 
 export interface Run {
   /** Counts from 1 within the issue. */
@@ -38,154 +222,29 @@ export interface Failure {
   output?: string;
 }
 
-/** One visit to a stage. A wait in `hitl` interrupts a pass and does not end it. */
-export interface Pass {
-  stage: Place;
-  /** The journal position at which it began. */
-  start: number;
-  /** Every failed attempt of this pass, oldest first. */
-  failures: readonly Failure[];
-  /** How many of them count against `max_issue_attempts`: a person's go-ahead clears it. */
-  attemptsUsed: number;
-  /** What people said to this pass's requests, by the request's key. */
-  responses: Readonly<Record<string, Response>>;
-  gate?: Gate;
-  planned?: boolean;
-  begun?: boolean;
-  /** What this pass's review approved: the change from `mergeBase` to `commit`. */
-  approved?: { commit: string; mergeBase: string };
-}
-
-/** The issue's change on its way to the base branch. */
-export interface Work {
-  /** The base that the latest run saw. */
-  base?: string;
-  /** Every base that the change was built or reviewed on, oldest first. Their commits are not the issue's own. */
-  bases: readonly string[];
-  /** Saved in the mirror, and not yet pushed. */
-  draft?: string;
-  /** A head of the branch that was cut from a rewritten base, and that the draft is to replace. */
-  replaces?: string;
-  /** Files that conflicted in the making of the draft, and those that did in what has been pushed. */
-  conflicts: readonly string[];
-  resolvedConflicts: readonly string[];
-  /** The last commit handed to review, with the implementer's words for it. */
-  pushed?: { commit: string; title: string; summary: string };
-  /** The words of the first push for the current plan. A rework's describe only the rework. */
-  described?: { title: string; summary: string };
-  /** `since` is when it was first seen at this head. */
-  pullRequest?: Omit<PullRequest, "branch"> & { since: number };
-  reruns: readonly (EventOf<"rerun"> & { at: number })[];
-  /** The head, once for each time that it was put in the merge queue. */
-  queued: readonly string[];
-  /** It may be in the merge queue now, where it would merge without another word from us. */
-  inQueue?: boolean;
-  /** People's requests for changes and inline comments: the keys of all, and those not yet passed on. */
-  seenRequests: readonly string[];
-  requests: readonly EventOf<"requested">[];
-  verdicts: readonly Verdict[];
-  checks: readonly EventOf<"checked">[];
-  /** Why the issue came back. It is dropped once the implementer has answered it with a push. */
-  feedback?: { cycle: Cycle; text: string };
-  /** Feedback that has been answered, oldest first, so that a reviewer can see whether it was met. */
-  answeredFeedback: readonly string[];
-  /** The approving review's summary. */
-  verdict?: string;
-}
-
 export interface Epic {
-  /** Tells this split's children from any other's. */
+  /** Distinguishes this split's children from those of any other. */
   id: string;
   summary: string;
   children: readonly (Child & { triedAt?: number; number?: number; state: ChildState })[];
 }
 
-/** Everything known about an issue: a fold over its journal. */
-export interface IssueState {
-  /** The copy that prompts use. */
-  title: string;
-  body: string;
-  author: string;
-  labels: readonly string[];
-  open: boolean;
-  reopened: boolean;
-  /** Whoever last put the issue into the pipeline; requests mention them. */
-  owner?: string;
-
-  place: Place;
-  pass: Pass;
-  /** In `hitl`: why, and the key and id of the comment that says so. */
-  hold?: Hold & { notice?: string; commentId?: number };
-  wait?: Wait & { since: number };
-  /** Steps in a row that ended in an error of git, the forge or the machine. */
-  errors: number;
-  activity?: { what: string; since: number };
-
-  /** Trusted people's comments, oldest first. */
-  comments: readonly { id: number; author: string; body: string; outsider?: boolean }[];
-  /** The journal position of an outsider's edit or reply that no trusted person has approved. */
-  unvouched?: number;
-
-  /** The text of each `/steer`, oldest first. */
-  steering: readonly string[];
-  /** Who paused it, while it is paused. */
-  paused?: string;
-  /** Counts edits and replies, so that a run can tell whether it has seen them all. */
-  revision: number;
-
-  runs: readonly Run[];
-  /** Turns taken in each loop since a person last gave the go-ahead. */
-  cycles: Readonly<Record<Cycle, number>>;
-  /** Why the issue was sent back to planning, oldest first. */
-  routeBacks: readonly string[];
-  /** Runs and dollars already spent when the current allowance was granted. */
-  allowanceFrom: { runs: number; costUsd: number };
-
-  hints?: Hints;
-  gate?: Gate;
-  findings?: string;
-  brief?: { brief: Brief; openFindings: readonly string[] };
-  direction?: Direction;
-  /** What the latest planning pass had to do without. */
-  missingHelp: readonly { helper: string; reason: string }[];
-  plan?: { plan: Plan; concerns: readonly string[] };
-  /** Every shaping question asked on this issue. */
-  questions: readonly { pass: number; key: string; question: Question; answered: boolean }[];
-  epic?: Epic;
-  parent?: Parent;
-  work: Work;
-
-  /** The last try at telling `notify_url` of a need. */
-  notification?: { need: string; sent: boolean; tries: number; at: number };
-  forge: ForgeState;
-  startedAt: number;
-  updatedAt: number;
-  finishedAt?: number;
-}
-
-/** How far the forge has been read, and what is still to be written to it. */
-export interface ForgeState {
-  /** The id of the last change read from the issue's history. */
-  cursor: number;
-  seenComments: readonly number[];
-  /** The version of the issue at which it last came to rest, while nothing has happened since. */
-  restsAt?: string;
-  /** The last comment sent to a remote forge. Unconfirmed, it may have been posted all the same. */
-  lastPost?: { key: string; at: number; confirmed: boolean };
-  labelsInDoubt: readonly EventOf<"label_in_doubt">[];
-  /** Comments still to be posted. */
-  outbox: readonly { key: string; text: string }[];
-  /** The comment that came with the last move: in `hitl` or `parked`, the one that asks. */
-  request?: string;
-  /** The last move has not been carried out on the forge yet. */
-  behind: boolean;
-  /** Where the pipeline's own last move started, until that move has been read back. */
-  movedFrom?: Place;
-  /** The last move ended the issue, and the forge has yet to close it. */
-  closeAs?: "completed" | "not_planned";
-}
-
 /** The latest commit of the change, pushed or not. */
-export function headOf({ draft, pullRequest, pushed }: Work): string | undefined {
-  return draft ?? pullRequest?.head ?? pushed?.commit;
+export function headOf({ unpushed, pullRequest, pushed }: Change): string | undefined {
+  return unpushed.commit ?? pullRequest?.head ?? pushed?.commit;
+}
+
+/** The branches that the journal names, or else those that the issue would get now. */
+export function branchesOf(issue: number, { change }: IssueState, defaultBase: string): Branches {
+  return change.branches ?? defaultBranches(issue, defaultBase);
+}
+
+/** The latest run with this key in the current pass. */
+export function runInPass({ runs, pass }: IssueState, key: string): Run | undefined {
+  return runs.findLast((run) => run.pass === pass.start && run.key === key);
+}
+
+/** Whether a `/steer` came too late for that run. */
+export function missedGuidance(state: IssueState, key: string): boolean {
+  return (runInPass(state, key)?.end?.guidance ?? 0) < state.guidance.length;
 }

@@ -34,11 +34,12 @@ export const summarySchema = z.object({
 export type Summary = z.infer<typeof summarySchema>;
 
 export function summarise(state: IssueState): Summary {
-  // A look that failed may have been for a person's change, which nothing else would bring back after a restart.
-  const unread = state.wait?.for === "error" || state.wait?.for === "forge";
-  const settled = !state.forge.behind && state.forge.outbox.length === 0 && !unread;
+  const { stay, change } = state;
+  // A failed read may have missed a person's change. Staying unfinished gets the issue read again after a restart.
+  const unread = stay.wait?.for === "error" || stay.wait?.for === "forge";
+  const settled = !stay.forgeBehind && state.forge.outbox.length === 0 && !unread;
   const active = state.finishedAt === undefined;
-  const begun = state.place === "implement" && state.pass.begun === true;
+  const begun = state.place === "implement" && stay.begun === true;
   return {
     title: state.title,
     vouched: state.unvouched === undefined,
@@ -46,25 +47,25 @@ export function summarise(state: IssueState): Summary {
     stage: isStage(state.place) ? state.place : null,
     labels: [...state.labels],
     waiting: active ? waitingOf(state) : null,
-    activity: (active && state.activity) || null,
+    activity: (active && stay.activity) || null,
     costUsd: totalUsage(state.runs).costUsd ?? null,
     unpricedTokens: unpricedTokens(state.runs),
     runs: state.runs.length,
-    // What is left of a try before the split must not keep the epic's own children waiting.
-    holdsPullRequest: active && state.pass.stage !== "epic" && (begun || state.work.pullRequest?.state === "open"),
-    pullRequest: state.work.pullRequest?.state === "open" ? state.work.pullRequest.number : null,
+    // An epic may have a pull request from before its split, which must not keep its own children waiting.
+    holdsPullRequest: active && state.pass.stage !== "epic" && (begun || change.pullRequest?.state === "open"),
+    pullRequest: change.pullRequest?.state === "open" ? change.pullRequest.number : null,
     parent: state.parent?.number ?? null,
     children:
       state.epic?.children.flatMap((child) => (child.number ? [{ number: child.number, state: child.state }] : [])) ??
       [],
-    restsAt: (settled && state.forge.restsAt) || null,
+    restsAt: (settled && stay.restsAt) || null,
     startedAt: state.startedAt,
     updatedAt: state.updatedAt,
     finishedAt: (settled && state.finishedAt) || null,
   };
 }
 
-function waitingOf({ place, paused, hold, wait, epic }: IssueState): Summary["waiting"] {
+function waitingOf({ place, paused, stay: { hold, wait }, epic }: IssueState): Summary["waiting"] {
   if (wait?.for === "other_installation") return { for: wait.for, detail: wait.detail };
   if (paused && !hold) return { for: "paused", detail: `${paused} paused it. \`/resume\` goes on.` };
   if (place === "epic" && epic) {

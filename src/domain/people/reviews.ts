@@ -4,9 +4,10 @@ import type { Reviews } from "../pull-request.ts";
 import { eventsOf } from "../rules/outcome.ts";
 import type { Settings } from "../settings.ts";
 import { paragraphs } from "../text/format.ts";
+import { holdRow } from "./holds.ts";
 
 /** People's requests for changes and inline comments that the journal has not seen. Each is passed on once. */
-export function requestsIn({ reviews, inline }: Reviews, { work }: IssueState): Event[] {
+export function requestsIn({ reviews, inline }: Reviews, { change }: IssueState): Event[] {
   const requests = [
     ...reviews
       .filter((review) => review.state === "changes")
@@ -18,36 +19,35 @@ export function requestsIn({ reviews, inline }: Reviews, { work }: IssueState): 
     })),
   ];
   return requests
-    .filter(({ key }) => !work.seenRequests.includes(key))
+    .filter(({ key }) => !change.seenRequests.includes(key))
     .map((request) => ({ type: "requested", ...request }));
 }
 
-/** Where each person now stands, if that has changed. A review that only comments leaves them where they stood. */
-export function verdictsIn({ reviews }: Reviews, { work }: IssueState): Event[] {
+/** Each person's latest verdict, if any has changed. A review that only comments changes none. */
+export function verdictsIn({ reviews }: Reviews, { change }: IssueState): Event[] {
   const latest = new Map<string, Verdict>();
   for (const { author, state, commit } of reviews) {
     if (state === "dismissed") latest.delete(author);
     else if (state !== "commented") latest.set(author, { author, approves: state === "approved", commit });
   }
   const verdicts = [...latest.values()];
-  return JSON.stringify(verdicts) === JSON.stringify(work.verdicts) ? [] : [{ type: "verdicts", verdicts }];
+  return JSON.stringify(verdicts) === JSON.stringify(change.verdicts) ? [] : [{ type: "verdicts", verdicts }];
 }
 
 /** A trusted person whose approving review is of the very commit that the pipeline's review approved. */
-export function approver({ work, pass }: IssueState): string | undefined {
-  return work.verdicts.find(({ approves, commit }) => approves && commit === pass.approved?.commit)?.author;
+export function approver({ change, pass }: IssueState): string | undefined {
+  return change.verdicts.find(({ approves, commit }) => approves && commit === pass.approved?.commit)?.author;
 }
 
 /** What people's reviews do to an issue that is in review, or is waiting for approval to merge. */
 export function reworkFor(state: IssueState, settings: Settings, now: number): Event[] {
-  const { place, hold, work } = state;
-  const awaitsApproval = hold?.cause === "merge_approval" || hold?.cause === "unchecked_approval";
-  if (!state.open || (place !== "review" && !awaitsApproval)) return [];
+  const { place, stay, change } = state;
+  if (!state.open || (place !== "review" && holdRow(state)?.steer !== "implement")) return [];
 
-  const by = work.requests.at(-1)?.author;
+  const by = change.requests.at(-1)?.author;
   if (by !== undefined) {
     const reason = `${by} asks for changes on the pull request.`;
-    const feedback = paragraphs(...work.requests.map((request) => request.text));
+    const feedback = paragraphs(...change.requests.map((request) => request.text));
     const passedOn: Event = { type: "requests_passed_on" };
     if (place === "review") {
       return [passedOn, ...eventsOf({ kind: "send_back", cycle: "review", reason, feedback }, state, settings, now)];
@@ -59,7 +59,7 @@ export function reworkFor(state: IssueState, settings: Settings, now: number): E
     ];
   }
 
-  const person = hold?.cause === "merge_approval" ? approver(state) : undefined;
+  const person = stay.hold?.cause === "merge_approval" ? approver(state) : undefined;
   if (person === undefined) return [];
   // No response is recorded, so that the approval counts only for as long as the review stands.
   return [{ type: "moved", to: "review", by: person, reason: `${person} approved it.` }];

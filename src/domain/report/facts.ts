@@ -1,6 +1,7 @@
 import type { Entry, Event, Question, Response } from "../journal/events.ts";
 import { fold } from "../journal/fold.ts";
 import type { IssueState, Run } from "../journal/state.ts";
+import type { GateInput } from "../rules/gate.ts";
 import { isWorkStage, type WorkStage } from "../rules/stages.ts";
 import { gateDecisions } from "../text/story.ts";
 
@@ -21,7 +22,7 @@ export interface IssueFacts {
   costUsd?: number;
   helped: boolean;
   /** The first planning pass. Later ones are researched because of a route-back, which would count against research. */
-  gate?: { route: Route; input: Pick<IssueState, "hints" | "routeBacks" | "labels"> };
+  gate?: { route: Route; input: GateInput };
   /** Whether a plan has been put to the test, so that a route-back could have come of it. */
   tried: boolean;
   routedBack: boolean;
@@ -34,14 +35,17 @@ export function factsOf(entries: readonly Entry[]): IssueFacts {
   let state = fold([]);
   let firstGated: IssueState | undefined;
   let helped = false;
+  let askedAtFirst = false;
 
   for (const entry of entries) {
     const { at, event } = entry;
     const spentOn = clockOf(state);
     if (spentOn) time[spentOn] = (time[spentOn] ?? 0) + Math.max(0, at - state.updatedAt);
     if (event.type === "gated") firstGated ??= state;
-    if (event.type === "moved" && event.response && state.hold?.question) {
-      reactions.push(reactionTo(state.hold.question, event.response));
+    if (event.type === "moved") {
+      const question = state.stay.hold?.question;
+      if (question && event.response) reactions.push(reactionTo(question, event.response));
+      askedAtFirst ||= event.hold?.question !== undefined && state.pass.start === firstGated?.pass.start;
     }
     helped ||= isHelp(event, state);
     state = fold([entry], state);
@@ -50,7 +54,7 @@ export function factsOf(entries: readonly Entry[]): IssueFacts {
   const outcome = outcomeOf(state);
   const runs = state.runs.filter((run) => run.end?.result.kind !== "unavailable");
   const implemented = runs.some(({ role, end }) => role === "implement" && end?.result.kind === "answer");
-  const routedBack = state.routeBacks.length > 0;
+  const routedBack = entries.some(({ event }) => event.type === "moved" && event.cycle === "route_back");
   const mergedByPerson = outcome === "merged" && !entries.some(({ event }) => event.type === "merging");
   return {
     outcome,
@@ -59,7 +63,7 @@ export function factsOf(entries: readonly Entry[]): IssueFacts {
     runs: runs.flatMap(({ end }) => (end ? [{ at: end.at, costUsd: end.usage.costUsd }] : [])),
     costUsd: wholeCost(runs),
     helped: helped || mergedByPerson,
-    gate: firstGated && firstPass(entries, firstGated, state),
+    gate: firstGated && firstPass(entries, firstGated, askedAtFirst),
     tried: implemented || routedBack,
     routedBack,
     reactions,
@@ -67,7 +71,7 @@ export function factsOf(entries: readonly Entry[]): IssueFacts {
 }
 
 /** What the time after this state counts towards. */
-function clockOf({ place, open, paused, wait }: IssueState): keyof TimeSpent | undefined {
+function clockOf({ place, open, paused, stay: { wait } }: IssueState): keyof TimeSpent | undefined {
   if (!open) return undefined;
   if (place === "hitl" || place === "parked") return "people";
   if (!isWorkStage(place)) return undefined;
@@ -99,10 +103,12 @@ function wholeCost(runs: readonly Run[]): number | undefined {
   return costs.length > 0 && costs.length === runs.length ? costs.reduce((sum, cost) => sum + cost) : undefined;
 }
 
-function firstPass(entries: readonly Entry[], before: IssueState, final: IssueState): IssueFacts["gate"] {
-  const { hints, routeBacks, labels, pass } = before;
+function firstPass(entries: readonly Entry[], before: IssueState, asked: boolean): IssueFacts["gate"] {
+  const {
+    labels,
+    understanding: { hints, routeBacks },
+  } = before;
   const [decision] = gateDecisions(entries);
-  const asked = final.questions.some((question) => question.pass === pass.start);
   const researched = decision?.research || decision?.discover;
   return { route: asked ? "asked" : researched ? "researched" : "direct", input: { hints, routeBacks, labels } };
 }

@@ -19,13 +19,13 @@ const PRIORITY_LABELS: readonly string[] = ["P0", "P1", "P2"];
 /** What the issue needs next. */
 export function decide(state: IssueState, now: number): Next {
   if (state.finishedAt !== undefined) return { kind: "rest" };
-  if (state.hold?.until !== undefined && !state.paused) return { kind: "retry", at: state.hold.until };
+  const { hold, wait } = state.stay;
+  if (hold?.until !== undefined && !state.paused) return { kind: "retry", at: hold.until };
   if (!isWorkStage(state.place) || state.paused) {
     // A person may merge or close the pull request, which shows nowhere on the issue.
-    const watched = state.work.pullRequest?.state === "open";
+    const watched = state.change.pullRequest?.state === "open";
     return watched ? { kind: "poll", at: now + pollDelay(now - state.updatedAt) } : { kind: "rest" };
   }
-  const { wait } = state;
   if ((wait?.for === "retry" || wait?.for === "error") && wait.until !== undefined && wait.until > now) {
     return { kind: "retry", at: wait.until };
   }
@@ -38,7 +38,7 @@ export function priorityOf(labels: readonly string[]): number {
   return index < 0 ? PRIORITY_LABELS.length : index;
 }
 
-/** How long to leave something alone that has not changed for `quietMs`. */
+/** How long to wait before polling something that has not changed for `quietMs`. */
 export function pollDelay(quietMs: number): number {
   return Math.min(Math.max(quietMs / 10, 1000), 60_000);
 }

@@ -1,10 +1,10 @@
 import type { Brief } from "../answers.ts";
 import type { Gate } from "../journal/events.ts";
-import type { IssueState } from "../journal/state.ts";
+import type { IssueState, Understanding } from "../journal/state.ts";
 import { epicChildLabel, hasLabel } from "../labels.ts";
 import type { Settings } from "../settings.ts";
 
-type GateInput = Pick<IssueState, "hints" | "routeBacks" | "labels">;
+export type GateInput = Pick<Understanding, "hints" | "routeBacks"> & Pick<IssueState, "labels">;
 
 /** The planner's gate: whether to plan at once, or call on code research or discovery first. */
 export function decideGate({ hints, routeBacks, labels }: GateInput, settings: Settings): Gate {

@@ -52,9 +52,9 @@ export function personsMove(state: IssueState, issue: Issue, prefix: string): Pe
     return to === state.place && !retired ? undefined : { to, by, at, retired };
   };
 
-  const ours = state.forge.movedFrom === undefined ? undefined : find("labelled", state.place);
+  const ours = state.stay.movedFrom === undefined ? undefined : find("labelled", state.place);
   const isLate = ({ label, actor, at }: LabelChange): boolean =>
-    state.forge.labelsInDoubt.some((doubt) => sameLabel(doubt.label, label) && doubt.by === actor && at < doubt.until);
+    state.forge.lateLabels.some((late) => sameLabel(late.label, label) && late.by === actor && at < late.until);
   const added = changes.filter(
     (change) =>
       change.kind === "labelled" && change !== ours && !isLate(change) && hasLabel(issue.labels, change.label),
@@ -77,11 +77,11 @@ export function personsMove(state: IssueState, issue: Issue, prefix: string): Pe
 
   // The pipeline adds the new label before it removes the old, so the other order is a person's doing.
   const present = hasLabel(issue.labels, stageLabel(prefix, state.place));
-  const left = find("unlabelled", state.forge.movedFrom);
+  const left = find("unlabelled", state.stay.movedFrom);
   if (left && (ours ? left.id < ours.id : !present))
     return { to: "outside", by: left.actor, at: left.at, retired: false };
 
   const removed = find("unlabelled", state.place);
-  if (present || (state.forge.behind && !removed)) return undefined;
+  if (present || (state.stay.forgeBehind && !removed)) return undefined;
   return arrival(issue.labels, removed?.actor ?? issue.author);
 }

@@ -1,3 +1,4 @@
+import type { PullRequest } from "../issue.ts";
 import type { Cycle, Event, Hold, Response, Wait } from "../journal/events.ts";
 import type { Failure, IssueState } from "../journal/state.ts";
 import { requestText } from "../people/requests.ts";
@@ -8,9 +9,9 @@ import { assertTransition, type Place } from "./stages.ts";
 
 /** How a step ends. */
 export type Outcome =
-  /** Go on to another place, with a comment if somebody needs to hear of it. */
+  /** Go on to another place, with a comment if somebody needs to know. */
   | { kind: "move"; to: Place; reason: string; notice?: string; response?: Response }
-  /** Go back for another turn of a bounded loop. */
+  /** Go back for another round of a bounded loop. */
   | { kind: "send_back"; cycle: Cycle; reason: string; feedback: string }
   /** Ask a person, in `hitl`. */
   | { kind: "ask"; hold: Hold; message: string }
@@ -45,12 +46,32 @@ export function eventsOf(outcome: Outcome, state: IssueState, settings: Settings
       return fail(outcome, state, settings, now);
     case "wait": {
       const { wait } = outcome;
-      const same = wait.for === state.wait?.for && wait.detail === state.wait.detail && wait.until === state.wait.until;
+      const known = state.stay.wait;
+      const same = wait.for === known?.for && wait.detail === known.detail && wait.until === known.until;
       return same ? [] : [{ type: "waiting", wait }];
     }
     case "again":
       return [];
   }
+}
+
+/** The events for a pull request that has been merged or closed, by the pipeline or by a person. */
+export function endOfPullRequest(
+  { number, state: end, head }: Omit<PullRequest, "branch">,
+  state: IssueState,
+  settings: Settings,
+  now: number,
+): Event[] {
+  if (state.change.pullRequest?.state !== "open") return [];
+  const ended: Event = { type: "pull_request", number, state: end, head };
+  if (["merged", "closed", "outside"].includes(state.place)) return [ended];
+  if (end === "merged") {
+    const reason = `Pull request ${number} was merged.`;
+    return [ended, ...eventsOf({ kind: "move", to: "merged", reason }, state, settings, now)];
+  }
+  if (!state.open || state.place === "hitl") return [ended];
+  const detail = `Pull request ${number} was closed without being merged.`;
+  return [ended, ...ask({ cause: "person", key: "pull-request", detail }, detail, state)];
 }
 
 function ask(hold: Hold, message: string, state: IssueState): Event[] {
@@ -65,12 +86,13 @@ function sendBack(outcome: Extract<Outcome, { kind: "send_back" }>, state: Issue
   const { cycle, reason, feedback } = outcome;
   const { to, bound, problem } = LOOPS[cycle];
   const recorded: Event = { type: "feedback", cycle, text: feedback };
-  if (state.cycles[cycle] < settings[bound]) {
+  if (state.rounds.cycles[cycle] < settings[bound]) {
     assertTransition(state.place, to);
     return [recorded, { type: "moved", to, reason, cycle }];
   }
-  const detail = `${problem} after ${plural(state.cycles[cycle], "round")} (${bound}).`;
-  const tried = (cycle === "route_back" ? state.routeBacks : state.work.answeredFeedback).slice(-5);
+  const detail = `${problem} after ${plural(state.rounds.cycles[cycle], "round")} (${bound}).`;
+  const { routeBacks, answeredFeedback } = state.understanding;
+  const tried = (cycle === "route_back" ? routeBacks : answeredFeedback).slice(-5);
   const message = paragraphs(
     `**${detail}**`,
     defuse(feedback),
@@ -81,7 +103,7 @@ function sendBack(outcome: Extract<Outcome, { kind: "send_back" }>, state: Issue
 
 function fail({ reason, output }: Failure, state: IssueState, settings: Settings, now: number): Event[] {
   const failed: Event = { type: "attempt_failed", reason, output };
-  const attempts = state.pass.attemptsUsed + 1;
+  const attempts = state.stay.attemptsUsed + 1;
   if (attempts < settings.max_issue_attempts) {
     const detail = `Attempt ${attempts} of ${settings.max_issue_attempts} failed: ${oneLine(reason)}`;
     return [failed, { type: "waiting", wait: { for: "retry", detail, until: now + RETRY_MS } }];

@@ -1,3 +1,4 @@
+import { type Event, eventSchema } from "../journal/events.ts";
 import { filesAdding } from "./patch.ts";
 
 const REDACTED = "[redacted]";
@@ -26,12 +27,31 @@ export function redact(text: string, spellings: readonly string[]): string {
   return spellings.reduce((rest, secret) => rest.replaceAll(secret, REDACTED), text).replace(SHAPES, REDACTED);
 }
 
-/** The same JSON value, with every string in it redacted. */
-export function redactAll(value: unknown, spellings: readonly string[]): unknown {
+/** The same JSON value, with every string in it redacted but those in the fields named in `kept`. */
+export function redactAll(value: unknown, spellings: readonly string[], kept?: ReadonlySet<string>): unknown {
   if (typeof value === "string") return redact(value, spellings);
-  if (Array.isArray(value)) return value.map((item) => redactAll(item, spellings));
+  if (Array.isArray(value)) return value.map((item) => redactAll(item, spellings, kept));
   if (typeof value !== "object" || value === null) return value;
-  return Object.fromEntries(Object.entries(value).map(([key, field]) => [key, redactAll(field, spellings)]));
+  return Object.fromEntries(
+    Object.entries(value).map(([key, field]) => [
+      key,
+      typeof field === "string" && kept?.has(key) ? field : redactAll(field, spellings, kept),
+    ]),
+  );
+}
+
+/** The fields of events that a replay looks things up by. They hold ids, names and fixed words, and never free text. */
+const IDENTIFIERS: ReadonlySet<string> = new Set([
+  ...["type", "kind", "to", "for", "cause", "cycle", "state", "source", "role", "activity", "helper"],
+  ...["outcome", "verdict", "key", "id", "need", "version", "fingerprint", "machine", "name", "label"],
+  ...["commit", "base", "mergeBase", "head", "branch", "author", "actor", "by", "owner"],
+]);
+
+/** The event as it is stored. All that is posted comes from the journal, so this clears comments and pull requests too. */
+export function redactEvent(event: Event, spellings: readonly string[]): Event {
+  // These are compared with the forge, where people have published them already.
+  if (event.type === "recorded" || event.type === "observed" || event.type === "matched") return event;
+  return eventSchema.parse(redactAll(event, spellings, IDENTIFIERS));
 }
 
 /** The files in which a patch adds one of our secrets. Shapes do not count here: tests are full of made-up keys. */

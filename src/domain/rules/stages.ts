@@ -35,7 +35,3 @@ export function isStage(place: string): place is Stage {
 export function isWorkStage(place: string): place is WorkStage {
   return WORK_STAGES.some((stage) => stage === place);
 }
-
-export function branchOf(issue: number): string {
-  return `hydraflow/issue-${issue}`;
-}

@@ -28,22 +28,21 @@ function titleOf(text: string): string {
 
 /** The words for the change as a whole. */
 export function changeText(state: IssueState): { title: string; message: string } {
-  return commitText(state, state.work.described ?? { title: "", summary: "" });
+  return commitText(state, state.planning.plan?.described ?? { title: "", summary: "" });
 }
 
 /** A forge may make the description a commit message, so it has to be safe both as that and as Markdown. */
 export function pullRequestText(issue: number, state: IssueState, settings: Settings): { title: string; body: string } {
-  const plan = state.plan?.plan;
+  const { plan, concerns = [], described } = state.planning.plan ?? {};
+  const { direction } = state.understanding;
   const details = paragraphs(
-    state.direction && `**Direction**\n${state.direction.text}`,
+    direction && `**Direction**\n${direction.text}`,
     section("Acceptance criteria", plan?.acceptance_criteria ?? []),
     section("Assumptions", plan?.assumptions ?? []),
-    section("Concerns that plan review left open", state.plan?.concerns ?? []),
+    section("Concerns that plan review left open", concerns),
   );
-  const checked = settings.check_command && state.work.pushed ? checkedWith(settings.check_command) : "";
-  const parts = [state.work.described?.summary ?? "", details, checked].map((part) =>
-    defuse(withoutControls(part).trim()),
-  );
+  const checked = settings.check_command && state.change.pushed ? checkedWith(settings.check_command) : "";
+  const parts = [described?.summary ?? "", details, checked].map((part) => defuse(withoutControls(part).trim()));
   const body = paragraphs(`Closes #${issue}`, rewordCommands(paragraphs(...parts)));
   return { title: changeText(state).title, body: fitToForge(body) };
 }

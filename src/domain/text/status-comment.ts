@@ -1,4 +1,4 @@
-import type { IssueState } from "../journal/state.ts";
+import type { IssueState, RecordedPlan, Understanding } from "../journal/state.ts";
 import { summarise } from "../journal/summary.ts";
 import { checklist } from "../rules/epic.ts";
 import { describeGate } from "../rules/gate.ts";
@@ -23,35 +23,37 @@ const HEADLINES: Readonly<Record<Place, string>> = {
 
 /** The one comment that the pipeline keeps up to date on an issue. */
 export function statusComment(state: IssueState): string {
-  const { gate, direction, runs, work } = state;
+  const { runs, change } = state;
+  const { brief, direction } = state.understanding;
+  const { gate, missingHelp, plan } = state.planning;
   const stopped = !state.open && state.place !== "merged" && state.place !== "closed";
   const { waiting, costUsd, unpricedTokens } = summarise(state);
   const facts = [
     // Checks show on the pull request, and each edit here costs a request.
     waiting && waiting.for !== "checks" && `**Waiting:** ${waiting.detail}`,
     gate && `**Gate:** ${describeGate(gate)}. ${gate.reasons.join(" ")}`,
-    ...state.missingHelp.map(({ helper, reason }) => `**Missing:** ${helper} failed. ${oneLine(reason)}`),
+    ...missingHelp.map(({ helper, reason }) => `**Missing:** ${helper} failed. ${oneLine(reason)}`),
     state.parent && `**Part of:** #${state.parent.number}`,
     direction && `**Direction** (${DIRECTION_SOURCES[direction.source]}): ${directionLine(direction, 600)}`,
-    work.pullRequest && `**Pull request:** ${work.pullRequest.number} (${work.pullRequest.state})`,
+    change.pullRequest && `**Pull request:** ${change.pullRequest.number} (${change.pullRequest.state})`,
     runs.length > 0 && `**Cost:** ${spendText(costUsd, unpricedTokens)}, in ${plural(runs.length, "agent run")}`,
   ];
   return paragraphs(
     `### HydraFlow: ${stopped ? "stopped, as the issue was closed" : HEADLINES[state.place]}`,
     defuse(bullets(facts.filter((fact) => typeof fact === "string"))),
     state.epic && defuse(checklist(state.epic)),
-    state.brief && folded("Brief", defuse(briefText(state.brief))),
-    state.plan && folded("Plan", defuse(planText(state.plan))),
+    brief && folded("Brief", defuse(briefText(brief))),
+    plan && folded("Plan", defuse(planText(plan))),
   );
 }
 
 /** Each edit costs requests, so details such as the cost wait for the next move, or the next change in what is awaited. */
-export function isWorthEditing(posted: string, current: string, { forge }: IssueState): boolean {
+export function isWorthEditing(posted: string, current: string, { stay }: IssueState): boolean {
   const gist = (text: string): string => text.match(/^(<!--|###|- \*\*Waiting|- \[).*/gm)?.join() ?? "";
-  return posted.trim() !== current.trim() && (forge.behind || gist(posted) !== gist(current));
+  return posted.trim() !== current.trim() && (stay.forgeBehind || gist(posted) !== gist(current));
 }
 
-function briefText({ brief, openFindings }: NonNullable<IssueState["brief"]>): string {
+function briefText({ brief, openFindings }: NonNullable<Understanding["brief"]>): string {
   return paragraphs(
     brief.intent,
     `**Affected area:** ${brief.affected_area}`,
@@ -62,7 +64,7 @@ function briefText({ brief, openFindings }: NonNullable<IssueState["brief"]>): s
   );
 }
 
-export function planText({ plan, concerns }: NonNullable<IssueState["plan"]>): string {
+export function planText({ plan, concerns }: RecordedPlan): string {
   return paragraphs(
     plan.summary,
     section("Steps", plan.steps),

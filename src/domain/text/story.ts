@@ -58,6 +58,8 @@ export function describeEvent({ event }: Entry, state: IssueState): string | und
       const open = event.concerns.length > 0 ? ` (${plural(event.concerns.length, "concern")} left open)` : "";
       return `Plan: ${oneLine(event.plan.summary)}${open}`;
     }
+    case "branched":
+      return `The change is on ${oneLine(event.head)}, to be merged into ${oneLine(event.base)}.`;
     case "checked": {
       const subject = `${event.commit.slice(0, 7)}${event.base ? " merged with the moved base" : ""}`;
       return `The check ${event.passed ? "passed" : "failed"} on ${subject}.`;

@@ -30,7 +30,7 @@ async function gitAddress(client: Client): Promise<{ url: string; env: Record<st
 
 export function createForge(options: RemoteOptions): Forge {
   const client = new Client(options);
-  const { merge, readProtection } = createMerging(client, async () => options.baseBranch ?? defaultBranch(client));
+  const { merge, readProtection } = createMerging(client);
   let login: string | undefined;
   return {
     ...createIssueWriter(client),

@@ -50,7 +50,7 @@ async function obstacle(client: Client, pull: GiteaPull, base: GiteaBranch | und
   return `The pull request has ${given} of the ${base.required_approvals} approving reviews that it needs.`;
 }
 
-export function createMerging(client: Client, baseBranch: () => Promise<string>): Merging {
+export function createMerging(client: Client): Merging {
   // Only an admin may read whether a branch must be up to date. Others learn it from a refused merge.
   const refusedAsBehind = new Map<number, string>();
 
@@ -85,7 +85,7 @@ export function createMerging(client: Client, baseBranch: () => Promise<string>)
     const pull = await readPull(client, pullRequest);
     if (pull.merged) return { kind: "merged" };
     if (pull.state === "closed") return { kind: "refused", reason: "The pull request is closed. Reopen it." };
-    const base = await baseBranch();
+    const base = request.baseBranch;
     if (pull.base.label !== base) {
       return {
         kind: "refused",

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { Branches } from "../../domain/branches.ts";
 import type { PullRequest } from "../../domain/issue.ts";
 import type { PullRequestText } from "../../ports/forge.ts";
 import { refPath } from "../ref-path.ts";
@@ -22,10 +23,6 @@ export async function defaultBranch(client: Client): Promise<string> {
   return (await client.get("", repositorySchema)).default_branch;
 }
 
-async function baseBranch(client: Client): Promise<string> {
-  return client.options.baseBranch ?? defaultBranch(client);
-}
-
 export function readPull(client: Client, number: number): Promise<GiteaPull> {
   return client.get(`/pulls/${number}`, pullSchema);
 }
@@ -47,20 +44,24 @@ async function findPull(client: Client, branch: string, state: GiteaPull["state"
   return undefined;
 }
 
-export async function findPullRequest(client: Client, branch: string): Promise<PullRequest | undefined> {
+export async function findPullRequest(client: Client, branch: string, base?: string): Promise<PullRequest | undefined> {
   const open = await findPull(client, branch, "open");
   // A list's heads can lag behind a push.
   if (open) return pullRequestOf(client, await readPull(client, open.number));
   // This names any one of the branch's pull requests. It saves reading all closed ones where there is none.
-  const base = encodeURIComponent(await baseBranch(client));
-  const any = await client.find(`/pulls/${base}/${refPath(branch)}`, pullSchema);
+  const target = encodeURIComponent(base ?? (await defaultBranch(client)));
+  const any = await client.find(`/pulls/${target}/${refPath(branch)}`, pullSchema);
   return any && pullRequestOf(client, (await findPull(client, branch, "closed")) ?? any);
 }
 
-export async function ensurePullRequest(client: Client, branch: string, text: PullRequestText): Promise<PullRequest> {
-  const open = await findPull(client, branch, "open");
+export async function ensurePullRequest(
+  client: Client,
+  { base, head }: Branches,
+  text: PullRequestText,
+): Promise<PullRequest> {
+  const open = await findPull(client, head, "open");
   if (open) return pullRequestOf(client, await readPull(client, open.number));
-  const reply = await client.write("POST", "/pulls", { ...text, head: branch, base: await baseBranch(client) });
+  const reply = await client.write("POST", "/pulls", { ...text, head, base });
   return pullRequestOf(client, parse(reply, pullSchema));
 }
 

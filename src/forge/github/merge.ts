@@ -43,7 +43,7 @@ export function createMerge(
     if (pull.merged_at) return { kind: "merged" };
     if (pull.head.sha !== request.head) return { kind: "moved" };
     if (pull.state === "closed") return refused("The pull request is closed. Reopen it to have it merged.");
-    const base = await repository.base();
+    const base = request.baseBranch;
     if (pull.base.ref !== base) {
       return refused(
         `The pull request targets ${pull.base.ref}, but was checked against ${base}. Change its base back.`,
@@ -100,7 +100,7 @@ export function createMerge(
         return refused(`GitHub refused the merge (${why}). Set \`merge_method\` to squash or merge.`);
       }
       if (/verified signatures|signed commits|commits (must|to) be signed/i.test(why)) {
-        return refused(explainUnsigned(await repository.base(), why));
+        return refused(explainUnsigned(request.baseBranch, why));
       }
       return refused(`GitHub refused the merge (${why}). Put that right, or merge by hand.`);
     }

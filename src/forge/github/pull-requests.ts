@@ -1,5 +1,6 @@
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
+import type { Branches } from "../../domain/branches.ts";
 import type { PullRequest } from "../../domain/issue.ts";
 import type { Forge, PullRequestText } from "../../ports/forge.ts";
 import { refPath } from "../ref-path.ts";
@@ -15,7 +16,7 @@ export function readPull(client: Client, number: number): Promise<Pull> {
 }
 
 export function createPullRequests(client: Client, repository: Repository): PullRequests {
-  /** A branch's open pull request is read by its number, a request that every other look at it shares. */
+  /** A branch's open pull request is read by its number, which shares a cached request. */
   const openOn = new LRUCache<string, number>({ max: 1000 });
 
   function note({ number, state, merged_at, head }: z.infer<typeof listedPull>): PullRequest {
@@ -41,10 +42,10 @@ export function createPullRequests(client: Client, repository: Repository): Pull
     findPullRequest: find,
     readPullRequest: async (number) => note(await readPull(client, number)),
 
-    async ensurePullRequest(branch: string, text: PullRequestText): Promise<PullRequest> {
+    async ensurePullRequest({ base, head: branch }: Branches, text: PullRequestText): Promise<PullRequest> {
       const existing = await find(branch);
       if (existing?.state === "open") return existing;
-      const body = { title: text.title, body: text.body, head: branch, base: await repository.base() };
+      const body = { title: text.title, body: text.body, head: branch, base };
       const reply = await client.call({ method: "POST", path: `${client.root}/pulls`, body });
       const raced = reply.status === 422 ? await find(branch) : undefined;
       return raced?.state === "open" ? raced : note(bodyOf(reply, listedPull));

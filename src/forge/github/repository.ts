@@ -29,10 +29,6 @@ export class Repository {
     this.#details.clear();
   }
 
-  async base(): Promise<string> {
-    return this.#client.options.baseBranch ?? (await this.details()).default_branch;
-  }
-
   self(): Promise<string> {
     return this.#login.get("", async () => {
       const { app } = await this.#client.credentials();

@@ -1,3 +1,4 @@
+import type { Branches } from "../../domain/branches.ts";
 import type { PullRequest } from "../../domain/issue.ts";
 import type { Committer } from "../../git/commit.ts";
 import type { Mirror } from "../../git/mirror.ts";
@@ -19,7 +20,7 @@ interface LocalForgeOptions {
   checkout: string;
   /** It holds the head and the base by the time `merge` is called. */
   mirror: Mirror;
-  /** The name of the base branch. */
+  /** The project's base branch. */
   base: () => Promise<string>;
   committer: () => Promise<Committer>;
   clock: Clock;
@@ -46,9 +47,9 @@ export function createLocalForge(options: LocalForgeOptions): Forge {
       return pullRequestOf((await pulls.read(number)).pull);
     },
 
-    async ensurePullRequest(branch: string, text: PullRequestText): Promise<PullRequest> {
-      const latest = await pulls.latest(branch);
-      return pullRequestOf(latest?.state === "open" ? latest : await pulls.open(branch, text));
+    async ensurePullRequest(branches: Branches, text: PullRequestText): Promise<PullRequest> {
+      const latest = await pulls.latest(branches.head);
+      return pullRequestOf(latest?.state === "open" ? latest : await pulls.open(branches, text));
     },
 
     merge: (request: MergeRequest): Promise<MergeResult> => merge({ pulls, repository, mirror, clock }, request),

@@ -5,9 +5,9 @@ import type { Clock } from "../../ports/clock.ts";
 import type { MergeRequest, MergeResult } from "../../ports/forge.ts";
 import { buildMergeCommit } from "./merge-commit.ts";
 import { obstacleTo } from "./obstacles.ts";
-import type { PullRequests, PullRow, Sighting } from "./pull-requests.ts";
+import type { PullRead, PullRequests, PullRow } from "./pull-requests.ts";
 import { withNote } from "./recovery.ts";
-import type { Branch, Branches, Repository } from "./repository.ts";
+import type { Branch, BranchPair, Repository } from "./repository.ts";
 
 const FILES_NAMED = 10;
 
@@ -20,7 +20,12 @@ interface Parts {
 
 export async function merge(parts: Parts, request: MergeRequest): Promise<MergeResult> {
   const { pulls, repository, mirror, clock } = parts;
-  const first = await pulls.read(request.pullRequest);
+  let first = await pulls.read(request.pullRequest);
+  if (first.branches && first.branches.base.name !== request.baseBranch) {
+    // Nobody can retarget a pull request here, so this one is from format 1 or its issue's base has changed.
+    await pulls.update(request.pullRequest, { base_branch: request.baseBranch });
+    first = await pulls.read(request.pullRequest);
+  }
   if (!isAsNamed(first, request)) return outcomeOf(first);
   const { pull, branches } = first;
   const obstacle = await obstacleTo(repository, branches.base);
@@ -53,15 +58,16 @@ export async function merge(parts: Parts, request: MergeRequest): Promise<MergeR
   return reason !== undefined && isAsNamed(after, request) ? { kind: "refused", reason } : outcomeOf(after);
 }
 
-function isAsNamed(sighting: Sighting, { head, base }: MergeRequest): sighting is Sighting & { branches: Branches } {
-  return sighting.branches?.head?.commit === head && sighting.branches.base.commit === base;
+function isAsNamed(read: PullRead, request: MergeRequest): read is PullRead & { branches: BranchPair } {
+  const { head, base } = read.branches ?? {};
+  return head?.commit === request.head && base?.commit === request.base && base.name === request.baseBranch;
 }
 
 async function markMerged(pulls: PullRequests, { number }: PullRow): Promise<MergeResult> {
   return outcomeOf({ pull: await pulls.update(number, { state: "merged" }) });
 }
 
-function outcomeOf({ pull }: Sighting): MergeResult {
+function outcomeOf({ pull }: PullRead): MergeResult {
   return { kind: pull.state === "merged" ? "merged" : "moved" };
 }
 

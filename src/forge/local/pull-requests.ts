@@ -1,24 +1,25 @@
 import type { Kysely } from "kysely";
+import type { Branches } from "../../domain/branches.ts";
 import { UserError } from "../../domain/errors.ts";
 import type { PullRequestText } from "../../ports/forge.ts";
 import type { Database } from "../../store/database.ts";
 import type { Tables } from "../../store/tables.ts";
 import { nextNumber } from "./issue-writer.ts";
-import { type Branches, contains, hasChange, type Repository } from "./repository.ts";
+import { type BranchPair, contains, hasChange, type Repository } from "./repository.ts";
 
 export type PullRow = Tables["local_pull_requests"];
 
 /** A pull request brought up to date. One that is open comes with the branches as they were just read. */
-export interface Sighting {
+export interface PullRead {
   pull: PullRow;
-  branches?: Branches;
+  branches?: BranchPair;
 }
 
 /** Git holds the truth about an open pull request; its row is what was last seen there. */
 export interface PullRequests {
-  read(number: number): Promise<Sighting>;
+  read(number: number): Promise<PullRead>;
   latest(branch: string): Promise<PullRow | undefined>;
-  open(branch: string, text: PullRequestText): Promise<PullRow>;
+  open(branches: Branches, text: PullRequestText): Promise<PullRow>;
   /** Changes the pull request if it is still open, and returns it either way. */
   update(number: number, columns: Partial<PullRow>): Promise<PullRow>;
 }
@@ -65,7 +66,7 @@ export function createPullRequests({ read, write }: Database, repo: string, repo
   }
 
   /** What has become of an open pull request, now that its branch or the base has moved. */
-  async function stateOf(pull: PullRow, { head, base }: Branches): Promise<PullRow["state"]> {
+  async function stateOf(pull: PullRow, { head, base }: BranchPair): Promise<PullRow["state"]> {
     const commit = head?.commit ?? pull.head;
     if (await contains(repository, base.commit, commit)) {
       const discarded = commit !== pull.head && (await contains(repository, pull.base, commit));
@@ -76,9 +77,9 @@ export function createPullRequests({ read, write }: Database, repo: string, repo
     return head ? "open" : "closed";
   }
 
-  async function refresh(seen: PullRow): Promise<Sighting> {
+  async function refresh(seen: PullRow): Promise<PullRead> {
     if (seen.state !== "open") return { pull: seen };
-    const branches = await repository.branches(seen.branch);
+    const branches = await repository.branches(seen.branch, seen.base_branch);
     const { head, base } = branches;
     if (head?.commit === seen.head && base.commit === seen.base) return { pull: seen, branches };
 
@@ -99,15 +100,15 @@ export function createPullRequests({ read, write }: Database, repo: string, repo
 
   return {
     update,
-    read: async (number: number): Promise<Sighting> => refresh(await load(read, number)),
+    read: async (number: number): Promise<PullRead> => refresh(await load(read, number)),
 
     async latest(branch: string): Promise<PullRow | undefined> {
       const row = await loadLatest(read, branch);
       return row && (await refresh(row)).pull;
     },
 
-    async open(branch: string, { title, body }: PullRequestText): Promise<PullRow> {
-      const { head, base } = await repository.branches(branch);
+    async open({ head: branch, base: baseBranch }: Branches, { title, body }: PullRequestText): Promise<PullRow> {
+      const { head, base } = await repository.branches(branch, baseBranch);
       if (!head) throw new UserError(`Cannot open a pull request: there is no branch ${branch} in ${repository.root}.`);
       const text = { title: JSON.stringify(title), body: JSON.stringify(body) };
       return write(async (db) => {
@@ -116,7 +117,16 @@ export function createPullRequests({ read, write }: Database, repo: string, repo
         const number = await nextNumber(db, "local_pull_requests", repo);
         return db
           .insertInto("local_pull_requests")
-          .values({ repo, number, branch, state: "open", head: head.commit, base: base.commit, ...text })
+          .values({
+            repo,
+            number,
+            branch,
+            state: "open",
+            head: head.commit,
+            base: base.commit,
+            base_branch: base.name,
+            ...text,
+          })
           .returningAll()
           .executeTakeFirstOrThrow();
       });

@@ -5,7 +5,7 @@ import { uptime } from "node:os";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
-import { branchOf } from "../../domain/rules/stages.ts";
+import { BRANCH_PREFIX } from "../../domain/branches.ts";
 import { git, gitLine } from "../../git/git.ts";
 import { gitDirsOf, type Repository } from "./repository.ts";
 
@@ -41,7 +41,7 @@ export async function recover(repository: Repository, mirror: string): Promise<v
   const { common } = await repository.gitDirs();
   const files = filesIn(join(mirror, "under-way"));
   const notes = files.flatMap(readNote);
-  const ourBranches = join(common, "refs", "heads", dirname(branchOf(0)));
+  const ourBranches = join(common, "refs", "heads", dirname(BRANCH_PREFIX));
   const pushLocks = filesIn(ourBranches).filter((file) => /\/issue-\d+\.lock$/.test(file));
   if (files.length + pushLocks.length === 0) return;
 

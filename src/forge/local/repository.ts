@@ -14,7 +14,7 @@ export interface Branch {
   worktree: string | undefined;
 }
 
-export interface Branches {
+export interface BranchPair {
   head: Branch | undefined;
   base: Branch;
 }
@@ -32,8 +32,8 @@ export interface Repository {
   git(args: readonly string[], options?: GitOptions): Promise<GitResult>;
   gitDirs(): Promise<GitDirs>;
   committer(): Promise<Committer>;
-  /** That branch and the base, read with one git process. */
-  branches(name: string): Promise<Branches>;
+  /** Both, read with one git process. The project's base stands in for one that is not given or is gone. */
+  branches(head: string, base?: string | null): Promise<BranchPair>;
 }
 
 export function openRepository(
@@ -48,12 +48,13 @@ export function openRepository(
     git: run,
     gitDirs,
     committer: once(committer),
-    async branches(name: string): Promise<Branches> {
+    async branches(head: string, own?: string | null): Promise<BranchPair> {
       const wanted = await baseName();
-      const found = await readBranches(run, [name, wanted]);
-      const base = found.find((branch) => branch.name === wanted);
+      const found = await readBranches(run, [head, own ?? wanted, wanted]);
+      const named = (name: typeof own): Branch | undefined => found.find((branch) => branch.name === name);
+      const base = named(own) ?? named(wanted);
       if (!base) throw new UserError(`The base branch ${wanted} is not in ${root}. Restore it, or set base_branch.`);
-      return { head: found.find((branch) => branch.name === name), base };
+      return { head: named(head), base };
     },
   };
 }

@@ -9,7 +9,7 @@ export interface PromptContext {
   state: IssueState;
   settings: Settings;
   /** The repository's own instructions for contributors, such as AGENTS.md. */
-  guidance: readonly { path: string; text: string }[];
+  instructions: readonly { path: string; text: string }[];
 }
 
 /** A piece of a prompt, or nothing where it does not apply. */
@@ -36,13 +36,13 @@ export function compose(
   return paragraphs(
     role,
     GROUND_RULES,
-    guidanceSection(context),
+    instructionsSection(context),
     issueSection(context),
     parentSection(context),
     commentsSection(context),
     ...material,
     failuresSection(context),
-    steeringSection(context),
+    guidanceSection(context),
     section("Your task", ...task),
   );
 }
@@ -61,13 +61,13 @@ export function quotedSection(heading: string, lead: string, text: string | read
   return content && section(heading, content);
 }
 
-function guidanceSection({ guidance }: PromptContext): Part {
+function instructionsSection({ instructions }: PromptContext): Part {
   return (
-    guidance.length > 0 &&
+    instructions.length > 0 &&
     section(
-      "Repository guidance",
+      "The repository's instructions",
       "The project's own conventions, each file after its path. Follow them wherever they bear on your task.",
-      ...guidance.map(({ path, text }) => fence(`${path}:\n\n${text}`)),
+      ...instructions.map(({ path, text }) => fence(`${path}:\n\n${text}`)),
     )
   );
 }
@@ -103,14 +103,14 @@ function commentsSection({ state }: PromptContext): Part {
   );
 }
 
-function steeringSection({ state }: PromptContext): Part {
-  const { steering } = state;
+function guidanceSection({ state }: PromptContext): Part {
+  const { guidance } = state;
   return (
-    steering.length > 0 &&
+    guidance.length > 0 &&
     section(
       "Standing guidance from a maintainer",
       "Follow this. On what to build and how, it outranks the issue and any plan, and later guidance outranks earlier.",
-      ...steering.map((text) => fence(text)),
+      ...guidance.map((text) => fence(text)),
     )
   );
 }

@@ -7,10 +7,10 @@ import { fence } from "./fence.ts";
 export type Conversation = readonly { question: Question; reply: string }[];
 
 /** A question that may not have passed its checks yet. */
-type Draft = Omit<Question, "recommended"> & { recommended: number | undefined };
+type Unchecked = Omit<Question, "recommended"> & { recommended: number | undefined };
 
 /** A question with its options lettered as the person sees them, since replies refer to the letters. */
-export function questionText({ text, options, recommended }: Draft): string {
+export function questionText({ text, options, recommended }: Unchecked): string {
   const lettered = options.map(
     (option, index) => `${letterOf(index)}${index === recommended ? " (recommended)" : ""}. ${directionOf(option)}`,
   );

@@ -37,7 +37,7 @@ export function discoverPrompt(context: PromptContext, input: DiscoverInput): st
   return compose(context, {
     role: "You are the discover agent. Work out what this issue really asks for, and write a brief for the planner.",
     material: [
-      quotedSection("Triage", "Its view of the issue:", state.hints?.reason),
+      quotedSection("Triage", "Its view of the issue:", state.understanding.hints?.reason),
       findingsSection(state),
       routeBacksSection(state),
       directionSection(state),
@@ -46,6 +46,6 @@ export function discoverPrompt(context: PromptContext, input: DiscoverInput): st
       quotedSection("What the previous brief lacked", "Resolve each point, and keep what was sound:", input.findings),
       quotedSection("Questions to research", "Look into each, and work the answers into the brief:", input.queries),
     ],
-    task: [READ_ONLY, BRIEF, state.direction ? SETTLED : CHOICE],
+    task: [READ_ONLY, BRIEF, state.understanding.direction ? SETTLED : CHOICE],
   });
 }

@@ -30,23 +30,23 @@ export function planText(plan: Plan): string {
   );
 }
 
-export function planSection({ plan }: IssueState, heading: string): Part {
+export function planSection({ planning: { plan } }: IssueState, heading: string): Part {
   return plan && section(heading, planText(plan.plan), quoted("Concerns that plan review left open:", plan.concerns));
 }
 
-export function intentSection({ brief }: IssueState): Part {
+export function intentSection({ understanding: { brief } }: IssueState): Part {
   return quotedSection("The intent behind the issue", "As discovery understood it:", brief?.brief.intent);
 }
 
-export function findingsSection({ findings }: IssueState): Part {
+export function findingsSection({ understanding: { findings } }: IssueState): Part {
   return quotedSection("Code research", "Another agent's notes. Confirm whatever you come to rely on.", findings);
 }
 
-export function routeBacksSection({ routeBacks }: IssueState): Part {
+export function routeBacksSection({ understanding: { routeBacks } }: IssueState): Part {
   return quotedSection("Why the issue was sent back to planning", "Oldest first:", routeBacks);
 }
 
-export function directionSection({ direction }: IssueState): Part {
+export function directionSection({ understanding: { direction } }: IssueState): Part {
   const chosen = direction?.source === "choice" || direction?.source === "reply";
   const origin = chosen ? "A person chose this direction." : "This direction was taken as the best supported.";
   return quotedSection("The settled direction", `${origin} Work within it, and do not reopen it.`, direction?.text);

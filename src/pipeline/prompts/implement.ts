@@ -53,7 +53,7 @@ Never answer \`done\` for work that is unfinished, or that you know to fail.`;
 
 export function implementPrompt(context: PromptContext, { conflicts, continuing, questions }: ImplementInput): string {
   const { state, settings } = context;
-  const { feedback } = state.work;
+  const { feedback } = state.understanding;
   return compose(context, {
     role: "You are the implement agent. Make the change that resolves this issue, following its plan.",
     material: [

@@ -13,7 +13,7 @@ interface PlanInput {
   mayDiscover: boolean;
   maySplit: boolean;
   previous?: Plan;
-  /** What plan review said of the previous draft. */
+  /** What plan review said of the previous plan. */
   concerns: readonly string[];
   /** An undefined answer means that the person said to go on. */
   exchanges: readonly { question: string; answer: string | undefined }[];
@@ -57,33 +57,34 @@ closes the issue, and \`summary\` is posted to the author, so give the full answ
 
 export function planPrompt(context: PromptContext, input: PlanInput): string {
   const { state } = context;
+  const { brief, routeBacks } = state.understanding;
   return compose(context, {
     role: "You are the plan agent. Decide how this issue should be resolved, and write a plan that another agent can build.",
     material: [
       findingsSection(state),
-      state.brief &&
+      brief &&
         section(
           "The discovery brief",
-          briefText(state.brief.brief),
-          quoted("Faults in the brief that were not resolved. Allow for them:", state.brief.openFindings),
+          briefText(brief.brief),
+          quoted("Faults in the brief that were not resolved. Allow for them:", brief.openFindings),
         ),
       directionSection(state),
       quotedSection(
         "Help that is missing",
         "These helpers failed, so look into their part yourself:",
-        state.missingHelp.map(({ helper, reason }) => `${helper}: ${reason}`),
+        state.planning.missingHelp.map(({ helper, reason }) => `${helper}: ${reason}`),
       ),
       planSection(state, "The plan on record from earlier"),
       routeBacksSection(state),
-      input.previous && section("Your previous draft", planText(input.previous)),
+      input.previous && section("Your previous plan", planText(input.previous)),
       quotedSection("Plan review", "Resolve each concern, or say in the summary why it is mistaken:", input.concerns),
       exchangesSection(input.exchanges),
     ],
     task: [
       READ_ONLY,
       APPROACH,
-      state.routeBacks.length > 0 && "The issue was sent back. Say in `summary` how your answer deals with the reason.",
-      input.previous && "Your answer replaces the previous draft, so give it whole, not only what has changed.",
+      routeBacks.length > 0 && "The issue was sent back. Say in `summary` how your answer deals with the reason.",
+      input.previous && "Your answer replaces the previous plan, so give it whole, not only what has changed.",
       PLAN,
       input.mayDiscover ? DISCOVER : NO_DISCOVER,
       BLOCKED,

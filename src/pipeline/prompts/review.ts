@@ -10,6 +10,8 @@ interface ReviewInput {
   base: string;
   /** Files in the working directory that git ignores. */
   ignored?: readonly string[];
+  /** Whether `check_command` passed on this very commit, if it has run. */
+  checked?: boolean;
 }
 
 const DIFF_LIMIT = 150_000;
@@ -45,9 +47,10 @@ const VERDICTS = `Then give a \`verdict\`:
 
 export function reviewPrompt(context: PromptContext, input: ReviewInput): string {
   const { state } = context;
-  const { described, pushed, answeredFeedback, resolvedConflicts } = state.work;
+  const { pushed, resolvedConflicts } = state.change;
+  const { answeredFeedback } = state.understanding;
   const ignored = outline(input.ignored ?? []);
-  const claims = [...new Set([described, pushed].flatMap((account) => account?.summary || []))];
+  const claims = [...new Set([state.planning.plan?.described, pushed].flatMap((account) => account?.summary || []))];
   return compose(context, {
     role: "You are the review agent. Decide whether another agent's change resolves this issue and is safe to merge.",
     material: [
@@ -56,7 +59,7 @@ export function reviewPrompt(context: PromptContext, input: ReviewInput): string
       planSection(state, "The plan"),
       quotedSection("The implementer's account", "These are claims. Verify them against the code:", claims),
       quotedSection("Earlier feedback", "The implementer has answered these. See that each was met:", answeredFeedback),
-      section("The project's check", checkText(context)),
+      section("The project's check", checkText(context, input)),
       resolvedConflicts.length > 0 && section("Conflicts", CONFLICTS, fence(resolvedConflicts, "verbatim")),
       ignored.length > 0 && section("Files that are not in the change", IGNORED, fence(ignored, "verbatim")),
       changeSection(input),
@@ -65,12 +68,9 @@ export function reviewPrompt(context: PromptContext, input: ReviewInput): string
   });
 }
 
-function checkText({ state: { work }, settings }: PromptContext): string {
+function checkText({ settings }: PromptContext, { checked }: ReviewInput): string {
   if (!settings.check_command) return "No check command is set, so do not assume that any test has been run.";
-  const check = work.checks.findLast(
-    ({ commit, command }) => commit === work.pushed?.commit && command === settings.check_command,
-  );
-  const result = check ? (check.passed ? "passed on" : "failed on") : "has no recorded result for";
+  const result = checked === undefined ? "has no recorded result for" : checked ? "passed on" : "failed on";
   return `This command ${result} the change:\n${fence(settings.check_command, "verbatim")}`;
 }
 

@@ -66,7 +66,7 @@ export function shapePrompt(context: PromptContext, input: ShapeInput): string {
     ],
     task: [
       READ_ONLY,
-      state.direction && ALREADY_SETTLED,
+      state.understanding.direction && ALREADY_SETTLED,
       replied && READ_REPLY,
       ...(input.mustSettle ? [MUST_SETTLE] : [replied ? FOLLOW_UP : FIRST, ASK]),
       SETTLE,

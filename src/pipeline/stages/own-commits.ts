@@ -1,28 +1,22 @@
 import type { Outcome } from "../../domain/rules/outcome.ts";
-import { branchOf } from "../../domain/rules/stages.ts";
 import { changeText } from "../../domain/text/change-text.ts";
 import { defuse } from "../../domain/text/defuse.ts";
 import { bullets, paragraphs } from "../../domain/text/format.ts";
 import { outline } from "../../domain/text/path-list.ts";
 import type { Merge } from "../../ports/workspace.ts";
-import { Halt } from "../step/halt.ts";
-import type { Step } from "../step/step.ts";
-import { draftOf, shareDraft } from "../unpushed.ts";
+import { Halt, type Step } from "../step/step.ts";
 
 // An issue's change is its own commits: not a stranger's on a branch of its name, nor those that the base has dropped.
 
 /** Halts the step if the issue's branch holds work that nobody gave it. Review opens a pull request for one handed over. */
 export async function requireOwnBranch(step: Step): Promise<void> {
-  const { forge, repository } = step.pipeline;
+  const { forge, repository } = step;
   const { base, branch } = await step.heads();
-  if (branch === undefined || step.state.work.pullRequest?.state === "open") return;
+  if (branch === undefined || step.state.change.pullRequest?.state === "open") return;
   if (await repository.contains(base, branch)) return;
-  const known = step.journal.entries.flatMap(({ event }) =>
-    event.type === "pushing" ? event.commit : event.type === "pull_request" ? event.head : [],
-  );
-  for (const commit of new Set(known)) if (await repository.contains(branch, commit)) return;
-  const name = branchOf(step.number);
-  if ((await forge.findPullRequest(name))?.state === "open") return;
+  for (const commit of step.state.branchHeads) if (await repository.contains(branch, commit)) return;
+  const name = step.branches.head;
+  if ((await forge.findPullRequest(name, step.branches.base))?.state === "open") return;
 
   const detail = `The branch ${name} exists already, and was not made for this issue. Delete or rename it.`;
   const handOver = `To have that branch reviewed and merged as it is, label this issue \`${step.settings.label_prefix}-review\`.`;
@@ -30,26 +24,27 @@ export async function requireOwnBranch(step: Step): Promise<void> {
   throw new Halt({ kind: "ask", hold, message: paragraphs(`**${detail}**`, handOver) });
 }
 
-/** The forge's head of the branch, unless the draft is to replace it. */
+/** The forge's head of the branch, unless the unpushed commit is to replace it. */
 export async function branchToBuildOn(step: Step): Promise<string | undefined> {
   const { branch } = await step.heads();
-  const replaced =
-    branch === step.state.work.replaces && (await draftOf(step.pipeline.repository, step.number, step.state));
+  const replaced = branch === step.state.change.unpushed.replaces && (await step.unpushedCommit());
   return replaced ? undefined : branch;
 }
 
-/** The draft, with whatever people have pushed to the branch, on a history that the base still has. */
+/** The unpushed commit, with whatever people have pushed to the branch, on a history that the base still has. */
 export async function workSoFar(step: Step): Promise<Merge> {
-  const { repository } = step.pipeline;
+  const { repository } = step;
   const { base } = await step.heads();
-  const [draft, branch] = [await draftOf(repository, step.number, step.state), await branchToBuildOn(step)];
-  const { replaces } = step.state.work;
-  if (draft && branch && replaces && (await repository.contains(branch, replaces))) {
+  const [unpushed, branch] = [await step.unpushedCommit(), await branchToBuildOn(step)];
+  const { replaces } = step.state.change.unpushed;
+  if (unpushed && branch && replaces && (await repository.contains(branch, replaces))) {
     // Someone has pushed on top of the old history.
-    return keepAsDraft(step, await replay(step, { head: branch, from: replaces, onto: draft }), []);
+    return keepUnpushed(step, await replay(step, { head: branch, from: replaces, onto: unpushed }), []);
   }
   const work =
-    draft && branch ? await repository.merge(draft, branch) : { commit: draft ?? branch ?? base, conflicts: [] };
+    unpushed && branch
+      ? await repository.merge(unpushed, branch)
+      : { commit: unpushed ?? branch ?? base, conflicts: [] };
   const from = await droppedFork(step, work.commit);
   if (from === undefined) return work;
 
@@ -64,7 +59,7 @@ export async function workSoFar(step: Step): Promise<Merge> {
       paragraphs(`**${detail}** These conflict:`, paths, resume),
     );
   }
-  return keepAsDraft(step, replayed, work.conflicts);
+  return keepUnpushed(step, replayed, work.conflicts);
 }
 
 /** In review, moves the branch onto a rewritten base. Gives nothing if the base was not rewritten. */
@@ -77,19 +72,17 @@ export async function replayBranch(step: Step): Promise<Outcome | undefined> {
     const reason = "The base was rewritten, and the change no longer applies to it.";
     return { kind: "send_back", cycle: "conflict", reason, feedback: reason };
   }
-  await step.confirm();
-  await step.append({ type: "replayed", commit, base, branch });
-  await step.pipeline.repository.push(step.number, commit, branch);
+  await step.push({ type: "replayed", commit, base, branch }, branch);
   return { kind: "again" };
 }
 
 /** The commit at which `head` left an earlier base, if today's base no longer has it. */
 async function droppedFork(step: Step, head: string): Promise<string | undefined> {
-  const { repository } = step.pipeline;
+  const { repository } = step;
   const { base } = await step.heads();
   const current = await repository.commonAncestor(head, base);
   let latest: string | undefined;
-  for (const earlier of step.state.work.bases) {
+  for (const earlier of step.state.change.bases) {
     const fork = await repository.commonAncestor(head, earlier);
     if (fork === undefined || fork === current || (await repository.contains(base, fork))) continue;
     if (latest === undefined || !(await repository.contains(latest, fork))) latest = fork;
@@ -99,14 +92,14 @@ async function droppedFork(step: Step, head: string): Promise<string | undefined
 
 function replay(step: Step, range: { head: string; from: string; onto: string }): Promise<Merge> {
   const { title, message } = changeText(step.state);
-  return step.pipeline.repository.replay(step.number, range, paragraphs(title, message));
+  return step.repository.replay(step.number, range, paragraphs(title, message));
 }
 
-async function keepAsDraft(step: Step, { commit, conflicts }: Merge, earlier: readonly string[]): Promise<Merge> {
+async function keepUnpushed(step: Step, { commit, conflicts }: Merge, earlier: readonly string[]): Promise<Merge> {
   const { base, branch } = await step.heads();
   const paths = [...new Set([...earlier, ...conflicts])];
   const conflicted = paths.length > 0 ? [{ type: "conflicted", paths } as const] : [];
   await step.append({ type: "replayed", commit, base, branch }, ...conflicted);
-  await shareDraft(step.pipeline, step.journal, commit);
+  await step.share(commit);
   return { commit, conflicts: paths };
 }

@@ -1,3 +1,4 @@
+import { runInPass } from "../../domain/journal/state.ts";
 import type { Outcome } from "../../domain/rules/outcome.ts";
 import { bullets, paragraphs } from "../../domain/text/format.ts";
 import { reviewPrompt } from "../prompts/review.ts";
@@ -6,7 +7,7 @@ import { replayBranch } from "./own-commits.ts";
 import { ensurePullRequest } from "./pull-request.ts";
 
 export async function review(step: Step): Promise<Outcome> {
-  const { repository } = step.pipeline;
+  const { repository } = step;
   const replayed = await replayBranch(step);
   if (replayed) return replayed;
   const { base, branch: head } = await step.heads();
@@ -18,22 +19,26 @@ export async function review(step: Step): Promise<Outcome> {
 
   const mergeBase = await repository.mergeBase(head, base);
   const { revision } = step.state;
+  const key = `review-${head}-${mergeBase}-${revision}`;
   const { verdict, summary, findings } = await step.run({
     role: "review",
-    key: `review-${head}-${mergeBase}-${revision}`,
+    key,
     prepare: () => step.checkout(head),
     prompt: async (context) => {
       const [diff, ignored] = await Promise.all([repository.diff(base, head), step.workspace.ignoredFiles()]);
-      return reviewPrompt(context, { diff, files, base, ignored });
+      return reviewPrompt(context, { diff, files, base, ignored, checked: step.lastCheck({ commit: head }) });
     },
   });
   const feedback = paragraphs(summary, bullets(findings));
   switch (verdict) {
-    case "approve":
+    case "approve": {
       // An edit or a comment that came during the run may be an objection, so it is reviewed again with that.
       await step.confirm();
-      if (step.state.revision === revision) await step.append({ type: "approved", commit: head, mergeBase, summary });
+      if (step.state.revision !== revision) return { kind: "again" };
+      const guidance = runInPass(step.state, key)?.end?.guidance;
+      await step.append({ type: "approved", commit: head, mergeBase, summary, guidance });
       return { kind: "again" };
+    }
     case "changes":
       return { kind: "send_back", cycle: "review", reason: `Review asks for changes: ${summary}`, feedback };
     case "replan":

@@ -1,5 +1,7 @@
 import type { Answer } from "../../domain/answers.ts";
 import type { IssueHeader } from "../../domain/issue.ts";
+import { missedGuidance } from "../../domain/journal/state.ts";
+import { HOLDS } from "../../domain/people/holds.ts";
 import { addressed } from "../../domain/people/requests.ts";
 import type { Outcome } from "../../domain/rules/outcome.ts";
 import { defuse } from "../../domain/text/defuse.ts";
@@ -11,10 +13,11 @@ import { requireVouching } from "./vouching.ts";
 const MAX_OLDER_ISSUES = 100;
 
 export async function triage(step: Step): Promise<Outcome> {
-  const { revision } = step.state;
+  const { revision, guidance } = step.state;
+  const key = guidance.length === 0 ? `triage-${revision}` : `triage-${revision}-${guidance.length}`;
   const answer = await step.run({
     role: "triage",
-    key: `triage-${revision}`,
+    key,
     prompt: async (context) => triagePrompt(context, { others: await olderIssues(step) }),
   });
   const { verdict, reason, clarity_score: clarityScore, needs_discovery: needsDiscovery } = answer;
@@ -23,7 +26,7 @@ export async function triage(step: Step): Promise<Outcome> {
   if (verdict !== "park") await requireVouching(step);
   if (verdict === "ready") return { kind: "move", to: "plan", reason };
   // What was written during the run may be the very facts that it missed.
-  if (step.state.revision !== revision) return { kind: "again" };
+  if (step.state.revision !== revision || missedGuidance(step.state, key)) return { kind: "again" };
   if (verdict === "park") return park(step, answer);
   if (step.state.reopened) {
     return { kind: "move", to: "plan", reason: "Triage would close it, but a person has reopened it." };
@@ -36,9 +39,8 @@ export async function triage(step: Step): Promise<Outcome> {
 }
 
 /** Candidates for a duplicate. An outsider's title is listed only as a trusted person saw it, by labelling it. */
-async function olderIssues({ pipeline, number, state }: Step): Promise<IssueHeader[]> {
-  const { forge, store, repo, settings } = pipeline;
-  const older = (await pipeline.backlog())
+async function olderIssues({ forge, backlog, settings, number, state }: Step): Promise<IssueHeader[]> {
+  const older = (await backlog.openIssues())
     .filter((issue) => issue.number < number)
     .sort((one, other) => one.number - other.number)
     .slice(-MAX_OLDER_ISSUES);
@@ -48,7 +50,7 @@ async function olderIssues({ pipeline, number, state }: Step): Promise<IssueHead
   const trusted = [await forge.self(), state.owner, ...(settings.human_steering_authorized_users ?? [])];
   const listed: IssueHeader[] = [];
   for (const issue of older) {
-    const known = await store.journals.summary({ repo, number: issue.number });
+    const known = await backlog.summaryOf(issue.number);
     if (known?.vouched) listed.push({ ...issue, title: known.title });
     else if (issue.author !== undefined && trusted.includes(issue.author)) listed.push(issue);
   }
@@ -60,7 +62,7 @@ function park(step: Step, { reason, questions }: Answer<"triage">): Outcome {
     addressed(step.state.author, "**This needs facts that only you have.**"),
     defuse(reason),
     defuse(bullets(questions)),
-    "Reply here or edit the issue, and it is looked at again.",
+    HOLDS.author.howToGoOn,
   );
   return { kind: "move", to: "parked", reason, notice };
 }

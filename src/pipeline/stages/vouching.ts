@@ -13,6 +13,6 @@ export async function requireVouching(step: Step): Promise<void> {
     `**${detail}** Agents would work from this:`,
     defuse(codeBlock(paragraphs(title, body, ...replies))),
   );
-  step.requireApproval({ cause: "text_approval", key: `text-${unvouched}`, detail }, message);
+  step.requireApproval({ cause: "text_approval", subject: [unvouched], detail }, message);
   await step.append({ type: "vouched", vouched: true });
 }

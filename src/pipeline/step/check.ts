@@ -1,32 +1,27 @@
+import { createHash } from "node:crypto";
 import type { Failure } from "../../domain/journal/state.ts";
+import type { Settings } from "../../domain/settings.ts";
 import type { Workspace } from "../../ports/workspace.ts";
-import { assertNoPause, pauseForSetup, setupScope } from "./limits.ts";
-import type { Step } from "./step.ts";
+import type { StepContext } from "./context.ts";
+import { assertSetupWorks, haltForSetup } from "./limits.ts";
+import type { CheckSubject } from "./step.ts";
 
-/** A commit, or a trial merge of one with a base. */
-interface Subject {
-  commit: string;
-  trial?: { base: string; merged: string };
-}
-
-/** Readies the implementer's workspace. If `setup_command` fails on the base too, no agent can help, and the step halts. */
-export async function setUp(step: Step, commit: string): Promise<void> {
+export async function setUp(step: StepContext, commit: string): Promise<void> {
   await step.checkout(commit);
-  if (!step.settings.setup_command) return;
+  if (!step.pipeline.settings.setup_command) return;
 
-  await assertNoPause(step, "setup", setupScope(step.pipeline));
+  await assertSetupWorks(step);
   await step.append({ type: "began", activity: "setup" });
   const { passed, output } = await step.workspace.setup(step.signal);
   step.assertCurrent();
   if (passed) return;
-  if (commit === (await step.heads()).base) await pauseForSetup(step, output);
+  if (commit === (await step.heads()).base) await haltForSetup(step, output);
   await basePasses(step);
 }
 
-/** Why `check_command` does not pass on the subject, or nothing if it does. A pass is never paid for twice. */
-export async function check(step: Step, subject: Subject): Promise<Failure | undefined> {
-  const { check_command: checkCommand } = step.settings;
-  if (!checkCommand || lastResult(step, subject) === true) return undefined;
+export async function check(step: StepContext, subject: CheckSubject): Promise<Failure | undefined> {
+  const { check_command: checkCommand } = step.pipeline.settings;
+  if (!checkCommand || lastCheck(step, subject) === true) return undefined;
   const { command, passed, output } = await runCheck(step, subject);
   if (passed) return undefined;
 
@@ -37,32 +32,41 @@ export async function check(step: Step, subject: Subject): Promise<Failure | und
   return { reason: `The check \`${checkCommand}\` failed.${note}`, output };
 }
 
-/** Halts the step if the base cannot even be set up. */
-async function basePasses(step: Step): Promise<boolean> {
-  const base = { commit: (await step.heads()).base };
-  const known = lastResult(step, base);
-  if (known !== undefined) return known;
-  const { command, passed, output } = await runCheck(step, base);
-  return command === "setup_command" ? pauseForSetup(step, output) : passed;
+export function lastCheck({ state, pipeline }: StepContext, { commit, trial }: CheckSubject): boolean | undefined {
+  const fingerprint = fingerprintOf(pipeline.settings);
+  return state.change.checks.findLast(
+    (check) => check.fingerprint === fingerprint && check.commit === commit && check.base === trial?.base,
+  )?.passed;
 }
 
-async function runCheck(step: Step, { commit, trial }: Subject): ReturnType<Workspace["check"]> {
-  const { check_command: command, setup_command: setup } = step.settings;
-  if (setup) await assertNoPause(step, "setup", setupScope(step.pipeline));
+/** Halts the step if the base cannot even be set up. */
+async function basePasses(step: StepContext): Promise<boolean> {
+  const base = { commit: (await step.heads()).base };
+  const known = lastCheck(step, base);
+  if (known !== undefined) return known;
+  const { command, passed, output } = await runCheck(step, base);
+  return command === "setup_command" ? haltForSetup(step, output) : passed;
+}
+
+async function runCheck(step: StepContext, { commit, trial }: CheckSubject): ReturnType<Workspace["check"]> {
+  const { settings } = step.pipeline;
+  if (settings.setup_command) await assertSetupWorks(step);
   const revision = { commit: trial?.merged ?? commit, base: (await step.heads()).base };
   const result = await step.workspace.check(revision, step.signal, (name) =>
     step.append({ type: "began", activity: name === "setup_command" ? "setup" : "check" }),
   );
   step.assertCurrent();
-  if (command && result.command === "check_command") {
-    await step.append({ type: "checked", command, commit, base: trial?.base, passed: result.passed, fresh: true });
+  if (settings.check_command && result.command === "check_command") {
+    const commands = { command: settings.check_command, fingerprint: fingerprintOf(settings) };
+    await step.append({ type: "checked", ...commands, commit, base: trial?.base, passed: result.passed });
   }
   return result;
 }
 
-function lastResult({ state, settings }: Step, { commit, trial }: Subject): boolean | undefined {
-  return state.work.checks.findLast(
-    (check) =>
-      check.fresh && check.command === settings.check_command && check.commit === commit && check.base === trial?.base,
-  )?.passed;
+/** The journal's copy of a command may be redacted, so a record is found by a hash instead. */
+function fingerprintOf({ setup_command: setup, check_command: check }: Settings): string {
+  return createHash("sha256")
+    .update(JSON.stringify([setup, check]))
+    .digest("hex")
+    .slice(0, 16);
 }

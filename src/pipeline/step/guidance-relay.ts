@@ -22,12 +22,17 @@ export class GuidanceRelay {
     return this.#restart.signal;
   }
 
+  /** How many pieces of guidance the run has been given. */
+  get delivered(): number {
+    return this.#delivered;
+  }
+
   connect(send: (text: string) => boolean): void {
     this.#send = send;
   }
 
   #deliver(): void {
-    for (const text of this.#journal.state.steering.slice(this.#delivered)) {
+    for (const text of this.#journal.state.guidance.slice(this.#delivered)) {
       this.#delivered++;
       if (!this.#send?.(guidancePrompt(text))) this.#restart.abort();
     }

@@ -1,130 +1,122 @@
-import { isDeepStrictEqual } from "node:util";
-import type { Answer, Role } from "../../domain/answers.ts";
-import type { Event, Hold, Response } from "../../domain/journal/events.ts";
-import type { IssueState, Pass } from "../../domain/journal/state.ts";
+import type { Answer, Parsed, Role } from "../../domain/answers.ts";
+import type { Branches } from "../../domain/branches.ts";
+import type { IssueHeader } from "../../domain/issue.ts";
+import type { Event, EventOf, Hold, Response } from "../../domain/journal/events.ts";
+import type { Failure, IssueState } from "../../domain/journal/state.ts";
+import type { Summary } from "../../domain/journal/summary.ts";
+import type { ApprovalCause } from "../../domain/people/holds.ts";
+import type { Outcome } from "../../domain/rules/outcome.ts";
 import type { Settings } from "../../domain/settings.ts";
-import type { Heads, Workspace } from "../../ports/workspace.ts";
-import type { Journal } from "../journal.ts";
-import type { Pipeline } from "../pipeline.ts";
-import { isUsable, type Sync } from "../sync/sync.ts";
-import { findRun, type RunSpec, startRun } from "./agent-run.ts";
-import { Halt } from "./halt.ts";
+import type { Forge, IssueWriter } from "../../ports/forge.ts";
+import type { Heads, History, Saved, Workspace } from "../../ports/workspace.ts";
+import type { PromptContext } from "../prompts/context.ts";
 
 /**
- * One go at a stage's pass. A stage is plain sequential code over this class, and may be started over at any time:
- * finished runs and people's responses come back from the journal, so it soon stands where it stood.
+ * All that a stage may use. A stage is plain sequential code over this, and may be started over at any time: finished
+ * runs, checks and people's responses come back from the journal, so it soon stands where it stood.
  */
-export class Step {
-  readonly pipeline: Pipeline;
-  readonly journal: Journal;
-  readonly workspace: Workspace;
-  /** Aborted when a person has overtaken the step, or the process is stopping. */
-  readonly signal: AbortSignal;
-  readonly #pass: Pass;
-  readonly #sync: Sync;
-  readonly #overtaken = new AbortController();
-  #heads: Promise<Heads> | undefined;
+export interface Step {
+  readonly number: number;
+  /** The latest state, so it changes during the step. */
+  readonly state: IssueState;
+  readonly settings: Settings;
+  readonly branches: Branches;
+  /** Comments and labels are written from the journal, so a stage cannot write them. */
+  readonly forge: Omit<Forge, keyof IssueWriter | "deleteBranch">;
+  readonly repository: History;
+  readonly workspace: Pick<Workspace, "commit" | "ignoredFiles">;
+  readonly backlog: Backlog;
+  now(): number;
 
-  constructor(pipeline: Pipeline, journal: Journal, sync: Sync, shutdown: AbortSignal) {
-    this.pipeline = pipeline;
-    this.journal = journal;
-    this.workspace = pipeline.repository.workspace(journal.number);
-    this.signal = AbortSignal.any([shutdown, this.#overtaken.signal]);
-    this.#pass = journal.state.pass;
-    this.#sync = sync;
-    journal.subscribe(() => {
-      if (!this.isCurrent(journal.state)) this.#overtaken.abort();
-    });
-  }
-
-  get number(): number {
-    return this.journal.number;
-  }
-
-  get state(): IssueState {
-    return this.journal.state;
-  }
-
-  get settings(): Settings {
-    return this.pipeline.settings;
-  }
-
-  /** The base and the issue's branch, fetched once for this step. */
-  heads(): Promise<Heads> {
-    this.#heads ??= this.pipeline.repository.fetch(this.number);
-    return this.#heads;
-  }
-
+  /** The commits that the two branches are at, fetched once for this step. */
+  heads(): Promise<Heads>;
   /** For after a long run, in which either may have moved. */
-  fetchAgain(): Promise<Heads> {
-    this.#heads = undefined;
-    return this.heads();
-  }
-
+  fetchAgain(): Promise<Heads>;
   /** Makes the workspace's files those of the commit. */
-  async checkout(commit: string): Promise<void> {
-    await this.workspace.checkout({ commit, base: (await this.heads()).base }, this.signal);
-  }
+  checkout(commit: string): Promise<void>;
+  /** As `checkout`, and runs `setup_command`. The step ends here if that fails on the base too. */
+  setUp(commit: string): Promise<void>;
+  /** The issue's unpushed commit, if it has one and this machine can get it. */
+  unpushedCommit(): Promise<string | undefined>;
+  /** In a fleet, lets other machines get this unpushed commit. */
+  share(commit: string): Promise<void>;
+  /** The files in which a patch adds one of the pipeline's own secrets. */
+  filesWithSecrets(patch: string): string[];
+  /** Whether a change to this file needs a person's approval before it is pushed. */
+  isProtected(path: string): boolean;
 
   /** The answer of a run that the stage cannot do without. If the run fails, so does the attempt. */
-  async run<R extends Role>(spec: RunSpec<R>): Promise<Answer<R>> {
-    const earlier = findRun(this.state, spec);
-    const run = earlier?.ok ? earlier : await startRun(this, spec);
-    if (!run.ok) throw new Halt({ kind: "failed", reason: run.problem });
-    return run.answer;
-  }
-
+  run<R extends Role>(spec: RunSpec<R>): Promise<Answer<R>>;
   /** A helper's run. Its failure is returned, and is as final as an answer. */
-  async tryRun<R extends Role>(spec: RunSpec<R>): ReturnType<typeof startRun<R>> {
-    return findRun(this.state, spec) ?? startRun(this, spec);
-  }
+  tryRun<R extends Role>(spec: RunSpec<R>): Promise<Parsed<R>>;
+  /** Why `check_command` does not pass on the subject, or nothing if it does. A pass is never paid for twice. */
+  check(subject: CheckSubject): Promise<Failure | undefined>;
+  /** Whether the last such check passed, without running one. */
+  lastCheck(subject: CheckSubject): boolean | undefined;
 
   /** A person's response to this request. Until there is one, the step ends here and the issue waits in `hitl`. */
-  ask(hold: Hold, message: string): Response {
-    const response = this.state.pass.responses[hold.key];
-    if (!response) throw new Halt({ kind: "ask", hold, message });
-    return response;
-  }
+  ask(hold: Hold & { cause: Exclude<Hold["cause"], ApprovalCause> }, message: string): Response;
+  /** The step ends here until a person has approved this very subject. */
+  requireApproval(approval: Approval, message: string): void;
 
-  /** As `ask`, where nothing but `/approve` will do. */
-  requireApproval(hold: Hold, message: string): void {
-    if (this.ask(hold, message).kind !== "approval") throw new Halt({ kind: "ask", hold, message });
-  }
+  /** Appends to the journal. The step ends here if a person has interrupted it. */
+  append(...events: readonly Event[]): Promise<void>;
+  /** As `append`, unless the state already shows the event. For what a replay comes past again. */
+  record(event: Event): Promise<void>;
+  /** Appends what has happened on the forge, even if a person has just interrupted the step. */
+  recordEffect(events: Event | ((state: IssueState) => readonly Event[])): Promise<void>;
 
-  /** Appends to the journal, unless the step has been overtaken. */
-  append(...events: readonly Event[]): Promise<void> {
-    return this.journal.update(() => {
-      this.assertCurrent();
-      return events;
-    });
-  }
+  /** Reads the forge, and ends the step if people no longer want it. Call it before what cannot be taken back. */
+  confirm(): Promise<void>;
+  /** Confirms, journals the intent, and pushes its commit. False if the branch was no longer at `expected`. */
+  push(intent: EventOf<"pushing" | "replayed" | "updating">, expected: string | undefined): Promise<boolean>;
+  /** The step ends here during `hydraflow pause`. */
+  assertNotPaused(): Promise<void>;
+  /** Runs `action` while no other issue of the repository holds this lease. */
+  withLease<T>(name: "merge" | "pull-requests", action: () => Promise<T>): Promise<T>;
+}
 
-  /** Appends an event that this pass has not appended before. */
-  async record(event: Event): Promise<void> {
-    const soFar = this.journal.entries.slice(this.#pass.start);
-    if (!soFar.some((entry) => isDeepStrictEqual(entry.event, event))) await this.append(event);
-  }
+/** The repository's other issues. */
+export interface Backlog {
+  /** As last seen. */
+  openIssues(): Promise<readonly IssueHeader[]>;
+  summaryOf(issue: number): Promise<Summary | undefined>;
+  /** How many have an open pull request, or have begun one. */
+  countPullRequests(): Promise<number>;
+}
 
-  /** Reads the forge, and stops whatever the step is running if a person has overtaken it. */
-  async refresh(): Promise<boolean> {
-    const synced = await this.#sync();
-    if (synced === "absent" || synced === "foreign") this.#overtaken.abort();
-    return isUsable(synced);
-  }
+export interface RunSpec<R extends Role> {
+  role: R;
+  /** Names the run within its pass. Build it from counters and commit ids, never from anyone's text. */
+  key: string;
+  prompt(context: PromptContext): string | Promise<string>;
+  /** Puts the files in place. By default the agent sees the freshly fetched base. */
+  prepare?(): Promise<void>;
+  /** What is wrong with an answer that fits the schema, if anything. */
+  reject?(answer: Answer<R>): string | undefined;
+  /** Makes the run writable: commits its edits, however it ended, before its result is journalled. A refusal fails it. */
+  save?(answer: Answer<R> | undefined): Promise<Saved>;
+}
 
-  /** Called before an effect that cannot be taken back: the forge must show, now, that it is still wanted. */
-  async confirm(): Promise<void> {
-    if (!(await this.refresh())) throw new Halt({ kind: "again" });
-    this.assertCurrent();
-  }
+/** A commit, or a trial merge of one with a base. */
+export interface CheckSubject {
+  commit: string;
+  trial?: { base: string; merged: string };
+}
 
-  isCurrent(state: IssueState): boolean {
-    const { start, stage } = this.#pass;
-    const inPass = state.place === stage && state.pass.start === start;
-    return inPass && state.open && !state.paused && !this.#overtaken.signal.aborted;
-  }
+export interface Approval {
+  cause: ApprovalCause;
+  /** Exactly what is approved: commit ids, a planner's round or a journal position. Any other needs its own approval. */
+  subject: readonly [string | number, ...(string | number | undefined)[]];
+  detail: string;
+}
 
-  assertCurrent(): void {
-    if (this.signal.aborted || !this.isCurrent(this.state)) throw new Halt({ kind: "again" });
+/** Ends a step early with this outcome, from however deep in it. Stages never catch it. */
+export class Halt extends Error {
+  readonly outcome: Outcome;
+
+  constructor(outcome: Outcome) {
+    super(`The step halted: ${outcome.kind}`);
+    this.outcome = outcome;
   }
 }

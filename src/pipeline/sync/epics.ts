@@ -14,9 +14,9 @@ const MAX_TITLE = 255;
 const CLOCK_SLACK_MS = 3_600_000;
 
 /** An epic needs no agent: its children are filed, and then followed until they are done. */
-export async function tendEpic(pipeline: Pipeline, journal: Journal): Promise<void> {
-  const { epic, open, paused, place, hold } = journal.state;
-  if (!epic || !open || paused || (place !== "epic" && hold?.cause !== "child")) return;
+export async function updateEpic(pipeline: Pipeline, journal: Journal): Promise<void> {
+  const { epic, open, paused, place, stay } = journal.state;
+  if (!epic || !open || paused || (place !== "epic" && stay.hold?.cause !== "child")) return;
   if (epic.children.some((child) => child.number === undefined)) {
     await pipeline.store.withLease(leaseOf(pipeline, journal.number), () => fileChildren(pipeline, journal, epic));
   }
@@ -78,7 +78,7 @@ function missing({ epic, pass }: IssueState): number[] {
 }
 
 function reopenedChild(state: IssueState): Outcome {
-  const { hold } = state;
+  const { hold } = state.stay;
   const settled = hold?.cause === "child" && !missing(state).some((child) => childRequestKey(child) === hold.key);
   return settled
     ? { kind: "move", to: "epic", reason: "The child is no longer closed unfinished." }
@@ -97,7 +97,7 @@ function progress(state: IssueState): Outcome {
 }
 
 /** What a new issue inherits, if an epic filed it. `unready` while that epic has yet to journal all its children. */
-export async function adoption(pipeline: Pipeline, issue: Issue): Promise<Event[] | "unready"> {
+export async function inheritance(pipeline: Pipeline, issue: Issue): Promise<Event[] | "unready"> {
   const marker = childMarkerOf(issue.body);
   if (!marker) return [];
   const parent = await pipeline.store.withLease(leaseOf(pipeline, marker.parent), () =>
@@ -117,8 +117,8 @@ export async function adoption(pipeline: Pipeline, issue: Issue): Promise<Event[
         dependsOn: own.depends_on.flatMap((index) => children[index]?.number ?? []),
       },
       owner: parent.owner,
-      brief: parent.brief?.brief,
-      direction: parent.direction,
+      brief: parent.understanding.brief?.brief,
+      direction: parent.understanding.direction,
     },
   ];
 }

@@ -1,12 +1,14 @@
 import { messageOf } from "../../domain/errors.ts";
 import type { Comment, Issue } from "../../domain/issue.ts";
-import type { IssueState } from "../../domain/journal/state.ts";
+import { branchesOf, type IssueState } from "../../domain/journal/state.ts";
 import { ESCALATION_LABEL, hasLabel, sameLabel, stageLabel, stageOfLabel } from "../../domain/labels.ts";
-import { branchOf, isStage, isWorkStage } from "../../domain/rules/stages.ts";
+import { holdRow } from "../../domain/people/holds.ts";
+import { isStage, isWorkStage } from "../../domain/rules/stages.ts";
 import { marked, ownComments } from "../../domain/text/posting.ts";
 import { isWorthEditing, statusComment } from "../../domain/text/status-comment.ts";
 import type { Journal } from "../journal.ts";
 import type { Pipeline } from "../pipeline.ts";
+import { workspaceOf } from "../unpushed.ts";
 
 /** A forge may refuse to delete a branch for good, which must not keep a merged issue from finishing. */
 const BRANCH_RETRIES = 3;
@@ -23,7 +25,7 @@ export async function matchForge(
 ): Promise<void> {
   const { forge, installation } = pipeline;
   const { state, number } = journal;
-  const { inQueue, pullRequest } = state.work;
+  const { inQueue, pullRequest } = state.change;
   const stillWanted = state.open && !state.paused && state.place === "review" && state.pass.approved;
   if (inQueue && pullRequest?.state === "open" && !stillWanted) {
     await forge.server?.dequeue?.(pullRequest.number);
@@ -33,7 +35,7 @@ export async function matchForge(
   const own = ownComments(issue.comments, await forge.self());
 
   const status = marked("status", installation, statusComment(state));
-  // A worker that was frozen in the middle of this must not go on with what the journal said back then.
+  // A worker that stalled here and lost its claim must not write what is now out of date.
   const write = (effect: () => Promise<void>): Promise<void> => journal.assertHeld().then(effect);
   if (posted && isWorthEditing(posted.body, status, state))
     await write(() => forge.editComment(number, posted.id, status));
@@ -47,11 +49,11 @@ export async function matchForge(
   }
 
   const { add, remove } = labelWrites(state, issue.labels, pipeline.settings.label_prefix);
-  if (!state.forge.behind && add.length + remove.length === 0) return;
+  if (!state.stay.forgeBehind && add.length + remove.length === 0) return;
   if (add.length > 0) await write(() => forge.addLabels(number, add));
   for (const label of remove) await write(() => forge.removeLabel(number, label));
 
-  const { closeAs } = state.forge;
+  const { closeAs } = state.stay;
   if (closeAs && issue.state === "open") await write(() => forge.closeIssue(number, closeAs));
   if (closeAs) await cleanUp(pipeline, journal);
 
@@ -70,8 +72,8 @@ function labelWrites(
   prefix: string,
 ): { add: string[]; remove: string[] } {
   const wanted = isStage(state.place) ? [stageLabel(prefix, state.place)] : [];
-  // The marker goes on once, with the move; a person who takes it off is not overruled.
-  const markers = state.forge.behind && state.hold?.cause === "failure" ? [ESCALATION_LABEL] : [];
+  // The escalation label is added only with the move, so that a person can remove it.
+  const markers = state.stay.forgeBehind && holdRow(state)?.escalates ? [ESCALATION_LABEL] : [];
   return {
     add: [...markers, ...wanted].filter((label) => !hasLabel(labels, label)),
     remove: labels.filter(
@@ -80,14 +82,18 @@ function labelWrites(
   };
 }
 
-async function cleanUp({ forge, repository, log }: Pipeline, { state, number }: Journal): Promise<void> {
-  const { pullRequest } = state.work;
+async function cleanUp(pipeline: Pipeline, journal: Journal): Promise<void> {
+  const { forge, repository, log } = pipeline;
+  const { state, number } = journal;
+  const { head } = branchesOf(number, state, repository.defaultBase);
+  const { pullRequest } = state.change;
   if (pullRequest?.state === "merged") {
-    await forge.deleteBranch(branchOf(number), pullRequest.head).catch((error: unknown) => {
-      if (state.errors < BRANCH_RETRIES) throw error;
-      log.warn(`#${number}: ${branchOf(number)} is merged, and must be deleted by hand. ${messageOf(error)}`);
+    await forge.deleteBranch(head, pullRequest.head).catch((error: unknown) => {
+      if (state.stay.errors < BRANCH_RETRIES) throw error;
+      log.warn(`#${number}: ${head} is merged, and must be deleted by hand. ${messageOf(error)}`);
     });
   }
-  if (pullRequest?.state === "merged" && state.work.draft === undefined) await repository.drafts?.drop(number);
-  await repository.workspace(number).remove();
+  if (pullRequest?.state === "merged" && state.change.unpushed.commit === undefined)
+    await repository.sharedCommits?.drop(number);
+  await workspaceOf(pipeline, journal).remove();
 }

@@ -1,7 +1,8 @@
 import type { Issue } from "../../domain/issue.ts";
-import type { Event, Hold, Response } from "../../domain/journal/events.ts";
+import type { Event, Response } from "../../domain/journal/events.ts";
 import { awaitsRead } from "../../domain/journal/fold.ts";
 import type { IssueState } from "../../domain/journal/state.ts";
+import { holdRow } from "../../domain/people/holds.ts";
 import { type PersonsMove, personsMove, unreadChanges } from "../../domain/rules/label-history.ts";
 import { isWorkStage } from "../../domain/rules/stages.ts";
 import type { Pipeline } from "../pipeline.ts";
@@ -61,16 +62,16 @@ function moveEvents(state: IssueState, { to, by, retired }: PersonsMove): Event[
   if (retired) {
     const reason = "It had a retired label, which asks for discovery.";
     return [
-      { type: "hinted", hints: { ...state.hints, needsDiscovery: true, reason } },
+      { type: "hinted", hints: { ...state.understanding.hints, needsDiscovery: true, reason } },
       { type: "moved", to, by, reason, afresh: true },
     ];
   }
   const reason = `${by} labelled it.`;
   const hold = to === "hitl" ? ({ cause: "person", key: "label", detail: reason } as const) : undefined;
-  return [{ type: "moved", to, by, reason, hold, response: goAhead(state.hold) }];
+  return [{ type: "moved", to, by, reason, hold, response: goAhead(state) }];
 }
 
-/** Moving the label back answers a question with "use your judgement". It does not stand in for `/approve`. */
-function goAhead(hold: Hold | undefined): Response | undefined {
-  return hold && ["answer", "choice", "child"].includes(hold.cause) ? { kind: "proceed" } : undefined;
+/** Moving the label back does what `/resume` does. It never stands in for `/approve`. */
+function goAhead(state: IssueState): Response | undefined {
+  return state.stay.hold && holdRow(state)?.resume === "proceed" ? { kind: "proceed" } : undefined;
 }

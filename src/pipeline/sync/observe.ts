@@ -1,20 +1,23 @@
-import type { Issue } from "../../domain/issue.ts";
+import type { Comment, Issue } from "../../domain/issue.ts";
 import type { Event } from "../../domain/journal/events.ts";
 import type { IssueState } from "../../domain/journal/state.ts";
-import { resumePlace } from "../../domain/people/comments.ts";
+import { directiveIn } from "../../domain/people/comment-text.ts";
+import { commentEvents, unreadComments } from "../../domain/people/comments.ts";
+import { resumePlace } from "../../domain/people/directives.ts";
+import { holdRow } from "../../domain/people/holds.ts";
 import { isStale } from "../../domain/rules/label-history.ts";
 import { eventsOf } from "../../domain/rules/outcome.ts";
 import { lacksOwnWrite } from "../../domain/rules/own-writes.ts";
 import type { Journal } from "../journal.ts";
 import type { Pipeline } from "../pipeline.ts";
-import { adoption } from "./epics.ts";
-import { observeComments } from "./observe-comments.ts";
+import { inheritance } from "./epics.ts";
 import { issueEvents } from "./observe-issue.ts";
 import { observePullRequest, observeReviews } from "./observe-pull-request.ts";
+import { isTrusted } from "./trust.ts";
 
 /**
  * `stale`: the read lags behind, and nothing was taken from it. `partial`: a commenter's permission could not be
- * looked up, so it is worth looking again. `absent`: the issue is gone, or is none of ours.
+ * looked up, so it is worth reading again. `absent`: the issue is gone, or is not ours.
  */
 export type Observed = "current" | "partial" | "stale" | "absent";
 
@@ -24,21 +27,22 @@ const STALE_PATIENCE_MS = 60_000;
 /** Journals what has happened on the forge since it was last read. */
 export async function observe(pipeline: Pipeline, journal: Journal, issue: Issue): Promise<Observed> {
   const now = pipeline.clock.now();
-  const { wait, revision } = journal.state;
-  const unseen = revision === 0;
-  const doubtedSince = unseen ? issue.updatedAt : wait?.for === "forge" ? wait.since : now;
-  const patient = now - doubtedSince < STALE_PATIENCE_MS;
+  const { wait } = journal.state.stay;
+  const unseen = journal.state.revision === 0;
+  const staleSince = unseen ? issue.updatedAt : wait?.for === "forge" ? wait.since : now;
+  const patient = now - staleSince < STALE_PATIENCE_MS;
   if (patient && isStale(journal.state, issue, pipeline.settings.label_prefix)) return "stale";
 
   if (pipeline.forge.server && lacksOwnWrite(journal.state, issue, now)) return "stale";
 
   const events = await issueEvents(pipeline, journal.state, issue);
   if (unseen && !events.some((event) => event.type === "moved")) return "absent";
-  const inherited = unseen ? await adoption(pipeline, issue) : [];
+  const inherited = unseen ? await inheritance(pipeline, issue) : [];
   if (inherited === "unready") return "stale";
   // Whoever answers a question and then moves the label back means their answer, not "use your judgement".
+  const takesReply = holdRow(journal.state)?.reply !== "note";
   const goAhead = events.find(
-    (event) => event.type === "moved" && event.response && event.to === resumePlace(journal.state),
+    (event) => takesReply && event.type === "moved" && event.response && event.to === resumePlace(journal.state),
   );
   if (goAhead) await observeComments(pipeline, journal, issue, []);
   await journal.update(({ place }) => [
@@ -53,9 +57,36 @@ export async function observe(pipeline: Pipeline, journal: Journal, issue: Issue
   return complete ? "current" : "partial";
 }
 
-/** A question with a time limit is answered by its passing. */
+/** Journals new comments and their effects. False if some were left for later, since their author's look-up failed. */
+async function observeComments(
+  pipeline: Pipeline,
+  journal: Journal,
+  issue: Issue,
+  onPullRequest: readonly Comment[],
+): Promise<boolean> {
+  const { forge, settings } = pipeline;
+  const self = await forge.self();
+  const unread = unreadComments(journal.state, issue.comments, onPullRequest);
+  const known: (Comment & { trusted: boolean })[] = [];
+  for (const comment of unread) {
+    const { author, bot, body } = comment;
+    try {
+      // An App is a bot, and what a person says through the dashboard or a command is posted in its name.
+      known.push({ ...comment, trusted: (!bot || author === self) && (await isTrusted(pipeline, author)) });
+    } catch (error) {
+      // A directive may be a "stop", so nothing goes on until its author is known.
+      if (directiveIn(body)) throw error;
+    }
+  }
+  const surroundings = { issue, self, labelPrefix: settings.label_prefix, remote: forge.server !== undefined };
+  await journal.update((state) => commentEvents(state, known, surroundings));
+  return known.length === unread.length;
+}
+
+/** Goes on without an answer once a question's time limit has passed. */
 function timeoutEvents({ settings, clock }: Pipeline, state: IssueState): Event[] {
-  if (!state.open || state.paused || state.hold?.until === undefined || state.hold.until > clock.now()) return [];
+  const until = state.stay.hold?.until;
+  if (!state.open || state.paused || until === undefined || until > clock.now()) return [];
   const reason = "Nobody answered in time.";
   const outcome = { kind: "move", to: resumePlace(state), reason, response: { kind: "timeout" } } as const;
   return eventsOf(outcome, state, settings, clock.now());

@@ -6,7 +6,7 @@ import { earliestStage } from "../../domain/labels.ts";
 import { decide } from "../../domain/rules/decide.ts";
 import type { Journal } from "../journal.ts";
 import type { Pipeline } from "../pipeline.ts";
-import { tendEpic } from "./epics.ts";
+import { updateEpic } from "./epics.ts";
 import { matchForge } from "./match-forge.ts";
 import { notificationDue, sendNotification } from "./notify.ts";
 import { type Observed, observe } from "./observe.ts";
@@ -33,14 +33,14 @@ export function createSync(pipeline: Pipeline, journal: Journal): Sync {
       if (!issue) return "absent";
       pipeline.onRead(issue);
       const invited = issue.state === "open" && earliestStage(pipeline.settings.label_prefix, issue.labels);
-      if (journal.entries.length === 0 && (!invited || invited === "merged")) return "absent";
+      if (journal.isEmpty && (!invited || invited === "merged")) return "absent";
       const status = await findStatusComment(pipeline, issue);
       if (belongsToAnother(pipeline, status) && !pipeline.mayTakeOver(issue.number)) return "foreign";
 
       const observed = await observe(pipeline, journal, issue);
       if (!isUsable(observed)) return observed;
       if (conclude) await journal.update(conclude);
-      await tendEpic(pipeline, journal);
+      await updateEpic(pipeline, journal);
       await matchForge(pipeline, journal, issue, status);
       pipeline.onOwned(issue.number);
       await sendNotification(pipeline, journal);
@@ -50,9 +50,9 @@ export function createSync(pipeline: Pipeline, journal: Journal): Sync {
     });
 }
 
-/** Notes the version at which an issue has come to rest, so that a restart can leave it unread. */
+/** Records the version of an issue that only waits for a person, so that a restart need not read it again. */
 function restEvents(state: IssueState, { version }: Issue): Event[] {
   const waitsForPerson = state.open && (state.place === "hitl" || state.place === "parked") && !state.epic;
   const rests = waitsForPerson && decide(state, 0).kind === "rest";
-  return rests && version !== undefined && version !== state.forge.restsAt ? [{ type: "rested", version }] : [];
+  return rests && version !== undefined && version !== state.stay.restsAt ? [{ type: "rested", version }] : [];
 }

@@ -1,8 +1,6 @@
 import { OutputTooLarge } from "../../../domain/errors.ts";
 import type { Failure } from "../../../domain/journal/state.ts";
 import { filesAdding } from "../../../domain/rules/patch.ts";
-import { isProtected } from "../../../domain/rules/protected-paths.ts";
-import { filesWithSecrets } from "../../../domain/rules/secrets.ts";
 import { defuse } from "../../../domain/text/defuse.ts";
 import { bullets, codeBlock, cut, oneLine, paragraphs } from "../../../domain/text/format.ts";
 import { outline } from "../../../domain/text/path-list.ts";
@@ -15,7 +13,7 @@ const CONFLICT_MARKER = /^(<{7,}|>{7,}) [0-9a-f]{40}/;
 
 /** Why this commit may not be pushed whatever its check says, if anything. */
 export async function inspect(step: Step, commit: string): Promise<Failure | undefined> {
-  const { repository, secrets } = step.pipeline;
+  const { repository } = step;
   const { base } = await step.heads();
   const patch = await repository.diff(base, commit, { asText: true }).catch((error: unknown) => {
     if (error instanceof OutputTooLarge) return undefined;
@@ -26,7 +24,7 @@ export async function inspect(step: Step, commit: string): Promise<Failure | und
 
   const marked = filesAdding(patch, (line) => CONFLICT_MARKER.test(line));
   if (marked.length > 0) return { reason: `Conflict markers are left in: ${marked.join(", ")}` };
-  const leaks = filesWithSecrets(patch, secrets());
+  const leaks = step.filesWithSecrets(patch);
   if (leaks.length > 0) return { reason: `A secret is written in: ${leaks.join(", ")}. Take it out.` };
   return unfiltered(step, commit);
 }
@@ -36,11 +34,11 @@ export async function inspect(step: Step, commit: string): Promise<Failure | und
  * the base gained an attribute or renamed a folder. What a person pushed under a filter went through their own git.
  */
 export async function unfiltered(step: Step, commit: string): Promise<Failure | undefined> {
-  const { repository } = step.pipeline;
+  const { repository } = step;
   const { base } = await step.heads();
   const filtered = await repository.filteredFiles(base, commit, base);
   if (filtered.length === 0) return undefined;
-  const [first = base] = step.state.work.bases;
+  const [first = base] = step.state.change.bases;
   const fromStart = (await repository.has(first)) ? await repository.filteredFiles(base, commit, first) : [];
   const unpushed = await unpushedAmong(step, commit, filtered);
   const paths = filtered.filter((path) => unpushed.includes(path) || !fromStart.includes(path));
@@ -53,16 +51,16 @@ export async function unfiltered(step: Step, commit: string): Promise<Failure | 
 async function unpushedAmong(step: Step, commit: string, paths: readonly string[]): Promise<readonly string[]> {
   const branch = await branchToBuildOn(step);
   if (branch === undefined) return paths;
-  const changed = await step.pipeline.repository.changedFiles(branch, commit);
+  const changed = await step.repository.changedFiles(branch, commit);
   return paths.filter((path) => changed.includes(path));
 }
 
 /** A pushed workflow runs with the repository's secrets, so a person sees it before the push, not before the merge. */
 export async function requireApprovalOfProtected(step: Step, commit: string): Promise<void> {
-  const { repository, settingsFile } = step.pipeline;
+  const { repository } = step;
   const { base, branch } = await step.heads();
   const changed = await repository.changedFiles(base, commit);
-  const touched = changed.filter((path) => isProtected(path) || path === settingsFile);
+  const touched = changed.filter((path) => step.isProtected(path));
   if (touched.length === 0) return;
   // What is on the branch already has been approved, or was pushed by a person.
   const paths = await unpushedAmong(step, commit, touched);
@@ -77,6 +75,9 @@ export async function requireApprovalOfProtected(step: Step, commit: string): Pr
     patch !== "" && codeBlock(cut(patch, PATCH_SHOWN)),
     patch.length > PATCH_SHOWN && "That is only the start. `hydraflow diff` shows it all.",
   );
-  const key = `protected-${step.state.work.draft}-${branch}`;
-  step.requireApproval({ cause: "protected_approval", key, detail }, defuse(message));
+  // These two decide the commit, whose own id may be new at each replay.
+  step.requireApproval(
+    { cause: "protected_approval", subject: [step.state.change.unpushed.commit ?? commit, branch], detail },
+    defuse(message),
+  );
 }

@@ -7,17 +7,14 @@ import { bullets, oneLine, paragraphs, plural } from "../../../domain/text/forma
 import { outline } from "../../../domain/text/path-list.ts";
 import { withTrailers } from "../../../domain/text/trailers.ts";
 import { implementPrompt } from "../../prompts/implement.ts";
-import { check, setUp } from "../../step/check.ts";
-import { Halt } from "../../step/halt.ts";
-import type { Step } from "../../step/step.ts";
-import { draftOf } from "../../unpushed.ts";
+import { Halt, type Step } from "../../step/step.ts";
 import { issueTrailers } from "../merge/earlier-merge.ts";
 import { branchToBuildOn, requireOwnBranch, workSoFar } from "../own-commits.ts";
 import { ensurePullRequest } from "../pull-request.ts";
 import { inspect, requireApprovalOfProtected } from "./guards.ts";
 
 export async function implement(step: Step): Promise<Outcome> {
-  if (step.state.plan?.plan.outcome !== "plan")
+  if (step.state.planning.plan?.plan.outcome !== "plan")
     return { kind: "move", to: "plan", reason: "There is no plan to implement yet." };
   await requireOwnBranch(step);
   await reservePullRequest(step);
@@ -28,7 +25,7 @@ export async function implement(step: Step): Promise<Outcome> {
     return { kind: "send_back", cycle: "route_back", reason, feedback: reason };
   }
 
-  if ((await draftOf(step.pipeline.repository, step.number, step.state)) === undefined)
+  if ((await step.unpushedCommit()) === undefined)
     return { kind: "failed", reason: "The work of the last run cannot be found on this machine." };
   await step.fetchAgain();
   await requireOwnBranch(step);
@@ -45,7 +42,7 @@ export async function implement(step: Step): Promise<Outcome> {
 
 /** A file that git ignores is the usual reason why a check passes for the implementer and fails in a fresh clone. */
 async function checkChange(step: Step, commit: string): Promise<Failure | undefined> {
-  const failure = await check(step, { commit });
+  const failure = await step.check({ commit });
   const ignored = failure ? await step.workspace.ignoredFiles() : [];
   if (!failure || ignored.length === 0) return failure;
   const note = `It ran in a fresh clone, without these files, which git ignores. If the change needs one, stage it with \`git add -f\` or correct the ignore rule:\n${bullets(outline(ignored))}`;
@@ -54,11 +51,10 @@ async function checkChange(step: Step, commit: string): Promise<Failure | undefi
 
 /** Takes one of `max_open_pull_requests` before any money is spent on the change. */
 async function reservePullRequest(step: Step): Promise<void> {
-  const { store, repo } = step.pipeline;
-  if (step.state.pass.begun || step.state.work.pullRequest?.state === "open") return;
-  await store.withLease(`pull-requests:${repo}`, async () => {
+  if (step.state.stay.begun || step.state.change.pullRequest?.state === "open") return;
+  await step.withLease("pull-requests", async () => {
     const limit = step.settings.max_open_pull_requests;
-    if ((await store.journals.countPullRequests(repo)) >= limit) {
+    if ((await step.backlog.countPullRequests()) >= limit) {
       const detail = `The limit of ${plural(limit, "open pull request")} is reached (max_open_pull_requests).`;
       throw new Halt({ kind: "wait", wait: { for: "pull_request_slot", detail }, pollMs: 60_000 });
     }
@@ -66,9 +62,9 @@ async function reservePullRequest(step: Step): Promise<void> {
   });
 }
 
-/** Runs the implementer until it has an answer other than a question. Its edits become the draft. */
+/** Runs the implementer until it has an answer other than a question. Its edits become the unpushed commit. */
 async function writeCode(step: Step): Promise<Answer<"implement">> {
-  const { repository } = step.pipeline;
+  const { repository } = step;
   const { failures, responses } = step.state.pass;
   const answered = Object.keys(responses).filter((request) => request.startsWith("implement-"));
   const key = `implement-${failures.length}-${answered.length}`;
@@ -79,23 +75,23 @@ async function writeCode(step: Step): Promise<Answer<"implement">> {
     prepare: async () => {
       start = await startingPoint(step);
       // Where the change itself broke the set-up, the agent is the one to mend it.
-      await setUp(step, start);
+      await step.setUp(start);
     },
     prompt: async (context) => {
       return implementPrompt(context, {
         questions: questionsAsked(context.state),
         continuing: start !== (await step.heads()).base,
-        conflicts: context.state.work.conflicts,
+        conflicts: context.state.change.unpushed.conflicts,
       });
     },
     save: async (saved) => {
       const [{ base }, branch] = [await step.heads(), await branchToBuildOn(step)];
       const { title, message } = commitText(step.state, saved);
-      // An unpushed draft is replaced rather than built upon, so failed attempts leave no trace in the history.
+      // An unpushed commit is replaced rather than built upon, so failed attempts leave no trace in the history.
       const parents = [...(branch ? [branch] : []), await repository.mergeBase(start, base)];
       const text = withTrailers(paragraphs(title, message), await issueTrailers(step));
       const { commit, refusal } = await step.workspace.commit(text, parents);
-      // Only a claim to be done is refuted by it. A question may be about those very files.
+      // Refused files fail only an answer of `done`. A question may be about those very files.
       return saved?.outcome === "done" ? { commit, refusal } : { commit };
     },
   });
@@ -116,10 +112,10 @@ function questionsAsked({ runs, pass }: IssueState): string[] {
 
 /** What the implementer is given. Any conflict in it is journalled, since not every kind shows in the files. */
 async function startingPoint(step: Step): Promise<string> {
-  const { repository } = step.pipeline;
+  const { repository } = step;
   const work = await workSoFar(step);
   const [{ base }, branch] = [await step.heads(), await branchToBuildOn(step)];
-  const { cycle } = step.state.work.feedback ?? {};
+  const { cycle } = step.state.understanding.feedback ?? {};
   // Once a branch is pushed, the base is brought into it only to settle a clash.
   const isPushed = branch !== undefined && !(await repository.contains(base, branch));
   const wantsBase = !isPushed || cycle === "conflict" || cycle === "route_back";
@@ -132,10 +128,8 @@ async function startingPoint(step: Step): Promise<string> {
 async function publish(step: Step, commit: string, { title, summary }: Answer<"implement">): Promise<Outcome> {
   const { branch } = await step.heads();
   await requireApprovalOfProtected(step, commit);
-  await step.confirm();
-  await step.record({ type: "pushing", commit, title, summary });
   // Refused means that somebody has pushed meanwhile. The step starts over, and takes their commits in.
-  if (!(await step.pipeline.repository.push(step.number, commit, branch))) return { kind: "again" };
+  if (!(await step.push({ type: "pushing", commit, title, summary }, branch))) return { kind: "again" };
   await ensurePullRequest(step, commit);
   return { kind: "move", to: "review", reason: summary };
 }

@@ -9,21 +9,21 @@ import type { Step } from "../../step/step.ts";
 const LOGS_SHOWN = 4;
 const LOG_LENGTH = 8000;
 
-/** What the forge's checks on the head still stand in the way with, if anything. */
+/** How the step ends if the forge's checks on the head have not all passed. */
 export async function awaitChecks(
   step: Step,
   server: ForgeServer,
   head: string,
   required: readonly string[],
 ): Promise<Outcome | undefined> {
-  const { work } = step.state;
-  const reruns = work.reruns.filter((rerun) => rerun.commit === head);
+  const { change } = step.state;
+  const reruns = change.reruns.filter((rerun) => rerun.commit === head);
   const facts = {
     checks: await server.readChecks(head),
     required,
     rerunning: reruns.flatMap((rerun) => rerun.checks.map((check) => check.id)),
-    since: reruns.at(-1)?.at ?? work.pullRequest?.since ?? step.pipeline.clock.now(),
-    now: step.pipeline.clock.now(),
+    since: reruns.at(-1)?.at ?? change.pullRequest?.since ?? step.now(),
+    now: step.now(),
   };
   const verdict = judgeChecks(facts, step.settings);
   switch (verdict.kind) {
@@ -43,8 +43,7 @@ export async function awaitChecks(
 }
 
 function askToWaive(step: Step, head: string, detail: string): undefined {
-  const hold = { cause: "unchecked_approval", key: `unchecked-${head}`, detail } as const;
-  step.requireApproval(hold, `**${defuse(detail)}**`);
+  step.requireApproval({ cause: "unchecked_approval", subject: [head], detail }, `**${defuse(detail)}**`);
   return undefined;
 }
 
@@ -55,18 +54,18 @@ async function rerunOrRework(
   head: string,
   { checks: failed, othersRunning }: Extract<CheckVerdict, { kind: "failed" }>,
 ): Promise<Outcome> {
-  const earlier = step.state.work.reruns.filter((rerun) => rerun.commit === head).flatMap((rerun) => rerun.checks);
+  const earlier = step.state.change.reruns.filter((rerun) => rerun.commit === head).flatMap((rerun) => rerun.checks);
   const mayRerun = ({ name }: Check): boolean =>
     earlier.filter((check) => check.name === name).length < step.settings.max_ci_reruns;
-  const owed = failed.every(mayRerun);
-  const started = owed ? await server.rerun(failed) : [];
+  const mayRerunAll = failed.every(mayRerun);
+  const started = mayRerunAll ? await server.rerun(failed) : [];
   if (started.length > 0) {
-    await step.journal.append({ type: "rerun", commit: head, checks: started.map(({ id, name }) => ({ id, name })) });
+    await step.recordEffect({ type: "rerun", commit: head, checks: started.map(({ id, name }) => ({ id, name })) });
     return { kind: "again" };
   }
 
   // A job cannot be started again while others of its workflow are running.
-  if (owed && othersRunning) {
+  if (mayRerunAll && othersRunning) {
     return { kind: "wait", wait: { for: "checks", detail: "A failed check is rerun once the others have finished." } };
   }
 

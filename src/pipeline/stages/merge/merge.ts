@@ -2,16 +2,12 @@ import type { Failure } from "../../../domain/journal/state.ts";
 import { approver } from "../../../domain/people/reviews.ts";
 import type { Protection } from "../../../domain/pull-request.ts";
 import { pollDelay } from "../../../domain/rules/decide.ts";
-import type { Outcome } from "../../../domain/rules/outcome.ts";
-import { branchOf } from "../../../domain/rules/stages.ts";
+import { endOfPullRequest, type Outcome } from "../../../domain/rules/outcome.ts";
 import { changeText } from "../../../domain/text/change-text.ts";
 import { defuse } from "../../../domain/text/defuse.ts";
-import { bullets, codeBlock, paragraphs } from "../../../domain/text/format.ts";
+import { bullets, codeBlock, paragraphs, plural } from "../../../domain/text/format.ts";
 import { withTrailers } from "../../../domain/text/trailers.ts";
-import { check } from "../../step/check.ts";
-import { assertNotPaused } from "../../step/limits.ts";
 import type { Step } from "../../step/step.ts";
-import { recordEnd } from "../../sync/observe-pull-request.ts";
 import { unfiltered } from "../implement/guards.ts";
 import { replayBranch } from "../own-commits.ts";
 import { ensurePullRequest } from "../pull-request.ts";
@@ -27,13 +23,16 @@ const CONFIRMED_FOR_MS = 60_000;
  * Each wait ends the step, so the lease is never held while waiting.
  */
 export async function merge(step: Step): Promise<Outcome> {
-  const { store, repo } = step.pipeline;
-  await assertNotPaused(step);
-  return store.withLease(`merge:${repo}`, () => mergeUnderLease(step), step.signal);
+  const { pass, guidance } = step.state;
+  if (pass.approved && pass.approved.guidance < guidance.length) {
+    return { kind: "move", to: "implement", reason: "Guidance came after the reviewer had finished." };
+  }
+  await step.assertNotPaused();
+  return step.withLease("merge", () => mergeUnderLease(step));
 }
 
 async function mergeUnderLease(step: Step): Promise<Outcome> {
-  const { repository, forge } = step.pipeline;
+  const { repository, forge } = step;
   const replayed = await replayBranch(step);
   if (replayed) return replayed;
   const { base, branch: head } = await step.heads();
@@ -43,7 +42,7 @@ async function mergeUnderLease(step: Step): Promise<Outcome> {
   }
   const pullRequest = await ensurePullRequest(step, head);
 
-  const failure = await check(step, { commit: head });
+  const failure = await step.check({ commit: head });
   if (failure) return { kind: "send_back", cycle: "check", reason: failure.reason, feedback: describe(failure) };
 
   const exposed = await unfiltered(step, head);
@@ -69,15 +68,15 @@ async function mergeUnderLease(step: Step): Promise<Outcome> {
   const obstacle = awaitPeople(step, protection);
   if (obstacle) return obstacle;
 
-  const checksBefore = step.state.work.checks.length;
-  const clash = trial && (await check(step, { commit: head, trial: { base, merged: trial.commit } }));
+  const checksBefore = step.state.change.checks.length;
+  const clash = trial && (await step.check({ commit: head, trial: { base, merged: trial.commit } }));
   if (clash) {
     const reason = "It passes alone, and fails together with what has reached the base since.";
     return { kind: "send_back", cycle: "conflict", reason, feedback: paragraphs(reason, describe(clash)) };
   }
   // That may have taken minutes, in which the forge's checks can have changed. Its own pass is on record.
   // The lease is kept meanwhile, or another worker's merge would move the base and waste the check.
-  if (forge.server && step.state.work.checks.length > checksBefore) {
+  if (forge.server && step.state.change.checks.length > checksBefore) {
     await step.confirm();
     return mergeUnderLease(step);
   }
@@ -87,14 +86,12 @@ async function mergeUnderLease(step: Step): Promise<Outcome> {
 }
 
 async function updateBranch(step: Step, head: string, merged: string, base: string): Promise<Outcome> {
-  await step.confirm();
-  await step.append({ type: "updating", commit: merged, base });
-  await step.pipeline.repository.push(step.number, merged, head);
+  await step.push({ type: "updating", commit: merged, base }, head);
   return { kind: "again" };
 }
 
 /** Whether the head is the approved commit, or differs from it only by a clean merge of the base. */
-async function isApproved({ state, pipeline: { repository } }: Step, head: string, base: string): Promise<boolean> {
+async function isApproved({ state, repository }: Step, head: string, base: string): Promise<boolean> {
   const { approved } = state.pass;
   if (!approved || !(await repository.has(approved.commit))) return false;
   if (approved.commit === head) return true;
@@ -107,19 +104,24 @@ async function isApproved({ state, pipeline: { repository } }: Step, head: strin
  * Whether a merge that we asked for is in the base, though the pull request is open. Gitea leaves it so when the
  * request is cut off, and would merge it a second time.
  */
-async function hasLanded({ journal, pipeline }: Step, head: string, merged: string, base: string): Promise<boolean> {
-  const asked = journal.entries.some(({ event }) => event.type === "merging" && event.commit === head);
-  return asked && pipeline.forge.server !== undefined && pipeline.repository.sameTree(merged, base);
+async function hasLanded(
+  { state, forge, repository }: Step,
+  head: string,
+  merged: string,
+  base: string,
+): Promise<boolean> {
+  const asked = state.change.mergeRequests.includes(head);
+  return asked && forge.server !== undefined && repository.sameTree(merged, base);
 }
 
 function awaitPeople(step: Step, protection: Protection): Outcome | undefined {
-  const objector = step.state.work.verdicts.find((verdict) => !verdict.approves)?.author;
+  const objector = step.state.change.verdicts.find((verdict) => !verdict.approves)?.author;
   if (objector) return refused(`The request for changes by ${objector} stands until they approve, or it is dismissed.`);
   if (step.settings.merge === "manual" && !approver(step.state)) {
-    const approved = step.state.pass.approved?.commit ?? "";
-    const detail = `Commit ${approved.slice(0, 7)} on ${branchOf(step.number)} is ready to merge.`;
-    const message = paragraphs(`**${detail}**`, defuse(step.state.work.verdict ?? ""));
-    step.requireApproval({ cause: "merge_approval", key: `merge-${approved}`, detail }, message);
+    const { commit = "", summary = "" } = step.state.pass.approved ?? {};
+    const detail = `Commit ${commit.slice(0, 7)} on ${step.branches.head} is ready to merge.`;
+    const message = paragraphs(`**${detail}**`, defuse(summary));
+    step.requireApproval({ cause: "merge_approval", subject: [commit], detail }, message);
   }
   return protection.state === "blocked"
     ? refused(protection.reason ?? "Branch protection is not satisfied.")
@@ -127,18 +129,18 @@ function awaitPeople(step: Step, protection: Protection): Outcome | undefined {
 }
 
 async function land(step: Step, pullRequest: number, head: string, base: string): Promise<Outcome> {
-  const { forge, repository, clock } = step.pipeline;
-  const deadline = clock.now() + CONFIRMED_FOR_MS;
+  const { forge, repository } = step;
+  const deadline = step.now() + CONFIRMED_FOR_MS;
   await step.confirm();
-  await assertNotPaused(step);
+  await step.assertNotPaused();
   const objection = awaitPeople(step, UNPROTECTED);
   if (objection) return objection;
   // A remote forge pins the head but not the base, which may have moved while the trial merge was checked.
-  if (forge.server && (await repository.fetch(step.number)).base !== base) return { kind: "again" };
+  if (forge.server && (await step.fetchAgain()).base !== base) return { kind: "again" };
 
-  const timesQueued = step.state.work.queued.filter((commit) => commit === head).length;
+  const timesQueued = step.state.rounds.queued.filter((commit) => commit === head).length;
   if (timesQueued > step.settings.max_ci_reruns) {
-    const detail = "The merge queue keeps turning this pull request out.";
+    const detail = `The merge queue removed this pull request ${plural(timesQueued, "time")}.`;
     return { kind: "ask", hold: { cause: "failure", key: "queue", detail, afresh: true }, message: `**${detail}**` };
   }
 
@@ -151,6 +153,7 @@ async function land(step: Step, pullRequest: number, head: string, base: string)
     pullRequest,
     head,
     base,
+    baseBranch: step.branches.base,
     method: step.settings.merge_method,
     title,
     message: text,
@@ -160,11 +163,11 @@ async function land(step: Step, pullRequest: number, head: string, base: string)
     case "merged":
       return finish(step, pullRequest, head);
     case "queued":
-      await step.journal.append({ type: "queued", commit: head });
+      await step.recordEffect({ type: "queued", commit: head });
       return waitOnForge("It is in the merge queue.");
     case "moved": {
-      const now = clock.now();
-      const until = now + pollDelay(now - (step.state.wait?.since ?? now));
+      const now = step.now();
+      const until = now + pollDelay(now - (step.state.stay.wait?.since ?? now));
       return { kind: "wait", wait: { for: "retry", detail: "The branch or its base has just moved.", until } };
     }
     case "refused":
@@ -172,8 +175,9 @@ async function land(step: Step, pullRequest: number, head: string, base: string)
   }
 }
 
-async function finish({ pipeline, journal }: Step, pullRequest: number, head: string): Promise<Outcome> {
-  await recordEnd(pipeline, journal, { number: pullRequest, state: "merged", head });
+async function finish(step: Step, pullRequest: number, head: string): Promise<Outcome> {
+  const merged = { number: pullRequest, state: "merged", head } as const;
+  await step.recordEffect((state) => endOfPullRequest(merged, state, step.settings, step.now()));
   return { kind: "again" };
 }
 

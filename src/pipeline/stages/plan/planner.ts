@@ -1,6 +1,6 @@
 import type { Plan } from "../../../domain/answers.ts";
 import type { Gate } from "../../../domain/journal/events.ts";
-import type { IssueState } from "../../../domain/journal/state.ts";
+import { missedGuidance } from "../../../domain/journal/state.ts";
 import { addressed } from "../../../domain/people/requests.ts";
 import { checkSplit } from "../../../domain/rules/epic.ts";
 import { isEpicChild, needsShaping } from "../../../domain/rules/gate.ts";
@@ -21,7 +21,7 @@ const MAX_REVISIONS = 2;
 type Notes = Parameters<typeof planPrompt>[1];
 
 /** Runs the planner, round after round, until there is something to act on. */
-export async function draftPlan(step: Step, gate: Gate): Promise<Outcome> {
+export async function writePlan(step: Step, gate: Gate): Promise<Outcome> {
   const child = isEpicChild(step.state.labels, step.settings);
   const filedBefore = step.state.epic?.children.some(({ triedAt }) => triedAt !== undefined) === true;
   let notes: Notes = {
@@ -34,6 +34,7 @@ export async function draftPlan(step: Step, gate: Gate): Promise<Outcome> {
   let revisions = 0;
 
   for (let round = 0; ; round++) {
+    // It names the round's run, and also its request to a person.
     const key = `plan-${round}`;
     const plan = await runPlanner(step, key, notes, refusedDiscovery);
 
@@ -42,27 +43,25 @@ export async function draftPlan(step: Step, gate: Gate): Promise<Outcome> {
       refusedDiscovery = !notes.mayDiscover;
       notes = { ...notes, mayDiscover: false };
     } else if (plan.outcome === "nothing_to_do" && !step.state.reopened) {
-      return closeWithAnswer(step, plan.summary);
+      if (!missedGuidance(step.state, key)) return closeWithAnswer(step, plan.summary);
     } else if (plan.outcome === "blocked" || plan.outcome === "nothing_to_do") {
       notes = { ...notes, exchanges: [...notes.exchanges, askAbout(step, key, plan)] };
     } else {
       const concerns = plan.outcome === "plan" ? await reviewPlan(step, round, plan) : [];
       notes = { ...notes, previous: plan, concerns };
-      if ((concerns.length > 0 && revisions++ < MAX_REVISIONS) || missedGuidance(step.state, key)) continue;
+      if (concerns.length > 0 && revisions++ < MAX_REVISIONS) continue;
 
-      await step.record({ type: "planned", plan, concerns });
-      const objection =
-        step.settings.plan_approval === "manual" ? askForApproval(step, key, plan, concerns) : undefined;
-      if (!objection) return carryOut(step, plan);
-      notes = { ...notes, exchanges: [...notes.exchanges, objection] };
+      const response = step.state.pass.responses[key];
+      if (response?.kind === "reply") {
+        const objection = { question: "Do you approve the previous plan?", answer: response.text };
+        notes = { ...notes, exchanges: [...notes.exchanges, objection] };
+        continue;
+      }
+      // Guidance on an epic does not reach its children, so the split must know of all of it.
+      if (plan.outcome === "split") await step.confirm();
+      if (response || !missedGuidance(step.state, key)) return adopt(step, round, { plan, concerns });
     }
   }
-}
-
-/** Whether `/steer` has come since this round's planner finished, other than as the response to its plan. */
-function missedGuidance({ runs, pass, steering }: IssueState, key: string): boolean {
-  const seen = runs.findLast((run) => run.pass === pass.start && run.key === key)?.end?.guidance ?? 0;
-  return seen < steering.length && !pass.responses[key];
 }
 
 function runPlanner(step: Step, key: string, notes: Notes, refusedDiscovery: boolean): Promise<Plan> {
@@ -98,9 +97,21 @@ async function reviewPlan(step: Step, round: number, plan: Plan): Promise<string
   return findingsOf(judgement);
 }
 
-async function carryOut(step: Step, plan: Plan): Promise<Outcome> {
+/** Only the last round gets here, so the plan on record is the one that is approved and built. */
+async function adopt(
+  step: Step,
+  round: number,
+  { plan, concerns }: { plan: Plan; concerns: string[] },
+): Promise<Outcome> {
+  await step.record({ type: "planned", plan, concerns });
+  if (step.settings.plan_approval === "manual") {
+    step.requireApproval(
+      { cause: "plan_approval", subject: [round], detail: `The plan needs approval: ${oneLine(plan.summary)}` },
+      paragraphs("**This plan needs your approval.**", defuse(planText({ plan, concerns }))),
+    );
+  }
   if (plan.outcome === "plan") return { kind: "move", to: "implement", reason: "The plan is ready." };
-  await step.record({ type: "split", plan });
+  await step.append({ type: "split", plan });
   return { kind: "move", to: "epic", reason: `It is split into ${plan.sub_issues.length} issues.` };
 }
 
@@ -120,19 +131,4 @@ function askAbout(step: Step, key: string, { outcome, summary }: Plan): Notes["e
     paragraphs("**The planner has a question.**", defuse(question)),
   );
   return { question, answer: response.kind === "reply" ? response.text : undefined };
-}
-
-function askForApproval(
-  step: Step,
-  key: string,
-  plan: Plan,
-  concerns: string[],
-): Notes["exchanges"][number] | undefined {
-  const response = step.ask(
-    { cause: "plan_approval", key, detail: `The plan needs approval: ${oneLine(plan.summary)}` },
-    paragraphs("**This plan needs your approval.**", defuse(planText({ plan, concerns }))),
-  );
-  return response.kind === "reply"
-    ? { question: "Do you approve the previous plan?", answer: response.text }
-    : undefined;
 }

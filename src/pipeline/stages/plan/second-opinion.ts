@@ -1,6 +1,5 @@
 import type { Answer } from "../../../domain/answers.ts";
-import type { RunSpec } from "../../step/agent-run.ts";
-import type { Step } from "../../step/step.ts";
+import type { RunSpec, Step } from "../../step/step.ts";
 
 /** What a checking run finds wrong. If that run fails, the work goes on unchecked, and the status comment says so. */
 export async function secondOpinion(

@@ -19,7 +19,7 @@ export async function shape(step: Step, brief: Brief): Promise<void> {
 }
 
 async function converse(step: Step, brief: Brief): Promise<Direction | undefined> {
-  const earlier = step.state.questions.filter(({ pass }) => pass !== step.state.pass.start);
+  const earlier = step.state.understanding.questions.filter(({ pass }) => pass !== step.state.pass.start);
   let conversation: Conversation = [];
   for (;;) {
     const mustSettle = earlier.length + conversation.length >= step.settings.max_shape_turns;
@@ -85,7 +85,7 @@ async function takeTurn(step: Step, brief: Brief, conversation: Conversation, mu
 
 function ask(step: Step, brief: Brief, question: Question, turn: number): ReturnType<Step["ask"]> {
   const timeoutMinutes = step.settings.shape_timeout_minutes;
-  const until = timeoutMinutes && Math.round(step.pipeline.clock.now() + timeoutMinutes * 60_000);
+  const until = timeoutMinutes && Math.round(step.now() + timeoutMinutes * 60_000);
   return step.ask(
     { cause: "choice", key: `shape-${turn}`, detail: oneLine(question.text), question, until },
     questionComment(question, { why: brief.intent, followUp: turn > 0, timeoutMinutes }),

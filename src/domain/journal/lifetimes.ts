@@ -1,0 +1,113 @@
+import { holdRow } from "../people/holds.ts";
+import { spentOn } from "../rules/spending.ts";
+import type { Place } from "../rules/stages.ts";
+import type { EventOf } from "./events.ts";
+import type { Change, IssueState, Pass, Planning, Rounds, Stay, Understanding, Unpushed } from "./state.ts";
+
+// Only a move ends a group of the state. This file says which move ends which, and what each group starts as.
+
+type Move = EventOf<"moved">;
+
+const NO_UNDERSTANDING: Understanding = { questions: [], routeBacks: [], answeredFeedback: [] };
+const NO_PLANNING: Planning = { missingHelp: [] };
+const NO_UNPUSHED: Unpushed = { conflicts: [] };
+const NO_ROUNDS: Rounds = { cycles: { review: 0, check: 0, conflict: 0, route_back: 0 }, queued: [] };
+const NO_STAY: Stay = { attemptsUsed: 0, errors: 0, forgeBehind: false };
+const NO_CHANGE: Change = {
+  bases: [],
+  unpushed: NO_UNPUSHED,
+  resolvedConflicts: [],
+  checks: [],
+  reruns: [],
+  seenRequests: [],
+  requests: [],
+  verdicts: [],
+  mergeRequests: [],
+};
+
+export const EMPTY_GROUPS = {
+  understanding: NO_UNDERSTANDING,
+  planning: NO_PLANNING,
+  change: NO_CHANGE,
+  rounds: NO_ROUNDS,
+  pass: newPass("outside", 0),
+  stay: NO_STAY,
+} satisfies Partial<IssueState>;
+
+/** What a move changes in an issue's state. */
+export function applyMove(state: IssueState, move: Move, seq: number): Partial<IssueState> {
+  const byPerson = move.by !== undefined;
+  const pass = passAfter(state, move, seq);
+  const begins = (stage: Place): boolean => move.to === stage && pass.start === seq;
+  const putBack = state.place === "merged";
+  const startsOver = putBack || begins("triage") || (begins("plan") && byPerson && state.understanding.outdated);
+  const handsOver = state.place === "implement" && move.to === "review" && !byPerson;
+
+  const understanding = startsOver ? newUnderstanding(state, move) : state.understanding;
+  const planning = startsOver ? NO_PLANNING : state.planning;
+  const change = putBack ? NO_CHANGE : state.change;
+  return {
+    understanding: noteMove(handsOver ? answerFeedback(understanding) : understanding, state, move),
+    planning: begins("plan") ? { ...NO_PLANNING, plan: planning.plan } : planning,
+    change: handsOver ? handOver(change) : change,
+    rounds: countRound(byPerson ? NO_ROUNDS : state.rounds, move),
+    pass,
+    stay: newStay(state.place, move),
+
+    place: move.to,
+    owner: state.place === "outside" && !state.parent ? (move.by ?? state.owner) : state.owner,
+    merges: state.merges + (move.to === "merged" ? 1 : 0),
+    allowanceFrom: byPerson && holdRow(state)?.grantsAllowance ? spentOn(state.runs) : state.allowanceFrom,
+  };
+}
+
+/** An epic's child starts from what the epic had settled. Triage's hints stay, unless it is about to give new ones. */
+function newUnderstanding({ parent, understanding }: IssueState, { to }: Move): Understanding {
+  const hints = to === "triage" ? undefined : understanding.hints;
+  return { ...NO_UNDERSTANDING, hints, brief: parent?.brief, direction: parent?.direction };
+}
+
+function newPass(stage: Place, start: number): Pass {
+  return { stage, start, failures: [], responses: {} };
+}
+
+function newStay(movedFrom: Place, { to, by, hold }: Move): Stay {
+  const ending = to === "merged" ? "completed" : to === "closed" ? "not_planned" : undefined;
+  return { ...NO_STAY, hold, forgeBehind: true, movedFrom, closeAs: by === undefined ? ending : undefined };
+}
+
+/** A pass survives time in `hitl` or outside the pipeline, so that its finished runs are not paid for again. */
+function passAfter({ pass, place, stay: { hold } }: IssueState, move: Move, seq: number): Pass {
+  if (move.to === "hitl" || move.to === "outside") return pass;
+  const returns = move.to === pass.stage && (place === "hitl" || place === "outside");
+  if (!returns || move.afresh || hold?.afresh) return newPass(move.to, seq);
+  return hold && move.response ? { ...pass, responses: { ...pass.responses, [hold.key]: move.response } } : pass;
+}
+
+function handOver(change: Change): Change {
+  const resolvedConflicts = [...new Set([...change.resolvedConflicts, ...change.unpushed.conflicts])];
+  return { ...change, unpushed: NO_UNPUSHED, resolvedConflicts };
+}
+
+function answerFeedback({ feedback, answeredFeedback, ...rest }: Understanding): Understanding {
+  return { ...rest, answeredFeedback: feedback ? [...answeredFeedback, feedback.text] : answeredFeedback };
+}
+
+function countRound(rounds: Rounds, { cycle }: Move): Rounds {
+  return cycle ? { ...rounds, cycles: { ...rounds.cycles, [cycle]: rounds.cycles[cycle] + 1 } } : rounds;
+}
+
+/** Adds the move's reason for going back to planning, and the question that it asks or answers. */
+function noteMove(understanding: Understanding, { pass, stay }: IssueState, move: Move): Understanding {
+  const { routeBacks, questions } = understanding;
+  const isOpen = ({ pass: start, key }: (typeof questions)[number]): boolean =>
+    start === pass.start && key === (move.hold ?? stay.hold)?.key;
+  const asked = move.hold?.question && { pass: pass.start, key: move.hold.key, question: move.hold.question };
+  return {
+    ...understanding,
+    routeBacks: move.cycle === "route_back" ? [...routeBacks, move.reason] : routeBacks,
+    questions: asked
+      ? [...questions.filter((other) => !isOpen(other)), { ...asked, answered: false }]
+      : questions.map((other) => (move.response && isOpen(other) ? { ...other, answered: true } : other)),
+  };
+}

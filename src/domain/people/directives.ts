@@ -1,0 +1,135 @@
+import type { Event, EventOf, Hold, Response } from "../journal/events.ts";
+import type { IssueState } from "../journal/state.ts";
+import { isWorkStage, type Place, WORK_STAGES, type WorkStage } from "../rules/stages.ts";
+import type { Directive } from "./comment-text.ts";
+import { HOLDS, holdRow } from "./holds.ts";
+import { letterOf } from "./question.ts";
+import { addressed } from "./requests.ts";
+
+/** A directive in a trusted person's comment. */
+export interface Order extends Directive {
+  id: number;
+  author: string;
+  /** It was written before the open request was posted, so it is no response to that. */
+  early: boolean;
+  /** A later comment, read along with it, stopped the issue. */
+  overruled: boolean;
+}
+
+interface DirectiveRow {
+  /** The events that carry it out, or why it cannot be followed. */
+  follow(state: IssueState, order: Order): Event[] | string;
+  /** Of directives that are read together, the lowest rank is applied first. */
+  rank: number;
+  /** The stops that it must not undo, if one of them was written after it. */
+  yieldsTo: readonly Directive["verb"][];
+  /** On an epic, the writer is reminded that it does not reach the children. */
+  skipsChildren?: true;
+}
+
+export const DIRECTIVES: Readonly<Record<Directive["verb"], DirectiveRow>> = {
+  abort: { follow: abort, rank: 0, yieldsTo: [], skipsChildren: true },
+  pause: { follow: pause, rank: 1, yieldsTo: [], skipsChildren: true },
+  redo: { follow: unlessOverruled(redo), rank: 2, yieldsTo: ["abort"] },
+  resume: { follow: unlessOverruled(resume), rank: 3, yieldsTo: ["abort", "pause"] },
+  steer: { follow: steer, rank: 3, yieldsTo: ["abort"], skipsChildren: true },
+  approve: { follow: unlessOverruled(approve), rank: 3, yieldsTo: ["abort"] },
+  choose: { follow: unlessOverruled(refuseChoice), rank: 3, yieldsTo: ["abort"] },
+};
+
+function unlessOverruled(follow: DirectiveRow["follow"]): DirectiveRow["follow"] {
+  return (state, order) =>
+    order.overruled
+      ? `\`/${order.verb}\` was not followed, since a later comment stopped this issue.`
+      : follow(state, order);
+}
+
+function abort(state: IssueState, { author: by }: Order): Event[] | string {
+  if (state.stay.hold?.cause === "abort") return "This issue is stopped already. `/resume` goes on.";
+  const hold: Hold = { cause: "abort", key: "abort", detail: `${by} aborted it.` };
+  return [
+    ...unpause(state, by),
+    { type: "moved", to: "hitl", by, reason: hold.detail, hold },
+    { type: "notice", text: addressed(by, `**Stopped.** Any work so far is kept.\n\n${HOLDS.abort.howToGoOn}`) },
+  ];
+}
+
+function pause({ paused }: IssueState, { author: by }: Order): Event[] | string {
+  return paused ? "This issue is paused already. `/resume` goes on." : [{ type: "paused", by }];
+}
+
+function redo(state: IssueState, { author: by, text }: Order): Event[] | string {
+  const to = /^[a-z]*/.exec(text.replace(/^[`*]+/, "").toLowerCase())?.[0] ?? "";
+  if (!isWorkStage(to)) return `\`/redo\` needs a stage: ${WORK_STAGES.join(", ")}. For example, \`/redo plan\`.`;
+  const stages = redoableStages(state);
+  if (!stages.includes(to)) {
+    return `This issue has come as far as ${stages.at(-1)}, so it cannot go back to ${to}. A label moves it anywhere.`;
+  }
+  const cycle = to === "plan" ? "route_back" : undefined;
+  return [{ type: "moved", to, by, reason: `${by} asked to redo ${text}`, cycle, afresh: true }];
+}
+
+function resume(state: IssueState, { author: by }: Order): Event[] | string {
+  const row = holdRow(state);
+  // One `/resume` ends a pause. It takes a second to skip a question as well.
+  if (state.paused && (row?.reply !== "note" || row.approve === "grant")) return unpause(state, by);
+  if (!row) return "This issue is neither paused nor stopped, so there is nothing to resume.";
+  if (row.resume === "refuse") return "This is waiting for `/approve`, which `/resume` does not grant.";
+  const response = row.resume === "proceed" ? ({ kind: "proceed" } as const) : undefined;
+  return [...unpause(state, by), goOn(state, by, `${by} resumed it.`, response)];
+}
+
+/** The guidance is in every later prompt once the comment is journalled. What is left to decide is whether to go on. */
+function steer(state: IssueState, { author: by, text, early, overruled }: Order): Event[] | string {
+  if (text === "") return "`/steer` needs the guidance after it, such as `/steer Keep the old API`.";
+  if (overruled) return [];
+  const { place, pass, stay } = state;
+  const effect = holdRow(state)?.steer ?? "note";
+  const reason = `${by} gave guidance.`;
+  // Once review has approved, no later prompt would carry the guidance.
+  const aboutToMerge = pass.approved !== undefined && (place === "review" || place === "hitl");
+  if (effect === "implement" || aboutToMerge) return [{ type: "moved", to: "implement", by, reason }];
+  if (effect === "note") {
+    return stay.hold?.question ? [aside(by, "Noted, for every later run. The question above is still open.")] : [];
+  }
+  const afresh = effect === "rework" && pass.stage === "implement";
+  return [{ ...goOn(state, by, reason, early ? undefined : { kind: "reply", text }), afresh }];
+}
+
+function approve(state: IssueState, { author: by, early }: Order): Event[] | string {
+  return holdRow(state)?.approve === "grant" && !early
+    ? [goOn(state, by, `${by} approved.`, { kind: "approval" })]
+    : "Nothing was waiting for approval when you wrote `/approve`, so it grants nothing.";
+}
+
+/** A `/choose` that fits the open question is read as a reply, and never gets here. */
+function refuseChoice({ stay }: IssueState, { early }: Order): string {
+  const letters = stay.hold?.question?.options.map((_, index) => letterOf(index));
+  if (!letters || early) return "No question was open when you wrote `/choose`.";
+  return `That is not one of the options. Choose ${letters.join(", ")}, or answer in your own words.`;
+}
+
+function unpause({ paused }: IssueState, by: string): Event[] {
+  return paused ? [{ type: "unpaused", by }] : [];
+}
+
+/** A comment that answers a directive, and leaves the open request as it is. */
+export function aside(to: string, text: string): Event {
+  return { type: "notice", text: addressed(to, text), aside: true };
+}
+
+/** The move that ends a hold. */
+export function goOn(state: IssueState, by: string, reason: string, response?: Response): EventOf<"moved"> {
+  return { type: "moved", to: resumePlace(state), by, reason, response };
+}
+
+/** Where an issue goes on from `hitl` or `parked`. */
+export function resumePlace({ pass }: IssueState): Place {
+  return isWorkStage(pass.stage) || pass.stage === "epic" ? pass.stage : "triage";
+}
+
+/** The stages that `/redo` can go back to. */
+export function redoableStages(state: IssueState): readonly WorkStage[] {
+  const reached = resumePlace(state);
+  return WORK_STAGES.slice(0, WORK_STAGES.indexOf(isWorkStage(reached) ? reached : "plan") + 1);
+}

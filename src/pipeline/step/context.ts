@@ -1,0 +1,99 @@
+import type { Branches } from "../../domain/branches.ts";
+import { BaseMissing } from "../../domain/errors.ts";
+import type { Event } from "../../domain/journal/events.ts";
+import { branchesOf, type IssueState, type Pass } from "../../domain/journal/state.ts";
+import type { Heads, Workspace } from "../../ports/workspace.ts";
+import type { Journal } from "../journal.ts";
+import type { Pipeline } from "../pipeline.ts";
+import { isUsable, type Sync } from "../sync/sync.ts";
+import { Halt } from "./step.ts";
+
+/** The life cycle behind one `Step`: whether it may still act, and what it has fetched. Stages never see it. */
+export class StepContext {
+  readonly pipeline: Pipeline;
+  readonly journal: Journal;
+  readonly branches: Branches;
+  readonly workspace: Workspace;
+  /** Aborted when a person has interrupted the step, or the process is stopping. */
+  readonly signal: AbortSignal;
+  readonly #pass: Pass;
+  readonly #sync: Sync;
+  readonly #interrupted = new AbortController();
+  #heads: Promise<Heads> | undefined;
+
+  constructor(pipeline: Pipeline, journal: Journal, sync: Sync, shutdown: AbortSignal) {
+    this.pipeline = pipeline;
+    this.journal = journal;
+    this.branches = branchesOf(journal.number, journal.state, pipeline.repository.defaultBase);
+    this.workspace = pipeline.repository.workspace(journal.number, this.branches);
+    this.signal = AbortSignal.any([shutdown, this.#interrupted.signal]);
+    this.#pass = journal.state.pass;
+    this.#sync = sync;
+    journal.subscribe(() => {
+      if (!this.isCurrent(journal.state)) this.#interrupted.abort();
+    });
+  }
+
+  get state(): IssueState {
+    return this.journal.state;
+  }
+
+  heads(): Promise<Heads> {
+    this.#heads ??= this.#fetch();
+    return this.#heads;
+  }
+
+  fetchAgain(): Promise<Heads> {
+    this.#heads = undefined;
+    return this.heads();
+  }
+
+  async checkout(commit: string): Promise<void> {
+    await this.workspace.checkout({ commit, base: (await this.heads()).base }, this.signal);
+  }
+
+  append(...events: readonly Event[]): Promise<void> {
+    return this.journal.update(() => {
+      this.assertCurrent();
+      return events;
+    });
+  }
+
+  async record(event: Event): Promise<void> {
+    if (!this.journal.shows(event)) await this.append(event);
+  }
+
+  /** Reads the forge, and stops whatever the step is running if a person has interrupted it. False if the read lagged. */
+  async refresh(): Promise<boolean> {
+    const synced = await this.#sync();
+    if (synced === "absent" || synced === "foreign") this.#interrupted.abort();
+    return isUsable(synced);
+  }
+
+  async confirm(): Promise<void> {
+    if (!(await this.refresh())) throw new Halt({ kind: "again" });
+    this.assertCurrent();
+  }
+
+  isCurrent(state: IssueState): boolean {
+    const { start, stage } = this.#pass;
+    const inPass = state.place === stage && state.pass.start === start;
+    return inPass && state.open && !state.paused && !this.#interrupted.signal.aborted;
+  }
+
+  assertCurrent(): void {
+    if (this.signal.aborted || !this.isCurrent(this.state)) throw new Halt({ kind: "again" });
+  }
+
+  async #fetch(): Promise<Heads> {
+    const { repository } = this.pipeline;
+    try {
+      return await repository.fetch(this.branches);
+    } catch (error) {
+      if (!(error instanceof BaseMissing) || this.branches.base === repository.defaultBase) throw error;
+      // The usual cause is a rename, after which the project's base has the new name.
+      await this.append({ type: "branched", ...this.branches, base: repository.defaultBase });
+      throw new Halt({ kind: "again" });
+    }
+  }
+}

@@ -1,0 +1,71 @@
+import type { IssueState } from "../../domain/journal/state.ts";
+import { isProtected } from "../../domain/rules/protected-paths.ts";
+import { filesWithSecrets } from "../../domain/rules/secrets.ts";
+import { shareUnpushed, unpushedCommit } from "../unpushed.ts";
+import { findRun, startRun } from "./agent-run.ts";
+import { check, lastCheck, setUp } from "./check.ts";
+import type { StepContext } from "./context.ts";
+import { assertNotPaused } from "./limits.ts";
+import { Halt, type Step } from "./step.ts";
+
+export function createStep(context: StepContext): Step {
+  const { pipeline, journal, branches, workspace } = context;
+  const { repo, settings, forge, repository, store, clock } = pipeline;
+  const { number } = journal;
+  return {
+    ...{ number, settings, branches, forge, repository, workspace },
+    get state(): IssueState {
+      return journal.state;
+    },
+    backlog: {
+      openIssues: () => pipeline.backlog(),
+      summaryOf: (issue) => store.journals.summary({ repo, number: issue }),
+      countPullRequests: () => store.journals.countPullRequests(repo),
+    },
+    now: () => clock.now(),
+
+    heads: () => context.heads(),
+    fetchAgain: () => context.fetchAgain(),
+    checkout: (commit) => context.checkout(commit),
+    setUp: (commit) => setUp(context, commit),
+    unpushedCommit: () => unpushedCommit(repository, number, journal.state),
+    share: (commit) => shareUnpushed(pipeline, journal, commit),
+    filesWithSecrets: (patch) => filesWithSecrets(patch, pipeline.secrets()),
+    isProtected: (path) => isProtected(path) || path === pipeline.settingsFile,
+
+    run: async (spec) => {
+      const earlier = findRun(journal.state, spec);
+      const run = earlier?.ok ? earlier : await startRun(context, spec);
+      if (!run.ok) throw new Halt({ kind: "failed", reason: run.problem });
+      return run.answer;
+    },
+    tryRun: async (spec) => findRun(journal.state, spec) ?? startRun(context, spec),
+    check: (subject) => check(context, subject),
+    lastCheck: (subject) => lastCheck(context, subject),
+
+    ask: (hold, message) => {
+      const response = journal.state.pass.responses[hold.key];
+      if (!response) throw new Halt({ kind: "ask", hold, message });
+      return response;
+    },
+    requireApproval: ({ cause, subject, detail }, message) => {
+      // Stored journals hold these keys, such as `merge-<commit>`, so their form must stay.
+      const key = [cause.replace(/_approval$/, ""), ...subject].map(String).join("-");
+      const approved = journal.state.pass.responses[key]?.kind === "approval";
+      if (!approved) throw new Halt({ kind: "ask", hold: { cause, key, detail }, message });
+    },
+
+    append: (...events) => context.append(...events),
+    record: (event) => context.record(event),
+    recordEffect: (events) => (typeof events === "function" ? journal.update(events) : journal.append(events)),
+
+    confirm: () => context.confirm(),
+    push: async (intent, expected) => {
+      await context.confirm();
+      await context.append(intent);
+      return repository.push(branches, intent.commit, expected);
+    },
+    assertNotPaused: () => assertNotPaused(context),
+    withLease: (name, action) => store.withLease(`${name}:${repo}`, action, context.signal),
+  };
+}
