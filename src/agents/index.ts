@@ -1,6 +1,6 @@
 import type { AgentSettings } from "../domain/settings.ts";
 import type { Agent } from "../ports/agent.ts";
-import { withoutForgeToken } from "../process/forge-token.ts";
+import { withoutForgeToken } from "../process/environment.ts";
 import type { AgentContext } from "./program.ts";
 
 type Factory = (agent: AgentSettings, context: AgentContext) => Agent;

@@ -1,6 +1,8 @@
+import { createHash } from "node:crypto";
+import { basename } from "node:path";
 import { messageOf } from "../domain/errors.ts";
 import type { RunResult } from "../domain/journal/events.ts";
-import type { Settings } from "../domain/settings.ts";
+import type { AgentSettings, Settings } from "../domain/settings.ts";
 import type { AgentRequest } from "../ports/agent.ts";
 import type { Environment } from "../process/environment.ts";
 import { describeEnding, type Ending, type ProcessRequest, runProcess } from "../process/run.ts";
@@ -111,4 +113,14 @@ export function resultWithoutAnswer({ ending, complaint }: ProgramEnd, remedy: s
 /** An answer counts even if it came as the run was being stopped. Any other ending is then the stop's doing. */
 export function unlessStopped(result: RunResult, { signal }: AgentRequest): RunResult {
   return signal.aborted && result.kind !== "answer" ? { kind: "stopped" } : result;
+}
+
+/**
+ * All agents draw on one environment, so only a `command` can lead two of a kind to different accounts. The name is
+ * shown to people, and arguments may hold a key, so they appear only as a digest.
+ */
+export function providerOf({ kind, command }: AgentSettings): string {
+  if (command === undefined) return kind;
+  const digest = createHash("sha256").update(JSON.stringify(command)).digest("hex").slice(0, 8);
+  return `${kind}:${basename(command[0] ?? "")}:${digest}`;
 }

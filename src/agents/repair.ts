@@ -1,4 +1,4 @@
-import type { RunResult, Usage } from "../domain/journal/events.ts";
+import type { RunResult } from "../domain/journal/events.ts";
 import type { AgentRequest } from "../ports/agent.ts";
 
 /** What is wrong with an answer, if anything. `undefined` stands for a reply that held no answer. */
@@ -17,16 +17,4 @@ export function repairPrompt(problem: string): string {
 /** The result of a run whose repair turn did not help. */
 export function stillInvalid(problem: string): RunResult {
   return { kind: "failed", reason: `The answer is not valid, even after a turn to repair it: ${problem}` };
-}
-
-/** The usage of two turns together. A figure that neither states stays unknown. */
-export function addUsage(first: Usage, second: Usage): Usage {
-  const sum = (field: "costUsd" | "inputTokens" | "cachedInputTokens" | "outputTokens"): number | undefined =>
-    first[field] === undefined && second[field] === undefined ? undefined : (first[field] ?? 0) + (second[field] ?? 0);
-  return {
-    costUsd: sum("costUsd"),
-    inputTokens: sum("inputTokens"),
-    cachedInputTokens: sum("cachedInputTokens"),
-    outputTokens: sum("outputTokens"),
-  };
 }

@@ -1,3 +1,6 @@
+import { TOKEN_VARIABLES } from "../domain/forges.ts";
+import type { Settings } from "../domain/settings.ts";
+
 export type Environment = Readonly<Record<string, string | undefined>>;
 
 const PROXIES = ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"];
@@ -26,4 +29,11 @@ export function buildEnvironment(
     if (names.has(name) || prefixes.some((prefix) => name.startsWith(prefix))) built[name] = value;
   }
   return built;
+}
+
+/** Drops the forge's token under every name that it goes by. With it, an agent could merge its own work. */
+export function withoutForgeToken(env: Environment, { forge }: Settings): Environment {
+  const token = TOKEN_VARIABLES[forge.kind].map((name) => env[name]?.trim()).find(Boolean);
+  if (token === undefined) return env;
+  return Object.fromEntries(Object.entries(env).filter(([, value]) => value?.trim() !== token));
 }

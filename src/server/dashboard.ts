@@ -1,4 +1,6 @@
-import { Hono } from "hono";
+import { fileURLToPath } from "node:url";
+import { serveStatic } from "@hono/node-server/serve-static";
+import { Hono, type MiddlewareHandler } from "hono";
 import { HTTPException } from "hono/http-exception";
 import type { Feed } from "../app/operations/feed.ts";
 import type { Installation } from "../app/wiring/installation.ts";
@@ -7,7 +9,8 @@ import { apiRoutes } from "./api.ts";
 import { streamEvents } from "./events.ts";
 import { requireToken, signInByLink } from "./guards.ts";
 import { metricsRoutes } from "./metrics.ts";
-import { pageRoutes } from "./pages.ts";
+
+const BUILT = fileURLToPath(new URL("../../dist/web", import.meta.url));
 
 export interface Dashboard {
   installation: Installation;
@@ -32,4 +35,21 @@ export function dashboardRoutes(
     })
     .get("/", signInByLink(token))
     .route("/", pageRoutes());
+}
+
+/** The built dashboard. It holds no data, so it needs no token. */
+function pageRoutes(): Hono {
+  return new Hono()
+    .get("/assets/*", cached("max-age=31536000, immutable"), serveStatic({ root: BUILT }), (context) => {
+      context.header("Cache-Control", "no-store");
+      return context.notFound();
+    })
+    .get("*", cached("no-cache"), serveStatic({ root: BUILT }), serveStatic({ root: BUILT, path: "index.html" }));
+}
+
+function cached(policy: string): MiddlewareHandler {
+  return (context, next) => {
+    context.header("Cache-Control", policy);
+    return next();
+  };
 }

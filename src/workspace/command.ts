@@ -1,7 +1,6 @@
 import { stripVTControlCharacters } from "node:util";
 import type { CheckCommand, CommandResult } from "../ports/workspace.ts";
-import { buildEnvironment } from "../process/environment.ts";
-import { withoutForgeToken } from "../process/forge-token.ts";
+import { buildEnvironment, withoutForgeToken } from "../process/environment.ts";
 import { describeEnding, runProcess } from "../process/run.ts";
 import type { WorkspaceContext } from "./context.ts";
 

@@ -1,7 +1,7 @@
 import { RequestError } from "@agentclientprotocol/sdk";
 import { messageOf } from "../../domain/errors.ts";
 import type { RunResult } from "../../domain/journal/events.ts";
-import { QUOTED_LENGTH, shorten } from "../shorten.ts";
+import { QUOTED_LENGTH, shorten } from "../output.ts";
 
 const AUTH_REQUIRED = -32000;
 

@@ -1,6 +1,5 @@
 import { z } from "zod";
 import type { Usage } from "../../domain/journal/events.ts";
-import { addUsage } from "../repair.ts";
 
 const count = z.number().min(0);
 
@@ -23,4 +22,16 @@ export function addTokens(usage: Usage, turn: z.infer<typeof tokensSchema>): Usa
     cachedInputTokens: turn.cachedReadTokens ?? undefined,
     outputTokens: turn.outputTokens + (turn.thoughtTokens ?? 0),
   });
+}
+
+/** The usage of two turns together. A figure that neither states stays unknown. */
+function addUsage(first: Usage, second: Usage): Usage {
+  const sum = (field: "costUsd" | "inputTokens" | "cachedInputTokens" | "outputTokens"): number | undefined =>
+    first[field] === undefined && second[field] === undefined ? undefined : (first[field] ?? 0) + (second[field] ?? 0);
+  return {
+    costUsd: sum("costUsd"),
+    inputTokens: sum("inputTokens"),
+    cachedInputTokens: sum("cachedInputTokens"),
+    outputTokens: sum("outputTokens"),
+  };
 }

@@ -1,7 +1,7 @@
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
 import type { TranscriptLine } from "../../ports/agent.ts";
-import { shorten } from "../shorten.ts";
+import { shorten } from "../output.ts";
 
 const block = z.object({ text: z.string().optional() });
 

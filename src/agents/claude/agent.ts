@@ -1,9 +1,15 @@
 import type { AgentSettings } from "../../domain/settings.ts";
 import type { Agent, AgentReport, AgentRequest } from "../../ports/agent.ts";
 import { buildEnvironment } from "../../process/environment.ts";
-import { parseJsonLine } from "../json-line.ts";
-import { type AgentContext, type Progress, resultWithoutAnswer, runProgram, unlessStopped } from "../program.ts";
-import { providerOf } from "../provider.ts";
+import { parseJsonLine } from "../output.ts";
+import {
+  type AgentContext,
+  type Progress,
+  providerOf,
+  resultWithoutAnswer,
+  runProgram,
+  unlessStopped,
+} from "../program.ts";
 import { Conversation } from "./conversation.ts";
 import { eventSchema, transcriptOf } from "./events.ts";
 import { claudeLogin } from "./login.ts";

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { TranscriptLine } from "../../ports/agent.ts";
-import { shorten } from "../shorten.ts";
+import { shorten } from "../output.ts";
 
 const tokensSchema = z.object({
   input_tokens: z.number().nullish(),

@@ -1,6 +1,6 @@
 import type { RunResult } from "../../domain/journal/events.ts";
+import { QUOTED_LENGTH, shorten } from "../output.ts";
 import type { Progress } from "../program.ts";
-import { QUOTED_LENGTH, shorten } from "../shorten.ts";
 import type { ClaudeEvent } from "./events.ts";
 
 /** The CLI's classes of error that no issue is to blame for, and what each means to the user. */

@@ -5,16 +5,16 @@ import { messageOf } from "../../domain/errors.ts";
 import type { RunResult } from "../../domain/journal/events.ts";
 import type { AgentSettings } from "../../domain/settings.ts";
 import type { Agent, AgentReport, AgentRequest } from "../../ports/agent.ts";
-import { parseJsonLine } from "../json-line.ts";
+import { parseJsonLine } from "../output.ts";
 import {
   type AgentContext,
   type ProgramEnd,
   type Progress,
+  providerOf,
   resultWithoutAnswer,
   runProgram,
   unlessStopped,
 } from "../program.ts";
-import { providerOf } from "../provider.ts";
 import { problemOf, repairPrompt, stillInvalid } from "../repair.ts";
 import { eventSchema, transcriptOf } from "./events.ts";
 import { codexCommand, codexEnvironment } from "./invocation.ts";

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { TranscriptLine } from "../../ports/agent.ts";
-import { shorten } from "../shorten.ts";
+import { shorten } from "../output.ts";
 
 const itemSchema = z
   .discriminatedUnion("type", [

@@ -1,5 +1,5 @@
 import type { RunResult } from "../../domain/journal/events.ts";
-import { QUOTED_LENGTH, shorten } from "../shorten.ts";
+import { QUOTED_LENGTH, shorten } from "../output.ts";
 
 type Outage = Extract<RunResult, { kind: "unavailable" }>;
 

@@ -1,6 +1,6 @@
 import type { RunResult, Usage } from "../../domain/journal/events.ts";
+import { QUOTED_LENGTH, shorten } from "../output.ts";
 import type { Progress } from "../program.ts";
-import { QUOTED_LENGTH, shorten } from "../shorten.ts";
 import type { CodexEvent } from "./events.ts";
 import { outageOf } from "./outage.ts";
 

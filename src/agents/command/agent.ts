@@ -3,9 +3,15 @@ import type { RunResult } from "../../domain/journal/events.ts";
 import type { AgentSettings } from "../../domain/settings.ts";
 import type { Agent, AgentReport, AgentRequest } from "../../ports/agent.ts";
 import { buildEnvironment } from "../../process/environment.ts";
-import { parseJsonLine } from "../json-line.ts";
-import { type AgentContext, type ProgramEnd, type Progress, resultWithoutAnswer, runProgram } from "../program.ts";
-import { providerOf } from "../provider.ts";
+import { parseJsonLine } from "../output.ts";
+import {
+  type AgentContext,
+  type ProgramEnd,
+  type Progress,
+  providerOf,
+  resultWithoutAnswer,
+  runProgram,
+} from "../program.ts";
 
 /** EX_TEMPFAIL in sysexits.h. */
 const UNAVAILABLE_STATUS = 75;

@@ -7,7 +7,7 @@ import type { Job, Limits, Scheduler } from "../../ports/scheduler.ts";
 import { LOOK } from "./bands.ts";
 import { HeldJob } from "./held-job.ts";
 import type { Jobs, Tally } from "./jobs.ts";
-import { nextTurn } from "./turns.ts";
+import { nextTurn } from "./next-band.ts";
 
 interface Options {
   limits: Limits;
