@@ -17,7 +17,7 @@ export class InProcessScheduler implements Scheduler {
   readonly #room: WaitingRoom;
   readonly #tracked = new Map<string, Tracked>();
   #advance: Advance | undefined;
-  #onQuiet: (() => boolean)[] = [];
+  #idleWaiters: (() => boolean)[] = [];
 
   constructor(clock: Clock, limits: Limits) {
     this.#clock = clock;
@@ -38,7 +38,7 @@ export class InProcessScheduler implements Scheduler {
     }
     if (tracked?.state === "sleeping") tracked.cancel();
     if (tracked?.state === "queued") this.#room.leave(tracked.ticket);
-    this.#enqueue(lookAt(issue, priority));
+    this.#enqueue(syncTicket(issue, priority));
     this.#dispatch();
   }
 
@@ -63,7 +63,7 @@ export class InProcessScheduler implements Scheduler {
   /** Resolves once nothing is running and the condition holds. */
   #when(condition: () => boolean): Promise<void> {
     return new Promise((resolve) => {
-      this.#onQuiet.push(() => {
+      this.#idleWaiters.push(() => {
         if (!condition()) return false;
         resolve();
         return true;
@@ -83,7 +83,7 @@ export class InProcessScheduler implements Scheduler {
       if (!ticket) break;
       void this.#run(ticket, this.#advance);
     }
-    if (!this.#room.busy) this.#onQuiet = this.#onQuiet.filter((settled) => !settled());
+    if (!this.#room.busy) this.#idleWaiters = this.#idleWaiters.filter((settled) => !settled());
   }
 
   async #run(ticket: Ticket, advance: Advance): Promise<void> {
@@ -92,7 +92,7 @@ export class InProcessScheduler implements Scheduler {
     this.#tracked.set(keyOf(issue), running);
     const next = await advance({
       issue,
-      lane: queue === "look" ? undefined : queue,
+      lane: queue === "sync" ? undefined : queue,
       signal: running.abort.signal,
       onWake: (listener) => {
         running.listeners.push(listener);
@@ -102,8 +102,8 @@ export class InProcessScheduler implements Scheduler {
     this.#room.leave(ticket);
     this.#tracked.delete(keyOf(issue));
 
-    // A wake that came meanwhile needs a look of its own, since the next job may have to wait for its slot.
-    if (running.woken) this.#enqueue(lookAt(issue));
+    // A wake during the job needs its own sync, since the next job may have to wait for a slot.
+    if (running.woken) this.#enqueue(syncTicket(issue));
     else if (next.kind === "queue") this.#enqueue({ issue, queue: next.lane, priority: next.priority });
     else if (next.kind !== "rest" && this.#advance) {
       const cancel = this.#clock.after(next.at - this.#clock.now(), () => this.wake(issue));
@@ -113,6 +113,6 @@ export class InProcessScheduler implements Scheduler {
   }
 }
 
-function lookAt(issue: IssueRef, priority = UNKNOWN_PRIORITY): Ticket {
-  return { issue, queue: "look", priority };
+function syncTicket(issue: IssueRef, priority = UNKNOWN_PRIORITY): Ticket {
+  return { issue, queue: "sync", priority };
 }

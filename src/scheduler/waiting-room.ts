@@ -1,6 +1,6 @@
 import type { IssueRef } from "../domain/issue.ts";
 import type { Limits } from "../ports/scheduler.ts";
-import { hasRoom, isRun, type Place, SLOTS, type Slot } from "./slots.ts";
+import { hasFreeSlot, isRun, type RepoSlot, SLOTS, type Slot } from "./slots.ts";
 
 export interface Ticket {
   issue: IssueRef;
@@ -8,20 +8,20 @@ export interface Ticket {
   priority: number;
 }
 
-/** Of a look whose issue's labels are not at hand. It goes first, and holds no run back. */
+/** For a sync whose issue's labels aren't known yet. It goes first, but doesn't delay any run. */
 export const UNKNOWN_PRIORITY = -1;
 
 /**
- * Says who goes next. It is written by hand because a job needs a free slot under several limits at once: with
- * nested queues, a job that waited for the second would sit on the first.
+ * Picks the next job to start. No queue library fits, because a job needs a free slot under several limits at once:
+ * with nested queues, a job waiting for the second limit would hold a slot of the first.
  */
 export class WaitingRoom {
   readonly #limits: Limits;
   /** By queue and repository. None is empty. */
-  readonly #lines = new Map<string, Line<Ticket>>();
+  readonly #lists = new Map<string, PriorityList<Ticket>>();
   readonly #running = new Set<Ticket>();
-  readonly #lastTurn = new Map<string, number>();
-  #turn = 0;
+  readonly #lastStarted = new Map<string, number>();
+  #startCount = 0;
 
   constructor(limits: Limits) {
     this.#limits = limits;
@@ -32,47 +32,47 @@ export class WaitingRoom {
   }
 
   add(ticket: Ticket): void {
-    const line = this.#lines.get(lineOf(ticket)) ?? new Line();
-    this.#lines.set(lineOf(ticket), line);
-    line.add(ticket);
+    const list = this.#lists.get(listKey(ticket)) ?? new PriorityList();
+    this.#lists.set(listKey(ticket), list);
+    list.add(ticket);
   }
 
-  /** Gives up its place in the line, or the slot that it has taken. */
+  /** Removes the ticket from the queue, or frees its slot if it is running. */
   leave(ticket: Ticket): void {
     this.#running.delete(ticket);
-    const line = this.#lines.get(lineOf(ticket));
-    line?.delete(ticket);
-    if (!line?.first) this.#lines.delete(lineOf(ticket));
+    const list = this.#lists.get(listKey(ticket));
+    list?.delete(ticket);
+    if (!list?.first) this.#lists.delete(listKey(ticket));
   }
 
-  /** Of those that have a free slot: the most urgent, then the repository that has had least, then the latest stage. */
+  /** Among jobs with a free slot: the most urgent, then the least served repository, then the latest stage. */
   take(): Ticket | undefined {
-    const held = [...this.#running].map(placeOf);
-    const ready = [...this.#lines.values()].flatMap(({ first }) =>
-      first && hasRoom(placeOf(first), held, this.#limits) && !this.#mayBeOvertaken(first) ? [first] : [],
+    const held = [...this.#running].map(repoSlotOf);
+    const ready = [...this.#lists.values()].flatMap(({ first }) =>
+      first && hasFreeSlot(repoSlotOf(first), held, this.#limits) && !this.#mayBeOvertaken(first) ? [first] : [],
     );
     const [next] = ready.sort(
       (one, other) =>
         one.priority - other.priority ||
         this.#runsOf(one).length - this.#runsOf(other).length ||
-        this.#turnOf(one) - this.#turnOf(other) ||
+        this.#lastStartOf(one) - this.#lastStartOf(other) ||
         SLOTS.indexOf(other.queue) - SLOTS.indexOf(one.queue),
     );
     if (!next) return undefined;
     this.leave(next);
     this.#running.add(next);
-    if (isRun(next.queue)) this.#lastTurn.set(next.issue.repo, ++this.#turn);
+    if (isRun(next.queue)) this.#lastStarted.set(next.issue.repo, ++this.#startCount);
     return next;
   }
 
-  /** Whether a more urgent issue of its repository is being looked at, and may be about to ask for the same slot. */
+  /** Whether a more urgent issue of the same repository is being synced, and may be about to ask for this slot. */
   #mayBeOvertaken(ticket: Ticket): boolean {
-    const waiting = this.#lines.get(lineOf({ ...ticket, queue: "look" }))?.first;
+    const waiting = this.#lists.get(listKey({ ...ticket, queue: "sync" }))?.first;
     return (
       isRun(ticket.queue) &&
       [...this.#running, ...(waiting ? [waiting] : [])].some(
         ({ issue, queue, priority }) =>
-          queue === "look" &&
+          queue === "sync" &&
           issue.repo === ticket.issue.repo &&
           priority !== UNKNOWN_PRIORITY &&
           priority < ticket.priority,
@@ -84,16 +84,16 @@ export class WaitingRoom {
     return [...this.#running].filter((ticket) => isRun(ticket.queue) && ticket.issue.repo === repo);
   }
 
-  #turnOf({ issue }: Ticket): number {
-    return this.#lastTurn.get(issue.repo) ?? 0;
+  #lastStartOf({ issue }: Ticket): number {
+    return this.#lastStarted.get(issue.repo) ?? 0;
   }
 }
 
-function placeOf({ issue, queue }: Ticket): Place {
+function repoSlotOf({ issue, queue }: Ticket): RepoSlot {
   return { repo: issue.repo, slot: queue };
 }
 
-function lineOf({ queue, issue }: Ticket): string {
+function listKey({ queue, issue }: Ticket): string {
   return `${queue} ${issue.repo}`;
 }
 
@@ -103,7 +103,7 @@ interface Waiting {
 }
 
 /** One repository's issues that wait for one kind of slot: the most urgent first and, among equals, the oldest. */
-class Line<Item extends Waiting> {
+class PriorityList<Item extends Waiting> {
   readonly #items: Item[] = [];
 
   get first(): Item | undefined {
@@ -111,15 +111,15 @@ class Line<Item extends Waiting> {
   }
 
   add(item: Item): void {
-    this.#items.splice(this.#placeOf(item), 0, item);
+    this.#items.splice(this.#indexOf(item), 0, item);
   }
 
   delete(item: Item): void {
-    const index = this.#placeOf(item);
+    const index = this.#indexOf(item);
     if (this.#items[index] === item) this.#items.splice(index, 1);
   }
 
-  #placeOf({ issue, priority }: Waiting): number {
+  #indexOf({ issue, priority }: Waiting): number {
     let [low, high] = [0, this.#items.length];
     while (low < high) {
       const middle = (low + high) >> 1;

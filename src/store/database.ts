@@ -15,11 +15,11 @@ const BUSY_TIMEOUT_MS = 30_000;
 const RETRY_MS = 10;
 
 export interface Database {
-  /** For reading. Inside `write`, use the transaction that it passes: this would wait for it to end. */
+  /** For reading. Inside `write`, use the transaction that it passes instead: `read` would deadlock there. */
   readonly read: Kysely<Tables>;
   /**
    * Runs `action` in a transaction, which is on disk when the promise resolves. With `flush: false` it survives a kill,
-   * but a power cut may take it back until the next write is flushed.
+   * but a power cut before the next flush may lose it.
    */
   write<T>(action: (db: Kysely<Tables>) => Promise<T>, options?: { flush: boolean }): Promise<T>;
   close(): Promise<void>;

@@ -8,7 +8,7 @@ import { type Given, prepared } from "./prepared.ts";
 import type { Tables } from "./tables.ts";
 
 export function createJournalWriter({ read, write }: Database): Pick<Journals, "claim" | "append"> {
-  // An update, not a read, so that a database with row locks keeps a rival claim out until the commit.
+  // An update instead of a read, so that the row lock blocks a competing claim until the commit.
   const holdClaim = prepared((given: Given<Claim>) =>
     read
       .updateTable("claims")
@@ -39,7 +39,7 @@ export function createJournalWriter({ read, write }: Database): Pick<Journals, "
 
   return {
     claim({ repo, number }: IssueRef): Promise<Claim> {
-      // A claim only fences off other workers, and none of them outlives a power cut.
+      // No flush: a claim only excludes other workers, and none of them survives a power cut.
       return write(
         (db) =>
           db

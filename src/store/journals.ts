@@ -41,7 +41,7 @@ export function createJournals(database: Database): Journals {
 
     async summaries(repo: string, finishedSince?: number, limit?: number): Promise<readonly SummaryRow[]> {
       const all = summaries.select(["repo", "number", "summary"]).where("repo", "=", repo);
-      // Two queries, since with `or` SQLite walks every issue on record in place of two ranges of the index.
+      // Two queries, since with `or` SQLite scans every issue instead of two ranges of the index.
       const unfinished = await all.where("finished_at", "is", null).execute();
       const recent = all.where("finished_at", ">=", finishedSince ?? 0).orderBy("finished_at", "desc");
       const finished = finishedSince === undefined ? [] : await (limit ? recent.limit(limit) : recent).execute();

@@ -5,12 +5,12 @@ import { explain } from "./sqlite-errors.ts";
 const flush = promisify(fdatasync);
 
 /**
- * Puts commits on disk by flushing SQLite's write-ahead log. SQLite would do that on the main thread, where every
- * issue waits for it. It holds no lock on this file, so closing a second descriptor takes none away.
+ * Makes commits durable by flushing SQLite's write-ahead log off the main thread, where SQLite's own flush would block
+ * every issue. SQLite holds no lock on the log file, so closing our descriptor releases none.
  */
 export class LogFlusher {
   readonly #file: string;
-  readonly #underWay = new Set<Promise<unknown>>();
+  readonly #pending = new Set<Promise<unknown>>();
   #log: number | undefined;
 
   constructor(file: string) {
@@ -20,12 +20,12 @@ export class LogFlusher {
   /** The transaction's result, once it is on disk. */
   after<T>(transaction: Promise<T>): Promise<T> {
     const flushed = transaction.then((result) => this.#flush().then(() => result));
-    this.#underWay.add(flushed);
-    return flushed.finally(() => this.#underWay.delete(flushed));
+    this.#pending.add(flushed);
+    return flushed.finally(() => this.#pending.delete(flushed));
   }
 
   async close(): Promise<void> {
-    while (this.#underWay.size > 0) await Promise.allSettled(this.#underWay);
+    while (this.#pending.size > 0) await Promise.allSettled(this.#pending);
     if (this.#log !== undefined) closeSync(this.#log);
     this.#log = undefined;
   }

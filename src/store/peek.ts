@@ -6,7 +6,7 @@ const QUERY = `select (select value from facts where key = 'checkout') as checko
   exists (select 1 from local_issues union all select 1 from summaries) as used`;
 const rowsSchema = z.tuple([z.object({ checkout: z.string().nullable(), used: z.number() })]);
 
-/** Looks into a database that may be another project's, so it migrates nothing. Undefined if it shows no issue. */
+/** Reads a database that may be another project's, so it doesn't migrate it. Undefined if it has no issues. */
 export function peekDatabase(file: string): { checkout: string | undefined } | undefined {
   let connection: Libsql.Database | undefined;
   try {

@@ -1,12 +1,12 @@
 import { type Compilable, type Expression, type Kysely, type QueryResult, sql } from "kysely";
 import type { Tables } from "./tables.ts";
 
-/** Stands for one field of the values that the query will be run with. */
+/** A placeholder for one field of the values that the query is run with. */
 export type Given<Values> = <Name extends keyof Values>(name: Name) => Expression<Values[Name]>;
 
 export type Prepared<Values, Row> = (db: Kysely<Tables>, values: Values) => Promise<QueryResult<Row>>;
 
-/** For a query that every step makes: to build one costs several times what SQLite takes to run it. */
+/** Compiles a frequent query once: building it takes several times as long as SQLite takes to run it. */
 export function prepared<Values, Row>(build: (given: Given<Values>) => Compilable<Row>): Prepared<Values, Row> {
   const names = new Map<unknown, keyof Values>();
   const query = build((name) => {

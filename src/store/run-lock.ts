@@ -11,29 +11,32 @@ import { decode } from "./tables.ts";
 const holderSchema = z.object({ pid: z.number(), since: z.string() });
 
 /**
- * Makes this process the only `run` on the state in `home`, for as long as the caller keeps the function returned and
- * has not called it. The lock is SQLite's write lock on an empty file, so the OS drops it however the process ends.
+ * Makes this process the only `run` on the state in `home`. Keep a reference to the function returned, and call it to
+ * unlock. The lock is SQLite's write lock on an empty file, so the OS releases it however the process ends.
  */
 export async function lockRun(home: string): Promise<() => void> {
   const file = resolve(home, "run.lock");
-  const note = resolve(home, "run.json");
+  const holderFile = resolve(home, "run.json");
   let connection: Libsql.Database | undefined;
   try {
     mkdirSync(home, { recursive: true, mode: 0o700 });
     connection = new Libsql(file);
     connection.exec("pragma busy_timeout = 200; begin immediate");
-    writeFileSync(note, JSON.stringify({ pid: process.pid, since: new Date(performance.timeOrigin).toISOString() }));
+    writeFileSync(
+      holderFile,
+      JSON.stringify({ pid: process.pid, since: new Date(performance.timeOrigin).toISOString() }),
+    );
   } catch (error) {
     connection?.close();
     if (!isBusy(error)) throw explain(error, file);
     throw new UserError(
-      `Another \`hydraflow run\`${await describeHolder(note)} is already using ${home}. Stop it first, or let it go on.`,
+      `Another \`hydraflow run\`${await describeHolder(holderFile)} is already using ${home}. Stop it first, or let it go on.`,
     );
   }
   const held = connection;
   return (): void => {
     if (!held.open) return;
-    rmSync(note, { force: true });
+    rmSync(holderFile, { force: true });
     held.exec("rollback");
     held.close();
   };
@@ -55,11 +58,11 @@ export function isRunLocked(home: string): boolean {
   }
 }
 
-/** The holder writes its note just after it takes the lock, so a missing one is worth a short wait. */
-async function describeHolder(note: string): Promise<string> {
+/** The holder writes this file just after it takes the lock, so wait briefly if it is missing. */
+async function describeHolder(holderFile: string): Promise<string> {
   for (let tries = 0; tries < 10; tries++) {
     try {
-      const { pid, since } = decode(holderSchema, await readFile(note, "utf8"));
+      const { pid, since } = decode(holderSchema, await readFile(holderFile, "utf8"));
       return ` (pid ${pid}, since ${since})`;
     } catch {
       await sleep(50);

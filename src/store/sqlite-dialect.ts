@@ -11,9 +11,9 @@ export class LibsqlDialect extends SqliteDialect {
   constructor(connection: Libsql.Database, file: string) {
     const config = { database: adapt(connection, file) };
     super(config);
-    const exec = async (sql: string): Promise<void> => void explaining(file, () => connection.exec(sql));
+    const exec = async (sql: string): Promise<void> => void withExplainedErrors(file, () => connection.exec(sql));
     this.#driver = Object.assign(new SqliteDriver(config), {
-      // A transaction that starts as a reader fails at once if another process writes first; this one waits its turn.
+      // A deferred transaction fails at once if another process writes first. An immediate one waits for the lock.
       beginTransaction: (): Promise<void> => exec("begin immediate"),
       commitTransaction: (): Promise<void> => exec("commit"),
       // SQLite has already rolled back after a full disk, and a second rollback would hide that error.
@@ -44,16 +44,16 @@ function adapt(connection: Libsql.Database, file: string): SqliteDatabase {
 }
 
 function prepare(connection: Libsql.Database, sql: string, file: string): SqliteStatement {
-  const statement = explaining(file, () => connection.prepare(sql));
+  const statement = withExplainedErrors(file, () => connection.prepare(sql));
   return {
     reader: statement.reader,
-    all: (parameters: readonly unknown[]) => explaining(file, () => statement.all(parameters)),
-    run: (parameters: readonly unknown[]) => explaining(file, () => statement.run(parameters)),
+    all: (parameters: readonly unknown[]) => withExplainedErrors(file, () => statement.all(parameters)),
+    run: (parameters: readonly unknown[]) => withExplainedErrors(file, () => statement.run(parameters)),
     iterate: (parameters: readonly unknown[]) => statement.iterate(parameters),
   };
 }
 
-function explaining<T>(file: string, action: () => T): T {
+function withExplainedErrors<T>(file: string, action: () => T): T {
   try {
     return action();
   } catch (error) {

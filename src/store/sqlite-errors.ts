@@ -9,7 +9,7 @@ export function isBusy(error: unknown): boolean {
   return codeOf(error).startsWith("SQLITE_BUSY");
 }
 
-/** Turns a failure that a user can mend into a `UserError`. Any other is returned as it is. */
+/** Turns an error that the user can fix into a `UserError`. Any other is returned unchanged. */
 export function explain(error: unknown, file: string): unknown {
   const advice = adviceFor(error);
   if (error instanceof UserError || advice === undefined) return error;

@@ -68,15 +68,15 @@ function createFacts({ read, write }: Database): Pick<Store, "remember" | "recal
 
 /** Leases within this process are enough, since `lockRun` lets only one process run steps on a SQLite state. */
 function createLeases(): Store["withLease"] {
-  const lastInLine = new Map<string, Promise<unknown>>();
+  const lastWaiter = new Map<string, Promise<unknown>>();
   return async <T>(name: string, action: () => Promise<T>): Promise<T> => {
-    const turn = (lastInLine.get(name) ?? Promise.resolve()).then(action);
-    const released = Promise.allSettled([turn]).then(() => undefined);
-    lastInLine.set(name, released);
+    const result = (lastWaiter.get(name) ?? Promise.resolve()).then(action);
+    const released = Promise.allSettled([result]).then(() => undefined);
+    lastWaiter.set(name, released);
     try {
-      return await turn;
+      return await result;
     } finally {
-      if (lastInLine.get(name) === released) lastInLine.delete(name);
+      if (lastWaiter.get(name) === released) lastWaiter.delete(name);
     }
   };
 }

@@ -34,7 +34,7 @@ test("a repository's own limit holds under the process's", () => {
   expect(order(roomWith(limits, "a 1", "a 2", "b 1", "b 2"), false)).toEqual(["a1", "b1", "b2"]);
 });
 
-test("looks that hang on one forge leave room for another's", () => {
-  const hanging = [1, 2, 3, 4, 5].map((number) => `a ${number} look 0`);
-  expect(order(roomWith({}, ...hanging, "b 1 look 0"), false)).toEqual(["a1", "a2", "a3", "a4", "b1"]);
+test("syncs that hang on one forge leave room for another's", () => {
+  const hanging = [1, 2, 3, 4, 5].map((number) => `a ${number} sync 0`);
+  expect(order(roomWith({}, ...hanging, "b 1 sync 0"), false)).toEqual(["a1", "a2", "a3", "a4", "b1"]);
 });

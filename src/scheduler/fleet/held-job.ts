@@ -5,11 +5,11 @@ import type { Ticket } from "./jobs.ts";
 
 const HEARTBEATS_PER_LEASE = 6;
 
-/** A job that this process has fetched, until it has told the fleet what comes next. */
+/** A job that this process has fetched. It is held until its successor is queued. */
 export class HeldJob {
   readonly ticket: Ticket;
   state: "fetched" | "running" | "ended" = "fetched";
-  /** What the issue needs next. Without it, the issue is looked at again. */
+  /** What the issue needs next. If undefined, a sync is queued. */
   next: Next | undefined;
   /** Another worker has been given the job. */
   lost = false;
@@ -19,7 +19,7 @@ export class HeldJob {
   readonly #listeners: (() => void)[] = [];
   #woken = false;
   #renewedAt = 0;
-  #cancelLapse: (() => void) | undefined;
+  #cancelExpiry: (() => void) | undefined;
 
   constructor(ticket: Ticket, clock: Clock, leaseMs: number) {
     this.ticket = ticket;
@@ -31,13 +31,16 @@ export class HeldJob {
     return !this.lost && this.#clock.now() - this.#renewedAt >= this.#leaseMs / HEARTBEATS_PER_LEASE;
   }
 
-  /** `at` is from before Postgres was asked. A worker that is cut off gives up a heartbeat before another may begin. */
+  /**
+   * `at` is the time before the heartbeat was sent. Without a renewal, the job aborts one heartbeat before its lease
+   * expires, so that it never overlaps with the next worker's.
+   */
   renewed(at: number): void {
     this.#renewedAt = at;
-    this.#cancelLapse?.();
+    this.#cancelExpiry?.();
     if (this.state === "ended") return;
-    const lapsesAt = at + this.#leaseMs - this.#leaseMs / HEARTBEATS_PER_LEASE;
-    this.#cancelLapse = this.#clock.after(lapsesAt - this.#clock.now(), () => this.abort());
+    const expiresAt = at + this.#leaseMs - this.#leaseMs / HEARTBEATS_PER_LEASE;
+    this.#cancelExpiry = this.#clock.after(expiresAt - this.#clock.now(), () => this.abort());
   }
 
   async run(advance: (job: Job) => Promise<Next>): Promise<void> {
@@ -45,7 +48,7 @@ export class HeldJob {
     this.state = "running";
     const next = await advance({
       issue,
-      lane: band.slot === "look" ? undefined : band.slot,
+      lane: band.slot === "sync" ? undefined : band.slot,
       signal: this.#abort.signal,
       onWake: (listener) => {
         this.#listeners.push(listener);
@@ -56,7 +59,7 @@ export class HeldJob {
     this.#end();
   }
 
-  /** One that has yet to begin needs no telling, since every job begins by reading the forge. */
+  /** A job that hasn't started needs no wake, since every job starts by reading the forge. */
   wake(): void {
     if (this.state === "ended") this.next = undefined;
     if (this.state !== "running") return;
@@ -71,6 +74,6 @@ export class HeldJob {
 
   #end(): void {
     this.state = "ended";
-    this.#cancelLapse?.();
+    this.#cancelExpiry?.();
   }
 }

@@ -11,11 +11,11 @@ interface FleetOptions {
   repos: readonly string[];
   clock: Clock;
   log: Log;
-  /** How long a silent worker keeps its jobs. pg-boss allows no less than 10. */
+  /** How long a worker keeps its jobs without a heartbeat. pg-boss's minimum is 10. */
   leaseSeconds?: number;
 }
 
-/** Long enough to ride out a restart of Postgres, and short enough for a take-over within a minute. */
+/** Long enough to survive a restart of Postgres, and short enough for a take-over within a minute. */
 const LEASE_SECONDS = 30;
 
 export async function openFleetScheduler(url: string, options: FleetOptions): Promise<Scheduler> {

@@ -2,21 +2,21 @@ import { createHash } from "node:crypto";
 import { type JobAttempt, PgBoss } from "pg-boss";
 import { z } from "zod";
 import type { IssueRef } from "../../domain/issue.ts";
-import { BAND_WIDTH, type Band, bandAt, LOOK, priorityOf, rangeOf } from "./bands.ts";
+import { BAND_WIDTH, type Band, bandAt, priorityOf, rangeOf, SYNC } from "./bands.ts";
 
-/** One attempt at a job. Once the job is given to another worker, nothing done with this ticket counts. */
+/** One attempt at a job. Once another worker has the job, calls with this ticket have no effect. */
 export interface Ticket extends JobAttempt {
   issue: IssueRef;
   band: Band;
 }
 
-/** The jobs of one band of one repository, over the whole fleet. */
-export interface Tally {
+/** The job counts of one band of one repository, over the whole fleet. */
+export interface BandCounts {
   repo: string;
   band: Band;
   running: number;
   ready: number;
-  /** Until the first timer of any kind, and the first retry. */
+  /** The time until the first timer of any kind is due, and until the first retry. */
   timerInMs: number | null;
   retryInMs: number | null;
 }
@@ -30,7 +30,7 @@ const SCHEMA = "hydraflow_jobs";
 const CHANNEL = "hydraflow_jobs";
 const DAY_SECONDS = 86_400;
 
-const TALLY = `
+const COUNT_JOBS = `
   select name, priority / ${BAND_WIDTH} as band,
     count(*) filter (where state = 'active')::int as running,
     count(*) filter (where state < 'active' and due <= 0)::int as ready,
@@ -41,7 +41,7 @@ const TALLY = `
   group by 1, 2`;
 
 // One statement, because pg-boss cannot make the deletion of one job depend on still holding another.
-const ABSORB = `
+const DELETE_QUEUED = `
   delete from ${SCHEMA}.job as queued
   using ${SCHEMA}.job as held, unnest($1::text[], $2::uuid[], $3::int[]) as ticket(name, id, attempt)
   where (held.name, held.id, held.retry_count, held.state) = (ticket.name, ticket.id, ticket.attempt, 'active')
@@ -49,11 +49,11 @@ const ABSORB = `
   returning held.id`;
 
 // pg-boss puts a job in `retry` when its heartbeats stop.
-const ADOPT = `
+const REQUEUE_ABANDONED = `
   update ${SCHEMA}.job set priority = $2::int + priority % ${BAND_WIDTH}
   where name = any($1) and state = 'retry' and priority < $2::int`;
 
-const tallySchema = z.object({
+const countsSchema = z.object({
   name: z.string(),
   band: z.number(),
   running: z.number(),
@@ -61,7 +61,7 @@ const tallySchema = z.object({
   timerInMs: z.number().nullable(),
   retryInMs: z.number().nullable(),
 });
-const absorbedSchema = z.object({ id: z.string() });
+const deletedSchema = z.object({ id: z.string() });
 const dataSchema = z.object({ number: z.number() });
 
 /** The fleet's jobs in pg-boss: a queue for each repository, in which an issue has at most one active job. */
@@ -79,7 +79,7 @@ export class Jobs {
     const connection = { connectionString: url, application_name: "hydraflow jobs", max: 3, keepAlive: true };
     this.#boss = new PgBoss({
       ...connection,
-      // A connection that has gone silent must fail, and not hold up every later query.
+      // An unresponsive connection must time out, or it would block every later query.
       ...{ query_timeout: leaseSeconds * 1000 },
       schema: SCHEMA,
       schedule: false,
@@ -88,7 +88,7 @@ export class Jobs {
     });
   }
 
-  /** `onChange` is called when any process announces a change, and when some may have been missed. */
+  /** `onChange` is called when any process calls `notify`, and after a reconnection, which may have missed some. */
   async open(onChange: () => void, onError: (error: unknown) => void): Promise<void> {
     await this.#boss.on("error", onError).start();
     for (const repo of this.#repos.values()) await this.#ensureQueue(repo);
@@ -100,7 +100,7 @@ export class Jobs {
     await this.#boss.stop({ graceful: false });
   }
 
-  async announce(): Promise<void> {
+  async notify(): Promise<void> {
     await this.#boss.getDb().executeSql(`notify ${CHANNEL}`);
   }
 
@@ -117,7 +117,7 @@ export class Jobs {
     return job && { id: job.id, retryCount: job.retryCount, band, issue: { repo, ...dataSchema.parse(job.data) } };
   }
 
-  /** Sends a heartbeat, and says whether the ticket still counts. */
+  /** Sends a heartbeat. Returns false if the job is no longer ours. */
   async renew(ticket: Ticket): Promise<boolean> {
     return (await this.#boss.touch(queueOf(ticket.issue.repo), ticket)).affected > 0;
   }
@@ -127,29 +127,32 @@ export class Jobs {
     await this.#boss.deleteJob(queueOf(ticket.issue.repo), ticket);
   }
 
-  /** Deletes what is queued behind these tickets, for whose holders it is then to answer. Returns those that had any. */
-  async absorb(tickets: readonly Ticket[]): Promise<Ticket[]> {
+  /**
+   * Deletes the jobs queued for the same issues as these tickets, and returns the tickets that had any. The caller must
+   * wake those jobs.
+   */
+  async deleteQueuedBehind(tickets: readonly Ticket[]): Promise<Ticket[]> {
     if (tickets.length === 0) return [];
     const columns = [
       tickets.map(({ issue }) => queueOf(issue.repo)),
       tickets.map(({ id }) => id),
       tickets.map(({ retryCount }) => retryCount),
     ];
-    const { rows } = await this.#boss.getDb().executeSql(ABSORB, columns);
-    const ids = new Set(rows.map((row) => absorbedSchema.parse(row).id));
+    const { rows } = await this.#boss.getDb().executeSql(DELETE_QUEUED, columns);
+    const ids = new Set(rows.map((row) => deletedSchema.parse(row).id));
     return tickets.filter(({ id }) => ids.has(id));
   }
 
-  /** Turns the jobs of silent workers into looks, so that taking an issue over never waits for a slot. */
-  async adoptAbandoned(): Promise<void> {
-    await this.#boss.getDb().executeSql(ADOPT, [[...this.#repos.keys()], rangeOf(LOOK).minPriority]);
+  /** Requeues the jobs of unresponsive workers as syncs, so that taking over an issue never waits for a slot. */
+  async requeueAbandoned(): Promise<void> {
+    await this.#boss.getDb().executeSql(REQUEUE_ABANDONED, [[...this.#repos.keys()], rangeOf(SYNC).minPriority]);
   }
 
   /** One query for all the repositories, so that those with nothing to do cost nothing. */
-  async tally(): Promise<Tally[]> {
-    const { rows } = await this.#boss.getDb().executeSql(TALLY, [[...this.#repos.keys()]]);
+  async countByBand(): Promise<BandCounts[]> {
+    const { rows } = await this.#boss.getDb().executeSql(COUNT_JOBS, [[...this.#repos.keys()]]);
     return rows.flatMap((row) => {
-      const { name, band: index, ...counts } = tallySchema.parse(row);
+      const { name, band: index, ...counts } = countsSchema.parse(row);
       const [repo, band] = [this.#repos.get(name), bandAt(index)];
       return repo !== undefined && band ? [{ repo, band, ...counts }] : [];
     });
@@ -160,7 +163,7 @@ export class Jobs {
     await this.#boss.createQueue(queueOf(repo), {
       policy: "singleton",
       heartbeatSeconds: this.#leaseSeconds,
-      // The pipeline bounds its own attempts and time. Here a job is retried only because its worker fell silent.
+      // The pipeline limits its own attempts and time. pg-boss retries a job only when its worker stops responding.
       retryLimit: 1_000_000,
       retryDelay: 0,
       expireInSeconds: 14 * DAY_SECONDS,

@@ -1,30 +1,32 @@
 import type { Limits } from "../../ports/scheduler.ts";
-import { hasRoom, isRun, SLOTS } from "../slots.ts";
-import type { Tally, Ticket } from "./jobs.ts";
+import { hasFreeSlot, isRun, SLOTS } from "../slots.ts";
+import type { BandCounts, Ticket } from "./jobs.ts";
 
-const MAX_LOOKS = 16;
+const MAX_SYNCS = 16;
 
 /**
- * The band to fetch from next, of those for which this process has a slot: the most urgent, then of the repository
- * with the fewest jobs running in the fleet or else served longest ago, then of the latest stage.
+ * The band to fetch from next, among those with a free slot in this process. Sorted by urgency, then the repository
+ * with the fewest running jobs in the fleet, then the one served least recently, then the latest stage.
  */
-export function nextTurn(
-  tallies: readonly Tally[],
+export function nextBand(
+  bands: readonly BandCounts[],
   held: readonly Ticket[],
   limits: Limits,
-  servedInOrder: readonly string[],
-): Tally | undefined {
-  const rank = ({ repo, band }: Tally): number[] => [
+  recentRepos: readonly string[],
+): BandCounts | undefined {
+  const rank = ({ repo, band }: BandCounts): number[] => [
     band.urgency,
-    tallies
+    bands
       .filter((other) => other.repo === repo && isRun(other.band.slot) === isRun(band.slot))
       .reduce((sum, { running }) => sum + running, 0),
-    servedInOrder.indexOf(repo),
+    recentRepos.indexOf(repo),
     -SLOTS.indexOf(band.slot),
   ];
-  const places = held.map(({ issue, band }) => ({ repo: issue.repo, slot: band.slot }));
-  return tallies
-    .filter(({ ready, repo, band }) => ready > 0 && hasRoom({ repo, slot: band.slot }, places, limits, MAX_LOOKS))
-    .map((tally) => ({ tally, rank: rank(tally) }))
-    .sort((one, other) => one.rank.map((value, at) => value - (other.rank[at] ?? 0)).find(Boolean) ?? 0)[0]?.tally;
+  const heldSlots = held.map(({ issue, band }) => ({ repo: issue.repo, slot: band.slot }));
+  return bands
+    .filter(
+      ({ ready, repo, band }) => ready > 0 && hasFreeSlot({ repo, slot: band.slot }, heldSlots, limits, MAX_SYNCS),
+    )
+    .map((counts) => ({ counts, rank: rank(counts) }))
+    .sort((one, other) => one.rank.map((value, at) => value - (other.rank[at] ?? 0)).find(Boolean) ?? 0)[0]?.counts;
 }

@@ -4,10 +4,10 @@ import type { Next } from "../../domain/rules/decide.ts";
 import type { Clock } from "../../ports/clock.ts";
 import type { Log } from "../../ports/log.ts";
 import type { Job, Limits, Scheduler } from "../../ports/scheduler.ts";
-import { LOOK } from "./bands.ts";
+import { SYNC } from "./bands.ts";
 import { HeldJob } from "./held-job.ts";
-import type { Jobs, Tally } from "./jobs.ts";
-import { nextTurn } from "./next-band.ts";
+import type { BandCounts, Jobs } from "./jobs.ts";
+import { nextBand } from "./next-band.ts";
 
 interface Options {
   limits: Limits;
@@ -16,12 +16,12 @@ interface Options {
   leaseMs: number;
 }
 
-/** A round follows every announcement. This one is for heartbeats, take-overs and announcements that went astray. */
+/** Every notification triggers a round. This timer covers heartbeats, take-overs and lost notifications. */
 const ROUND_MS = 1000;
 
 /**
- * Talks to Postgres in rounds, one at a time. What a round fails to write is still here for the next, and a job sent
- * twice costs only a look, so an outage needs no path of its own.
+ * Updates Postgres in rounds, one at a time. Whatever a round fails to write is retried in the next, and a duplicate
+ * job costs only a sync, so an outage needs no special handling.
  */
 export class FleetScheduler implements Scheduler {
   readonly #jobs: Jobs;
@@ -29,12 +29,12 @@ export class FleetScheduler implements Scheduler {
   readonly #held = new Set<HeldJob>();
   readonly #wakes = new Map<string, { issue: IssueRef; urgency: number }>();
   readonly #waiters = new Set<{ horizonMs: number; resolve(): void }>();
-  #served: readonly string[] = [];
+  #recentRepos: readonly string[] = [];
   #advance: ((job: Job) => Promise<Next>) | undefined;
   #stopping = false;
   #failed = false;
-  #prompted = Promise.resolve();
-  #prompt = (): void => undefined;
+  #triggered = Promise.resolve();
+  #triggerRound = (): void => undefined;
   #rounds: Promise<void> | undefined;
 
   constructor(jobs: Jobs, options: Options) {
@@ -44,25 +44,25 @@ export class FleetScheduler implements Scheduler {
 
   async open(): Promise<void> {
     await this.#jobs.open(
-      () => this.#prompt(),
+      () => this.#triggerRound(),
       (error) => this.#noteFailure(error),
     );
-    this.#rounds = this.#keepGoing();
+    this.#rounds = this.#loop();
   }
 
   start(advance: (job: Job) => Promise<Next>): void {
     this.#advance = advance;
-    this.#prompt();
+    this.#triggerRound();
   }
 
   wake(issue: IssueRef, urgency = 0): void {
     this.#wakes.set(keyOf(issue), { issue, urgency });
-    this.#prompt();
+    this.#triggerRound();
   }
 
   idle(horizonMs: number): Promise<void> {
     const settled = new Promise<void>((resolve) => this.#waiters.add({ horizonMs, resolve }));
-    this.#prompt();
+    this.#triggerRound();
     return Promise.race([settled, this.#rounds]);
   }
 
@@ -75,20 +75,20 @@ export class FleetScheduler implements Scheduler {
     this.#advance = undefined;
     this.#stopping = true;
     for (const job of this.#held) job.abort();
-    this.#prompt();
+    this.#triggerRound();
     await this.#rounds;
   }
 
-  async #keepGoing(): Promise<void> {
+  async #loop(): Promise<void> {
     for (let last = false; !last; ) {
       last = this.#stopping && [...this.#held].every(({ state }) => state === "ended");
-      this.#prompted = new Promise((resolve) => {
-        this.#prompt = resolve;
+      this.#triggered = new Promise((resolve) => {
+        this.#triggerRound = resolve;
       });
       // If the last round fails, the jobs' leases run out and others take them.
-      const restMs = await this.#round().catch((error: unknown) => this.#noteFailure(error));
-      const cancel = this.#options.clock.after(restMs ?? ROUND_MS, this.#prompt);
-      if (!last) await this.#prompted;
+      const delayMs = await this.#round().catch((error: unknown) => this.#noteFailure(error));
+      const cancel = this.#options.clock.after(delayMs ?? ROUND_MS, this.#triggerRound);
+      if (!last) await this.#triggered;
       cancel();
     }
     await this.#jobs.close();
@@ -98,18 +98,18 @@ export class FleetScheduler implements Scheduler {
   async #round(): Promise<number> {
     const waiters = [...this.#waiters];
     await this.#sendHeartbeats();
-    await this.#report();
-    await this.#jobs.adoptAbandoned();
-    const tallies = await this.#jobs.tally();
-    await this.#fillSlots(tallies);
+    await this.#flush();
+    await this.#jobs.requeueAbandoned();
+    const bands = await this.#jobs.countByBand();
+    await this.#fillSlots(bands);
     await this.#deliverWakes();
-    this.#begin();
+    this.#startJobs();
 
-    for (const waiter of waiters.filter(({ horizonMs }) => this.#isIdle(tallies, horizonMs))) {
+    for (const waiter of waiters.filter(({ horizonMs }) => this.#isIdle(bands, horizonMs))) {
       this.#waiters.delete(waiter);
       waiter.resolve();
     }
-    return Math.min(ROUND_MS, ...tallies.map(({ timerInMs }) => timerInMs ?? ROUND_MS));
+    return Math.min(ROUND_MS, ...bands.map(({ timerInMs }) => timerInMs ?? ROUND_MS));
   }
 
   async #sendHeartbeats(): Promise<void> {
@@ -123,15 +123,15 @@ export class FleetScheduler implements Scheduler {
     }
   }
 
-  /** What follows from a job is sent before the job is removed, so a crash loses nothing and nobody sees a false idle. */
-  async #report(): Promise<void> {
+  /** Sends a job's successor before removing the job, so that a crash loses nothing and the queue never seems idle. */
+  async #flush(): Promise<void> {
     const ended = [...this.#held].filter(({ state }) => state === "ended");
     const wakes = [...this.#wakes];
     for (const [key, { issue, urgency }] of wakes) {
       // A backlog of thousands takes longer to send than a lease lasts.
       await this.#sendHeartbeats();
       this.#wakes.delete(key);
-      await this.#jobs.send(issue, { slot: "look", urgency }).catch((error: unknown) => {
+      await this.#jobs.send(issue, { slot: "sync", urgency }).catch((error: unknown) => {
         this.#wakes.set(key, { issue, urgency });
         throw error;
       });
@@ -141,64 +141,68 @@ export class FleetScheduler implements Scheduler {
       await this.#jobs.remove(job.ticket);
       this.#held.delete(job);
     }
-    if (wakes.length + ended.length > 0) await this.#jobs.announce();
+    if (wakes.length + ended.length > 0) await this.#jobs.notify();
   }
 
   async #sendNext(issue: IssueRef, next: Next | undefined): Promise<void> {
-    if (!next) await this.#jobs.send(issue, LOOK);
+    if (!next) await this.#jobs.send(issue, SYNC);
     else if (next.kind === "queue") await this.#jobs.send(issue, { slot: next.lane, urgency: next.priority });
     else if (next.kind !== "rest") {
-      await this.#jobs.send(issue, LOOK, { kind: next.kind, inMs: next.at - this.#options.clock.now() });
+      await this.#jobs.send(issue, SYNC, { kind: next.kind, inMs: next.at - this.#options.clock.now() });
     }
   }
 
-  async #fillSlots(surveyed: readonly Tally[]): Promise<void> {
+  async #fillSlots(counted: readonly BandCounts[]): Promise<void> {
     const { clock, leaseMs, limits } = this.#options;
-    const tallies = surveyed.map((tally) => ({ ...tally }));
+    const bands = counted.map((counts) => ({ ...counts }));
     while (this.#advance) {
       const tickets = [...this.#held].map(({ ticket }) => ticket);
-      const turn = nextTurn(tallies, tickets, limits, this.#served);
-      if (!turn) return;
+      const picked = nextBand(bands, tickets, limits, this.#recentRepos);
+      if (!picked) return;
       const at = clock.now();
-      const ticket = await this.#jobs.fetch(turn.repo, turn.band);
-      turn.ready = ticket ? turn.ready - 1 : 0;
+      const ticket = await this.#jobs.fetch(picked.repo, picked.band);
+      picked.ready = ticket ? picked.ready - 1 : 0;
       if (!ticket) continue;
-      turn.running += 1;
-      if (turn.band.slot !== "look") this.#served = [...this.#served.filter((repo) => repo !== turn.repo), turn.repo];
+      picked.running += 1;
+      if (picked.band.slot !== "sync")
+        this.#recentRepos = [...this.#recentRepos.filter((repo) => repo !== picked.repo), picked.repo];
       const job = new HeldJob(ticket, clock, leaseMs);
       job.renewed(at);
       this.#held.add(job);
     }
   }
 
-  /** A wake is a look that is queued behind a held job. A round that failed may have deleted some without hearing of it. */
+  /**
+   * A wake arrives as a sync queued behind a held job. A failed round may have deleted some unnoticed, so wake all
+   * then.
+   */
   async #deliverWakes(): Promise<void> {
     const held = [...this.#held];
-    const woken = await this.#jobs.absorb(held.map(({ ticket }) => ticket));
+    const woken = await this.#jobs.deleteQueuedBehind(held.map(({ ticket }) => ticket));
     for (const job of held) if (this.#failed || woken.includes(job.ticket)) job.wake();
     if (this.#failed) this.#options.log.info("The job queue in Postgres answers again.");
     this.#failed = false;
   }
 
-  #begin(): void {
+  #startJobs(): void {
     for (const job of [...this.#held].filter(({ state }) => state === "fetched")) {
-      // A thawed process can fetch the very job that it lost, while the first attempt is still ending.
+      // After a stall, this process can fetch the same job that it lost while the first attempt is still ending.
       const key = keyOf(job.ticket.issue);
       if ([...this.#held].some(({ state, ticket }) => state === "running" && keyOf(ticket.issue) === key)) continue;
-      if (this.#advance) void job.run(this.#advance).then(() => this.#prompt());
+      if (this.#advance) void job.run(this.#advance).then(() => this.#triggerRound());
       else {
         job.abort();
-        this.#prompt();
+        this.#triggerRound();
       }
     }
   }
 
   /** A process that takes no more jobs waits only for its own. */
-  #isIdle(tallies: readonly Tally[], horizonMs: number): boolean {
+  #isIdle(bands: readonly BandCounts[], horizonMs: number): boolean {
     if (this.#held.size > 0 || this.#wakes.size > 0) return false;
-    const busy = ({ running, ready, retryInMs }: Tally): boolean =>
+    const busy = ({ running, ready, retryInMs }: BandCounts): boolean =>
       running + ready > 0 || (retryInMs !== null && retryInMs <= horizonMs);
-    return !this.#advance || !tallies.some(busy);
+    return !this.#advance || !bands.some(busy);
   }
 
   #noteFailure(error: unknown): undefined {

@@ -3,34 +3,34 @@ import { z } from "zod";
 import { messageOf } from "../../domain/errors.ts";
 import type { IssueRef } from "../../domain/issue.ts";
 import { decode } from "../tables.ts";
-import { clientConfig, type Surroundings } from "./connections.ts";
+import { clientConfig, type Dependencies } from "./connections.ts";
 import type { Server } from "./errors.ts";
 import { APPENDS_CHANNEL } from "./migrate.ts";
 
 const RECONNECT_MS = 500;
 /** A connection that only listens would never notice that the network has dropped it. */
 const PING_MS = 10_000;
-/** Allows for the clocks of other machines, by which issues are dated. */
+/** Allows for clock skew, since other machines write `finished_at`. */
 const SKEW_MS = 300_000;
 
 const issueSchema = z.object({ repo: z.string(), number: z.number() });
 
 /**
- * Tells of appends by any process. Postgres keeps no notifications for a listener that is away, so after a
- * reconnection it tells of every issue that may have changed.
+ * Reports journal appends by any process. Postgres drops notifications while a listener is disconnected, so after a
+ * reconnection this reports every issue that may have changed.
  */
 export class AppendFeed {
   readonly #server: Server;
-  readonly #surroundings: Surroundings;
+  readonly #dependencies: Dependencies;
   readonly #listeners = new Set<(issue: IssueRef) => void>();
   #client: pg.Client | undefined;
   #cancelTimer: (() => void) | undefined;
-  #heardAt: number;
+  #lastAliveAt: number;
 
-  constructor(server: Server, surroundings: Surroundings) {
+  constructor(server: Server, dependencies: Dependencies) {
     this.#server = server;
-    this.#surroundings = surroundings;
-    this.#heardAt = surroundings.clock.now();
+    this.#dependencies = dependencies;
+    this.#lastAliveAt = dependencies.clock.now();
   }
 
   subscribe(listener: (issue: IssueRef) => void): () => void {
@@ -42,15 +42,15 @@ export class AppendFeed {
   async connect(): Promise<void> {
     const client = new pg.Client(clientConfig(this.#server, PING_MS));
     this.#client = client;
-    client.on("error", () => this.#replace(client));
+    client.on("error", () => this.#reconnect(client));
     client.on("notification", ({ payload = "" }) => this.#emit(() => decode(issueSchema, payload)));
     try {
       await client.connect();
       await client.query(`listen ${APPENDS_CHANNEL}`);
       if (this.#listeners.size > 0) await this.#catchUp(client);
-      this.#watch(client);
+      this.#schedulePing(client);
     } catch {
-      this.#replace(client);
+      this.#reconnect(client);
     }
   }
 
@@ -65,29 +65,29 @@ export class AppendFeed {
   async #catchUp(client: pg.Client): Promise<void> {
     const { rows } = await client.query(
       "select repo, number from summaries where finished_at is null or finished_at >= $1",
-      [this.#heardAt - SKEW_MS],
+      [this.#lastAliveAt - SKEW_MS],
     );
     for (const row of rows) this.#emit(() => issueSchema.parse(row));
   }
 
-  #watch(client: pg.Client): void {
+  #schedulePing(client: pg.Client): void {
     if (client !== this.#client) return;
-    const { clock } = this.#surroundings;
-    this.#heardAt = clock.now();
+    const { clock } = this.#dependencies;
+    this.#lastAliveAt = clock.now();
     this.#cancelTimer = clock.after(PING_MS, () =>
       client.query("select 1").then(
-        () => this.#watch(client),
-        () => this.#replace(client),
+        () => this.#schedulePing(client),
+        () => this.#reconnect(client),
       ),
     );
   }
 
-  #replace(client: pg.Client): void {
+  #reconnect(client: pg.Client): void {
     if (client !== this.#client) return;
     this.#client = undefined;
     this.#cancelTimer?.();
     void client.end();
-    this.#cancelTimer = this.#surroundings.clock.after(RECONNECT_MS, () => void this.connect());
+    this.#cancelTimer = this.#dependencies.clock.after(RECONNECT_MS, () => void this.connect());
   }
 
   #emit(issue: () => IssueRef): void {
@@ -95,7 +95,7 @@ export class AppendFeed {
       try {
         listener(issue());
       } catch (error) {
-        this.#surroundings.log.error(`News of an append was not passed on: ${messageOf(error)}`);
+        this.#dependencies.log.error(`Could not handle a journal notification: ${messageOf(error)}`);
       }
     }
   }

@@ -8,22 +8,22 @@ import { Interrupted, type Server } from "./errors.ts";
 const IDLE_TRANSACTION_MS = 10_000;
 const CONNECT_TIMEOUT_MS = 15_000;
 const FIRST_RETRY_MS = 50;
-const SLOWEST_RETRY_MS = 1000;
+const MAX_RETRY_MS = 1000;
 
-export interface Surroundings {
+export interface Dependencies {
   clock: Clock;
   log: Log;
 }
 
 interface Limits {
   connections: number;
-  /** For how long an interruption is ridden out. */
-  patienceMs: number;
+  /** How long to keep retrying after a connection error. */
+  retryForMs: number;
   /** After this long without an answer, the connection counts as broken. */
-  answerMs?: number;
+  queryTimeoutMs?: number;
 }
 
-export function clientConfig({ url }: Server, answerMs: number | undefined): pg.ClientConfig {
+export function clientConfig({ url }: Server, queryTimeoutMs: number | undefined): pg.ClientConfig {
   const types = new pg.TypeOverrides();
   // Times and counts, all far below 2^53.
   types.setTypeParser(pg.types.builtins.INT8, Number);
@@ -32,35 +32,36 @@ export function clientConfig({ url }: Server, answerMs: number | undefined): pg.
     fallback_application_name: "hydraflow",
     idle_in_transaction_session_timeout: IDLE_TRANSACTION_MS,
     connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
-    query_timeout: answerMs,
+    query_timeout: queryTimeoutMs,
     keepAlive: true,
     types,
   };
 }
 
-/** A pool that does its work again when Postgres goes away for a while. */
+/** A connection pool that retries while Postgres is unavailable. */
 export class Connections {
   readonly #server: Server;
-  readonly #surroundings: Surroundings;
-  readonly #patienceMs: number;
+  readonly #dependencies: Dependencies;
+  readonly #retryForMs: number;
   readonly #pool: pg.Pool;
-  readonly #underWay = new Set<Promise<unknown>>();
+  readonly #pending = new Set<Promise<unknown>>();
   #interrupted = false;
   #closing: Promise<void> | undefined;
 
-  constructor(server: Server, surroundings: Surroundings, { connections, patienceMs, answerMs }: Limits) {
+  constructor(server: Server, dependencies: Dependencies, { connections, retryForMs, queryTimeoutMs }: Limits) {
     this.#server = server;
-    this.#surroundings = surroundings;
-    this.#patienceMs = patienceMs;
-    this.#pool = new pg.Pool({ ...clientConfig(server, answerMs), max: connections });
-    // Unheard, these events end the process. The pool drops a broken connection, and its user's next query fails.
+    this.#dependencies = dependencies;
+    this.#retryForMs = retryForMs;
+    this.#pool = new pg.Pool({ ...clientConfig(server, queryTimeoutMs), max: connections });
+    // Without listeners, these events crash the process. The pool drops a broken connection, and the next query on it
+    // fails.
     this.#pool.on("error", () => undefined).on("connect", (client) => client.on("error", () => undefined));
   }
 
   /** One statement, which must be safe to run twice. */
   readonly query: Query = (text, values) => this.#run((query) => query(text, values));
 
-  /** `action` is run again after an interruption, even one that hid a successful commit. */
+  /** `action` is retried after a connection error, even if its commit had in fact succeeded. */
   transaction<T>(action: (query: Query) => Promise<T>): Promise<T> {
     return this.#run(async (query) => {
       await query("begin isolation level read committed");
@@ -70,31 +71,31 @@ export class Connections {
     });
   }
 
-  /** Lets work under way finish, but tries none of it again. */
+  /** Waits for pending queries, without retrying them. */
   close(): Promise<void> {
-    this.#closing ??= Promise.allSettled(this.#underWay).then(() => this.#pool.end());
+    this.#closing ??= Promise.allSettled(this.#pending).then(() => this.#pool.end());
     return this.#closing;
   }
 
   async #run<T>(work: (query: Query) => Promise<T>): Promise<T> {
     if (this.#closing) throw new Error("The connection to Postgres has been closed.");
-    const running = this.#persevere(work);
-    this.#underWay.add(running);
-    return running.finally(() => this.#underWay.delete(running));
+    const running = this.#retry(work);
+    this.#pending.add(running);
+    return running.finally(() => this.#pending.delete(running));
   }
 
-  async #persevere<T>(work: (query: Query) => Promise<T>): Promise<T> {
-    const { clock, log } = this.#surroundings;
+  async #retry<T>(work: (query: Query) => Promise<T>): Promise<T> {
+    const { clock, log } = this.#dependencies;
     let deadline: number | undefined;
-    for (let delay = FIRST_RETRY_MS; ; delay = Math.min(delay * 2, SLOWEST_RETRY_MS)) {
+    for (let delay = FIRST_RETRY_MS; ; delay = Math.min(delay * 2, MAX_RETRY_MS)) {
       try {
         const result = await this.#attempt(work);
         this.#interrupted = false;
         return result;
       } catch (error) {
-        deadline ??= clock.now() + this.#patienceMs;
+        deadline ??= clock.now() + this.#retryForMs;
         if (!(error instanceof Interrupted) || this.#closing || clock.now() >= deadline) throw error;
-        if (delay === SLOWEST_RETRY_MS && !this.#interrupted) {
+        if (delay === MAX_RETRY_MS && !this.#interrupted) {
           this.#interrupted = true;
           log.warn(`Waiting for Postgres at ${this.#server.name}.`);
         }
@@ -104,10 +105,12 @@ export class Connections {
   }
 
   async #attempt<T>(work: (query: Query) => Promise<T>): Promise<T> {
-    const client = await this.#explaining(() => this.#pool.connect());
+    const client = await this.#withExplainedErrors(() => this.#pool.connect());
     let failed = true;
     try {
-      const result = await work((text, values = []) => this.#explaining(() => client.query(text, [...values])));
+      const result = await work((text, values = []) =>
+        this.#withExplainedErrors(() => client.query(text, [...values])),
+      );
       failed = false;
       return result;
     } finally {
@@ -116,7 +119,7 @@ export class Connections {
     }
   }
 
-  async #explaining<T>(call: () => Promise<T>): Promise<T> {
+  async #withExplainedErrors<T>(call: () => Promise<T>): Promise<T> {
     try {
       return await call();
     } catch (error) {

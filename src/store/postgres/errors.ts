@@ -5,7 +5,7 @@ import { messageOf, UsageError, UserError } from "../../domain/errors.ts";
 export class Interrupted extends UserError {}
 
 /** Lost connections, shutdown and start-up, too many clients, an idle transaction cut off, a standby, a deadlock. */
-const PASSING = /^(08|57P0[1235]|53300|25P03|25006|40001|40P01)/;
+const TRANSIENT = /^(08|57P0[1235]|53300|25P03|25006|40001|40P01)/;
 
 const ADVICE: readonly (readonly [code: RegExp, advice: string])[] = [
   [/^28/, "Check the user and password in database_url."],
@@ -41,7 +41,7 @@ export function serverAt(url: string): Server {
       const reason = passwords.filter(Boolean).reduce((text, password) => text.replaceAll(password, "***"), message);
       const failure = `Cannot use Postgres at ${name} (${reason}).`;
       const code = error instanceof pg.DatabaseError ? (error.code ?? "") : undefined;
-      if (code === undefined || PASSING.test(code)) {
+      if (code === undefined || TRANSIENT.test(code)) {
         return new Interrupted(`${failure} Check that it is running, and that database_url is right.`);
       }
       const advice = ADVICE.find(([pattern]) => pattern.test(code))?.[1];

@@ -6,26 +6,28 @@ import { createStore } from "../store.ts";
 import type { Tables } from "../tables.ts";
 import { createTranscripts } from "../transcripts.ts";
 import { AppendFeed } from "./append-feed.ts";
-import { Connections, type Surroundings } from "./connections.ts";
-import { openPostgres, PATIENCE } from "./database.ts";
+import { Connections, type Dependencies } from "./connections.ts";
+import { openPostgres, TIMEOUTS } from "./database.ts";
 import { serverAt } from "./errors.ts";
 import { createSharedLeases } from "./leases.ts";
 
 export interface PostgresStore {
   store: Store;
-  /** Tells of appends by any process, this one too. After a lost connection it may name an issue that is unchanged. */
+  /**
+   * Reports journal appends by any process, including this one. After a reconnection it may report unchanged issues.
+   */
   onAppend(listener: (issue: IssueRef) => void): () => void;
   close(): Promise<void>;
 }
 
 /** The store of a fleet. Import it dynamically, so that nobody else loads `pg`. */
-export async function openPostgresStore(url: string, surroundings: Surroundings): Promise<PostgresStore> {
+export async function openPostgresStore(url: string, dependencies: Dependencies): Promise<PostgresStore> {
   const server = serverAt(url);
-  const database = await openPostgres(server, surroundings);
+  const database = await openPostgres(server, dependencies);
   // Connections of their own, so that a heartbeat never queues behind writes that wait for a lock.
-  const leaseConnections = new Connections(server, surroundings, { connections: 2, ...PATIENCE });
-  const withSharedLease = createSharedLeases(leaseConnections.query, surroundings);
-  const feed = new AppendFeed(server, surroundings);
+  const leaseConnections = new Connections(server, dependencies, { connections: 2, ...TIMEOUTS });
+  const withSharedLease = createSharedLeases(leaseConnections.query, dependencies);
+  const feed = new AppendFeed(server, dependencies);
   await feed.connect();
 
   const store = createStore(database);
@@ -33,7 +35,7 @@ export async function openPostgresStore(url: string, surroundings: Surroundings)
     store: {
       ...store,
       transcripts: { ...store.transcripts, append: appendingInOrder(database) },
-      // Only the first in this process's own line stands in the shared one.
+      // Take the in-process lease first, so that each process has at most one waiter in Postgres.
       withLease: (name, action, signal) => store.withLease(name, () => withSharedLease(name, action, signal)),
     },
     onAppend: (listener) => feed.subscribe(listener),

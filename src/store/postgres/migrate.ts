@@ -3,23 +3,23 @@ import { z } from "zod";
 import { UserError } from "../../domain/errors.ts";
 import { MIGRATIONS, type Migration } from "../migrations.ts";
 import type { Tables } from "../tables.ts";
-import { Connections, type Surroundings } from "./connections.ts";
+import { Connections, type Dependencies } from "./connections.ts";
 import { kyselyOver, type Query } from "./dialect.ts";
 import type { Server } from "./errors.ts";
 
-/** Short, since a wrong address shows here. */
-const PATIENCE_MS = 5000;
+/** Short, so that a wrong address fails quickly. */
+const RETRY_FOR_MS = 5000;
 
 export const APPENDS_CHANNEL = "hydraflow_appends";
 
-/** What only Postgres needs has a version of its own. Add to the end of a list; never change a released migration. */
+/** The Postgres-only tables are versioned separately. Append to a list; never change a released migration. */
 const PARTS: Readonly<Record<string, readonly Migration[]>> = { store: MIGRATIONS, fleet: [createFleetTables] };
 
 const versionsSchema = z.array(z.object({ part: z.string(), version: z.number() }));
 
 /** Creates or upgrades the tables, all or nothing. Any number of processes may do so at once. */
-export async function migrate(server: Server, surroundings: Surroundings): Promise<void> {
-  const connections = new Connections(server, surroundings, { connections: 1, patienceMs: PATIENCE_MS });
+export async function migrate(server: Server, dependencies: Dependencies): Promise<void> {
+  const connections = new Connections(server, dependencies, { connections: 1, retryForMs: RETRY_FOR_MS });
   try {
     await connections.transaction((query) => upgrade(query, server));
   } finally {

@@ -2,7 +2,7 @@ import { type Kysely, type RawBuilder, sql } from "kysely";
 import { UserError } from "../../domain/errors.ts";
 import type { Database } from "../database.ts";
 import { batches, decodeText, type Tables } from "../tables.ts";
-import type { Surroundings } from "./connections.ts";
+import type { Dependencies } from "./connections.ts";
 import { openPostgres } from "./database.ts";
 import { serverAt } from "./errors.ts";
 
@@ -21,7 +21,7 @@ export interface Move {
   from: Database;
   url: string;
   repos: readonly string[];
-  /** What the markers in the moved issues' comments say. */
+  /** The installation id in the markers of the moved issues' comments. */
   installation: string;
 }
 
@@ -38,14 +38,14 @@ interface Copy extends Pick<Move, "repos" | "installation"> {
 }
 
 /** Copies the repositories' state into Postgres in one transaction. It only reads `from`. */
-export async function moveToPostgres({ from, url, ...what }: Move, surroundings: Surroundings): Promise<Moved> {
+export async function moveToPostgres({ from, url, ...what }: Move, dependencies: Dependencies): Promise<Moved> {
   const server = serverAt(url);
-  const postgres = await openPostgres(server, surroundings);
+  const postgres = await openPostgres(server, dependencies);
   try {
     return await postgres.write(async (target) => {
       const copy: Copy = { ...what, source: from.read, target, database: server.name };
       await sql`select pg_advisory_xact_lock(hashtextextended('hydraflow moves', 0))`.execute(target);
-      await refuseClash(copy);
+      await assertNoConflict(copy);
       const rows = {
         summaries: await copyTable(copy, "summaries"),
         entries: await copyTable(copy, "entries"),
@@ -61,12 +61,12 @@ export async function moveToPostgres({ from, url, ...what }: Move, surroundings:
   }
 }
 
-async function refuseClash({ target, repos, installation, database }: Copy): Promise<void> {
+async function assertNoConflict({ target, repos, installation, database }: Copy): Promise<void> {
   const present = (await target.selectFrom("summaries").select("repo").distinct().execute()).map(({ repo }) => repo);
-  const clashing = repos.filter((repo) => present.includes(repo));
-  if (clashing.length > 0) {
+  const conflicting = repos.filter((repo) => present.includes(repo));
+  if (conflicting.length > 0) {
     throw new UserError(
-      `Postgres at ${database} already has journals for ${clashing.join(", ")}, so nothing was moved. ` +
+      `Postgres at ${database} already has journals for ${conflicting.join(", ")}, so nothing was moved. ` +
         "If they are not from an earlier move, point database_url at an empty database.",
     );
   }
