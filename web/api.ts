@@ -16,7 +16,7 @@ export function postJson<T = unknown>(path: string, body: object = {}): Promise<
   return request(path, { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(body) });
 }
 
-/** The page and the server ship in one package and share their types, so answers are not parsed again. */
+/** The page and the server ship in one package and share their types, so responses are not validated. */
 async function request<T>(path: string, init: RequestInit): Promise<T> {
   const response = await fetch(path, init).catch(() => {
     throw new ApiError(0, "HydraFlow cannot be reached. Check that it is still running, then try again.");

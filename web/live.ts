@@ -9,7 +9,7 @@ export type Connection = "connecting" | "live" | "reconnecting";
 const BATCH_MS = 100;
 const RETRY_MS = 2000;
 
-/** Keeps the query cache in step with the server's events. */
+/** Updates the query cache from the server's events. */
 export function useLiveConnection(): Connection {
   const client = useQueryClient();
   const [connection, setConnection] = useState<Connection>("connecting");
@@ -22,7 +22,7 @@ function connect(client: QueryClient, report: (connection: Connection) => void):
   let overview: Overview | undefined;
   let source: EventSource;
   let retry: number | undefined;
-  let inboxBehind = false;
+  let inboxStale = false;
 
   function open(): void {
     source = new EventSource("/api/events");
@@ -30,7 +30,7 @@ function connect(client: QueryClient, report: (connection: Connection) => void):
       report("live");
       cards.clear();
       overview = undefined;
-      // A request from before the stream opened may have missed a change, so it is shown, then repeated.
+      // A request sent before the stream opened may have missed a change, so let it finish and then refetch.
       await client.refetchQueries({ fetchStatus: "fetching" }, { cancelRefetch: false });
       await client.invalidateQueries();
     });
@@ -42,7 +42,7 @@ function connect(client: QueryClient, report: (connection: Connection) => void):
       overview = JSON.parse(data);
     });
     source.addEventListener("error", () => {
-      // The browser gives up for good on an HTTP error, and never says which. A plain request tells a 401 apart.
+      // EventSource stops on an HTTP error without exposing the status. Refetch the board to detect a 401.
       if (source.readyState === EventSource.CLOSED) void client.invalidateQueries({ queryKey: ["board"] });
       source.close();
       report("reconnecting");
@@ -51,19 +51,19 @@ function connect(client: QueryClient, report: (connection: Connection) => void):
   }
 
   function flush(): void {
-    // An answer on its way may be older than these events, so they are applied after it.
+    // A response in flight may be older than these events, so apply them after it.
     if ((cards.size > 0 || overview) && !client.isFetching({ queryKey: ["board"] })) {
       client.setQueryData<Board>(["board"], (board) => board && patched(board, cards, overview));
       for (const { repo, number } of cards.values()) {
         void client.invalidateQueries({ queryKey: ["issue", repo, number] });
       }
-      inboxBehind ||= mayChangeInbox(client, cards);
+      inboxStale ||= mayChangeInbox(client, cards);
       cards.clear();
       overview = undefined;
     }
     // One request at a time: on a busy pipeline, restarting it at each event would never let it finish.
-    if (inboxBehind && !client.isFetching({ queryKey: ["inbox"] })) {
-      inboxBehind = false;
+    if (inboxStale && !client.isFetching({ queryKey: ["inbox"] })) {
+      inboxStale = false;
       void client.invalidateQueries({ queryKey: ["inbox"] });
     }
   }

@@ -4,11 +4,12 @@ import type { InboxItem } from "../src/app/operations/inbox.ts";
 import { ApiError, getJson } from "./api.ts";
 
 export function createQueryClient(): QueryClient {
-  const mayPass = (error: Error): boolean => !(error instanceof ApiError && error.status >= 400 && error.status < 500);
+  const isRetryable = (error: Error): boolean =>
+    !(error instanceof ApiError && error.status >= 400 && error.status < 500);
   return new QueryClient({
     defaultOptions: {
-      // A server on loopback is there even when the browser believes itself offline.
-      queries: { networkMode: "always", retry: (failures, error) => failures < 2 && mayPass(error) },
+      // A server on loopback is reachable even when the browser reports being offline.
+      queries: { networkMode: "always", retry: (failures, error) => failures < 2 && isRetryable(error) },
       mutations: { networkMode: "always" },
     },
   });

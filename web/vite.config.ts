@@ -11,7 +11,7 @@ export default defineConfig({
     // The licences of the bundled libraries ask that their notices go along.
     license: { fileName: "licenses.md" },
     rolldownOptions: {
-      // Libraries say "use client" for React on a server, which there is none of here.
+      // Libraries declare "use client" for server-side React, which we don't use.
       onLog: (level, log, report) => (log.code === "MODULE_LEVEL_DIRECTIVE" ? undefined : report(level, log)),
     },
   },

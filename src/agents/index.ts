@@ -5,7 +5,7 @@ import type { AgentContext } from "./program.ts";
 
 type Factory = (agent: AgentSettings, context: AgentContext) => Agent;
 
-/** Each is loaded only by those who use it. */
+/** Imported lazily, so that only the agents in use are loaded. */
 const AGENTS: Record<AgentSettings["kind"], () => Promise<Factory>> = {
   claude: async () => (await import("./claude/agent.ts")).createClaudeAgent,
   codex: async () => (await import("./codex/agent.ts")).createCodexAgent,

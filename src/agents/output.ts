@@ -2,7 +2,7 @@ import type { z } from "zod";
 
 const SHOWN_LENGTH = 4000;
 
-/** How much of a program's words goes into the reason for a result. */
+/** How much of a program's output is quoted in a result's reason. */
 export const QUOTED_LENGTH = 300;
 
 export function shorten(text: string, length = SHOWN_LENGTH): string {

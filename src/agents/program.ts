@@ -10,12 +10,12 @@ import type { Confinement, Sandbox } from "../sandbox/sandbox.ts";
 
 export interface AgentContext {
   settings: Settings;
-  /** Our own environment, from which each agent picks what it may have. */
+  /** Our own environment. Each agent gets only an allowed subset. */
   env: Environment;
   sandbox: Sandbox;
 }
 
-/** What the output so far says: go on, the program should now exit by itself, or waiting is pointless. */
+/** `finished`: it has answered, and should now exit. `stuck`: waiting is pointless, so it is ended. */
 export type Progress = "working" | "finished" | "stuck";
 
 export interface Program
@@ -29,34 +29,34 @@ export interface ProgramEnd {
   /** `stopped` also covers a program that we ended because it was finished or stuck. */
   ending: Ending | { kind: "unrecorded"; reason: string };
   /** The end of standard error, which usually says why a program failed. */
-  complaint: string;
+  stderrTail: string;
 }
 
 const EXIT_GRACE_MS = 3000;
-const COMPLAINT_LENGTH = 500;
+const STDERR_TAIL_LENGTH = 500;
 
-/** Runs an agent's program within the time limits, and ends one that stays on after its last word. */
+/** Runs an agent's program within the time limits, and ends it if it doesn't exit after answering. */
 export async function runProgram(
   program: Program,
   request: AgentRequest,
   { settings, sandbox }: AgentContext,
 ): Promise<ProgramEnd> {
-  const ender = new AbortController();
-  const end = (): void => ender.abort();
+  const controller = new AbortController();
+  const end = (): void => controller.abort();
   if (request.signal.aborted) end();
   request.signal.addEventListener("abort", end);
   let grace: NodeJS.Timeout | undefined;
-  let complaint = "";
+  let stderrTail = "";
 
   const onLine = (stream: "stdout" | "stderr", line: string): void => {
     if (line.trim() === "") return;
     if (stream === "stderr") {
-      complaint = `${complaint}\n${line}`.slice(-COMPLAINT_LENGTH).trim();
+      stderrTail = `${stderrTail}\n${line}`.slice(-STDERR_TAIL_LENGTH).trim();
       request.onTranscript({ kind: "note", text: line });
       return;
     }
-    // What a finished program prints as we end it must not take the place of its answer.
-    if (grace && ender.signal.aborted) return;
+    // Ignore what a finished program prints while we end it, so that this cannot replace its answer.
+    if (grace && controller.signal.aborted) return;
     const progress = program.onOutput(line);
     if (progress === "stuck") end();
     if (progress === "finished") {
@@ -77,28 +77,31 @@ export async function runProgram(
       input: program.input,
       askToExit: program.askToExit,
       directory,
-      signal: ender.signal,
+      signal: controller.signal,
       timeoutMs: settings.agent_timeout * 1000,
       idleTimeoutMs: settings.agent_idle_timeout * 1000,
       onLine,
     }).finally(confined.release);
-    return { ending, complaint };
+    return { ending, stderrTail };
   } catch (error) {
-    return { ending: { kind: "unrecorded", reason: messageOf(error) }, complaint };
+    return { ending: { kind: "unrecorded", reason: messageOf(error) }, stderrTail };
   } finally {
     clearTimeout(grace);
     request.signal.removeEventListener("abort", end);
   }
 }
 
-/** The result of a run that gave no answer. `remedy` tells the user how to make the program start. */
-export function resultWithoutAnswer({ ending, complaint }: ProgramEnd, remedy: string): RunResult {
-  const failed = (what: string): RunResult => ({ kind: "failed", reason: complaint ? `${what}\n${complaint}` : what });
+/** The result of a run that gave no answer. `installHint` is shown if the program could not be started. */
+export function resultWithoutAnswer({ ending, stderrTail }: ProgramEnd, installHint: string): RunResult {
+  const failed = (what: string): RunResult => ({
+    kind: "failed",
+    reason: stderrTail ? `${what}\n${stderrTail}` : what,
+  });
   switch (ending.kind) {
     case "stopped":
       return { kind: "stopped" };
     case "unstartable":
-      return { kind: "unavailable", reason: `The agent ${describeEnding(ending)}. ${remedy}` };
+      return { kind: "unavailable", reason: `The agent ${describeEnding(ending)}. ${installHint}` };
     case "unrecorded":
       return failed(`The agent's transcript could not be recorded: ${ending.reason}`);
     case "timeout":
@@ -110,14 +113,14 @@ export function resultWithoutAnswer({ ending, complaint }: ProgramEnd, remedy: s
   }
 }
 
-/** An answer counts even if it came as the run was being stopped. Any other ending is then the stop's doing. */
+/** If the run was aborted, any result but an answer becomes `stopped`. */
 export function unlessStopped(result: RunResult, { signal }: AgentRequest): RunResult {
   return signal.aborted && result.kind !== "answer" ? { kind: "stopped" } : result;
 }
 
 /**
- * All agents draw on one environment, so only a `command` can lead two of a kind to different accounts. The name is
- * shown to people, and arguments may hold a key, so they appear only as a digest.
+ * Names the provider. Agents share one environment, so two of a kind can use different accounts only through `command`.
+ * The name is shown to people and arguments may hold a key, so the arguments are hashed.
  */
 export function providerOf({ kind, command }: AgentSettings): string {
   if (command === undefined) return kind;

@@ -6,7 +6,7 @@ export function problemOf(answer: unknown, request: Pick<AgentRequest, "problemW
   return answer === undefined ? "the reply held no JSON object" : request.problemWith?.(answer);
 }
 
-/** The one further turn that an agent gets. The work is done and paid for, so it asks only for the answer. */
+/** The prompt of the single repair turn. The work is already done and paid for, so it asks only for the answer. */
 export function repairPrompt(problem: string): string {
   return [
     `Your answer could not be used: ${problem}`,

@@ -10,7 +10,7 @@ import { git } from "../git/git.ts";
 
 export interface Sample {
   checkout: string;
-  /** The environment to open it with: the user's own, less whatever could point it elsewhere. */
+  /** The user's environment, without the variables that could point HydraFlow or git elsewhere. */
   env: NodeJS.ProcessEnv;
   /** Removes it, unless the user named its folder. */
   dispose(): Promise<void>;
@@ -63,7 +63,7 @@ async function writeProject(checkout: string, home: string, paceMs: number): Pro
 }
 
 async function commitProject(checkout: string): Promise<void> {
-  // Without the user's git settings, no identity, signing key or hook comes into it.
+  // Ignore the user's git settings, so that their identity, signing key and hooks aren't used.
   const env = {
     ...identityEnvironment({ name: "demo", email: "demo@example.invalid" }),
     GIT_CONFIG_GLOBAL: devNull,

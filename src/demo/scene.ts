@@ -13,6 +13,6 @@ export type Scenes = Partial<Record<Role, Scene>>;
 export interface ScriptedIssue {
   title: string;
   body: string;
-  /** Like a model, the script learns what has happened so far only from its prompt. */
+  /** Like a model, the script knows the issue's history only from its prompt. */
   scenes(prompt: string): Scenes;
 }

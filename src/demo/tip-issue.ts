@@ -2,7 +2,7 @@ import type { Option } from "../domain/answers.ts";
 import { directionOf } from "../domain/people/question.ts";
 import type { Scene, Scenes, ScriptedIssue } from "./scene.ts";
 
-interface Way {
+interface Direction {
   option: Option;
   /** The folder under demo/changes that builds it. */
   writes: string;
@@ -10,7 +10,7 @@ interface Way {
   criterion: string;
 }
 
-const WAYS: readonly Way[] = [
+const DIRECTIONS: readonly Direction[] = [
   {
     option: {
       title: "A percentage of the bill",
@@ -35,16 +35,19 @@ const WAYS: readonly Way[] = [
 
 const UNCHANGED = "Without a tip, bills split as before.";
 
-function asking(says: string, question: string): Scene {
-  return { says, answer: { outcome: "ask", question, options: WAYS.map(({ option }) => option), recommended: 0 } };
+function askScene(says: string, question: string): Scene {
+  return {
+    says,
+    answer: { outcome: "ask", question, options: DIRECTIONS.map(({ option }) => option), recommended: 0 },
+  };
 }
 
-const QUESTION = asking(
+const QUESTION = askScene(
   "Both ways are small changes, and nothing in the repository favours one.",
   "How should a tip be worked out? I recommend a percentage, as it suits a bill of any size.",
 );
 
-const FOLLOW_UP = asking(
+const FOLLOW_UP = askScene(
   "There is a reply in free text, which a script cannot read.",
   "I am a script and cannot read free text as a real agent would, so I won't guess. Is it A or B?",
 );
@@ -60,7 +63,7 @@ const BEFORE_THE_CHOICE: Scenes = {
       intent: "A group should see what each person pays, tip included, without doing sums first.",
       affected_area: "src/tally.js, which reads the arguments and prints the shares",
       acceptance_criteria: ["One command prints shares that include the tip.", UNCHANGED],
-      opportunities: WAYS.map(({ option }) => option.title),
+      opportunities: DIRECTIONS.map(({ option }) => option.title),
       needs_human_choice: true,
     },
   },
@@ -68,7 +71,7 @@ const BEFORE_THE_CHOICE: Scenes = {
   shape_check: { says: "The options differ, and each says what it gives up.", answer: { passed: true } },
 };
 
-function building({ option, writes, summary, criterion }: Way): Scenes {
+function buildScenes({ option, writes, summary, criterion }: Direction): Scenes {
   return {
     plan: {
       says: `Planning within the settled direction: ${option.title}.`,
@@ -96,9 +99,9 @@ export const tipIssue: ScriptedIssue = {
   title: "Let us add a tip",
   body: "We always end up working out the tip on a napkin.",
   scenes(prompt: string): Scenes {
-    // The settled direction is the only text that a prompt fences with nothing but one option in it.
-    const way = WAYS.find(({ option }) => prompt.includes(`>\n${directionOf(option)}\n</`));
+    // A prompt quotes a single option on its own only when that option was chosen.
+    const direction = DIRECTIONS.find(({ option }) => prompt.includes(`>\n${directionOf(option)}\n</`));
     const shape = prompt.includes("\n## The conversation so far\n") ? FOLLOW_UP : QUESTION;
-    return { ...BEFORE_THE_CHOICE, shape, ...(way && building(way)) };
+    return { ...BEFORE_THE_CHOICE, shape, ...(direction && buildScenes(direction)) };
   },
 };

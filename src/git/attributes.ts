@@ -11,7 +11,7 @@ export async function attributeFiles(mirror: Mirror, commit: string): Promise<Tr
 }
 
 /**
- * Lends the options under which git goes by that commit's attributes. A bare repository reads none, and
+ * Calls `use` with options under which git applies that commit's attributes. A bare repository reads none, and
  * `--attr-source` needs git 2.41, so they are checked out into a scratch folder.
  */
 export async function withAttributesOf<T>(
@@ -51,7 +51,7 @@ export async function filtersOf(
   return new Map(named.map(({ path, name }) => [path, name]));
 }
 
-/** Those of the raw paths that the commit puts through a filter that we do not run, which is any but LFS. */
+/** The raw paths to which the commit assigns a filter other than LFS, the only one that we run. */
 export async function foreignFilters(
   mirror: Mirror,
   commit: string,

@@ -32,7 +32,7 @@ export interface NewCommit {
 
 export const ANONYMOUS: Identity = { name: "HydraFlow", email: "hydraflow@localhost" };
 
-/** Who the settings name, or else who the user commits as in that checkout. */
+/** The identity from the settings, or else the user's git identity in that checkout. */
 export async function readCommitter(checkout: string, settings: Settings, env: Environment): Promise<Committer> {
   const user = new Map(await readConfig("^user\\.(name|email)$", { cwd: checkout }));
   return {
@@ -58,7 +58,7 @@ export function signOffOf({ name, email, signOff }: Committer): string[] {
   return signOff ? [`Signed-off-by: ${name} <${email}>`] : [];
 }
 
-/** Makes a commit, on no ref. */
+/** Creates a commit, without updating any ref. */
 export async function commitTree(
   mirror: Mirror,
   { tree, parents, message, committer, env }: NewCommit,
@@ -79,7 +79,10 @@ export async function commitTree(
   }
 }
 
-/** As `commitTree`, less any parent in another's history. If it would add nothing to the one left, that is returned. */
+/**
+ * Like `commitTree`, but drops any parent that is an ancestor of another. If one parent is left and has the same tree,
+ * returns that parent.
+ */
 export async function commitIfChanged(mirror: Mirror, commit: NewCommit): Promise<string> {
   let parents = [...new Set(commit.parents)];
   for (const parent of [...parents]) {

@@ -6,12 +6,15 @@ export interface GitOptions {
   gitDir?: string;
   workTree?: string;
   input?: string;
-  /** Input and output hold one byte in each character, so that a path that is not UTF-8 survives. */
+  /**
+   * Use Latin-1 (one character per byte) for input and output, so that paths that aren't UTF-8 survive. Such strings
+   * are called "raw"; see `fromRaw` and `toRaw`.
+   */
   raw?: boolean;
   env?: Readonly<Record<string, string | undefined>>;
   /** Settings for this call, as with `git -c`. */
   config?: Readonly<Record<string, string>>;
-  /** Exit codes other than 0 that are answers, not failures. */
+  /** Non-zero exit codes that are not errors. */
   accept?: readonly number[];
   /** Ends git, and rejects with the signal's reason. */
   signal?: AbortSignal;
@@ -42,7 +45,10 @@ export const QUIET_GIT: readonly string[] = [
   "color.ui=false",
 ].flatMap((setting) => ["-c", setting]);
 
-/** These say how git is installed and reaches the network. The rest could point it at another repository. */
+/**
+ * The only `GIT_*` variables passed on: installation and network settings. Others could point git at another
+ * repository.
+ */
 const INHERITED = /^GIT_(CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)|EXEC_PATH|ALLOW_PROTOCOL|SSL_\w+|SSH\w*)$/;
 
 /** Runs git. Any exit code but 0 and those in `accept` throws a UserError with git's own message. */
@@ -95,7 +101,7 @@ function start(args: readonly string[], options: GitOptions): Promise<GitResult>
       stderr += text;
     });
     child.on("close", (code) => (ended ? reject(ended.reason) : resolve({ stdout, stderr, exitCode: code ?? -1 })));
-    // Git may exit without reading its input. How it ended says more than the broken pipe.
+    // Git may exit without reading its input. Its exit status is more useful than the broken pipe.
     child.stdin.on("error", () => {}).end(options.input ?? "", encoding);
   }).finally(() => {
     clearTimeout(timer);
@@ -155,7 +161,7 @@ export function joinNul(items: readonly string[]): string {
   return items.map((item) => `${item}\0`).join("");
 }
 
-/** Text from a `raw` call, for people to read. */
+/** Decodes a raw string as UTF-8, for display. */
 export function fromRaw(raw: string): string {
   return Buffer.from(raw, "latin1").toString();
 }

@@ -51,7 +51,7 @@ export async function mergeBase(mirror: Mirror, one: string, other: string): Pro
   );
 }
 
-/** What `git diff-tree` with these flags prints for the change that `head` has made since it left `base`. */
+/** The output of `git diff-tree` with these flags, from the merge base of `base` and `head` to `head`. */
 export async function changes(
   mirror: Mirror,
   { base, head }: { base: string; head: string },

@@ -16,7 +16,7 @@ export const LFS_FILTER = { "filter.lfs.process": "git-lfs filter-process", "fil
 
 const IDS_PER_PUSH = 500;
 
-/** The settings under which the filter uses the mirror's files, and no server that a workspace's `.lfsconfig` names. */
+/** Settings that make the filter use the mirror's files, and never a server from a workspace's `.lfsconfig`. */
 export function offlineLfs(mirror: Mirror): Record<string, string> {
   return { ...LFS_FILTER, "lfs.url": pathToFileURL(mirror.path).href };
 }
@@ -75,14 +75,14 @@ async function lfsOptions(source: Source, base: string, signal: AbortSignal | un
   const own = file ? await readConfig(keys, { gitDir: mirror.path, env: UNCONFIGURED }, ["--blob", file.id]) : [];
   const config = {
     "remote.forge.url": url,
-    // The user's own choice of files is for their checkouts.
+    // Fetch every file, whatever the user's own include and exclude patterns say.
     ...{ "lfs.fetchinclude": "", "lfs.fetchexclude": "" },
     ...{ "lfs.fetchrecentalways": "false", "lfs.locksverify": "false" },
     ...Object.fromEntries(own),
   };
   if (checkout === undefined) return { config: { ...config, "lfs.storage": join(mirror.path, "lfs") }, env, signal };
-  // The local forge pushes to the user's own repository, and no further. Its end inherits our `-c` settings, so
-  // `lfs.storage` cannot be given, and a global one must not be read.
+  // The local forge pushes only to the user's own repository. The receiving side inherits our `-c` settings, so
+  // `lfs.storage` cannot be set here, and a global one must not be read.
   const { gitDir } = await findCheckout(checkout);
   const store = pathToFileURL(gitDir).href;
   return {

@@ -8,11 +8,11 @@ import type { Mirror } from "./mirror.ts";
 
 interface MergedTree {
   tree: string;
-  /** As git names them. A binary or deleted file among them holds no marker. */
+  /** The conflicting paths. Binary and deleted files among them have no conflict markers. */
   conflicts: readonly string[];
 }
 
-/** Copies of `head`'s commits after `from` are to go on top of `onto`. */
+/** Copy the commits in `from..head` on top of `onto`. */
 interface Replay {
   head: string;
   from: string;
@@ -22,7 +22,7 @@ interface Replay {
   env?: Readonly<Record<string, string>>;
 }
 
-/** A driver that fails leaves our side whole. Without one, git would write markers into the pointer. */
+/** A failing merge driver keeps our side intact. Without one, git would write conflict markers into the LFS pointer. */
 const LFS_IS_BINARY = { "merge.lfs.driver": "false" };
 
 async function mergeTrees(mirror: Mirror, ours: string, theirs: string, options: GitOptions): Promise<MergedTree> {
@@ -32,7 +32,7 @@ async function mergeTrees(mirror: Mirror, ours: string, theirs: string, options:
   if (!tree) throw new UserError(`git could not merge ${theirs} into ${ours}: ${stderr.trim()}`);
   if (exitCode === 0) return { tree, conflicts: [] };
   const files = rest.slice(0, rest.indexOf(""));
-  // A clash of renamed folders may be in no file. Then the first path of each message about it is named.
+  // A directory rename conflict may list no file. Then use the first path of each conflict message.
   const folders = [...stdout.matchAll(/\0\d+\0([^\0]+)\0(?:(?!\d+\0)[^\0]+\0)*?CONFLICT/g)].flatMap(
     ([, path]) => path ?? [],
   );
@@ -50,7 +50,8 @@ export async function merge(mirror: Mirror, head: string, base: string, committe
   const fork = await mergeBase(mirror, head, base);
   if (fork === base || fork === head) return { commit: fork === base ? head : base, conflicts: [] };
   const landed = await landedTree(mirror, head, base);
-  // Whoever resolves a conflict works on the head, and expects its side first, and kept in a binary file.
+  // Conflicts are resolved on the head, so merge again with the head as "ours": first in markers, and kept in binary
+  // files.
   const forHead =
     landed.conflicts.length > 0
       ? await withAttributesOf(mirror, base, (options) => mergeTrees(mirror, head, base, options))
@@ -74,12 +75,12 @@ async function pick(
   from: string,
   options: GitOptions,
 ): Promise<MergedTree> {
-  // Before git 2.40 `merge-tree` cannot be told the merge base, so the tree is grafted onto it.
+  // Before git 2.40 `merge-tree` has no `--merge-base`, so commit the tree on top of the wanted base.
   const graft = await commitTree(mirror, { tree, parents: [from], message: "Graft", committer: ANONYMOUS });
   return mergeTrees(mirror, graft, head, options);
 }
 
-/** Copies the commits one by one, with their authors. Gives nothing where one is a merge or does not apply. */
+/** Copies the commits one by one, keeping their authors. Undefined if one is a merge or does not apply. */
 export function copyCommits(mirror: Mirror, replay: Replay): Promise<{ commit: string; tree: string } | undefined> {
   const { head, from, onto, committer } = replay;
   return withAttributesOf(mirror, onto, async (options) => {

@@ -8,12 +8,12 @@ import { type GitOptions, type GitResult, git, listRefs, type Refs } from "./git
 /** With no configuration but the repository's own, no attribute can name a program to run. */
 export const UNCONFIGURED = { GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1", GIT_ATTR_NOSYSTEM: "1" };
 
-const SAVED = "refs/hydraflow";
+const SAVED_REFS = "refs/hydraflow";
 
 /** A bare repository that only the orchestrator writes. */
 export class Mirror {
   readonly path: string;
-  readonly #answers = new LRUCache<string, string>({
+  readonly #cache = new LRUCache<string, string>({
     max: 5000,
     maxSize: 8_000_000,
     sizeCalculation: (answer) => answer.length + 1,
@@ -32,14 +32,14 @@ export class Mirror {
     return existsSync(join(this.path, "shallow"));
   }
 
-  /** `like` is the id of any object that it is to hold. */
-  async create(like: string): Promise<void> {
-    this.#answers.clear();
+  /** `sampleId` is any object id of the source repository. It selects SHA-1 or SHA-256. */
+  async create(sampleId: string): Promise<void> {
+    this.#cache.clear();
     await mkdir(this.path, { recursive: true });
     // A `git init` that was killed leaves files that would fail every later one.
     const leftovers = ["config", "config.lock", "HEAD", "HEAD.lock"];
     await Promise.all(leftovers.map((name) => rm(join(this.path, name), { force: true })));
-    await git(["init", "--quiet", "--bare", "--template=", objectFormatOf(like)], {
+    await git(["init", "--quiet", "--bare", "--template=", objectFormatOf(sampleId)], {
       cwd: this.path,
       env: UNCONFIGURED,
     });
@@ -57,16 +57,16 @@ export class Mirror {
   }
 
   /**
-   * Asks about objects named by id. They never change, so the answer is cached, unless git says no.
-   * `keep` cuts a long answer down to the part that is wanted.
+   * Runs a read-only command on objects named by id. Those never change, so a successful result is cached. `keep`
+   * reduces long output to the part that is needed.
    */
   async query(args: readonly string[], options?: GitOptions, keep?: (stdout: string) => string): Promise<string> {
     const key = [...args, options?.input].join("\0");
-    const known = this.#answers.get(key);
+    const known = this.#cache.get(key);
     if (known !== undefined) return known;
     const { stdout, exitCode } = await this.git(args, options);
     const answer = keep ? keep(stdout) : stdout;
-    if (exitCode === 0) this.#answers.set(key, answer);
+    if (exitCode === 0) this.#cache.set(key, answer);
     return answer;
   }
 
@@ -80,7 +80,7 @@ export class Mirror {
   }
 
   async issuesWithSavedCommits(): Promise<number[]> {
-    const names = this.exists ? (await this.refs(SAVED)).keys() : [];
+    const names = this.exists ? (await this.refs(SAVED_REFS)).keys() : [];
     return [...new Set([...names].map((name) => Number(name.split("/")[2])))].filter(Number.isInteger);
   }
 
@@ -89,7 +89,7 @@ export class Mirror {
     await this.git(["update-ref", "--stdin"], { input: names.map((name) => `delete ${name}\n`).join("") });
   }
 
-  /** For after a crash: git never takes over another git's lock. */
+  /** Removes the lock files that a crash left. Git never removes a stale lock itself. */
   async removeLocks(): Promise<void> {
     const inRefs = (await readdir(join(this.path, "refs"), { recursive: true })).map((name) => join("refs", name));
     const locks = [...inRefs, ...(await readdir(this.path))].filter((name) => name.endsWith(".lock"));
@@ -98,7 +98,7 @@ export class Mirror {
 }
 
 export function savedRefs(issue: number): string {
-  return `${SAVED}/${issue}`;
+  return `${SAVED_REFS}/${issue}`;
 }
 
 /** The flag for `git init` that makes a repository for ids like this one. */

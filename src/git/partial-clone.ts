@@ -31,7 +31,7 @@ export async function followPartialClone(
   };
   await rm(join(mirror.path, "config.lock"), { force: true });
   for (const [key, value] of Object.entries(settings)) await mirror.git(["config", `remote.${REMOTE}.${key}`, value]);
-  // Asked by the mirror, a sparse checkout would fetch the files that it lacks one by one. A diff fetches them together.
+  // Prefetch with one diff. Otherwise a sparse checkout would fetch each missing file separately when the mirror asks.
   const empty = await gitLine(["hash-object", "-t", "tree", "--stdin"], { cwd: checkout });
   await git(["diff-tree", "-r", "--shortstat", empty, `refs/heads/${base}`], { cwd: checkout, signal });
   return REMOTE;

@@ -9,10 +9,10 @@ import { commonAncestor, GITLINK, gitlinks, specialEntries } from "./history.ts"
 import { Mirror, UNCONFIGURED } from "./mirror.ts";
 import { type Address, fetchInto, type Source } from "./source.ts";
 
-/** A link in a commit's tree, with the address that the base gives it. `base` is where the base's link points. */
+/** A gitlink in a commit, with the URL from the base's `.gitmodules`. `base` is the submodule's commit in the base. */
 export interface Submodule extends Revision {
   name: string;
-  /** Raw, from the repository that holds it. */
+  /** A raw path, relative to the parent repository. */
   path: string;
   /** As `.gitmodules` has it. */
   url: string;
@@ -27,7 +27,7 @@ interface Declaration {
   update?: string;
 }
 
-const KEPT = "refs/kept";
+const FETCHED_REFS = "refs/kept";
 
 /** The submodules of one repository, at any depth. Each address has a mirror of its own, inside the repository's. */
 export class Submodules {
@@ -42,7 +42,7 @@ export class Submodules {
     this.#userSettings = userSettings;
   }
 
-  /** Those that a recursive clone would fill. A link to which the base gives no address stays an empty folder. */
+  /** The submodules that a recursive clone would check out. One with no URL in the base stays an empty folder. */
   async of(parent: Source, { commit, base }: Revision): Promise<Submodule[]> {
     const links = await gitlinks(parent.mirror, commit);
     if (links.length === 0) return [];
@@ -64,22 +64,22 @@ export class Submodules {
     return this.#mutex(async () => {
       const { mirror, checkout } = submodule.source;
       if (!mirror.exists) await mirror.create(commit);
-      if ((await mirror.refs(`${KEPT}/${commit}`)).size > 0) return;
+      if ((await mirror.refs(`${FETCHED_REFS}/${commit}`)).size > 0) return;
       // The local forge's base may point to a commit that only the user has, and their copy needs no login.
       if (checkout && (await succeeds(fetchCommit(mirror, checkout, commit, { signal })))) return;
-      await this.#atAddress(submodule, signal, (url, options) => fetchCommit(mirror, url, commit, options));
+      await this.#withRemote(submodule, signal, (url, options) => fetchCommit(mirror, url, commit, options));
     });
   }
 
-  /** Throws where `fetch` is sure to, and downloads nothing. */
+  /** Checks that the submodule's remote is reachable, without downloading anything. */
   async probe(submodule: Submodule, signal: AbortSignal): Promise<void> {
     if (submodule.source.checkout) return;
-    await this.#atAddress(submodule, signal, (url, options) =>
+    await this.#withRemote(submodule, signal, (url, options) =>
       git(["ls-remote", "--", url, "HEAD"], { ...options, cwd: "/" }),
     );
   }
 
-  async #atAddress(
+  async #withRemote(
     { source, path, url }: Submodule,
     signal: AbortSignal | undefined,
     use: (url: string, options: GitOptions) => Promise<unknown>,
@@ -101,8 +101,8 @@ export class Submodules {
     }
   }
 
-  async #sourceOf(parent: Source, path: string, written: string): Promise<Source> {
-    const url = /^\.\.?\//.test(written) ? resolveRelative(await upstreamOf(parent), written) : written;
+  async #sourceOf(parent: Source, path: string, declaredUrl: string): Promise<Source> {
+    const url = /^\.\.?\//.test(declaredUrl) ? resolveRelative(await upstreamOf(parent), declaredUrl) : declaredUrl;
     const key = createHash("sha256").update(url).digest("hex").slice(0, 16);
     const mirror = this.#mirrors.get(key) ?? new Mirror(join(this.#top.mirror.path, "modules", `${key}.git`));
     this.#mirrors.set(key, mirror);
@@ -135,12 +135,14 @@ export async function readGitmodules(mirror: Mirror, from: readonly string[]): P
   });
 }
 
-/** With the branches and tags, as a clone has them. The commit gets a ref, which says that it has arrived whole. */
+/**
+ * Also fetches branches and tags, as a clone would. The commit's ref is written last, and marks the fetch as complete.
+ */
 async function fetchCommit(mirror: Mirror, url: string, commit: string, options: GitOptions): Promise<void> {
   await fetchInto(mirror, url, ["+refs/heads/*:refs/remotes/origin/*", "+refs/tags/*:refs/tags/*"], options, [
     "--prune",
   ]);
-  await fetchInto(mirror, url, [`+${commit}:${KEPT}/${commit}`], options);
+  await fetchInto(mirror, url, [`+${commit}:${FETCHED_REFS}/${commit}`], options);
 }
 
 function succeeds(action: Promise<void>): Promise<boolean> {
@@ -150,7 +152,7 @@ function succeeds(action: Promise<void>): Promise<boolean> {
   );
 }
 
-/** What a relative address starts from. */
+/** The URL against which a relative submodule URL is resolved. */
 async function upstreamOf({ checkout, address }: Source): Promise<string> {
   const [origin] = checkout ? await readConfig("^remote\\.origin\\.url$", { cwd: checkout }) : [];
   return origin?.[1] ?? (await address()).url;
@@ -162,7 +164,7 @@ function resolveRelative(parent: string, relative: string): string {
   return host + join(path, relative);
 }
 
-/** A submodule on the forge's own server is reached as the repository is, with its token, even if written for SSH. */
+/** A submodule on the forge's own server is fetched over HTTP with the forge's token, even if its URL is for SSH. */
 export function addressOn(forge: Address, url: string): Address {
   if (!forge.env || !URL.canParse(forge.url)) return { url };
   const server = new URL("..", forge.url);

@@ -7,7 +7,7 @@ export interface Countdown {
   cancel(): void;
 }
 
-/** Calls `onExpiry` after `ms` of waking time. One long timer would count a closed laptop's night on macOS. */
+/** Calls `onExpiry` after `ms`, not counting system sleep. On macOS, one long timer would count it. */
 export function startCountdown(ms: number, onExpiry: () => void, now = (): number => performance.now()): Countdown {
   let remaining = ms;
   let last = now();

@@ -22,7 +22,7 @@ export function buildEnvironment(
 ): Record<string, string> {
   const names = new Set([...BASIC_NAMES, ...allow.names]);
   const prefixes = ["LC_", ...(allow.prefixes ?? [])];
-  // Nobody is there to press a key, and this is how test tools are told so.
+  // Makes test tools run once, without prompts.
   const built: Record<string, string> = { CI: "true" };
   for (const [name, value] of Object.entries(source)) {
     if (value === undefined || name.startsWith("HYDRAFLOW_")) continue;
@@ -31,7 +31,7 @@ export function buildEnvironment(
   return built;
 }
 
-/** Drops the forge's token under every name that it goes by. With it, an agent could merge its own work. */
+/** Removes every variable that holds the forge's token. With the token, an agent could merge its own work. */
 export function withoutForgeToken(env: Environment, { forge }: Settings): Environment {
   const token = TOKEN_VARIABLES[forge.kind].map((name) => env[name]?.trim()).find(Boolean);
   if (token === undefined) return env;

@@ -1,6 +1,6 @@
 import type { Readable } from "node:stream";
 
-/** Room for any real answer, while a program that never prints a newline cannot fill the memory. */
+/** Enough for any real answer, but stops a program that never prints a newline from filling the memory. */
 export const MAX_LINE_LENGTH = 4 * 1024 * 1024;
 
 /** Calls `onLine` for each line, cut to `MAX_LINE_LENGTH`. Resolves when the stream has closed. */

@@ -9,8 +9,8 @@ export interface Link {
   target: string;
 }
 
-/** Where a path leads, and the symbolic links on the way. The path need not exist. */
-export function trace(path: string): { real: string; links: Link[] } {
+/** The real path, and the symbolic links followed to reach it. The path need not exist. */
+export function resolveLinks(path: string): { real: string; links: Link[] } {
   const links: Link[] = [];
   const follow = (at: string): string => {
     if (at === "/") return at;
@@ -36,7 +36,7 @@ export function linkTarget(path: string): string | undefined {
   }
 }
 
-/** Undefined for what is missing, or out of our own reach. */
+/** Undefined if the path is missing or inaccessible. */
 export function statOf(path: string): Stats | undefined {
   try {
     return statSync(path, { throwIfNoEntry: false });
@@ -56,7 +56,7 @@ export function foldersAbove(path: string): string[] {
   return parent === "/" ? [] : [parent, ...foldersAbove(parent)];
 }
 
-/** The absolute entries of PATH. The others lead into whatever folder a program runs in. */
+/** The absolute entries of PATH. Relative ones depend on the working directory. */
 export function searchFolders(searchPath: string | undefined): string[] {
   return (searchPath ?? "").split(delimiter).filter(isAbsolute);
 }
@@ -67,7 +67,7 @@ export function findOnPath(name: string, searchPath: string | undefined): string
     .find(isExecutable);
 }
 
-/** Where the program would be started from. It is looked for, never run. A relative path starts at `root`. */
+/** Finds a program as a shell would, without running it. A relative path starts at `root`. */
 export function findProgram(name: string, root: string, env: Environment): string | undefined {
   const folders = name.includes("/") ? [root] : (env.PATH?.split(delimiter) ?? []);
   return folders.map((folder) => resolve(root, folder, name)).find(isExecutable);

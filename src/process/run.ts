@@ -22,7 +22,7 @@ export interface ProcessRequest {
   /** How long the process may print nothing. */
   idleTimeoutMs?: number;
   onLine(stream: "stdout" | "stderr", line: string): void;
-  /** Asks the program, in its own language, to exit. It then has a moment to do so before the first signal. */
+  /** Asks the program to exit through its own protocol. It gets `ASKED_EXIT_MS` before the first signal. */
   askToExit?(): void;
 }
 
@@ -34,7 +34,7 @@ export type Ending =
   | { kind: "stopped" }
   | { kind: "unstartable"; reason: string };
 
-/** How long to go on reading pipes that are held by a process beyond our reach. */
+/** How long to keep reading pipes that a process we couldn't kill still holds open. */
 const DRAIN_MS = 250;
 /** With the grace after SIGTERM and the drain, this leaves a stopped program gone within three seconds. */
 const ASKED_EXIT_MS = 750;
@@ -60,7 +60,7 @@ export async function runProcess(request: ProcessRequest): Promise<Ending> {
     return { kind: "unstartable", reason: whyUnstartable(request, error) };
   }
   const tree = new ProcessTree(child.pid, treeId, isBubblewrap(program));
-  // A program may exit without reading its input. How it ended says more than the broken pipe.
+  // A program may exit without reading its input. Its exit status is more useful than the broken pipe.
   child.stdin.on("error", () => {});
   if (typeof request.input === "object") request.input.pipe(child.stdin);
   else child.stdin.end(request.input);

@@ -7,7 +7,7 @@ export const TREE_VARIABLE = "PROCESS_TREE_ID";
 
 const GRACE_MS = 1500;
 const POLL_MS = 10;
-const MOMENT_MS = 1000;
+const SHORT_RUN_MS = 1000;
 
 /** Shared by all runs, since starting a process holds up the main thread for several milliseconds. */
 const watchdog = new Watchdog();
@@ -19,9 +19,9 @@ export class ProcessTree {
   readonly #isWrapper: boolean;
   /** Unknown where there is no `/proc`; only the group can be followed there. */
   readonly #startedAt: number | undefined;
-  readonly #madeAt = performance.now();
+  readonly #createdAt = performance.now();
 
-  /** A wrapper kills all that is inside it when it ends, so it is not among those that are asked first. */
+  /** A wrapper (bubblewrap) kills everything inside it when it exits, so it gets no SIGTERM itself. */
   constructor(leader: number, id: string, isWrapper: boolean) {
     this.#isWrapper = isWrapper;
     this.#leader = leader;
@@ -30,22 +30,22 @@ export class ProcessTree {
     watchdog.watch(leader);
   }
 
-  /** Asks every process to end, then forces it. Takes no time when none is left. */
+  /** Sends SIGTERM to every process, then SIGKILL. Returns at once if none is left. */
   async end(): Promise<void> {
     if (!(await this.#endWith("SIGTERM", GRACE_MS))) await this.#endWith("SIGKILL", GRACE_MS);
     watchdog.release(this.#leader);
   }
 
-  async #endWith(signal: NodeJS.Signals, patienceMs: number): Promise<boolean> {
-    const deadline = performance.now() + patienceMs;
+  async #endWith(signal: NodeJS.Signals, timeoutMs: number): Promise<boolean> {
+    const deadline = performance.now() + timeoutMs;
     let signalled = new Set<number>();
-    // Later arrivals in a wrapper are spared too: they are what a program starts in order to clean up.
-    const spared = (target: number): boolean =>
+    // In a wrapper, also skip processes started after the first SIGTERM: they are the program's clean-up.
+    const isSkipped = (target: number): boolean =>
       this.#isWrapper && signal === "SIGTERM" && (target === this.#leader || signalled.size > 0);
     for (let left = this.#survivors(); left.size > 0; left = this.#survivors()) {
       if (performance.now() > deadline) return false;
       for (const target of left) {
-        if (!signalled.has(target) && !spared(target)) send(target, signal);
+        if (!signalled.has(target) && !isSkipped(target)) send(target, signal);
       }
       signalled = new Set([...signalled, ...left]);
       await delay(POLL_MS);
@@ -53,7 +53,10 @@ export class ProcessTree {
     return true;
   }
 
-  /** Targets for `kill`: the group as a negative number (a wrapper's one by one), and each that has left it. */
+  /**
+   * Targets for `kill`: the group as a negative number (in a wrapper, each member), and each process that left the
+   * group.
+   */
   #survivors(): Set<number> {
     const group = -this.#leader;
     if (this.#startedAt === undefined) return new Set(send(group, 0) ? [group] : []);
@@ -67,11 +70,11 @@ export class ProcessTree {
     return targets;
   }
 
-  /** Ids are given out in rising order, and cannot come full circle in a moment, so a short run spares most reads. */
+  /** PIDs rise and cannot wrap around within a short run, so after one the lower PIDs need not be read. */
   #candidates(): number[] {
     const pids = readdirSync("/proc").map(Number).filter(Number.isInteger);
     const lastGiven = Number(readProcFile("sys", "kernel/ns_last_pid"));
-    const inOrder = performance.now() - this.#madeAt < MOMENT_MS && lastGiven >= this.#leader;
+    const inOrder = performance.now() - this.#createdAt < SHORT_RUN_MS && lastGiven >= this.#leader;
     return inOrder ? pids.filter((pid) => pid >= this.#leader) : pids;
   }
 }

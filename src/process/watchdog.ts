@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { Socket } from "node:net";
 import type { Writable } from "node:stream";
 
-/** Each line lists the groups at work. The input closes only when we die, and then nobody else would end them. */
+/** Each input line lists the running process groups. The input closes when we die, and the shell then kills them. */
 const SCRIPT = `while read -r line; do groups=$line; done
 [ -n "$groups" ] || exit
 kill -s TERM -- $groups; sleep 1; kill -s KILL -- $groups`;
@@ -28,7 +28,7 @@ export class Watchdog {
   }
 }
 
-/** No run needs the watchdog, so each goes on where none can be started. */
+/** The watchdog is optional, so a failure to start it is ignored. */
 function start(): Writable | undefined {
   const shell = spawn("/bin/sh", ["-c", SCRIPT], {
     cwd: "/",

@@ -7,7 +7,7 @@ export function cachesOf(root: string, { inCheck }: Confinement): { own: string;
   return { own: join(root, inCheck ? "checks" : "agents"), npmDownloads: join(root, "npm-downloads") };
 }
 
-/** Returns the variables that send package managers there. pip, uv, Go's builds and Yarn follow the first. */
+/** Creates the caches, and returns the variables that point tools at them. pip, uv, Go and Yarn use XDG_CACHE_HOME. */
 export function prepareCaches(root: string, confinement: Confinement): Record<string, string> {
   const { own, npmDownloads } = cachesOf(root, confinement);
   for (const folder of [own, npmDownloads]) mkdirSync(folder, { recursive: true });

@@ -4,9 +4,9 @@ import { isWithin, linkTarget, statOf } from "../process/paths.ts";
 import type { Login } from "./sandbox.ts";
 
 /**
- * Only what exists can be mounted, so this makes the login's folders, and an empty stand-in for each setting that the
- * agent could otherwise create. They stay, since removing one would unprotect the runs beside this one.
- * A link cannot be made read-only. The function returned puts back any that the agent replaced.
+ * Only existing paths can be mounted, so this creates the login's folders, and an empty placeholder for each setting
+ * that the agent could otherwise create. Placeholders are never removed, since concurrent runs rely on them. A symbolic
+ * link cannot be made read-only, so the function returned restores any that the agent replaced.
  */
 export function prepareLogin({ writable, readOnly }: Login): () => void {
   for (const path of writable) if (!isFileName(path) && !isPresent(path)) makeFolder(path);

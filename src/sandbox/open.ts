@@ -9,7 +9,7 @@ import type { Environment } from "../process/environment.ts";
 import { expandHome, findOnPath } from "../process/paths.ts";
 import { describeEnding, runProcess } from "../process/run.ts";
 import { createBubblewrap, ISOLATION } from "./bubblewrap.ts";
-import type { Site } from "./policy.ts";
+import type { ProjectPaths } from "./policy.ts";
 import { NO_SANDBOX, type Sandbox } from "./sandbox.ts";
 import { createSeatbelt, SEATBELT } from "./seatbelt.ts";
 
@@ -25,10 +25,12 @@ interface SandboxRequest {
   log: Log;
 }
 
-type Probe = { works: true; name: string; create(site: Site): Sandbox } | { works: false; why: string; fix: string };
+type Probe =
+  | { works: true; name: string; create(projectPaths: ProjectPaths): Sandbox }
+  | { works: false; why: string; fix: string };
 
 const PROBE_MS = 20_000;
-const UNCONTAINED = "Agents and commands can read and change all that you can.";
+const NO_SANDBOX_RISK = "Agents and commands can read and change all that you can.";
 const INSTALL = "Install bubblewrap, as with `sudo apt install bubblewrap` or `sudo dnf install bubblewrap`.";
 const ALLOW_NAMESPACES =
   "Allow user namespaces: set the sysctl user.max_user_namespaces above 0, give bwrap an AppArmor profile on " +
@@ -38,13 +40,13 @@ const ALLOW_NAMESPACES =
 export async function openSandbox(request: SandboxRequest): Promise<Sandbox> {
   const { settings, env, log } = request;
   const found = settings.sandbox === "off" ? undefined : await probe(env);
-  if (found?.works) return found.create(siteOf(request));
+  if (found?.works) return found.create(projectPathsOf(request));
   if (settings.git.signing_key) log.warn("With no sandbox, agents and commands can read git.signing_key.");
   if (!found) return NO_SANDBOX;
   if (settings.sandbox === "required") {
     throw new UserError(`The settings require a sandbox, and there is none: ${found.why}. ${found.fix}`);
   }
-  log.warn(`There is no sandbox: ${found.why}. ${UNCONTAINED} ${found.fix} \`sandbox: off\` ends this warning.`);
+  log.warn(`There is no sandbox: ${found.why}. ${NO_SANDBOX_RISK} ${found.fix} \`sandbox: off\` ends this warning.`);
   return NO_SANDBOX;
 }
 
@@ -52,7 +54,7 @@ export async function openSandbox(request: SandboxRequest): Promise<Sandbox> {
 export async function diagnoseSandbox(settings: Settings, env: Environment): Promise<Diagnosis[]> {
   const subject = "sandbox";
   if (settings.sandbox === "off") {
-    return [{ level: "warning", subject, detail: `It is off. ${UNCONTAINED}`, fix: "Set `sandbox: auto`." }];
+    return [{ level: "warning", subject, detail: `It is off. ${NO_SANDBOX_RISK}`, fix: "Set `sandbox: auto`." }];
   }
   const found = await probe(env);
   if (found.works) return [{ level: "ok", subject, detail: `Agents and commands run in ${found.name}.` }];
@@ -70,7 +72,7 @@ async function probe(env: Environment): Promise<Probe> {
   if (!program) return { works: false, why: "bwrap is not on PATH", fix: INSTALL };
   const why = await failureOf([program, ...ISOLATION]);
   if (why) return { works: false, why: `bubblewrap ${why}`, fix: ALLOW_NAMESPACES };
-  return { works: true, name: "bubblewrap", create: (site) => createBubblewrap(program, site) };
+  return { works: true, name: "bubblewrap", create: (projectPaths) => createBubblewrap(program, projectPaths) };
 }
 
 async function failureOf(wrapper: readonly string[]): Promise<string | undefined> {
@@ -85,7 +87,7 @@ async function failureOf(wrapper: readonly string[]): Promise<string | undefined
   return ending.kind === "exited" && ending.code === 0 ? undefined : describeEnding(ending);
 }
 
-function siteOf({ checkout, home: state, mirror, cache, settings, env }: SandboxRequest): Site {
+function projectPathsOf({ checkout, home: state, mirror, cache, settings, env }: SandboxRequest): ProjectPaths {
   const home = resolve(env.HOME || homedir());
   const expand = (path: string): string => expandHome(path, home);
   // The variable holds either the key or its path.
@@ -98,7 +100,7 @@ function siteOf({ checkout, home: state, mirror, cache, settings, env }: Sandbox
     objects: ["objects", "lfs", "modules"].map((name) => join(mirror, name)),
     cache: cache ?? join(state, "cache"),
     // The checkout's git settings may hold a token in a remote's address.
-    sealed: [join(checkout.root, ".env"), checkout.gitDir, ...keys.flatMap((key) => key || [])],
+    alwaysHidden: [join(checkout.root, ".env"), checkout.gitDir, ...keys.flatMap((key) => key || [])],
     allowed: settings.workspace.allow_paths.map((path) => resolve(checkout.root, expand(path))),
   };
 }

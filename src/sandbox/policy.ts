@@ -1,26 +1,26 @@
 import { basename, isAbsolute, join } from "node:path";
 import type { Environment } from "../process/environment.ts";
-import { isWithin, type Link, statOf, trace } from "../process/paths.ts";
+import { isWithin, type Link, resolveLinks, statOf } from "../process/paths.ts";
 import { cachesOf } from "./caches.ts";
 import type { Confinement } from "./sandbox.ts";
 import { installedPaths } from "./toolchains.ts";
 
-/** One project's places on this machine. All paths are absolute. */
-export interface Site {
+/** One project's paths on this machine, all absolute. */
+export interface ProjectPaths {
   /** Our own environment, which says where the user keeps things. */
   env: Environment;
   home: string;
   checkout: string;
   state: string;
-  /** The mirror's folders of objects, which the workspace's `.git` borrows. */
+  /** The mirror's object folders, which the workspace's `.git` refers to. */
   objects: readonly string[];
   cache: string;
-  /** What no setting can let back in. */
-  sealed: readonly string[];
+  /** Paths that stay hidden, whatever the settings allow. */
+  alwaysHidden: readonly string[];
   allowed: readonly string[];
 }
 
-/** `blank` and `hidden` both show nothing of what is there. A blank folder takes writes, and forgets them. */
+/** `blank` and `hidden` both appear empty. A blank folder is writable, but the writes are discarded. */
 export type Access = "blank" | "hidden" | "read" | "write";
 
 export interface Rule {
@@ -32,7 +32,7 @@ export interface Rule {
 export interface Policy {
   /** Outermost first: the innermost rule decides. What no rule covers can be read, and not written. */
   rules: readonly Rule[];
-  /** The links by which those paths are known. */
+  /** The symbolic links that lead to those paths. */
   links: readonly Link[];
 }
 
@@ -49,7 +49,7 @@ const PRIVATE_VARIABLES = [
   ...["CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME"],
 ];
 
-/** HOME is blank already. These stay so when a folder above them is let back in. */
+/** HOME is blank already. These stay blank even if `allow_paths` exposes a folder above them. */
 const CREDENTIALS = [
   ...[".ssh", ".gnupg", ".netrc", ".git-credentials", ".config/git/credentials", ".config/gh", ".config/tea"],
   ...[".aws", ".azure", ".config/gcloud", ".kube", ".docker", ".cargo/credentials.toml", ".local/share/keyrings"],
@@ -63,47 +63,54 @@ const SYSTEM_NEEDS = [
 const HOME_NEEDS = [".rustup", ".tool-versions"];
 const CERTIFICATES = ["SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"];
 
-/** What one program sees of the machine. Of two rules for the same path, the later one stands. */
-export function policyFor(site: Site, confinement: Confinement): Policy {
+/** What one program can access. Of two rules for the same path, the later one wins. */
+export function policyFor(projectPaths: ProjectPaths, confinement: Confinement): Policy {
   const { argv, env, directory, writable, login, readable = [] } = confinement;
   const rules = new Map<string, Access>();
   const links = new Map<string, Link>();
   const set = (access: Access, paths: readonly string[]): void => {
-    for (const traced of paths.map(trace)) {
-      if (traced.real === "/" || !statOf(traced.real)) continue;
-      rules.set(traced.real, access);
-      for (const link of traced.links) links.set(link.path, link);
+    for (const resolved of paths.map(resolveLinks)) {
+      if (resolved.real === "/" || !statOf(resolved.real)) continue;
+      rules.set(resolved.real, access);
+      for (const link of resolved.links) links.set(link.path, link);
     }
   };
-  const inHome = (names: readonly string[]): string[] => names.map((name) => join(site.home, name));
-  const sealed = [site.state, ...site.sealed].map((path) => trace(path).real);
-  const isOpenable = (path: string): boolean => !sealed.some((seal) => isWithin(trace(path).real, seal));
+  const inHome = (names: readonly string[]): string[] => names.map((name) => join(projectPaths.home, name));
+  const alwaysHidden = [projectPaths.state, ...projectPaths.alwaysHidden].map((path) => resolveLinks(path).real);
+  const mayExpose = (path: string): boolean =>
+    !alwaysHidden.some((hidden) => isWithin(resolveLinks(path).real, hidden));
 
-  set("blank", [...PRIVATE_FOLDERS, site.home, ...pathsIn(site.env, PRIVATE_VARIABLES), ...inHome(CREDENTIALS)]);
-  set("hidden", [site.checkout]);
+  set("blank", [
+    ...PRIVATE_FOLDERS,
+    projectPaths.home,
+    ...pathsIn(projectPaths.env, PRIVATE_VARIABLES),
+    ...inHome(CREDENTIALS),
+  ]);
+  set("hidden", [projectPaths.checkout]);
   const closed = [...rules.keys()];
-  const shared = new Set([...closed, trace(join(site.home, ".local")).real]);
+  const shared = new Set([...closed, resolveLinks(join(projectPaths.home, ".local")).real]);
   const installed = installedPaths(argv, env, {
-    isHidden: (path) => closed.some((folder) => isWithin(path, folder)) && isOpenable(path),
+    isHidden: (path) => closed.some((folder) => isWithin(path, folder)) && mayExpose(path),
     isShared: (folder) => shared.has(folder),
   });
   const needs = [...SYSTEM_NEEDS, ...inHome(HOME_NEEDS), ...pathsIn(env, CERTIFICATES)];
-  set("read", [...needs, ...installed, ...site.allowed].filter(isOpenable));
+  set("read", [...needs, ...installed, ...projectPaths.allowed].filter(mayExpose));
   // A program's own package may be somebody's checkout too.
   const dotenvs = installed.map((folder) => join(folder, ".env")).filter((file) => statOf(file)?.isFile());
   set("blank", dotenvs);
   set("write", login?.writable ?? []);
-  // An agent could plant a link among its settings, so one is followed out of the login only to a file of its own name.
+  // An agent could plant a link among its settings. Follow one out of the login folder only to a file of the same name.
   const isSetting = (path: string): boolean => {
-    const { real } = trace(path);
+    const { real } = resolveLinks(path);
     return (
-      basename(real) === basename(path) || (login?.writable ?? []).some((folder) => isWithin(real, trace(folder).real))
+      basename(real) === basename(path) ||
+      (login?.writable ?? []).some((folder) => isWithin(real, resolveLinks(folder).real))
     );
   };
-  set("read", (login?.readOnly ?? []).filter(isOpenable).filter(isSetting));
-  set("hidden", sealed);
-  set("read", [...site.objects, ...readable]);
-  set("write", Object.values(cachesOf(site.cache, confinement)));
+  set("read", (login?.readOnly ?? []).filter(mayExpose).filter(isSetting));
+  set("hidden", alwaysHidden);
+  set("read", [...projectPaths.objects, ...readable]);
+  set("write", Object.values(cachesOf(projectPaths.cache, confinement)));
   set(writable ? "write" : "read", [directory]);
 
   const ordered = [...rules].map(([path, access]): Rule => ({ path, access }));

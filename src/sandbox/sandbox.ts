@@ -2,7 +2,7 @@
 export interface Login {
   /** Files and folders that the agent must be able to write, as when it renews a token. */
   writable: readonly string[];
-  /** Settings and hooks among them, which would let a misled agent act on the user's later sessions. */
+  /** Settings and hooks among them. By editing these, an agent could affect the user's own later sessions. */
   readOnly: readonly string[];
 }
 
@@ -13,7 +13,7 @@ export interface Confinement {
   /** The workspace. */
   directory: string;
   writable: boolean;
-  /** A check has a cache of its own, so that nothing an agent left in the other can sway it. */
+  /** A check has its own cache, so that files left by an agent cannot affect its result. */
   inCheck?: boolean;
   /** Absent for the repository's commands, which get no login. */
   login?: Login;

@@ -4,21 +4,26 @@ import { join } from "node:path";
 import { findOnPath } from "../process/paths.ts";
 import { prepareCaches } from "./caches.ts";
 import { prepareLogin } from "./login.ts";
-import { policyFor, type Rule, type Site } from "./policy.ts";
+import { type ProjectPaths, policyFor, type Rule } from "./policy.ts";
 import type { Confined, Confinement, Sandbox } from "./sandbox.ts";
 
 export const SEATBELT = "/usr/bin/sandbox-exec";
 
 /** The same policy for macOS. It has not been tried there. */
-export function createSeatbelt(site: Site): Sandbox {
+export function createSeatbelt(projectPaths: ProjectPaths): Sandbox {
   async function confine(confinement: Confinement): Promise<Confined> {
     const { argv, env, login } = confinement;
-    const cacheVariables = prepareCaches(site.cache, confinement);
+    const cacheVariables = prepareCaches(projectPaths.cache, confinement);
     const restoreLogin = login && prepareLogin(login);
     const scratch = await realpath(await mkdtemp(join(tmpdir(), "hydraflow-sandbox-")));
     // Claude Code keeps its login in the keychain.
-    const allowed = login ? [...site.allowed, join(site.home, "Library", "Keychains")] : site.allowed;
-    const rules: Rule[] = [...policyFor({ ...site, allowed }, confinement).rules, { path: scratch, access: "write" }];
+    const allowed = login
+      ? [...projectPaths.allowed, join(projectPaths.home, "Library", "Keychains")]
+      : projectPaths.allowed;
+    const rules: Rule[] = [
+      ...policyFor({ ...projectPaths, allowed }, confinement).rules,
+      { path: scratch, access: "write" },
+    ];
     const profile = ["(version 1)", "(allow default)", "(deny file-write*)", '(allow file-write* (subpath "/dev"))'];
     const [program = ""] = argv;
     const isMissing = !program.includes("/") && !findOnPath(program, env.PATH);

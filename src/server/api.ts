@@ -20,7 +20,7 @@ import { readJson } from "./body.ts";
 const newIssue = z.object({ title: z.string(), body: z.string().default(""), labels: z.array(z.string()).default([]) });
 const newComment = z.object({
   body: z.string(),
-  /** The `id` of the request that the writer had before them. */
+  /** The `id` of the request that the comment answers. */
   request: z.string().optional(),
 });
 
@@ -35,7 +35,7 @@ export function apiRoutes(installation: Installation, hint: RunningPipeline["hin
   };
   const scopeOf = (c: Context): Installation =>
     c.req.query("repo") ? { ...installation, projects: [projectOf(c)] } : installation;
-  // The write is done by then, and the poll finds it too. An error here would only invite a second one.
+  // Ignore errors: the write has succeeded and the next poll finds it. An error would make the caller write again.
   const wake = (c: Context, number: number): Promise<void> =>
     hint({ repo: projectOf(c).name, issues: [number], pullRequests: [] }).catch(() => undefined);
 

@@ -2,7 +2,7 @@ import { HTTPException } from "hono/http-exception";
 import type { z } from "zod";
 import { UsageError } from "../domain/errors.ts";
 
-/** A body is held in memory before it can be verified. Whatever a larger webhook was about, the poll finds. */
+/** A body is buffered before it can be verified. Polling catches whatever a larger webhook was about. */
 const MAX_BODY_BYTES = 5 * 1024 * 1024;
 
 /** Hono's `bodyLimit` rebuilds a chunked request, which needs the global `Request` to have been replaced. */

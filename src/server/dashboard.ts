@@ -19,7 +19,7 @@ export interface Dashboard {
   token: string;
 }
 
-/** All that `--no-dashboard` leaves out. */
+/** The routes that `--no-dashboard` turns off. */
 export function dashboardRoutes(
   { installation, feed, backlog, token }: Dashboard,
   hint: RunningPipeline["hint"],

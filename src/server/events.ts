@@ -6,10 +6,12 @@ const BATCH_MS = 100;
 /** Proxies drop a connection that is silent for long. */
 const HEARTBEAT_BATCHES = 150;
 const MAX_PENDING = 500;
-/** Tells the browser to fetch everything afresh. */
+/** Makes the browser refetch everything. */
 const READY = { event: "ready", data: {} } as const;
 
-/** Server-sent events. Only the latest change to each card waits for a client, and one far behind starts over. */
+/**
+ * Server-sent events. Only the latest change to each card is queued, and a client that falls far behind gets `READY`.
+ */
 export function streamEvents(context: Context, feed: Feed): Response {
   context.header("X-Accel-Buffering", "no");
   if (context.req.method === "HEAD") return context.body(null);
@@ -21,7 +23,7 @@ export function streamEvents(context: Context, feed: Feed): Response {
       pending.clear();
       pending.set("ready", READY);
     });
-    // A caller who hung up before the response began never cancels the stream.
+    // A client that disconnected before the response began never cancels the stream.
     const { signal } = context.req.raw;
     signal.addEventListener("abort", () => stream.abort());
     try {

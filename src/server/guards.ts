@@ -8,7 +8,7 @@ const COOKIE_SECONDS = 30 * 86_400;
 const NO_TOKEN = "Open the link that `hydraflow run` printed, or send the dashboard token as `Authorization: Bearer`.";
 const OLD_LINK = "This link's token is not valid. Open the link that `hydraflow run` printed at its latest start.";
 
-export function browserRules(): MiddlewareHandler {
+export function securityHeaders(): MiddlewareHandler {
   return secureHeaders({
     contentSecurityPolicy: {
       defaultSrc: ["'self'"],
@@ -19,12 +19,12 @@ export function browserRules(): MiddlewareHandler {
     },
     referrerPolicy: "no-referrer",
     xFrameOptions: "DENY",
-    // That is for whoever puts TLS in front to decide.
+    // HSTS is up to the proxy that terminates TLS.
     strictTransportSecurity: false,
   });
 }
 
-/** Trades the token in a link for a cookie, and takes it out of the address. */
+/** Exchanges the token in a link for a cookie, and redirects to remove it from the URL. */
 export function signInByLink(token: string): MiddlewareHandler {
   return async (context, next) => {
     const given = context.req.query("token");
@@ -60,7 +60,7 @@ export function requireToken(token: string): MiddlewareHandler {
   };
 }
 
-/** The scheme is left out, since a proxy may have ended TLS. */
+/** Ignores the scheme, since a proxy may have terminated TLS. */
 function isOwnOrigin(origin: string, context: Context): boolean {
   return URL.canParse(origin) && new URL(origin).host === new URL(context.req.url).host;
 }
@@ -70,7 +70,7 @@ function cookieName(context: Context): string {
   return `hydraflow_${new URL(context.req.url).port || "default"}`;
 }
 
-/** Compares digests, so that the time taken tells nothing of the token, not even its length. */
+/** Compares digests in constant time, so that timing reveals nothing about the token, not even its length. */
 function matches(given: string | undefined, token: string): boolean {
   const digest = (text: string): Buffer => createHash("sha256").update(text).digest();
   return given !== undefined && timingSafeEqual(digest(given), digest(token));

@@ -9,7 +9,7 @@ const HOST = "127.0.0.1";
 export interface Address {
   /** 0 takes any free port. */
   port: number;
-  /** Whether a free port will do where this one cannot be had. */
+  /** Whether to fall back to a free port if this one is unavailable. */
   orAnother: boolean;
 }
 

@@ -48,7 +48,7 @@ export class CheckFolder {
     }
   }
 
-  /** Also for the folder that a killed check left. */
+  /** Also cleans up after a check that was killed. */
   async remove(): Promise<void> {
     if (!existsSync(this.#directory)) return;
     await this.#run("teardown_command", new AbortController().signal);

@@ -8,7 +8,7 @@ import { messageOf } from "../domain/errors.ts";
 
 const run = promisify(execFile);
 
-/** Where a raw path is, inside a folder. */
+/** Joins a folder and a raw path, as bytes for `fs`. */
 export function onDisk(directory: string, path: string): Buffer {
   return Buffer.concat([Buffer.from(`${directory}/`), Buffer.from(path, "latin1")]);
 }
@@ -49,19 +49,19 @@ export function erase(path: string | Buffer): Promise<void> {
   return rm(path, { recursive: true, force: true });
 }
 
-/** As `erase`, for a folder that may hold a whole project: Node would spend seconds of the main thread on that. */
+/** Like `erase`, for a large folder. Node's own `rm` would block the main thread for seconds. */
 export async function eraseFolder(folder: string): Promise<void> {
   await withAccess(folder, () => run("rm", ["-rf", "--", folder], { env: plainEnvironment() }));
 }
 
-/** Where the workspaces and checks' folders of a repository go to be deleted. */
+/** The folder to which workspaces and check folders are moved for deletion. */
 export function trashBeside(workspaces: string): string {
   return join(dirname(workspaces), "trash");
 }
 
 /**
- * Frees the folder's path at once, and deletes it in the background, since that can take many seconds. What a kill
- * leaves in the trash, or cannot be deleted, is the hourly clean-up's to delete or report.
+ * Moves the folder to the trash and deletes it in the background, since that can take many seconds. The hourly clean-up
+ * deletes or reports whatever is left there.
  */
 export async function discard(folder: string, trash: string): Promise<void> {
   const discarded = join(trash, randomUUID());
@@ -70,13 +70,13 @@ export async function discard(folder: string, trash: string): Promise<void> {
   eraseFolder(discarded).catch(() => {});
 }
 
-/** Tools leave read-only folders, as Go does with its modules. If one is in the way, the work gets a second try. */
+/** Retries `work` after making the folder writable. Some tools leave read-only folders, as Go does for modules. */
 export async function withAccess<T>(folder: string, work: () => Promise<T>): Promise<T> {
   try {
     return await work();
   } catch (error) {
     if (!isDenied(error)) throw error;
-    // What this cannot unlock, the second try names.
+    // If chmod fails, the retry reports the path.
     await run("chmod", ["-R", "u+rwX", folder], { env: plainEnvironment() }).catch(() => {});
     return work();
   }

@@ -3,7 +3,7 @@ import type { Mirror } from "../git/mirror.ts";
 const FILES = ["AGENTS.md", "CLAUDE.md"];
 const MAX_CHARACTERS = 32_000;
 
-/** The instructions for agents in that commit. Links are followed within the commit, and no text is given twice. */
+/** The instructions for agents in that commit. Symbolic links are followed within it, and duplicates are dropped. */
 export async function readInstructions(mirror: Mirror, commit: string): Promise<{ path: string; text: string }[]> {
   const listing = await mirror.query(
     ["cat-file", "--follow-symlinks", "--batch-check=%(objecttype) %(objectname) %(rest)"],

@@ -7,26 +7,28 @@ import { readIfPresent } from "../process/paths.ts";
 import { type SetupEdit, setupEditSchema } from "./setup-edits.ts";
 
 const recordSchema = z.object({
-  /** What was checked out. Unset while we or `setup_command` write files, so that a crash salvages none of that. */
+  /**
+   * The commit checked out. Unset while we or `setup_command` write files, so that those aren't salvaged after a crash.
+   */
   commit: z.string().optional(),
   /** The base at that time. */
   base: z.string().optional(),
-  /** The commit for which `setup_command` last passed, or what the implementer has made of that commit here. */
+  /** The commit for which `setup_command` last passed, or a commit that the implementer made on top of it here. */
   setUpFor: z.string().optional(),
-  /** The untracked paths that it made. */
+  /** The untracked paths that `setup_command` created. */
   made: z.array(z.string()),
-  /** Its changes to tracked files, and those of them that fitted the commit checked out. */
+  /** Its edits to tracked files, and those of them that applied to the commit checked out. */
   edits: z.array(setupEditSchema),
   applied: z.array(setupEditSchema),
   /** Changed paths that could not be committed, whoever changed them. */
   refused: z.array(z.string()).default([]),
-  /** Those that `setup_command` changed, each with the size and time that it left. */
+  /** The refused paths that `setup_command` changed, each with its size and modification time afterwards. */
   refusedAtSetup: z.array(z.tuple([z.string(), z.string()])).default([]),
   /** Whether the paths are raw. In format 1 they are text. */
   raw: z.boolean().default(false),
 });
 
-/** What the orchestrator remembers of a workspace across restarts. Its paths are raw. */
+/** A workspace's state, stored on disk to survive restarts. Its paths are raw. */
 export type WorkspaceRecord = Omit<z.infer<typeof recordSchema>, "raw">;
 
 export const EMPTY_RECORD: WorkspaceRecord = { made: [], edits: [], applied: [], refused: [], refusedAtSetup: [] };
@@ -45,7 +47,7 @@ export function readRecord(file: string): WorkspaceRecord | undefined {
   }
 }
 
-/** A crash leaves the old record or the new. To rename over a file waits for the disk, so that leaves the main thread. */
+/** Writes atomically. The rename waits for the disk, so it is the one asynchronous call. */
 export async function writeRecord(file: string, record: WorkspaceRecord): Promise<void> {
   mkdirSync(dirname(file), { recursive: true });
   writeFileSync(`${file}.new`, JSON.stringify({ ...record, raw: true }));

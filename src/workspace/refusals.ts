@@ -21,7 +21,7 @@ export type Limits = Pick<Settings, "max_new_files" | "max_file_mb">;
 const MEGABYTE = 2 ** 20;
 const MAX_POINTER_BYTES = 1024;
 
-/** Which of the new and edited files may not be stored. Asked before git reads any, so that none gets into the mirror. */
+/** The new and edited files that cannot be committed. Call it before git reads them, so that none enters the mirror. */
 export async function refusalsAmong(
   tree: WorkTree,
   base: string,
@@ -92,7 +92,7 @@ export function stampOf(directory: string, path: string): string {
   return entry ? `${entry.size} ${entry.mtimeMs}` : "deleted";
 }
 
-/** No commit holds refused files, so they wait in `shelf` during a checkout. After a crash they are still there. */
+/** Refused files are in no commit, so move them to `shelf` during a checkout. They survive a crash there. */
 export async function shelve(directory: string, shelf: string, paths: readonly string[]): Promise<void> {
   for (const [index, path] of paths.entries()) {
     if (!staysInside(directory, path) || !entryAt(directory, path) || entryAt(shelf, String(index))) continue;
@@ -102,8 +102,8 @@ export async function shelve(directory: string, shelf: string, paths: readonly s
 }
 
 /**
- * A file that the checkout has changed is not put back, since that would undo someone else's change. It goes to a
- * folder beside the workspace.
+ * Restores shelved files. One whose path the checkout changed goes to a recovery folder instead, since restoring it
+ * would undo someone else's change.
  */
 export async function unshelve(
   directory: string,

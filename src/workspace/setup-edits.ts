@@ -26,7 +26,7 @@ export function reversed(edits: readonly SetupEdit[]): SetupEdit[] {
   return edits.map(({ path, from, to }) => ({ path, from: to, to: from }));
 }
 
-/** Makes those edits whose file in `tree` is still as they found it. Gives the new tree, and the edits made. */
+/** Applies each edit whose file in `tree` still matches its `from`. Returns the new tree and the edits applied. */
 export async function applyEdits(
   mirror: Mirror,
   tree: string,

@@ -5,13 +5,13 @@ import type { Submodules } from "../git/submodules.ts";
 import type { Revision } from "../ports/workspace.ts";
 import { entryAt, erase, isFileIn, onDisk, staysInside } from "./files.ts";
 import { type Limits, type Refusal, refusalsAmong } from "./refusals.ts";
-import { takeOverStaged } from "./staged.ts";
+import { importStaged } from "./staged.ts";
 import { addedSubmodules, submoduleRefusals } from "./submodule-edits.ts";
 import { differences, gitIn, reallyEdited, type Spared, type WorkTree, withIndex } from "./work-tree.ts";
 
 interface SnapshotRequest extends Revision {
   spared: Spared;
-  /** What stays out even if the agent has staged it. */
+  /** Paths that are never committed, even if the agent staged them. */
   sparedIfStaged: Spared;
   limits: Limits;
   submodules: Submodules;
@@ -23,13 +23,13 @@ export interface Snapshot {
 }
 
 /**
- * Stores the files in the mirror and gives their tree, less the changes that are refused. `git add` would not do: it
- * records a nested repository as a link to a commit that nobody has, and runs git inside one under its own settings.
+ * Stores the files in the mirror and returns their tree, without the refused changes. This avoids `git add`, which
+ * records a nested repository as a link to an unpublished commit, and runs git inside it with its own settings.
  */
 export function snapshot(tree: WorkTree, request: SnapshotRequest): Promise<Snapshot> {
   const { commit, base, limits, submodules } = request;
   return withIndex(tree, commit, async () => {
-    const staged = await takeOverStaged(tree, commit);
+    const staged = await importStaged(tree, commit);
     const links = new Set((await gitlinks(tree.source.mirror, commit)).map(({ path }) => path));
     const found = await changedPaths(tree, request.spared, links);
     const refusals = [...found.refusals, ...(await submoduleRefusals(tree, request, submodules))];
@@ -83,8 +83,8 @@ async function store(tree: WorkTree, paths: readonly string[]): Promise<Refusal[
   const { exitCode, stderr } = await gitIn(tree, args, { input: joinNul(paths), accept: [128] });
   if (exitCode === 0 && !stderr.includes("Ignoring path")) return [];
   if (paths.length === 1) {
-    const complaint = exitCode === 0 ? "the name is reserved" : oneLine(stderr, 300);
-    return [{ path: first, why: `Git cannot store these (${complaint}). Correct, rename or delete them.` }];
+    const cause = exitCode === 0 ? "the name is reserved" : oneLine(stderr, 300);
+    return [{ path: first, why: `Git cannot store these (${cause}). Correct, rename or delete them.` }];
   }
   const half = Math.ceil(paths.length / 2);
   return [...(await store(tree, paths.slice(0, half))), ...(await store(tree, paths.slice(half)))];

@@ -12,11 +12,11 @@ interface StagedChange {
 }
 
 /**
- * Three things show only in the agent's own index: `git add -f`, `git rm --cached` and `git add --renormalize`.
- * This drops from our index what it untracked and ignores, and returns what it added and modified. No content is taken
- * from there.
+ * `git add -f`, `git rm --cached` and `git add --renormalize` show only in the agent's own index. This removes from our
+ * index the ignored files that the agent untracked, and returns the paths that it added and modified. File content is
+ * never read from the agent's index.
  */
-export async function takeOverStaged(
+export async function importStaged(
   tree: WorkTree,
   commit: string,
 ): Promise<{ added: string[]; modified: ReadonlySet<string> }> {
@@ -31,14 +31,14 @@ export async function takeOverStaged(
   }
   const modified = withStatus("M");
   if (modified.length > 0) {
-    // Entered anew, they have no time or size in our index, so git reads them again.
+    // Re-adding the entries clears their cached time and size, so git reads the files again.
     const input = joinNul(modified.map(({ before, path }) => `${before}\t${path}`));
     await gitIn(tree, ["update-index", "-z", "--index-info"], { input });
   }
   return { added: withStatus("A").map(({ path }) => path), modified: new Set(modified.map(({ path }) => path)) };
 }
 
-/** Of files that are there. An index that git cannot read counts as unchanged. */
+/** The staged changes to files that exist. An index that git cannot read counts as unchanged. */
 async function stagedChanges(tree: WorkTree, commit: string): Promise<StagedChange[]> {
   const { directory } = tree;
   if (!staysInside(directory, ".git/index") || !entryAt(directory, ".git/index")?.isFile()) return [];

@@ -14,7 +14,7 @@ const EDITED =
   "These are in a submodule, whose files belong to another repository. Undo the edits. A submodule can only be moved to a commit that its address has.";
 const ADDED = "A submodule's address must come from the base, so a person has to add this one. Take it out.";
 
-/** A change may move a submodule to another published commit, or delete it. This finds all else that was done to one. */
+/** A change may delete a submodule or move it to another published commit. This refuses any other edit to one. */
 export async function submoduleRefusals(
   tree: WorkTree,
   revision: Revision,

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import type { Mirror } from "../git/mirror.ts";
 import { erase, eraseFolder, trashBeside } from "./files.ts";
 
-/** What `mkdtemp` makes of the prefixes that a run uses. A kill leaves one behind. */
+/** The names of our temporary folders, which a killed process leaves behind. */
 const SCRATCH = /^hydraflow-(codex|objects|attributes|sandbox|doctor)-[A-Za-z0-9]{6}$/;
 const PACK_TIMEOUT_MS = 3_600_000;
 
@@ -23,7 +23,9 @@ export async function emptyTrash(workspaces: string): Promise<void> {
   await Promise.all((await namesIn(trash)).map((name) => eraseFolder(join(trash, name))));
 }
 
-/** Whether the mirror was last packed before `time`. A yes counts as a packing, and so does the first time of asking. */
+/**
+ * Whether the mirror was last packed before `time`. If so, or on the first call, this records now as the last packing.
+ */
 export async function takeTurnToPack(mirror: string, time: number): Promise<boolean> {
   const stamp = join(mirror, "last-packed");
   const last = (await stat(stamp).catch(() => undefined))?.mtimeMs;
@@ -33,8 +35,8 @@ export async function takeTurnToPack(mirror: string, time: number): Promise<bool
 }
 
 /**
- * Packs the objects, and deletes those on no ref that were written before `time`. Later ones may be a trial merge or
- * in a workspace's index, so they stay.
+ * Runs `git gc`, pruning unreachable objects older than `time`. Newer ones may belong to a trial merge or a workspace's
+ * index.
  */
 export async function packMirror(mirror: Mirror, time: number): Promise<void> {
   const config = { "repack.writeBitmaps": "false", "pack.threads": "1", "gc.writeCommitGraph": "false" };

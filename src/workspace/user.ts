@@ -7,10 +7,10 @@ import type { Settings } from "../domain/settings.ts";
 import { type Committer, readCommitter, signingKeyPath } from "../git/commit.ts";
 import { gitLine, readConfig, toRaw } from "../git/git.ts";
 import type { Environment } from "../process/environment.ts";
-import { isWithin, readIfPresent, statOf, trace } from "../process/paths.ts";
+import { isWithin, readIfPresent, resolveLinks, statOf } from "../process/paths.ts";
 import { erase, staysInside } from "./files.ts";
 
-/** What workspaces take over from the user's checkout. */
+/** The user's git settings that workspaces inherit. */
 export interface User {
   committer: Committer;
   /** Their global excludes, then the checkout's `info/exclude`. */
@@ -28,7 +28,7 @@ export async function readUser(checkout: string, settings: Settings, env: Enviro
   return { committer, excludes: `${lists.join("\n")}\n` };
 }
 
-/** The protocols that the user allows and the addresses that they rewrite, wherever they have set that. */
+/** The user's `protocol.*.allow` and `url.*.insteadOf` settings, from any scope. */
 export async function readTransportSettings(checkout: string, env: Environment): Promise<Record<string, string>> {
   const own = Object.fromEntries(Object.entries(env).filter(([name]) => /^GIT_CONFIG_(COUNT|KEY_|VALUE_)/.test(name)));
   const pattern = "^protocol\\.(.*\\.)?allow$|^url\\..*\\.insteadof$";
@@ -43,7 +43,7 @@ export function pathsToCopy(checkout: string, settings: Settings, env: Environme
     if (isAbsolute(name) || ["", "..", ".git"].includes(path.split("/")[0] ?? "")) {
       throw new UsageError(`workspace.copy_files: "${name}" must be a relative path to a file inside the checkout.`);
     }
-    if (key && isWithin(trace(key).real, trace(join(checkout, path)).real)) {
+    if (key && isWithin(resolveLinks(key).real, resolveLinks(join(checkout, path)).real)) {
       throw new UsageError(
         `workspace.copy_files: "${name}" would give agents git.signing_key. Keep the key elsewhere.`,
       );
@@ -52,7 +52,9 @@ export function pathsToCopy(checkout: string, settings: Settings, env: Environme
   });
 }
 
-/** Drops the old copy of each file, so that `copyIn` brings today's. Folders can be large, and are only added to. */
+/**
+ * Deletes the old copy of each file, so that `copyIn` refreshes it. Folders can be large, so they are only added to.
+ */
 export async function dropCopies(checkout: string, directory: string, paths: readonly string[]): Promise<void> {
   for (const path of paths) {
     const isFile = statOf(join(checkout, path))?.isFile();

@@ -11,7 +11,7 @@ import type { Submodule } from "../git/submodules.ts";
 import { entryAt, erase, isDenied, onDisk, parentsOf, staysInside } from "./files.ts";
 
 /**
- * A folder of files, seen through the mirror and through an index that lies outside it, so that git reads no setting
+ * A work tree that uses the mirror as its git directory and an index outside the folder, so that git reads no setting
  * that an agent could have written. Its paths are raw.
  */
 export interface WorkTree {
@@ -22,7 +22,7 @@ export interface WorkTree {
   excludes: string;
 }
 
-/** Says of an untracked path that it stays where it is, and out of commits. */
+/** Whether an untracked path is kept on disk and left out of commits. */
 export type Spared = (path: string) => boolean;
 
 const EXECUTABLE = 0o100;
@@ -44,7 +44,10 @@ export async function gitIn(tree: WorkTree, args: readonly string[], options?: G
   return result;
 }
 
-/** Only the worker that holds the issue uses its index, so a lock is stale, and a lost index is read from `treeish`. */
+/**
+ * Runs `work` with a usable index, rebuilt from `treeish` if it is missing or corrupt. Only the issue's worker uses the
+ * index, so any lock on it is stale.
+ */
 export async function withIndex<T>(tree: WorkTree, treeish: string, work: () => Promise<T>): Promise<T> {
   rmSync(`${tree.index}.lock`, { force: true });
   try {
@@ -66,7 +69,7 @@ export async function reset(tree: WorkTree, treeish: string, spared: Spared, sig
     return;
   }
   let strays: string[];
-  // A stray .gitignore may hide more strays, and a stray link may stand in for a tracked folder.
+  // Repeat, since an untracked .gitignore may hide more files, and an untracked link may replace a tracked folder.
   do {
     await withIndex(tree, treeish, write);
     strays = (await untracked(tree)).filter((path) => !spared(path));
@@ -111,7 +114,7 @@ export async function reallyEdited(tree: WorkTree, commit: string, modified: rea
     return readFileSync(onDisk(tree.directory, path)).equals(readFileSync(onDisk(scratch, path)));
   };
   try {
-    // In an empty folder git goes by the attributes that were checked out, not by any that the agent has written since.
+    // In an empty folder git uses the attributes in the index, not any that the agent has written since.
     await erase(scratch);
     await mkdir(scratch);
     await gitIn(tree, ["checkout-index", "-z", "--stdin"], {
@@ -131,6 +134,6 @@ async function eraseWithEmptyParents(directory: string, path: string): Promise<v
   try {
     for (const parent of parentsOf(path)) await rmdir(onDisk(directory, parent));
   } catch {
-    // The first folder that holds something else ends the climb.
+    // Stop at the first folder that isn't empty.
   }
 }

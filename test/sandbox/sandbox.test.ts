@@ -23,7 +23,7 @@ function machine() {
       objects: [at("state/objects")],
       cache: at("state/cache"),
     },
-    ...{ sealed: [], allowed: [at("database")] },
+    ...{ alwaysHidden: [], allowed: [at("database")] },
   });
   const login = {
     writable: [at(".agent")],

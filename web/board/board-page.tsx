@@ -8,11 +8,11 @@ import { Empty } from "../components/empty.tsx";
 import { issueKey, plural } from "../components/format.ts";
 import { useBoard } from "../queries.ts";
 import { Column } from "./column.tsx";
-import { byLane, matching, ownLabels, SHELVES, TRACK } from "./lanes.ts";
+import { byLane, MAIN_LANES, matching, ownLabels, SIDE_LANES } from "./lanes.ts";
 import { NO_FILTERS, Toolbar, useFilters } from "./toolbar.tsx";
 import "./board-page.css";
 
-const TYPING_MS = 200;
+const DEBOUNCE_MS = 200;
 
 export function BoardPage({ onNewIssue }: { onNewIssue(): void }): ReactElement {
   const { data: board, error, refetch } = useBoard();
@@ -32,12 +32,12 @@ export function BoardPage({ onNewIssue }: { onNewIssue(): void }): ReactElement 
 
 function Lanes({ board, onNewIssue }: { board: Board; onNewIssue(): void }): ReactElement {
   const [filters, setFilters] = useFilters();
-  const search = useSearchOnRecord(filters.q.trim(), board.cards);
+  const search = useOlderMatches(filters.q.trim(), board.cards);
   const cards = matching([...board.cards, ...search.older], filters);
   const lanes = byLane(cards);
   const filtered = Object.values(filters).some(Boolean);
   const running = cards.filter((card) => card.activity && !card.waiting).length;
-  const column = (lane: (typeof TRACK | typeof SHELVES)[number]): ReactElement => (
+  const column = (lane: (typeof MAIN_LANES | typeof SIDE_LANES)[number]): ReactElement => (
     <Column key={lane} lane={lane} cards={lanes.get(lane) ?? []} showRepo={board.repos.length > 1} />
   );
   const clear = <Button onClick={() => setFilters(NO_FILTERS)}>Clear search and filters</Button>;
@@ -51,8 +51,8 @@ function Lanes({ board, onNewIssue }: { board: Board; onNewIssue(): void }): Rea
           Older issues could not be searched. {search.error.message}
         </p>
       )}
-      <div className="track">{TRACK.map(column)}</div>
-      <div className="shelves">{SHELVES.filter((lane) => lanes.get(lane)?.length).map(column)}</div>
+      <div className="main-lanes">{MAIN_LANES.map(column)}</div>
+      <div className="side-lanes">{SIDE_LANES.filter((lane) => lanes.get(lane)?.length).map(column)}</div>
       {cards.length === 0 && filtered && search.done && (
         <Empty icon={SearchX} title="No issue matches" action={clear}>
           Search looks at the number, title and labels of every issue on record.
@@ -72,20 +72,20 @@ function Lanes({ board, onNewIssue }: { board: Board; onNewIssue(): void }): Rea
 }
 
 /** The matches that are too old to be on the board. Those on it are live, so the board's copy wins. */
-function useSearchOnRecord(q: string, shown: readonly Card[]): { older: Card[]; done: boolean; error: Error | null } {
-  const [settled, setSettled] = useState(q);
+function useOlderMatches(q: string, shown: readonly Card[]): { older: Card[]; done: boolean; error: Error | null } {
+  const [debounced, setDebounced] = useState(q);
   useEffect(() => {
-    const timer = setTimeout(() => setSettled(q), TYPING_MS);
+    const timer = setTimeout(() => setDebounced(q), DEBOUNCE_MS);
     return () => clearTimeout(timer);
   }, [q]);
   const { data, error, isLoading, isPlaceholderData } = useQuery({
-    queryKey: ["search", settled],
-    queryFn: ({ signal }) => getJson<{ cards: Card[] }>(`/api/search?${new URLSearchParams({ q: settled })}`, signal),
-    enabled: settled !== "",
+    queryKey: ["search", debounced],
+    queryFn: ({ signal }) => getJson<{ cards: Card[] }>(`/api/search?${new URLSearchParams({ q: debounced })}`, signal),
+    enabled: debounced !== "",
     placeholderData: (previous) => previous,
   });
   if (q === "") return { older: [], done: true, error: null };
   const known = new Set(shown.map(issueKey));
   const older = data?.cards.filter((card) => !known.has(issueKey(card))) ?? [];
-  return { older, done: q === settled && !isLoading && !isPlaceholderData, error };
+  return { older, done: q === debounced && !isLoading && !isPlaceholderData, error };
 }

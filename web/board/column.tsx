@@ -32,8 +32,8 @@ const ICONS: Readonly<Record<Lane, LucideIcon>> = {
 };
 
 /** Thousands of issues may be queued, so a column draws only the first few until asked. */
-const FIRST = 12;
-const MORE = 48;
+const INITIAL_CARDS = 12;
+const MORE_CARDS = 48;
 
 interface ColumnProps {
   lane: Lane;
@@ -42,7 +42,7 @@ interface ColumnProps {
 }
 
 export function Column({ lane, cards, showRepo }: ColumnProps): ReactElement {
-  const [limit, setLimit] = useState(FIRST);
+  const [limit, setLimit] = useState(INITIAL_CARDS);
   const Icon = ICONS[lane];
   const hidden = cards.length - limit;
   return (
@@ -55,8 +55,8 @@ export function Column({ lane, cards, showRepo }: ColumnProps): ReactElement {
           <IssueCard key={issueKey(card)} card={card} showRepo={showRepo} />
         ))}
         {hidden > 0 && (
-          <Button variant="quiet" onClick={() => setLimit(limit + MORE)}>
-            Show {hidden > MORE ? `${MORE} of ` : ""}
+          <Button variant="quiet" onClick={() => setLimit(limit + MORE_CARDS)}>
+            Show {hidden > MORE_CARDS ? `${MORE_CARDS} of ` : ""}
             {hidden.toLocaleString("en")} more
           </Button>
         )}

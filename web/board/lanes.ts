@@ -1,9 +1,9 @@
 import type { Card } from "../../src/app/operations/board.ts";
 import type { Stage } from "../../src/domain/rules/stages.ts";
 
-export const TRACK = ["triage", "plan", "implement", "review", "hitl", "merged"] as const;
-/** Where issues rest that are not on the track. */
-export const SHELVES = ["epic", "parked", "closed"] as const;
+export const MAIN_LANES = ["triage", "plan", "implement", "review", "hitl", "merged"] as const;
+/** Shown below the main lanes, and only when they have cards. */
+export const SIDE_LANES = ["epic", "parked", "closed"] as const;
 export type Lane = Stage | "closed";
 
 export interface Filters {
@@ -37,7 +37,7 @@ export function matching(cards: readonly Card[], { q, show, label, repo }: Filte
 
 /** What is running comes first, then the oldest. Of finished issues, the latest come first. */
 export function byLane(cards: readonly Card[]): Map<Lane, Card[]> {
-  const lanes = new Map<Lane, Card[]>([...TRACK, ...SHELVES].map((lane) => [lane, []]));
+  const lanes = new Map<Lane, Card[]>([...MAIN_LANES, ...SIDE_LANES].map((lane) => [lane, []]));
   for (const card of cards) lanes.get(laneOf(card))?.push(card);
   for (const [lane, members] of lanes) members.sort(lane === "merged" || lane === "closed" ? latestFirst : busyFirst);
   return lanes;

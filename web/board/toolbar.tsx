@@ -6,7 +6,7 @@ import type { Filters } from "./lanes.ts";
 
 export const NO_FILTERS: Filters = { q: "", show: "", label: "", repo: "" };
 
-/** The filters live in the address, so that Back and a bookmark return to the same view. */
+/** The filters are kept in the URL, so that Back and bookmarks restore the view. */
 export function useFilters(): [Filters, (filters: Filters) => void] {
   const current = new URLSearchParams(useSearch());
   const read = (name: string): string => current.get(name) ?? "";

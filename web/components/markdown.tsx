@@ -3,7 +3,7 @@ import ReactMarkdown, { type Components } from "react-markdown";
 import remarkGfm from "remark-gfm";
 import "./markdown.css";
 
-/** A relative address would point into the dashboard, which its writer cannot have meant. */
+/** Allows only absolute URLs. A relative one would point into the dashboard, which its author cannot have meant. */
 function outsideUrl(url: string): string | undefined {
   return /^(https?:\/\/|mailto:)/i.test(url) ? url : undefined;
 }
@@ -17,7 +17,7 @@ function OutsideLink({ href, children }: { href?: string; children?: ReactNode }
   );
 }
 
-/** Others' headings stay out of the page's own outline. */
+/** Headings in issues and agents' text are rendered as paragraphs, to keep them out of the page's outline. */
 function Heading({ children }: { children?: ReactNode }): ReactElement {
   return <p className="markdown-heading">{children}</p>;
 }
@@ -25,7 +25,7 @@ function Heading({ children }: { children?: ReactNode }): ReactElement {
 const COMPONENTS: Components = {
   ...{ h1: Heading, h2: Heading, h3: Heading, h4: Heading, h5: Heading, h6: Heading },
   a: OutsideLink,
-  // Loading an image would tell its host who is reading, and whatever an agent put in the address.
+  // Loading an image would leak the reader's address to its host, with any data that an agent put in the URL.
   img: ({ src, alt }) => <OutsideLink href={src}>{alt ? `Image: ${alt}` : "Image"}</OutsideLink>,
   input: ({ checked }) => <span>{checked ? "☑" : "☐"}</span>,
 };

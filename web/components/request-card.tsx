@@ -11,7 +11,7 @@ import { RequestActions } from "./request-actions.tsx";
 import { WaitBadge } from "./wait-badge.tsx";
 import "./request-card.css";
 
-/** It is there to make the forge notify someone, and says nothing here. */
+/** The leading mention only makes the forge notify someone, so the dashboard hides it. */
 const OPENING_MENTION = /^@\S+ /;
 
 interface RequestCardProps {

@@ -12,7 +12,7 @@ interface Sender {
   send(body: string, onSuccess?: () => void): void;
 }
 
-/** The directives that fit the issue as it stands, less those that its open request offers. */
+/** The directives available for the issue, except those that its open request already offers. */
 export function Controls({ issue }: { issue: IssueDetail }): ReactNode {
   const { card, paused, request, redoable } = issue;
   const client = useQueryClient();

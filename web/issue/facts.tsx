@@ -20,7 +20,7 @@ export function Facts({ issue: { card, explanation, pullRequest, steering } }: {
       )}
       {parent !== null && (
         <Fact title="Part of the epic">
-          <Relative repo={repo} number={parent} />
+          <RelatedIssue repo={repo} number={parent} />
         </Fact>
       )}
       {children.length > 0 && (
@@ -28,7 +28,7 @@ export function Facts({ issue: { card, explanation, pullRequest, steering } }: {
           <ul className="issue-rows">
             {children.map(({ number, state }) => (
               <li key={number}>
-                <Relative repo={repo} number={number} />
+                <RelatedIssue repo={repo} number={number} />
                 <Badge tone={state === "merged" ? "success" : "neutral"}>{state}</Badge>
               </li>
             ))}
@@ -66,7 +66,7 @@ function Fact({ title, children }: { title: string; children: ReactNode }): Reac
   );
 }
 
-function Relative({ repo, number }: { repo: string; number: number }): ReactNode {
+function RelatedIssue({ repo, number }: { repo: string; number: number }): ReactNode {
   const card = useBoard().data?.cards.find((other) => other.repo === repo && other.number === number);
   return (
     <Link href={issuePath({ repo, number })}>

@@ -20,7 +20,7 @@ import { Verification } from "./verification.tsx";
 import "./issue-page.css";
 
 const TABS = ["Overview", "Timeline", "Transcript", "Changes"] as const;
-/** The forge's checks and outsiders' comments change with no event of ours. */
+/** The forge's checks and outsiders' comments change without a server event, so poll for them. */
 const REFRESH_MS = 15_000;
 
 export function IssuePage(): ReactNode {

@@ -8,7 +8,7 @@ const DAY = new Intl.DateTimeFormat(undefined, { dateStyle: "medium" });
 const TIME = new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hourCycle: "h23" });
 
 export function Timeline({ story }: Pick<IssueDetail["explanation"], "story">): ReactNode {
-  if (story.length === 0) return <Empty title="Nothing has happened yet">Each step and decision is told here.</Empty>;
+  if (story.length === 0) return <Empty title="Nothing has happened yet">Each step and decision is listed here.</Empty>;
   const dayOf = (at: string): string => DAY.format(new Date(at));
   return [...new Set(story.map(({ at }) => dayOf(at)))].map((day) => (
     <section key={day} className="timeline">
@@ -25,7 +25,7 @@ export function Timeline({ story }: Pick<IssueDetail["explanation"], "story">): 
   ));
 }
 
-/** The story's lines are cut short, so they are not whole Markdown. Only code spans are set apart. */
+/** These lines are truncated, so they may not be valid Markdown. Only code spans are formatted. */
 function withCode(text: string): ReactNode {
   return keyed(text.split(/`([^`]+)`/)).map(([index, part]) => (index % 2 ? <code key={index}>{part}</code> : part));
 }

@@ -21,7 +21,7 @@ export function Transcript({ issue: { card, runs } }: { issue: IssueDetail }): R
   const latest = runs.at(-1);
   const live = latest !== undefined && !latest.end && card.activity !== null;
   const { data, error } = useLines(card, live);
-  // With no run picked, it moves on to each new one.
+  // With no run picked, show the latest.
   const [picked, setPicked] = useState<number>();
   if (!latest) return <Empty title="No agent has run yet">What agents say and do shows here as it happens.</Empty>;
 
@@ -49,7 +49,7 @@ export function Transcript({ issue: { card, runs } }: { issue: IssueDetail }): R
   );
 }
 
-/** Asks only for the lines that it lacks. Its key lies under the issue's, so the end of a run fetches the last ones. */
+/** Fetches only new lines. Its query key extends the issue's, so the end of a run also fetches the last lines. */
 function useLines(issue: IssueDetail["card"], live: boolean): UseQueryResult<readonly StoredLine[]> {
   return useQuery({
     queryKey: ["issue", issue.repo, issue.number, "transcript"],
@@ -71,20 +71,20 @@ function useLines(issue: IssueDetail["card"], live: boolean): UseQueryResult<rea
 function Lines({ lines }: { lines: readonly StoredLine[] | undefined }): ReactNode {
   const pane = useRef<HTMLDivElement>(null);
   // Where the window starts while the reader has scrolled away. Unset, it follows the end.
-  const [heldAt, holdAt] = useState<number>();
+  const [pinnedStart, setPinnedStart] = useState<number>();
   const total = lines?.length ?? 0;
   const lastStart = Math.max(0, total - WINDOW);
-  const start = heldAt ?? lastStart;
+  const start = pinnedStart ?? lastStart;
 
   useLayoutEffect(() => {
-    if (heldAt === undefined && total > 0) pane.current?.scrollTo({ top: pane.current.scrollHeight });
-  }, [heldAt, total]);
+    if (pinnedStart === undefined && total > 0) pane.current?.scrollTo({ top: pane.current.scrollHeight });
+  }, [pinnedStart, total]);
   const onScroll = ({ currentTarget: { scrollHeight, scrollTop, clientHeight } }: UIEvent): void => {
     const atEnd = start === lastStart && scrollHeight - scrollTop - clientHeight < NEAR_END_PIXELS;
-    holdAt(atEnd ? undefined : start);
+    setPinnedStart(atEnd ? undefined : start);
   };
-  const turnTo = (next: number): void => {
-    holdAt(Math.min(Math.max(0, next), lastStart));
+  const moveWindow = (next: number): void => {
+    setPinnedStart(Math.min(Math.max(0, next), lastStart));
     // The browser then keeps the line in view where it is, as others are added around it.
     pane.current?.scrollBy({ top: next < start ? 60 : -60 });
   };
@@ -93,17 +93,17 @@ function Lines({ lines }: { lines: readonly StoredLine[] | undefined }): ReactNo
     <div className="transcript-frame">
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: a pane that scrolls must be reachable by keyboard. */}
       <div ref={pane} role="log" aria-live="off" aria-label="Transcript" tabIndex={0} onScroll={onScroll}>
-        {start > 0 && <Button onClick={() => turnTo(start - WINDOW / 2)}>Earlier lines ({start})</Button>}
+        {start > 0 && <Button onClick={() => moveWindow(start - WINDOW / 2)}>Earlier lines ({start})</Button>}
         {total === 0 && <p className="muted">{lines ? "Nothing printed so far." : "Loading…"}</p>}
         {lines?.slice(start, start + WINDOW).map((line) => (
           <Line key={line.id} {...line} />
         ))}
         {start < lastStart && (
-          <Button onClick={() => turnTo(start + WINDOW / 2)}>Later lines ({lastStart - start})</Button>
+          <Button onClick={() => moveWindow(start + WINDOW / 2)}>Later lines ({lastStart - start})</Button>
         )}
       </div>
-      {heldAt !== undefined && (
-        <Button onClick={() => holdAt(undefined)}>
+      {pinnedStart !== undefined && (
+        <Button onClick={() => setPinnedStart(undefined)}>
           <ArrowDown size={14} /> Jump to the end
         </Button>
       )}

@@ -16,7 +16,7 @@ import { DailyChart } from "./daily-chart.tsx";
 import "./report-page.css";
 
 const PERIODS = [7, DEFAULT_DAYS, 90, 365].map(String);
-/** A report reads every journal in its period, so it is not asked for at each glance. */
+/** A report reads every journal in its period, so cache it briefly. */
 const FRESH_MS = 30_000;
 
 export function ReportPage(): ReactElement {

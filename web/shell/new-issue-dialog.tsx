@@ -15,17 +15,17 @@ interface NewIssueDialogProps {
 
 const BLANK = { title: "", body: "" };
 
-/** The draft outlives the dialog, so that a stray Escape loses nothing. */
+/** The form's text is kept when the dialog closes, so that an accidental Escape loses nothing. */
 export function NewIssueDialog({ open, repos, onClose }: NewIssueDialogProps): ReactElement {
   const id = useId();
   const [, navigate] = useLocation();
-  const [draft, setDraft] = useState(BLANK);
+  const [form, setForm] = useState(BLANK);
   const [chosen, setChosen] = useState<string>();
   const repo = chosen ?? repos[0]?.name;
   const file = useMutation({
-    mutationFn: () => postJson(`/api/issues?${new URLSearchParams(repo ? { repo } : {})}`, draft),
+    mutationFn: () => postJson(`/api/issues?${new URLSearchParams(repo ? { repo } : {})}`, form),
     onSuccess: () => {
-      setDraft(BLANK);
+      setForm(BLANK);
       onClose();
       navigate("/");
     },
@@ -43,8 +43,8 @@ export function NewIssueDialog({ open, repos, onClose }: NewIssueDialogProps): R
             id={`${id}-title`}
             required
             autoComplete="off"
-            value={draft.title}
-            onChange={(event) => setDraft({ ...draft, title: event.target.value })}
+            value={form.title}
+            onChange={(event) => setForm({ ...form, title: event.target.value })}
           />
         </div>
         <div className="dialog-field">
@@ -53,8 +53,8 @@ export function NewIssueDialog({ open, repos, onClose }: NewIssueDialogProps): R
             id={`${id}-body`}
             rows={7}
             placeholder="What should change, and how would you know that it worked?"
-            value={draft.body}
-            onChange={(event) => setDraft({ ...draft, body: event.target.value })}
+            value={form.body}
+            onChange={(event) => setForm({ ...form, body: event.target.value })}
             onKeyDown={submitOnModEnter}
           />
         </div>

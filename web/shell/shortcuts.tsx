@@ -16,7 +16,7 @@ const SHORTCUTS: readonly { does: string; keys: readonly string[] }[] = [
   { does: "Show this list", keys: ["?"] },
 ];
 
-/** No single key answers, approves or pauses: a slip of the hand must cost nothing. */
+/** No single key answers, approves or pauses, so that a mistyped key is harmless. */
 export function useShortcuts({ newIssue, showShortcuts }: { newIssue(): void; showShortcuts(): void }): void {
   const [, navigate] = useLocation();
   const previous = useRef("");

@@ -5,7 +5,7 @@ import { type AgentContext, type Progress, resultWithoutAnswer, runProgram, unle
 import { profileOf } from "./profiles.ts";
 import { Session } from "./session.ts";
 
-const REMEDY = "Install it, or correct the agent's `command`, such as [gemini, --acp].";
+const INSTALL_HINT = "Install it, or correct the agent's `command`, such as [gemini, --acp].";
 
 /** Any program that speaks the Agent Client Protocol on its standard input and output. */
 export function createAcpAgent(agent: AgentSettings, context: AgentContext): Agent {
@@ -15,23 +15,23 @@ export function createAcpAgent(agent: AgentSettings, context: AgentContext): Age
   const env = { ...profile.defaults, ...buildEnvironment(context.env, allow), ...profile.enforced };
 
   async function run(request: AgentRequest): Promise<AgentReport> {
-    const objection = profile.objectionTo?.(request.directory);
-    if (objection !== undefined) return { result: { kind: "failed", reason: objection }, usage: {} };
+    const blocker = profile.startBlocker?.(request.directory);
+    if (blocker !== undefined) return { result: { kind: "failed", reason: blocker }, usage: {} };
 
     const session = new Session(request, profile);
     const onOutput = (line: string): Progress => {
       session.receive(line);
       return "working";
     };
-    const conversation = session.converse(agent.model);
+    const conversation = session.run(agent.model);
     const end = await runProgram(
-      { argv, env, login: profile.login, input: session.wire.input, onOutput, askToExit: () => session.leave() },
-      { ...request, signal: AbortSignal.any([request.signal, session.over]) },
+      { argv, env, login: profile.login, input: session.wire.input, onOutput, askToExit: () => session.cancel() },
+      { ...request, signal: AbortSignal.any([request.signal, session.done]) },
       context,
     );
     session.wire.close();
     await conversation;
-    const { result = resultWithoutAnswer(end, REMEDY), usage } = session.finish();
+    const { result = resultWithoutAnswer(end, INSTALL_HINT), usage } = session.finish();
     return { result: unlessStopped(result, request), usage };
   }
 

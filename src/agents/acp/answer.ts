@@ -23,7 +23,7 @@ export function finalJson(message: string): unknown {
   }
 }
 
-/** Walks backwards, because the prose in front may hold any braces and quotes. */
+/** Scans backwards, because the prose before the object may hold unbalanced braces and quotes. */
 function openingBrace(text: string): number | undefined {
   let depth = 0;
   let inString = false;

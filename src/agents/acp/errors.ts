@@ -8,40 +8,40 @@ const AUTH_REQUIRED = -32000;
 interface Outage {
   /** Gemini CLI gives the provider's HTTP status as the error's code. */
   hasCode(code: number): boolean;
-  /** Other agents give one code for everything, and the class in the error's message. */
-  words: RegExp;
-  meaning: string;
+  /** Other agents use one code for every error, so the message is matched instead. */
+  pattern: RegExp;
+  advice: string;
 }
 
 const OUTAGES: readonly Outage[] = [
   {
     hasCode: (code: number): boolean => [AUTH_REQUIRED, 401, 403].includes(code),
-    words: /api.key.(is.)?(not.valid|invalid|expired)|invalid.(x-)?api.key|unauthori[sz]ed|authentication/i,
-    meaning: "The agent is not signed in, or its key was refused. Check its API key or log in.",
+    pattern: /api.key.(is.)?(not.valid|invalid|expired)|invalid.(x-)?api.key|unauthori[sz]ed|authentication/i,
+    advice: "The agent is not signed in, or its key was refused. Check its API key or log in.",
   },
   {
     hasCode: (code: number): boolean => code === 402,
-    words: /credit balance|insufficient.(quota|credit|funds)/i,
-    meaning: "The agent's account cannot pay for the run. Check its credit and billing.",
+    pattern: /credit balance|insufficient.(quota|credit|funds)/i,
+    advice: "The agent's account cannot pay for the run. Check its credit and billing.",
   },
   {
     hasCode: (code: number): boolean => code === 429,
-    words: /(rate|usage).limit|too many requests|quota/i,
-    meaning: "The agent's rate or usage limit was reached.",
+    pattern: /(rate|usage).limit|too many requests|quota/i,
+    advice: "The agent's rate or usage limit was reached.",
   },
   {
     hasCode: (code: number): boolean => code === 404,
-    words: /model.?not.?found/i,
-    meaning: "The agent's provider does not offer this model. Check `model` in the agent's settings.",
+    pattern: /model.?not.?found/i,
+    advice: "The agent's provider does not offer this model. Check `model` in the agent's settings.",
   },
   {
     hasCode: (code: number): boolean => code >= 500 && code < 600,
-    words: /overloaded|service unavailable|bad gateway|fetch failed|ECONNREFUSED|ENOTFOUND/i,
-    meaning: "The agent's provider is failing or cannot be reached.",
+    pattern: /overloaded|service unavailable|bad gateway|fetch failed|ECONNREFUSED|ENOTFOUND/i,
+    advice: "The agent's provider is failing or cannot be reached.",
   },
 ];
 
-/** Sorts an error of the protocol. The model's words never come this way. */
+/** Classifies a protocol error. These never hold model output, so the model cannot fake an outage. */
 export function resultOfError(error: unknown): RunResult {
   if (!(error instanceof RequestError)) {
     return { kind: "failed", reason: `The agent broke the protocol: ${shorten(messageOf(error), QUOTED_LENGTH)}` };
@@ -52,7 +52,7 @@ export function resultOfError(error: unknown): RunResult {
 
 export function resultOfCode(code: number, message: string): RunResult {
   const quoted = shorten(message, QUOTED_LENGTH);
-  const outage = OUTAGES.find(({ hasCode }) => hasCode(code)) ?? OUTAGES.find(({ words }) => words.test(message));
-  if (outage) return { kind: "unavailable", reason: `${outage.meaning} ${quoted}` };
+  const outage = OUTAGES.find(({ hasCode }) => hasCode(code)) ?? OUTAGES.find(({ pattern }) => pattern.test(message));
+  if (outage) return { kind: "unavailable", reason: `${outage.advice} ${quoted}` };
   return { kind: "failed", reason: `The agent gave up: ${quoted}` };
 }

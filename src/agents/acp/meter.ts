@@ -3,7 +3,7 @@ import type { Usage } from "../../domain/journal/events.ts";
 
 const count = z.number().min(0);
 
-/** One turn's tokens. This part of the protocol is still a draft, so what does not fit is ignored. */
+/** One turn's tokens. This part of the protocol is still unstable, so a value that doesn't match is ignored. */
 export const tokensSchema = z.object({
   inputTokens: count,
   outputTokens: count,
@@ -15,16 +15,16 @@ export const tokensSchema = z.object({
 
 export function addTokens(usage: Usage, turn: z.infer<typeof tokensSchema>): Usage {
   const cached = (turn.cachedReadTokens ?? 0) + (turn.cachedWriteTokens ?? 0);
-  // Some agents count cached tokens within the input and some beside it. The total tells which.
-  const beside = turn.totalTokens >= turn.inputTokens + turn.outputTokens + cached;
+  // Some agents include cached tokens in `inputTokens` and some don't. The total shows which.
+  const cachedSeparately = turn.totalTokens >= turn.inputTokens + turn.outputTokens + cached;
   return addUsage(usage, {
-    inputTokens: turn.inputTokens + (beside ? cached : 0),
+    inputTokens: turn.inputTokens + (cachedSeparately ? cached : 0),
     cachedInputTokens: turn.cachedReadTokens ?? undefined,
     outputTokens: turn.outputTokens + (turn.thoughtTokens ?? 0),
   });
 }
 
-/** The usage of two turns together. A figure that neither states stays unknown. */
+/** Sums two usages. A field that both lack stays undefined. */
 function addUsage(first: Usage, second: Usage): Usage {
   const sum = (field: "costUsd" | "inputTokens" | "cachedInputTokens" | "outputTokens"): number | undefined =>
     first[field] === undefined && second[field] === undefined ? undefined : (first[field] ?? 0) + (second[field] ?? 0);

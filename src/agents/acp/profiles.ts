@@ -7,18 +7,18 @@ import type { Login } from "../../sandbox/sandbox.ts";
 /** What we know about one program, beyond the protocol. */
 export interface Profile {
   provider: string;
-  /** The provider's variables, which the program gets from our environment. */
+  /** Prefixes of the environment variables that are passed on to the program. */
   prefixes: readonly string[];
   defaults?: Environment;
   enforced?: Environment;
   login?: Login;
   /** Why the program must not be started in this workspace, if it must not. */
-  objectionTo?(directory: string): string | undefined;
-  /** The HTTP status of the provider's error, if this thought is the program's own notice that it keeps retrying. */
+  startBlocker?(directory: string): string | undefined;
+  /** The provider's HTTP status, if this thought chunk is the program's own retry notice. */
   retriedStatus?(thought: string): number | undefined;
 }
 
-/** A program is known by any word of its command, so that `npx @google/gemini-cli@latest` counts too. */
+/** Matches any word of the command, so that `npx @google/gemini-cli@latest` is recognised too. */
 export function profileOf(command: readonly string[], env: Environment): Profile {
   const words = command.map((word) => basename(word));
   const home = env.HOME ?? homedir();
@@ -39,7 +39,7 @@ function gemini(home: string): Profile {
     prefixes: ["GEMINI_", "GOOGLE_"],
     // Even an untrusted folder's .env supplies these four, unless they are set already.
     defaults: { GEMINI_API_KEY: "", GOOGLE_API_KEY: "", GOOGLE_CLOUD_PROJECT: "", GOOGLE_CLOUD_LOCATION: "" },
-    // Distrust keeps out the repository's settings and hooks. Without the relaunch, it starts once instead of twice.
+    // An untrusted workspace's settings and hooks aren't loaded. NO_RELAUNCH saves a second start-up.
     enforced: { GEMINI_CLI_TRUST_WORKSPACE: "false", GEMINI_CLI_NO_RELAUNCH: "true" },
     login: { writable: [folder], readOnly: GEMINI_SETTINGS.map((name) => join(folder, name)) },
     retriedStatus: geminiRetriedStatus,
@@ -47,8 +47,8 @@ function gemini(home: string): Profile {
 }
 
 /**
- * Gemini CLI retries for minutes before it gives an error, and announces each retry as a thought. The model cannot
- * forge one, because the CLI opens each of the model's thoughts with `**`. One retry rides out a blip.
+ * Gemini CLI retries for minutes before it fails, and reports each retry as a thought. The model cannot fake one,
+ * because the CLI prefixes the model's thoughts with `**`. The first retry is allowed, for brief errors.
  */
 function geminiRetriedStatus(thought: string): number | undefined {
   const attempt = /^\[Retry (\d+)\/\d+\] /.exec(thought)?.[1];
@@ -64,13 +64,13 @@ function opencode(home: string): Profile {
   return {
     provider: "opencode",
     prefixes: ["OPENCODE_"],
-    // Left to itself it asks for nothing, and a read-only role could not be refused.
+    // By default opencode never asks for permission, so we couldn't deny a read-only role's edits.
     enforced: { OPENCODE_PERMISSION: JSON.stringify({ edit: "ask", bash: "ask" }) },
     login: {
       writable: [".local/share", ".local/state", ".config"].map((parent) => join(home, parent, "opencode")),
       readOnly: [join(home, ".config", "opencode")],
     },
-    objectionTo: (directory: string): string | undefined => {
+    startBlocker: (directory: string): string | undefined => {
       const found = OPENCODE_SETTINGS.find((name) => existsSync(join(directory, name)));
       if (found === undefined) return undefined;
       return `opencode was not started: the repository's ${found} could make it run plugins or send your key elsewhere. Remove it from the repository, or choose another agent.`;

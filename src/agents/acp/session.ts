@@ -20,10 +20,10 @@ import type { Profile } from "./profiles.ts";
 import { notificationSchema, Updates } from "./updates.ts";
 import { messageSchema, Wire } from "./wire.ts";
 
-const helloSchema = z.object({ protocolVersion: z.number() });
+const initializeSchema = z.object({ protocolVersion: z.number() });
 const turnSchema = z.object({ stopReason: z.string(), usage: tokensSchema.optional().catch(undefined) });
 
-/** Our files and terminals are outside the sandbox, so the agent must use its own. */
+/** A file system or terminal offered by us would run outside the sandbox, so the agent must use its own. */
 const CAPABILITIES = { fs: { readTextFile: false, writeTextFile: false }, terminal: false };
 
 /** The client's side of one run: a turn for the work, and at most one more to repair the answer. */
@@ -32,11 +32,11 @@ export class Session {
   readonly #request: AgentRequest;
   readonly #profile: Profile;
   readonly #updates: Updates;
-  readonly #over = new AbortController();
+  readonly #done = new AbortController();
   #usage: Usage = {};
   #result: RunResult | undefined;
   /** The session's id, while a turn runs in it. */
-  #busy: string | undefined;
+  #activeSessionId: string | undefined;
 
   constructor(request: AgentRequest, profile: Profile) {
     this.#profile = profile;
@@ -45,20 +45,20 @@ export class Session {
   }
 
   /** Aborts once the result is known. */
-  get over(): AbortSignal {
-    return this.#over.signal;
+  get done(): AbortSignal {
+    return this.#done.signal;
   }
 
   /** Resolves when the conversation has ended, or the wire has closed. */
-  async converse(model: string | undefined): Promise<void> {
+  async run(model: string | undefined): Promise<void> {
     const result = await client({ name: "hydraflow" })
-      .onRequest("session/request_permission", ({ params }) => this.#permit(params))
-      .connectWith(this.wire.stream, (agent) => this.#work(agent, model))
+      .onRequest("session/request_permission", ({ params }) => this.#answerPermission(params))
+      .connectWith(this.wire.stream, (agent) => this.#runTurns(agent, model))
       .catch((error: unknown) => (this.wire.input.writableEnded ? undefined : resultOfError(error)));
     if (result) this.#settle(result);
   }
 
-  /** Takes a line of the program's output. Updates skip the SDK's queue, so a turn's end cannot overtake its words. */
+  /** Handles a line of output. Updates bypass the SDK's queue, so that they are processed before their turn ends. */
   receive(line: string): void {
     const message = parseJsonLine(messageSchema, line);
     if (!message) this.#request.onTranscript({ kind: "note", text: shorten(line) });
@@ -66,20 +66,20 @@ export class Session {
     else this.wire.receive(message);
   }
 
-  /** The first result stands. */
+  /** Only the first result is kept. */
   #settle(result: RunResult): void {
     this.#result ??= result;
-    this.#over.abort();
+    this.#done.abort();
   }
 
-  /** Cancels a running turn, and ends the program's input, at which it exits. */
-  leave(): void {
-    const sessionId = this.#busy;
+  /** Cancels the running turn and closes standard input, which makes the program exit. */
+  cancel(): void {
+    const sessionId = this.#activeSessionId;
     if (sessionId !== undefined) this.wire.send({ jsonrpc: "2.0", method: "session/cancel", params: { sessionId } });
     this.wire.input.end();
   }
 
-  /** Writes out the last words. The result is undefined where the program ended before the conversation. */
+  /** Flushes the transcript. The result is undefined if the program exited before the conversation ended. */
   finish(): { result: RunResult | undefined; usage: Usage } {
     try {
       this.#updates.endMessage();
@@ -89,10 +89,10 @@ export class Session {
     return { result: this.#result, usage: this.#usage };
   }
 
-  async #work(agent: ClientContext, model: string | undefined): Promise<RunResult | undefined> {
+  async #runTurns(agent: ClientContext, model: string | undefined): Promise<RunResult | undefined> {
     const { directory, prompt, schema } = this.#request;
-    const hello = { protocolVersion: PROTOCOL_VERSION, clientCapabilities: CAPABILITIES };
-    const { protocolVersion } = helloSchema.parse(await agent.request("initialize", hello));
+    const initialize = { protocolVersion: PROTOCOL_VERSION, clientCapabilities: CAPABILITIES };
+    const { protocolVersion } = initializeSchema.parse(await agent.request("initialize", initialize));
     if (protocolVersion !== PROTOCOL_VERSION) {
       const reason = `The agent speaks version ${protocolVersion} of the protocol. Use one that speaks version ${PROTOCOL_VERSION}.`;
       return { kind: "unavailable", reason };
@@ -109,7 +109,7 @@ export class Session {
     return second?.kind === "invalid" ? stillInvalid(second.problem) : second;
   }
 
-  /** Undefined where we cut the turn short: the reason for that is the run's result. */
+  /** Returns undefined if we cancelled the turn: the cause of that becomes the run's result. */
   async #turn(
     agent: ClientContext,
     sessionId: string,
@@ -117,9 +117,9 @@ export class Session {
   ): Promise<RunResult | { kind: "invalid"; problem: string } | undefined> {
     if (this.#overBudget()) return { kind: "stopped" };
     this.#updates.endMessage();
-    this.#busy = sessionId;
+    this.#activeSessionId = sessionId;
     const reply = await agent.request("session/prompt", { sessionId, prompt: [{ type: "text", text }] });
-    this.#busy = undefined;
+    this.#activeSessionId = undefined;
     const { stopReason, usage } = turnSchema.parse(reply);
     if (usage) this.#usage = addTokens(this.#usage, usage);
     const answer = finalJson(this.#updates.endMessage());
@@ -136,7 +136,7 @@ export class Session {
     if (update.sessionUpdate === "usage_update") {
       if (update.cost?.currency === "USD") this.#usage = { ...this.#usage, costUsd: update.cost.amount };
     } else if (update.sessionUpdate === "tool_call" && this.#overBudget()) {
-      // Not sooner, since the reply that crossed the budget may hold the answer.
+      // Stop only at a tool call, since the reply that went over the budget may hold the answer.
       this.#settle({ kind: "stopped" });
     } else {
       this.#updates.add(update);
@@ -154,8 +154,8 @@ export class Session {
     return costUsd !== undefined && costUsd >= (this.#request.budgetUsd ?? Infinity);
   }
 
-  #permit({ toolCall, options }: RequestPermissionRequest): RequestPermissionResponse {
-    if (this.over.aborted) return { outcome: { outcome: "cancelled" } };
+  #answerPermission({ toolCall, options }: RequestPermissionRequest): RequestPermissionResponse {
+    if (this.done.aborted) return { outcome: { outcome: "cancelled" } };
     const allowed = mayUse(toolCall.kind ?? this.#updates.kindOf(toolCall.toolCallId), this.#request.writable);
     if (!allowed) {
       const text = shorten(`Refused, as this role only reads: ${toolCall.title ?? toolCall.toolCallId}`);

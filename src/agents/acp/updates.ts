@@ -24,7 +24,7 @@ const toolCall = z.object({
 
 const spending = z.object({
   sessionUpdate: z.literal("usage_update"),
-  /** Of the whole session so far. */
+  /** The total for the session so far. */
   cost: z.object({ amount: z.number().min(0), currency: z.string() }).nullish(),
 });
 
@@ -33,21 +33,21 @@ export const notificationSchema = z.object({
   update: z.discriminatedUnion("sessionUpdate", [chunk, toolCall, spending]),
 });
 
-/** Words are held back until a message ends or this many have gathered. */
-const PASSAGE_LENGTH = 4000;
+/** Text is buffered until its message ends or it reaches this length. */
+const FLUSH_LENGTH = 4000;
 /** The answer ends a message, so only the end of a longer one is kept. */
 const MESSAGE_LENGTH = 1024 * 1024;
-const REMEMBERED_CALLS = 1000;
+const MAX_TOOL_CALLS = 1000;
 
 /** Turns a session's updates into transcript lines, and keeps the last message. Its memory is bounded. */
 export class Updates {
   readonly #write: (line: TranscriptLine) => void;
   readonly #kinds = new LRUCache<string, string>({
-    max: REMEMBERED_CALLS,
+    max: MAX_TOOL_CALLS,
     maxSize: MESSAGE_LENGTH,
     sizeCalculation: (kind: string, id: string): number => kind.length + id.length + 1,
   });
-  #passage: TranscriptLine = { kind: "text", text: "" };
+  #buffer: TranscriptLine = { kind: "text", text: "" };
   #message = "";
   #messageId: string | undefined;
 
@@ -60,7 +60,7 @@ export class Updates {
     else this.#addChunk(update);
   }
 
-  /** A request for permission need not repeat the kind that its call was announced with. */
+  /** The kind that the tool call was announced with. A permission request may omit it. */
   kindOf(toolCallId: string): string | undefined {
     return this.#kinds.get(toolCallId);
   }
@@ -75,19 +75,19 @@ export class Updates {
 
   #addChunk({ sessionUpdate, content: { text = "" }, messageId, _meta }: z.infer<typeof chunk>): void {
     const kind = sessionUpdate === "agent_message_chunk" ? "text" : "note";
-    if (kind !== this.#passage.kind) this.#flush();
+    if (kind !== this.#buffer.kind) this.#flush();
     if (kind === "text") {
       if (_meta?.reset === true || (messageId && messageId !== this.#messageId)) this.endMessage();
       this.#messageId = messageId ?? this.#messageId;
       this.#message += text;
       if (this.#message.length > 2 * MESSAGE_LENGTH) this.#message = this.#message.slice(-MESSAGE_LENGTH);
     }
-    this.#passage = { kind, text: this.#passage.text + text };
-    if (this.#passage.text.length < PASSAGE_LENGTH) return;
-    // Secrets are removed line by line, so a cut must not fall inside one.
+    this.#buffer = { kind, text: this.#buffer.text + text };
+    if (this.#buffer.text.length < FLUSH_LENGTH) return;
+    // Secrets are redacted per transcript line, so flush at a newline to avoid splitting one.
     const cut = text.lastIndexOf("\n");
     if (cut >= 0) this.#flush(text.length - cut - 1);
-    else if (this.#passage.text.length > MESSAGE_LENGTH) this.#flush();
+    else if (this.#buffer.text.length > MESSAGE_LENGTH) this.#flush();
   }
 
   #addToolCall({ sessionUpdate, toolCallId, title, kind, status, content }: z.infer<typeof toolCall>): void {
@@ -103,9 +103,9 @@ export class Updates {
   }
 
   #flush(kept = 0): void {
-    const { kind, text } = this.#passage;
+    const { kind, text } = this.#buffer;
     const ready = text.slice(0, text.length - kept);
-    this.#passage = { kind, text: text.slice(ready.length) };
+    this.#buffer = { kind, text: text.slice(ready.length) };
     if (ready.trim() !== "") this.#write({ kind, text: ready.trimEnd() });
   }
 }

@@ -7,7 +7,7 @@ const envelope = z.object({ jsonrpc: z.literal("2.0") });
 /** The SDK checks the rest of a message. */
 export const messageSchema = z.custom<AnyMessage>((value) => envelope.safeParse(value).success);
 
-/** Joins the SDK, which wants streams of messages, to a program that takes a stream of text and gives lines. */
+/** Adapts the SDK's message streams to the program's standard input and its lines of output. */
 export class Wire {
   readonly input = new PassThrough();
   readonly stream: Stream;

@@ -16,13 +16,14 @@ import { claudeLogin } from "./login.ts";
 import { Meter } from "./meter.ts";
 import { Turns } from "./turns.ts";
 
-const REMEDY = "Install it with `npm install -g @anthropic-ai/claude-code`, or give its path as the agent's `command`.";
+const INSTALL_HINT =
+  "Install it with `npm install -g @anthropic-ai/claude-code`, or give its path as the agent's `command`.";
 
 /** `dontAsk` refuses whatever would need permission, which leaves Bash with commands that only read. */
 const READ_ONLY = ["--permission-mode", "dontAsk", "--tools", "Read,Grep,Glob,Bash"];
 const WRITABLE = ["--permission-mode", "acceptEdits", "--allowedTools", "Bash"];
 
-/** Left to itself, the CLI retries a refused key for minutes. Three retries ride out a blip in a few seconds. */
+/** By default the CLI retries a rejected key for minutes. Three retries cover a brief error in a few seconds. */
 const DEFAULT_ENVIRONMENT = { CLAUDE_CODE_MAX_RETRIES: "3" };
 
 export function createClaudeAgent(agent: AgentSettings, context: AgentContext): Agent {
@@ -34,7 +35,7 @@ export function createClaudeAgent(agent: AgentSettings, context: AgentContext): 
     const conversation = new Conversation(request.prompt);
     const turns = new Turns(conversation, request, Date.now);
     const meter = new Meter();
-    request.onSteerable?.((text) => !request.signal.aborted && conversation.guide(text));
+    request.onSteerable?.((text) => !request.signal.aborted && conversation.sendGuidance(text));
     const onOutput = (line: string): Progress => {
       const event = parseJsonLine(eventSchema, line);
       if (event) {
@@ -49,7 +50,7 @@ export function createClaudeAgent(agent: AgentSettings, context: AgentContext): 
     const program = { argv, env, login: claudeLogin(env), input: conversation.input, onOutput, askToExit };
     const end = await runProgram(program, request, context);
     conversation.close();
-    const result = turns.result(end) ?? resultWithoutAnswer(end, REMEDY);
+    const result = turns.result(end) ?? resultWithoutAnswer(end, INSTALL_HINT);
     return { result: unlessStopped(result, request), usage: meter.usage() };
   }
 

@@ -5,40 +5,40 @@ import type { ClaudeEvent } from "./events.ts";
 const ANSWER_TOOL = "StructuredOutput";
 
 /**
- * What we say to one run on standard input. The CLI queues each message and replays it on taking it up: between two
- * requests, or in a further turn where the last request was already under way.
+ * The messages that we send to one run on standard input. The CLI queues each one and echoes it when it reads it:
+ * between two model requests, or in a further turn if the last request had already started.
  */
 export class Conversation {
   readonly #input = new PassThrough();
-  /** The ids of guidance that the CLI has not replayed yet. */
+  /** The ids of guidance messages that the CLI has not echoed yet. */
   readonly #queued = new Set<string>();
   #answerIsStale = false;
 
   constructor(prompt: string) {
-    this.#say(prompt);
+    this.#send(prompt);
   }
 
   get input(): Readable {
     return this.#input;
   }
 
-  /** False where it is too late. */
-  guide(text: string): boolean {
+  /** Returns false if the input is already closed. */
+  sendGuidance(text: string): boolean {
     if (this.#input.writableEnded) return false;
-    this.#queued.add(this.#say(text));
+    this.#queued.add(this.#send(text));
     return true;
   }
 
-  /** Starts another turn once one has ended. False where it is too late. */
+  /** Starts another turn after one has ended. Returns false if the input is already closed. */
   reply(text: string): boolean {
     if (this.#input.writableEnded) return false;
-    this.#say(text);
+    this.#send(text);
     return true;
   }
 
-  follow(event: ClaudeEvent): void {
+  track(event: ClaudeEvent): void {
     if (event.type === "user" && event.uuid && this.#queued.delete(event.uuid)) this.#answerIsStale = true;
-    // A subagent does not see the guidance, so nothing that it says counts.
+    // A subagent doesn't see the guidance, so ignore its messages.
     if (event.type !== "assistant" || event.parent_tool_use_id) return;
     if (event.message.content.some((block) => block?.type === "tool_use" && block.name === ANSWER_TOOL)) {
       this.#answerIsStale = false;
@@ -49,12 +49,12 @@ export class Conversation {
     return this.#queued.size > 0;
   }
 
-  /** Whether the model's latest answer was given with all the guidance before it. */
+  /** Whether the model had read all the guidance when it gave its latest answer. */
   answerFollowsGuidance(): boolean {
     return !this.hasQueuedGuidance() && !this.#answerIsStale;
   }
 
-  /** Makes the CLI drop its work, state the cost so far and exit. A signal would end it with no cost stated. */
+  /** Makes the CLI stop, report the cost so far and exit. After a signal it would report no cost. */
   interrupt(): void {
     const request = { subtype: "interrupt", cancel_queued: true };
     if (!this.#input.writableEnded) this.#write({ type: "control_request", request_id: randomUUID(), request });
@@ -66,7 +66,7 @@ export class Conversation {
     this.#input.end();
   }
 
-  #say(text: string): string {
+  #send(text: string): string {
     const uuid = randomUUID();
     const message = { role: "user", content: [{ type: "text", text }] };
     // Without `client_composed`, a leading `/name` runs a command and `@path` attaches that file.

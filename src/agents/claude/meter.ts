@@ -1,7 +1,7 @@
 import type { Usage } from "../../domain/journal/events.ts";
 import type { ClaudeEvent, Tokens } from "./events.ts";
 
-/** Adds up a run's turns. Each turn's `result` states its own tokens, but the cost of the whole run so far. */
+/** Sums a run's usage. Each `result` event has the tokens of its own turn, but the cost of the whole run so far. */
 export class Meter {
   readonly #endedTurns: Tokens[] = [];
   /** By message id, since a message's usage is repeated with each of its blocks. */
@@ -16,7 +16,7 @@ export class Meter {
     this.#openTurn.clear();
   }
 
-  /** Of a turn that ended with no `result`, the tokens seen are all we know. */
+  /** For a turn that ended without a `result`, this counts the tokens of the messages seen. */
   usage(): Usage {
     const counts = [...this.#endedTurns, ...this.#openTurn.values()];
     const sum = (...fields: (keyof Tokens)[]): number | undefined => {

@@ -3,7 +3,7 @@ import { QUOTED_LENGTH, shorten } from "../output.ts";
 import type { Progress } from "../program.ts";
 import type { ClaudeEvent } from "./events.ts";
 
-/** The CLI's classes of error that no issue is to blame for, and what each means to the user. */
+/** The CLI's error types that are outages, not failures of the issue, each with a message for the user. */
 const OUTAGES = new Map([
   ["authentication_failed", "Claude Code is not signed in, or its key was refused. Check ANTHROPIC_API_KEY or log in."],
   ["billing_error", "The Claude account cannot pay for the run. Check its credit and billing."],
@@ -13,10 +13,10 @@ const OUTAGES = new Map([
   ["server_error", "Claude's service is failing or cannot be reached."],
 ]);
 
-/** A longer wait is better spent with the provider paused and the worker free. */
+/** For a longer wait, it is better to pause the provider and free the worker. */
 const LONGEST_RETRY_MS = 10_000;
 
-/** Follows one run's events. Only the CLI's own error fields count as an outage, never the model's words. */
+/** Derives a run's result from its events. Only the CLI's error fields can signal an outage, never model output. */
 export class Outcome {
   readonly #now: () => number;
   #final: Extract<ClaudeEvent, { type: "result" }> | undefined;
@@ -53,12 +53,12 @@ export class Outcome {
     const final = this.#final;
     const answer = final?.structured_output ?? undefined;
     if (answer !== undefined) return { kind: "answer", answer };
-    const words = shorten(final?.result || (final?.errors.join(" ") ?? ""), QUOTED_LENGTH);
+    const detail = shorten(final?.result || (final?.errors.join(" ") ?? ""), QUOTED_LENGTH);
     const outage = OUTAGES.get(this.#error ?? "");
-    if (outage) return { kind: "unavailable", reason: `${outage} ${words}`.trim(), resetAt: this.#resetAt };
+    if (outage) return { kind: "unavailable", reason: `${outage} ${detail}`.trim(), resetAt: this.#resetAt };
     if (!final) return undefined;
     if (final.subtype === "error_max_budget_usd") return { kind: "stopped" };
-    if (final.is_error) return { kind: "failed", reason: `Claude Code gave up: ${words || final.subtype}` };
-    return { kind: "failed", reason: `The agent replied in prose and gave no structured answer: ${words}` };
+    if (final.is_error) return { kind: "failed", reason: `Claude Code gave up: ${detail || final.subtype}` };
+    return { kind: "failed", reason: `The agent replied in prose and gave no structured answer: ${detail}` };
   }
 }

@@ -11,7 +11,7 @@ export class Turns {
   readonly #conversation: Conversation;
   readonly #outcome: Outcome;
   readonly #request: AgentRequest;
-  #overtaken = false;
+  #resultSuperseded = false;
   #repairAsked = false;
   #interrupted = false;
 
@@ -22,14 +22,14 @@ export class Turns {
   }
 
   add(event: ClaudeEvent): void {
-    this.#conversation.follow(event);
+    this.#conversation.track(event);
     if (event.type !== "result") {
       if (!this.#interrupted) this.#outcome.add(event);
     } else if (!event.is_error && this.#conversation.hasQueuedGuidance()) {
-      // Guidance came during the last request. The CLI takes it up in another turn, whose result replaces this one.
-      this.#overtaken = true;
+      // Guidance arrived during the last request. The CLI reads it in another turn, whose result replaces this one.
+      this.#resultSuperseded = true;
     } else if (!(event.is_error && this.#interrupted)) {
-      // An error after our interrupt is only its echo, and would hide why we ended the run.
+      // Our own interrupt causes an error result, which would hide why we ended the run.
       if (!event.is_error && this.#askForRepair(event.structured_output ?? undefined)) return;
       this.#outcome.add(event);
       if (this.#conversation.hasQueuedGuidance()) this.interrupt();
@@ -46,18 +46,21 @@ export class Turns {
     return this.#outcome.progress();
   }
 
-  /** `stopped` where guidance may have gone unseen, so that the run starts again with it in the prompt. */
+  /** Returns `stopped` if the model may have missed guidance, so that the run restarts with it in the prompt. */
   result({ ending }: ProgramEnd): RunResult | undefined {
     const result = this.#outcome.result();
-    const unheeded = result
+    const missedGuidance = result
       ? result.kind === "answer" && !this.#conversation.answerFollowsGuidance()
-      : this.#overtaken && ending.kind === "exited" && this.#conversation.hasQueuedGuidance();
-    if (unheeded) return { kind: "stopped" };
+      : this.#resultSuperseded && ending.kind === "exited" && this.#conversation.hasQueuedGuidance();
+    if (missedGuidance) return { kind: "stopped" };
     const problem = result?.kind === "answer" ? this.#request.problemWith?.(result.answer) : undefined;
     return problem === undefined ? result : stillInvalid(problem);
   }
 
-  /** True where another turn follows. Prose gets none, since the CLI has already reminded the model to answer. */
+  /**
+   * Returns true if a repair turn was started. A prose reply gets none: the CLI has already reminded the model to
+   * answer.
+   */
   #askForRepair(answer: unknown): boolean {
     const problem = this.#repairAsked || answer === undefined ? undefined : this.#request.problemWith?.(answer);
     if (problem === undefined) return false;

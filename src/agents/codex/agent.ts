@@ -22,16 +22,16 @@ import { codexLogin } from "./login.ts";
 import { strictSchema } from "./strict-schema.ts";
 import { Turn } from "./turn.ts";
 
-const REMEDY = "Install it with `npm install -g @openai/codex`, or give its path as the agent's `command`.";
+const INSTALL_HINT = "Install it with `npm install -g @openai/codex`, or give its path as the agent's `command`.";
 
 export function createCodexAgent(agent: AgentSettings, context: AgentContext): Agent {
   const env = codexEnvironment(agent, context);
 
-  async function converse(request: AgentRequest, schemaFile: string): Promise<AgentReport> {
+  async function runTurns(request: AgentRequest, schemaFile: string): Promise<AgentReport> {
     const command = [...(await codexCommand(agent, request, context)), "--output-schema", schemaFile];
     const access = { env, login: await codexLogin(env), readable: [schemaFile] };
 
-    async function say(input: string, ...args: string[]): Promise<{ turn: Turn; end: ProgramEnd }> {
+    async function runTurn(input: string, ...args: string[]): Promise<{ turn: Turn; end: ProgramEnd }> {
       const turn = new Turn(Date.now);
       const onOutput = (line: string): Progress => {
         const event = parseJsonLine(eventSchema, line);
@@ -48,24 +48,24 @@ export function createCodexAgent(agent: AgentSettings, context: AgentContext): A
     const problemIn = (result: RunResult): string | undefined =>
       result.kind === "answer" ? problemOf(result.answer, request) : undefined;
 
-    const first = await say(request.prompt);
+    const first = await runTurn(request.prompt);
     const { thread, usage = {} } = first.turn;
-    const result = first.turn.result() ?? resultOfSilence(first.end, thread);
+    const result = first.turn.result() ?? resultWithoutOutcome(first.end, thread);
     const problem = problemIn(result);
     if (problem === undefined) return { result, usage };
     if (thread === undefined) return { result: stillInvalid(problem), usage };
 
     const prompt = repairPrompt(problem);
     request.onTranscript({ kind: "prompt", text: prompt });
-    const second = await say(prompt, "resume", thread);
-    const repaired = second.turn.result() ?? resultWithoutAnswer(second.end, REMEDY);
+    const second = await runTurn(prompt, "resume", thread);
+    const repaired = second.turn.result() ?? resultWithoutAnswer(second.end, INSTALL_HINT);
     const remaining = problemIn(repaired);
     return { result: remaining === undefined ? repaired : stillInvalid(remaining), usage: second.turn.usage ?? usage };
   }
 
   async function run(request: AgentRequest): Promise<AgentReport> {
     try {
-      const { result, usage } = await withSchemaFile(request, (file) => converse(request, file));
+      const { result, usage } = await withSchemaFile(request, (file) => runTurns(request, file));
       return { result: unlessStopped(result, request), usage };
     } catch (error) {
       return { result: { kind: "failed", reason: `Codex could not be run: ${messageOf(error)}` }, usage: {} };
@@ -75,11 +75,11 @@ export function createCodexAgent(agent: AgentSettings, context: AgentContext): A
   return { provider: providerOf(agent), run };
 }
 
-/** A CLI that exits before it opens a conversation has no login or broken settings, which no issue is to blame for. */
-function resultOfSilence(end: ProgramEnd, thread: string | undefined): RunResult {
-  if (thread !== undefined || end.ending.kind !== "exited") return resultWithoutAnswer(end, REMEDY);
+/** If the CLI exits before it starts a thread, its login or settings are broken. That is not the issue's failure. */
+function resultWithoutOutcome(end: ProgramEnd, thread: string | undefined): RunResult {
+  if (thread !== undefined || end.ending.kind !== "exited") return resultWithoutAnswer(end, INSTALL_HINT);
   const advice = "Codex did not start. Check OPENAI_API_KEY or run `codex login`, and check its config.toml.";
-  return { kind: "unavailable", reason: `${advice} ${end.complaint.split("\n").slice(-3).join(" ")}`.trim() };
+  return { kind: "unavailable", reason: `${advice} ${end.stderrTail.split("\n").slice(-3).join(" ")}`.trim() };
 }
 
 async function withSchemaFile<T>({ schema }: AgentRequest, use: (file: string) => Promise<T>): Promise<T> {

@@ -28,7 +28,7 @@ export async function codexCommand(
     "sandbox_workspace_write.network_access=true",
     // A trusted project's `.codex` can start servers and hooks, and the user may trust a folder above ours.
     `projects={${untrusted.join(",")}}`,
-    // The model's commands get what the repository's commands get, and so no key.
+    // The model's commands get the same variables as the repository's commands, so no API key.
     `shell_environment_policy.exclude=${toml(Object.keys(env).filter((name) => !(name in shared)))}`,
     "features.shell_snapshot=false",
     // Codex ignores the variable, and would send a gateway's key to OpenAI.

@@ -4,8 +4,8 @@ import { join, resolve } from "node:path";
 import type { Environment } from "../../process/environment.ts";
 import type { Login } from "../../sandbox/sandbox.ts";
 
-/** What the user's later sessions run or obey. */
-const OBEYED = [
+/** Read-only, because the user's own sessions load or run them. */
+const PROTECTED_ENTRIES = [
   ...["config.toml", ".env", "hooks.json", "hooks", "AGENTS.md", "AGENTS.override.md"],
   ...["rules", "prompts", "agents", "skills", "plugins", "memories", "packages", "shell_snapshots"],
 ];
@@ -14,5 +14,5 @@ export async function codexLogin(env: Environment): Promise<Login> {
   const folder = resolve(env.CODEX_HOME || join(env.HOME || homedir(), ".codex"));
   const names = await readdir(folder).catch(() => []);
   const profiles = names.filter((name) => name.endsWith(".config.toml"));
-  return { writable: [folder], readOnly: [...OBEYED, ...profiles].map((name) => join(folder, name)) };
+  return { writable: [folder], readOnly: [...PROTECTED_ENTRIES, ...profiles].map((name) => join(folder, name)) };
 }

@@ -4,7 +4,7 @@ import { QUOTED_LENGTH, shorten } from "../output.ts";
 type Outage = Extract<RunResult, { kind: "unavailable" }>;
 
 /**
- * Codex gives its errors no class, so they are told by how they begin. The rest of one may quote the server, which may
+ * Codex's errors have no codes, so they are matched by prefix. The rest of a message may quote the server, which may
  * quote the conversation.
  */
 const OUTAGES: readonly (readonly [RegExp, string])[] = [
@@ -31,15 +31,15 @@ const OUTAGES: readonly (readonly [RegExp, string])[] = [
 const STATUS_PREFIX = /^(unexpected status|exceeded retry limit, last status:)/;
 const MINUTE_MS = 60_000;
 
-/** What an error of the CLI's own means, if no issue is to blame for it. */
+/** The outage that a CLI error describes, or undefined for any other error. */
 export function outageOf(message: string, now: number): Outage | undefined {
-  const meaning = OUTAGES.find(([pattern]) => pattern.test(message.replace(STATUS_PREFIX, "status")))?.[1];
-  if (meaning === undefined) return undefined;
-  const reason = `${meaning} ${shorten(message, QUOTED_LENGTH)}`;
+  const advice = OUTAGES.find(([pattern]) => pattern.test(message.replace(STATUS_PREFIX, "status")))?.[1];
+  if (advice === undefined) return undefined;
+  const reason = `${advice} ${shorten(message, QUOTED_LENGTH)}`;
   return { kind: "unavailable", reason, resetAt: resetTime(message, now) };
 }
 
-/** Reads "try again in 20s", "at 3:05 PM" or "at Jan 2nd, 2027 3:05 PM". Codex's time zone is ours. */
+/** Parses "try again in 20s", "at 3:05 PM" or "at Jan 2nd, 2027 3:05 PM". Codex prints local time. */
 function resetTime(message: string, now: number): number | undefined {
   const seconds = /try again in (\d+(?:\.\d+)?) ?s/i.exec(message)?.[1];
   if (seconds) return Math.round(now + Number(seconds) * 1000);

@@ -5,14 +5,14 @@ import type { CodexEvent } from "./events.ts";
 import { outageOf } from "./outage.ts";
 
 const RETRY = /^Reconnecting\.\.\. ([^(]*)\((.*)\)$/s;
-/** Codex falls back from a WebSocket to HTTP once its retries are spent, so these must be left to run out. */
+/** Codex falls back from a WebSocket to HTTP after its last retry, so don't end the run on these. */
 const MAY_FALL_BACK = /^stream disconnected|url: wss?:/;
-/** Failures in a row that end the run. Codex reports a lost network less often, and would wait for it for ever. */
-const PATIENCE = { counted: 3, endless: 2 };
-/** A longer wait is better spent with the provider paused and the worker free. */
+/** Consecutive failures that end the run. Codex reports a lost network less often, and retries it without limit. */
+const MAX_FAILURES = { counted: 3, endless: 2 };
+/** For a longer wait, it is better to pause the provider and free the worker. */
 const LONGEST_RETRY_MS = 10_000;
 
-/** Follows one `codex exec`. Only the CLI's own error events count as an outage, never the model's words. */
+/** Derives the result of one `codex exec`. Only the CLI's error events can signal an outage, never model output. */
 export class Turn {
   readonly #now: () => number;
   #reply = "";
@@ -21,7 +21,7 @@ export class Turn {
   #result: RunResult | undefined;
   /** Undefined until the CLI has read its settings and found a login. */
   thread: string | undefined;
-  /** Of the whole conversation so far, not of this turn alone. */
+  /** The total for the conversation so far, not for this turn alone. */
   usage: Usage | undefined;
 
   constructor(now: () => number) {
@@ -65,7 +65,7 @@ export class Turn {
     const counted = /\d/.test(count);
     const longWait = (outage.resetAt ?? 0) - this.#now() > LONGEST_RETRY_MS;
     if (!(counted && MAY_FALL_BACK.test(cause))) this.#retries += 1;
-    if (!longWait && this.#retries < (counted ? PATIENCE.counted : PATIENCE.endless)) return;
+    if (!longWait && this.#retries < (counted ? MAX_FAILURES.counted : MAX_FAILURES.endless)) return;
     this.#stuck = true;
     this.#result = outage;
   }

@@ -15,7 +15,7 @@ import {
 
 /** EX_TEMPFAIL in sysexits.h. */
 const UNAVAILABLE_STATUS = 75;
-const REMEDY = "Check `command` in the agent's settings. A relative path is read from the issue's workspace.";
+const INSTALL_HINT = "Check `command` in the agent's settings. A relative path is read from the issue's workspace.";
 
 const figure = z.number().nonnegative().optional().catch(undefined);
 const lastLineSchema = z.object({
@@ -49,14 +49,14 @@ export function createCommandAgent(agent: AgentSettings, context: AgentContext):
 }
 
 function resultOf(end: ProgramEnd, answer: unknown): RunResult {
-  const { ending, complaint } = end;
+  const { ending, stderrTail } = end;
   if (ending.kind === "exited" && ending.code === UNAVAILABLE_STATUS) {
-    return { kind: "unavailable", reason: complaint || "The agent says that its provider is unavailable." };
+    return { kind: "unavailable", reason: stderrTail || "The agent says that its provider is unavailable." };
   }
   const crashed = ending.kind === "signalled" || (ending.kind === "exited" && ending.code !== 0);
   if (answer !== undefined && !crashed) return { kind: "answer", answer };
   if (ending.kind === "exited" && !crashed) {
     return { kind: "failed", reason: 'The agent gave no answer: its last line of output must be {"answer": {…}}.' };
   }
-  return resultWithoutAnswer(end, REMEDY);
+  return resultWithoutAnswer(end, INSTALL_HINT);
 }

@@ -3,7 +3,7 @@ import { type TracedCommand, withoutWrappers } from "./trace-command.ts";
 
 export type FlawKind = "watches" | "rewrites" | "publishes" | "fails";
 
-/** Why a command is no good as a check. */
+/** Why a command cannot be used as a check. */
 export interface Flaw {
   kind: FlawKind;
   /** The command at fault, which may be deep in a script. */
@@ -18,8 +18,8 @@ export const FLAW_TEXT: Readonly<Record<FlawKind, string>> = {
   fails: "only fails",
 };
 
-/** Under CI=true, which makes a bare `vitest` or `react-scripts test` run once. */
-const SIGNS: readonly { kind: FlawKind; when: RegExp; unless?: RegExp }[] = [
+/** These assume CI=true, under which a bare `vitest` or `react-scripts test` runs once. */
+const FLAW_PATTERNS: readonly { kind: FlawKind; when: RegExp; unless?: RegExp }[] = [
   { kind: "watches", when: / --watch(=true)?( |$)/, unless: / --(watch[= ]false|no-watch)\b|^vitest( .*)? (--)?run\b/ },
   { kind: "watches", when: / --watch-?all(=true)?( |$)/i, unless: / --(watch-?all[= ]false|no-watch-?all)\b/i },
   { kind: "watches", when: /^(tsc|vue-tsc|_?mocha|ava|tap|vitest|rollup|webpack|babel|sass)( .*)? -w( |$)/ },
@@ -43,26 +43,26 @@ const SIGNS: readonly { kind: FlawKind; when: RegExp; unless?: RegExp }[] = [
   },
 ];
 
-const IDLE = ["", "echo", "printf", "exit", "true", "false", ":", "cd"];
+const NO_OPS = ["", "echo", "printf", "exit", "true", "false", ":", "cd"];
 
-/** The command as one line, from the bare name of the program that does the work. */
+/** The command as one line, without wrappers such as `npx` or the program's directory. */
 export function plainText({ words }: TracedCommand): string {
   const [program = "", ...args] = withoutWrappers(words);
   return [posix.basename(program), ...args].join(" ").replace(/^python[\d.]* -m |^(yarn|pnpm) (?!run |publish\b)/, "");
 }
 
-/** The commands that do work of their own. */
+/** Leaves out no-ops such as `echo`, and commands that only call a script or a make target. */
 export function workOf(trace: readonly TracedCommand[]): TracedCommand[] {
-  return trace.filter(({ words, delegates }) => !delegates && !IDLE.includes(words[0] ?? ""));
+  return trace.filter(({ words, delegates }) => !delegates && !NO_OPS.includes(words[0] ?? ""));
 }
 
 export function flawsOf(trace: readonly TracedCommand[]): Flaw[] {
   const texts = workOf(trace).map(plainText);
-  // Formatting and then asking git for the difference is a way to check.
+  // Formatting followed by `git diff --exit-code` is a valid check.
   const compares = texts.some((text) => /^git diff.* --(exit-code|quiet)\b/.test(text));
-  const signs = SIGNS.filter(({ kind }) => kind !== "rewrites" || !compares);
+  const patterns = FLAW_PATTERNS.filter(({ kind }) => kind !== "rewrites" || !compares);
   const flaws = texts.flatMap((command) =>
-    signs.flatMap(({ kind, when, unless }) =>
+    patterns.flatMap(({ kind, when, unless }) =>
       when.test(command) && !unless?.test(command) ? [{ kind, command }] : [],
     ),
   );
@@ -70,7 +70,7 @@ export function flawsOf(trace: readonly TracedCommand[]): Flaw[] {
     (command) =>
       /^(false|exit [1-9]\d*)$/.test(plainText(command)) &&
       !command.optional &&
-      trace.every(({ task, words }) => task !== command.task || IDLE.includes(words[0] ?? "")),
+      trace.every(({ task, words }) => task !== command.task || NO_OPS.includes(words[0] ?? "")),
   );
   return failure ? [...flaws, { kind: "fails", command: plainText(failure) }] : flaws;
 }

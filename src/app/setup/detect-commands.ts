@@ -26,21 +26,21 @@ const TOOLCHAINS: readonly DetectToolchain[] = [
   detectCmake,
 ];
 
-const PART =
+const SUBPROJECT_MANIFEST =
   /^((?:(?:apps|packages|services)\/)?[^/.][^/]*)\/(package\.json|Cargo\.toml|go\.mod|pyproject\.toml|requirements\.txt|pom\.xml|build\.gradle(\.kts)?)$/;
-const NOT_A_PART =
+const NOT_A_SUBPROJECT =
   /^(docs?|examples?|samples?|demos?|tests?|e2e|fixtures|templates?|bench\w*|fuzz|vendor|third.party|tools|scripts)$/;
 const TEST_RUNNER = /^(jest|vitest|mocha|ava|tap|pytest|ctest|\S+ (.* )?(--)?test)\b/;
 
-/** What a caller may add to a script without choosing only some of its tests. */
-const MERE_OPTIONS = /^( (run|--[\w-]+(=true|=false)?))+$/;
+/** Arguments that don't narrow a script to some of its tests. */
+const HARMLESS_OPTIONS = /^( (run|--[\w-]+(=true|=false)?))+$/;
 
-/** Reads files and runs nothing. The check is the Makefile's own, and then whatever that leaves of each language's. */
+/** Only reads files. The check is the Makefile's targets, then each language's commands that those don't cover. */
 export function detectCommands(files: ProjectFiles): Commands {
   const notes = new Set<string>();
   const atRoot = new Map(TOOLCHAINS.map((detect) => [detect, detect(files, notes)]));
   const own = [...atRoot.values()].filter((toolchain) => toolchain !== undefined);
-  const found = [...own, ...detectParts(files, notes, (detect) => !atRoot.get(detect)?.tests.length)];
+  const found = [...own, ...detectSubprojects(files, notes, (detect) => !atRoot.get(detect)?.tests.length)];
   const make = detectMake(files, notes, own.find(({ wrap }) => wrap)?.wrap);
   const all = [make, ...found];
 
@@ -48,7 +48,7 @@ export function detectCommands(files: ProjectFiles): Commands {
     ...checks.map((command): Step => ({ command, trace: traceCommand(command, files) })),
     ...tests.map((command): Step => ({ command, trace: traceCommand(command, files), runner })),
   ]);
-  const kept = withoutRepeats(steps);
+  const kept = withoutDuplicates(steps);
   const runsTests =
     all.some(({ tests }) => tests.length > 0) ||
     kept.some(
@@ -80,22 +80,22 @@ function detectMake(files: ProjectFiles, notes: Set<string>, wrap = (command: st
   return { checks: [lint, format, types, whole].flatMap(commandsFor), tests: commandsFor(test) };
 }
 
-/** Projects in folders of their own, such as `backend` and `web`, where they have tests that the root does not run. */
-function detectParts(
+/** Subprojects, such as `backend` and `web`, that have tests which the root does not run. */
+function detectSubprojects(
   files: ProjectFiles,
   notes: Set<string>,
   wanted: (detect: DetectToolchain) => boolean,
 ): Toolchain[] {
   const members = workspaceMembers(files);
-  const folders = new Set(files.paths.flatMap((path) => PART.exec(path)?.[1] ?? []));
+  const folders = new Set(files.paths.flatMap((path) => SUBPROJECT_MANIFEST.exec(path)?.[1] ?? []));
   return [...folders]
-    .filter((folder) => !NOT_A_PART.test(posix.basename(folder)) && !members.includes(folder))
+    .filter((folder) => !NOT_A_SUBPROJECT.test(posix.basename(folder)) && !members.includes(folder))
     .flatMap((folder) =>
       TOOLCHAINS.filter(wanted).flatMap((detect): Toolchain[] => {
-        const said = new Set<string>();
-        const { setup, checks = [], tests = [], runner } = detect(filesIn(files, folder), said) ?? {};
+        const ownNotes = new Set<string>();
+        const { setup, checks = [], tests = [], runner } = detect(filesIn(files, folder), ownNotes) ?? {};
         if (tests.length === 0) return [];
-        for (const note of said) notes.add(`In ${folder}, ${note}`);
+        for (const note of ownNotes) notes.add(`In ${folder}, ${note}`);
         const at = (command: string): string => `(cd ${quote(folder)} && ${command})`;
         return [{ setup: setup && at(setup), checks: checks.map(at), tests: tests.map(at), runner }];
       }),
@@ -108,23 +108,25 @@ interface Step {
   runner?: RegExp | undefined;
 }
 
-/** Drops each step whose work the others do. The smaller steps go first, so the project's own whole check stays. */
-function withoutRepeats(steps: readonly Step[]): Step[] {
+/** Drops each step that the others cover. Smaller steps are dropped first, so the project's own full check stays. */
+function withoutDuplicates(steps: readonly Step[]): Step[] {
   const kept = new Set(steps);
   for (const step of steps.toSorted((one, other) => one.trace.length - other.trace.length)) {
     const others = [...kept].filter((other) => other !== step).flatMap(({ trace }) => trace);
-    if (isDoneBy(step, others)) kept.delete(step);
+    if (isCoveredBy(step, others)) kept.delete(step);
   }
   return [...kept];
 }
 
-function isDoneBy({ trace, runner }: Step, others: readonly TracedCommand[]): boolean {
+function isCoveredBy({ trace, runner }: Step, others: readonly TracedCommand[]): boolean {
   const isSame = (mine: TracedCommand, other: TracedCommand): boolean => {
     if (mine.folder !== other.folder) return false;
     const [text, otherText] = [plainText(mine), plainText(other)];
-    // Only a script or a target can stand for a language's own test command.
+    // Only a package script or a make target can replace a language's default test command.
     if (text === otherText || (other.task !== undefined && runner?.test(otherText))) return true;
-    return mine.task === other.task && otherText.startsWith(text) && MERE_OPTIONS.test(otherText.slice(text.length));
+    return (
+      mine.task === other.task && otherText.startsWith(text) && HARMLESS_OPTIONS.test(otherText.slice(text.length))
+    );
   };
   const own = trace.filter(({ delegates, words }) => !delegates && words[0] !== "cd");
   return own.length > 0 && own.every((mine) => others.some((other) => isSame(mine, other)));

@@ -12,7 +12,7 @@ export function detectCargo({ has, read }: ProjectFiles): Toolchain | undefined 
 
 export function detectGo({ has, read }: ProjectFiles): Toolchain | undefined {
   const runner = /^(go test|gotestsum|richgo test|ginkgo)\b|^\$\(GOTEST\)/;
-  // `./...` stops at the edge of a module.
+  // `./...` does not descend into other modules.
   const modules = [...read("go.work").matchAll(/^\s*(?:use\s+)?(\.\S*)\s*(?:\/\/.*)?$/gm)].map(([, path = ""]) =>
     quote(`./${posix.join(path, "...")}`),
   );

@@ -4,17 +4,17 @@ import { gitLine } from "../../git/git.ts";
 import { readIfPresent, statOf } from "../../process/paths.ts";
 import type { ProjectFiles } from "./project-files.ts";
 
-/** Hooks that would run when the user commits or pushes, and that do not when HydraFlow does. */
+/** Hooks that run on the user's commits and pushes, but not on HydraFlow's. */
 export interface Hooks {
   /** The file that defines them. */
   source: string;
-  /** How to have the check do their work. */
+  /** How to run the same commands from `check_command`. */
   advice: string;
-  /** Text whose presence in the check shows that it does so already. */
-  sign: string;
+  /** If the check contains this text, it already runs them. */
+  marker: string;
 }
 
-/** Those that can refuse a change. */
+/** The hooks that can reject a change. */
 const NAMES = ["pre-commit", "prepare-commit-msg", "commit-msg", "pre-merge-commit", "pre-push"];
 
 const MANAGERS = [
@@ -38,14 +38,14 @@ export async function detectHooks(root: string, files: ProjectFiles): Promise<Ho
   for (const { config, stub, run } of MANAGERS) {
     const source = files.paths.find((path) => config.test(path));
     if (source === undefined) continue;
-    found.push({ source, advice: `add \`${run} --all-files\` to check_command`, sign: run });
+    found.push({ source, advice: `add \`${run} --all-files\` to check_command`, marker: run });
     stubs.push(stub);
   }
   const inNode = NODE_KEY.test(files.read("package.json"))
     ? "package.json"
     : files.paths.find((path) => NODE_CONFIG.test(path));
   if (inNode) {
-    found.push({ source: inNode, advice: `add the hooks' commands to check_command, ${ON_ALL_FILES}`, sign: inNode });
+    found.push({ source: inNode, advice: `add the hooks' commands to check_command, ${ON_ALL_FILES}`, marker: inNode });
     stubs.push(NODE_STUB);
   }
 
@@ -57,7 +57,7 @@ export async function detectHooks(root: string, files: ProjectFiles): Promise<Ho
     const path = relative(root, file);
     const source = path.startsWith("..") || isAbsolute(path) ? file : path;
     if (hasOwnCommands(text) && (shipped.includes(path) || !stubs.some((stub) => stub.test(text)))) {
-      found.push({ source, advice: adviceFor(source), sign: source });
+      found.push({ source, advice: adviceFor(source), marker: source });
     }
   }
   return found;
@@ -77,7 +77,7 @@ function isExecutable(file: string): boolean {
   return found?.isFile() === true && (found.mode & 0o111) !== 0;
 }
 
-/** Git LFS installs a pre-push hook whose work is done without it. */
+/** Ignores Git LFS's pre-push hook, since HydraFlow uploads LFS files itself. */
 function hasOwnCommands(text: string): boolean {
   return text.split("\n").some((line) => !/^\s*(#|$)|\bgit[ -]lfs\b|husky\.sh/.test(line));
 }
@@ -89,10 +89,10 @@ function adviceFor(source: string): string {
   return `add the commands of ${source} to check_command, ${ON_ALL_FILES}`;
 }
 
-/** In the same words for `init` and `doctor`. */
+/** Shared by `init` and `doctor`. */
 export function describeHooks(hooks: readonly Hooks[]): { detail: string; fix: string } {
   return {
     detail: `Git hooks do not run on HydraFlow's commits, so those of ${hooks.map(({ source }) => source).join(", ")} are skipped.`,
-    fix: `To hold changes to them, ${hooks.map(({ advice }) => advice).join("; ")}.`,
+    fix: `To apply them to every change, ${hooks.map(({ advice }) => advice).join("; ")}.`,
   };
 }

@@ -9,7 +9,7 @@ interface Manager {
   name: string;
   locks: readonly string[];
   frozen: string;
-  /** Starts a program of one of the dependencies. */
+  /** Runs a dependency's binary, as `npx` does. */
   exec: string;
   /** Runs a script in each package that has it, where the manager can. */
   inAll?(script: string): string;
@@ -67,7 +67,7 @@ export function detectNode(files: ProjectFiles, notes: Set<string>): Toolchain |
     return once ? at(once) : usable;
   };
 
-  /** The root's script speaks for the packages. Without one, each package is asked. */
+  /** Uses the root's script if there is one, and otherwise each workspace package's. */
   const commandsFor = (names: readonly string[]): string[] => {
     const own = inFolder(".", names);
     if (own) return [own];
@@ -112,7 +112,7 @@ function setupOf(files: ProjectFiles, manifest: Manifest, manager: Manager, memb
   return manager === NPM ? "npm install --no-package-lock" : `${manager.name} install`;
 }
 
-/** Where no test script can pass as it is: the steps of `test`, without those that watch or rewrite. */
+/** The steps of `test` without watching or rewriting, for when no test script is usable as it is. */
 function testsOnce(files: ProjectFiles, folder: string, manager: Manager): string | undefined {
   const { pretest = "", test = "" } = readManifest(files, folder)?.scripts ?? {};
   const stepsOf = (script: string): string[] =>

@@ -70,7 +70,7 @@ function withoutPytest(files: ProjectFiles, testFiles: readonly string[]): strin
   if (files.has("manage.py")) return "manage.py test";
   const [folder, file] = testFiles[0]?.split("/") ?? [];
   if (folder === undefined) return undefined;
-  // Discovery looks only into packages.
+  // unittest's discovery only descends into packages.
   return `-m unittest discover${file === undefined || files.has(`${folder}/__init__.py`) ? "" : ` -s ${folder}`}`;
 }
 

@@ -10,7 +10,7 @@ import { findProgram } from "../../process/paths.ts";
 interface Kind {
   program?: string;
   install: string;
-  payer?(env: Environment): Diagnosis;
+  billing?(env: Environment): Diagnosis;
 }
 
 const OWN_PROGRAM: Kind = { install: "Install it, or correct the agent's `command`." };
@@ -18,7 +18,7 @@ const KINDS: Readonly<Partial<Record<AgentSettings["kind"], Kind>>> = {
   claude: {
     program: "claude",
     install: "Install it with `npm install -g @anthropic-ai/claude-code`, or give its path as the agent's `command`.",
-    payer: claudePayer,
+    billing: claudeBilling,
   },
   codex: {
     program: "codex",
@@ -27,7 +27,7 @@ const KINDS: Readonly<Partial<Record<AgentSettings["kind"], Kind>>> = {
 };
 
 /** In the order in which Claude Code prefers them. All come before a stored login. */
-const CLAUDE_PAYERS: readonly (readonly [variable: string, payer: string])[] = [
+const CLAUDE_CREDENTIALS: readonly (readonly [variable: string, payer: string])[] = [
   ["CLAUDE_CODE_USE_BEDROCK", "Your Amazon Bedrock account"],
   ["CLAUDE_CODE_USE_VERTEX", "Your Google Vertex account"],
   ["ANTHROPIC_AUTH_TOKEN", "A gateway's key"],
@@ -35,7 +35,7 @@ const CLAUDE_PAYERS: readonly (readonly [variable: string, payer: string])[] = [
   ["CLAUDE_CODE_OAUTH_TOKEN", "A login"],
 ];
 
-/** Looks at each agent that some role uses, without starting it or reading a credential. */
+/** Checks each agent that a role uses, without starting it or reading a credential. */
 export function checkAgents({
   root,
   settings,
@@ -47,18 +47,18 @@ export function checkAgents({
 }): Diagnosis[] {
   const findings = roleSchema.options.flatMap((role): Diagnosis[] => {
     const agent = agentSettingsFor(settings, role);
-    const { program: usual = "", install, payer } = KINDS[agent.kind] ?? OWN_PROGRAM;
+    const { program: usual = "", install, billing } = KINDS[agent.kind] ?? OWN_PROGRAM;
     const program = agent.command?.[0] ?? usual;
     const path = findProgram(program, root, env);
     if (!path) return [{ level: "problem", subject: "agent", detail: `${program} was not found.`, fix: install }];
-    return [{ level: "ok", subject: "agent", detail: `Found ${path}.` }, ...(payer ? [payer(env)] : [])];
+    return [{ level: "ok", subject: "agent", detail: `Found ${path}.` }, ...(billing ? [billing(env)] : [])];
   });
   return [...new Map(findings.map((finding) => [finding.detail, finding])).values()];
 }
 
-function claudePayer(env: Environment): Diagnosis {
+function claudeBilling(env: Environment): Diagnosis {
   const subject = "billing";
-  const set = CLAUDE_PAYERS.find(([variable]) => env[variable]);
+  const set = CLAUDE_CREDENTIALS.find(([variable]) => env[variable]);
   if (set) return { level: "ok", subject, detail: `${set[1]} pays for Claude Code, since ${set[0]} is set.` };
   const login = join(env.CLAUDE_CONFIG_DIR || join(env.HOME || homedir(), ".claude"), ".credentials.json");
   if (existsSync(login))

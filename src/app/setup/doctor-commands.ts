@@ -6,7 +6,7 @@ import type { Context } from "./doctor-context.ts";
 import { COMMAND_NAMES, type MissingProgram, missingPrograms } from "./missing-programs.ts";
 import { traceCommand } from "./trace-command.ts";
 
-/** Reads the three commands without running them. */
+/** Checks the setup, check and teardown commands without running them. */
 export async function checkCommands(context: Context): Promise<Diagnosis[]> {
   const { root, settings, env } = context;
   const files = await context.files();

@@ -12,14 +12,14 @@ import { detectSignOff } from "./detect-sign-off.ts";
 import type { Context } from "./doctor-context.ts";
 import { traceCommand } from "./trace-command.ts";
 
-const SIGNING_MS = 10_000;
+const SIGNING_TIMEOUT_MS = 10_000;
 
 export async function checkHooks(context: Context): Promise<Diagnosis[]> {
   if (!context.hasCheckout) return [];
   const files = await context.files();
   const check = traceCommand(context.settings.check_command ?? "", files).map(({ words }) => words.join(" "));
   const skipped = (await detectHooks(context.root, files)).filter(
-    ({ sign }) => !check.some((line) => line.includes(sign)),
+    ({ marker }) => !check.some((line) => line.includes(marker)),
   );
   return skipped.length > 0 ? [{ level: "warning", subject: "hooks", ...describeHooks(skipped) }] : [];
 }
@@ -59,18 +59,18 @@ export async function checkSigningKey(context: Context): Promise<Diagnosis[]> {
 
 /** Why it failed, if it did. The process has no terminal, so a passphrase is not asked for. */
 async function trySigning(program: string, key: string, env: Environment): Promise<string | undefined> {
-  const said: string[] = [];
+  const stderr: string[] = [];
   const ending = await runProcess({
     argv: [program, "-Y", "sign", "-n", "git", "-f", key],
     directory: "/",
     env: { HOME: env.HOME, SSH_AUTH_SOCK: env.SSH_AUTH_SOCK, SSH_ASKPASS_REQUIRE: "never" },
     input: "",
     signal: new AbortController().signal,
-    timeoutMs: SIGNING_MS,
+    timeoutMs: SIGNING_TIMEOUT_MS,
     onLine: (stream, line) => {
-      if (stream === "stderr") said.push(line);
+      if (stream === "stderr") stderr.push(line);
     },
   });
   if (ending.kind === "exited" && ending.code === 0) return undefined;
-  return oneLine(said.at(-1) ?? `ssh-keygen ${describeEnding(ending)}`, 300);
+  return oneLine(stderr.at(-1) ?? `ssh-keygen ${describeEnding(ending)}`, 300);
 }

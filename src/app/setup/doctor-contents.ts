@@ -17,9 +17,11 @@ interface Request {
   env: Environment;
 }
 
-const PATIENCE_MS = 30_000;
+const PROBE_TIMEOUT_MS = 30_000;
 
-/** What the base's filters and submodules need. It goes by the checkout's copy of the base, and downloads nothing. */
+/**
+ * Checks what the base's filters and submodules need. It reads the checkout's copy of the base, and downloads nothing.
+ */
 export async function diagnoseContents({ root, base, server, env }: Request): Promise<Diagnosis[]> {
   const resolve = (name: string): Promise<string> =>
     gitLine(["rev-parse", "--verify", "--quiet", `${name}^{commit}`], { cwd: root, accept: [1] });
@@ -47,8 +49,8 @@ export async function diagnoseContents({ root, base, server, env }: Request): Pr
   }
   const submodules = new Submodules(source, () => readTransportSettings(root, env));
   for (const submodule of await submodules.of(source, { commit, base: commit })) {
-    const probe = (): Promise<void> => submodules.probe(submodule, AbortSignal.timeout(PATIENCE_MS));
-    await attempt("submodule", `${submodule.name} is within reach.`, probe);
+    const probe = (): Promise<void> => submodules.probe(submodule, AbortSignal.timeout(PROBE_TIMEOUT_MS));
+    await attempt("submodule", `${submodule.name} is reachable.`, probe);
   }
   return findings;
 }

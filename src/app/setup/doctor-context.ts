@@ -6,7 +6,7 @@ import type { ProjectFiles } from "./project-files.ts";
 export interface Context extends Pick<InstallationOptions, "env" | "log"> {
   root: string;
   settings: Settings;
-  /** False for a remote entry of `repos` that `root` is no clone of. */
+  /** False for an entry of `repos` on a remote forge, unless `root` is a clone of it. */
   hasCheckout: boolean;
   /** Empty without a checkout. */
   files(): Promise<ProjectFiles>;

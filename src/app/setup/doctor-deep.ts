@@ -19,7 +19,7 @@ import { systemClock } from "../wiring/clock.ts";
 import { connectRemote } from "../wiring/forges.ts";
 import { homeOf } from "../wiring/home.ts";
 
-interface Trial {
+interface DeepCheck {
   root: string;
   settings: Settings;
   env: Environment;
@@ -27,7 +27,7 @@ interface Trial {
   signal: AbortSignal;
 }
 
-/** No issue has this number, so a command that names things after ISSUE_NUMBER disturbs none. */
+/** No issue has this number, so a command that names things after ISSUE_NUMBER cannot affect a real one. */
 const NO_ISSUE = 0;
 const BUDGET_USD = 0.5;
 const SHOWN_CHARACTERS = 1500;
@@ -36,7 +36,7 @@ const COMMAND_FIX =
   "Correct the command. If it passes in your checkout, list what it lacks under `workspace`: env, copy_files or allow_paths.";
 
 /** Runs the commands and each agent as the pipeline would, on the base branch, in a folder that is then removed. */
-export async function tryWorkspace({ root, settings, env, log, signal }: Trial): Promise<Diagnosis[]> {
+export async function tryWorkspace({ root, settings, env, log, signal }: DeepCheck): Promise<Diagnosis[]> {
   const checkout = await findCheckout(root);
   const server = (await connectRemote({ settings, env, log, clock: systemClock, signal }))?.server;
   const base = settings.base_branch ?? (await (server ? server.defaultBranch() : currentBranch(root))) ?? "HEAD";

@@ -17,7 +17,7 @@ import { diagnoseContents } from "./doctor-contents.ts";
 import type { Context } from "./doctor-context.ts";
 import { NO_FILES, type ProjectFiles, readProjectFiles } from "./project-files.ts";
 
-export interface Examination {
+export interface DoctorReport {
   /** `unusable` is a wrong folder or wrong settings, which leave nothing else to check. */
   verdict: "ready" | "problems" | "unusable";
   findings: readonly Diagnosis[];
@@ -41,22 +41,22 @@ const CHECKS: readonly (readonly [subject: string, check: Check])[] = [
 ];
 
 /** Waiting out a rate limit would look like a hang. */
-const FORGE_PATIENCE_MS = 30_000;
+const FORGE_TIMEOUT_MS = 30_000;
 
 interface DoctorOptions extends InstallationOptions {
   /** Also run the commands and the agents, until this signal stops them. */
   deep?: AbortSignal;
 }
 
-/** Leaves nothing, here or on the forge. That is why it opens no project, which would make the state folder. */
-export async function doctor({ cwd, env: given, configFile, repo, log, deep }: DoctorOptions): Promise<Examination> {
+/** Writes nothing, locally or on the forge. So it doesn't open the project, which would create the state folder. */
+export async function doctor({ cwd, env: given, configFile, repo, log, deep }: DoctorOptions): Promise<DoctorReport> {
   let subject = "repository";
   try {
     const { root } = await findCheckout(cwd);
     subject = "settings";
     const { settings, warnings, env } = await loadSettings({ root, cwd, configFile, env: given });
     const findings = settingsFindings(warnings);
-    for (const { name, settings: own } of chosen(repositoriesOf(settings), repo)) {
+    for (const { name, settings: own } of selectRepositories(repositoriesOf(settings), repo)) {
       const context = { ...(await checkoutOf(root, own, name)), settings: own, env: withOwnToken(env, own), log };
       const found = await runChecks(context);
       if (deep) found.push(...(await checkDeeply(context, found, deep)));
@@ -70,8 +70,11 @@ export async function doctor({ cwd, env: given, configFile, repo, log, deep }: D
   }
 }
 
-/** A lone local forge's name is in the state, which is not opened here, so any name will do for it. */
-function chosen(all: ReturnType<typeof repositoriesOf>, repo: string | undefined): ReturnType<typeof repositoriesOf> {
+/** A single local forge's name is stored in the state, which isn't opened here, so any name matches it. */
+function selectRepositories(
+  all: ReturnType<typeof repositoriesOf>,
+  repo: string | undefined,
+): ReturnType<typeof repositoriesOf> {
   if (repo === undefined) return all;
   const found = all.filter(
     ({ name, settings }) => (name ?? settings.forge.repo ?? repo).toLowerCase() === repo.toLowerCase(),
@@ -81,11 +84,11 @@ function chosen(all: ReturnType<typeof repositoriesOf>, repo: string | undefined
 }
 
 async function checkoutOf(
-  around: string,
+  settingsRoot: string,
   { forge }: Settings,
   name: string | undefined,
 ): Promise<Pick<Context, "root" | "hasCheckout" | "files">> {
-  const root = resolve(around, forge.path ?? "");
+  const root = resolve(settingsRoot, forge.path ?? "");
   const hasCheckout =
     forge.kind === "local" ||
     name === undefined ||
@@ -119,7 +122,7 @@ async function checkDeeply(context: Context, found: readonly Diagnosis[], signal
   return tryWorkspace({ ...context, signal }).catch((error: unknown) => [problemOf(subject, error)]);
 }
 
-/** Our errors say what to do in their own words. */
+/** Our error messages already say what to do, so the fix is generic. */
 function problemOf(subject: string, error: unknown): Diagnosis {
   return {
     level: "problem",
@@ -157,13 +160,13 @@ async function checkRepository({ root, settings }: Context): Promise<Diagnosis[]
 
 async function checkContents({ root, hasCheckout, settings, env, log }: Context): Promise<Diagnosis[]> {
   if (!hasCheckout) return [];
-  const signal = AbortSignal.timeout(FORGE_PATIENCE_MS);
+  const signal = AbortSignal.timeout(FORGE_TIMEOUT_MS);
   const server = (await connectRemote({ settings, env, log, clock: systemClock, signal }))?.server;
   return diagnoseContents({ root, base: settings.base_branch, server, env });
 }
 
 async function checkForge({ root, settings, env, log }: Context): Promise<readonly Diagnosis[]> {
-  const signal = AbortSignal.timeout(FORGE_PATIENCE_MS);
+  const signal = AbortSignal.timeout(FORGE_TIMEOUT_MS);
   const server = (await connectRemote({ settings, env, log, clock: systemClock, signal }))?.server;
   if (server) return server.diagnose(settings.base_branch, settings);
 

@@ -42,11 +42,14 @@ const INSTALLERS = [
   /^(make|cmake) .*\binstall\b|^corepack (enable|install|prepare)\b/,
   /^(npm|pnpm|yarn|bun) (.* )?(-g|--global|global|link)( |$)/,
 ];
-/** Files that people write, and that no build makes. */
+/** Scripts are written by hand, so no earlier build step creates them. */
 const SCRIPT = /\.(sh|bash|py)$|\/(gradlew|mvnw)$/;
 const PYTHON_TOOLS = ["pytest", "tox", "nox", "mypy", "ruff", "flake8", "black", "coverage"];
 
-/** The programs that the commands start and that a fresh workspace will lack. In doubt, a program is not named. */
+/**
+ * The programs that the commands need and a fresh workspace will lack. Uncertain cases are mostly left out, to avoid
+ * false alarms.
+ */
 export async function missingPrograms(search: Search): Promise<MissingProgram[]> {
   const traceOf = (name: CommandName): TracedCommand[] => traceCommand(search.commands[name] ?? "", search.files);
   const missing = new Map<string, MissingProgram>();
@@ -57,10 +60,10 @@ export async function missingPrograms(search: Search): Promise<MissingProgram[]>
     for (const [at, command] of trace.entries()) {
       if (changesPath(command)) break;
       const program =
-        command.optional || functions.includes(command.words[0]) ? undefined : await lacking(command, search);
+        command.optional || functions.includes(command.words[0]) ? undefined : await missingProgram(command, search);
       if (program === undefined || missing.has(program)) continue;
       const earlier = [...(setup ?? []), ...trace.slice(0, at)];
-      const certain = !earlier.some((each) => mayMake(each, program)) && !(setup ?? earlier).some(isScript);
+      const certain = !earlier.some((each) => mayCreate(each, program)) && !(setup ?? earlier).some(isScript);
       if (certain || !program.includes("/")) missing.set(program, { setting, program, certain });
     }
   }
@@ -71,11 +74,11 @@ function changesPath({ setsPath, words: [first = ""] }: TracedCommand): boolean 
   return setsPath || [".", "source", "eval"].includes(first);
 }
 
-async function lacking({ words, task, folder }: TracedCommand, search: Search): Promise<string | undefined> {
+async function missingProgram({ words, task, folder }: TracedCommand, search: Search): Promise<string | undefined> {
   const { root, files, env } = search;
   const [program = "", option, module = ""] = withoutPlainWrappers(words);
   if (program === "" || BUILTINS.has(program) || /[$`*?~]/.test(program)) return undefined;
-  if (program.includes("/")) return task === undefined && lacksFile(program, folder, search) ? program : undefined;
+  if (program.includes("/")) return task === undefined && isMissingFile(program, folder, search) ? program : undefined;
   if (task !== undefined && (!SYSTEM_PROGRAMS.test(program) || isDependency(program, folder, files))) return undefined;
   const found = findProgram(program, root, env);
   if (!found) return program;
@@ -84,7 +87,7 @@ async function lacking({ words, task, folder }: TracedCommand, search: Search): 
   return runsTool && !(await hasModule(found, module, env)) ? module : undefined;
 }
 
-/** `env` and the like look for the next word on PATH, as `npx` does not. */
+/** Strips wrappers such as `env`, which find the next word on PATH. `npx` doesn't, so it stays. */
 function withoutPlainWrappers(words: readonly string[]): readonly string[] {
   const [first = "", ...rest] = words;
   if (!["env", "exec", "time", "nice", "nohup", "timeout"].includes(first)) return words;
@@ -92,13 +95,13 @@ function withoutPlainWrappers(words: readonly string[]): readonly string[] {
   return start < 0 ? [] : withoutPlainWrappers(rest.slice(start));
 }
 
-function lacksFile(program: string, folder: string, { root, files, copies, env }: Search): boolean {
+function isMissingFile(program: string, folder: string, { root, files, copies, env }: Search): boolean {
   if (/[$~]/.test(folder)) return false;
   const path = resolve(root, folder, program);
   // A listed path may be a folder: a submodule, a link or a copy.
-  const arrives =
+  const isInWorkspace =
     !isWithin(path, root) || [...files.paths, ...copies].some((each) => isWithin(path, resolve(root, each)));
-  return !arrives || findProgram(path, root, env) === undefined;
+  return !isInWorkspace || findProgram(path, root, env) === undefined;
 }
 
 function isDependency(program: string, folder: string, files: ProjectFiles): boolean {
@@ -108,7 +111,7 @@ function isDependency(program: string, folder: string, files: ProjectFiles): boo
   });
 }
 
-function mayMake({ words, redirects }: TracedCommand, program: string): boolean {
+function mayCreate({ words, redirects }: TracedCommand, program: string): boolean {
   const [first = "", ...args] = words;
   const written = /^(cp|ln|mv|install|chmod|curl|wget|cc|gcc|go|tee)$/.test(first)
     ? [...args, ...redirects]
@@ -123,7 +126,7 @@ function mayMake({ words, redirects }: TracedCommand, program: string): boolean 
   return INSTALLERS.some((installer) => installer.test(text));
 }
 
-/** A script that sets up can install anything. */
+/** A setup script may install anything. */
 function isScript({ words: [first = ""], delegates }: TracedCommand): boolean {
   return !delegates && (first.includes("/") || /^(ba|z)?sh$/.test(first));
 }

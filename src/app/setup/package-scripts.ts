@@ -17,7 +17,7 @@ const manifestSchema = z.object({
 });
 export type Manifest = z.infer<typeof manifestSchema>;
 
-/** A script that a command line asks for. */
+/** A package script that a command line runs. */
 export interface ScriptCall {
   folder: string;
   name: string;
@@ -59,7 +59,7 @@ function pnpmPackages(files: ProjectFiles, folder: string): string[] | undefined
   }
 }
 
-/** The scripts that the command runs. Undefined if it is no call to a script that can be followed. */
+/** The package scripts that the command runs, or undefined if it runs none that can be traced. */
 export function scriptCalls(words: readonly string[], files: ProjectFiles, folder: string): ScriptCall[] | undefined {
   const [program = "", ...rest] = words;
   const named = (pattern: string, at: string, args: readonly string[] = []): ScriptCall[] =>

@@ -4,11 +4,11 @@ export interface SimpleCommand {
   words: readonly string[];
   /** It may not run, or may fail without harm: it is in a condition, a loop or a function, or beside `||`. */
   optional: boolean;
-  /** It assigns to PATH, after which nobody can say from outside what a name leads to. */
+  /** It assigns to PATH, so later program names cannot be resolved without running it. */
   setsPath: boolean;
-  /** The files of its redirections. */
+  /** The files that it redirects to or from. */
   redirects: readonly string[];
-  /** A number for each pair of brackets around it, outermost first. A `cd` ends with its brackets. */
+  /** An id for each enclosing subshell, outermost first. A `cd` lasts until its subshell ends. */
   subshells: readonly number[];
 }
 
@@ -24,7 +24,7 @@ const TOKEN = new RegExp(
 const OPENERS = ["if", "while", "until", "for", "case"];
 const CLOSERS = ["fi", "done", "esac"];
 const KEYWORDS = [...OPENERS, ...CLOSERS, "then", "elif", "else", "do", "!", "{", "}", "function"];
-const GIVES_UP = /^\|\|\s*([{(][^})]*)?(exit [1-9$]|false\b)/;
+const EXITS_ON_FAILURE = /^\|\|\s*([{(][^})]*)?(exit [1-9$]|false\b)/;
 const ASSIGNMENT = /^[A-Za-z_]\w*=/;
 
 /** Reads enough of the shell's syntax to see what a command line starts. It runs nothing. */
@@ -42,7 +42,7 @@ export function simpleCommands(line: string): SimpleCommand[] {
     if (word !== undefined) words.push(word);
     if (operator === undefined || (operator === "\n" && words.length === 0)) continue;
     const fallback = before === "||" || before === "()";
-    const forgiven = operator === "||" && !GIVES_UP.test(text.slice(index));
+    const failureIgnored = operator === "||" && !EXITS_ON_FAILURE.test(text.slice(index));
     const isLoopHead = words[0] === "for" || words[0] === "case";
     while (KEYWORDS.includes(words[0] ?? "")) {
       const keyword = words.shift() ?? "";
@@ -53,7 +53,7 @@ export function simpleCommands(line: string): SimpleCommand[] {
       const start = words.findIndex((each) => !ASSIGNMENT.test(each));
       commands.push({
         words: start < 0 ? [] : words.slice(start).map(unquote),
-        optional: fallback || forgiven || operator === "()" || blocks.includes(true),
+        optional: fallback || failureIgnored || operator === "()" || blocks.includes(true),
         setsPath: words.some((each) => /^["']?PATH=/.test(each)),
         redirects,
         subshells: [...subshells],
@@ -63,7 +63,7 @@ export function simpleCommands(line: string): SimpleCommand[] {
       blocks.push(fallback);
       subshells.push(index + 1);
     }
-    // A bracket that closes nothing ends a pattern of a `case`.
+    // An unmatched `)` ends a `case` pattern.
     if (operator === ")" && subshells.pop() !== undefined) blocks.pop();
     words = [];
     redirects = [];
@@ -79,7 +79,7 @@ function unquote(word: string): string {
   );
 }
 
-/** The word as the shell needs it written. */
+/** Quotes a word for the shell, if needed. */
 export function quote(word: string): string {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }

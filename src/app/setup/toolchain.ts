@@ -10,11 +10,11 @@ export interface Toolchain {
   tests: readonly string[];
   /** Matches a command, in a Makefile or a script, that runs these same tests. */
   runner?: RegExp;
-  /** Puts a command where it finds what `setup` installed. */
+  /** Wraps a command so that it finds what `setup` installed, as `uv run` does. */
   wrap?(command: string): string;
 }
 
-/** `notes` collects what a person should know of the choice. */
+/** `notes` collects explanations for the user, such as why a script was left out. */
 export type DetectToolchain = (files: ProjectFiles, notes: Set<string>) => Toolchain | undefined;
 
 /** For each part of a check, the usual names of its script or target, best first. A colon may also be a dash. */
@@ -36,14 +36,14 @@ export function firstUsable(
   notes: Set<string>,
 ): string | undefined {
   const spellings = new Set(names.flatMap((name) => [name, name.replace(":", "-")]));
-  // One that only prints something is taken only if there is no other.
-  let idle: string | undefined;
+  // A task that only prints something is the last resort.
+  let noOp: string | undefined;
   for (const command of [...spellings].flatMap((name) => commandFor(name) ?? [])) {
     const trace = traceCommand(command, files);
     const [flaw] = flawsOf(trace);
     if (flaw) notes.add(`\`${command}\` is left out, as \`${flaw.command}\` ${FLAW_TEXT[flaw.kind]}.`);
     else if (workOf(trace).length > 0) return command;
-    else if (!trace.some(({ words }) => PLACEHOLDER.test(words.join(" ")))) idle ??= command;
+    else if (!trace.some(({ words }) => PLACEHOLDER.test(words.join(" ")))) noOp ??= command;
   }
-  return idle;
+  return noOp;
 }

@@ -9,7 +9,7 @@ export interface TracedCommand extends SimpleCommand {
   folder: string;
   /** The package script or make target that holds it. Undefined for the command line itself. */
   task: string | undefined;
-  /** It only hands over to commands that follow it in the trace. */
+  /** It only calls a script or a target, whose commands follow it in the trace. */
   delegates: boolean;
 }
 
@@ -21,17 +21,17 @@ interface Place {
   optional: boolean;
 }
 
-/** What starts the rest of its arguments as a command, with its own options. */
+/** A program that runs its arguments as a command, such as `env` or `npx`, with its own options. */
 const WRAPPER =
   /^(?:(?:env|cross-env)(?: -u \S+| -\S+| \w+=\S*)*|(?:exec|time|nice|nohup|npx|bunx|xvfb-run|c8|nyc)(?: -\S+)*|timeout(?: -\S+)* \S+|(?:npm|pnpm|yarn) exec(?: -\S+)*|(?:uv|poetry|pipenv|pdm) run(?: --(?:extra|group|with) \S+| -\S+)*|bundle exec) /;
 
-/** The words from the program that does the work onwards: `jest` of `npx jest`. */
+/** Strips wrappers: `npx jest` becomes `jest`. */
 export function withoutWrappers(words: readonly string[]): readonly string[] {
   const wrapper = WRAPPER.exec(words.map((word) => word.replace(/\s/g, "_")).join(" "))?.[0];
   return wrapper ? withoutWrappers(words.slice(wrapper.split(" ").length - 1)) : words;
 }
 
-/** All that a command line starts, in order, followed through package scripts and make targets. It runs nothing. */
+/** Every command that a command line starts, in order, through package scripts and make targets. It runs nothing. */
 export function traceCommand(line: string, files: ProjectFiles): TracedCommand[] {
   return trace(line, { files, folder: ".", tasks: [], optional: false });
 }

@@ -9,10 +9,15 @@ import { identityOf, type Owner, readOwner, writeOwner } from "./home-owner.ts";
 
 type Checkout = Pick<Owner, "gitDir" | "id" | "device" | "roots">;
 
-/** How a state folder stands to a checkout. `left` is state of the same repository, whose checkout seems to have moved. */
-type Match = "own" | "left" | "doubtful" | "other";
+/**
+ * Whose a state folder is: this checkout's (`own`), the same repository's at a path that it no longer has (`moved`),
+ * perhaps this checkout's (`possible`), or another's.
+ */
+type Match = "own" | "moved" | "possible" | "other";
 
-/** The checkout's state folder, which follows it when it is moved. Folders that only may be its own are warned of. */
+/**
+ * Finds the checkout's state folder, even after a move, and records its owner. Warns of other folders that may be its.
+ */
 export async function claimHome(
   checkout: { root: string; gitDir: string },
   env: Environment,
@@ -23,7 +28,7 @@ export async function claimHome(
   const identity = identityOf(checkout.gitDir);
   let owner = readOwner(home);
   if (owner?.id !== identity.id || owner.gitDir !== identity.gitDir || owner.roots.length === 0) {
-    ({ home, owner } = await choose({ ...identity, roots: await rootsOf(checkout.gitDir) }, env));
+    ({ home, owner } = await chooseHome({ ...identity, roots: await rootsOf(checkout.gitDir) }, env));
     try {
       writeOwner(home, owner);
     } catch (error) {
@@ -46,9 +51,9 @@ function isUnclaimed(home: string, gitDir: string): boolean {
   return owner.gitDir === gitDir || !existsSync(owner.gitDir) || identityOf(owner.gitDir).id !== owner.id;
 }
 
-async function choose(checkout: Checkout, env: Environment): Promise<{ home: string; owner: Owner }> {
+async function chooseHome(checkout: Checkout, env: Environment): Promise<{ home: string; owner: Owner }> {
   const usual = defaultHome(checkout.gitDir, env);
-  const found: Record<Match, string[]> = { own: [], left: [], doubtful: [], other: [] };
+  const found: Record<Match, string[]> = { own: [], moved: [], possible: [], other: [] };
   for (const folder of stateFolders(env)) {
     const owner = readOwner(folder);
     const unrecorded = async (): Promise<Match> => (folder === usual ? "own" : matchContents(folder, checkout));
@@ -57,14 +62,14 @@ async function choose(checkout: Checkout, env: Environment): Promise<{ home: str
   const home =
     found.own.find((folder) => readOwner(folder)?.id === checkout.id) ??
     found.own[0] ??
-    (found.left.length === 1 ? found.left[0] : undefined) ??
-    (found.doubtful.includes(usual) || found.other.includes(usual)
+    (found.moved.length === 1 ? found.moved[0] : undefined) ??
+    (found.possible.includes(usual) || found.other.includes(usual)
       ? defaultHome(checkout.gitDir, env, checkout.id)
       : usual);
 
   const before = readOwner(home);
   const replacedId = before?.gitDir === checkout.gitDir && before.id !== checkout.id ? before.id : undefined;
-  const doubtful = [...found.own, ...found.left, ...found.doubtful].filter((folder) => folder !== home);
+  const doubtful = [...found.own, ...found.moved, ...found.possible].filter((folder) => folder !== home);
   return { home, owner: { ...checkout, replacedId, doubtful } };
 }
 
@@ -74,11 +79,11 @@ async function matchOwner(owner: Owner, checkout: Checkout): Promise<Match> {
   const related = overlap(owner.roots, checkout.roots);
   if (sameFolder && samePath) return "own";
   if (sameFolder || samePath) {
-    return related || owner.roots.length === 0 || (await isShallow(checkout.gitDir)) ? "own" : "doubtful";
+    return related || owner.roots.length === 0 || (await isShallow(checkout.gitDir)) ? "own" : "possible";
   }
-  if (!related || (await holds(owner.gitDir, owner.roots))) return "other";
-  // A move to another disk makes a new folder. On the same disk, a new folder is a copy or a clone.
-  return owner.device === checkout.device ? "doubtful" : "left";
+  if (!related || (await hasAnyRoot(owner.gitDir, owner.roots))) return "other";
+  // A move to another disk changes the folder's id. On the same disk, a new id means a copy or a clone.
+  return owner.device === checkout.device ? "possible" : "moved";
 }
 
 /** For a folder with no record of its owner. Only the local forge keeps the checkout's path in the database. */
@@ -88,20 +93,20 @@ async function matchContents(home: string, checkout: Checkout): Promise<Match> {
   if (!facts) return "other";
   const mirrors = readdirSync(home).map((name) => join(home, name, "mirror.git"));
   const roots = (await Promise.all(mirrors.map(rootsOf))).flat();
-  if (roots.length === 0) return facts.checkout === undefined || existsSync(facts.checkout) ? "other" : "doubtful";
+  if (roots.length === 0) return facts.checkout === undefined || existsSync(facts.checkout) ? "other" : "possible";
   if (!overlap(roots, checkout.roots)) return "other";
-  if (facts.checkout === undefined) return "doubtful";
-  return (await holds(facts.checkout, roots)) ? "other" : "left";
+  if (facts.checkout === undefined) return "possible";
+  return (await hasAnyRoot(facts.checkout, roots)) ? "other" : "moved";
 }
 
-/** Empty where there is no repository. The reflog counts, so that an amended first commit is still known. */
+/** The root commits, or none without a repository. It includes the reflog, to recognise an amended first commit. */
 async function rootsOf(gitDir: string): Promise<string[]> {
   if (!existsSync(gitDir)) return [];
   const printed = await gitLine(["rev-list", "--max-parents=0", "--all", "--reflog"], { gitDir, accept: [128] });
   return printed.split("\n").filter(Boolean);
 }
 
-async function holds(gitDir: string, roots: readonly string[]): Promise<boolean> {
+async function hasAnyRoot(gitDir: string, roots: readonly string[]): Promise<boolean> {
   return overlap(await rootsOf(gitDir), roots);
 }
 

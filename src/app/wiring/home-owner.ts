@@ -7,10 +7,10 @@ const FILE = "checkout.json";
 const ownerSchema = z.object({
   gitDir: z.string(),
   id: z.string(),
-  /** The checkout that this one replaced at its path. If that was only moved away, the state is still its own. */
+  /** The checkout that was at this path before. If that one was only moved, the state still belongs to it. */
   replacedId: z.string().optional(),
   device: z.number(),
-  /** The commits with no parent, by which a repository is told from an unrelated one. */
+  /** The root commits, which distinguish the repository from unrelated ones. */
   roots: z.array(z.string()),
   /** Other state folders that may be this checkout's. */
   doubtful: z.array(z.string()),
@@ -34,8 +34,8 @@ export function readOwner(home: string): Owner | undefined {
 }
 
 export function writeOwner(home: string, owner: Owner): void {
-  const draft = join(home, `${FILE}.${process.pid}`);
+  const temporary = join(home, `${FILE}.${process.pid}`);
   mkdirSync(home, { recursive: true, mode: 0o700 });
-  writeFileSync(draft, JSON.stringify(owner));
-  renameSync(draft, join(home, FILE));
+  writeFileSync(temporary, JSON.stringify(owner));
+  renameSync(temporary, join(home, FILE));
 }

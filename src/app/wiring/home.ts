@@ -7,8 +7,8 @@ import { expandHome } from "../../process/paths.ts";
 import { identityOf, readOwner } from "./home-owner.ts";
 
 /**
- * The folder for the database, the mirror and the workspaces. All worktrees of one repository share it. This writes
- * nothing, so it only goes by what `claimHome` has recorded.
+ * The folder for the database, the mirror and the workspaces, shared by all worktrees of a repository. This only reads
+ * what `claimHome` has recorded.
  */
 export function homeOf(checkout: { root: string; gitDir: string }, env: Environment): string {
   const user = env.HOME || homedir();
@@ -23,7 +23,7 @@ export function defaultHome(gitDir: string, env: Environment, id = ""): string {
   return join(stateRoot(env), `${projectName(gitDir)}-${digest(gitDir + id)}`);
 }
 
-/** Those of all the user's projects. */
+/** The state folders of all the user's projects. */
 export function stateFolders(env: Environment): string[] {
   try {
     return readdirSync(stateRoot(env)).map((name) => join(stateRoot(env), name));
@@ -40,7 +40,7 @@ export function projectName(gitDir: string): string {
   return basename(gitDir.replace(/\/?\.git$/, "")).replace(/[^\p{L}\p{N}._-]+/gu, "-") || "project";
 }
 
-/** Stays the same if the state folder is deleted and made again, and gives away neither host nor path. */
+/** The installation's id. It is the same if the state folder is recreated, and reveals neither host nor path. */
 export function installationOf(home: string): string {
   return digest(`${hostname()}\n${home}`);
 }

@@ -4,18 +4,20 @@ import { spellingsOf } from "../../domain/rules/secrets.ts";
 import type { Project } from "./project.ts";
 
 const SECRET_NAME = /(^|_)(TOKEN|SECRET|KEY|PASSWORD)(_|$)/;
-const OURS = /^(HYDRAFLOW|GH|GITHUB|GITEA|ANTHROPIC|CLAUDE|OPENAI|CODEX|GEMINI|GOOGLE)_/;
+const KNOWN_PREFIX = /^(HYDRAFLOW|GH|GITHUB|GITEA|ANTHROPIC|CLAUDE|OPENAI|CODEX|GEMINI|GOOGLE)_/;
 const LOGIN_FIELD = /"[\w-]{0,40}(?:token|key)"\s*:\s*"([^"\\]{20,})"/gi;
-/** A test database's password is often a plain word, which any diff may hold. */
-const GUESSABLE = 16;
+/** Shorter values are ignored: a test database's password is often a plain word, which any diff may contain. */
+const MIN_SECRET_LENGTH = 16;
 const REREAD_MS = 5000;
 
-/** Gives every spelling of the secrets that the pipeline or its agents hold. Logins and App tokens change as it runs. */
+/** Returns a function that lists the known secrets in every encoding. Logins and App tokens change during a run. */
 export function watchSecrets({ env, settings, forge, clock }: Project): () => readonly string[] {
   const passedOn = [settings.agent, ...Object.values(settings.roles), settings.workspace].flatMap((user) => user.env);
   const known = new Set(
     Object.entries(env).flatMap(([name, value]) =>
-      value && SECRET_NAME.test(name) && (OURS.test(name) || (passedOn.includes(name) && value.length >= GUESSABLE))
+      value &&
+      SECRET_NAME.test(name) &&
+      (KNOWN_PREFIX.test(name) || (passedOn.includes(name) && value.length >= MIN_SECRET_LENGTH))
         ? [value]
         : [],
     ),

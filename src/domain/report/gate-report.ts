@@ -8,9 +8,9 @@ type Gated = IssueFacts & Required<Pick<IssueFacts, "gate">>;
 export interface Group {
   issues: number;
   merged: number;
-  /** Of those whose plan was put to the test. */
+  /** Out of the issues whose plan an implementer tried, or that were routed back. */
   routed_back: Share;
-  /** Of the merged ones. */
+  /** Over the merged issues. */
   cost_usd: Cost;
 }
 
@@ -29,7 +29,7 @@ export interface GateReport {
   by_clarity: (Group & { score: number | null; routes: Record<Route, number> })[];
   /** What became of each shaping question that is no longer open. */
   answers: Record<Reaction, number>;
-  /** Of the questions that a person answered. */
+  /** Out of the questions that a person answered. */
   took_recommendation: Share;
   thresholds: Threshold[];
 }
@@ -82,7 +82,7 @@ function scoreOf({ gate }: Gated): number | null {
   return score === undefined ? null : Math.floor(score);
 }
 
-/** Puts what the gate first knew of each issue through the gate again, under other settings. */
+/** Runs the gate again on each issue's first input, with other settings. */
 function replay(issues: readonly Gated[], settings: Settings): Threshold {
   const discovers = ({ gate }: Gated): boolean => decideGate(gate.input, settings).discover;
   const missed = issues.filter(({ gate, routedBack }) => gate.route === "direct" && routedBack);

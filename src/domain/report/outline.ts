@@ -5,7 +5,7 @@ import type { Report } from "./report.ts";
 import type { Share } from "./statistics.ts";
 import { costDetail, flagged, isFlagged, meanCost, percent, shareText, timeText } from "./wording.ts";
 
-// The report in words. The terminal and the dashboard both lay out this, so they cannot disagree.
+// The report as headlines and tables. The terminal and the dashboard both render this, so they cannot disagree.
 
 export interface Headline {
   label: string;
@@ -34,7 +34,7 @@ interface Outline {
   flagged: boolean;
 }
 
-/** Nothing where the period has no issue. A table with nothing to count is left out. */
+/** Undefined if the period has no issues. Empty tables are left out. */
 export function outlineOf(report: Report): Outline | undefined {
   const { throughput, gate } = report;
   const { merged, epics, dropped, open } = throughput;

@@ -3,7 +3,7 @@ import type { Settings } from "../settings.ts";
 import type { IssueFacts } from "./facts.ts";
 import { type GateReport, gateReport } from "./gate-report.ts";
 import { dateOf, type Period } from "./period.ts";
-import { type Cost, costOf, ENOUGH, type Share, type Spread, shareOf, spreadOf, sumOf } from "./statistics.ts";
+import { type Cost, costOf, MIN_SAMPLE, type Share, type Spread, shareOf, spreadOf, sumOf } from "./statistics.ts";
 
 /** The keys are public: this is what `hydraflow report --json` prints. */
 export interface Report {
@@ -18,7 +18,7 @@ export interface Report {
     open: number;
     by_day: { date: string; merged: number }[];
   };
-  /** Of merged issues. Each stage, and `people`, counts the issues that spent time there. */
+  /** Over merged issues. Each stage, and `people`, counts only the issues that spent time there. */
   lead_time_seconds: Record<WorkStage | "people" | "without_people" | "total", Spread>;
   cost_per_merged_usd: Cost;
   /** Every run that ended in the period, whatever became of its issue. */
@@ -35,7 +35,7 @@ export function buildReport(all: readonly IssueFacts[], period: Period, settings
   return {
     days: period.dates.length,
     since: dateOf(period.since),
-    min_sample: ENOUGH,
+    min_sample: MIN_SAMPLE,
     throughput: {
       merged: merged.length,
       epics: ended("epic").length,

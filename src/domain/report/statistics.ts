@@ -1,5 +1,5 @@
 /** A rule of thumb: under this many cases, one or two issues move a figure by several points. */
-export const ENOUGH = 20;
+export const MIN_SAMPLE = 20;
 
 export interface Share {
   count: number;
@@ -19,8 +19,8 @@ export interface Cost extends Spread {
   unknown: number;
 }
 
-export function shareOf<Item>(items: readonly Item[], holds: (item: Item) => boolean): Share {
-  return { count: items.filter(holds).length, of: items.length };
+export function shareOf<Item>(items: readonly Item[], matches: (item: Item) => boolean): Share {
+  return { count: items.filter(matches).length, of: items.length };
 }
 
 /** The 90th percentile is by nearest rank, so it is a value that was seen. */

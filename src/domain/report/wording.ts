@@ -1,15 +1,15 @@
 import { dollars } from "../rules/spending.ts";
 import { plural } from "../text/format.ts";
-import { type Cost, ENOUGH, type Share } from "./statistics.ts";
+import { type Cost, MIN_SAMPLE, type Share } from "./statistics.ts";
 
 const NOTHING = "–";
 const FEW = "*";
-export const FEW_NOTE = `${FEW} marks a figure from fewer than ${ENOUGH} cases: too few to conclude anything.`;
+export const FEW_NOTE = `${FEW} marks a figure from fewer than ${MIN_SAMPLE} cases: too few to conclude anything.`;
 
 /** Marks a figure that rests on too few cases. */
 export function flagged(figure: string, cases: number): string {
   if (cases === 0) return NOTHING;
-  return cases < ENOUGH ? `${figure}${FEW}` : figure;
+  return cases < MIN_SAMPLE ? `${figure}${FEW}` : figure;
 }
 
 export function isFlagged(text: string): boolean {

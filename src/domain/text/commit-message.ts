@@ -4,7 +4,7 @@ import { MENTION_SIGN, rewordClosing, WEB_ADDRESS } from "./references.ts";
 const TERMINAL_ESCAPE =
   // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what it looks for.
   /(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]|(?:\x1b[\]PX^_]|[\x90\x98\x9d-\x9f])[^\x07\x1b\x90-\x9f\n]*(?:\x07|\x1b\\|\x9c)|\x1b[ -/]*[0-~]/g;
-/** With those that reverse the direction of text. */
+/** Control characters, and those that change the direction of text. */
 const CONTROL = /(?![\n\t])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu;
 
 const CI_SERVICE =
@@ -14,7 +14,7 @@ const TRAILER = /(\b(?:signed-off-by|hydraflow-issue|skip-checks)|^issue)[ \t]*:
 
 const PERSON = new RegExp(`${MENTION_SIGN.source}(?![\\w.\\-]+\\/\\w)[a-z\\d](?:[\\w.\\-]*\\w)?`, "u");
 
-/** Leaves line feeds and tabs. */
+/** Removes terminal escapes and control characters, except line feeds and tabs. */
 export function withoutControls(text: string): string {
   return text
     .replace(TERMINAL_ESCAPE, "")
@@ -23,8 +23,8 @@ export function withoutControls(text: string): string {
 }
 
 /**
- * Rewords what a forge, a CI service or HydraFlow would act on in a commit message. None of them reads it as Markdown,
- * so code is reworded too. Every change can be seen.
+ * Rewords whatever a forge, a CI service or HydraFlow would act on in a commit message. None of them parses Markdown
+ * there, so code is reworded too. No invisible characters are added.
  */
 export function rewordCommands(text: string): string {
   return (

@@ -6,7 +6,7 @@ const TABLE_RULE = /^[ \t>|:]*-[ \t|:-]*$/m;
 
 /** An HTML tag or block. An address in angle brackets is neither. */
 const TAG = /<(?=[a-z/?!]|[^\s<>]*`)(?!(?:https?:\/\/[^\s<>`]*|[\w.+-]+@[\w.-]+)>)/u;
-/** The start of a link's target or label, unless that plainly ends before the next backtick. */
+/** The start of a link's target or label, unless it clearly ends before the next backtick. */
 const OPEN_LINK = /(?<=\])\((?![^()`"'<\\\n]*(?:"[^"`\\\n]*")?\))|(?:(?<=\])\[|\[(?=\^))(?![^[\]`\\\n]*\])/u;
 /** A forge links a bare address up to the next space, whatever is in it. */
 const ADDRESS = /(?:(?:https?|ftp):\/\/|www\.)[^ \t\n]*/u;
@@ -14,8 +14,8 @@ const ADDRESS = /(?:(?:https?|ftp):\/\/|www\.)[^ \t\n]*/u;
 type Rule = readonly [pattern: RegExp, change: (found: string, inTable: boolean) => string];
 
 /**
- * What happens to each thing in prose; the first rule that matches wins. Code is harmless only while the forge also
- * takes it for code, so any markup that could swallow one of its backticks is escaped.
+ * How prose is escaped; the first rule that matches wins. Code is left alone, which is safe only if the forge also
+ * parses it as code, so any markup that could consume one of its backticks is escaped.
  */
 const RULES: readonly Rule[] = [
   [/\\?<!--/u, breakComment],
@@ -31,8 +31,8 @@ const RULES: readonly Rule[] = [
 const FINDER = anyOf(...RULES.map(([pattern], index) => new RegExp(`(?<rule${index}>${pattern.source})`, "u")));
 
 /**
- * Makes an agent's Markdown safe to post: it cannot ping anyone, close an issue, or hide text in HTML. Code, addresses
- * and package names stay fit to paste. The result leaves nothing open, so it can be joined to other paragraphs.
+ * Sanitises an agent's Markdown for posting: it cannot mention anyone, close an issue, or hide text in HTML. Code, URLs
+ * and package names can still be copied. The result has no unclosed markup, so it can be joined to other text.
  */
 export function defuse(text: string): string {
   return splitAtFences(text.replaceAll("\0", "").replace(/\r\n?/g, "\n"))
@@ -43,7 +43,7 @@ export function defuse(text: string): string {
     .replace(/<!--(?=\s*hydraflow)/gi, breakComment);
 }
 
-/** For a chat message, which each service formats in its own way, so that code protects nothing. */
+/** Breaks mentions in a chat message, in code too, since each service formats code differently. */
 export function defuseForChat(text: string): string {
   const names = anyOf(/@(?!everyone|here|channel|all)[\w.-]+\/\w/u, MENTION_SIGN);
   return text.replace(names, (found) => (found.includes("/") ? found : found + ZERO_WIDTH_SPACE));
@@ -64,14 +64,14 @@ function breakComment(opening: string): string {
   return opening.replace("<", `<${ZERO_WIDTH_SPACE}`);
 }
 
-/** `spared` matches what may stand before an `@` that is left alone. */
-function breakMentions(text: string, spared?: RegExp): string {
+/** An `@` is left alone if the character before it matches `exceptAfter`. */
+function breakMentions(text: string, exceptAfter?: RegExp): string {
   return text.replace(anyOf(MENTION_SIGN), (sign: string, at: number) =>
-    spared?.test(text.charAt(at - 1)) ? sign : sign + ZERO_WIDTH_SPACE,
+    exceptAfter?.test(text.charAt(at - 1)) ? sign : sign + ZERO_WIDTH_SPACE,
   );
 }
 
-/** A backslash would become part of the address. */
+/** Percent-encodes markup, since a backslash would become part of the URL. */
 function encodeMarkup(address: string): string {
   return address.replace(anyOf(/[`<]/u, OPEN_LINK), (sign) => `%${sign.charCodeAt(0).toString(16).toUpperCase()}`);
 }

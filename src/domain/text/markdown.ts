@@ -3,7 +3,7 @@ import { cut } from "./format.ts";
 /** A code span on one line. A longer run of backticks than this is not read the same way by every forge. */
 export const CODE_SPAN = /(?<!`)(?<ticks>`{1,20})(?!`)[^\n]*?(?<!`)\k<ticks>(?!`)/u;
 
-/** Markup that a backslash has made plain. Match it before the markup itself. */
+/** Backslash-escaped markup. Match it before the markup itself. */
 export const ESCAPED = /\\(?:`+|[\\<[\]])/u;
 
 const OPENING_FENCE = /^( *)(`{3,200}(?=[^`]*$)|~{3,200}(?!~))/;
@@ -53,7 +53,7 @@ export function alignFence(block: string, fence: string): string {
   return [...(indent.length >= 4 ? [""] : []), ...lines, fence].join("\n");
 }
 
-/** The start of the text, in at most `limit` characters. It leaves no code open, which would make prose of it. */
+/** Truncates to `limit` characters without leaving code unclosed, which the forge would then parse as prose. */
 export function cutMarkdown(markdown: string, limit: number): string {
   let start = 0;
   for (const { text, fence } of splitAtFences(markdown)) {

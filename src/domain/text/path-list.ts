@@ -3,7 +3,10 @@ import { oneLine, plural } from "./format.ts";
 const MAX_PER_FOLDER = 10;
 const MAX_LINES = 40;
 
-/** Paths for a person or an agent to read. A folder that holds many is one line, so that it hides none of the others. */
+/**
+ * Summarises paths for a person or an agent. A folder with many becomes one line, so that it doesn't crowd out the
+ * rest.
+ */
 export function outline(paths: readonly string[]): string[] {
   const lines = linesUnder("", [...new Set(paths)]).map((line) => oneLine(line, 300));
   return lines.length > MAX_LINES ? [...lines.slice(0, MAX_LINES), `and ${lines.length - MAX_LINES} more`] : lines;

@@ -1,7 +1,7 @@
 import type { Comment } from "../issue.ts";
 import { cutMarkdown } from "./markdown.ts";
 
-/** GitHub's limit, which the other forges are held to as well. */
+/** GitHub's limit, which we apply to every forge. */
 const MAX_LENGTH = 65_536;
 const SHORTENED = "\n\n*(Shortened to fit. `hydraflow explain` and `hydraflow logs` have the rest.)*";
 const MARKER = /^<!-- hydraflow:([\w-]+) ([\w.-]+) -->/;
@@ -11,7 +11,9 @@ export function fitToForge(text: string, spare = 0): string {
   return text.length <= limit ? text : cutMarkdown(text, limit - SHORTENED.length) + SHORTENED;
 }
 
-/** One of the pipeline's comments. The marker comes first, so that nothing in the text can pass for a directive. */
+/**
+ * Adds the hidden marker of the pipeline's comments. It comes first, so that the text cannot be read as a directive.
+ */
 export function marked(key: string, installation: string, text: string): string {
   return fitToForge(`<!-- hydraflow:${key} ${installation} -->\n${text}`);
 }
@@ -22,8 +24,8 @@ export function markerOf(body: string): { key: string; installation: string } | 
 }
 
 /**
- * The comments that a pipeline wrote, or that claim so. Only an author's first with each marker counts, so that a
- * person who shares the pipeline's account and pastes one of its comments into a reply is still heard.
+ * The comments with a pipeline's marker. Only an author's first with each marker counts: a later one is a reply from a
+ * person who shares the pipeline's account and has pasted its comment.
  */
 export function markedComments(comments: readonly Comment[]): Comment[] {
   const first = new Map<string, Comment>();

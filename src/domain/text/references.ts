@@ -6,7 +6,7 @@ export const MENTION_SIGN =
 export const SCOPED_NAME =
   /(?<![\w./@`\\-])(?:[\w./-]{0,200}\/)?@[a-z\d][\w.-]{0,100}\/[\w./@^-]{0,200}[a-z\d](?![\w`])/iu;
 
-/** An address that a forge makes a link of, so that it mentions nobody. */
+/** A URL that a forge turns into a link, so an `@` in it is no mention. */
 export const WEB_ADDRESS = /(?<![^\s(<*])(?:https?:\/\/|www\.)[a-z\d][a-z\d.-]*(?::\d+)?[/?][^ \t\n]*/u;
 
 const KEYWORD = /(?<![a-z\d])(?:clos(?:e[sd]?|ing)|fix(?:e[sd]|ing)?|resolv(?:e[sd]?|ing)|reopen(?:s|ed|ing)?)/iu;

@@ -52,7 +52,7 @@ export function createIssueReader({ read }: Database, repo: string): IssueReader
   return {
     async changes(cursor: string | undefined): ReturnType<Forge["changes"]> {
       if (cursor === undefined) {
-        // The revision is read first, so that a write between the two queries is named twice and not lost.
+        // Read the revision first, so that a write between the two queries is reported twice instead of lost.
         const now = await read.selectFrom("local_repos").select("revision").where("repo", "=", repo).executeTakeFirst();
         return { issues: byNumber(await open.execute()), cursor: String(now?.revision ?? 0) };
       }
@@ -88,7 +88,7 @@ export function createIssueReader({ read }: Database, repo: string): IssueReader
   };
 }
 
-/** Sorted here: with `order by number`, SQLite would walk every issue in place of the index that selects few. */
+/** Sorted here, because with `order by number` SQLite would scan every issue instead of using the filter's index. */
 function byNumber(rows: readonly HeaderRow[]): IssueHeader[] {
   return rows.map(headerOf).sort((one, other) => one.number - other.number);
 }

@@ -10,7 +10,7 @@ import { type History, historySchema, labelsSchema } from "./issue-reader.ts";
 
 type IssueRow = Tables["local_issues"];
 
-/** Gives the columns to change, or nothing where the issue is already as asked. `next` bears this write's stamps. */
+/** Returns the columns to change, or undefined for no change. `next` has this write's revision and time. */
 type Edit = (next: IssueRow, db: Kysely<Tables>) => Promise<Partial<IssueRow> | undefined>;
 
 export function createIssueWriter({ write }: Database, repo: string, clock: Clock): IssueWriter {
@@ -24,7 +24,7 @@ export function createIssueWriter({ write }: Database, repo: string, clock: Cloc
         .where((eb) => eb.and({ repo, number }))
         .executeTakeFirst();
       if (!row) throw new UserError(`There is no issue ${number}. \`hydraflow status --all\` lists the issues.`);
-      // Equal times mean "done together", so a later write gets a later time whatever the clock says.
+      // Changes with equal times count as one action, so a later write must get a later time, whatever the clock says.
       const stamps = { revision, updated_at: Math.max(clock.now(), row.updated_at + 1) };
       const columns = await edit({ ...row, ...stamps }, db);
       if (!columns) return revision;
@@ -39,7 +39,7 @@ export function createIssueWriter({ write }: Database, repo: string, clock: Cloc
 
   async function setState(number: number, state: IssueRow["state"], kind: "closed" | "reopened"): Promise<void> {
     await update(number, async (row) =>
-      row.state === state ? undefined : { state, history: extended(row, [{ kind, at: row.updated_at }]) },
+      row.state === state ? undefined : { state, history: appendHistory(row, [{ kind, at: row.updated_at }]) },
     );
   }
 
@@ -49,7 +49,7 @@ export function createIssueWriter({ write }: Database, repo: string, clock: Cloc
         const revision = await nextRevision(db, repo);
         const first = await nextNumber(db, "local_issues", repo);
         const at = clock.now();
-        const rows = issues.map((issue, index) => ({ repo, number: first + index, revision, ...filed(issue, at) }));
+        const rows = issues.map((issue, index) => ({ repo, number: first + index, revision, ...newRow(issue, at) }));
         for (const batch of batches(rows)) await db.insertInto("local_issues").values(batch).execute();
         return rows.map((row) => row.number);
       });
@@ -70,7 +70,7 @@ export function createIssueWriter({ write }: Database, repo: string, clock: Cloc
         const labels = decode(labelsSchema, row.labels);
         const added = distinctLabels(wanted).filter((label) => !hasLabel(labels, label));
         if (added.length === 0) return undefined;
-        const history = extended(row, labelled(added, row.updated_at));
+        const history = appendHistory(row, labelled(added, row.updated_at));
         return { labels: JSON.stringify([...labels, ...added]), history };
       });
     },
@@ -80,7 +80,7 @@ export function createIssueWriter({ write }: Database, repo: string, clock: Cloc
         const labels = decode(labelsSchema, row.labels);
         const label = labels.find((present) => sameLabel(present, unwanted));
         if (label === undefined) return undefined;
-        const history = extended(row, [{ kind: "unlabelled", label, at: row.updated_at }]);
+        const history = appendHistory(row, [{ kind: "unlabelled", label, at: row.updated_at }]);
         return { labels: JSON.stringify(labels.filter((present) => present !== label)), history };
       });
     },
@@ -121,7 +121,7 @@ export async function nextNumber(
   return (last ?? 0) + 1;
 }
 
-/** Every write takes this row first, so revisions become visible in their order. */
+/** Every write locks this row first, so revisions are committed in order. */
 async function nextRevision(db: Kysely<Tables>, repo: string): Promise<number> {
   const { revision } = await db
     .insertInto("local_repos")
@@ -134,7 +134,7 @@ async function nextRevision(db: Kysely<Tables>, repo: string): Promise<number> {
   return revision;
 }
 
-function filed(issue: NewIssue, at: number): Omit<IssueRow, "repo" | "number" | "revision"> {
+function newRow(issue: NewIssue, at: number): Omit<IssueRow, "repo" | "number" | "revision"> {
   const labels = distinctLabels(issue.labels);
   return {
     title: JSON.stringify(issue.title),
@@ -150,6 +150,6 @@ function labelled(labels: readonly string[], at: number): History {
   return labels.map((label) => ({ kind: "labelled", label, at }));
 }
 
-function extended(row: IssueRow, changes: History): string {
+function appendHistory(row: IssueRow, changes: History): string {
   return JSON.stringify([...decode(historySchema, row.history), ...changes]);
 }

@@ -4,8 +4,8 @@ import { copyCommits, landedTree } from "../../git/merge.ts";
 import type { Mirror } from "../../git/mirror.ts";
 import type { MergeRequest } from "../../ports/forge.ts";
 
-/** Where and as whom commits are made. The same workshop and request always give the same commit. */
-export interface Workshop {
+/** Where, when and as whom commits are made. The same context and request always give the same commit. */
+export interface CommitContext {
   mirror: Mirror;
   committer: Committer;
   at: number;
@@ -15,7 +15,7 @@ type Built = { kind: "commit"; commit: string } | { kind: "conflict"; files: rea
 
 /** Builds the commit that the base is to be fast-forwarded to. By any method, its tree is head merged into base. */
 export async function buildMergeCommit(
-  { mirror, committer, at }: Workshop,
+  { mirror, committer, at }: CommitContext,
   request: MergeRequest,
   baseTree: string,
 ): Promise<Built> {
@@ -24,7 +24,7 @@ export async function buildMergeCommit(
   if (conflicts.length > 0) return { kind: "conflict", files: conflicts };
   if (tree === baseTree) return { kind: "empty" };
 
-  // With no zone of its own the date would depend on the machine's, and a retry could build another commit.
+  // A fixed time zone, so that a retry builds the same commit whatever the machine's is.
   const date = `@${Math.floor(at / 1000)} +0000`;
   const env = { GIT_AUTHOR_DATE: date, GIT_COMMITTER_DATE: date };
   if (method === "rebase") {

@@ -23,17 +23,17 @@ export async function obstacleTo(repository: Repository, base: Branch): Promise<
   if (worktree !== undefined && !existsSync(join(worktree, ".git"))) {
     return `${base.name} is checked out in ${worktree}, which is missing. Restore it, or run \`git worktree prune\`.`;
   }
-  const holder = worktree && (worktree === repository.root ? own : (await gitDirsOf(worktree)).own);
+  const baseGitDir = worktree && (worktree === repository.root ? own : (await gitDirsOf(worktree)).own);
 
   for (const gitDir of [common, ...linkedGitDirs(common)]) {
-    if (gitDir !== own && gitDir !== holder && !returnsTo(gitDir, base.name)) continue;
+    if (gitDir !== own && gitDir !== baseGitDir && !returnsTo(gitDir, base.name)) continue;
     const operation = Object.entries(OPERATIONS).find(([marker]) => existsSync(join(gitDir, marker)))?.[1];
     const place = gitDir === own ? repository.root : `the worktree of ${gitDir}`;
     if (operation) return `A ${operation} is in progress in ${place}. Finish or abort it, and the merge will go ahead.`;
   }
 
-  // Git writes the files before it takes the locks on the refs, and would stop half way at one of those.
-  const ownLocks = holder ? [join(holder, "index.lock"), join(holder, "HEAD.lock")] : [];
+  // Git updates the files before it locks the refs, so a held ref lock would leave the merge half done.
+  const ownLocks = baseGitDir ? [join(baseGitDir, "index.lock"), join(baseGitDir, "HEAD.lock")] : [];
   const lock = [...ownLocks, join(common, "refs", "heads", `${base.name}.lock`)].find((file) => existsSync(file));
   return lock && `${lock} exists, so git may be at work there. If no git command is running, delete that file.`;
 }
