@@ -2,7 +2,7 @@ import { type IssueRef, keyOf } from "../domain/issue.ts";
 import type { Next } from "../domain/rules/decide.ts";
 import type { Clock } from "../ports/clock.ts";
 import type { Job, Limits, Scheduler } from "../ports/scheduler.ts";
-import { type Ticket, UNKNOWN_PRIORITY, WaitingRoom } from "./waiting-room.ts";
+import { JobQueue, type Ticket, UNKNOWN_PRIORITY } from "./job-queue.ts";
 
 type Advance = (job: Job) => Promise<Next>;
 
@@ -14,14 +14,14 @@ type Tracked =
 
 export class InProcessScheduler implements Scheduler {
   readonly #clock: Clock;
-  readonly #room: WaitingRoom;
+  readonly #queue: JobQueue;
   readonly #tracked = new Map<string, Tracked>();
   #advance: Advance | undefined;
   #idleWaiters: (() => boolean)[] = [];
 
   constructor(clock: Clock, limits: Limits) {
     this.#clock = clock;
-    this.#room = new WaitingRoom(limits);
+    this.#queue = new JobQueue(limits);
   }
 
   start(advance: Advance): void {
@@ -37,7 +37,7 @@ export class InProcessScheduler implements Scheduler {
       return;
     }
     if (tracked?.state === "sleeping") tracked.cancel();
-    if (tracked?.state === "queued") this.#room.leave(tracked.ticket);
+    if (tracked?.state === "queued") this.#queue.remove(tracked.ticket);
     this.#enqueue(syncTicket(issue, priority));
     this.#dispatch();
   }
@@ -74,16 +74,16 @@ export class InProcessScheduler implements Scheduler {
 
   #enqueue(ticket: Ticket): void {
     this.#tracked.set(keyOf(ticket.issue), { state: "queued", ticket });
-    this.#room.add(ticket);
+    this.#queue.add(ticket);
   }
 
   #dispatch(): void {
     while (this.#advance) {
-      const ticket = this.#room.take();
+      const ticket = this.#queue.take();
       if (!ticket) break;
       void this.#run(ticket, this.#advance);
     }
-    if (!this.#room.busy) this.#idleWaiters = this.#idleWaiters.filter((settled) => !settled());
+    if (!this.#queue.busy) this.#idleWaiters = this.#idleWaiters.filter((settled) => !settled());
   }
 
   async #run(ticket: Ticket, advance: Advance): Promise<void> {
@@ -99,7 +99,7 @@ export class InProcessScheduler implements Scheduler {
         if (running.woken) listener();
       },
     });
-    this.#room.leave(ticket);
+    this.#queue.remove(ticket);
     this.#tracked.delete(keyOf(issue));
 
     // A wake during the job needs its own sync, since the next job may have to wait for a slot.

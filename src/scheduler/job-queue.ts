@@ -15,7 +15,7 @@ export const UNKNOWN_PRIORITY = -1;
  * Picks the next job to start. No queue library fits, because a job needs a free slot under several limits at once:
  * with nested queues, a job waiting for the second limit would hold a slot of the first.
  */
-export class WaitingRoom {
+export class JobQueue {
   readonly #limits: Limits;
   /** By queue and repository. None is empty. */
   readonly #lists = new Map<string, PriorityList<Ticket>>();
@@ -38,7 +38,7 @@ export class WaitingRoom {
   }
 
   /** Removes the ticket from the queue, or frees its slot if it is running. */
-  leave(ticket: Ticket): void {
+  remove(ticket: Ticket): void {
     this.#running.delete(ticket);
     const list = this.#lists.get(listKey(ticket));
     list?.delete(ticket);
@@ -59,7 +59,7 @@ export class WaitingRoom {
         SLOTS.indexOf(other.queue) - SLOTS.indexOf(one.queue),
     );
     if (!next) return undefined;
-    this.leave(next);
+    this.remove(next);
     this.#running.add(next);
     if (isRun(next.queue)) this.#lastStarted.set(next.issue.repo, ++this.#startCount);
     return next;
