@@ -4,7 +4,7 @@ import { dirname } from "node:path";
 import { once } from "../domain/async.ts";
 import type { Settings } from "../domain/settings.ts";
 import { bullets, paragraphs } from "../domain/text/format.ts";
-import { outline } from "../domain/text/path-list.ts";
+import { summarizePaths } from "../domain/text/path-list.ts";
 import { filtersNamedIn, filtersOf, foreignFilters } from "../git/attributes.ts";
 import { fromRaw } from "../git/git.ts";
 import { entryAt, erase, onDisk, parentsOf, recoveryFolder, staysInside } from "./files.ts";
@@ -81,7 +81,7 @@ export function describeRefusals(refusals: readonly Refusal[]): string | undefin
   if (refusals.length === 0) return undefined;
   const sections = [...new Set(refusals.map(({ why }) => why))].map((reason) => {
     const paths = refusals.filter(({ why }) => why === reason).map(({ path }) => fromRaw(path));
-    return `${reason}\n${bullets(outline(paths))}`;
+    return `${reason}\n${bullets(summarizePaths(paths))}`;
   });
   return paragraphs("Some files cannot be committed.", ...sections);
 }

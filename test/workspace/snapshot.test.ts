@@ -1,7 +1,7 @@
 import { chmodSync, existsSync, readdirSync, readFileSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { outline } from "../../src/domain/text/path-list.ts";
+import { summarizePaths } from "../../src/domain/text/path-list.ts";
 import { fixture, signal } from "./fixture.ts";
 
 test("an ignored file is listed and left out, until the agent stages it; a copied one is never committed", async () => {
@@ -32,7 +32,10 @@ test("what setup made is not staged by the agent's `git add --all`", async () =>
 
 test("a folder of many files is one line of a list, and hides no other file", () => {
   const modules = Array.from({ length: 500 }, (_, n) => `web/node_modules/${n}/index.js`);
-  expect(outline([...modules, "web/lib/money.js"])).toEqual(["web/node_modules/ (500 files)", "web/lib/money.js"]);
+  expect(summarizePaths([...modules, "web/lib/money.js"])).toEqual([
+    "web/node_modules/ (500 files)",
+    "web/lib/money.js",
+  ]);
 });
 
 test("a file name that is not UTF-8 is committed, edited, checked out and cleared like any other", async () => {

@@ -7,7 +7,7 @@ const MAX_LINES = 40;
  * Summarises paths for a person or an agent. A folder with many becomes one line, so that it doesn't crowd out the
  * rest.
  */
-export function outline(paths: readonly string[]): string[] {
+export function summarizePaths(paths: readonly string[]): string[] {
   const lines = linesUnder("", [...new Set(paths)]).map((line) => oneLine(line, 300));
   return lines.length > MAX_LINES ? [...lines.slice(0, MAX_LINES), `and ${lines.length - MAX_LINES} more`] : lines;
 }

@@ -1,4 +1,4 @@
-import { outline } from "../../domain/text/path-list.ts";
+import { summarizePaths } from "../../domain/text/path-list.ts";
 import { compose, type PromptContext, quotedSection, READ_ONLY, section } from "./context.ts";
 import { directionSection, intentSection, planSection } from "./earlier-work.ts";
 import { fence } from "./fence.ts";
@@ -49,7 +49,7 @@ export function reviewPrompt(context: PromptContext, input: ReviewInput): string
   const { state } = context;
   const { pushed, resolvedConflicts } = state.change;
   const { answeredFeedback } = state.understanding;
-  const ignored = outline(input.ignored ?? []);
+  const ignored = summarizePaths(input.ignored ?? []);
   const claims = [...new Set([state.planning.plan?.described, pushed].flatMap((account) => account?.summary || []))];
   return compose(context, {
     role: "You are the review agent. Decide whether another agent's change resolves this issue and is safe to merge.",

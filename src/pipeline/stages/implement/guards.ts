@@ -3,7 +3,7 @@ import type { Failure } from "../../../domain/journal/state.ts";
 import { filesAdding } from "../../../domain/rules/patch.ts";
 import { defuse } from "../../../domain/text/defuse.ts";
 import { bullets, codeBlock, cut, oneLine, paragraphs } from "../../../domain/text/format.ts";
-import { outline } from "../../../domain/text/path-list.ts";
+import { summarizePaths } from "../../../domain/text/path-list.ts";
 import type { Step } from "../../step/step.ts";
 import { branchToBuildOn } from "../own-commits.ts";
 
@@ -44,7 +44,7 @@ export async function unfiltered(step: Step, commit: string): Promise<Failure | 
   const paths = filtered.filter((path) => unpushed.includes(path) || !fromStart.includes(path));
   if (paths.length === 0) return undefined;
   const problem = "The base now puts these files through a clean filter, and the change holds them unfiltered";
-  return { reason: `${problem}: ${outline(paths).join(", ")}. Undo that, and leave it to a person.` };
+  return { reason: `${problem}: ${summarizePaths(paths).join(", ")}. Undo that, and leave it to a person.` };
 }
 
 /** Those of the paths in which the commit differs from the branch on the forge. */

@@ -4,7 +4,7 @@ import type { Outcome } from "../../../domain/rules/outcome.ts";
 import { commitText } from "../../../domain/text/change-text.ts";
 import { defuse } from "../../../domain/text/defuse.ts";
 import { bullets, oneLine, paragraphs, plural } from "../../../domain/text/format.ts";
-import { outline } from "../../../domain/text/path-list.ts";
+import { summarizePaths } from "../../../domain/text/path-list.ts";
 import { withTrailers } from "../../../domain/text/trailers.ts";
 import { implementPrompt } from "../../prompts/implement.ts";
 import { Halt, type Step } from "../../step/step.ts";
@@ -45,7 +45,7 @@ async function checkChange(step: Step, commit: string): Promise<Failure | undefi
   const failure = await step.check({ commit });
   const ignored = failure ? await step.workspace.ignoredFiles() : [];
   if (!failure || ignored.length === 0) return failure;
-  const note = `It ran in a fresh clone, without these files, which git ignores. If the change needs one, stage it with \`git add -f\` or correct the ignore rule:\n${bullets(outline(ignored))}`;
+  const note = `It ran in a fresh clone, without these files, which git ignores. If the change needs one, stage it with \`git add -f\` or correct the ignore rule:\n${bullets(summarizePaths(ignored))}`;
   return { ...failure, reason: paragraphs(failure.reason, note) };
 }
 
