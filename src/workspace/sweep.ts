@@ -26,7 +26,7 @@ export async function emptyTrash(workspaces: string): Promise<void> {
 /**
  * Whether the mirror was last packed before `time`. If so, or on the first call, this records now as the last packing.
  */
-export async function takeTurnToPack(mirror: string, time: number): Promise<boolean> {
+export async function claimPackingIfDue(mirror: string, time: number): Promise<boolean> {
   const stamp = join(mirror, "last-packed");
   const last = (await stat(stamp).catch(() => undefined))?.mtimeMs;
   if (last !== undefined && last >= time) return false;

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { execaSync } from "execa";
 import { expect, test } from "vitest";
 import { Mirror } from "../../src/git/mirror.ts";
-import { packMirror, removeScratch, takeTurnToPack } from "../../src/workspace/sweep.ts";
+import { claimPackingIfDue, packMirror, removeScratch } from "../../src/workspace/sweep.ts";
 import { scratchFolder } from "../support/git.ts";
 import { createWorld } from "../support/world.ts";
 
@@ -76,7 +76,7 @@ test("packing keeps an object on no ref for as long as a run may need it", async
 
 test("a new mirror is not packed, and an old one once in each period", async () => {
   const mirror = scratchFolder();
-  const ask = () => takeTurnToPack(mirror, daysAgo(7).getTime());
+  const ask = () => claimPackingIfDue(mirror, daysAgo(7).getTime());
   expect([await ask(), await ask()]).toEqual([false, false]);
   utimesSync(join(mirror, "last-packed"), daysAgo(8), daysAgo(8));
   expect([await ask(), await ask()]).toEqual([true, false]);

@@ -8,7 +8,13 @@ import { closeInterruptedRun } from "../../pipeline/interrupted.ts";
 import { Journal } from "../../pipeline/journal.ts";
 import type { Pipeline } from "../../pipeline/pipeline.ts";
 import { shareAllUnpushed, workspaceOf } from "../../pipeline/unpushed.ts";
-import { emptyTrash, issuesWithWorkspaces, packMirror, removeScratch, takeTurnToPack } from "../../workspace/sweep.ts";
+import {
+  claimPackingIfDue,
+  emptyTrash,
+  issuesWithWorkspaces,
+  packMirror,
+  removeScratch,
+} from "../../workspace/sweep.ts";
 
 const HOUR_MS = 3_600_000;
 const PACK_EVERY_MS = 7 * DAY_MS;
@@ -101,7 +107,7 @@ async function dropIfMerged({ store, repo }: Pipeline, mirror: Mirror, number: n
 }
 
 async function pack({ store, repo, clock }: Pipeline, mirror: Mirror): Promise<void> {
-  if (!(await takeTurnToPack(mirror.path, clock.now() - PACK_EVERY_MS))) return;
+  if (!(await claimPackingIfDue(mirror.path, clock.now() - PACK_EVERY_MS))) return;
   // An issue that waits for a person still needs what its workspace wrote, however long ago.
   const starts = (await store.journals.summaries(repo)).map(({ startedAt }) => startedAt);
   await packMirror(mirror, starts.reduce((one, other) => Math.min(one, other), clock.now()) - ABANDONED_MS);
