@@ -46,10 +46,7 @@ const INSTALLERS = [
 const SCRIPT = /\.(sh|bash|py)$|\/(gradlew|mvnw)$/;
 const PYTHON_TOOLS = ["pytest", "tox", "nox", "mypy", "ruff", "flake8", "black", "coverage"];
 
-/**
- * The programs that the commands need and a fresh workspace will lack. Uncertain cases are mostly left out, to avoid
- * false alarms.
- */
+/** The programs that the commands need and a fresh workspace will lack. It prefers a miss to a false alarm. */
 export async function missingPrograms(search: Search): Promise<MissingProgram[]> {
   const traceOf = (name: CommandName): TracedCommand[] => traceCommand(search.commands[name] ?? "", search.files);
   const missing = new Map<string, MissingProgram>();

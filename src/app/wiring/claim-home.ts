@@ -10,14 +10,12 @@ import { identityOf, type Owner, readOwner, writeOwner } from "./home-owner.ts";
 type Checkout = Pick<Owner, "gitDir" | "id" | "device" | "roots">;
 
 /**
- * Whose a state folder is: this checkout's (`own`), the same repository's at a path that it no longer has (`moved`),
- * perhaps this checkout's (`possible`), or another's.
+ * Who owns a state folder: this checkout (`own`), a checkout of the same repository that seems to have moved here
+ * (`moved`), perhaps this checkout (`possible`), or another one.
  */
 type Match = "own" | "moved" | "possible" | "other";
 
-/**
- * Finds the checkout's state folder, even after a move, and records its owner. Warns of other folders that may be its.
- */
+/** Finds the checkout's state folder, even after a move, and records its owner. Warns of other possible matches. */
 export async function claimHome(
   checkout: { root: string; gitDir: string },
   env: Environment,

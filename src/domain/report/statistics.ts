@@ -1,4 +1,4 @@
-/** A rule of thumb: under this many cases, one or two issues move a figure by several points. */
+/** The fewest cases to draw a conclusion from. Below it, one or two issues move a figure by several points. */
 export const MIN_SAMPLE = 20;
 
 export interface Share {
