@@ -1,8 +1,6 @@
 import { setImmediate } from "node:timers/promises";
-import { createAgent } from "../../agents/index.ts";
 import { ForgeUnavailable, isAbort, messageOf } from "../../domain/errors.ts";
 import { exponentialBackoff, type Next } from "../../domain/rules/decide.ts";
-import { agentSettingsFor } from "../../domain/settings.ts";
 import { advance, withIssueLease } from "../../pipeline/advance.ts";
 import type { Pipeline } from "../../pipeline/pipeline.ts";
 import { Watcher } from "../../pipeline/watcher.ts";
@@ -114,17 +112,18 @@ export class Engine {
 
   async #assemble(): Promise<Pipeline> {
     const { project, watcher } = this;
-    const { name: repo, settings, forge, store, clock, log, env } = project;
+    const { name: repo, settings, forge, store, clock, log } = project;
     const { installation, dailyBudgetUsd, pollMs, wake, onAppend, takeOver } = this.#options;
     const repository = await preflight(project);
-    const sandbox = await project.sandbox();
+    // Opened now, so that a sandbox that is required and missing stops the start.
+    await project.sandbox();
     const notifyUrl = settings.notify_url;
     const owned = new Set<number>();
     const pipeline: Pipeline = {
       ...{ repo, settings, forge, repository, store, clock, log, installation, dailyBudgetUsd, pollMs, wake, onAppend },
       settingsFile: project.settingsFile,
       machine: settings.database_url === undefined ? undefined : installationOf(project.home),
-      agentFor: (role) => createAgent(agentSettingsFor(settings, role), { settings, env, sandbox }),
+      agentFor: project.agentFor,
       secrets: watchSecrets(project),
       notify: notifyUrl === undefined ? undefined : (text) => postNotification(notifyUrl, text),
       mayTakeOver: (number) => takeOver && !owned.has(number),

@@ -21,6 +21,7 @@ export interface InstallationOptions {
   /** Leaves out every repository but this one. */
   repo?: string;
   log: Log;
+  clock?: Clock;
 }
 
 /** One settings file and one store, with the repositories that they serve. */
@@ -62,10 +63,9 @@ export async function locate({
 }
 
 export async function openInstallation(options: InstallationOptions): Promise<Installation> {
-  const { repo, configFile, log } = options;
+  const { repo, configFile, log, clock = systemClock } = options;
   const { checkout, settings, env, home } = await locate(options);
   const repositories = repositoriesOf(settings);
-  const clock = systemClock;
   const { store, database, fleet, close } = await openStore(settings, home, clock, log);
   try {
     const stopping = new AbortController();

@@ -1,6 +1,8 @@
 import { relative, resolve } from "node:path";
-import type { Settings } from "../../domain/settings.ts";
+import type { Role } from "../../domain/answers.ts";
+import { agentSettingsFor, type Settings } from "../../domain/settings.ts";
 import { findCheckout } from "../../git/checkout.ts";
+import type { Agent } from "../../ports/agent.ts";
 import type { Clock } from "../../ports/clock.ts";
 import type { Forge } from "../../ports/forge.ts";
 import type { Log } from "../../ports/log.ts";
@@ -30,6 +32,7 @@ export interface Project {
   /** The first call tries the machine's sandbox, and warns or throws where there is none. */
   sandbox(): Promise<Sandbox>;
   openRepository(): Promise<Repository>;
+  agentFor(role: Role): Promise<Agent>;
 }
 
 /** It makes no request of a remote forge. */
@@ -53,6 +56,10 @@ export async function createProject(given: ForgeContext & { configFile?: string 
     const options = { mirror, workspaces, server: forge.server, checkout: root, settings, env, sandbox, signal };
     return (await import("../../workspace/repository.ts")).openRepository({ ...options, base: await base() });
   };
+  const agentFor = async (role: Role): Promise<Agent> => {
+    const { createAgent } = await import("../../agents/index.ts");
+    return createAgent(agentSettingsFor(settings, role), { settings, env, sandbox: await sandbox() });
+  };
   const folders = { mirror: mirror.path, workspaces };
   const settingsFile = given.configFile && relative(root, given.configFile);
   return {
@@ -70,5 +77,6 @@ export async function createProject(given: ForgeContext & { configFile?: string 
     base,
     sandbox,
     openRepository,
+    agentFor,
   };
 }
