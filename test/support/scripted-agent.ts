@@ -1,8 +1,5 @@
-import { once } from "node:events";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { createServer, type Socket } from "node:net";
 import { dirname, join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { onTestFinished } from "vitest";
 
 /** One request to the agent, with the means to act in its workspace. */
@@ -18,7 +15,7 @@ export interface Call {
   nth: number;
   read(path: string): string;
   write(path: string, text: string): void;
-  /** Resolves when the agent's process has gone. A handler that awaits it is an agent that never answers. */
+  /** Resolves when the run is stopped. A handler that awaits it is an agent that never answers. */
   ended: Promise<unknown>;
 }
 
@@ -60,27 +57,26 @@ const USUAL: Record<string, object> = {
   review: { verdict: "approve", summary: "It does what the plan says." },
 };
 
-/** What relay-agent.sh sends. */
-function readRequest(socket: Socket) {
-  return new Promise<Omit<Call, "nth" | "read" | "write" | "ended">>((resolve) => {
-    let received = "";
-    socket.setEncoding("utf8").on("data", (chunk) => {
-      received += chunk;
-      const [head = "", request] = received.split("\0\0");
-      if (!request?.endsWith("\0")) return;
-      const [directory, ...variables] = head.split("\0");
-      const env = Object.fromEntries(variables.map((variable) => variable.split(/=(.*)/s)));
-      resolve({ ...JSON.parse(request.slice(0, -1)), directory, env });
-    });
-  });
+/** An agent's means to read and write the files in a folder. */
+export function filesIn(directory: string): Pick<Call, "read" | "write"> {
+  return {
+    read: (path) => readFileSync(join(directory, path), "utf8"),
+    write: (path, text) => {
+      mkdirSync(dirname(join(directory, path)), { recursive: true });
+      writeFileSync(join(directory, path), text);
+    },
+  };
 }
 
-/** A scripted `command` agent. With no script for `implement`, it writes `issue-N.txt`. Each run costs ten cents. */
-export async function startScriptedAgent(script: Script) {
+/** Answers as the script says. With no script for `implement`, it writes `issue-N.txt`. Each run costs ten cents. */
+export function scriptedAgent(script: Script) {
   const calls: Call[] = [];
   const errors: unknown[] = [];
+  onTestFinished(() => {
+    if (errors.length > 0) throw errors[0];
+  });
 
-  async function answer(call: Call): Promise<Raw> {
+  async function play(call: Call): Promise<Raw> {
     const entry = script[call.role];
     const handler = Array.isArray(entry) ? entry[Math.min(call.nth, entry.length - 1)] : entry;
     if (call.role === "implement" && typeof handler !== "function") {
@@ -91,33 +87,25 @@ export async function startScriptedAgent(script: Script) {
     return new Raw(`working\n${JSON.stringify({ answer: { ...USUAL[call.role], ...result }, cost_usd: 0.1 })}\n`);
   }
 
-  const server = createServer(async (socket) => {
-    const ended = new Promise((resolve) => socket.on("close", () => resolve(undefined)).on("error", () => {}));
-    const request = await readRequest(socket);
-    const call: Call = {
-      ...request,
-      nth: calls.filter((other) => other.role === request.role && other.issue.number === request.issue.number).length,
-      read: (path) => readFileSync(join(request.directory, path), "utf8"),
-      write: (path, text) => {
-        mkdirSync(dirname(join(request.directory, path)), { recursive: true });
-        writeFileSync(join(request.directory, path), text);
-      },
-      ended,
-    };
+  function answer(request: Omit<Call, "nth">): Promise<Raw> {
+    const earlier = calls.filter(({ role, issue }) => role === request.role && issue.number === request.issue.number);
+    const call = { ...request, nth: earlier.length };
     calls.push(call);
-    const reply = await answer(call).catch((error) => {
+    return play(call).catch((error) => {
       errors.push(error);
       return new Raw("", 1);
     });
-    socket.end(`${reply.exit}\n${reply.stdout}`);
-  });
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => {
-    server.close();
-    if (errors.length > 0) throw errors[0];
-  });
+  }
 
-  const { port } = server.address() as { port: number };
-  const command = ["bash", "--norc", fileURLToPath(new URL("relay-agent.sh", import.meta.url)), String(port)];
-  return { calls, settings: { kind: "command", command } };
+  const callsOf = (role: string, number = 1) =>
+    calls.filter((call) => call.role === role && call.issue.number === number);
+  const record = {
+    ...{ script, calls, callsOf },
+    roles: (number = 1) => calls.filter((call) => call.issue.number === number).map((call) => call.role),
+    /** The prompt of that role's latest run. */
+    prompt: (role: string, number = 1) => callsOf(role, number).at(-1)?.prompt,
+  };
+  return { answer, record };
 }
+
+export type ScriptedAgent = ReturnType<typeof scriptedAgent>;

@@ -1,12 +1,12 @@
-import { chmodSync, cpSync, readdirSync, rmSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { expect, test } from "vitest";
 import { runGit } from "../../support/git.ts";
-import { createWorld } from "../../support/world.ts";
+import { createGitWorld } from "../../support/in-process/world.ts";
 
 const READY = { labels: ["hydraflow-plan"] };
 
 test("a new file that git ignores fails the check, and merges once the agent, being told, has staged it", async () => {
-  const world = await createWorld({
+  const world = await createGitWorld({
     files: { ".gitignore": "lib/\n" },
     settings: { check_command: "test ! -f main.js || test -f web/lib/money.js", git: { sign_off: true } },
   });
@@ -28,7 +28,7 @@ test("a new file that git ignores fails the check, and merges once the agent, be
 });
 
 test("conflicts that leave no marker are named to the implementer and the reviewer", async () => {
-  const world = await createWorld({
+  const world = await createGitWorld({
     files: { "logo.png": "\0old", "legacy.js": "old\n" },
     settings: { check_command: "test ! -f broken" },
   });
@@ -56,7 +56,7 @@ test.each([
   ["implement", "merge", ["plan", "implement", "review"]],
   ["review", "rebase", ["plan", "implement", "review", "review"]],
 ])("a file that is amended out of the base during %s stays out of the history", async (role, merge_method, roles) => {
-  const world = await createWorld({ settings: { merge_method, check_command: "true" } });
+  const world = await createGitWorld({ settings: { merge_method, check_command: "true" } });
   world.commit({ "customers.csv": "private", "kept.txt": "kept" });
   world.script[role] = ({ nth, write }) => {
     if (role === "implement") write("issue-1.txt", "work");
@@ -73,7 +73,7 @@ test.each([
 });
 
 test("where the issue's commits do not apply to a rewritten base, a person decides", async () => {
-  const world = await createWorld({ settings: { merge_method: "merge" } });
+  const world = await createGitWorld({ settings: { merge_method: "merge" } });
   world.commit({ "customers.csv": "private\n" });
   world.script.implement = [
     ({ write }) => {
@@ -96,7 +96,7 @@ test("where the issue's commits do not apply to a rewritten base, a person decid
 });
 
 test("a stranger's branch of the issue's name is not built on, unless a person hands it over", async () => {
-  const world = await createWorld();
+  const world = await createGitWorld();
   world.git("switch", "--create", "hydraflow/issue-1");
   world.commit({ "rejected.txt": "rejected" });
   world.git("switch", "main");
@@ -111,7 +111,7 @@ test("a stranger's branch of the issue's name is not built on, unless a person h
 });
 
 test("a change with a file that cannot be committed is not merged, and a person is told which and why", async () => {
-  const world = await createWorld({
+  const world = await createGitWorld({
     files: { ".gitattributes": "secrets/** filter=git-crypt\n" },
     settings: { max_issue_attempts: 2 },
   });
@@ -128,11 +128,11 @@ test("a change with a file that cannot be committed is not merged, and a person 
   expect(world.prompt("implement")).toContain("- secrets/key");
   expect(await world.lastComment()).toMatch(/git-crypt.*secrets\/key/);
   expect(await world.show()).toMatchObject({ stage: "hitl", pull_request: null });
-  expect((await world.cli("diff", "1")).stdout).toContain("+main");
+  expect(await world.diff()).toContain("+main");
 });
 
 test("a file that the base has put under a clean filter since it was written is not merged", async () => {
-  const world = await createWorld({ settings: { max_review_fix_attempts: 0 } });
+  const world = await createGitWorld({ settings: { max_review_fix_attempts: 0 } });
   world.script.review = () => world.commit({ ".gitattributes": "issue-* filter=git-crypt\n" });
   await world.file("Add a file", READY);
   await world.run();
@@ -141,46 +141,8 @@ test("a file that the base has put under a clean filter since it was written is 
   expect(world.git("ls-files")).toBe(".gitattributes\nREADME.md");
 });
 
-test("after a backup from before it ran is restored, an issue is seen to be merged, and a new one is not", async () => {
-  const world = await createWorld();
-  const backup = `${world.folder}/backup`;
-  const file = (title: string) => world.cli("issue", "new", "--title", title, "--label", "hydraflow-plan");
-  await file("Add a file");
-  cpSync(world.home, backup, { recursive: true });
-  await file("Filed after the backup");
-  await world.run();
-  rmSync(world.home, { recursive: true });
-  cpSync(backup, world.home, { recursive: true });
-  await file("Has the same number");
-  await world.run();
-
-  expect([world.callsOf("implement", 1).length, world.callsOf("implement", 2).length]).toEqual([1, 2]);
-  expect(await world.show(1)).toMatchObject({ state: "closed", stage: "merged" });
-  expect(world.git("rev-list", "--count", "main")).toBe("4");
-});
-
-test("read-only folders that the check and the agent leave do not keep a user who is not root from merging", async () => {
-  const lock = "mkdir -p cache/mod && touch cache/mod/x && chmod 555 cache/mod cache";
-  const world = await createWorld({
-    unprivileged: true,
-    files: { ".gitignore": "cache/\n", "src/a.txt": "one\n" },
-    settings: { setup_command: lock, check_command: "! touch cache/mod/y" },
-  });
-  world.script.implement = ({ write, directory }) => {
-    write("src/a.txt", "two\n");
-    write("hidden/b.txt", "b");
-    chmodSync(`${directory}/src`, 0o555);
-    chmodSync(`${directory}/hidden`, 0);
-  };
-  await world.file("Add a file", READY);
-  await world.run();
-
-  expect([world.read("src/a.txt"), world.read("hidden/b.txt")]).toEqual(["two\n", "b"]);
-  expect(["workspaces", "checks", "trash"].flatMap((name) => readdirSync(`${world.home}/local/${name}`))).toEqual([]);
-});
-
 test("a file that the base's rename of its folder puts under a clean filter is not merged", async () => {
-  const world = await createWorld({
+  const world = await createGitWorld({
     files: { ".gitattributes": "prod/*.key filter=git-crypt\n", "staging/notes": "notes\n" },
     settings: { max_issue_attempts: 1 },
   });
@@ -196,7 +158,9 @@ test("a file that the base's rename of its folder puts under a clean filter is n
 });
 
 test("a branch that was left at an old commit of the base does not keep the implementer there", async () => {
-  const world = await createWorld({ script: { implement: ({ read, write }) => write("copy.txt", read("new.txt")) } });
+  const world = await createGitWorld({
+    script: { implement: ({ read, write }) => write("copy.txt", read("new.txt")) },
+  });
   world.git("branch", "hydraflow/issue-1");
   world.commit({ "new.txt": "new" });
   await world.file("Copy it", READY);

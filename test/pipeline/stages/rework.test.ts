@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { createGitWorld, createWorld } from "../../support/in-process/world.ts";
 import { Raw } from "../../support/scripted-agent.ts";
-import { createWorld } from "../../support/world.ts";
 
 test("a failed check goes back to the agent with its output, and leaves no trace in the history", async () => {
-  const world = await createWorld({
+  const world = await createGitWorld({
     settings: { check_command: "! grep 'attempt 0' issue-$ISSUE_NUMBER.txt", merge_method: "rebase" },
   });
   await world.file();
@@ -27,7 +27,7 @@ test("a check that never passes ends with a person, who is told that the base fa
   expect(world.prompt("implement")).toContain("untouched base");
   expect(await world.show()).toMatchObject({ labels: ["hitl-escalation", "hydraflow-hitl"], pull_request: null });
   expect(await world.lastComment()).toMatch(/@operator[\s\S]*2 tests are red/);
-  expect((await world.cli("diff", "1")).stdout).toContain("+attempt 1");
+  expect(await world.diff()).toContain("+attempt 1");
 });
 
 test("an implementer that says done and changed nothing opens no pull request", async () => {
@@ -51,7 +51,7 @@ test.each([
 
   expect(world.callsOf(role)).toHaveLength(3);
   expect(await world.status()).toMatchObject({ stage: "hitl", waiting: { for: "failure" } });
-  expect(world.git("rev-list", "--count", "main")).toBe("1");
+  expect(world.files()).toEqual(["README.md"]);
 });
 
 test("review's findings are reworked on the same pull request", async () => {
@@ -92,12 +92,12 @@ test("a route-back is researched before it is planned again, and route-backs are
   expect(world.roles()).toEqual(["triage", "plan", "implement", ...again]);
   expect(world.prompt("plan")).toContain("That module is gone.");
   expect(await world.stage()).toBe("hitl");
-  expect((await world.json("explain", "1")).gate).toMatchObject([{ research: false }, { research: true }]);
+  expect((await world.explain()).gate).toMatchObject([{ research: false }, { research: true }]);
 });
 
 test("what setup makes is there for the check, and neither that nor a read-only role's edits are committed", async () => {
   const meddle = ({ write }) => write("meddled.txt", "x");
-  const world = await createWorld({
+  const world = await createGitWorld({
     script: { plan: meddle, review: (call) => meddle(call) ?? (call.nth === 0 ? { verdict: "changes" } : {}) },
     settings: { setup_command: "touch built", check_command: "test -f built && touch report" },
   });
@@ -108,7 +108,7 @@ test("what setup makes is there for the check, and neither that nor a read-only 
 });
 
 test("the check sees what setup builds from the change, not from the base", async () => {
-  const world = await createWorld({
+  const world = await createGitWorld({
     files: { ".gitignore": "built\n", source: "good\n" },
     script: { implement: ({ write }) => write("source", "broken\n") },
     settings: { setup_command: "cp source built", check_command: "grep good built", max_issue_attempts: 1 },
@@ -120,7 +120,7 @@ test("the check sees what setup builds from the change, not from the base", asyn
 });
 
 test("a setup command that fails on the untouched base pauses the repository and spends no attempt", async () => {
-  const world = await createWorld({ settings: { setup_command: "echo no compiler; false", max_issue_attempts: 1 } });
+  const world = await createGitWorld({ settings: { setup_command: "echo no compiler; false", max_issue_attempts: 1 } });
   await world.file();
   await world.run();
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { createWorld } from "../../support/world.ts";
+import { createWorld } from "../../support/in-process/world.ts";
 
 test("an issue that lacks facts is parked, and the comment lists them", async () => {
   const world = await createWorld({ script: { triage: { verdict: "park", questions: ["Which browser?"] } } });

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
+import { createWorld } from "../../support/in-process/world.ts";
 import { Raw } from "../../support/scripted-agent.ts";
-import { createWorld, eventually } from "../../support/world.ts";
 
 const CLEAR = ["triage", "plan", "implement", "review"];
 
@@ -158,9 +158,7 @@ test("under manual merge only /approve merges, and only the commit that was aske
   await world.run();
   expect(await world.stage()).toBe("hitl");
 
-  world.git("switch", "hydraflow/issue-1");
-  world.commit({ "late.txt": "x" });
-  world.git("switch", "main");
+  world.push("hydraflow/issue-1", { "late.txt": "x" });
   await world.comment("/approve");
   await world.run();
   expect([await world.stage(), world.callsOf("review").length]).toEqual(["hitl", 2]);
@@ -187,16 +185,16 @@ test.each([
 test("`hydraflow pause` starts no run until `hydraflow resume`", async () => {
   const world = await createWorld();
   await world.file();
-  await world.cli("pause");
+  await world.pause();
   await world.run();
   expect(world.calls).toEqual([]);
   expect((await world.status()).waiting.for).toBe("global_pause");
 
   world.start();
   await world.file();
-  await eventually(async () => expect(await world.lastComment(2)).toContain("Everything is paused"));
-  await world.cli("resume");
-  await eventually(async () => expect([await world.stage(1), await world.stage(2)]).toEqual(["merged", "merged"]));
+  await world.until(async () => expect(await world.lastComment(2)).toContain("Everything is paused"));
+  await world.resume();
+  await world.until(async () => expect([await world.stage(1), await world.stage(2)]).toEqual(["merged", "merged"]));
 });
 
 test("with an empty list of authorised users, no comment steers or reaches a prompt", async () => {

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { createWorld } from "../../support/world.ts";
+import { createWorld } from "../../support/in-process/world.ts";
 
 const CHILDREN = [
   { title: "Use the table", body: "Read from it.", depends_on: [1] },
@@ -19,7 +19,7 @@ test("children are filed once, wait for their siblings, know the brief, and clos
   const later = world.calls.filter(({ issue }) => issue.number > 1).map(({ issue, role }) => `${issue.number} ${role}`);
   expect(later).toEqual(["3 plan", "3 implement", "3 review", "2 plan", "2 implement", "2 review"]);
   expect(world.prompt("plan", 2)).toContain("People want their data out of the product.");
-  expect((await world.json("status", "--all")).issues).toMatchObject([
+  expect(await world.statuses()).toMatchObject([
     { state: "closed", labels: ["hydraflow-fixed"] },
     { title: "Use the table", stage: "merged", labels: expect.arrayContaining(["hydraflow-epic-child"]) },
     { title: "Add the table", stage: "merged" },
@@ -52,7 +52,7 @@ test.each([
   await world.file();
   await world.run();
 
-  expect((await world.json("status", "--all")).issues).toMatchObject([{ stage: "hitl", waiting: { for: "failure" } }]);
+  expect(await world.statuses()).toMatchObject([{ stage: "hitl", waiting: { for: "failure" } }]);
 });
 
 test("a child does not split again", async () => {
@@ -63,5 +63,5 @@ test("a child does not split again", async () => {
   await world.file();
   await world.run();
 
-  expect((await world.json("status", "--all")).issues.map((row) => row.stage)).toEqual(["epic", "plan", "hitl"]);
+  expect((await world.statuses()).map((row) => row.stage)).toEqual(["epic", "plan", "hitl"]);
 });

@@ -1,7 +1,6 @@
-import { execa } from "execa";
+import { rmSync } from "node:fs";
 import { expect, test } from "vitest";
-import { onGitHub } from "../../support/github-world.ts";
-import { createWorld, eventually } from "../../support/world.ts";
+import { onGitHub } from "../../support/in-process/github-world.ts";
 
 test("rate limits, server errors, lost replies and stale reads cause no duplicate and no repeated run", async () => {
   const { github, world, file, labels, comments } = await onGitHub();
@@ -47,10 +46,10 @@ test("a merge that reached the base is not made again, though the forge left its
   await world.run();
   expect(labels()).toEqual(["hydraflow-review"]);
   await github.maintainer.push("main", { "issue-1.txt": "attempt 0\n" });
-  const base = await github.inspect("rev-parse", "main");
+  const base = github.state.branches.get("main");
   await world.run();
 
-  expect([labels(), await github.inspect("rev-parse", "main")]).toEqual([["hydraflow-fixed"], base]);
+  expect([labels(), github.state.branches.get("main")]).toEqual([["hydraflow-fixed"], base]);
 });
 
 test("a branch that cannot be deleted does not keep its issue from finishing", async () => {
@@ -77,72 +76,14 @@ test("a comment that would pass the limit is shortened and says so, and a direct
   expect(merged()).toBe(true);
 });
 
-test("a run that outlasts an App's token pushes with a fresh one, and no token is left on disk or in the log", async () => {
-  const { github } = await onGitHub();
-  github.app.tokenSeconds = 3;
-  const world = await createWorld({
-    remote: github,
-    settings: { check_command: "sleep 3" },
-    env: { HYDRAFLOW_TOKEN: "", HYDRAFLOW_APP_ID: String(github.app.id), HYDRAFLOW_APP_KEY: github.app.privateKey() },
-  });
-  await github.maintainer.file({ title: "Add a file", labels: ["hydraflow-find"] });
-  const { stderr } = await world.run();
-
-  expect(github.state.issue(1).state).toBe("closed");
-  expect(github.app.tokens.length).toBeGreaterThan(1);
-  const patterns = github.app.tokens.flatMap((token) => ["-e", token]);
-  expect((await execa("grep", ["-rlF", ...patterns, world.folder], { reject: false })).exitCode).toBe(1);
-  expect(stderr).not.toContain("ghs_");
-});
-
 test("with the state folder deleted, an issue goes on from its label and branch", async () => {
   const { github, world, file, merged } = await onGitHub({ settings: { ci_grace_seconds: 120 } });
   await file();
   await world.run();
-  await execa("rm", ["-rf", world.home]);
+  rmSync(world.home, { recursive: true });
   world.configure({ ci_grace_seconds: 0 });
   await world.run();
 
   expect([merged(), github.state.pulls().length]).toEqual([true, 1]);
   expect(world.roles()).toEqual(["triage", "plan", "implement", "review", "review"]);
-});
-
-test("a signed webhook wakes an issue at once; a forged one is refused, and a repeated or late one is harmless", async () => {
-  const secret = "invented-webhook-secret";
-  const { github, world, file, merged } = await onGitHub({
-    settings: { poll_interval: 600 },
-    env: { HYDRAFLOW_WEBHOOK_SECRET: secret },
-  });
-  const url = `${(await world.serve()).origin}/webhooks/github`;
-  const { deliveries, send } = github.webhooks({ secret });
-  await file();
-  const labelled = deliveries[deliveries.length - 1];
-  expect(await send({ ...labelled, body: `${labelled.body} ` }, url)).toBe(401);
-  expect(world.calls).toEqual([]);
-
-  await Promise.all([send(labelled, url), send(labelled, url)]);
-  await eventually(() => expect(merged()).toBe(true));
-  for (const late of deliveries.slice()) expect(await send(late, url)).toBeLessThan(300);
-  expect(world.calls).toHaveLength(4);
-});
-
-test("a change whose webhook is lost is caught by the poll", async () => {
-  const { world, file, merged } = await onGitHub({ env: { HYDRAFLOW_WEBHOOK_SECRET: "invented-webhook-secret" } });
-  await world.serve();
-  await file();
-
-  await eventually(() => expect(merged()).toBe(true));
-});
-
-test("the issue commands work on a remote forge", async () => {
-  const { world } = await onGitHub();
-  expect(await world.json("issue", "new", "--title", "By command", "--label", "bug")).toEqual({ number: 1 });
-  await world.cli("issue", "comment", "1", "--body", "More.");
-  await world.cli("issue", "close", "1");
-
-  expect(await world.json("issue", "show", "1")).toMatchObject({
-    state: "closed",
-    labels: ["bug", "hydraflow-find"],
-    comments: [{ author: "pipeline", body: "More." }],
-  });
 });

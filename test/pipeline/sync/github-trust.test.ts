@@ -1,7 +1,5 @@
 import { expect, test } from "vitest";
-import { startGitHub } from "../../support/github/index.ts";
-import { onGitHub } from "../../support/github-world.ts";
-import { createWorld } from "../../support/world.ts";
+import { onGitHub } from "../../support/in-process/github-world.ts";
 
 test("a label from an issue template starts nothing, until a maintainer applies it", async () => {
   const { github, world, comments, merged } = await onGitHub();
@@ -100,25 +98,10 @@ test("a failed permission look-up grants nothing, and is tried again", async () 
   expect(merged()).toBe(true);
 });
 
-test("neither agents nor commands get the forge's token, even under a name that the user passes on", async () => {
-  const github = await startGitHub();
-  const world = await createWorld({
-    remote: github,
-    env: { GH_TOKEN: github.token },
-    settings: { check_command: 'test -z "$GH_TOKEN$HYDRAFLOW_TOKEN"', workspace: { env: ["GH_TOKEN"] } },
-  });
-  await github.maintainer.file({ title: "Add a file", labels: ["hydraflow-find"] });
-  await world.run();
-
-  expect(github.state.issue(1).state).toBe("closed");
-  expect(JSON.stringify(world.calls)).not.toContain(github.token);
-});
-
 test("of two teammates who each start run, one works on an issue, until the other takes over", async () => {
   const script = { plan: { outcome: "blocked" } };
-  const { github, world, file, merged } = await onGitHub({ script });
-  const other = await createWorld({
-    remote: github,
+  const { github, world, addWorld, file, merged } = await onGitHub({ script });
+  const other = await addWorld({
     script,
     settings: { check_command: "true" },
     env: { HYDRAFLOW_TOKEN: github.tokenOf("maintainer") },

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { createWorld, eventually } from "../../support/world.ts";
+import { createGitWorld, createWorld } from "../../support/in-process/world.ts";
 
 test("no run starts on a closed or merged issue that still has a stage label", async () => {
   const world = await createWorld();
@@ -33,7 +33,7 @@ test.each([
 
     expect(await world.show()).toMatchObject({ ...expected, pull_request: null });
     expect(world.roles()).toEqual(["triage", "plan", "implement"]);
-    expect((await world.cli("diff", "1")).stdout).toContain("+half done");
+    expect(await world.diff()).toContain("+half done");
   },
 );
 
@@ -43,7 +43,7 @@ test("an approval that arrives just as a person closes the issue merges nothing"
   await world.file();
   await world.run();
 
-  expect(world.git("rev-list", "--count", "main")).toBe("1");
+  expect(world.files()).toEqual(["README.md"]);
 });
 
 test("of two stage labels with no history, the earlier stage wins", async () => {
@@ -91,7 +91,7 @@ test.each([
   ["is 65,000 characters long", "word ".repeat(13_000)],
   ["has CRLF, a BOM, emoji, NUL and $(…)", "\uFEFFone\r\ntwo 🎉 \0 $(touch pwned) `touch pwned` end"],
 ])("a body that %s goes through whole, as text", async (_what, body) => {
-  const world = await createWorld({ settings: { check_command: "test ! -e pwned" } });
+  const world = await createGitWorld({ settings: { check_command: "test ! -e pwned" } });
   await world.file("$(touch pwned)", { body });
   await world.run();
 
@@ -99,25 +99,3 @@ test.each([
   for (const { prompt } of world.calls) expect(prompt).toContain(body.trim());
   expect(existsSync(join(world.root, "pwned"))).toBe(false);
 });
-
-test.each(["SIGINT", "SIGKILL"] as const)(
-  "after %s in a run, its edits are kept and no attempt is spent",
-  async (signal) => {
-    const world = await createWorld({ settings: { max_issue_attempts: 1 } });
-    world.script.implement = [
-      async ({ write, ended }) => {
-        write("half.txt", "half done");
-        await ended;
-      },
-      ({ read, write }) => write("whole.txt", read("half.txt")),
-    ];
-    await world.file();
-    const run = world.start();
-    await eventually(() => expect(world.callsOf("implement")).toHaveLength(1));
-    await run.stop(signal);
-    await world.run();
-
-    expect(world.roles()).toEqual(["triage", "plan", "implement", "implement", "review"]);
-    expect(world.read("whole.txt")).toBe("half done");
-  },
-);

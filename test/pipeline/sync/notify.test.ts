@@ -2,13 +2,13 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
 import { expect, onTestFinished, test } from "vitest";
-import { createWorld } from "../../support/world.ts";
+import { createWorld } from "../../support/in-process/world.ts";
 
 test("notify_url hears once of each need for a person, after a retry where it fails, and cannot be made to ping", async () => {
   const received: { text: string }[] = [];
   const server = createServer(async (request, response) => {
     received.push(await json(request));
-    response.writeHead(received.length === 1 ? 500 : 200).end();
+    response.writeHead(received.length === 1 ? 500 : 200, { connection: "close" }).end();
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => void server.close());

@@ -45,6 +45,15 @@ export function createBareGit(directory: string) {
     resolve: (name: string) =>
       attempt("rev-parse", "--verify", "--quiet", `${name}^{commit}`).stdout.trim() || undefined,
 
+    /** Those that `head` has and `base` lacks, oldest first. */
+    commitsBetween: (base: string, head: string) =>
+      run(["rev-list", "--reverse", `${base}..${head}`])
+        .split("\n")
+        .filter(Boolean),
+    messagesBetween: (base: string, head: string) => run(["log", "--format=%B", `${base}..${head}`]),
+    setRef: (ref: string, commit: string | undefined) =>
+      void run(["update-ref", ...(commit ? [ref, commit] : ["-d", ref])]),
+
     branches(): Map<string, string> {
       const lines = run(["for-each-ref", "--format=%(refname:lstrip=2) %(objectname)", "refs/heads"]);
       return new Map(lines ? lines.split("\n").map((line) => line.split(" ") as [string, string]) : []);
@@ -100,3 +109,5 @@ export function createBareGit(directory: string) {
     },
   };
 }
+
+export type HostedGit = ReturnType<typeof createBareGit>;

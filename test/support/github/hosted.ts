@@ -1,4 +1,5 @@
 import type { Person, RemoteRepository, Review } from "../remote.ts";
+import type { HostedGit } from "./bare-git.ts";
 import { type CheckDetails, setCheckRun, setStatus } from "./checks.ts";
 import type { CheckRun, MergeMethod, Role, Rules } from "./model.ts";
 import { addReview, merge, openPull } from "./pulls.ts";
@@ -11,6 +12,8 @@ export interface RepositoryOptions {
   /** In the first commit, beside README.md. */
   files?: Record<string, string>;
   options?: Partial<Repository["options"]>;
+  /** In place of a real bare repository. */
+  git?: HostedGit;
 }
 
 const VERDICTS = { approved: "APPROVED", changes: "CHANGES_REQUESTED", commented: "COMMENTED" } as const;
@@ -48,8 +51,11 @@ function personIn(repo: Repository, login: string) {
 }
 
 /** Creates a repository on the server, with the people and controls that act on it. */
-export function hostRepository(server: Server, { repo: name = "acme/shop", files, options }: RepositoryOptions = {}) {
-  const repo = server.createRepository(name, files);
+export function hostRepository(
+  server: Server,
+  { repo: name = "acme/shop", files, options, git }: RepositoryOptions = {},
+) {
+  const repo = server.createRepository(name, files, git);
   Object.assign(repo.options, options);
   const tokens = { maintainer: server.createToken("maintainer"), outsider: server.createToken("outsider") };
 

@@ -10,10 +10,7 @@ export const rulesFor = (repo: Repository, branch?: string): Rules[] =>
 const baseTip = (repo: Repository, { pull }: PullIssue) => repo.branches.get(pull.base) ?? pull.baseCommit;
 
 export const commitsOf = (repo: Repository, issue: PullIssue) =>
-  repo.git
-    .run(["rev-list", "--reverse", `${baseTip(repo, issue)}..${issue.pull.head}`])
-    .split("\n")
-    .filter(Boolean);
+  repo.git.commitsBetween(baseTip(repo, issue), issue.pull.head);
 
 export function openPull(
   repo: Repository,
@@ -34,7 +31,7 @@ export function openPull(
   }
   const pull = { branch, base, head, baseCommit, draft, reviews: [] };
   const { number } = repo.createIssue(author, request.title, request.body ?? "", pull);
-  repo.git.run(["update-ref", `refs/pull/${number}/head`, head]);
+  repo.git.setRef(`refs/pull/${number}/head`, head);
   return repo.pull(number);
 }
 
@@ -143,8 +140,7 @@ export function merge(repo: Repository, issue: PullIssue, login: string, order: 
   repo.setBranch(pull.base, commit, login);
   if (repo.options.delete_branch_on_merge) repo.setBranch(pull.branch, undefined, login);
 
-  const text =
-    pull.base === "main" ? `${issue.body}\n${repo.git.run(["log", "--format=%B", `${base}..${commit}`])}` : "";
+  const text = pull.base === "main" ? `${issue.body}\n${repo.git.messagesBetween(base, commit)}` : "";
   for (const [, number] of text.matchAll(CLOSING)) {
     const linked = repo.issues[Number(number) - 1];
     if (linked) repo.setState(linked, login, "closed");

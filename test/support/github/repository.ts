@@ -1,4 +1,4 @@
-import { createBareGit } from "./bare-git.ts";
+import type { HostedGit } from "./bare-git.ts";
 import type { CheckRun, Comment, Issue, Label, PullIssue, Role, Rules, Status } from "./model.ts";
 import { found, invalid, timestamp } from "./model.ts";
 
@@ -26,7 +26,6 @@ function checkLength(resource: string, body: string) {
 /** One repository's state. The routes and the people in tests both change it through these methods. */
 export class Repository {
   readonly id: number;
-  readonly git: ReturnType<typeof createBareGit>;
   readonly roles = new Map<string, Role>([
     ["maintainer", "admin"],
     ["pipeline", "write"],
@@ -62,11 +61,10 @@ export class Repository {
   constructor(
     readonly site: Site,
     readonly name: string,
-    directory: string,
+    readonly git: HostedGit,
     files: Record<string, string> = {},
   ) {
     this.id = site.nextId();
-    this.git = createBareGit(directory);
     this.setBranch(
       "main",
       this.git.commit(undefined, { "README.md": "# Shop\n", ...files }, "maintainer"),
@@ -167,7 +165,7 @@ export class Repository {
   }
 
   setBranch(branch: string, commit: string | undefined, by: string) {
-    this.git.run(["update-ref", ...(commit ? [`refs/heads/${branch}`, commit] : ["-d", `refs/heads/${branch}`])]);
+    this.git.setRef(`refs/heads/${branch}`, commit);
     this.noticePushes(by);
   }
 
@@ -181,7 +179,7 @@ export class Repository {
       if (!head) this.setState(issue, by, "closed");
       if (!head || head === issue.pull.head) continue;
       Object.assign(issue.pull, { head, baseCommit: this.branches.get(issue.pull.base), queuedBy: undefined });
-      this.git.run(["update-ref", `refs/pull/${issue.number}/head`, head]);
+      this.git.setRef(`refs/pull/${issue.number}/head`, head);
       issue.updated = this.now();
       this.announce?.("pull_request", by, { action: "synchronize", issue });
     }

@@ -7,6 +7,7 @@ import { join } from "node:path";
 import { getRequestListener, type HttpBindings } from "@hono/node-server";
 import { type Context, Hono } from "hono";
 import { type Caller, createAccounts, requirePermission } from "./accounts.ts";
+import { createBareGit, type HostedGit } from "./bare-git.ts";
 import { openDescription } from "./description.ts";
 import { createGraphql } from "./graphql.ts";
 import { found, Refusal } from "./model.ts";
@@ -46,14 +47,14 @@ function paged<T>(items: T[], url: URL, headers: Reply["headers"]) {
 }
 
 /** A GitHub on loopback. It knows nothing of Vitest: whoever starts it closes it and looks at `violations`. */
-export async function startServer() {
+export async function startServer(now: () => number = Date.now) {
   const folder = mkdtempSync(join(tmpdir(), "hydraflow-github-"));
   const repositories = new Map<string, Repository>();
   /** Traffic that GitHub's description does not allow, and whatever the stand-in cannot answer. */
   const violations: string[] = [];
   let id = 1000;
   let clockOffset = 0;
-  const site = { origin: "", now: () => Date.now() + clockOffset, nextId: () => ++id };
+  const site = { origin: "", now: () => now() + clockOffset, nextId: () => ++id };
   const accounts = createAccounts(site);
   const traffic = createTraffic(site);
   const graphql = createGraphql(repositories, violations);
@@ -164,6 +165,8 @@ export async function startServer() {
   });
 
   const server = createServer({ keepAliveTimeout: 0 }, getRequestListener(app.fetch, { overrideGlobalObjects: false }));
+  // A connection that is only kept open must not look like work under way to the virtual clock.
+  server.on("connection", (socket) => socket.unref());
   await once(server.listen(0, "127.0.0.1"), "listening");
   site.origin = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
 
@@ -174,8 +177,8 @@ export async function startServer() {
     advanceClock(seconds: number) {
       clockOffset += seconds * 1000;
     },
-    createRepository(name: string, files?: Record<string, string>) {
-      const repo = new Repository(site, name, join(folder, `${name}.git`), files);
+    createRepository(name: string, files?: Record<string, string>, git?: HostedGit) {
+      const repo = new Repository(site, name, git ?? createBareGit(join(folder, `${name}.git`)), files);
       repositories.set(name.toLowerCase(), repo);
       return repo;
     },

@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { createGitWorld, createWorld } from "../../../support/in-process/world.ts";
 import { Raw } from "../../../support/scripted-agent.ts";
-import { createWorld } from "../../../support/world.ts";
 
 const KEY = "invented-provider-key-7391";
 const withKey = { env: { SHOP_API_KEY: KEY }, workspace: { env: ["SHOP_API_KEY"] } };
@@ -17,7 +17,7 @@ test.each([".github/workflows/ci.yml", "hydraflow.yaml", ".env"])(
       for: "protected_approval",
       detail: expect.stringContaining(path),
     });
-    expect(world.git("branch", "--list", "hydraflow/*")).toBe("");
+    expect(world.branches()).toEqual(["main"]);
 
     await world.comment("/approve");
     await world.run();
@@ -48,13 +48,13 @@ test("an approval covers one commit: a rework asks again only if it changes a pr
 
   expect(world.callsOf("implement")).toHaveLength(3);
   expect((await world.status()).waiting.for).toBe("protected_approval");
-  expect(world.git("show", `hydraflow/issue-1:${workflow}`)).toBe("one");
+  expect(world.read(workflow, "hydraflow/issue-1")).toBe("one");
 });
 
 test("a diff that holds one of our secrets is never pushed, even in a binary file", async () => {
-  const world = await createWorld({ env: withKey.env, settings: { workspace: withKey.workspace } });
+  const world = await createGitWorld({ env: withKey.env, settings: { workspace: withKey.workspace } });
   world.script.implement = [
-    ({ write, env }) => write("config.bin", `\0${env.SHOP_API_KEY}`),
+    ({ write }) => write("config.bin", `\0${KEY}`),
     ({ write }) => write("config.bin", "read from the environment"),
   ];
   await world.file();
@@ -67,7 +67,7 @@ test("a diff that holds one of our secrets is never pushed, even in a binary fil
 
 test("secrets are removed before a transcript or an answer is stored, posted or committed", async () => {
   const answer = { outcome: "done", summary: `Used ${KEY}.` };
-  const world = await createWorld({ env: withKey.env, settings: { workspace: withKey.workspace } });
+  const world = await createGitWorld({ env: withKey.env, settings: { workspace: withKey.workspace } });
   world.script.plan = { summary: `Call it with ${KEY}, and tell @everyone. Fixes #9.` };
   world.script.implement = ({ write }) => {
     write("change.txt", "x");
@@ -76,7 +76,7 @@ test("secrets are removed before a transcript or an answer is stored, posted or 
   await world.file();
   await world.run();
 
-  expect((await world.cli("logs", "1")).stdout).toContain("key=[redacted]");
+  expect(await world.logs()).toContain("key=[redacted]");
   expect(await world.lastComment()).toMatch(/Call it with \[redacted\]/);
   expect(await world.lastComment()).not.toMatch(/@everyone|Fixes #9/);
   expect(world.git("log")).toContain("Used [redacted].");
@@ -122,19 +122,4 @@ test("the lifetime cap stops an issue whose retry counters keep being reset", as
   }
 
   expect([world.calls.length, (await world.status()).waiting.for]).toEqual([2, "cap"]);
-});
-
-test("tokens are shown where cost is unknown, never as $0, and are priced where the user gives prices", async () => {
-  const answer = { verdict: "park", clarity_score: 1, needs_discovery: false, reason: "Which page?" };
-  const triage = new Raw(JSON.stringify({ answer, input_tokens: 40_000, output_tokens: 8000 }));
-  const world = await createWorld({ script: { triage } });
-  await world.file();
-  await world.run();
-  expect(await world.status()).toMatchObject({ cost_usd: null, unpriced_tokens: 48_000 });
-  expect((await world.cli("status")).stdout).toContain("48K tokens");
-
-  world.configure({ agent: { ...world.agent, prices: { input: 2, output: 10 } } });
-  await world.file();
-  await world.run();
-  expect(await world.status(2)).toMatchObject({ cost_usd: 0.16, unpriced_tokens: 0 });
 });

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { onGitHub } from "../../../support/github-world.ts";
+import { onGitHub } from "../../../support/in-process/github-world.ts";
 
 test("checks that have not registered yet hold the merge, though check_command passed", async () => {
   const { github, world, file, head, merged } = await onGitHub({ settings: { ci_grace_seconds: 120 } });
@@ -15,7 +15,7 @@ test("checks that have not registered yet hold the merge, though check_command p
   github.setCheckRun(await head(), "test", "success");
   await world.run();
   expect([merged(), world.calls.length]).toEqual([true, 4]);
-  expect(await github.inspect("branch", "--list", "hydraflow/*")).toBe("");
+  expect(world.branches()).toEqual(["main"]);
 });
 
 test("when no check ever starts a person is asked, and /approve on the pull request waives it, even with the request deleted", async () => {
@@ -72,7 +72,7 @@ test("where reviews are required, an admin's token merges nothing until they are
   await file();
   await world.run();
   expect(merged()).toBe(false);
-  expect((await world.json("inbox")).items).toMatchObject([{ for: "merge", detail: expect.stringMatching(/review/i) }]);
+  expect(await world.inbox()).toMatchObject([{ for: "merge", detail: expect.stringMatching(/review/i) }]);
 
   await github.maintainer.review(2, { state: "approved" });
   await world.run();
@@ -108,7 +108,7 @@ test("commits that a person pushes are never overwritten, and are reviewed befor
   await world.run();
 
   expect(world.prompt("review")).toContain("after-review.txt");
-  expect(await github.inspect("ls-tree", "--name-only", "main")).toMatch(/after-review[\s\S]*during-rework[\s\S]*fix/);
+  expect(world.files()).toEqual(expect.arrayContaining(["after-review.txt", "during-rework.txt", "fix.txt"]));
 });
 
 test("the base is pushed into the branch where protection demands it, and the new head is checked", async () => {

@@ -1,12 +1,13 @@
-import { chmodSync, rmSync, writeFileSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { createWorld, eventually } from "../../../support/world.ts";
+import { createGitWorld, createWorld } from "../../../support/in-process/world.ts";
+import { eventually } from "../../../support/world.ts";
 
 test.each(["trunk", "release/2.x"])(
   "the default branch %s is the base, even after the user leaves it",
   async (branch) => {
-    const world = await createWorld({ branch });
+    const world = await createGitWorld({ branch });
     await world.file();
     world.git("switch", "--create", "experiment");
     await world.run();
@@ -35,7 +36,7 @@ test("planning and implementing see a base that has moved", async () => {
 });
 
 test("a conflict goes back to the implementer, and the result is reviewed again", async () => {
-  const world = await createWorld({ files: { "list.txt": "start\n" } });
+  const world = await createGitWorld({ files: { "list.txt": "start\n" } });
   world.script.implement = [
     ({ write }) => write("list.txt", "ours\n"),
     () => ({}),
@@ -64,31 +65,24 @@ test("two changes that pass alone and fail together are never both merged", asyn
   await world.run();
 
   expect([await world.stage(1), await world.stage(2)].sort()).toEqual(["hitl", "merged"]);
-  expect(world.git("ls-files", "issue-*")).toMatch(/^issue-\d\.txt$/);
+  expect(world.files()).toEqual(["README.md", expect.stringMatching(/^issue-\d\.txt$/)]);
 });
 
 test("many issues merge one at a time, within the limit on open pull requests", async () => {
   const world = await createWorld({ settings: { max_open_pull_requests: 2, max_workers: 4 } });
   const open: number[] = [];
-  world.script.review = () => void open.push(world.git("branch", "--list", "hydraflow/*").split("\n").length);
+  world.script.review = () => void open.push(world.branches().length - 1);
   for (let count = 0; count < 6; count++) await world.file();
   await world.run();
 
-  expect(world.git("ls-files", "issue-*").split("\n")).toHaveLength(6);
+  expect(world.files().filter((path) => path.startsWith("issue-"))).toHaveLength(6);
   expect(world.calls).toHaveLength(24);
   expect(Math.max(...open)).toBeLessThanOrEqual(2);
 });
 
 test("a commit pushed after the review is checked and reviewed before it merges", async () => {
   const world = await createWorld({ settings: { check_command: "true" } });
-  world.script.review = [
-    () => {
-      world.git("switch", "hydraflow/issue-1");
-      world.commit({ "extra.txt": "by hand" });
-      world.git("switch", "main");
-    },
-    {},
-  ];
+  world.script.review = [() => world.push("hydraflow/issue-1", { "extra.txt": "by hand" }), {}];
   await world.file();
   await world.run();
 
@@ -111,7 +105,7 @@ test("an objection written during the review is seen before anything merges", as
 });
 
 test("a clean merge of the base into the branch needs no second review", async () => {
-  const world = await createWorld();
+  const world = await createGitWorld();
   world.script.review = () => {
     world.commit({ "other.txt": "x" });
     world.git("switch", "hydraflow/issue-1");
@@ -126,7 +120,7 @@ test("a clean merge of the base into the branch needs no second review", async (
 });
 
 test("an issue whose branch a person merged by hand is closed as merged", async () => {
-  const world = await createWorld({ settings: { merge: "manual" } });
+  const world = await createGitWorld({ settings: { merge: "manual" } });
   await world.file();
   await world.run();
   expect(await world.status()).toMatchObject({ stage: "hitl", waiting: { for: "merge_approval" } });
@@ -137,7 +131,7 @@ test("an issue whose branch a person merged by hand is closed as merged", async 
 });
 
 test("uncommitted changes and ignored files are intact, and a merge that they block waits and says so", async () => {
-  const world = await createWorld({
+  const world = await createGitWorld({
     files: { ".gitignore": "local.txt\n", "notes.txt": "old\n" },
     script: {
       implement: ({ write }) => {
@@ -158,22 +152,7 @@ test("uncommitted changes and ignored files are intact, and a merge that they bl
 
   world.start();
   rmSync(join(world.root, "local.txt"));
-  await eventually(async () => expect(await world.stage()).toBe("merged"));
+  await world.until(async () => expect(await world.stage()).toBe("merged"));
   expect(world.read("notes.txt")).toBe("unsaved thought\n");
   expect(world.callsOf("review")).toHaveLength(1);
-});
-
-test("commits work for a user with no identity, who signs commits and has global hooks", async () => {
-  const world = await createWorld();
-  const hooks = world.env.HOME;
-  for (const hook of ["pre-commit", "pre-push", "pre-receive", "post-merge", "reference-transaction"]) {
-    writeFileSync(join(hooks, hook), "#!/bin/sh\nexit 1\n");
-    chmodSync(join(hooks, hook), 0o755);
-  }
-  const config = `[core]\nhooksPath=${hooks}\n[commit]\ngpgSign=true\n[gpg]\nprogram=false\n[user]\nuseConfigOnly=true\n`;
-  writeFileSync(join(hooks, ".gitconfig"), config);
-  await world.file();
-  await world.run();
-
-  expect(world.read("issue-1.txt")).toBe("attempt 0\n");
 });

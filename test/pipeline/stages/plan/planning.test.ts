@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
+import { createWorld } from "../../../support/in-process/world.ts";
 import { Raw } from "../../../support/scripted-agent.ts";
-import { createWorld } from "../../../support/world.ts";
 
 const VAGUE = { clarity_score: 3 };
 const BUILD = ["plan", "implement", "review"];
@@ -13,7 +13,7 @@ test("a vague issue is researched first, and the brief reaches the planner", asy
   expect(world.roles()).toEqual(["triage", "discover", "discover_check", ...BUILD]);
   expect(world.prompt("plan")).toContain("People want their data out of the product.");
   expect((await world.show()).comments).toMatchObject([{ body: expect.stringContaining("discovery first") }]);
-  expect((await world.json("explain", "1")).gate).toEqual([
+  expect((await world.explain()).gate).toEqual([
     { research: false, discover: true, shape: false, reasons: [expect.stringContaining("clarity 3")] },
   ]);
 });
@@ -82,7 +82,7 @@ test("the planner's request for discovery is honoured once, and then it must pla
 
   expect(world.roles()).toEqual(["triage", "plan", "discover", "discover_check", "plan", ...BUILD]);
   expect(world.prompt("discover")).toContain("Two things are called export.");
-  expect((await world.json("explain", "1")).gate).toMatchObject([{ discover: true }]);
+  expect((await world.explain()).gate).toMatchObject([{ discover: true }]);
 });
 
 test("a planner that only ever asks for discovery ends with a person, and an epic child gets none", async () => {

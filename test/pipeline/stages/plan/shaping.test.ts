@@ -1,7 +1,6 @@
-import { setTimeout } from "node:timers/promises";
 import { expect, test } from "vitest";
+import { createWorld } from "../../../support/in-process/world.ts";
 import { OPTIONS, Raw, type Script } from "../../../support/scripted-agent.ts";
-import { createWorld, eventually } from "../../../support/world.ts";
 
 const UP_TO_QUESTION = ["triage", "discover", "discover_check", "shape", "shape_check"];
 const BUILD = ["plan", "implement", "review"];
@@ -21,14 +20,14 @@ test("a plain choice costs no agent run and no second discovery, also after a re
   expect(world.roles()).toEqual(UP_TO_QUESTION);
   expect(await world.status()).toMatchObject({ labels: ["hydraflow-hitl"], waiting: { for: "choice" } });
   expect(await world.lastComment()).toMatch(/@operator[\s\S]*A\. CSV download[\s\S]*C\. Public REST API/);
-  expect((await world.json("inbox")).items).toMatchObject([{ number: 1, for: "choice", answered: false }]);
+  expect(await world.inbox()).toMatchObject([{ number: 1, for: "choice", answered: false }]);
 
   await world.comment("Let's go with C");
   await world.run();
   expect(world.roles()).toEqual([...UP_TO_QUESTION, ...BUILD]);
   for (const role of BUILD) expect(world.prompt(role)).toContain("Token-guarded endpoints.");
   expect((await world.show()).comments).toHaveLength(3);
-  const { gate, story } = await world.json("explain", "1");
+  const { gate, story } = await world.explain();
   expect(gate).toMatchObject([{ discover: true, shape: true }]);
   expect(JSON.stringify(story)).toMatch(/Asked: How should people[\s\S]*operator chose C/);
 });
@@ -125,13 +124,16 @@ test("an answer stands when the label is moved back as well", async () => {
 test("a paused question does not time out, and a directive below a quote is no answer", async () => {
   const world = await createWorld({
     script: { triage: { clarity_score: 2 }, discover: { opportunities: ["a", "b"], needs_human_choice: true } },
-    settings: { shape_timeout_minutes: 0.05 },
+    settings: { shape_timeout_minutes: 5 },
   });
   await world.file();
+  await world.run();
+  expect(await world.stage()).toBe("hitl");
   const run = world.start();
-  await eventually(async () => expect(await world.stage()).toBe("hitl"));
   await world.comment("> How should people get their data?\n\n/pause");
-  await setTimeout(3500);
+  await world.wait(1000);
+  world.clock.advance(10 * 60_000);
+  await world.wait(1000);
   await run.stop();
   await world.run();
 

@@ -130,8 +130,7 @@ export const repositoryRoutes = [
   }),
   route("GET ~/compare/{basehead}", "contents=read", 200, ({ repo, params }) => {
     const [base, head] = (params.basehead ?? "").split("...").map((name) => found(repo.git.resolve(name)));
-    const counts = repo.git.run(["rev-list", "--left-right", "--count", `${base}...${head}`]);
-    const [behind = 0, ahead = 0] = counts.split("\t").map(Number);
+    const [behind, ahead] = [repo.git.commitsBetween(head, base).length, repo.git.commitsBetween(base, head).length];
     const status = ahead ? (behind ? "diverged" : "ahead") : behind ? "behind" : "identical";
     return { status, ahead_by: ahead, behind_by: behind, total_commits: ahead };
   }),

@@ -1,0 +1,41 @@
+import type { RunResult } from "../../../src/domain/journal/events.ts";
+import type { Agent, AgentReport, AgentRequest } from "../../../src/ports/agent.ts";
+import type { Call, Raw, ScriptedAgent } from "../scripted-agent.ts";
+
+const STOPPED: AgentReport = { result: { kind: "stopped" }, usage: {} };
+const UNAVAILABLE_STATUS = 75;
+
+/** The scripted agent behind the port, with no process. Its calls have no `env`. */
+export function inProcessAgent(
+  { answer }: ScriptedAgent,
+  filesOf: (request: AgentRequest) => Pick<Call, "read" | "write">,
+): Agent {
+  return {
+    provider: "scripted",
+    async run(request) {
+      const { role, issue, prompt, writable, directory, budgetUsd: budget_usd, signal } = request;
+      if (signal.aborted) return STOPPED;
+      const ended = new Promise<undefined>((resolve) => signal.addEventListener("abort", () => resolve(undefined)));
+      const call = { role, issue, prompt, writable, directory, budget_usd, env: {}, ended, ...filesOf(request) };
+      const output = await Promise.race([ended, answer(call)]);
+      return output ? report(output, request) : STOPPED;
+    },
+  };
+}
+
+/** Reads the output as that of a `command` agent, so that one script serves both worlds. */
+function report({ stdout, exit }: Raw, { onTranscript }: AgentRequest): AgentReport {
+  const lines = stdout.split("\n").filter(Boolean);
+  for (const text of lines) onTranscript({ kind: "text", text });
+  const last = lines.at(-1);
+  const { answer, cost_usd, input_tokens, output_tokens } = last?.startsWith("{") ? JSON.parse(last) : {};
+  const usage = { costUsd: cost_usd, inputTokens: input_tokens, outputTokens: output_tokens };
+  return { result: resultOf(exit, answer), usage };
+}
+
+function resultOf(exit: number, answer: unknown): RunResult {
+  if (exit === UNAVAILABLE_STATUS) return { kind: "unavailable", reason: "The provider is down." };
+  return exit === 0 && answer !== undefined
+    ? { kind: "answer", answer }
+    : { kind: "failed", reason: "No answer came." };
+}

@@ -1,0 +1,50 @@
+import { spawnSync } from "node:child_process";
+import { mkdtempSync } from "node:fs";
+import { join } from "node:path";
+import type { Settings } from "../../../src/domain/settings.ts";
+import type { DiffOptions, Repository, Workspace } from "../../../src/ports/workspace.ts";
+import type { ModelGit } from "../../simulation/model-git.ts";
+import { writeFiles } from "../git.ts";
+
+const GUIDANCE = ["AGENTS.md", "CLAUDE.md"];
+
+/** The model of git behind the port. `check_command` really runs, in `scratch`; the other commands need real git. */
+export function modelRepository(git: ModelGit, settings: Settings, scratch: string): Repository {
+  if (settings.setup_command ?? settings.teardown_command) throw new Error("Use createGitWorld for these commands.");
+
+  async function diff(base: string, head: string, { paths }: DiffOptions = {}) {
+    const patch = (path: string) =>
+      `diff --git a/${path} b/${path}\n+++ b/${path}\n${git.at(head).files[path].replace(/^(?!$)/gm, "+")}\n`;
+    const changed = git.changedFiles(base, head);
+    return changed
+      .filter((path) => paths?.includes(path) ?? true)
+      .map(patch)
+      .join("");
+  }
+
+  function runCheck(issue: number, commit: string) {
+    const cwd = mkdtempSync(join(scratch, "check-"));
+    writeFiles(cwd, git.at(commit).files);
+    const env = { PATH: process.env.PATH, ISSUE_NUMBER: String(issue) };
+    const { status, stdout, stderr } = spawnSync("sh", ["-c", settings.check_command ?? ""], { cwd, env });
+    return { passed: status === 0, output: `${stdout}${stderr}` };
+  }
+
+  const workspace = (issue: number): Workspace => ({
+    ...git.workspace(issue),
+    directory: join(scratch, "no-such-folder"),
+    setup: async () => ({ passed: true, output: "" }),
+    async check({ commit }, _signal, onStart) {
+      await onStart("check_command");
+      return { command: "check_command", ...runCheck(issue, commit) };
+    },
+  });
+
+  return {
+    ...git.history(),
+    ...git.remote(),
+    ...{ diff, workspace },
+    guidance: async (commit) =>
+      Object.entries(git.at(commit).files).flatMap(([path, text]) => (GUIDANCE.includes(path) ? { path, text } : [])),
+  };
+}
