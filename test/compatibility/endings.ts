@@ -1,0 +1,86 @@
+// How each issue of make-state.ts goes on after an upgrade, by its title.
+
+export interface Ending {
+  /** What it waits for after each `run --until-idle`, with the comment that a person then writes. */
+  waits?: [cause: string, comment?: string][];
+  /** Every agent run that is still to come. One that is missing here has been paid for. */
+  runs: string[];
+  /** Stored words that the first of those runs must be given. */
+  told?: string;
+  /** Work that was stored and must be merged, beside `issue-N.txt`. `N` stands for the issue's number. */
+  keeps?: string;
+  /** It ends with no change of its own, in this stage. */
+  without?: { stage: string | null };
+}
+
+const FROM_IMPLEMENT = ["implement", "review"];
+const FROM_PLAN = ["plan", ...FROM_IMPLEMENT];
+const EARLIER = "earlier-N.txt";
+const WORKFLOW = ".github/workflows/N.yml";
+const approve = (cause: string): [string, string] => [`${cause}_approval`, "/approve"];
+
+const local: Record<string, Ending> = {
+  Merged: { runs: [] },
+  Closed: { runs: [], without: { stage: null } },
+  Parked: { waits: [["author", "The report page."]], runs: ["triage", ...FROM_PLAN], told: "Café ☕" },
+  "Held for a choice": { waits: [["choice", "B"]], runs: FROM_PLAN, told: "A job mails the table." },
+  Chosen: { runs: FROM_PLAN, told: "A job mails the table." },
+  "Answered while stopped": { runs: FROM_PLAN, told: "Use euros." },
+  "Held for an answer": {
+    waits: [["answer", "Euros."]],
+    runs: FROM_IMPLEMENT,
+    told: "Which currency?",
+    keeps: EARLIER,
+  },
+  "Held after failures": { waits: [["failure", "/resume"]], runs: FROM_IMPLEMENT, keeps: EARLIER },
+  "Held at its cap": { waits: [["cap", "/resume"]], runs: FROM_IMPLEMENT },
+  "Held for a protected path": { waits: [approve("protected")], runs: ["review"], keeps: WORKFLOW },
+  "Protected path approved": { runs: ["review"], keeps: WORKFLOW },
+  "Waiting to merge": { waits: [["merge"]], runs: [] },
+  Epic: { waits: [["children"]], runs: [], without: { stage: "merged" } },
+  "Merged child": { runs: [] },
+  "Held child": { waits: [["answer", "Euros."]], runs: FROM_PLAN, told: "It is too large for one change." },
+  "Dependent child": { waits: [["dependency"]], runs: FROM_PLAN },
+  "Held for a child": {
+    waits: [
+      ["child", "/resume"],
+      ["child", "/resume"],
+    ],
+    runs: [],
+    without: { stage: "merged" },
+  },
+  "Dropped child": { runs: [], without: { stage: "hitl" } },
+  "Other dropped child": { runs: [], without: { stage: "plan" } },
+  "Paused in rework": {
+    waits: [["paused", "/resume"]],
+    runs: FROM_IMPLEMENT,
+    told: "Round the total.",
+    keeps: EARLIER,
+  },
+  Aborted: { waits: [["abort", "/resume"]], runs: FROM_IMPLEMENT, keeps: EARLIER },
+  Steered: { runs: FROM_IMPLEMENT, told: "Keep the old flag." },
+  "Killed in review": { runs: ["review"] },
+  "Killed in discovery": { runs: ["discover_check", ...FROM_PLAN], told: "People want their data out of the shop." },
+  "Killed in implement": { runs: FROM_IMPLEMENT, keeps: EARLIER },
+  "Killed in its check": { runs: ["review"], keeps: "slow.txt" },
+  "Queued for triage": { runs: ["triage", ...FROM_PLAN] },
+  "Held by a person": { waits: [["person", "/resume"]], runs: FROM_PLAN },
+};
+
+const manual: Record<string, Ending> = {
+  "Held for its plan": { waits: [approve("plan"), approve("merge")], runs: FROM_IMPLEMENT },
+  "Plan approved": { waits: [approve("merge")], runs: FROM_IMPLEMENT },
+  "Held for its merge": { waits: [approve("merge")], runs: [] },
+  "Merge approved": { runs: [] },
+  "Killed in plan": { waits: [approve("plan"), approve("merge")], runs: FROM_PLAN },
+};
+
+const github: Record<string, Ending> = {
+  "Held as unchecked": { waits: [approve("unchecked")], runs: [] },
+  "Unchecked approved": { runs: [] },
+  "Held for its text": { waits: [approve("text"), approve("unchecked")], runs: FROM_PLAN, told: "As edited." },
+  "Text approved": { waits: [approve("unchecked")], runs: FROM_PLAN, told: "As edited." },
+  "Killed in plan": { waits: [approve("unchecked")], runs: FROM_PLAN },
+};
+
+export const ENDINGS: Record<string, Record<string, Ending>> = { local, manual, github };

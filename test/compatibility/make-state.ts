@@ -1,0 +1,158 @@
+// Leads a release into every stage, hold and awkward moment. endings.ts says how each issue goes on from there.
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { answer, BLOCKED, BRIEF, HANG, QUESTION, split, VAGUE } from "./answers.ts";
+import { type Site, until } from "./site.ts";
+
+const CHOICE = { "triage-1": VAGUE, "discover-1": answer(BRIEF), "shape-1": answer(QUESTION) };
+const EDIT = 'echo "$title" > "earlier-$number.txt"';
+const PROTECTED = { "implement-1": 'mkdir -p .github/workflows; echo "on: push" > ".github/workflows/$number.yml"' };
+
+function controls(site: Site) {
+  const row = async (title: string) => (await site.status()).find((issue) => issue.title === title);
+  const numberOf = async (title: string) => String((await until(`"${title}" is listed`, () => row(title))).number);
+  const waitOf = async (title: string) => (await row(title))?.waiting?.for;
+  const comment = async (title: string, body: string) =>
+    site.json([["issue", "comment", await numberOf(title), "--body", body]]);
+  return {
+    numberOf,
+    comment,
+    waits: (title: string, cause: string) =>
+      until(`"${title}" waits for ${cause}`, async () => (await waitOf(title)) === cause),
+    hung: (title: string) => until(`"${title}" hangs`, () => existsSync(join(site.folder, "hung", title))),
+    async file(title: string, script: Record<string, string> = {}, label = "hydraflow-plan"): Promise<number> {
+      site.script(title, script);
+      const [filed] = await site.json([["issue", "new", "--title", title, "--body", "Café ☕", "--label", label]]);
+      return filed.number;
+    },
+    /** Comments, and waits until the journal has it. */
+    async say(title: string, body: string) {
+      const explain = ["explain", await numberOf(title)];
+      const storyLength = async () => (await site.json([explain]))[0].story.length;
+      const before = await storyLength();
+      await comment(title, body);
+      await until(`"${title}" has heard ${body}`, async () => (await storyLength()) > before);
+    },
+  };
+}
+
+async function kill(running: ReturnType<Site["start"]>) {
+  running.kill("SIGKILL");
+  await running;
+}
+
+/** The default settings on the local forge, with a set-up that leaves a file which must never be committed. */
+async function local(site: Site) {
+  const { file, comment, say, waits, hung, numberOf } = controls(site);
+  site.initialise({
+    setup_command: "echo built > généré.txt",
+    check_command: 'test ! -e slow.txt || test -z "$HUNG" || { touch "$HUNG"; sleep 300; }',
+    workspace: { env: ["HUNG"] },
+    max_issue_attempts: 2,
+  });
+  const find = "hydraflow-find";
+  const triage = (fields: object) => ({ "triage-1": answer({ clarity_score: 2, needs_discovery: false, ...fields }) });
+
+  await file("Merged", {}, find);
+  await file("Closed", triage({ verdict: "close", reason: "It is done already.", duplicate_of: 1 }), find);
+  await file("Parked", triage({ verdict: "park", reason: "Facts are missing.", questions: ["Which page?"] }), find);
+  await file("Held for a choice", CHOICE, find);
+  await file("Chosen", CHOICE, find);
+  await file("Answered while stopped", { "plan-1": BLOCKED });
+  await file("Held for an answer", { "implement-1": `${EDIT}; ${BLOCKED}` });
+  await file("Held after failures", { "implement-1": `${EDIT}; exit 1`, "implement-2": "exit 1" });
+  await file("Held at its cap", { "plan-1": `usage='"cost_usd":26'` });
+  await file("Held for a protected path", PROTECTED);
+  await file("Protected path approved", PROTECTED);
+  site.write(`shop/issue-${await file("Waiting to merge")}.txt`, "In the way.\n");
+  await file("Epic", { "plan-1": split("Merged child", "Held child", "Dependent child") });
+  site.script("Held child", { "plan-1": BLOCKED });
+  await file("Held for a child", { "plan-1": split("Dropped child", "Other dropped child") });
+  site.script("Dropped child", { "plan-1": BLOCKED });
+  await site.runUntilIdle();
+
+  site.write("hung/.keep", "");
+  const running = site.start(["run", "--no-dashboard"], { HUNG: join(site.folder, "hung", "Killed in its check") });
+  for (const child of ["Other dropped child", "Dropped child"]) {
+    await site.json([["issue", "close", await numberOf(child)]]);
+  }
+  await waits("Held for a child", "child");
+
+  const changes = answer({ verdict: "changes", summary: "Not yet.", findings: ["Round the total."] });
+  await file("Paused in rework", { "review-1": changes, "implement-2": `${EDIT}; ${HANG}` });
+  await file("Aborted", { "implement-1": `${EDIT}; ${HANG}` });
+  await hung("Paused in rework");
+  await say("Paused in rework", "/pause");
+  await hung("Aborted");
+  await say("Aborted", "/abort");
+  await file("Steered", { "implement-1": HANG });
+  await hung("Steered");
+  await say("Steered", "/pause");
+
+  // These take all four slots, so whatever comes after them is journalled and no more.
+  const brief = answer({ ...BRIEF, needs_human_choice: false });
+  await file("Killed in review", { "review-1": HANG });
+  await hung("Killed in review");
+  await file("Killed in discovery", { "triage-1": VAGUE, "discover-1": brief, "discover_check-1": HANG }, find);
+  await file("Killed in implement", { "implement-1": `${EDIT}; ${HANG}` });
+  await file("Killed in its check", { "implement-1": "echo slow > slow.txt" });
+  for (const title of ["Killed in discovery", "Killed in implement", "Killed in its check"]) await hung(title);
+
+  await say("Chosen", "B");
+  await say("Protected path approved", "/approve");
+  await say("Steered", "/resume");
+  await say("Steered", "/steer Keep the old flag.");
+  await file("Queued for triage", {}, find);
+  await file("Held by a person");
+  await site.json([["issue", "edit", await numberOf("Held by a person"), "--add-label", "hydraflow-hitl"]]);
+  await waits("Held by a person", "person");
+  await kill(running);
+  await comment("Answered while stopped", "Use euros.");
+}
+
+/** Has `run` journal these issues' approvals while it can act on none: its one slot is taken, and merges are paused. */
+async function approveAndKill(site: Site, titles: string[]) {
+  const { file, hung, say } = controls(site);
+  await file("Killed in plan", { "plan-1": HANG });
+  const running = site.start(["run", "--no-dashboard"], { HYDRAFLOW_MAX_CONCURRENT_RUNS: "1" });
+  await hung("Killed in plan");
+  await site.json([["pause"]]);
+  for (const title of titles) await say(title, "/approve");
+  await kill(running);
+}
+
+/** An entry of `repos`, whose plans and merges wait for a person. */
+async function manual(site: Site) {
+  const { file, comment } = controls(site);
+  const ledger = { name: "ledger", forge: { kind: "local" }, plan_approval: "manual", merge: "manual" };
+  site.initialise({ check_command: "true", repos: [ledger] });
+  for (const title of ["Held for its plan", "Plan approved", "Held for its merge", "Merge approved"]) await file(title);
+  await site.runUntilIdle();
+  for (const title of ["Held for its merge", "Merge approved"]) await comment(title, "/approve");
+  await site.runUntilIdle();
+  await approveAndKill(site, ["Plan approved", "Merge approved"]);
+}
+
+/** The holds that only a remote forge has. Nothing checks a change here. */
+async function github(site: Site) {
+  if (!site.github) throw new Error("This site needs the GitHub stand-in.");
+  const { settings, maintainer, outsider } = site.github;
+  site.initialise({ forge: settings, ci_grace_seconds: 0, poll_interval: 1 });
+  for (const title of ["Held as unchecked", "Unchecked approved"]) {
+    await maintainer.file({ title, labels: ["hydraflow-plan"] });
+  }
+  for (const title of ["Held for its text", "Text approved"]) {
+    const number = await outsider.file({ title, body: "As labelled." });
+    await maintainer.label(number, "hydraflow-find");
+    site.github.advanceClock(1);
+    await outsider.edit(number, { body: "As edited." });
+  }
+  await site.runUntilIdle();
+  await approveAndKill(site, ["Unchecked approved", "Text approved"]);
+}
+
+export const MAKERS = [
+  { name: "local", forge: "local", make: local },
+  { name: "manual", forge: "local", make: manual },
+  { name: "github", forge: "github", make: github },
+] as const;
