@@ -19,12 +19,13 @@ const BODY = "a\r\n$(id) '; -- 🐙";
 /** Pushes the files to the branch, opens its pull request and returns a request to merge it. */
 export async function propose(fixture: ForgeFixture, files: Files = { "feature.txt": "feature\n" }) {
   const head = await fixture.push(BRANCH, files);
-  const { number } = await fixture.forge.ensurePullRequest(BRANCH, TEXT);
+  const { number } = await fixture.forge.ensurePullRequest({ base: fixture.base, head: BRANCH }, TEXT);
   const base = await fixture.inspect("rev-parse", fixture.base);
   const request: MergeRequest = {
     pullRequest: number,
     head,
     base,
+    baseBranch: fixture.base,
     method: undefined,
     title: TEXT.title,
     message: "Why.",
@@ -115,7 +116,7 @@ export function forgeContract(name: string, create: () => Promise<ForgeFixture>)
       const request = await propose(fixture);
       const head = await fixture.push(BRANCH, { "later.txt": "later\n" });
       const expected = { number: request.pullRequest, state: "open", branch: BRANCH, head };
-      expect(await forge.ensurePullRequest(BRANCH, TEXT)).toEqual(expected);
+      expect(await forge.ensurePullRequest({ base: fixture.base, head: BRANCH }, TEXT)).toEqual(expected);
       expect(await forge.merge(request)).toEqual({ kind: "moved" });
       expect(await fixture.inspect("rev-parse", fixture.base)).toBe(request.base);
     });

@@ -18,7 +18,7 @@ export async function connect(
   const forge = createForge({
     repo: remote.settings.repo,
     apiUrl: remote.settings.api_url,
-    baseBranch: undefined,
+
     labelPrefix: "hydraflow",
     env: { HYDRAFLOW_TOKEN: token },
     clock: systemClock,

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { runGit, scratchClone, scratchRepository } from "../support/git.ts";
-import { fixture } from "../workspace/fixture.ts";
+import { branchesFor, fixture } from "../workspace/fixture.ts";
 import { land } from "./land.ts";
 
 type User = ReturnType<typeof scratchRepository>;
@@ -27,7 +27,7 @@ test.each([
   await repository.assertUsable();
   const head = await change({ "b.txt": "b\n" });
   user.commit({ "a.txt": "four\n" });
-  const { base } = await repository.fetch(1);
+  const { base } = await repository.fetch(branchesFor(1));
   const command = "cat deep/c.txt; git log --oneline > /dev/null && git diff --numstat origin/main";
   expect((await check(command, (await repository.merge(head, base)).commit, base)).output).toBe("new\n1\t0\tb.txt\n");
 

@@ -1,10 +1,9 @@
-import { branchOf } from "../../src/domain/rules/stages.ts";
 import { type MergeMethod, settingsSchema } from "../../src/domain/settings.ts";
 import { createLocalForge } from "../../src/forge/local/forge.ts";
 import { readCommitter } from "../../src/git/commit.ts";
 import { Mirror } from "../../src/git/mirror.ts";
 import { scratchDatabase } from "../store/scratch.ts";
-import type { fixture } from "../workspace/fixture.ts";
+import { branchesFor, type fixture } from "../workspace/fixture.ts";
 
 /** Pushes the commit as issue 1's branch, and has the local forge merge it. */
 export async function land(
@@ -21,9 +20,9 @@ export async function land(
     committer: () => readCommitter(user.root, settingsSchema.parse(settings), {}),
     clock: { now: Date.now, after: () => () => {} },
   });
-  const { base, branch } = await repository.fetch(1);
-  await repository.push(1, head, branch);
+  const { base, branch } = await repository.fetch(branchesFor(1));
+  await repository.push(branchesFor(1), head, branch);
   const text = { title: "Change", message: "Why." };
-  const { number } = await forge.ensurePullRequest(branchOf(1), { title: text.title, body: "" });
-  return forge.merge({ ...text, pullRequest: number, head, base, method, deadline: Infinity });
+  const { number } = await forge.ensurePullRequest(branchesFor(1), { title: text.title, body: "" });
+  return forge.merge({ ...text, pullRequest: number, head, base, baseBranch: "main", method, deadline: Infinity });
 }

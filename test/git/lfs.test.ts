@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { beforeEach, describe, expect, test, vi } from "vitest";
 import type { scratchRepository } from "../support/git.ts";
 import { findProgram, GIT_LFS, pathWith } from "../support/programs.ts";
-import { fixture } from "../workspace/fixture.ts";
+import { branchesFor, fixture } from "../workspace/fixture.ts";
 import { land } from "./land.ts";
 
 const ATTRIBUTES = "*.bin filter=lfs diff=lfs merge=lfs -text\n";
@@ -57,7 +57,7 @@ describe.skipIf(!findProgram(GIT_LFS))("Git LFS", () => {
     const { user, repository, change, checkout, read, agentGit } = await fixture({ prepare: withLfs });
     const head = await change({ "old.bin": "ours\n" });
     user.commit({ "old.bin": "theirs\n" });
-    const { base } = await repository.fetch(1);
+    const { base } = await repository.fetch(branchesFor(1));
     const { commit, conflicts } = await repository.merge(head, base);
     await checkout(commit, base);
     expect([conflicts, read("old.bin")]).toEqual([["old.bin"], "ours\n"]);

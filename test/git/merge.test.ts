@@ -13,7 +13,7 @@ import { dirname, join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { runGit, scratchClone } from "../support/git.ts";
-import { fixture } from "../workspace/fixture.ts";
+import { branchesFor, fixture } from "../workspace/fixture.ts";
 import { land } from "./land.ts";
 
 const PATHS = ["notes.md", "logo.png", "src/a.txt", "src/b.txt", "lib/c.txt", "src", "run.log", "ü ber.txt"];
@@ -127,7 +127,7 @@ test.each(SEEDS)(
     user.git("clean", "-ffdx");
     const reference = scratchClone(user.root);
     reference.git("fetch", person.root, "change");
-    const { base } = await repository.fetch(1);
+    const { base } = await repository.fetch(branchesFor(1));
     const trial = await repository.merge(head, base);
     try {
       reference.git("merge", "--no-edit", "FETCH_HEAD");
@@ -158,7 +158,7 @@ test("both sides' lines are kept under merge=union, but not where only the chang
   await checkout();
   const lenient = await change({ ".gitattributes": "* merge=union\n", "a.txt": "start\nours\n" });
   user.commit({ "CHANGELOG.md": "start\ntheirs\n", "a.txt": "start\ntheirs\n" });
-  const { base } = await repository.fetch(1);
+  const { base } = await repository.fetch(branchesFor(1));
 
   const { commit } = await repository.merge(appended, base);
   expect(mirrorGit("show", `${commit}:CHANGELOG.md`)).toBe("start\ntheirs\nours");
@@ -170,5 +170,5 @@ test("a clash of renamed folders, which git puts in no file, is named by its fol
   const { user, repository, change } = await fixture({ files: { "old/a": "a\n", "old/b": "b\n" } });
   const head = await change({ "old/new": "new\n" });
   user.commit({ old: null, "one/a": "a\n", "two/b": "b\n" });
-  expect((await repository.merge(head, (await repository.fetch(1)).base)).conflicts).toEqual(["old"]);
+  expect((await repository.merge(head, (await repository.fetch(branchesFor(1))).base)).conflicts).toEqual(["old"]);
 });

@@ -3,7 +3,7 @@ import { join, relative } from "node:path";
 import { expect, test } from "vitest";
 import { addressOn } from "../../src/git/submodules.ts";
 import { scratchFolder, scratchRepository, writeFiles } from "../support/git.ts";
-import { fixture, signal } from "../workspace/fixture.ts";
+import { branchesFor, fixture, signal } from "../workspace/fixture.ts";
 import { land } from "./land.ts";
 
 type Checkout = ReturnType<typeof scratchRepository>;
@@ -91,7 +91,7 @@ test("work that was cut before the base dropped a submodule still has it", async
   const head = await change({ "b.txt": "b" });
   user.git("rm", "--cached", "vendor/lib");
   user.commit({ ".gitmodules": null });
-  const { base } = await repository.fetch(1);
+  const { base } = await repository.fetch(branchesFor(1));
   await checkout(head, base);
   expect((await save({}, head)).refusal).toBeUndefined();
   expect((await check("cat vendor/lib/lib.txt", head, base)).output).toBe("v1\n");

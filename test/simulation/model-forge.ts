@@ -119,7 +119,7 @@ export class ModelForge {
         }),
       findPullRequest: async (branch) => this.pulls.findLast((pull) => pull.branch === branch),
       readPullRequest: async (number) => this.#view(this.pulls[number - 1]),
-      ensurePullRequest: async (branch) => {
+      ensurePullRequest: async ({ head: branch }) => {
         const issue = Number(branch.split("-").at(-1));
         const head = this.git.branches.get(branch);
         if (head === undefined) throw new Error(`There is no branch ${branch}.`);

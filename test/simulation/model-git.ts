@@ -1,4 +1,4 @@
-import type { Repository, Workspace } from "../../src/ports/workspace.ts";
+import type { History, Repository, Workspace } from "../../src/ports/workspace.ts";
 
 export type Files = Readonly<Record<string, string>>;
 
@@ -74,9 +74,8 @@ export class ModelGit {
   }
 
   /** What needs no network. */
-  history(): Omit<Repository, "fetch" | "push" | "workspace"> {
+  history(): History {
     return {
-      assertUsable: async () => {},
       has: async (commit) => this.commits.has(commit),
       contains: async (commit, ancestor) => this.contains(commit, ancestor),
       mergeBase: async (one, other) => this.mergeBase(one, other),
@@ -93,15 +92,14 @@ export class ModelGit {
       changedFiles: async (base, head) => this.changedFiles(base, head),
       merge: async (ours, theirs) => this.merge(ours, theirs),
       sameTree: async (one, other) => differing(this.at(one).files, this.at(other).files).length === 0,
-      guidance: async () => [],
+      instructions: async () => [],
     };
   }
 
   remote(): Pick<Repository, "fetch" | "push"> {
     return {
-      fetch: async (issue) => ({ base: this.base, branch: this.branches.get(`hydraflow/issue-${issue}`) }),
-      push: async (issue, commit, expected) => {
-        const branch = `hydraflow/issue-${issue}`;
+      fetch: async ({ head }) => ({ base: this.base, branch: this.branches.get(head) }),
+      push: async ({ head: branch }, commit, expected) => {
         if (![expected, commit].includes(this.branches.get(branch))) return false;
         this.setBranch(branch, commit);
         return true;

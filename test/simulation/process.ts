@@ -78,6 +78,7 @@ export function startProcess(world: World) {
       server: world.remote ? perilous(forge.server(), true) : undefined,
     },
     repository: {
+      defaultBase: "main",
       ...git.history(),
       ...perilous(git.remote(), true),
       workspace: (issue: number) => ({

@@ -37,7 +37,7 @@ test.each([
   },
   {
     safeguard: "taking a finished run from the journal",
-    file: "src/pipeline/step/step.ts",
+    file: "src/pipeline/step/create-step.ts",
     code: "earlier?.ok ? earlier : await",
     broken: "await",
     caught: "was repeated",

@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { buildEnvironment } from "../../src/process/environment.ts";
-import { fixture, signal } from "./fixture.ts";
+import { branchesFor, fixture, signal } from "./fixture.ts";
 
 test("a check sees the commit, the copied files and what setup makes, and nothing that the agent left", async () => {
   const { user, change, check, write, agentGit } = await fixture({
@@ -87,7 +87,7 @@ test("in the workspace, setup is run again once the base has been merged in", as
   await workspace.setup(signal);
   const draft = await change({ "b.txt": "b" });
   user.commit({ "a.txt": "newer\n" });
-  const { base } = await repository.fetch(1);
+  const { base } = await repository.fetch(branchesFor(1));
   await checkout((await repository.merge(draft, base)).commit, base);
   await workspace.setup(signal);
   expect(read("built.log")).toBe("newer\n");
@@ -97,7 +97,7 @@ test("an agent's base is where its work left it, so that it cannot merge a newer
   const { user, repository, start, change, checkout, check, agentGit } = await fixture();
   const head = await change({ "b.txt": "b" });
   user.commit({ "customers.csv": "" });
-  const { base } = await repository.fetch(1);
+  const { base } = await repository.fetch(branchesFor(1));
   await checkout(head, base);
   expect(agentGit("rev-parse", "origin/main")).toBe(start);
   const { output } = await check("git rev-parse origin/main; git symbolic-ref refs/remotes/origin/HEAD", head, base);

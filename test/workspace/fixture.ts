@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { vi } from "vitest";
+import { defaultBranches } from "../../src/domain/branches.ts";
 import { settingsSchema } from "../../src/domain/settings.ts";
 import { Mirror } from "../../src/git/mirror.ts";
 import { NO_SANDBOX } from "../../src/sandbox/sandbox.ts";
@@ -8,6 +9,10 @@ import { openRepository } from "../../src/workspace/repository.ts";
 import { type Files, runGit, scratchFolder, scratchRepository, writeFiles } from "../support/git.ts";
 
 export const signal = new AbortController().signal;
+
+export function branchesFor(issue: number, base = "main") {
+  return defaultBranches(issue, base);
+}
 
 type User = ReturnType<typeof scratchRepository>;
 
@@ -45,8 +50,8 @@ export async function fixture(options: Options = {}) {
       sandbox: async () => NO_SANDBOX,
     });
   const repository = open();
-  const start = (await repository.fetch(1)).base;
-  const workspace = repository.workspace(1);
+  const start = (await repository.fetch(branchesFor(1, base))).base;
+  const workspace = repository.workspace(1, branchesFor(1, base));
   const checkout = (commit = start, onBase = start) => workspace.checkout({ commit, base: onBase });
   await checkout();
   const path = (name: string) => join(workspace.directory, name);
@@ -64,8 +69,8 @@ export async function fixture(options: Options = {}) {
     /** The result of that command as the check of the commit. */
     check: async (command: string, commit = start, onBase = start) => {
       const checking = open({ ...options.settings, check_command: command });
-      await checking.fetch(1);
-      return checking.workspace(1).check({ commit, base: onBase }, signal, async () => {});
+      await checking.fetch(branchesFor(1, base));
+      return checking.workspace(1, branchesFor(1, base)).check({ commit, base: onBase }, signal, async () => {});
     },
   };
 }

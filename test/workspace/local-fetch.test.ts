@@ -1,18 +1,17 @@
 import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { branchOf } from "../../src/domain/rules/stages.ts";
-import { fixture } from "./fixture.ts";
+import { branchesFor, fixture } from "./fixture.ts";
 
 test("a branch is followed as it is pushed, packed and deleted", async () => {
   const { user, repository, start, change } = await fixture();
   const commit = await change({ "b.txt": "two\n" });
-  await repository.push(1, commit, undefined);
-  expect(await repository.fetch(1)).toEqual({ base: start, branch: commit });
+  await repository.push(branchesFor(1), commit, undefined);
+  expect(await repository.fetch(branchesFor(1))).toEqual({ base: start, branch: commit });
   user.git("pack-refs", "--all");
-  expect(await repository.fetch(1)).toEqual({ base: start, branch: commit });
-  user.git("branch", "-D", branchOf(1));
-  expect(await repository.fetch(1)).toEqual({ base: start, branch: undefined });
+  expect(await repository.fetch(branchesFor(1))).toEqual({ base: start, branch: commit });
+  user.git("branch", "-D", branchesFor(1).head);
+  expect(await repository.fetch(branchesFor(1))).toEqual({ base: start, branch: undefined });
 });
 
 test("a commit that reached the mirror without its files is fetched again", async () => {
@@ -22,6 +21,6 @@ test("a commit that reached the mirror without its files is fetched again", asyn
   const commit = user.commit();
   const object = join("objects", commit.slice(0, 2), commit.slice(2));
   cpSync(join(user.root, ".git", object), join(mirror, object));
-  await checkout((await repository.fetch(1)).base);
+  await checkout((await repository.fetch(branchesFor(1))).base);
   expect(read("a.txt")).toBe("later\n");
 });

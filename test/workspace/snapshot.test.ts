@@ -2,7 +2,7 @@ import { chmodSync, existsSync, readdirSync, readFileSync, utimesSync, writeFile
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { summarizePaths } from "../../src/domain/text/path-list.ts";
-import { fixture, signal } from "./fixture.ts";
+import { branchesFor, fixture, signal } from "./fixture.ts";
 
 test("an ignored file is listed and left out, until the agent stages it; a copied one is never committed", async () => {
   const { workspace, repository, start, change, agentGit, checkout } = await fixture({
@@ -164,7 +164,7 @@ test("a refused edit to a file that the base then changes is set aside, and the 
   const { user, repository, state, save, checkout, read } = await fixture({ settings: { max_file_mb: 0.01 } });
   await save({ "a.txt": "x".repeat(20_000) });
   user.commit({ "a.txt": "theirs\n" });
-  const { base } = await repository.fetch(1);
+  const { base } = await repository.fetch(branchesFor(1));
   await checkout(base, base);
   const [, aside = ""] = readdirSync(join(state, "workspaces")).sort();
   expect(readFileSync(join(state, "workspaces", aside, "files/a.txt"), "utf8")).toHaveLength(20_000);

@@ -11,7 +11,7 @@ import {
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { runGit, writeFiles } from "../support/git.ts";
-import { fixture, signal } from "./fixture.ts";
+import { branchesFor, fixture, signal } from "./fixture.ts";
 
 test("git works for the agent, and what it does to its .git changes nothing", async () => {
   const { agentGit, write, change, repository, start, mirrorGit } = await fixture();
@@ -67,7 +67,7 @@ test("the user's global and local excludes are honoured, and a missing identity 
   const { user, open, start, write, mirrorGit } = await fixture({ home: { ".config/git/ignore": "*.swp" } });
   user.write({ ".git/info/exclude": "notes\n" });
   user.git("config", "--remove-section", "user");
-  const workspace = open().workspace(1);
+  const workspace = open().workspace(1, branchesFor(1));
   await workspace.checkout({ commit: start, base: start });
   write({ "a.swp": "", notes: "", "b.txt": "b" });
   const commit = (await workspace.commit("Change", [start])).commit;
@@ -130,7 +130,7 @@ test("a setup that failed is run again", async () => {
 test("copied files are kept fresh and never committed, and a bad entry is named", async () => {
   const { user, open, start, read } = await fixture();
   const copying = (name: string) => open({ workspace: { copy_files: [name] } });
-  const workspace = copying("./config/.env.test").workspace(1);
+  const workspace = copying("./config/.env.test").workspace(1, branchesFor(1));
   await expect(workspace.checkout({ commit: start, base: start })).rejects.toThrow(/config\/.env.test" is not in/);
   for (const text of ["old", "new"]) {
     user.write({ "config/.env.test": text });
@@ -158,7 +158,7 @@ test("files that outlive their mirror are set aside", async () => {
   const { checkout, repository, mirror, state, write, read } = await fixture();
   write({ "a.txt": "only copy" });
   rmSync(mirror, { recursive: true });
-  await repository.fetch(1);
+  await repository.fetch(branchesFor(1));
   await checkout();
   const [, aside] = readdirSync(join(state, "workspaces")).sort();
   expect(readFileSync(join(state, "workspaces", `${aside}`, "files/a.txt"), "utf8")).toBe("only copy");
@@ -168,11 +168,11 @@ test("files that outlive their mirror are set aside", async () => {
 test("several issues can be worked at once", async () => {
   const { repository, user } = await fixture();
   const work = async (issue: number) => {
-    const { base } = await repository.fetch(issue);
-    const workspace = repository.workspace(issue);
+    const { base } = await repository.fetch(branchesFor(issue));
+    const workspace = repository.workspace(issue, branchesFor(issue));
     await workspace.checkout({ commit: base, base });
     writeFiles(workspace.directory, { [`${issue}.txt`]: "same" });
-    await repository.push(issue, (await workspace.commit("Change", [base])).commit, undefined);
+    await repository.push(branchesFor(issue), (await workspace.commit("Change", [base])).commit, undefined);
     return user.git("diff", "--name-only", base, `hydraflow/issue-${issue}`);
   };
   expect(await Promise.all([1, 2, 3, 4].map(work))).toEqual(["1.txt", "2.txt", "3.txt", "4.txt"]);

@@ -70,5 +70,5 @@ test("guidance for a change that is about to merge sends it back to the implemen
       { type: "approved", commit: "a", mergeBase: "b", summary: "" },
     ]),
   );
-  expect(after(["/steer Rename it"], approved).state).toMatchObject({ place: "implement", steering: ["Rename it"] });
+  expect(after(["/steer Rename it"], approved).state).toMatchObject({ place: "implement", guidance: ["Rename it"] });
 });

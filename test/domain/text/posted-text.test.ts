@@ -4,6 +4,7 @@ import { renderToStaticMarkup } from "react-dom/server";
 import Markdown from "react-markdown";
 import remarkGfm from "remark-gfm";
 import { describe, expect, test } from "vitest";
+import { planSchema } from "../../../src/domain/answers.ts";
 import { fold } from "../../../src/domain/journal/fold.ts";
 import { eventsOf } from "../../../src/domain/rules/outcome.ts";
 import { settingsSchema } from "../../../src/domain/settings.ts";
@@ -15,9 +16,20 @@ import { fitToForge } from "../../../src/domain/text/posting.ts";
 
 const state = { ...fold([]), title: "The issue's title" };
 const settings = settingsSchema.parse({});
+const plan = planSchema.parse({ outcome: "plan", summary: "" });
 const commit = (title: string, summary = "") => commitText(state, { title, summary });
 const pullRequest = (title: string, summary: string) =>
-  pullRequestText(1, { ...state, work: { ...state.work, described: { title, summary } } }, settings);
+  pullRequestText(
+    1,
+    {
+      ...state,
+      planning: {
+        ...state.planning,
+        plan: { plan, concerns: [], described: { title, summary } },
+      },
+    },
+    settings,
+  );
 
 /** What a forge searches for mentions and keywords, going by a real parser: all but code and links. */
 function prose(markdown: string) {

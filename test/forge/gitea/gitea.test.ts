@@ -225,7 +225,7 @@ describe("against scripted replies", () => {
       return systemClock.after(0, action);
     };
     const forge = createForge({
-      ...{ repo: "a/b", apiUrl, baseBranch: undefined, labelPrefix: "hydraflow", env: { GITEA_TOKEN: token } },
+      ...{ repo: "a/b", apiUrl, labelPrefix: "hydraflow", env: { GITEA_TOKEN: token } },
       ...{ clock: { ...systemClock, after }, log: console, signal: new AbortController().signal },
     });
     return { forge, requests, waits };

@@ -23,7 +23,7 @@ export function connect(github: GitHub, env: Environment = { HYDRAFLOW_TOKEN: gi
   };
   const note = (message: string) => void warnings.push(message);
   const forge = createForge({
-    ...{ repo: github.settings.repo, apiUrl: github.settings.api_url, baseBranch: undefined, labelPrefix: "hydraflow" },
+    ...{ repo: github.settings.repo, apiUrl: github.settings.api_url, labelPrefix: "hydraflow" },
     ...{ env, clock, log: { info: note, warn: note, error: note }, signal: stopping.signal },
   });
   if (!forge.server) throw new Error("The GitHub forge has no server");

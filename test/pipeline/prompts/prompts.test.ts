@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { briefSchema, planSchema } from "../../../src/domain/answers.ts";
+import { fold } from "../../../src/domain/journal/fold.ts";
 import type { IssueState } from "../../../src/domain/journal/state.ts";
 import { settingsSchema } from "../../../src/domain/settings.ts";
 import type { PromptContext } from "../../../src/pipeline/prompts/context.ts";
@@ -22,58 +23,48 @@ const brief = briefSchema.parse({
   needs_human_choice: false,
 });
 const plan = planSchema.parse({ outcome: "plan", summary: "@plan", steps: ["@step"], acceptance_criteria: ["@goal"] });
-const draft = { ...plan, summary: "@draft" };
+const previous = { ...plan, summary: "@previous" };
 const comments = ["@comment", "/STEER @steer", "/pause", "/redo plan\n", "/resume\nand @resumed"];
+const empty = fold([]);
 const state: IssueState = {
+  ...empty,
   title: "@title",
   body: "@body<!-- @hidden -->",
-  author: "maintainer",
-  labels: [],
-  open: true,
-  reopened: false,
-  place: "plan",
+  comments: comments.map((body, id) => ({ id, author: "@author", body })),
+  guidance: ["@steer"],
   pass: {
-    stage: "plan",
-    start: 1,
-    attemptsUsed: 0,
-    responses: {},
+    ...empty.pass,
     failures: ["@stale", "@a", "@b", "@failure"].map((reason) => ({ reason, output: "<!-- @output -->" })),
   },
-  comments: comments.map((body, id) => ({ id, author: "@author", body })),
-  steering: ["@steer"],
-  runs: [],
-  cycles: { review: 0, check: 0, conflict: 0, route_back: 0 },
-  routeBacks: ["@back"],
-  allowanceFrom: { runs: 0, costUsd: 0 },
-  hints: { needsDiscovery: true, reason: "@hint" },
-  findings: "@research",
-  brief: { brief, openFindings: ["@open"] },
-  direction: { text: "@direction", source: "choice" },
-  missingHelp: [{ helper: "research", reason: "@missing" }],
-  plan: { plan, concerns: ["@concern"] },
-  work: {
-    resolvedConflicts: ["@resolved"],
-    pushed: { commit: "c1", title: "t", summary: "@claim" },
-    checks: [{ type: "checked" as const, command: "@check", commit: "c1", passed: true, output: "" }],
+  understanding: {
+    hints: { needsDiscovery: true, reason: "@hint" },
+    findings: "@research",
+    brief: { brief, openFindings: ["@open"] },
+    direction: { text: "@direction", source: "choice" },
+    questions: [],
+    routeBacks: ["@back"],
     feedback: { cycle: "check", text: "<!-- @feedback -->" },
     answeredFeedback: ["@answered"],
   },
-  forge: { cursor: 0, seenComments: [], outbox: [], behind: false },
-  startedAt: 0,
-  updatedAt: 0,
+  planning: { missingHelp: [{ helper: "research", reason: "@missing" }], plan: { plan, concerns: ["@concern"] } },
+  change: {
+    ...empty.change,
+    resolvedConflicts: ["@resolved"],
+    pushed: { commit: "c1", title: "t", summary: "@claim" },
+  },
 };
 const context: PromptContext = {
   number: 7,
   state,
   settings: settingsSchema.parse({ check_command: "@check" }),
-  guidance: [{ path: "@path", text: "@guidance" }],
+  instructions: [{ path: "@path", text: "@instructions" }],
 };
 const changed = (change: Partial<IssueState>) => ({ ...context, state: { ...state, ...change } });
 const exchanges = [
   { question: "@question", answer: "@answer" },
   { question: "@unanswered", answer: undefined },
 ];
-const planning = { mayDiscover: true, maySplit: true, previous: draft, concerns: ["@objection"], exchanges };
+const planning = { mayDiscover: true, maySplit: true, previous, concerns: ["@objection"], exchanges };
 const change = { diff: "+<!-- @diff -->", files: ["@file"], base: "b1" };
 const words = (text: string) => text.match(/@\w+/g) ?? [];
 
@@ -90,9 +81,9 @@ describe.each([
   [
     "plan",
     planPrompt(context, planning),
-    "@research @intent @open @direction @missing @back @plan @draft @objection @question @answer @unanswered",
+    "@research @intent @open @direction @missing @back @plan @previous @objection @question @answer @unanswered",
   ],
-  ["plan_review", planReviewPrompt(context, { plan: draft }), "@draft @step @goal @direction"],
+  ["plan_review", planReviewPrompt(context, { plan: previous }), "@previous @step @goal @direction"],
   [
     "implement",
     implementPrompt(context, { conflicts: ["@conflict"], continuing: true }),
@@ -106,7 +97,7 @@ describe.each([
 ])("the %s prompt", (role, prompt, own) => {
   test("names its role and carries what the role needs", () => {
     expect(prompt.split("\n")[0]).toContain(` ${role} `);
-    const shared = "@title @body @comment @resumed @steer @path @guidance @failure @output";
+    const shared = "@title @body @comment @resumed @steer @path @instructions @failure @output";
     expect(words(prompt)).toEqual(expect.arrayContaining(words(`${shared} ${own}`)));
   });
 
@@ -119,7 +110,7 @@ describe.each([
   });
 });
 
-test("steering is set apart from comments", () => {
+test("guidance is set apart from comments", () => {
   const sections = researchPrompt(context).split("\n## ");
   expect(words(sections.find((part) => part.includes("@steer")) ?? "")).toEqual(["@steer"]);
 });
@@ -135,13 +126,12 @@ test("the planner is offered only the outcomes that it may use", () => {
   expect(planPrompt(context, planning)).not.toMatch(/not answer `(discover|split)`/);
 });
 
-test("the reviewer hears of a pass only for the commit under review", () => {
-  const work = {
-    ...state.work,
-    checks: [{ type: "checked" as const, command: "@check", commit: "c0", passed: true, output: "" }],
-  };
-  expect(reviewPrompt(context, change)).toContain("passed");
-  expect(reviewPrompt(changed({ work }), change)).not.toContain("passed");
+test.each([
+  [true, "passed on"],
+  [false, "failed on"],
+  [undefined, "has no recorded result for"],
+])("with the check's result %s, the reviewer reads that it %s the change", (checked, result) => {
+  expect(reviewPrompt(context, { ...change, checked })).toContain(`This command ${result} the change`);
 });
 
 test("a huge diff is shortened, and says how to read the rest", () => {

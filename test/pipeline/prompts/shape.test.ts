@@ -16,7 +16,7 @@ const brief = briefSchema.parse({
 const options = ["@first", "@second"].map((title) => ({ title, approach: "@approach", tradeoffs: "@cost" }));
 const question = { text: "@question", options, recommended: 1 };
 const conversation = [{ question, reply: "@reply" }];
-const context: PromptContext = { number: 7, state: fold([]), settings: settingsSchema.parse({}), guidance: [] };
+const context: PromptContext = { number: 7, state: fold([]), settings: settingsSchema.parse({}), instructions: [] };
 const input = { brief, conversation, mustSettle: false, findings: ["@finding"] };
 const previous = { outcome: "ask" as const, question: "@draft", options, direction: "" };
 
@@ -36,6 +36,9 @@ test("an agent that must settle is not told how to ask", () => {
 });
 
 test("a direction from an earlier pass is not asked about again", () => {
-  const state = { ...context.state, direction: { text: "@direction", source: "choice" as const } };
+  const state = {
+    ...context.state,
+    understanding: { ...context.state.understanding, direction: { text: "@direction", source: "choice" as const } },
+  };
   expect(shapePrompt({ ...context, state }, input)).toMatch(/@direction.*Do not ask about it again/s);
 });

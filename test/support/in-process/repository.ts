@@ -6,7 +6,7 @@ import type { DiffOptions, Repository, Workspace } from "../../../src/ports/work
 import type { ModelGit } from "../../simulation/model-git.ts";
 import { writeFiles } from "../git.ts";
 
-const GUIDANCE = ["AGENTS.md", "CLAUDE.md"];
+const INSTRUCTIONS = ["AGENTS.md", "CLAUDE.md"];
 
 /** The model of git behind the port. `check_command` really runs, in `scratch`; the other commands need real git. */
 export function modelRepository(git: ModelGit, settings: Settings, scratch: string): Repository {
@@ -44,7 +44,11 @@ export function modelRepository(git: ModelGit, settings: Settings, scratch: stri
     ...git.history(),
     ...git.remote(),
     ...{ diff, workspace },
-    guidance: async (commit) =>
-      Object.entries(git.at(commit).files).flatMap(([path, text]) => (GUIDANCE.includes(path) ? { path, text } : [])),
+    defaultBase: "main",
+    assertUsable: async () => {},
+    instructions: async (commit) =>
+      Object.entries(git.at(commit).files).flatMap(([path, text]) =>
+        INSTRUCTIONS.includes(path) ? { path, text } : [],
+      ),
   };
 }
