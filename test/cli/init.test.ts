@@ -51,7 +51,7 @@ test.each([
   ["local", 401, {}, '{"message": "Unauthorized"}'],
 ])("a host is taken for %s when it answers %i %j %s", async (kind, status, headers, body) => {
   const { address } = await host((_, response) => response.writeHead(status, headers).end(body));
-  expect((await detectForge(parseOrigin(`http://${address}/acme/shop`))).kind).toBe(kind);
+  expect((await detectForge(parseOrigin(`http://${address}/acme/shop`), {})).kind).toBe(kind);
 });
 
 test("a redirect to another host is not followed", async () => {
@@ -59,7 +59,7 @@ test("a redirect to another host is not followed", async () => {
   const { address } = await host((_, response) =>
     response.writeHead(302, { location: `http://${other.address}` }).end(),
   );
-  expect(await detectForge(parseOrigin(`http://${address}/acme/shop`))).toEqual({ kind: "local" });
+  expect(await detectForge(parseOrigin(`http://${address}/acme/shop`), {})).toEqual({ kind: "local" });
   expect(other.requests).toEqual([]);
 });
 

@@ -1,5 +1,7 @@
 import { z } from "zod";
 import type { ForgeSettings } from "../../domain/settings.ts";
+import type { Environment } from "../../http/proxy.ts";
+import { type Reply, send } from "../../http/send.ts";
 
 const PROBE_TIMEOUT_MS = 3000;
 const GITHUB_HOSTS: readonly string[] = ["github.com", "www.github.com", "ssh.github.com"];
@@ -38,24 +40,20 @@ export function parseOrigin(address: string): Origin | undefined {
 }
 
 /** Asks no host but the origin's own, and sends it no credentials. */
-export async function detectForge(origin: Origin | undefined): Promise<ForgeSettings> {
+export async function detectForge(origin: Origin | undefined, env: Environment): Promise<ForgeSettings> {
   if (!origin) return { kind: "local" };
   const { host, site, repo } = origin;
   if (GITHUB_HOSTS.includes(host)) return { kind: "github", repo };
 
-  const [v1, v3] = await Promise.all([probe(`${site}/api/v1/version`), probe(`${site}/api/v3/meta`)]);
-  if (giteaAnswer.safeParse(v1?.body).success) return { kind: "gitea", repo, api_url: `${site}/api/v1` };
-  if (v3?.headers.has("x-github-enterprise-version") || enterpriseAnswer.safeParse(v3?.body).success) {
+  const probe = (path: string): Promise<Reply | undefined> =>
+    send({ env }, { method: "GET", url: site + path, name: path, timeoutMs: PROBE_TIMEOUT_MS }).then(
+      (reply) => (reply.headers.has("location") ? undefined : reply),
+      () => undefined,
+    );
+  const [v1, v3] = await Promise.all([probe("/api/v1/version"), probe("/api/v3/meta")]);
+  if (giteaAnswer.safeParse(v1?.data).success) return { kind: "gitea", repo, api_url: `${site}/api/v1` };
+  if (v3?.headers.has("x-github-enterprise-version") || enterpriseAnswer.safeParse(v3?.data).success) {
     return { kind: "github", repo, api_url: `${site}/api/v3` };
   }
   return { kind: "local" };
-}
-
-async function probe(url: string): Promise<{ headers: Headers; body: unknown } | undefined> {
-  try {
-    const response = await fetch(url, { redirect: "error", signal: AbortSignal.timeout(PROBE_TIMEOUT_MS) });
-    return { headers: response.headers, body: await response.json().catch(() => undefined) };
-  } catch {
-    return undefined;
-  }
 }

@@ -51,7 +51,7 @@ export async function init({ cwd, env, configFile, choose }: InitOptions): Promi
   if (configFile === undefined) await loadSettings({ root, env });
 
   const origin = parseOrigin((await originOf(root)) ?? "");
-  const forge = await detectForge(origin);
+  const forge = await detectForge(origin, env);
   const local = forge.kind === "local";
   const files = await readProjectFiles(root);
   const found = detectCommands(files);

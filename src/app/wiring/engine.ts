@@ -125,7 +125,7 @@ export class Engine {
       machine: settings.database_url === undefined ? undefined : installationOf(project.home),
       agentFor: project.agentFor,
       secrets: watchSecrets(project),
-      notify: notifyUrl === undefined ? undefined : (text) => postNotification(notifyUrl, text),
+      notify: notifyUrl === undefined ? undefined : (text) => postNotification(project, notifyUrl, text),
       mayTakeOver: (number) => takeOver && !owned.has(number),
       onOwned: (number) => void (takeOver && owned.add(number)),
       onRead: (issue) => watcher?.noteRead(issue),

@@ -36,7 +36,7 @@ export interface Installation {
   projects: readonly Project[];
   /** Set where the store is Postgres, which other machines share. */
   fleet?: Fleet;
-  /** Ends any wait for a forge's rate limit, so that the process can stop. */
+  /** Ends any wait for a forge, so that the process can stop. */
   interrupt(): void;
   close(): Promise<void>;
 }

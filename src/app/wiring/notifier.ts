@@ -1,18 +1,19 @@
 import { UserError } from "../../domain/errors.ts";
+import { NoAnswer } from "../../http/errors.ts";
+import { type HttpContext, send } from "../../http/send.ts";
 
 const TIMEOUT_MS = 5000;
 
-/** Posts as a Slack incoming webhook expects. The address is a secret, so no error names it. */
-export async function postNotification(url: string, text: string): Promise<void> {
-  // These three are all that Slack reads as markup, and so the only way for text to ping a channel or hide a link.
+/** Posts as a Slack incoming webhook expects. The address is a secret, so no error or log line names it. */
+export async function postNotification({ env, log }: HttpContext, url: string, text: string): Promise<void> {
+  // Slack's markup uses only these three, so escaped text cannot ping a channel or hide a link.
   const escaped = text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
-  const response = await fetch(url, {
-    method: "POST",
-    headers: { "content-type": "application/json" },
-    body: JSON.stringify({ text: escaped }),
-    redirect: "error",
-    signal: AbortSignal.timeout(TIMEOUT_MS),
-  }).catch(() => undefined);
-  await response?.body?.cancel();
-  if (!response?.ok) throw new UserError(response ? `it answered ${response.status}` : "it could not be reached");
+  // No stop signal: a message that is cut off may have arrived, and would be sent again by the next run.
+  const reply = await send(
+    { env, log },
+    { method: "POST", url, name: "notify_url", body: { text: escaped }, timeoutMs: TIMEOUT_MS },
+  ).catch((error: unknown) => {
+    throw error instanceof NoAnswer ? new UserError("it could not be reached") : error;
+  });
+  if (!reply.ok) throw new UserError(`it answered ${reply.status}`);
 }

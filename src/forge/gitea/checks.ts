@@ -50,8 +50,8 @@ export async function rerun(client: Client, checks: readonly Check[]): Promise<C
 export async function readLog(client: Client, check: Check): Promise<string> {
   try {
     const job = await findJob(client, check).catch(() => undefined);
-    const log = job && (await client.exchange("GET", `/actions/jobs/${job.id}/logs`));
-    if (log?.ok) return log.text.slice(-LOG_TAIL);
+    const log = job && (await client.exchange("GET", `/actions/jobs/${job.id}/logs`, { tail: LOG_TAIL }));
+    if (log?.ok) return log.text;
     const [commit = ""] = check.id.split(":");
     const status = (await readStatuses(client, commit)).find(({ context }) => context === check.name);
     return [`Gitea has no log of ${check.name}.`, status?.description, check.url].filter(Boolean).join("\n");

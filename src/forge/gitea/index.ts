@@ -1,7 +1,7 @@
 import type { PullRequest } from "../../domain/issue.ts";
 import type { Forge } from "../../ports/forge.ts";
 import { gitEnvironment } from "../git-credentials.ts";
-import type { RemoteOptions } from "../remote.ts";
+import type { RemoteOptions } from "../options.ts";
 import { readChecks, readLog, rerun } from "./checks.ts";
 import { Client } from "./client.ts";
 import { diagnose } from "./diagnose.ts";

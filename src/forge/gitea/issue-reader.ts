@@ -35,7 +35,7 @@ function headersOf(issues: readonly GiteaIssue[]): IssueHeader[] {
 async function search(client: Client, query: string): Promise<{ issues: GiteaIssue[]; began: number }> {
   for (let attempt = 0; attempt < LISTING_ATTEMPTS; attempt++) {
     const issues: GiteaIssue[] = [];
-    let first: Headers | undefined;
+    let first: Pick<Headers, "get"> | undefined;
     let shrank = false;
     for await (const { items, headers } of client.pages(`/issues?${query}`, listOf(issueSchema))) {
       first ??= headers;

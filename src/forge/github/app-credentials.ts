@@ -3,15 +3,15 @@ import { readFile } from "node:fs/promises";
 import { createAppAuth } from "@octokit/auth-app";
 import { z } from "zod";
 import { UsageError } from "../../domain/errors.ts";
-import type { RemoteOptions } from "../remote.ts";
+import { MINUTE } from "../../http/retry.ts";
+import type { RemoteOptions } from "../options.ts";
 import type { Credentials } from "./credentials.ts";
 import { bodyOf } from "./errors.ts";
 import { Memo } from "./memo.ts";
 import { time } from "./schemas.ts";
 import type { Send } from "./transport.ts";
-import { MINUTE } from "./wait.ts";
 
-/** A token is replaced this long before it ends, so that a slow push still finishes on it. */
+/** A token is replaced this long before it expires, so that a slow push still finishes on it. */
 const MARGIN_MS = 10 * MINUTE;
 
 const grantSchema = z.object({

@@ -1,7 +1,6 @@
 import { z } from "zod";
 import type { Check } from "../../domain/pull-request.ts";
 import type { Client } from "./client.ts";
-import { bodyOf } from "./errors.ts";
 import { text } from "./schemas.ts";
 
 const LOG_CHARACTERS = 20_000;
@@ -103,11 +102,9 @@ export async function readLog(client: Client, check: Check): Promise<string> {
 
 /** GitHub redirects to a store on another host, to which fetch does not pass the token. A log can be gigabytes long. */
 async function jobLog(client: Client, id: string): Promise<string> {
-  const reply = await client.call({ method: "GET", path: `${client.root}/actions/jobs/${id}/logs`, stream: true });
-  let tail = "";
-  for await (const chunk of bodyOf(reply, z.instanceof(ReadableStream)).pipeThrough(new TextDecoderStream())) {
-    tail = (tail + chunk).slice(-10 * LOG_CHARACTERS);
-  }
+  const path = `${client.root}/actions/jobs/${id}/logs`;
+  const { ok, text: tail } = await client.call({ method: "GET", path, tail: 10 * LOG_CHARACTERS });
+  if (!ok) return "";
   // What follows the last error is the runner cleaning up, which would crowd out the failure.
   const cleanUp = tail.indexOf("Post job cleanup.", Math.max(tail.lastIndexOf("##[error]"), 0));
   return (cleanUp > 0 ? tail.slice(0, cleanUp) : tail).replace(/^\d{4}-\d\d-\d\dT[\d:.]+Z /gm, "").trim();

@@ -1,12 +1,14 @@
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
-import type { RemoteOptions } from "../remote.ts";
+import { allItems, linksToNext, type Page, paginate, withQuery } from "../../http/paging.ts";
+import { MINUTE } from "../../http/retry.ts";
+import type { Reply } from "../../http/send.ts";
+import type { RemoteOptions } from "../options.ts";
 import { Budget } from "./budget.ts";
 import { type Credentials, tokenCredentials } from "./credentials.ts";
-import { bodyOf, explanation, isDenied, type Reply } from "./errors.ts";
+import { bodyOf, explanation, isDenied } from "./errors.ts";
 import { Memo } from "./memo.ts";
 import { type Call, createTransport, type Send } from "./transport.ts";
-import { MINUTE } from "./wait.ts";
 
 export const PAGE_SIZE = 100;
 const CACHE_CHARACTERS = 32_000_000;
@@ -18,7 +20,7 @@ const graphqlReply = z
 
 export type GraphqlResult<T> = { data: T } | { error: string };
 
-/** One repository's line to GitHub. Every GET is conditional, so asking again for what has not changed is free. */
+/** GitHub's API for one repository. Every GET sends its last ETag, so what has not changed costs no quota. */
 export class Client {
   /** The path of the repository in the API. */
   readonly root: string;
@@ -29,7 +31,7 @@ export class Client {
   readonly #cache = new LRUCache<string, Reply>({
     max: 5000,
     maxSize: CACHE_CHARACTERS,
-    sizeCalculation: (reply) => JSON.stringify(reply).length,
+    sizeCalculation: (reply) => reply.text.length,
   });
   readonly #reading = new Map<string, { running: Promise<Reply>; next?: Promise<Reply> }>();
   readonly #denied = new LRUCache<string, { reply: Reply; until: number }>({ max: 1000 });
@@ -39,7 +41,7 @@ export class Client {
     this.root = `/repos/${options.repo}`;
     this.#credentials = new Memo(options.clock, Number.POSITIVE_INFINITY);
     this.#send = createTransport(options, (token) => {
-      // An App's tokens come and go, but its limits stay.
+      // An App's rate limit is shared by all of its tokens.
       const account = options.env.HYDRAFLOW_APP_ID || token;
       const budget = budgets.get(account) ?? new Budget();
       budgets.set(account, budget);
@@ -77,8 +79,8 @@ export class Client {
   }
 
   /**
-   * A 304 carries the body that was cached. A caller who finds the same request under way cannot share it, which may
-   * predate their own write. All such callers share the next one.
+   * A GET whose 304 is given the cached body. A request already under way may have begun before the caller's last
+   * write, so callers who find one wait for it, and share the next.
    */
   fetch(path: string): Promise<Reply> {
     const reading = this.#reading.get(path);
@@ -96,30 +98,25 @@ export class Client {
     return bodyOf(await this.fetch(path), schema);
   }
 
-  /** For what a token or a server may lack. A refusal is remembered, because each one counts against the quota. */
+  /** Undefined on a 403 or 404. That answer is cached for an hour, because each one counts against the quota. */
   async optional<T>(path: string, schema: z.ZodType<T>): Promise<T | undefined> {
     const reply = await this.#unlessDenied(path, () => this.fetch(path));
     return isDenied(reply) ? undefined : bodyOf(reply, schema);
   }
 
-  async *pages<T>(path: string, schema: z.ZodType<T[]>): AsyncGenerator<T[]> {
-    for (let page = 1; ; page++) {
-      const reply = await this.fetch(pagePath(path, page));
-      const items = bodyOf(reply, schema);
-      yield items;
-      // An ETag covers only the body, so a full page that is unchanged may have gained a next one.
-      const more = /rel="next"/.test(String(reply.headers.link)) || (reply.status === 304 && items.length >= PAGE_SIZE);
-      if (!more || items.length === 0) return;
-    }
+  pages<T>(path: string, schema: z.ZodType<T[]>): AsyncGenerator<Page<T>> {
+    const read = (page: string): Promise<Page<T>> =>
+      this.fetch(page).then((reply) => ({ ...reply, items: bodyOf(reply, schema) }));
+    // An ETag covers only the body, so a full page that is unchanged may have gained a next one.
+    const mayHaveGrown = ({ status, items }: Page<T>): boolean => status === 304 && items.length >= PAGE_SIZE;
+    return paginate(firstPage(path), read, (page) => linksToNext(page) || mayHaveGrown(page));
   }
 
-  async list<T>(path: string, schema: z.ZodType<T[]>): Promise<T[]> {
-    const all: T[] = [];
-    for await (const items of this.pages(path, schema)) all.push(...items);
-    return all;
+  list<T>(path: string, schema: z.ZodType<T[]>): Promise<T[]> {
+    return allItems(this.pages(path, schema));
   }
 
-  /** What the server or the token cannot do is an `error`. Trouble that may pass is thrown. */
+  /** Returns an `error` for what the server or the token cannot do. Temporary failures are thrown. */
   async graphql<T>(
     query: string,
     variables: object,
@@ -134,16 +131,16 @@ export class Client {
     const { data, errors } = bodyOf(reply, graphqlReply);
     const parsed = schema.safeParse(data);
     if (parsed.success && errors.length === 0) return { data: parsed.data };
-    // With no data at all, it is the query that this server does not know.
+    // No data at all means that this server does not support the query.
     if (repeatable && data === undefined) this.#deny(query, reply);
     return { error: explanation(reply) };
   }
 
   async #revalidate(path: string): Promise<Reply> {
     const cached = this.#cache.get(path);
-    const reply = await this.call({ method: "GET", path, etag: cached?.headers.etag?.toString() });
+    const reply = await this.call({ method: "GET", path, etag: cached?.headers.get("etag") });
     if (reply.status === 304 && cached) return { ...cached, status: 304 };
-    if (reply.status === 200 && reply.headers.etag) this.#cache.set(path, reply);
+    if (reply.status === 200 && reply.headers.has("etag")) this.#cache.set(path, reply);
     return reply;
   }
 
@@ -160,6 +157,6 @@ export class Client {
   }
 }
 
-export function pagePath(path: string, page: number): string {
-  return `${path}${path.includes("?") ? "&" : "?"}per_page=${PAGE_SIZE}${page > 1 ? `&page=${page}` : ""}`;
+export function firstPage(path: string): string {
+  return withQuery(path, `per_page=${PAGE_SIZE}`);
 }

@@ -2,15 +2,15 @@ import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import { UsageError } from "../../domain/errors.ts";
 import { TOKEN_VARIABLES } from "../../domain/forges.ts";
-import type { RemoteOptions } from "../remote.ts";
+import { SECOND } from "../../http/retry.ts";
+import type { RemoteOptions } from "../options.ts";
 import { apiUrlOf } from "./transport.ts";
-import { SECOND } from "./wait.ts";
 
 export interface Credentials {
   /** Where they came from, for `doctor`. */
   source: string;
   token(): Promise<string>;
-  /** Drops a token that GitHub has turned down, and says whether another can be had. */
+  /** Forgets a token that GitHub rejected. Returns whether a new one can be made. */
   renew(rejected: string): boolean;
   app?: {
     login(): Promise<string>;

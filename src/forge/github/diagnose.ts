@@ -111,8 +111,8 @@ async function* permissionsOf(client: Client, base: string): AsyncGenerator<Diag
 /** Only a classic token lists what it may do. */
 async function* scopesOf(client: Client, repository: Repository): AsyncGenerator<Diagnosis> {
   const subject = "Token";
-  const listed = (await client.fetch("/user")).headers["x-oauth-scopes"];
-  if (listed === undefined) {
+  const listed = (await client.fetch("/user")).headers.get("x-oauth-scopes");
+  if (listed === null) {
     const detail =
       "GitHub does not show whether this token may write. It needs to on Contents, Issues and Pull requests.";
     yield { level: "ok", subject, detail };

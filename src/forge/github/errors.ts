@@ -1,13 +1,6 @@
 import { z } from "zod";
 import { UserError } from "../../domain/errors.ts";
-
-export interface Reply {
-  /** The method and path, for messages. */
-  request: string;
-  status: number;
-  headers: Readonly<Record<string, string | number | undefined>>;
-  data: unknown;
-}
+import type { Reply } from "../../http/send.ts";
 
 const failure = z.object({
   message: z.string().optional(),
@@ -30,10 +23,11 @@ export function refusal(reply: Reply): UserError {
 }
 
 function advice({ status, headers }: Reply): string {
-  const needed = headers["x-accepted-github-permissions"];
+  const needed = headers.get("x-accepted-github-permissions");
   if (status === 401)
     return "The credentials are wrong or have expired: renew the token, or check the App's id and key.";
-  if (status === 403 && headers["x-github-sso"]) return "Authorise the token for the organisation's single sign-on.";
+  if (status === 403 && headers.has("x-github-sso"))
+    return "Authorise the token for the organisation's single sign-on.";
   if (status === 403 && needed) return `Give the token this permission: ${needed}.`;
   if (status === 403) return "Run `hydraflow doctor` to see which permission is missing.";
   if (status === 404)

@@ -1,5 +1,5 @@
 import type { Forge } from "../../ports/forge.ts";
-import type { RemoteOptions } from "../remote.ts";
+import type { RemoteOptions } from "../options.ts";
 import type { Budget } from "./budget.ts";
 import { readChecks, readLog, rerun } from "./checks.ts";
 import { Client } from "./client.ts";

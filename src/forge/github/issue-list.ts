@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto";
 import { z } from "zod";
 import type { IssueHeader } from "../../domain/issue.ts";
+import { SECOND } from "../../http/retry.ts";
 import type { Changes } from "../../ports/forge.ts";
-import { type Client, PAGE_SIZE, pagePath } from "./client.ts";
+import { type Client, firstPage, PAGE_SIZE } from "./client.ts";
 import { issue, type RawIssue } from "./schemas.ts";
-import { SECOND } from "./wait.ts";
 
 /** Times are in whole seconds and a change can be listed late, so each look goes back this far behind the last. */
 const OVERLAP_MS = 30 * SECOND;
@@ -51,7 +51,7 @@ export class IssueList {
   /** Reads a busy issue by the watcher's own request, so that one change is paid for once and not twice. */
   async findRecent(number: number): Promise<RawIssue | undefined> {
     if (!this.#onFirstPage.has(number)) return undefined;
-    const page = await this.#client.get(pagePath(this.#recentPath, 1), issues);
+    const page = await this.#client.get(firstPage(this.#recentPath), issues);
     return page.find((raw) => raw.number === number);
   }
 
@@ -59,7 +59,7 @@ export class IssueList {
   async #updatedSince(time: number | undefined): Promise<RawIssue[]> {
     const all: RawIssue[] = [];
     const from = (): number => time ?? overlapStart(all);
-    for await (const page of this.#client.pages(this.#recentPath, issues)) {
+    for await (const { items: page } of this.#client.pages(this.#recentPath, issues)) {
       if (all.length === 0) this.#onFirstPage = new Set(page.map(({ number }) => number));
       all.push(...page);
       if (page.some((raw) => raw.updated_at < from())) break;

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { ForgeUnavailable, UserError } from "../../domain/errors.ts";
 import type { MergeMethod } from "../../domain/settings.ts";
+import { SECOND, wait } from "../../http/retry.ts";
 import type { MergeRequest, MergeResult } from "../../ports/forge.ts";
 import type { Client } from "./client.ts";
 import { bodyOf, explanation, isDenied, refusal } from "./errors.ts";
@@ -10,7 +11,6 @@ import type { Repository } from "./repository.ts";
 import type { Rule } from "./rules.ts";
 import type { Pull } from "./schemas.ts";
 import { explainUnsigned } from "./signatures.ts";
-import { SECOND, wait } from "./wait.ts";
 
 /** GitHub works out whether a pull request can be merged only once it is asked. */
 const SETTLING_DELAYS_MS = [250, SECOND, 2 * SECOND];

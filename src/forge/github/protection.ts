@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Protection } from "../../domain/pull-request.ts";
+import { MINUTE } from "../../http/retry.ts";
 import { readChecks } from "./checks.ts";
 import type { Client } from "./client.ts";
 import { readReviews } from "./discussion.ts";
@@ -8,7 +9,6 @@ import type { Repository } from "./repository.ts";
 import { type Rule, readRules } from "./rules.ts";
 import type { Pull } from "./schemas.ts";
 import { demandsSignatures, explainUnsigned, findUnverified } from "./signatures.ts";
-import { MINUTE } from "./wait.ts";
 
 const STANDING = `query($owner: String!, $name: String!, $number: Int!, $threads: Boolean!) {
   repository(owner: $owner, name: $name) {

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { refPath } from "../ref-path.ts";
-import { type Client, PAGE_SIZE, pagePath } from "./client.ts";
+import { type Client, firstPage, PAGE_SIZE } from "./client.ts";
 import type { Repository } from "./repository.ts";
 
 /** One source of rules for a branch: its classic protection, or one rule of a ruleset. */
@@ -128,7 +128,7 @@ async function readClassic(
 async function readRulesets(client: Client, branch: string): Promise<Rule[]> {
   // Older servers, and private repositories on the free plan, have no rulesets and refuse the question.
   const path = `${client.root}/rules/branches/${refPath(branch)}`;
-  const first = (await client.optional(pagePath(path, 1), rulesetRules)) ?? [];
+  const first = (await client.optional(firstPage(path), rulesetRules)) ?? [];
   const all = first.length < PAGE_SIZE ? first : await client.list(path, rulesetRules);
 
   return all.flatMap(({ type, ruleset_id, parameters: set }): Rule[] => {

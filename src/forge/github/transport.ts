@@ -1,31 +1,23 @@
-import { Octokit } from "@octokit/core";
-import { RequestError } from "@octokit/request-error";
 import { z } from "zod";
-import { ForgeUnavailable, messageOf, UserError } from "../../domain/errors.ts";
-import type { RemoteOptions } from "../remote.ts";
+import { ForgeUnavailable, UserError } from "../../domain/errors.ts";
+import { NoAnswer, RateLimited } from "../../http/errors.ts";
+import { MINUTE, retryAfter, SECOND, withRetries } from "../../http/retry.ts";
+import { type HttpRequest, type Reply, send } from "../../http/send.ts";
+import type { RemoteOptions } from "../options.ts";
 import type { Budget } from "./budget.ts";
-import { explanation, type Reply } from "./errors.ts";
-import { MINUTE, SECOND, wait } from "./wait.ts";
+import { explanation } from "./errors.ts";
 
-const TIMEOUT_MS = MINUTE;
-const RETRY_DELAYS_MS = [250, SECOND, 4 * SECOND];
-const MOST_LIMIT_WAITS = 6;
-
-export interface Call {
-  method: "GET" | "POST" | "PATCH" | "PUT" | "DELETE";
+export interface Call extends Pick<HttpRequest, "method" | "body" | "tail"> {
   /** Below the API's address, and already encoded. */
   path: string;
-  body?: object;
-  etag?: string | undefined;
+  etag?: string | null;
   /** For a POST that can be repeated with no harm. */
   repeatable?: boolean;
-  /** Leaves the body of a success unread, as a stream. */
-  stream?: boolean;
-  /** If a rate limit would hold it beyond this, it is not sent, and throws `ForgeUnavailable`. */
+  /** If a rate limit would delay it past this time, it is not sent, and throws `ForgeUnavailable`. */
   deadline?: number;
 }
 
-/** Asked before each try, since a token can run out during a wait. */
+/** Gives the token. Called before each try, since a token can expire during a wait. */
 export type Bearer = () => Promise<string>;
 export type Send = (call: Call, bearer: Bearer) => Promise<Reply>;
 
@@ -33,96 +25,78 @@ export function apiUrlOf({ apiUrl }: Pick<RemoteOptions, "apiUrl">): string {
   return (apiUrl ?? "https://api.github.com").replace(/\/+$/, "");
 }
 
-/**
- * Sends a call within the budget, and returns GitHub's last answer, whatever its status. Octokit's throttling and retry
- * plugins are not used: the first puts a second between any two writes, and the second repeats writes that may have landed.
- */
+/** Sends a call within the rate budget, and returns GitHub's last answer, whatever its status. */
 export function createTransport(options: RemoteOptions, budgetOf: (token: string) => Budget): Send {
-  const { clock, log } = options;
+  const { clock, log, longestWaitMs = Infinity } = options;
   const baseUrl = apiUrlOf(options);
-  const octokit = new Octokit({ baseUrl, userAgent: "hydraflow" });
-
-  async function sendOnce(call: Call, token: string): Promise<Reply | { lost: string }> {
-    const request = `${call.method} ${call.path.split("?")[0]}`;
-    try {
-      const { status, headers, data } = await octokit.request({
-        method: call.method,
-        // Enterprise Server has REST at /api/v3 and GraphQL at /api/graphql.
-        url: call.path === "/graphql" ? `${baseUrl.replace(/\/v3$/, "")}/graphql` : call.path,
-        headers: {
-          accept: "application/vnd.github+json",
-          authorization: `Bearer ${token}`,
-          "x-github-api-version": "2022-11-28",
-          ...(call.etag && { "if-none-match": call.etag }),
-        },
-        ...(call.body && { data: call.body }),
-        request: { signal: AbortSignal.timeout(TIMEOUT_MS), parseSuccessResponseBody: !call.stream },
-      });
-      // Octokit hands over a web page, or a body that was cut short, as text.
-      if (typeof data === "string" && (status === 200 || data !== "")) return { lost: "the answer was not whole JSON" };
-      return { request, status, headers, data };
-    } catch (error) {
-      const response = error instanceof RequestError ? error.response : undefined;
-      if (!response) return { lost: messageOf(error).replaceAll(token, "[token]") };
-      return { request, status: response.status, headers: response.headers, data: response.data };
-    }
-  }
 
   return async (call, bearer) => {
-    const reads = call.method === "GET" || call.repeatable === true;
+    const repeatable = call.method === "GET" || call.repeatable === true;
     const resource = call.path === "/graphql" ? "graphql" : "rest";
-    const retries = reads ? [...RETRY_DELAYS_MS] : [];
-    for (let waits = 0; ; ) {
+    let refusals = 0;
+
+    async function attempt(): Promise<Reply> {
       const budget = budgetOf(await bearer());
-      const deadline = call.deadline ?? clock.now() + (options.longestWaitMs ?? Infinity);
-      const freeAt = await budget.spend(reads ? "read" : "write", resource, options, deadline);
-      if (freeAt !== undefined) {
-        throw new ForgeUnavailable(`GitHub's rate limit is reached until ${new Date(freeAt).toISOString()}.`, freeAt);
-      }
-      const reply = await sendOnce(call, await bearer());
+      await budget.spend(
+        repeatable ? "read" : "write",
+        resource,
+        options,
+        call.deadline ?? clock.now() + longestWaitMs,
+      );
+      const reply = await send(options, requestOf(baseUrl, call, await bearer()));
+      const expectsJson = reply.ok && !call.tail && (reply.status === 200 || reply.text !== "");
+      if (expectsJson && reply.data === undefined) throw new NoAnswer("the answer was not whole JSON");
 
-      if ("lost" in reply || reply.status >= 500) {
-        const delay = retries.shift();
-        if (delay !== undefined) await wait(options, delay);
-        else if ("lost" in reply) throw unreachable(baseUrl, reply.lost, reads);
-        else return reply;
-        continue;
+      const waitMs = rateLimitWait(reply, clock.now(), refusals);
+      if (waitMs === undefined) return reply;
+      const newlyPaused = budget.pause(resource, clock.now(), waitMs);
+      if (++refusals === 1 && newlyPaused) {
+        log.warn(`GitHub's rate limit is reached. Waiting ${Math.ceil(waitMs / SECOND)} s, as it asks.`);
       }
-
-      const limitMs = limitWait(reply, clock.now(), waits);
-      if (limitMs === undefined) return reply;
-      if (++waits > MOST_LIMIT_WAITS) {
-        throw new UserError(
-          "GitHub keeps refusing for its rate limit. Give HydraFlow an account or an App of its own.",
-        );
-      }
-      if (budget.hold(resource, clock.now(), limitMs) && waits === 1) {
-        log.warn(`GitHub's rate limit is reached. Waiting ${Math.ceil(limitMs / SECOND)} s, as it asks.`);
-      }
+      throw new RateLimited(
+        "GitHub keeps refusing for its rate limit. Give HydraFlow an account or an App of its own.",
+      );
     }
+
+    return withRetries(options, repeatable, attempt).catch((error: unknown) => {
+      throw error instanceof NoAnswer ? unreachable(baseUrl, error.message, repeatable) : error;
+    });
   };
 }
 
-function unreachable(baseUrl: string, why: string, reads: boolean): UserError {
+function requestOf(baseUrl: string, { method, path, body, tail, etag }: Call, token: string): HttpRequest {
+  const headers = {
+    accept: "application/vnd.github+json",
+    authorization: `Bearer ${token}`,
+    "x-github-api-version": "2022-11-28",
+    ...(etag && { "if-none-match": etag }),
+  };
+  // Enterprise Server has REST at /api/v3 and GraphQL at /api/graphql.
+  const url = (path === "/graphql" ? baseUrl.replace(/\/v3$/, "") : baseUrl) + path;
+  return { method, url, name: path.replace(/\?.*/, ""), headers, body, tail, followRedirects: true };
+}
+
+function unreachable(baseUrl: string, why: string, repeatable: boolean): UserError {
   const [what, advice] = [`No answer from ${baseUrl} (${why}).`, "Check the network and `forge.api_url`."];
-  if (reads) return new ForgeUnavailable(`${what} ${advice}`);
+  if (repeatable) return new ForgeUnavailable(`${what} ${advice}`);
   return new UserError(`${what} The change may have been made, so it was not sent again. ${advice}`);
 }
 
 const graphqlLimit = z.object({ errors: z.tuple([z.object({ type: z.literal("RATE_LIMITED") })], z.unknown()) });
 
-/** How long to wait, if this is a rate limit's refusal. Such a request was not carried out. */
-function limitWait(reply: Reply, now: number, waits: number): number | undefined {
+/** How long to wait, if the request was refused for a rate limit. */
+function rateLimitWait(reply: Reply, now: number, earlierRefusals: number): number | undefined {
   const { status, headers, data } = reply;
   const overQuota = graphqlLimit.safeParse(data).success;
   if (status !== 403 && status !== 429 && !overQuota) return undefined;
 
-  const retryAfter = Number(headers["retry-after"]);
-  if (retryAfter >= 0) return Math.max(retryAfter * SECOND, SECOND);
-  const reset = Number(headers["x-ratelimit-reset"]) * SECOND;
-  if (headers["x-ratelimit-remaining"] === "0" && reset > 0) {
+  const told = retryAfter(reply, now);
+  if (told !== undefined) return Math.max(told, SECOND);
+  const reset = Number(headers.get("x-ratelimit-reset")) * SECOND;
+  if (headers.get("x-ratelimit-remaining") === "0" && reset > 0) {
     // The reset is on GitHub's clock, which ours may not agree with.
-    return Math.max(reset - (Date.parse(String(headers.date)) || now), 0) + SECOND;
+    return Math.max(reset - (Date.parse(headers.get("date") ?? "") || now), 0) + SECOND;
   }
-  return status === 429 || overQuota || /rate limit|abuse/i.test(explanation(reply)) ? MINUTE * 2 ** waits : undefined;
+  const limited = status === 429 || overQuota || /rate limit|abuse/i.test(explanation(reply));
+  return limited ? MINUTE * 2 ** earlierRefusals : undefined;
 }

@@ -1,0 +1,118 @@
+import { setMaxListeners } from "node:events";
+import { messageOf } from "../domain/errors.ts";
+import type { Log } from "../ports/log.ts";
+import { NoAnswer, Stopped } from "./errors.ts";
+import { type Environment, routeTo } from "./proxy.ts";
+
+const TIMEOUT_MS = 60_000;
+/** How long a request may take once the process is stopping. With a healthy server, steps still save their results. */
+const GRACE_MS = { read: 1000, write: 3000 };
+
+export interface HttpContext {
+  /** Where proxies come from. */
+  env: Environment;
+  log?: Log;
+  /** Aborted when the process is stopping. */
+  signal?: AbortSignal;
+}
+
+export interface HttpRequest {
+  method: "GET" | "POST" | "PATCH" | "PUT" | "DELETE";
+  url: string;
+  /** What messages call it, such as its path. */
+  name: string;
+  headers?: Readonly<Record<string, string>>;
+  /** Sent as JSON. */
+  body?: object;
+  /** Another host is not sent the `authorization` header. */
+  followRedirects?: boolean;
+  /** Keeps only this many characters from the end of the answer, for a log that may not fit in memory. */
+  tail?: number;
+  /** Covers the whole answer. */
+  timeoutMs?: number;
+}
+
+export interface Reply {
+  /** The method and name, for messages. */
+  request: string;
+  status: number;
+  ok: boolean;
+  headers: Pick<Headers, "get" | "has">;
+  text: string;
+  /** Undefined if the text is not JSON. */
+  data: unknown;
+}
+
+/** Sends one request, once, and returns the reply whatever its status. Without one it throws `NoAnswer` or `Stopped`. */
+export async function send({ env, log, signal }: HttpContext, request: HttpRequest): Promise<Reply> {
+  const { method, url, body, tail } = request;
+  const route = await routeTo(url, env);
+  const limit = timeLimit(request, signal);
+  const [label, began] = [`${method} ${request.name}`, performance.now()];
+  let outcome = "no answer";
+  try {
+    const response = await route.fetch(url, {
+      method,
+      headers: { "user-agent": "hydraflow", ...(body && { "content-type": "application/json" }), ...request.headers },
+      body: JSON.stringify(body),
+      redirect: request.followRedirects ? "follow" : "manual",
+      signal: limit.signal,
+    });
+    const text = tail && response.body ? await lastCharacters(response.body, tail) : await response.text();
+    const { status, ok, headers } = response;
+    outcome = String(status);
+    return { request: label, status, ok, headers, text, data: jsonOf(text) };
+  } catch (error) {
+    if (limit.signal.aborted) throw limit.signal.reason;
+    throw new NoAnswer(causeOf(error) + (route.variable ? `; ${route.variable} is set` : ""));
+  } finally {
+    limit.clear();
+    log?.debug?.(`${label}: ${outcome} in ${Math.round(performance.now() - began)} ms`);
+  }
+}
+
+/** In real time, not on the injected clock, since it measures a real socket. */
+function timeLimit(request: HttpRequest, stopping?: AbortSignal): { signal: AbortSignal; clear(): void } {
+  const { method, timeoutMs = TIMEOUT_MS } = request;
+  const limit = new AbortController();
+  const timers = [setTimeout(() => limit.abort(new NoAnswer(`timed out after ${timeoutMs / 1000} s`)), timeoutMs)];
+  const stop = (): void => {
+    timers.push(
+      setTimeout(() => limit.abort(new Stopped(stopping?.reason)), GRACE_MS[method === "GET" ? "read" : "write"]),
+    );
+  };
+  // Every request under way listens, and Node warns of a leak at ten.
+  if (stopping) setMaxListeners(0, stopping);
+  if (stopping?.aborted) stop();
+  stopping?.addEventListener("abort", stop);
+  return {
+    signal: limit.signal,
+    clear(): void {
+      stopping?.removeEventListener("abort", stop);
+      timers.forEach(clearTimeout);
+    },
+  };
+}
+
+async function lastCharacters(body: AsyncIterable<Uint8Array>, count: number): Promise<string> {
+  const decoder = new TextDecoder();
+  let text = "";
+  for await (const chunk of body) text = (text + decoder.decode(chunk, { stream: true })).slice(-count);
+  return text;
+}
+
+function causeOf(error: unknown): string {
+  // With no cause, fetch refused to build the request, in words that quote the address or the token.
+  if (!(error instanceof Error && error.cause)) return "the address or a header is not valid";
+  let cause: unknown = error.cause;
+  while (cause instanceof Error && cause.cause) cause = cause.cause;
+  return messageOf(cause instanceof AggregateError ? cause.errors[0] : cause);
+}
+
+function jsonOf(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
