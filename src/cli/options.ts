@@ -1,4 +1,13 @@
-import { Argument, InvalidArgumentError, Option } from "commander";
+import { Argument, type Command, InvalidArgumentError, Option } from "commander";
+import type { Decoding } from "../config/encoding.ts";
+import { createLog } from "./log.ts";
+
+/** Every command takes these, before or after its name. */
+export interface SharedOptions {
+  config?: string;
+  repo?: string;
+  encoding?: string;
+}
 
 export interface JsonOption {
   json?: boolean;
@@ -32,10 +41,15 @@ export function listOption(flags: string, description: string): Option {
   ]);
 }
 
-export async function bodyOf({ body, bodyFile }: BodyOptions): Promise<string | undefined> {
+/** How to read the file that the command was given. */
+export function decodingOf(command: Command): Decoding {
+  return { encoding: command.optsWithGlobals<SharedOptions>().encoding, warn: createLog().warn };
+}
+
+export async function bodyOf({ body, bodyFile }: BodyOptions, command: Command): Promise<string | undefined> {
   if (bodyFile === undefined) return body;
   const { readBody } = await import("../config/issue-input.ts");
-  return readBody(bodyFile, process.stdin);
+  return readBody(bodyFile, process.stdin, decodingOf(command));
 }
 
 export function examples(...lines: readonly string[]): string {

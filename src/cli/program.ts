@@ -14,7 +14,7 @@ import { addReport } from "./commands/report.ts";
 import { addRun } from "./commands/run.ts";
 import { addStatus } from "./commands/status.ts";
 import { addWorker } from "./commands/worker.ts";
-import { examples } from "./options.ts";
+import { examples, type SharedOptions } from "./options.ts";
 import { printable } from "./terminal.ts";
 
 export function createProgram(): Command {
@@ -57,6 +57,10 @@ export function createProgram(): Command {
   ];
   for (const add of commands) add(program);
   addSharedOptions(program, "hydraflow");
+  program.hook("preAction", async (_program, command) => {
+    const { encoding } = command.optsWithGlobals<SharedOptions>();
+    if (encoding !== undefined) (await import("../config/encoding.ts")).checkEncoding(encoding);
+  });
   return program;
 }
 
@@ -64,6 +68,7 @@ function addSharedOptions(command: Command, path: string): void {
   command
     .option("--config <file>", "read settings from this file, not hydraflow.yaml")
     .option("--repo <name>", "the repository to act on")
+    .option("--encoding <name>", "the encoding of files that are not UTF-8, such as windows-1251")
     .showHelpAfterError(`See \`${path} --help\`.`);
   for (const child of command.commands) addSharedOptions(child, `${path} ${child.name()}`);
 }

@@ -3,11 +3,12 @@ import type { Installation, InstallationOptions } from "../app/wiring/installati
 import type { Project } from "../app/wiring/project.ts";
 import type { Log } from "../ports/log.ts";
 import { createLog } from "./log.ts";
+import type { SharedOptions } from "./options.ts";
 
-/** Where the command was run, and its `--config` and `--repo`. */
+/** Where the command was run, and its `--config`, `--repo` and `--encoding`. */
 export function optionsOf(command: Command, log: Log = createLog()): InstallationOptions {
-  const { config, repo } = command.optsWithGlobals<{ config?: string; repo?: string }>();
-  return { cwd: process.cwd(), env: process.env, configFile: config, repo, log };
+  const { config, repo, encoding } = command.optsWithGlobals<SharedOptions>();
+  return { cwd: process.cwd(), env: process.env, configFile: config, encoding, repo, log };
 }
 
 /** Opens the installation that the command was run in, narrowed by `--repo`, for as long as `use` takes. */

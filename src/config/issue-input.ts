@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { messageOf, UsageError } from "../domain/errors.ts";
 import type { NewIssue } from "../domain/issue.ts";
+import type { Decoding } from "./encoding.ts";
 import { dotted } from "./shape.ts";
 import { isGroup } from "./source.ts";
 import { MEGABYTE, readTextFile, readTextStream } from "./text.ts";
@@ -9,7 +10,7 @@ const BODY_LIMIT = MEGABYTE;
 const IMPORT_LIMIT = 100 * MEGABYTE;
 const PROBLEMS_SHOWN = 20;
 
-function line(limit: number): z.ZodString {
+function singleLine(limit: number): z.ZodString {
   return z
     .string({ error: ({ input }) => (input === undefined ? "is missing" : "must be text in double quotes") })
     .trim()
@@ -19,8 +20,8 @@ function line(limit: number): z.ZodString {
 }
 
 // The lengths are GitHub's.
-const titleSchema = line(256);
-const labelSchema = line(50);
+const titleSchema = singleLine(256);
+const labelSchema = singleLine(50);
 const bodySchema = z
   .string("must be text in double quotes")
   .refine((text) => Buffer.byteLength(text) <= BODY_LIMIT, "is too large: the limit is 1 MB (1,048,576 bytes)");
@@ -54,13 +55,17 @@ function check(schema: z.ZodString, text: string, subject: string): string {
 }
 
 /** `source` is a path, or `-` for standard input. */
-export async function readBody(source: string, stdin: NodeJS.ReadableStream): Promise<string> {
-  return checkBody(await read(source, stdin, BODY_LIMIT));
+export async function readBody(source: string, stdin: NodeJS.ReadableStream, decoding: Decoding): Promise<string> {
+  return checkBody(await read(source, stdin, BODY_LIMIT, decoding));
 }
 
 /** Reads a JSON array or JSON Lines. It returns every issue or, if one is wrong, none. */
-export async function readImport(source: string, stdin: NodeJS.ReadableStream): Promise<NewIssue[]> {
-  const text = await read(source, stdin, IMPORT_LIMIT);
+export async function readImport(
+  source: string,
+  stdin: NodeJS.ReadableStream,
+  decoding: Decoding,
+): Promise<NewIssue[]> {
+  const text = await read(source, stdin, IMPORT_LIMIT, decoding);
   const issues: NewIssue[] = [];
   const problems: string[] = [];
   for (const item of itemsOf(text)) {
@@ -79,8 +84,10 @@ function nameOf(source: string): string {
   return source === "-" ? "standard input" : source;
 }
 
-function read(source: string, stdin: NodeJS.ReadableStream, limit: number): Promise<string> {
-  return source === "-" ? readTextStream(stdin, nameOf(source), limit) : readTextFile(source, source, limit);
+function read(source: string, stdin: NodeJS.ReadableStream, limit: number, decoding: Decoding): Promise<string> {
+  return source === "-"
+    ? readTextStream(stdin, nameOf(source), limit, decoding)
+    : readTextFile(source, source, limit, decoding);
 }
 
 type Json = { value: unknown } | { problem: string };
@@ -128,7 +135,7 @@ function parseIssue(value: unknown): NewIssue | string[] {
   return { title: result.data.title, body: result.data.body ?? "", labels: result.data.labels ?? [] };
 }
 
-/** Other fields are ignored, so a `Body` or a `label` would be lost without a word. */
+/** Other fields are ignored, so a `Body` or a `label` would be silently lost. */
 function misspellings(value: unknown): string[] {
   if (!isGroup(value)) return [];
   return Object.keys(value).flatMap((key) => {

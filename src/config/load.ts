@@ -2,6 +2,7 @@ import type { z } from "zod";
 import { UsageError } from "../domain/errors.ts";
 import { type Settings, settingsSchema } from "../domain/settings.ts";
 import { coerce } from "./coerce.ts";
+import type { Decoding } from "./encoding.ts";
 import { readSettingsFile } from "./settings-file.ts";
 import { childOf, choicesOf, dotted, expectation, type Shape, settingsShape, typeOf } from "./shape.ts";
 import { type Remarks, type Source, shown, suggestion } from "./source.ts";
@@ -15,6 +16,8 @@ interface SettingsRequest {
   cwd?: string;
   /** Read instead of `hydraflow.yaml`. A relative path starts at the current folder. */
   configFile?: string;
+  /** From `--encoding`. */
+  encoding?: string;
   env: Environment;
 }
 
@@ -26,12 +29,14 @@ interface LoadedSettings {
 }
 
 /** The environment beats `.env`, which beats the file. Throws one UsageError that lists every problem. */
-export async function loadSettings({ root, cwd, configFile, env }: SettingsRequest): Promise<LoadedSettings> {
+export async function loadSettings({ root, cwd, configFile, encoding, env }: SettingsRequest): Promise<LoadedSettings> {
   if (configFile === undefined && cwd !== undefined) assertNoStraySettings(root, cwd);
   const shape = settingsShape();
   const remarks: Remarks = { problems: [], warnings: [] };
-  const file = await readSettingsFile(root, configFile, remarks);
-  const variables = [await dotenvVariables(root, remarks), environmentVariables(env)];
+  // `--encoding` may be meant for an import, so settings that are saved as UTF-8 are still read as that.
+  const decoding: Decoding = { fallback: encoding, warn: (message) => remarks.warnings.push(message) };
+  const file = await readSettingsFile(root, configFile, decoding, remarks);
+  const variables = [await dotenvVariables(root, decoding, remarks), environmentVariables(env)];
   const sources = [...(file ? [file] : []), ...variables.map((each) => sourceOfVariables(each, shape, remarks))];
 
   const values: Record<string, unknown> = {};

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Document, YAMLError } from "yaml";
 import { messageOf } from "../domain/errors.ts";
+import type { Decoding } from "./encoding.ts";
 import type { Path } from "./shape.ts";
 import { isGroup, type Remarks, type Source } from "./source.ts";
 import { MEGABYTE, readTextFile } from "./text.ts";
@@ -17,6 +18,7 @@ const SLIPS: readonly [RegExp, string][] = [
 export async function readSettingsFile(
   root: string,
   configFile: string | undefined,
+  decoding: Decoding,
   remarks: Remarks,
 ): Promise<Source | undefined> {
   const path = configFile ?? join(root, FILE);
@@ -30,7 +32,7 @@ export async function readSettingsFile(
     if (!found) return undefined;
   }
   const name = configFile ?? FILE;
-  return parse(await readTextFile(path, name, MEGABYTE), name, remarks);
+  return parse(await readTextFile(path, name, MEGABYTE, decoding), name, remarks);
 }
 
 async function parse(saved: string, name: string, remarks: Remarks): Promise<Source | undefined> {

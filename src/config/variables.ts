@@ -1,5 +1,6 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
+import type { Decoding } from "./encoding.ts";
 import { fieldsOf, isFlat, type Shape } from "./shape.ts";
 import { type Remarks, retirementOf, type Source, suggestion } from "./source.ts";
 import { MEGABYTE, readTextFile } from "./text.ts";
@@ -30,11 +31,11 @@ export function environmentVariables(env: Environment): Variable[] {
 }
 
 /** Node's own parser gives no line numbers, and cuts a token short at a `#`. */
-export async function dotenvVariables(root: string, remarks: Remarks): Promise<Variable[]> {
+export async function dotenvVariables(root: string, decoding: Decoding, remarks: Remarks): Promise<Variable[]> {
   const path = join(root, ".env");
   // A folder of this name is a Python virtual environment.
   if (statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? true) return [];
-  const text = (await readTextFile(path, ".env", MEGABYTE)).replace(/\r\n?/g, "\n");
+  const text = (await readTextFile(path, ".env", MEGABYTE, decoding)).replace(/\r\n?/g, "\n");
 
   const variables = new Map<string, Variable>();
   for (const match of text.matchAll(ASSIGNMENT)) {

@@ -13,7 +13,7 @@ const AS_TERMINAL =
 
 interface Options {
   cwd?: string;
-  input?: string;
+  input?: string | Buffer;
   env?: Record<string, string>;
   terminal?: boolean;
 }

@@ -24,6 +24,7 @@ test.each([
   ["issue new", "--title"],
   ["issue new --title T --body B --body-file F", "cannot be used with"],
   ["issue comment 1", "--body or --body-file"],
+  ["issue import - --encoding klingon", '"klingon" is not a known encoding'],
   ["issue edit 1", "Say what to change"],
 ])("`%s` is a usage error", async (line, advice) => {
   const { exitCode, stdout, stderr } = await scratchUser().cli(line.split(" "));

@@ -2,25 +2,23 @@ import { Readable } from "node:stream";
 import { expect, test } from "vitest";
 import { checkBody, checkLabel, checkTitle, readBody, readImport } from "../../src/config/issue-input.ts";
 
-const piped = (content: string | Buffer) => Readable.from([Buffer.from(content)]);
+const piped = (content: string) => Readable.from([Buffer.from(content)]);
+const decoding = { warn: expect.unreachable };
 
 test.each(["", "a\0", "ab\0c", "\0\0\0\0", "one\r\ntwo\0 🙂 $(x)\n\n"])(
   "the body %j goes through whole",
   async (body) => {
-    expect(await readBody("-", piped(body))).toBe(body);
+    expect(await readBody("-", piped(body), decoding)).toBe(body);
   },
 );
 
 test("a body may be one megabyte and no more", async () => {
   const body = "x".repeat(1_048_576);
-  expect(await readBody("-", piped(body))).toHaveLength(body.length);
-  await expect(readBody("-", piped(`${body}x`))).rejects.toThrow("1 MB");
-  await expect(readBody("/dev/zero", piped(""))).rejects.toThrow("1 MB");
+  expect(await readBody("-", piped(body), decoding)).toHaveLength(body.length);
+  await expect(readBody("-", piped(`${body}x`), decoding)).rejects.toThrow("1 MB");
+  await expect(readBody("/dev/zero", piped(""), decoding)).rejects.toThrow("1 MB");
   expect(() => checkBody(`${body}x`)).toThrow("1 MB");
 });
-
-test("a binary file is not taken for a body", () =>
-  expect(readBody("-", piped(Buffer.from("89504e470d0a1a0a0000000d", "hex")))).rejects.toThrow("not text"));
 
 test("titles and labels are one short line", () => {
   expect(checkTitle(" Fix it ")).toBe("Fix it");
@@ -36,7 +34,7 @@ const items = [
 test.each([JSON.stringify(items, null, 2), items.map((item) => JSON.stringify(item)).join("\r\n\r\n")])(
   "an array and JSON Lines give the same issues (%#)",
   async (text) => {
-    expect(await readImport("-", piped(text))).toEqual([
+    expect(await readImport("-", piped(text), decoding)).toEqual([
       { title: "One", body: "", labels: ["bug", "ui"] },
       { title: "Two", body: "text", labels: [] },
     ]);
@@ -51,5 +49,5 @@ test.each([
   ["\n", /empty/],
   ["// exported\n[]", /line 1: remove this comment/],
 ])("the import %j is refused, naming the place", (text, message) =>
-  expect(readImport("-", piped(text))).rejects.toThrow(message),
+  expect(readImport("-", piped(text), decoding)).rejects.toThrow(message),
 );

@@ -46,13 +46,23 @@ test.each([
 const saved = "check_command: echo café €\r\n";
 test.each([
   ["UTF-8 with a mark", Buffer.from(`\uFEFF${saved}`)],
-  ["UTF-16LE", Buffer.from(saved, "utf16le")],
-  ["UTF-16BE", Buffer.from(saved, "utf16le").swap16()],
   ["UTF-16LE with a mark", Buffer.from(`\uFEFF${saved}`, "utf16le")],
   ["UTF-16BE with a mark", Buffer.from(`\uFEFF${saved}`, "utf16le").swap16()],
   ["Windows-1252", Buffer.from(saved.replace("€", "\x80"), "latin1")],
 ])("a file saved as %s reads the same", async (_, bytes) => {
   expect((await load(bytes)).settings.check_command).toBe("echo café €");
+});
+
+test("settings that are not Unicode warn, unless their encoding is given, which leaves a UTF-8 file alone", async () => {
+  const root = checkout({
+    "hydraflow.yaml": Buffer.from("check_command: echo \xe4\xe0", "latin1"),
+    ".env": "HYDRAFLOW_SETUP_COMMAND=echo нет",
+  });
+  expect((await loadSettings({ root, env: {} })).warnings).toEqual([expect.stringMatching(/^hydraflow.yaml is not/)]);
+  expect(await loadSettings({ root, env: {}, encoding: "windows-1251" })).toMatchObject({
+    settings: { check_command: "echo да", setup_command: "echo нет" },
+    warnings: [],
+  });
 });
 
 test.each([

@@ -49,12 +49,20 @@ interface DoctorOptions extends InstallationOptions {
 }
 
 /** Writes nothing, locally or on the forge. So it doesn't open the project, which would create the state folder. */
-export async function doctor({ cwd, env: given, configFile, repo, log, deep }: DoctorOptions): Promise<DoctorReport> {
+export async function doctor({
+  cwd,
+  env: given,
+  configFile,
+  encoding,
+  repo,
+  log,
+  deep,
+}: DoctorOptions): Promise<DoctorReport> {
   let subject = "repository";
   try {
     const { root } = await findCheckout(cwd);
     subject = "settings";
-    const { settings, warnings, env } = await loadSettings({ root, cwd, configFile, env: given });
+    const { settings, warnings, env } = await loadSettings({ root, cwd, configFile, encoding, env: given });
     const findings = settingsFindings(warnings);
     for (const { name, settings: own } of selectRepositories(repositoriesOf(settings), repo)) {
       const context = { ...(await checkoutOf(root, own, name)), settings: own, env: withOwnToken(env, own), log };

@@ -18,6 +18,8 @@ export interface InstallationOptions {
   cwd: string;
   env: Environment;
   configFile?: string;
+  /** The encoding of settings files that are not Unicode. */
+  encoding?: string;
   /** Leaves out every repository but this one. */
   repo?: string;
   log: Log;
@@ -54,10 +56,17 @@ export async function locate({
   cwd,
   env: given,
   configFile,
+  encoding,
   log,
 }: InstallationOptions): Promise<Pick<Installation, "settings" | "env" | "home"> & Pick<ForgeContext, "checkout">> {
   const checkout = await findCheckout(cwd);
-  const { settings, warnings, env } = await loadSettings({ root: checkout.root, cwd, configFile, env: given });
+  const { settings, warnings, env } = await loadSettings({
+    root: checkout.root,
+    cwd,
+    configFile,
+    encoding,
+    env: given,
+  });
   for (const warning of warnings) log.warn(warning);
   return { checkout, settings, env, home: await claimHome(checkout, env, log) };
 }

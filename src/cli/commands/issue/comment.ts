@@ -29,7 +29,7 @@ export function addComment(issue: Command): void {
       ),
     )
     .action(async (number: number, options: BodyOptions & JsonOption, command: Command) => {
-      const body = await bodyOf(options);
+      const body = await bodyOf(options, command);
       if (body === undefined) throw new UsageError("Give the comment with --body or --body-file.");
       const { commentOn } = await import("../../../app/operations/issues.ts");
       await withProject(command, (project) => commentOn(project, number, body));

@@ -37,7 +37,7 @@ export function addEdit(issue: Command): void {
     )
     .action(async (number: number, options: Options, command: Command) => {
       const { title, addLabel: addLabels = [], removeLabel: removeLabels = [] } = options;
-      const body = await bodyOf(options);
+      const body = await bodyOf(options, command);
       if (title === undefined && body === undefined && addLabels.length + removeLabels.length === 0) {
         throw new UsageError("Say what to change: --title, --body, --body-file, --add-label or --remove-label.");
       }

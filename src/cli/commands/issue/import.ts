@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { examples, type JsonOption, jsonOption } from "../../options.ts";
+import { decodingOf, examples, type JsonOption, jsonOption } from "../../options.ts";
 import { printResult } from "../../output.ts";
 import { withProject } from "../../with-project.ts";
 
@@ -14,14 +14,15 @@ export function addImport(issue: Command): void {
       "after",
       examples(
         "hydraflow issue import backlog.jsonl",
+        "hydraflow issue import export.json --encoding windows-1251",
         "gh issue list --json title,body,labels | hydraflow issue import -",
       ),
     )
     .action(async (file: string, options: JsonOption, command: Command) => {
       const { readImport } = await import("../../../config/issue-input.ts");
       const { fileIssues } = await import("../../../app/operations/issues.ts");
-      const drafts = await readImport(file, process.stdin);
-      const numbers = await withProject(command, (project) => fileIssues(project, drafts));
+      const issues = await readImport(file, process.stdin, decodingOf(command));
+      const numbers = await withProject(command, (project) => fileIssues(project, issues));
       await printResult(options, { numbers }, () => filed(numbers));
     });
 }

@@ -34,9 +34,13 @@ export function addNew(issue: Command): void {
       ),
     )
     .action(async (options: Options, command: Command) => {
-      const draft = { title: options.title, body: (await bodyOf(options)) ?? "", labels: options.label ?? [] };
+      const newIssue = {
+        title: options.title,
+        body: (await bodyOf(options, command)) ?? "",
+        labels: options.label ?? [],
+      };
       const { fileIssues } = await import("../../../app/operations/issues.ts");
-      const [number] = await withProject(command, (project) => fileIssues(project, [draft]));
+      const [number] = await withProject(command, (project) => fileIssues(project, [newIssue]));
       await printResult(options, { number }, () => `Filed issue #${number}.`);
     });
 }

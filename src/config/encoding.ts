@@ -1,0 +1,34 @@
+import { isUtf8 } from "node:buffer";
+import { getBOMEncoding, legacyHookDecode, normalizeEncoding } from "@exodus/bytes/encoding.js";
+import { UsageError } from "../domain/errors.ts";
+
+export interface Decoding {
+  /** The encoding of any text that has no byte-order mark. */
+  encoding?: string;
+  /** The encoding of text that is not Unicode, in place of Windows-1252. */
+  fallback?: string;
+  warn(message: string): void;
+}
+
+/** Throws unless the WHATWG Encoding Standard has a decoder for this name. */
+export function checkEncoding(name: string): void {
+  // The standard maps a few retired names to "replacement", which decodes nothing.
+  if ((normalizeEncoding(name) ?? "replacement") !== "replacement") return;
+  throw new UsageError(
+    `--encoding ${JSON.stringify(name)} is not a known encoding. ` +
+      "Give a name such as utf-8, utf-16le, windows-1251, iso-8859-2, shift_jis or gbk.",
+  );
+}
+
+/** A byte-order mark overrides every option. `name` is what the warning calls the text. */
+export function decode(bytes: Uint8Array, name: string, { encoding, fallback, warn }: Decoding): string {
+  const isUnicode = getBOMEncoding(bytes) !== null || isUtf8(bytes);
+  const chosen = encoding ?? (isUnicode ? "utf-8" : fallback);
+  if (chosen === undefined) {
+    warn(
+      `${name} is not UTF-8, so it was read as Windows-1252, which garbles text in any other encoding. ` +
+        "Save it as UTF-8, or pass --encoding with its encoding, such as --encoding windows-1251.",
+    );
+  }
+  return legacyHookDecode(bytes, chosen ?? "windows-1252");
+}
