@@ -1,15 +1,25 @@
 import type { Log } from "../ports/log.ts";
-import { painterFor, printable } from "./terminal.ts";
+import { painterFor, printable, type Style } from "./terminal.ts";
+
+const PREFIXES = {
+  debug: ["dim", "debug:"],
+  warn: ["yellow", "warning:"],
+  error: ["red", "error:"],
+} satisfies Record<string, [Style, string]>;
 
 export function printToStderr(text: string): void {
   process.stderr.write(`${text}\n`);
 }
 
-export function createLog(printLine: (text: string) => void = printToStderr): Log {
-  const paint = painterFor(process.stderr);
-  return {
-    info: (message) => printLine(printable(message)),
-    warn: (message) => printLine(`${paint("yellow", "warning:")} ${printable(message)}`),
-    error: (message) => printLine(`${paint("red", "error:")} ${printable(message)}`),
-  };
+export function plainLine(level: "info" | keyof typeof PREFIXES, message: string): string {
+  if (level === "info") return printable(message);
+  const [style, prefix] = PREFIXES[level];
+  return `${painterFor(process.stderr)(style, prefix)} ${printable(message)}`;
 }
+
+/** For short commands, which have no log options and so need not load pino. */
+export const stderrLog: Log = {
+  info: (message) => printToStderr(plainLine("info", message)),
+  warn: (message) => printToStderr(plainLine("warn", message)),
+  error: (message) => printToStderr(plainLine("error", message)),
+};

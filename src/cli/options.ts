@@ -1,6 +1,6 @@
 import { Argument, type Command, InvalidArgumentError, Option } from "commander";
 import type { Decoding } from "../config/encoding.ts";
-import { createLog } from "./log.ts";
+import { stderrLog } from "./log.ts";
 
 /** Every command takes these, before or after its name. */
 export interface SharedOptions {
@@ -43,7 +43,7 @@ export function listOption(flags: string, description: string): Option {
 
 /** How to read the file that the command was given. */
 export function decodingOf(command: Command): Decoding {
-  return { encoding: command.optsWithGlobals<SharedOptions>().encoding, warn: createLog().warn };
+  return { encoding: command.optsWithGlobals<SharedOptions>().encoding, warn: stderrLog.warn };
 }
 
 export async function bodyOf({ body, bodyFile }: BodyOptions, command: Command): Promise<string | undefined> {

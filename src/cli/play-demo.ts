@@ -68,7 +68,7 @@ async function workOn(sample: Sample, display: Display, once: boolean, signal: A
         for (const { number } of questions) prompts.set(number, answered);
         const { walkInbox } = await import("./walk-inbox.ts");
         const closing = AbortSignal.any([signal, answered.signal]);
-        const { posted, cancelled } = await display.standAside(() => walkInbox(installation, questions, closing));
+        const { posted, cancelled } = await display.suspend(() => walkInbox(installation, questions, closing));
         if (answered.signal.aborted) {
           if (cancelled) display.log.info("The question was answered elsewhere, so the demo goes on.");
           return true;

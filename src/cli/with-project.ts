@@ -2,16 +2,16 @@ import type { Command } from "commander";
 import type { Installation, InstallationOptions } from "../app/wiring/installation.ts";
 import type { Project } from "../app/wiring/project.ts";
 import type { Log } from "../ports/log.ts";
-import { createLog } from "./log.ts";
+import { stderrLog } from "./log.ts";
 import type { SharedOptions } from "./options.ts";
 
 /** Where the command was run, and its `--config`, `--repo` and `--encoding`. */
-export function optionsOf(command: Command, log: Log = createLog()): InstallationOptions {
+export function optionsOf(command: Command, log: Log = stderrLog): InstallationOptions {
   const { config, repo, encoding } = command.optsWithGlobals<SharedOptions>();
   return { cwd: process.cwd(), env: process.env, configFile: config, encoding, repo, log };
 }
 
-/** Opens the installation that the command was run in, narrowed by `--repo`, for as long as `use` takes. */
+/** Opens the installation that the command was run in, narrowed by `--repo`, until `use` returns. */
 export async function withInstallation<Result>(
   command: Command,
   use: (installation: Installation) => Promise<Result>,

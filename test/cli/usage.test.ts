@@ -25,6 +25,8 @@ test.each([
   ["issue new --title T --body B --body-file F", "cannot be used with"],
   ["issue comment 1", "--body or --body-file"],
   ["issue import - --encoding klingon", '"klingon" is not a known encoding'],
+  ["run --log-level loud", "debug, info, warn, error, silent"],
+  ["worker --log-format xml", "plain, json"],
   ["issue edit 1", "Say what to change"],
 ])("`%s` is a usage error", async (line, advice) => {
   const { exitCode, stdout, stderr } = await scratchUser().cli(line.split(" "));

@@ -4,6 +4,7 @@ import { exponentialBackoff, type Next } from "../../domain/rules/decide.ts";
 import { advance, withIssueLease } from "../../pipeline/advance.ts";
 import type { Pipeline } from "../../pipeline/pipeline.ts";
 import { Watcher } from "../../pipeline/watcher.ts";
+import { withFields } from "../../ports/log.ts";
 import type { Job } from "../../ports/scheduler.ts";
 import { type CleanUp, startCleanUp } from "./clean-up.ts";
 import { installationOf } from "./home.ts";
@@ -73,7 +74,10 @@ export class Engine {
     try {
       const pipeline = await this.ready();
       const before = this.#failure;
-      const next = await withIssueLease(pipeline, job.issue.number, () => advance(pipeline, job));
+      const { number } = job.issue;
+      const log = withFields(pipeline.log, { issue: number });
+      const next = await withIssueLease(pipeline, number, () => advance({ ...pipeline, log }, job));
+      log.debug?.(`#${number}: ${job.lane ?? "sync"} job done; next: ${next.kind}`);
       if (this.#failure === before) this.#failure = undefined;
       return next;
     } catch (error) {

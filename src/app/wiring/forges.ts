@@ -8,6 +8,7 @@ import { currentBranch } from "../../git/checkout.ts";
 import { type Committer, readCommitter } from "../../git/commit.ts";
 import { Mirror } from "../../git/mirror.ts";
 import type { Forge } from "../../ports/forge.ts";
+import { withFields } from "../../ports/log.ts";
 import type { Store } from "../../ports/store.ts";
 import type { Database } from "../../store/database.ts";
 import { projectName } from "./home.ts";
@@ -44,12 +45,17 @@ export async function connectForge(context: ForgeContext): Promise<Connection> {
     mirror: new Mirror(join(home, name, "mirror.git")),
     workspaces: join(home, name, "workspaces"),
   });
-  const remote = await connectRemote(context);
+  const remoteName = context.name ?? settings.forge.repo ?? "";
+  const remote = await connectRemote({ ...context, log: withFields(context.log, { repo: remoteName }) });
   if (remote?.server) {
     const { server } = remote;
-    const name = context.name ?? settings.forge.repo ?? "";
     const base = async (): Promise<string> => settings.base_branch ?? server.defaultBranch();
-    return { name, forge: remote, base, ...folders(`${settings.forge.kind}-${name.replace("/", "+")}`) };
+    return {
+      name: remoteName,
+      forge: remote,
+      base,
+      ...folders(`${settings.forge.kind}-${remoteName.replace("/", "+")}`),
+    };
   }
 
   const { database, clock, checkout } = context;

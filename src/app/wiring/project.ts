@@ -5,7 +5,7 @@ import { findCheckout } from "../../git/checkout.ts";
 import type { Agent } from "../../ports/agent.ts";
 import type { Clock } from "../../ports/clock.ts";
 import type { Forge } from "../../ports/forge.ts";
-import type { Log } from "../../ports/log.ts";
+import { type Log, withFields } from "../../ports/log.ts";
 import type { Store } from "../../ports/store.ts";
 import type { Repository } from "../../ports/workspace.ts";
 import type { Environment } from "../../process/environment.ts";
@@ -37,13 +37,14 @@ export interface Project {
 
 /** It makes no request of a remote forge. */
 export async function createProject(given: ForgeContext & { configFile?: string }): Promise<Project> {
-  const { settings, home, log, clock, store, signal } = given;
+  const { settings, home, clock, store, signal } = given;
   const { path } = settings.forge;
   const checkout = path === undefined ? given.checkout : await findCheckout(resolve(given.checkout.root, path));
   const { root } = checkout;
   const env = withOwnToken(given.env, settings);
-  const context = { ...given, checkout, env };
-  const { name, forge, base, mirror, workspaces } = await connectForge(context);
+  const { name, forge, base, mirror, workspaces } = await connectForge({ ...given, checkout, env });
+  const log = withFields(given.log, { repo: name });
+  const context = { ...given, checkout, env, log };
 
   let opened: Promise<Sandbox> | undefined;
   const sandbox = (): Promise<Sandbox> => {

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { createLog } from "../log.ts";
+import { stderrLog } from "../log.ts";
 import { examples, issueNumber, type JsonOption, jsonOption } from "../options.ts";
 import { print, toJson, write } from "../output.ts";
 import { painterFor, printable, type Style } from "../terminal.ts";
@@ -24,7 +24,7 @@ export function addDiff(program: Command): void {
       const { diffOf } = await import("../../app/operations/diff.ts");
       const diff = await withProject(command, (project) => diffOf(project, number));
       if (json) await print(toJson({ number, diff }));
-      else if (diff === "") createLog().info(`Issue #${number} has no change yet.`);
+      else if (diff === "") stderrLog.info(`Issue #${number} has no change yet.`);
       else await write(process.stdout.isTTY ? forTerminal(diff) : diff);
     });
 }

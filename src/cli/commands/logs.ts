@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import type { TranscriptLine } from "../../ports/agent.ts";
 import { onInterrupt } from "../interrupt.ts";
-import { createLog } from "../log.ts";
+import { stderrLog } from "../log.ts";
 import { examples, issueNumber, type JsonOption, jsonOption } from "../options.ts";
 import { print, toJson, write } from "../output.ts";
 import { painterFor, printable, type Style } from "../terminal.ts";
@@ -57,5 +57,5 @@ async function printAsText(lines: Lines, number: number): Promise<void> {
       .replaceAll("\n", `\n${" ".repeat(10)}`);
     if (!(await write(`  ${paint("dim", kind.padEnd(8))}${paint(KIND_STYLES[kind], body)}\n`))) return;
   }
-  if (current === undefined) createLog().info(`No agent has run on issue #${number} yet.`);
+  if (current === undefined) stderrLog.info(`No agent has run on issue #${number} yet.`);
 }

@@ -1,8 +1,7 @@
 import { type Command, InvalidArgumentError } from "commander";
-import type { Installation } from "../../app/wiring/installation.ts";
 import { onInterrupt } from "../interrupt.ts";
+import { logFormatOption, logLevelOption } from "../log-options.ts";
 import { examples } from "../options.ts";
-import { withInstallation } from "../with-project.ts";
 
 interface RunFlags {
   untilIdle?: boolean;
@@ -25,22 +24,22 @@ export function addRun(program: Command): void {
     .option("--port <number>", "listen on this port of 127.0.0.1, not 5556; 0 takes a free one", parsePort)
     .option("--no-dashboard", "serve nothing, or only webhooks if HYDRAFLOW_WEBHOOK_SECRET is set")
     .option("--take-over", "take issues that another installation has begun")
-    .addHelpText("after", examples("hydraflow run", "hydraflow run --until-idle 2> hydraflow.log"))
+    .addOption(logLevelOption())
+    .addOption(logFormatOption())
+    .addHelpText(
+      "after",
+      examples("hydraflow run", "hydraflow run --until-idle 2> hydraflow.log", "hydraflow run --log-format json"),
+    )
     .action(async ({ untilIdle = false, takeOver, port, dashboard }: RunFlags, command: Command) => {
       const signal = onInterrupt();
-      const [{ watch }, { openDisplay }] = await Promise.all([
-        import("../watch.ts"),
-        import("../views/open-display.ts"),
-      ]);
-      const display = await openDisplay();
-      const run = async (installation: Installation): Promise<void> => {
+      const [{ watch }, { withDisplay }] = await Promise.all([import("../watch.ts"), import("../with-display.ts")]);
+      await withDisplay(command, async (installation, display) => {
         const { projects, home } = installation;
         const what = projects.length === 1 ? projects[0]?.name : `${projects.length} repositories`;
         display.log.info(`Starting on ${what}. Its state is in ${home}.`);
         const serving = untilIdle ? undefined : { port, dashboard };
         await watch(installation, { display, signal, untilIdle, takeOver, serving });
         display.log.info(signal.aborted ? "Stopped." : "Nothing more can move. See `hydraflow status`.");
-      };
-      await withInstallation(command, run, display.log).finally(display.close);
+      });
     });
 }

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
+import { logFormatOption, logLevelOption } from "../log-options.ts";
 import { examples } from "../options.ts";
-import { withInstallation } from "../with-project.ts";
 
 export function addWorker(program: Command): void {
   program
@@ -10,12 +10,11 @@ export function addWorker(program: Command): void {
       "Take steps from the Postgres at database_url. SIGTERM lets those under way finish; Ctrl-C, or a second SIGTERM, " +
         "stops them and keeps their work.",
     )
+    .addOption(logLevelOption())
+    .addOption(logFormatOption())
     .addHelpText("after", examples("HYDRAFLOW_DATABASE_URL=postgres://db.example.com/hydraflow hydraflow worker"))
     .action(async (_options: unknown, command: Command) => {
-      const [{ work }, { openDisplay }] = await Promise.all([import("../work.ts"), import("../views/open-display.ts")]);
-      const display = await openDisplay();
-      await withInstallation(command, (installation) => work(installation, display), display.log).finally(
-        display.close,
-      );
+      const [{ work }, { withDisplay }] = await Promise.all([import("../work.ts"), import("../with-display.ts")]);
+      await withDisplay(command, work);
     });
 }

@@ -4,10 +4,14 @@ import type { IssueRow } from "./issue-rows.ts";
 /** Where a running pipeline is shown. Everything goes to standard error. */
 export interface Display {
   log: Log;
-  /** Prints text of our own as it stands. */
+  /** Prints our own text, with no time stamp and no escaping. */
   print(text: string): void;
+  /** `story` has a line for each thing that just happened to the issue. */
   update(issue: IssueRow, story: readonly string[]): void;
-  /** Leaves the terminal to `use`. Whatever there is to show meanwhile is shown afterwards. */
-  standAside<Result>(use: () => Promise<Result>): Promise<Result>;
+  /** Hands the terminal to `use`. Output is buffered until it returns. */
+  suspend<Result>(use: () => Promise<Result>): Promise<Result>;
   close(): void;
 }
+
+/** Makes a display's log, given how that display prints a line of it. */
+export type LogFactory = (printLine: (text: string) => void) => Log;

@@ -7,8 +7,7 @@ import { type Paint, painterFor, printableLine, widthOf } from "../terminal.ts";
 import { table } from "./layout.ts";
 import { duration, stageWord } from "./words.ts";
 
-export interface IssueRow extends Pick<Summary, "title" | "state" | "stage" | "waiting" | "activity"> {
-  number: number;
+export interface IssueRow extends IssueRef, Pick<Summary, "title" | "state" | "stage" | "waiting" | "activity"> {
   /** `#7`, or `shop#7` among several repositories. */
   name: string;
   cost_usd: number | null;

@@ -1,8 +1,7 @@
 import { createLogUpdate } from "log-update";
 import { dollars } from "../../domain/rules/spending.ts";
-import { createLog } from "../log.ts";
 import { painterFor, printable, widthOf } from "../terminal.ts";
-import type { Display } from "./display.ts";
+import type { Display, LogFactory } from "./display.ts";
 import { type IssueRow, issueTable, isUnfinished } from "./issue-rows.ts";
 import { clip, hang } from "./layout.ts";
 import { localTime } from "./words.ts";
@@ -10,19 +9,19 @@ import { localTime } from "./words.ts";
 const REDRAW_MS = 250;
 
 /** A board of the unfinished issues at the foot of the window, with their story scrolling above it. */
-export function liveDisplay(stream: NodeJS.WriteStream): Display {
+export function liveDisplay(stream: NodeJS.WriteStream, createLog: LogFactory): Display {
   const paint = painterFor(stream);
   const board = createLogUpdate(stream);
   const issues = new Map<string, IssueRow>();
-  let held: string[] | undefined;
+  let buffered: string[] | undefined;
 
   const draw = (): void => {
-    if (!held) board(boardLines([...issues.values()], stream).join("\n"));
+    if (!buffered) board(boardLines([...issues.values()], stream).join("\n"));
   };
   const timer = setInterval(draw, REDRAW_MS).unref();
   const print = (text: string): void => {
-    if (held) {
-      held.push(text);
+    if (buffered) {
+      buffered.push(text);
       return;
     }
     board.clear();
@@ -40,15 +39,15 @@ export function liveDisplay(stream: NodeJS.WriteStream): Display {
       const lead = `${paint("bold", issue.name)}  `;
       if (story.length > 0) print(story.map((line) => stamped(lead, printable(line))).join("\n"));
     },
-    async standAside<Result>(use: () => Promise<Result>): Promise<Result> {
+    async suspend<Result>(use: () => Promise<Result>): Promise<Result> {
       const texts: string[] = [];
-      held = texts;
+      buffered = texts;
       board.clear();
       board.done();
       try {
         return await use();
       } finally {
-        held = undefined;
+        buffered = undefined;
         for (const text of texts) print(text);
       }
     },
