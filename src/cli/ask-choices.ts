@@ -13,17 +13,17 @@ export async function askChoices(suggested: Choices): Promise<Choices | undefine
   });
   if (typeof merge === "symbol") return undefined;
 
-  const usual = String(suggested.max_daily_cost_usd);
+  const defaultBudget = String(suggested.max_daily_cost_usd);
   const budget = await text({
     message: "How many dollars may agents spend in a day?",
-    placeholder: usual,
-    defaultValue: usual,
+    placeholder: defaultBudget,
+    defaultValue: defaultBudget,
     validate: (typed) => (!typed || dollarsIn(typed) > 0 ? undefined : "Give an amount above 0, such as 50."),
   });
   return typeof budget === "symbol" ? undefined : { merge, max_daily_cost_usd: dollarsIn(budget) };
 }
 
-/** Zero where the text is no amount. */
+/** Zero if the text is not an amount. */
 function dollarsIn(typed: string): number {
   return Number(/^\$?(\d{1,9}(?:\.\d{1,2})?)$/.exec(typed.trim())?.[1] ?? 0);
 }

@@ -1,7 +1,7 @@
 import type { JsonOption } from "./options.ts";
 import { printable } from "./terminal.ts";
 
-/** Writes to standard output, and waits until it is taken. False means that nobody reads it any more. */
+/** Writes to standard output, and waits for the flush. Returns false if the reader has closed it. */
 export function write(text: string): Promise<boolean> {
   return new Promise((resolve) => process.stdout.write(text, (error) => resolve(!error)));
 }
@@ -14,7 +14,7 @@ export function toJson(value: unknown): string {
   return printable(JSON.stringify(value));
 }
 
-/** Prints a command's result: as JSON where that was asked for, else in words. */
-export function printResult(options: JsonOption, value: unknown, inWords: () => string): Promise<void> {
-  return print(options.json ? toJson(value) : inWords());
+/** Prints a command's result: as JSON with `--json`, else as text. */
+export function printResult(options: JsonOption, value: unknown, asText: () => string): Promise<void> {
+  return print(options.json ? toJson(value) : asText());
 }

@@ -73,7 +73,7 @@ async function workOn(sample: Sample, display: Display, once: boolean, signal: A
           if (cancelled) display.log.info("The question was answered elsewhere, so the demo goes on.");
           return true;
         }
-        // A prompt takes Ctrl-C as a key, so no signal comes of it.
+        // A prompt reads Ctrl-C as a key press, so no SIGINT is sent.
         if (cancelled) quit.abort();
         if (cancelled || posted > 0) return !cancelled;
       }

@@ -59,7 +59,9 @@ export function createProgram(): Command {
   addSharedOptions(program, "hydraflow");
   program.hook("preAction", async (_program, command) => {
     const { encoding } = command.optsWithGlobals<SharedOptions>();
-    if (encoding !== undefined) (await import("../config/encoding.ts")).checkEncoding(encoding);
+    if (encoding === undefined) return;
+    const { checkEncoding } = await import("../config/encoding.ts");
+    await checkEncoding(encoding);
   });
   return program;
 }

@@ -32,7 +32,7 @@ export async function startServing(
   if (webhooks) {
     installation.log.info(`Listening on ${server.url}${paths && `, with webhooks at ${paths}`}.`);
   }
-  // A token that outlives this run stays out of the log.
+  // A token that the user set stays valid after this run, so it is not logged.
   if (dashboard)
     installation.log.info(`Dashboard: ${server.url}/?token=${chosen ? "$HYDRAFLOW_DASHBOARD_TOKEN" : token}`);
   return server;

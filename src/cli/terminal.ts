@@ -7,8 +7,8 @@ export type Paint = (style: Style, text: string) => string;
 const UNPRINTABLE = /(?![\t\n])[\p{Cc}\u2028-\u202e\u2066-\u2069]/gu;
 
 /**
- * All outside text passes through this on its way to a terminal. What could act on the terminal is spelled out
- * rather than dropped, so that the reader sees it, and JSON keeps its value.
+ * All outside text passes through this on its way to a terminal. Control characters are escaped rather than
+ * dropped, so that the reader sees them, and JSON keeps its value.
  */
 export function printable(text: string): string {
   return text
@@ -16,7 +16,7 @@ export function printable(text: string): string {
     .replace(UNPRINTABLE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }
 
-/** For a cell or a heading, where a line break could pass for a line of ours. */
+/** For a cell or a heading, where a line break could fake a line of our output. */
 export function printableLine(text: string): string {
   return printable(text).replace(/\s+/g, " ").trim();
 }

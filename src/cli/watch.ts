@@ -17,7 +17,7 @@ interface WatchOptions {
   serving?: ServingOptions;
   /** Called whenever an issue has changed. */
   onChange?(card: Card): void;
-  /** Called when nothing can move. While it gives true, having changed something, it is called at the next lull too. */
+  /** Called when nothing can move. If it changes something and returns true, it is called again when next idle. */
   onIdle?(): Promise<boolean>;
 }
 
@@ -36,7 +36,7 @@ export async function watch(installation: Installation, options: WatchOptions): 
   let pipeline: RunningPipeline | undefined;
   const backlog: RunningPipeline["backlog"] = (repo) => pipeline?.backlog(repo) ?? [];
   const feed = createFeed(() => overview(installation));
-  // The port comes first, so that one that is taken ends the command before any agent has started.
+  // Listen first, so that a port in use ends the command before any agent has started.
   const server = serving && (await startServing(installation, { hint, backlog, feed }, serving));
   try {
     starting = startPipeline(installation, {

@@ -1,5 +1,4 @@
 import { isUtf8 } from "node:buffer";
-import { getBOMEncoding, legacyHookDecode, normalizeEncoding } from "@exodus/bytes/encoding.js";
 import { UsageError } from "../domain/errors.ts";
 
 export interface Decoding {
@@ -11,7 +10,8 @@ export interface Decoding {
 }
 
 /** Throws unless the WHATWG Encoding Standard has a decoder for this name. */
-export function checkEncoding(name: string): void {
+export async function checkEncoding(name: string): Promise<void> {
+  const { normalizeEncoding } = await import("@exodus/bytes/encoding-lite.js");
   // The standard maps a few retired names to "replacement", which decodes nothing.
   if ((normalizeEncoding(name) ?? "replacement") !== "replacement") return;
   throw new UsageError(
@@ -21,7 +21,10 @@ export function checkEncoding(name: string): void {
 }
 
 /** A byte-order mark overrides every option. `name` is what the warning calls the text. */
-export function decode(bytes: Uint8Array, name: string, { encoding, fallback, warn }: Decoding): string {
+export async function decode(bytes: Uint8Array, name: string, { encoding, fallback, warn }: Decoding): Promise<string> {
+  // Every command reads settings, so the large tables for East Asian encodings are loaded only with `--encoding`.
+  const { getBOMEncoding, legacyHookDecode } =
+    (encoding ?? fallback) ? await import("@exodus/bytes/encoding.js") : await import("@exodus/bytes/encoding-lite.js");
   const isUnicode = getBOMEncoding(bytes) !== null || isUtf8(bytes);
   const chosen = encoding ?? (isUnicode ? "utf-8" : fallback);
   if (chosen === undefined) {

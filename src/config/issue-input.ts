@@ -3,7 +3,7 @@ import { messageOf, UsageError } from "../domain/errors.ts";
 import type { NewIssue } from "../domain/issue.ts";
 import type { Decoding } from "./encoding.ts";
 import { dotted } from "./shape.ts";
-import { isGroup } from "./source.ts";
+import { isRecord } from "./source.ts";
 import { MEGABYTE, readTextFile, readTextStream } from "./text.ts";
 
 const BODY_LIMIT = MEGABYTE;
@@ -26,7 +26,7 @@ const bodySchema = z
   .string("must be text in double quotes")
   .refine((text) => Buffer.byteLength(text) <= BODY_LIMIT, "is too large: the limit is 1 MB (1,048,576 bytes)");
 
-const labelOrName = z.preprocess((label) => (isGroup(label) ? label.name : label), labelSchema);
+const labelOrName = z.preprocess((label) => (isRecord(label) ? label.name : label), labelSchema);
 const issueSchema = z.object(
   {
     title: titleSchema,
@@ -137,7 +137,7 @@ function parseIssue(value: unknown): NewIssue | string[] {
 
 /** Other fields are ignored, so a `Body` or a `label` would be silently lost. */
 function misspellings(value: unknown): string[] {
-  if (!isGroup(value)) return [];
+  if (!isRecord(value)) return [];
   return Object.keys(value).flatMap((key) => {
     const word = key.trim().toLowerCase();
     const meant = Object.keys(issueSchema.shape).find((field) => field === word || field === `${word}s`);

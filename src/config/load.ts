@@ -5,7 +5,7 @@ import { coerce } from "./coerce.ts";
 import type { Decoding } from "./encoding.ts";
 import { readSettingsFile } from "./settings-file.ts";
 import { childOf, choicesOf, dotted, expectation, type Shape, settingsShape, typeOf } from "./shape.ts";
-import { type Remarks, type Source, shown, suggestion } from "./source.ts";
+import { type Diagnostics, describeValue, type Source, suggestion } from "./source.ts";
 import { assertNoStraySettings } from "./stray-settings.ts";
 import { dotenvVariables, type Environment, environmentVariables, sourceOfVariables } from "./variables.ts";
 
@@ -24,7 +24,7 @@ interface SettingsRequest {
 interface LoadedSettings {
   settings: Settings;
   warnings: string[];
-  /** The environment, with the `HYDRAFLOW_*` lines of `.env` beneath it. */
+  /** The environment, plus the `HYDRAFLOW_*` lines of `.env` that it does not override. */
   env: Environment;
 }
 
@@ -32,17 +32,17 @@ interface LoadedSettings {
 export async function loadSettings({ root, cwd, configFile, encoding, env }: SettingsRequest): Promise<LoadedSettings> {
   if (configFile === undefined && cwd !== undefined) assertNoStraySettings(root, cwd);
   const shape = settingsShape();
-  const remarks: Remarks = { problems: [], warnings: [] };
+  const diagnostics: Diagnostics = { problems: [], warnings: [] };
   // `--encoding` may be meant for an import, so settings that are saved as UTF-8 are still read as that.
-  const decoding: Decoding = { fallback: encoding, warn: (message) => remarks.warnings.push(message) };
-  const file = await readSettingsFile(root, configFile, decoding, remarks);
-  const variables = [await dotenvVariables(root, decoding, remarks), environmentVariables(env)];
-  const sources = [...(file ? [file] : []), ...variables.map((each) => sourceOfVariables(each, shape, remarks))];
+  const decoding: Decoding = { fallback: encoding, warn: (message) => diagnostics.warnings.push(message) };
+  const file = await readSettingsFile(root, configFile, decoding, diagnostics);
+  const variables = [await dotenvVariables(root, decoding, diagnostics), environmentVariables(env)];
+  const sources = [...(file ? [file] : []), ...variables.map((each) => sourceOfVariables(each, shape, diagnostics))];
 
   const values: Record<string, unknown> = {};
   const origins = new Map<PropertyKey | undefined, Source>();
   for (const source of sources) {
-    for (const [key, value] of Object.entries(coerce(source, shape, remarks))) {
+    for (const [key, value] of Object.entries(coerce(source, shape, diagnostics))) {
       values[key] = value;
       origins.set(key, source);
     }
@@ -51,16 +51,16 @@ export async function loadSettings({ root, cwd, configFile, encoding, env }: Set
   const result = settingsSchema.safeParse(values, { reportInput: true });
   for (const issue of result.error?.issues ?? []) {
     const where = origins.get(issue.path[0])?.locate(issue.path) ?? "settings";
-    remarks.problems.push(`${where}: ${describe(issue, shape)}`);
+    diagnostics.problems.push(`${where}: ${describe(issue, shape)}`);
   }
-  if (!result.success || remarks.problems.length > 0) {
-    const lines = [...new Set(remarks.problems)].map((problem) => `  ${problem}`);
+  if (!result.success || diagnostics.problems.length > 0) {
+    const lines = [...new Set(diagnostics.problems)].map((problem) => `  ${problem}`);
     throw new UsageError(["The settings cannot be used:", ...lines].join("\n"));
   }
 
   const merged = { ...env };
   for (const { name, value } of variables.flat()) merged[name] = value || merged[name];
-  return { settings: result.data, warnings: remarks.warnings, env: merged };
+  return { settings: result.data, warnings: diagnostics.warnings, env: merged };
 }
 
 function describe(issue: z.core.$ZodIssue, root: Shape): string {
@@ -73,7 +73,7 @@ function describe(issue: z.core.$ZodIssue, root: Shape): string {
   // A union reports the group around the key as its input.
   if (issue.code === "invalid_union") return `${wanted}.`;
   if (issue.input === undefined) return `${wanted}, and is missing.`;
-  return `${wanted}, not ${shown(issue.input)}.${advice(issue.input, shape)}`;
+  return `${wanted}, not ${describeValue(issue.input)}.${advice(issue.input, shape)}`;
 }
 
 function advice(input: unknown, shape: Shape): string {

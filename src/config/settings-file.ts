@@ -4,12 +4,12 @@ import type { Document, YAMLError } from "yaml";
 import { messageOf } from "../domain/errors.ts";
 import type { Decoding } from "./encoding.ts";
 import type { Path } from "./shape.ts";
-import { isGroup, type Remarks, type Source } from "./source.ts";
+import { type Diagnostics, isRecord, type Source } from "./source.ts";
 import { MEGABYTE, readTextFile } from "./text.ts";
 
 export const FILE = "hydraflow.yaml";
 export const MISNAMED: readonly string[] = ["hydraflow.yml", ".hydraflow.yaml", ".hydraflow.yml", "hydraflow.yaml.txt"];
-const SLIPS: readonly [RegExp, string][] = [
+const COMMON_MISTAKES: readonly [RegExp, string][] = [
   [/^ *\t[ \t]*[^\s#]/m, "this line is indented with a tab. Use spaces."],
   [/^```/m, "this is a Markdown code fence. Remove the ``` lines."],
   [/^[^#\n]*\u00A0/m, "this line holds a no-break space, as text from a web page can. Type a plain space."],
@@ -19,23 +19,23 @@ export async function readSettingsFile(
   root: string,
   configFile: string | undefined,
   decoding: Decoding,
-  remarks: Remarks,
+  diagnostics: Diagnostics,
 ): Promise<Source | undefined> {
   const path = configFile ?? join(root, FILE);
   if (configFile === undefined) {
     const found = existsSync(path);
     for (const name of MISNAMED.filter((other) => existsSync(join(root, other)))) {
-      // Running on defaults instead would drop the user's check command and budget without a word.
-      if (found) remarks.warnings.push(`${name} is not read, only ${FILE} is. Remove it.`);
-      else remarks.problems.push(`${name} is not read. Rename it to ${FILE}.`);
+      // Running on defaults instead would silently drop the user's check command and budget.
+      if (found) diagnostics.warnings.push(`${name} is not read, only ${FILE} is. Remove it.`);
+      else diagnostics.problems.push(`${name} is not read. Rename it to ${FILE}.`);
     }
     if (!found) return undefined;
   }
   const name = configFile ?? FILE;
-  return parse(await readTextFile(path, name, MEGABYTE, decoding), name, remarks);
+  return parse(await readTextFile(path, name, MEGABYTE, decoding), name, diagnostics);
 }
 
-async function parse(saved: string, name: string, remarks: Remarks): Promise<Source | undefined> {
+async function parse(saved: string, name: string, diagnostics: Diagnostics): Promise<Source | undefined> {
   const yaml = await import("yaml");
   const text = saved.replace(/\r\n?/g, "\n");
   const lineCounter = new yaml.LineCounter();
@@ -51,16 +51,16 @@ async function parse(saved: string, name: string, remarks: Remarks): Promise<Sou
   const at = (offset: number): string => `${name} line ${lineCounter.linePos(offset).line}`;
 
   // One stray character sets off a run of parser errors, none of which names it.
-  const slips = document.errors.length > 0 ? slipsIn(text, at) : [];
+  const mistakes = document.errors.length > 0 ? commonMistakesIn(text, at) : [];
   const problems =
-    slips.length > 0 ? slips : document.errors.map((error) => `${at(error.pos[0])}: ${explain(error, text)}`);
+    mistakes.length > 0 ? mistakes : document.errors.map((error) => `${at(error.pos[0])}: ${explain(error, text)}`);
   yaml.visit(document, {
     Scalar(_, { tag, range }): void {
       // YAML drops a leading "!", which would turn the command `! grep …` into its opposite.
       if (tag?.startsWith("!")) problems.push(`${at(range?.[0] ?? 0)}: put a value that starts with ! in quotes.`);
     },
   });
-  remarks.problems.push(...problems);
+  diagnostics.problems.push(...problems);
   if (problems.length > 0) return undefined;
 
   function locate(path: Path): string {
@@ -77,16 +77,16 @@ async function parse(saved: string, name: string, remarks: Remarks): Promise<Sou
 
   try {
     const values: unknown = document.toJS() ?? {};
-    if (isGroup(values)) return { values, locate };
-    remarks.problems.push(`${name} must hold lines of the form "key: value", with a space after the colon.`);
+    if (isRecord(values)) return { values, locate };
+    diagnostics.problems.push(`${name} must hold lines of the form "key: value", with a space after the colon.`);
   } catch (error) {
-    remarks.problems.push(`${name}: ${messageOf(error)}. Put a value that starts with * in quotes.`);
+    diagnostics.problems.push(`${name}: ${messageOf(error)}. Put a value that starts with * in quotes.`);
   }
   return undefined;
 }
 
-function slipsIn(text: string, at: (offset: number) => string): string[] {
-  return SLIPS.flatMap(([pattern, cause]) => {
+function commonMistakesIn(text: string, at: (offset: number) => string): string[] {
+  return COMMON_MISTAKES.flatMap(([pattern, cause]) => {
     const offset = text.search(pattern);
     return offset < 0 ? [] : `${at(offset)}: ${cause}`;
   });

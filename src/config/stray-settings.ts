@@ -3,7 +3,7 @@ import { dirname, join, relative, sep } from "node:path";
 import { UsageError } from "../domain/errors.ts";
 import { FILE, MISNAMED } from "./settings-file.ts";
 
-/** Only the root's settings are read. Whoever works beside another such file expects its `merge` and its check to hold. */
+/** Only the root's settings file is read. One in a subfolder is an error, since the user would expect it to apply. */
 export function assertNoStraySettings(root: string, cwd: string): void {
   const start = realpathSync(cwd);
   const strays: string[] = [];

@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import { join } from "node:path";
 import type { Decoding } from "./encoding.ts";
 import { fieldsOf, isFlat, type Shape } from "./shape.ts";
-import { type Remarks, retirementOf, type Source, suggestion } from "./source.ts";
+import { type Diagnostics, retiredKeyWarning, type Source, suggestion } from "./source.ts";
 import { MEGABYTE, readTextFile } from "./text.ts";
 
 export type Environment = Readonly<Record<string, string | undefined>>;
@@ -31,7 +31,7 @@ export function environmentVariables(env: Environment): Variable[] {
 }
 
 /** Node's own parser gives no line numbers, and cuts a token short at a `#`. */
-export async function dotenvVariables(root: string, decoding: Decoding, remarks: Remarks): Promise<Variable[]> {
+export async function dotenvVariables(root: string, decoding: Decoding, diagnostics: Diagnostics): Promise<Variable[]> {
   const path = join(root, ".env");
   // A folder of this name is a Python virtual environment.
   if (statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? true) return [];
@@ -43,18 +43,18 @@ export async function dotenvVariables(root: string, decoding: Decoding, remarks:
     if (!name.startsWith(PREFIX)) continue;
     const where = `.env line ${text.slice(0, match.index).split("\n").length} (${name})`;
     if (!equals || /^\s*["'“”‘’]/.test(bare)) {
-      remarks.problems.push(`${where}: write NAME=value, or NAME="value" with a pair of straight quotes.`);
+      diagnostics.problems.push(`${where}: write NAME=value, or NAME="value" with a pair of straight quotes.`);
       continue;
     }
     const unescaped = double?.replace(/\\(["\\$n])/g, (_, escaped: string) => (escaped === "n" ? "\n" : escaped));
     const value = unescaped ?? single ?? bare.replace(/\s#.*/, "").trim();
-    if (variables.has(name)) remarks.warnings.push(`${where}: it is set more than once, and the last line counts.`);
+    if (variables.has(name)) diagnostics.warnings.push(`${where}: it is set more than once, and the last line counts.`);
     variables.set(name, { name, value, where });
   }
   return [...variables.values()];
 }
 
-export function sourceOfVariables(variables: readonly Variable[], root: Shape, remarks: Remarks): Source {
+export function sourceOfVariables(variables: readonly Variable[], root: Shape, diagnostics: Diagnostics): Source {
   const fields = fieldsOf(root);
   const valid = [...fields].flatMap(([key, field]) => (isFlat(field) ? variableOf(key) : []));
   const values: Record<string, string> = {};
@@ -68,7 +68,9 @@ export function sourceOfVariables(variables: readonly Variable[], root: Shape, r
       const group = [...fields].find(([other, field]) => !isFlat(field) && `${key}_`.startsWith(`${other}_`));
       const advice = suggestion(name, [...valid, ...ENVIRONMENT_ONLY]);
       const note = group ? ` The keys of ${group[0]} are set in hydraflow.yaml only.` : "";
-      remarks.warnings.push(`${where}: ${retirementOf(key) ?? `it is unknown, and is ignored. ${advice}${note}`}`);
+      diagnostics.warnings.push(
+        `${where}: ${retiredKeyWarning(key) ?? `it is unknown, and is ignored. ${advice}${note}`}`,
+      );
     }
   }
   return { values, locate: (path) => places.get(path[0]) ?? "the environment" };

@@ -1,7 +1,6 @@
 /**
- * The environment that authenticates git to the server of the repository at `url`, where its submodules may be too, and
- * to no other. The token is thus in no URL, config file or argument, and no credential helper is asked for another or
- * told of this one.
+ * Environment variables that give git the token for the server of `url` only, which covers submodules on that server.
+ * They keep the token out of URLs, config files and arguments, and turn credential helpers off.
  */
 export function gitEnvironment(url: string, user: string, token: string): Record<string, string> {
   const header = `http.${new URL("..", url).href}.extraHeader`;

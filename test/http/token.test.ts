@@ -14,7 +14,7 @@ async function twoHosts(kind: "github" | "gitea", listener: (otherHost: string) 
   const apiUrl = await listen(listener(otherHost));
   const forge = (await REMOTE_FORGES[kind]()).createForge({
     ...{ repo: "a/b", apiUrl, baseBranch: undefined, labelPrefix: "hydraflow", env: { HYDRAFLOW_TOKEN: "token" } },
-    ...{ clock: systemClock, log: console, signal: new AbortController().signal },
+    ...{ clock: systemClock, log: { info() {}, warn() {}, error() {} }, signal: new AbortController().signal },
   });
   return { forge, tokens };
 }

@@ -56,17 +56,17 @@ export function issueTable(issues: readonly IssueRow[], stream: NodeJS.WriteStre
     paint("bold", issue.name),
     printableLine(issue.title),
     stageWord(paint, issue.stage, issue.state),
-    spend(paint, issue),
-    doing(paint, issue, now),
+    costCell(paint, issue),
+    activityCell(paint, issue, now),
   ]);
   return table([heading.map((word) => paint("dim", word)), ...rows], widthOf(stream) - 1);
 }
 
-function spend(paint: Paint, { cost_usd: cost, unpriced_tokens: tokens }: IssueRow): string {
+function costCell(paint: Paint, { cost_usd: cost, unpriced_tokens: tokens }: IssueRow): string {
   return cost === null && tokens === 0 ? paint("dim", spendText(cost, tokens)) : spendText(cost, tokens);
 }
 
-function doing(paint: Paint, issue: IssueRow, now: number): string {
+function activityCell(paint: Paint, issue: IssueRow, now: number): string {
   const { activity, waiting } = issue;
   if (activity) return `${ACTIVITIES[activity.what] ?? activity.what} ${paint("dim", duration(now - activity.since))}`;
   if (waiting)

@@ -19,7 +19,7 @@ export function issueView(issue: IssueView, stream: NodeJS.WriteStream): string 
     `${paint("bold", `#${issue.number} ${printableLine(issue.title)}`)}\n${facts.filter(Boolean).join(" · ")}`,
     issue.body.trim() === "" ? paint("dim", "  No description.") : indented(withoutChildMarker(issue.body)),
     ...issue.comments.map(({ author, body }) => {
-      // On the local forge, and with one's own token, the pipeline and the person are one account.
+      // On the local forge, and with a person's own token, the pipeline and the person share an account.
       const name = markerOf(body) ? `${author} (HydraFlow)` : author;
       return `${paint("bold", printableLine(name))} wrote:\n${indented(readableComment(body))}`;
     }),

@@ -5,7 +5,7 @@ import wrapAnsi from "wrap-ansi";
 const GAP = "  ";
 const NARROWEST = 12;
 
-/** Lines up rows of cells. Where they are too wide, the widest column gives way first. */
+/** Lines up rows of cells. Where they are too wide, the widest column shrinks first. */
 export function table(rows: readonly (readonly string[])[], maxWidth: number): string[] {
   const widths: number[] = [];
   for (const row of rows) {
@@ -26,7 +26,7 @@ export function clip(line: string, width: number): string {
   return stringWidth(line) > width ? cliTruncate(line, width) : line;
 }
 
-/** Puts `lead` before the text, and keeps the text's further lines clear of it. */
+/** A hanging indent: puts `lead` before the first line, and indents the other lines to match. */
 export function hang(lead: string, text: string, maxWidth: number): string {
   const indent = stringWidth(lead);
   const room = Math.max(NARROWEST, maxWidth - indent);

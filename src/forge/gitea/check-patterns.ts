@@ -1,4 +1,4 @@
-/** Gitea's patterns for checks are not those of paths: `*` crosses slashes, and parentheses are plain text. */
+/** Gitea's patterns for checks differ from path globs: `*` crosses slashes, and parentheses are plain text. */
 function matcherOf(pattern: string): RegExp | undefined {
   const literal = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
   const translate = (glob: string): string =>
@@ -17,7 +17,7 @@ function matcherOf(pattern: string): RegExp | undefined {
   }
 }
 
-/** The checks that the patterns demand. A pattern that matches none stands for a check that has yet to appear. */
+/** The checks that the patterns require. A pattern that matches none counts as a check that has not started. */
 export function requiredNames(patterns: readonly string[], names: readonly string[]): string[] {
   const required = patterns.flatMap((pattern) => {
     const matcher = matcherOf(pattern);

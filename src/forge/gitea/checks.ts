@@ -37,7 +37,7 @@ async function findJob(client: Client, { url }: Check): Promise<z.infer<typeof j
   return undefined;
 }
 
-/** Gitea 1.25 has no such request, and no version can restart another system's check. */
+/** Gitea 1.25 has no API for reruns, though a later version may, and no version can restart another system's check. */
 export async function rerun(client: Client, checks: readonly Check[]): Promise<Check[]> {
   const started: Check[] = [];
   for (const check of checks) {

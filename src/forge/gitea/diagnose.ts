@@ -23,7 +23,7 @@ const problem = (subject: string, detail: string, fix: string): Diagnosis => ({
   fix,
 });
 
-async function* scopes(client: Client): AsyncGenerator<Diagnosis> {
+async function* diagnoseScopes(client: Client): AsyncGenerator<Diagnosis> {
   for (const { scope, method, path } of SCOPES) {
     const reply = await client.send(method, path);
     if (reply.status === 403 && /scope/.test(complaintOf(reply))) {
@@ -36,7 +36,7 @@ async function* scopes(client: Client): AsyncGenerator<Diagnosis> {
   }
 }
 
-function* settings(name: string, repository: GiteaRepository): Generator<Diagnosis> {
+function* diagnoseSettings(name: string, repository: GiteaRepository): Generator<Diagnosis> {
   yield repository.permissions?.push
     ? ok("Repository", `The account can write to ${name}.`)
     : problem("Repository", `The account cannot write to ${name}.`, "Add it as a collaborator with write access.");
@@ -50,7 +50,7 @@ function* settings(name: string, repository: GiteaRepository): Generator<Diagnos
 }
 
 async function* examine(client: Client, base: string | undefined, commits?: CommitSettings): AsyncGenerator<Diagnosis> {
-  yield* scopes(client);
+  yield* diagnoseScopes(client);
   const { repo } = client.options;
   const reply = await client.send("GET", "");
   if (reply.status === 403 || reply.status === 404) {
@@ -62,7 +62,7 @@ async function* examine(client: Client, base: string | undefined, commits?: Comm
     return;
   }
   const repository = parse(reply, repositorySchema);
-  yield* settings(repo, repository);
+  yield* diagnoseSettings(repo, repository);
 
   const name = base ?? repository.default_branch;
   const branch = await findBranch(client, name);

@@ -4,7 +4,7 @@ import type { Client } from "./client.ts";
 import { commentOf } from "./issue-reader.ts";
 import { commentSchema, inlineSchema, listOf, reviewSchema } from "./schemas.ts";
 
-/** The list also holds drafts and requests for a review, which nobody has submitted. */
+/** The list also holds unsubmitted reviews and review requests. */
 const SUBMITTED: Readonly<Record<string, "approved" | "changes" | "commented">> = {
   APPROVED: "approved",
   REQUEST_CHANGES: "changes",

@@ -5,7 +5,7 @@ import type { Changes } from "../../ports/forge.ts";
 import type { Client } from "./client.ts";
 import { entrySchema, type GiteaEntry, type GiteaIssue, issueSchema, listOf } from "./schemas.ts";
 
-/** Each look overlaps the last: times are whole seconds, and a change is stamped before it is committed. */
+/** Each poll overlaps the last: times are whole seconds, and a change gets its time before it becomes visible. */
 const OVERLAP_MS = 10_000;
 const LISTING_ATTEMPTS = 5;
 
@@ -31,7 +31,7 @@ function headersOf(issues: readonly GiteaIssue[]): IssueHeader[] {
   return [...byNumber.values()].map(headerOf).sort((a, b) => a.number - b.number);
 }
 
-/** `began` is the server's time, so that our own clock is never compared with its stamps. */
+/** `began` is the server's time, so that our own clock is never compared with the server's. */
 async function search(client: Client, query: string): Promise<{ issues: GiteaIssue[]; began: number }> {
   for (let attempt = 0; attempt < LISTING_ATTEMPTS; attempt++) {
     const issues: GiteaIssue[] = [];
@@ -41,7 +41,7 @@ async function search(client: Client, query: string): Promise<{ issues: GiteaIss
       first ??= headers;
       issues.push(...items);
       const total = Number(headers.get("x-total-count") ?? Number.NaN);
-      // An issue that left the list moved the rest up, so one may have slipped between two pages.
+      // An issue that left the list shifted the rest, so we may have missed one between two pages.
       shrank ||= total < Number(first.get("x-total-count"));
       if (issues.length >= total) break;
     }
@@ -55,18 +55,18 @@ function since(time: number): string {
   return `since=${new Date(Math.max(time, 0)).toISOString()}`;
 }
 
-/** The cursor is the server's time, then the pull requests last seen, so that the overlap does not name them again. */
+/** The cursor holds the server's time and the pull requests last seen, so that the overlap does not report them twice. */
 export async function changes(client: Client, cursor: string | undefined): Promise<Changes> {
   const [time, ...known] = cursor?.split(" ") ?? [];
   const query = time === undefined ? "state=open" : `state=all&${since(Number(time) - OVERLAP_MS)}`;
   const { issues, began } = await search(client, query);
   const pulls = issues
     .filter((issue) => issue.pull_request)
-    .map((pull) => ({ number: pull.number, mark: `${pull.number}:${headerOf(pull).version}` }));
+    .map((pull) => ({ number: pull.number, fingerprint: `${pull.number}:${headerOf(pull).version}` }));
   return {
     issues: headersOf(issues),
-    pullRequests: pulls.filter(({ mark }) => !known.includes(mark)).map(({ number }) => number),
-    cursor: [began, ...pulls.map(({ mark }) => mark)].join(" "),
+    pullRequests: pulls.filter(({ fingerprint }) => !known.includes(fingerprint)).map(({ number }) => number),
+    cursor: [began, ...pulls.map(({ fingerprint }) => fingerprint)].join(" "),
   };
 }
 
@@ -91,7 +91,7 @@ export function commentOf({ id, user, body, created_at }: Omit<GiteaEntry, "type
 export async function readIssue(client: Client, number: number): Promise<Issue | undefined> {
   const issue = await client.find(`/issues/${number}`, issueSchema);
   if (!issue || issue.pull_request) return undefined;
-  // Read second, so that the version is never newer than what comes with it.
+  // Read after the issue, so that the version is never newer than the comments and history.
   const timeline = await client.list(`/issues/${number}/timeline`, listOf(entrySchema));
   return {
     ...headerOf(issue),
@@ -104,7 +104,7 @@ export async function readIssue(client: Client, number: number): Promise<Issue |
 
 /**
  * An edit of the body leaves no trace in the API but `updated_at`, which any later comment or label overwrites.
- * So whatever moved it may hide an edit, and counts as one.
+ * So any change to it may hide an edit, and counts as one.
  */
 export async function editedSince(client: Client, number: number, time: number): Promise<boolean> {
   return (await client.get(`/issues/${number}`, issueSchema)).updated_at > time;

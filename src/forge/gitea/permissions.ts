@@ -14,7 +14,7 @@ const teamSchema = z.object({
   units_map: z.record(z.string(), z.string()).nullish(),
 });
 
-/** None where a person owns the repository. */
+/** Empty if a user, not an organisation, owns the repository. */
 export async function readTeams(client: Client): Promise<{ id: number; writes: boolean }[]> {
   const reply = await client.send("GET", "/teams");
   if (reply.status === 400 || reply.status === 405) return [];
@@ -39,7 +39,7 @@ export async function canWrite(client: Client, login: string): Promise<boolean> 
   const teams = await readTeams(client);
   if (teams.every((team) => team.writes)) return true;
 
-  // The permission above leaves out what a team grants unit by unit.
+  // The permission above ignores a team's per-unit rights, such as write access to code only.
   for (const { id } of teams.filter((team) => team.writes)) {
     const member = await client.send("GET", `~/teams/${id}/members/${name}`);
     if (![403, 404].includes(member.status) && parse(member, userSchema)) return true;

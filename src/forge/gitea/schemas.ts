@@ -17,7 +17,7 @@ const time = z.iso.datetime({ offset: true }).transform((value) => Date.parse(va
 
 export const userSchema = z.object({ id: z.number(), login: z.string() });
 
-/** Accounts that are no person, such as that of Actions, have negative ids. */
+/** System accounts, such as that of Actions, have negative ids. */
 const author = userSchema
   .nullish()
   .transform((user) => ({ author: user?.login ?? "Ghost", bot: (user?.id ?? -1) < 0 }));
@@ -75,7 +75,7 @@ export const branchSchema = z.object({
   enable_status_check: z.boolean().default(false),
   status_check_contexts: listOf(z.string()),
   user_can_merge: z.boolean().default(true),
-  /** Told only to an admin. */
+  /** Sent only to an admin. */
   effective_branch_protection_name: text,
 });
 export type GiteaBranch = z.infer<typeof branchSchema>;

@@ -8,7 +8,7 @@ const SIGN_OURS =
 const GIVE_GITEA_A_KEY = "An admin of the server must set SIGNING_KEY under [repository.signing] in app.ini.";
 const SIGN_PUSHED = "Commits that are already pushed must be signed by hand, with `git rebase -S` and a forced push.";
 
-/** What is in the way, by the word with which Gitea names a condition of its MERGES setting. */
+/** Why Gitea cannot sign a merge, keyed by the name of the condition in its MERGES setting. */
 const CONDITIONS: Readonly<Record<string, string>> = {
   nokey: `Gitea has no key to sign the merge with, so git.signing_key alone is not enough. ${GIVE_GITEA_A_KEY}`,
   commitssigned: `Gitea cannot verify the pull request's commits. ${SIGN_OURS} ${SIGN_PUSHED}`,

@@ -26,7 +26,7 @@ const status = z.object({
 const statuses = z.object({ statuses: z.array(status) }).transform((page) => page.statuses);
 
 /** A check's id is `job:ID` for GitHub Actions, `run:ID` for another App's check run, or `status:ID:COMMIT`. */
-function partsOf(check: Check): { kind: string; id: string; commit: string } {
+function parseCheckId(check: Check): { kind: string; id: string; commit: string } {
   const [kind = "", id = "", commit = ""] = check.id.split(":");
   return { kind, id, commit };
 }
@@ -58,7 +58,7 @@ export async function readChecks(client: Client, commit: string): Promise<Check[
   ];
 }
 
-/** Two workflows may each have a job of one name, and both count, unless the earlier was cancelled for the later. */
+/** Jobs of the same name in two workflows both count, unless the earlier one was cancelled. */
 function replaces(later: CheckRun, run: CheckRun): boolean {
   if (later.id <= run.id || later.name !== run.name || later.app?.slug !== run.app?.slug) return false;
   return run.conclusion === "cancelled" && later.conclusion !== "skipped";
@@ -86,7 +86,7 @@ export async function rerun(client: Client, checks: readonly Check[]): Promise<C
 }
 
 async function rerunPath(client: Client, check: Check): Promise<string | undefined> {
-  const { kind, id } = partsOf(check);
+  const { kind, id } = parseCheckId(check);
   if (kind === "run") return `${client.root}/check-runs/${id}/rerequest`;
   if (kind !== "job") return undefined;
   const job = await client.optional(`${client.root}/actions/jobs/${id}`, z.object({ run_id: z.number() }));
@@ -94,10 +94,10 @@ async function rerunPath(client: Client, check: Check): Promise<string | undefin
 }
 
 export async function readLog(client: Client, check: Check): Promise<string> {
-  const { kind, id } = partsOf(check);
+  const { kind, id } = parseCheckId(check);
   const log = kind === "job" ? await jobLog(client, id).catch(() => "") : "";
-  const said = log || (await summary(client, check).catch(() => ""));
-  return said.slice(-LOG_CHARACTERS) || `GitHub has no log for ${check.name}.${check.url ? ` See ${check.url}` : ""}`;
+  const output = log || (await summary(client, check).catch(() => ""));
+  return output.slice(-LOG_CHARACTERS) || `GitHub has no log for ${check.name}.${check.url ? ` See ${check.url}` : ""}`;
 }
 
 /** GitHub redirects to a store on another host, to which fetch does not pass the token. A log can be gigabytes long. */
@@ -111,7 +111,7 @@ async function jobLog(client: Client, id: string): Promise<string> {
 }
 
 async function summary(client: Client, check: Check): Promise<string> {
-  const { kind, id, commit } = partsOf(check);
+  const { kind, id, commit } = parseCheckId(check);
   if (kind === "status") {
     const found = (await readStatuses(client, commit)).find(({ context }) => context === check.name);
     return [found?.description, found?.target_url].filter(Boolean).join("\n");

@@ -8,19 +8,19 @@ import type { Repository } from "./repository.ts";
 import { readRules } from "./rules.ts";
 import { diagnoseSignatures } from "./signatures.ts";
 
-interface Need {
+interface Permission {
   /** As GitHub's settings pages name it. */
   name: string;
   /** As the API names it. */
   key: string;
   access: "read" | "write";
-  /** A read that takes the permission. */
+  /** A path that can be read only with this permission. */
   probe(base: string): string;
-  /** What is lost without it, where the pipeline can do without. */
+  /** For an optional permission: what does not work without it. */
   without?: string;
 }
 
-const NEEDS: readonly Need[] = [
+const PERMISSIONS: readonly Permission[] = [
   { name: "Contents", key: "contents", access: "write", probe: (base) => `git/ref/heads/${base}` },
   { name: "Issues", key: "issues", access: "write", probe: () => "issues" },
   { name: "Pull requests", key: "pull_requests", access: "write", probe: () => "pulls" },
@@ -84,7 +84,7 @@ async function* examine(
     yield* diagnoseSignatures(client, branch, rules, commits);
   }
 
-  // An App is no collaborator, so the question is put about the owner.
+  // An App is not a collaborator, so look up the owner's permission instead.
   const lookUp = await client.fetch(repository.permissionPath(app ? (subject.split("/")[0] ?? login) : login));
   if (lookUp.status === 403) {
     const fix = "Set `human_steering_authorized_users`, or give the token Metadata: read.";
@@ -94,7 +94,7 @@ async function* examine(
 
 async function* permissionsOf(client: Client, base: string): AsyncGenerator<Diagnosis> {
   const granted = await (await client.credentials()).app?.permissions();
-  for (const { name, key, access, probe, without } of NEEDS) {
+  for (const { name, key, access, probe, without } of PERMISSIONS) {
     const reply = await client.fetch(`${client.root}/${probe(base)}`);
     if (reply.status >= 500) throw refusal(reply);
     const subject = `${name} permission`;

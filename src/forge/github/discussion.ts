@@ -27,7 +27,7 @@ const inlineComment = z.object({
 
 export async function readReviews(client: Client, number: number): Promise<Review[]> {
   const all = await client.list(`${client.root}/pulls/${number}/reviews`, z.array(review));
-  // They are listed in the order in which they were begun.
+  // GitHub lists reviews in the order they were started, not submitted.
   all.sort((one, other) => one.submitted_at.localeCompare(other.submitted_at));
   return all.flatMap(({ id, user, body, state: raw, commit_id }) => {
     const state = STATES[raw];
@@ -35,7 +35,7 @@ export async function readReviews(client: Client, number: number): Promise<Revie
   });
 }
 
-/** A list that is known to be empty is not asked for, since its first reading would count against the quota. */
+/** Skips lists that are known to be empty, since the first request for each counts against the quota. */
 export async function readDiscussion(client: Client, number: number): Promise<{ comments: Comment[] } & Reviews> {
   const [pull, reviews] = await Promise.all([readPull(client, number), readReviews(client, number)]);
   const [comments, onLines] = await Promise.all([

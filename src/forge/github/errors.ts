@@ -32,8 +32,8 @@ function advice({ status, headers }: Reply): string {
   if (status === 403) return "Run `hydraflow doctor` to see which permission is missing.";
   if (status === 404)
     return "Check that it exists, that `forge.repo` is right, and that the token can see the repository.";
-  if (status >= 500) return "GitHub is in trouble: try again later.";
-  return "Put that right on GitHub, and try again.";
+  if (status >= 500) return "GitHub has a server error: try again later.";
+  return "Fix that on GitHub, and try again.";
 }
 
 /** The body of a successful reply. Any other reply throws. */

@@ -6,7 +6,7 @@ import type { Changes } from "../../ports/forge.ts";
 import { type Client, firstPage, PAGE_SIZE } from "./client.ts";
 import { issue, type RawIssue } from "./schemas.ts";
 
-/** Times are in whole seconds and a change can be listed late, so each look goes back this far behind the last. */
+/** Times are in whole seconds and a change can be listed late, so each poll overlaps the last by this much. */
 const OVERLAP_MS = 30 * SECOND;
 
 const issues = z.array(issue);
@@ -48,14 +48,14 @@ export class IssueList {
     return headers([...closed, ...(await this.#open())]);
   }
 
-  /** Reads a busy issue by the watcher's own request, so that one change is paid for once and not twice. */
+  /** Finds a recently changed issue in the page that the watcher polls. They share an ETag, which saves a request. */
   async findRecent(number: number): Promise<RawIssue | undefined> {
     if (!this.#onFirstPage.has(number)) return undefined;
     const page = await this.#client.get(firstPage(this.#recentPath), issues);
     return page.find((raw) => raw.number === number);
   }
 
-  /** With no time: those within the overlap of the latest change. */
+  /** Without `time`, returns the issues changed within `OVERLAP_MS` of the latest change. */
   async #updatedSince(time: number | undefined): Promise<RawIssue[]> {
     const all: RawIssue[] = [];
     const from = (): number => time ?? overlapStart(all);
@@ -70,7 +70,7 @@ export class IssueList {
   async #open(): Promise<RawIssue[]> {
     const path = `${this.#client.root}/issues?state=open&sort=created&direction=asc`;
     const first = await this.#client.list(path, issues);
-    // An issue closed between two pages makes another slip past. A second pass finds it, and is free if none did.
+    // An issue closed while we page shifts the list, so one can be missed. A second pass costs no quota if nothing changed.
     return first.length < PAGE_SIZE ? first : [...first, ...(await this.#client.list(path, issues))];
   }
 }
@@ -83,7 +83,7 @@ function fingerprint(raw: RawIssue): string {
   return `${raw.number}:${raw.updated_at}:${headerOf(raw).version}`;
 }
 
-/** By rising number. Of an issue that was listed twice, the later reading counts. */
+/** Sorted by number. If an issue was listed twice, the later entry wins. */
 function headers(listed: readonly RawIssue[]): IssueHeader[] {
   const unique = new Map(listed.filter((raw) => !raw.pull_request).map((raw) => [raw.number, headerOf(raw)]));
   return [...unique.values()].sort((one, other) => one.number - other.number);

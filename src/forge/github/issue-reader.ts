@@ -58,7 +58,7 @@ export function createIssueReader(client: Client, repository: Repository, list: 
       return { ...headerOf(raw, comments.length), body: raw.body, author: raw.user.login, comments, history };
     },
 
-    /** An edit within the very second of `since` counts, as nothing shows that it came first. */
+    /** An edit in the same second as `since` counts, since their order is unknown. */
     async editedSince(number: number, since: number): Promise<boolean> {
       const from = Math.floor(since / 1000) * 1000;
       const whole = await readWhole(number);

@@ -5,12 +5,12 @@ import type { Client } from "./client.ts";
 import { refusal } from "./errors.ts";
 import { type Label, label } from "./schemas.ts";
 
-type Look = Omit<Label, "name">;
+type Style = Omit<Label, "name">;
 
-/** What GitHub gives a label that it creates because an issue was given it. */
+/** The colour of a label that GitHub creates on first use. */
 const DEFAULT_COLOUR = "ededed";
 
-const LOOKS: Readonly<Record<Stage, Look>> = {
+const STYLES: Readonly<Record<Stage, Style>> = {
   triage: { color: "c5def5", description: "HydraFlow takes this issue up, starting with triage" },
   plan: { color: "1d76db", description: "HydraFlow is planning this" },
   implement: { color: "0052cc", description: "HydraFlow is implementing this" },
@@ -23,7 +23,7 @@ const LOOKS: Readonly<Record<Stage, Look>> = {
 
 function ownLabels(prefix: string): Label[] {
   return [
-    ...STAGES.map((stage) => ({ name: stageLabel(prefix, stage), ...LOOKS[stage] })),
+    ...STAGES.map((stage) => ({ name: stageLabel(prefix, stage), ...STYLES[stage] })),
     { name: epicChildLabel(prefix), color: "bfdadc", description: "Part of a larger issue" },
     { name: ESCALATION_LABEL, color: "b60205", description: "A failure sent this to a person" },
   ];
@@ -41,20 +41,20 @@ export async function createLabels(client: Client): Promise<void> {
 }
 
 /**
- * GitHub creates a missing label when it is first applied, and shows it in its answer. Colouring it then takes one
- * write in the repository's life, and no read. A label that somebody has styled is left alone.
+ * GitHub creates a missing label when it is first applied, and returns it in the reply. So colouring it takes one
+ * write, once, and no read. A label that somebody has styled is left alone.
  */
 export function createLabelPainter(client: Client): (labels: readonly Label[]) => Promise<void> {
   const tried = new Set<string>();
   return async (labels) => {
     for (const { name, color, description } of labels) {
-      const look = ownLabels(client.options.labelPrefix).find((own) => sameLabel(own.name, name));
-      if (!look || color !== DEFAULT_COLOUR || description !== "" || tried.has(name)) continue;
+      const style = ownLabels(client.options.labelPrefix).find((own) => sameLabel(own.name, name));
+      if (!style || color !== DEFAULT_COLOUR || description !== "" || tried.has(name)) continue;
       tried.add(name);
       const path = `${client.root}/labels/${encodeURIComponent(name)}`;
       // The label is on the issue by now, and works as well in grey.
       await client
-        .call({ method: "PATCH", path, body: { color: look.color, description: look.description } })
+        .call({ method: "PATCH", path, body: { color: style.color, description: style.description } })
         .catch(() => undefined);
     }
   };

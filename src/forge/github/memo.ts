@@ -1,22 +1,22 @@
 import { LRUCache } from "lru-cache";
 import type { Clock } from "../../ports/clock.ts";
 
-/** Keeps each key's answer for a while. Callers who ask together share one look-up, and a failure is not kept. */
+/** Caches each key's result for `ttlMs`. Concurrent callers share one look-up, and a failure is not cached. */
 export class Memo<T> {
   readonly #entries = new LRUCache<string, { answer: Promise<T>; until: number }>({ max: 1000 });
   readonly #clock: Clock;
-  readonly #lifeMs: number;
+  readonly #ttlMs: number;
 
-  constructor(clock: Clock, lifeMs: number) {
+  constructor(clock: Clock, ttlMs: number) {
     this.#clock = clock;
-    this.#lifeMs = lifeMs;
+    this.#ttlMs = ttlMs;
   }
 
   get(key: string, lookUp: () => Promise<T>): Promise<T> {
-    const kept = this.#entries.get(key);
-    if (kept && kept.until > this.#clock.now()) return kept.answer;
+    const cached = this.#entries.get(key);
+    if (cached && cached.until > this.#clock.now()) return cached.answer;
     const answer = lookUp();
-    this.#entries.set(key, { answer, until: this.#clock.now() + this.#lifeMs });
+    this.#entries.set(key, { answer, until: this.#clock.now() + this.#ttlMs });
     answer.catch(() => this.#entries.delete(key));
     return answer;
   }

@@ -6,7 +6,7 @@ import { bodyOf } from "./errors.ts";
 import { Memo } from "./memo.ts";
 import { type RawRepository, repository } from "./schemas.ts";
 
-/** What rarely changes. It is kept by time, since the repository's ETag changes with every push and new issue. */
+/** Facts that rarely change. They are cached by time, since the repository's ETag changes with every push and new issue. */
 export class Repository {
   readonly #client: Client;
   readonly #details: Memo<RawRepository>;

@@ -1,6 +1,6 @@
 import { z } from "zod";
 
-/** Only what is used is named, and what GitHub may leave out has a default. */
+/** Only the fields that we use. Those that GitHub may leave out have a default. */
 export const time = z.string().transform(Date.parse).pipe(z.number());
 export const text = z
   .string()

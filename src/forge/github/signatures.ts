@@ -26,7 +26,7 @@ export function explainUnsigned(base: string, why: string): string {
   return `${base} demands signed commits (${why}). ${SIGN_OURS} Commits that are already pushed must be signed by hand, with \`git rebase -S\` and a forced push.`;
 }
 
-/** REST shows classic protection only to an admin. GraphQL tells anyone what it demands of them. */
+/** REST shows classic protection only to an admin. GraphQL shows any user the rules that apply to them. */
 export async function demandsSignatures(client: Client, branch: string, rules: readonly Rule[]): Promise<boolean> {
   if (rules.some((rule) => rule.signatures)) return true;
   if (!rules.some((rule) => rule.hidden)) return false;
@@ -35,7 +35,7 @@ export async function demandsSignatures(client: Client, branch: string, rules: r
   return "data" in answer && answer.data.repository.ref?.refUpdateRule?.requiresSignatures === true;
 }
 
-/** Why GitHub does not take the pull request's commits for signed, if it does not. */
+/** Why GitHub cannot verify a commit of the pull request. Undefined if all are verified. */
 export async function findUnverified(client: Client, pullRequest: number): Promise<string | undefined> {
   const commits = await client.list(`${client.root}/pulls/${pullRequest}/commits`, commitsSchema);
   const first = commits.find(({ commit }) => !commit.verification?.verified);

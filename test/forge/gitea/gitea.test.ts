@@ -226,7 +226,11 @@ describe("against scripted replies", () => {
     };
     const forge = createForge({
       ...{ repo: "a/b", apiUrl, labelPrefix: "hydraflow", env: { GITEA_TOKEN: token } },
-      ...{ clock: { ...systemClock, after }, log: console, signal: new AbortController().signal },
+      ...{
+        clock: { ...systemClock, after },
+        log: { info() {}, warn() {}, error() {} },
+        signal: new AbortController().signal,
+      },
     });
     return { forge, requests, waits };
   }
