@@ -1,4 +1,5 @@
 import type { Explanation } from "../../app/operations/explain.ts";
+import type { Branches } from "../../domain/branches.ts";
 import { CAUSES } from "../../domain/people/holds.ts";
 import { spendText } from "../../domain/rules/spending.ts";
 import { plural } from "../../domain/text/format.ts";
@@ -34,6 +35,7 @@ export function explanationView(explanation: Explanation, stream: NodeJS.WriteSt
   return [
     paint("bold", `#${number} ${printableLine(title)}`),
     `${stageWord(paint, stage)} · ${plural(runs, "agent run")} · cost ${spendText(cost_usd, unpriced_tokens)}`,
+    ...(explanation.branches ? [branchesLine(explanation.branches)] : []),
     ...(waiting
       ? section(`Waiting for ${CAUSES[waiting.for].waitsFor}`, [hang("  ", printable(waiting.detail), width)])
       : []),
@@ -41,6 +43,10 @@ export function explanationView(explanation: Explanation, stream: NodeJS.WriteSt
     ...section("Story", events),
     ...section("Cost", [...table(costs, width), ...(runs > 0 && cost_usd === null ? [NO_COST] : [])]),
   ].join("\n");
+}
+
+function branchesLine({ head, base }: Branches): string {
+  return printableLine(`${head} into ${base}`);
 }
 
 function decision({ research, discover, shape }: Explanation["gate"][number]): string {
