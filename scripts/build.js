@@ -8,7 +8,7 @@ await build({
   configFile: false,
   logLevel: "warn",
   // Every command loads these, and they come as hundreds of files. Bundling them halves the time to start.
-  ssr: { noExternal: ["@exodus/bytes", "kysely", "yaml", "zod"] },
+  ssr: { noExternal: ["@exodus/bytes", "commander", "fastest-levenshtein", "kysely", "lru-cache", "yaml", "zod"] },
   build: {
     ssr: true,
     target: "node20",
