@@ -42,7 +42,7 @@ export interface ForgeServer {
   diagnose(base: string | undefined, commits?: CommitSettings): Promise<readonly Diagnosis[]>;
 }
 
-/** What a verified webhook is about. It is only a hint to look: its content is never believed. */
+/** What a verified webhook is about. It only wakes those issues, which are then read from the forge. */
 export interface WebhookHint {
   /** `owner/name`. */
   repo: string;

@@ -57,7 +57,7 @@ export interface IssueWriter {
 export interface Forge extends IssueWriter {
   /** Absent on the local forge, which has no checks, reviews or protection of its own. */
   readonly server?: ForgeServer;
-  /** Called as `run` starts. A server gets the pipeline's labels; the local forge mends what a power cut left. */
+  /** Called as `run` starts. A server gets the pipeline's labels; the local forge repairs what a power cut left. */
   prepare?(): Promise<void>;
   /** The account that the pipeline writes as. */
   self(): Promise<string>;

@@ -23,7 +23,7 @@ export interface Job {
 export interface Scheduler {
   /** `advance` must not reject. */
   start(advance: (job: Job) => Promise<Next>): void;
-  /** `priority` orders the looks at a backlog, so that its urgent issues are the first to ask for a slot. */
+  /** `priority` orders the sync jobs of a backlog, so that its urgent issues are the first to ask for a slot. */
   wake(issue: IssueRef, priority?: number): void;
   /** Resolves when no job is running or queued, and no retry is due within `horizonMs`. */
   idle(horizonMs: number): Promise<void>;

@@ -18,6 +18,8 @@ interface Record {
   /** A `/pause` or `/abort` after which nobody has said or done anything. */
   stop?: number;
   approved: Set<string>;
+  /** The prompt of the latest run that answered. */
+  lastPrompt?: string;
 }
 
 /** Watches the world from outside the engine, and notes each promise that is broken. */
@@ -43,6 +45,11 @@ export class Referee {
   #events = (issue: number) => this.#world.store.of(issue).map(({ event }) => event);
   #heard = (issue: number, id: number) =>
     this.#events(issue).some((event) => event.type === "heard" && event.id === id);
+
+  #lacksGuidance(issue: number, prompt = "") {
+    const guidance = this.#of(issue).said.filter(({ id, body }) => body.startsWith("/steer") && this.#heard(issue, id));
+    return guidance.some(({ body }) => !prompt.includes(body.slice("/steer ".length)));
+  }
 
   personSays(issue: number, id: number, body: string) {
     const record = this.#of(issue);
@@ -88,9 +95,9 @@ export class Referee {
     return (result: RunResult) => {
       record.running--;
       if (result.kind === "unavailable") record.runs--;
+      if (result.kind === "answer") record.lastPrompt = prompt;
       if (role === "review" && JSON.stringify(result).includes('"approve"')) record.approved.add(commit);
-      const guidance = record.said.filter(({ id, body }) => body.startsWith("/steer") && this.#heard(number, id));
-      const missed = guidance.some(({ body }) => !prompt.includes(body.slice("/steer ".length)));
+      const missed = this.#lacksGuidance(number, prompt);
       this.#expect(!missed || result.kind === "stopped", number, "a run finished without guidance that had been heard");
     };
   }
@@ -98,6 +105,10 @@ export class Referee {
   journalGrows(issue: number, { event }: Entry) {
     const events = this.#events(issue);
     if (event.type === "heard") this.#expect(!this.#heard(issue, event.id), issue, "a comment was acted on twice");
+    if (event.type === "merging") {
+      const missed = this.#lacksGuidance(issue, this.#of(issue).lastPrompt);
+      this.#expect(!missed, issue, "a merge began with guidance that no run had seen");
+    }
     if (event.type !== "run_started") return;
 
     const { stop } = this.#of(issue);
@@ -173,6 +184,7 @@ export class Referee {
           !forPerson.test(cause) &&
           !behindAnother &&
           `stuck in ${summary.stage} (${cause})`,
+        summary.activity && `it still shows the activity ${summary.activity.what}`,
         lost && state === "open" && "a comment was never heard",
         new Set(keys).size !== keys.length && "a comment was posted twice",
         body.startsWith("<!--") &&

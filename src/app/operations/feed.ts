@@ -3,7 +3,7 @@ import type { Card, Overview } from "./board.ts";
 
 export type Change = { event: "card"; data: Card } | { event: "overview"; data: Overview };
 
-/** Tells whoever listens of each card that changes, and of the overview when it does. */
+/** Sends listeners each card that changes, and the overview when it changes. */
 export interface Feed {
   publish(card: Card): void;
   /** Returns the way to stop listening. */

@@ -15,7 +15,7 @@ export function webhookSecret({ env }: Pick<Project, "env">): string | undefined
   return env.HYDRAFLOW_WEBHOOK_SECRET || undefined;
 }
 
-/** Verifies a delivery and wakes the issues that it names. A repeated or late one costs only a look. */
+/** Verifies a delivery and wakes the issues that it names. A repeated or late one costs only a sync. */
 export async function receiveWebhook(
   { installation, hint }: WebhookTarget,
   kind: RemoteKind,

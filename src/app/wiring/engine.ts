@@ -1,4 +1,5 @@
 import { setImmediate } from "node:timers/promises";
+import { once } from "../../domain/async.ts";
 import { ForgeUnavailable, isAbort, messageOf } from "../../domain/errors.ts";
 import { exponentialBackoff, type Next } from "../../domain/rules/decide.ts";
 import { advance, withIssueLease } from "../../pipeline/advance.ts";
@@ -28,8 +29,9 @@ const FIRST_RETRY_MS = 5000;
 export class Engine {
   readonly project: Project;
   readonly watcher: Watcher | undefined;
+  /** Fetches and checks the repository, once. A failure is not kept, so the next call tries again. */
+  readonly ready = once(() => this.#assemble());
   readonly #options: EngineOptions;
-  #pipeline: Promise<Pipeline> | undefined;
   #cleanUp: CleanUp | undefined;
   #failure: { strikes: number; until: number } | undefined;
   #cancelRetry: (() => void) | undefined;
@@ -39,15 +41,6 @@ export class Engine {
     this.project = project;
     this.#options = options;
     this.watcher = options.watches ? new Watcher({ ...project, ...options, repo: project.name }) : undefined;
-  }
-
-  /** Fetches and vets the repository, once. A failure is not kept, so the next call tries again. */
-  ready(): Promise<Pipeline> {
-    this.#pipeline ??= this.#assemble().catch((error: unknown) => {
-      this.#pipeline = undefined;
-      throw error;
-    });
-    return this.#pipeline;
   }
 
   async watch(): Promise<void> {
@@ -108,8 +101,8 @@ export class Engine {
     const { clock, log, name } = this.project;
     if (this.#failure && this.#failure.until > clock.now()) return this.#failure.until;
     const strikes = (this.#failure?.strikes ?? 0) + 1;
-    const told = error instanceof ForgeUnavailable ? error.until : undefined;
-    this.#failure = { strikes, until: told ?? clock.now() + exponentialBackoff(FIRST_RETRY_MS, strikes) };
+    const announced = error instanceof ForgeUnavailable ? error.until : undefined;
+    this.#failure = { strikes, until: announced ?? clock.now() + exponentialBackoff(FIRST_RETRY_MS, strikes) };
     if (!isAbort(error)) log.error(`${name} cannot be worked on, and will be tried again: ${messageOf(error)}`);
     return this.#failure.until;
   }

@@ -18,7 +18,7 @@ import type { Project } from "./project.ts";
 export interface RunningPipeline {
   /** Resolves once nothing can move without a person or an outside event. */
   idle(): Promise<void>;
-  /** Looks at once at what a webhook names. `repo` is the project's name. */
+  /** Wakes the issues that a webhook names. `repo` is the project's name. */
   hint(hint: WebhookHint): Promise<void>;
   /** The repository's open issues, as last seen. */
   backlog(repo: string): readonly IssueHeader[];
@@ -134,7 +134,7 @@ function limitsOf(settings: Settings, merge: number): Limits {
   return { lanes: { triage, plan, implement, review, merge }, runs: settings.max_concurrent_runs };
 }
 
-/** Whoever starts `run` again has most likely mended the key or the command, so it is tried at once. */
+/** Whoever starts `run` again has most likely fixed the key or the command, so it is tried at once. */
 async function endTimedPauses({ store }: Installation): Promise<void> {
   for (const { scope, until } of await store.pauses.list()) {
     if (until !== undefined) await store.pauses.clear(scope);

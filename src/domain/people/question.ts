@@ -20,7 +20,7 @@ export function letterOf(index: number): string {
   return String.fromCharCode("A".charCodeAt(0) + index);
 }
 
-/** Faults in the form of a question, worded for the agent that must mend them. A settled answer has none. */
+/** Faults in the form of a question, worded for the agent that must fix them. A settled answer has none. */
 export function checkQuestion({ outcome, question, options, recommended }: Answer<"shape">): string[] {
   if (outcome === "settled") return [];
   const titles = options.map(({ title }) => comparable(title));

@@ -10,7 +10,7 @@ export type Next =
   | { kind: "queue"; lane: Lane; priority: number }
   /** Something will be possible at that time. */
   | { kind: "retry"; at: number }
-  /** Look again at that time, in case something outside has changed. It does not keep the scheduler from being idle. */
+  /** Sync again at that time, in case something outside has changed. It does not keep the scheduler from being idle. */
   | { kind: "poll"; at: number }
   | { kind: "rest" };
 

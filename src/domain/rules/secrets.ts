@@ -6,7 +6,7 @@ const REDACTED = "[redacted]";
 /** A shorter value would match ordinary words. */
 const MIN_LENGTH = 8;
 
-/** Well-known shapes of credential, for those that we were never told of. */
+/** Well-known shapes of credential, to catch those that are not in our settings. */
 const SHAPES =
   /\b(?:gh[pousr]_[A-Za-z\d]{36,255}|github_pat_\w{22,255}|sk-(?:ant|proj)-[\w-]{20,255}|AKIA[A-Z\d]{16}\b|AIza[\w-]{35}|xox[abprs]-[\w-]{10,255})|-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----[\w+/=\s\\]{0,8000}/g;
 

@@ -42,7 +42,7 @@ export async function merge(parts: Parts, request: MergeRequest): Promise<MergeR
   await pulls.update(pull.number, { merge_commit: built.commit, merge_at: workshop.at });
   await copyObjects(repository, mirror, built.commit, request);
 
-  // `git merge` moves whichever branch is checked out, so look again in case the user has switched meanwhile.
+  // `git merge` moves whichever branch is checked out, so read again in case the user has switched meanwhile.
   const before = await pulls.read(pull.number);
   if (!isAsNamed(before, request)) return outcomeOf(before);
   const { base } = before.branches;

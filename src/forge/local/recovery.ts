@@ -21,7 +21,7 @@ const intentSchema = z.object({
 type Intent = z.infer<typeof intentSchema>;
 type Note = Intent & { at: number };
 
-/** Runs a git command that writes to the user's repository. If we die with it, the note says what is ours to mend. */
+/** Runs a git command that writes to the user's repository. If we die with it, the note says what we have to repair. */
 export async function withNote<T>(mirror: string, intent: Intent, action: () => Promise<T>): Promise<T> {
   const file = join(mirror, "under-way", randomUUID());
   await mkdir(dirname(file), { recursive: true });

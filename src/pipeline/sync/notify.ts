@@ -17,7 +17,7 @@ export function notificationDue({ notify }: Pipeline, state: IssueState): number
   return last.sent ? undefined : last.at + exponentialBackoff(FIRST_RETRY_MS, last.tries);
 }
 
-/** Tells `notify_url` that a person is needed: once, and again only where it failed. */
+/** Sends `notify_url` one message for each need of a person, and retries if that fails. */
 export async function sendNotification(pipeline: Pipeline, journal: Journal): Promise<void> {
   const { state, number } = journal;
   const need = needOf(state);

@@ -8,7 +8,7 @@ import type { Step } from "../../step/step.ts";
 import { branchToBuildOn } from "../own-commits.ts";
 
 const PATCH_SHOWN = 20_000;
-/** Our merges label each side with a commit's id, which tells their markers from those in a manual or a fixture. */
+/** Our merges label each side with a commit's id, which distinguishes their markers from those in a manual or a fixture. */
 const CONFLICT_MARKER = /^(<{7,}|>{7,}) [0-9a-f]{40}/;
 
 /** Why this commit may not be pushed whatever its check says, if anything. */

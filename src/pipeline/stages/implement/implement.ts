@@ -74,7 +74,7 @@ async function writeCode(step: Step): Promise<Answer<"implement">> {
     key,
     prepare: async () => {
       start = await startingPoint(step);
-      // Where the change itself broke the set-up, the agent is the one to mend it.
+      // If the change itself broke the set-up, the agent still runs, to fix it.
       await step.setUp(start);
     },
     prompt: async (context) => {
