@@ -33,5 +33,9 @@ export async function decode(bytes: Uint8Array, name: string, { encoding, fallba
         "Save it as UTF-8, or pass --encoding with its encoding, such as --encoding windows-1251.",
     );
   }
-  return legacyHookDecode(bytes, chosen ?? "windows-1252");
+  const text = legacyHookDecode(bytes, chosen ?? "windows-1252");
+  if (text.includes("\0")) {
+    warn(`${name} holds NUL characters, as UTF-16 without a byte-order mark does. If it is that, save it as UTF-8.`);
+  }
+  return text;
 }

@@ -29,6 +29,10 @@ test("what is not Unicode reads as Windows-1252, with a warning that names the c
   });
 });
 
+test("UTF-16 without a byte-order mark gets a warning that names it, even where it is valid UTF-8", async () => {
+  expect((await read(Buffer.from("KEY=value", "utf16le"))).warnings).toEqual([expect.stringMatching(/NUL.*UTF-16/)]);
+});
+
 test.each([
   ["CP1251", "e4e0", "да"],
   ["latin1", "e980", "é€"],

@@ -33,7 +33,7 @@ test("Gitea, notify_url and init's look at the host go through the proxy", async
   });
   const env = { http_proxy: proxy.url, GITEA_TOKEN: "token" };
   const forge = createForge({
-    ...{ repo: "a/b", apiUrl: url, baseBranch: undefined, labelPrefix: "hydraflow", env },
+    ...{ repo: "a/b", apiUrl: url, labelPrefix: "hydraflow", env },
     ...{ clock: systemClock, log: { info() {}, warn() {}, error() {} }, signal: new AbortController().signal },
   });
   expect(await forge.self()).toBe("pipeline");
