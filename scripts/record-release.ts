@@ -1,10 +1,11 @@
 // Builds a released commit, and records in test/compatibility/format-N what it stores and what it offers.
 import { execFileSync } from "node:child_process";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { MAKERS } from "../test/compatibility/make-state.ts";
+import { observeInterface } from "../test/compatibility/observe-interface.ts";
 import { printAll } from "../test/compatibility/printed.ts";
 import { createSite, here, TODAY } from "../test/compatibility/site.ts";
 import { jsonLines, saveSnapshot } from "../test/compatibility/snapshot.ts";
@@ -37,6 +38,13 @@ async function recordState(root: string, to: string): Promise<void> {
   }
 }
 
+async function recordInterface(root: string, to: string): Promise<void> {
+  console.log("Recording the interface.");
+  const { facts, rules } = await observeInterface(root);
+  writeFileSync(join(to, "interface.txt"), `${facts.join("\n")}\n`);
+  writeFileSync(join(to, "schemas.json"), jsonLines(rules));
+}
+
 const text = { type: "string" } as const;
 const { format = "", commit, built } = parseArgs({ options: { format: text, commit: text, built: text } }).values;
 if (!/^\d+$/.test(format) || !commit === !built) {
@@ -44,4 +52,7 @@ if (!/^\d+$/.test(format) || !commit === !built) {
   process.exit(2);
 }
 const root = commit ? build(commit) : resolve(built ?? "");
-await recordState(root, here(`format-${format}`));
+const to = here(`format-${format}`);
+mkdirSync(to, { recursive: true });
+await recordInterface(root, to);
+await recordState(root, to);

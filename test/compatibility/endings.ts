@@ -41,16 +41,9 @@ const local: Record<string, Ending> = {
   "Merged child": { runs: [] },
   "Held child": { waits: [["answer", "Euros."]], runs: FROM_PLAN, told: "It is too large for one change." },
   "Dependent child": { waits: [["dependency"]], runs: FROM_PLAN },
-  "Held for a child": {
-    waits: [
-      ["child", "/resume"],
-      ["child", "/resume"],
-    ],
-    runs: [],
-    without: { stage: "merged" },
-  },
+  "Held for a child": { waits: [["child", "/resume"]], runs: [], without: { stage: "merged" } },
+  "Merged sibling": { runs: [] },
   "Dropped child": { runs: [], without: { stage: "hitl" } },
-  "Other dropped child": { runs: [], without: { stage: "plan" } },
   "Paused in rework": {
     waits: [["paused", "/resume"]],
     runs: FROM_IMPLEMENT,
@@ -61,9 +54,6 @@ const local: Record<string, Ending> = {
   Steered: { runs: FROM_IMPLEMENT, told: "Keep the old flag." },
   "Killed in review": { runs: ["review"] },
   "Killed in discovery": { runs: ["discover_check", ...FROM_PLAN], told: "People want their data out of the shop." },
-  "Killed in implement": { runs: FROM_IMPLEMENT, keeps: EARLIER },
-  "Killed in its check": { runs: ["review"], keeps: "slow.txt" },
-  "Queued for triage": { runs: ["triage", ...FROM_PLAN] },
   "Held by a person": { waits: [["person", "/resume"]], runs: FROM_PLAN },
 };
 
@@ -72,15 +62,16 @@ const manual: Record<string, Ending> = {
   "Plan approved": { waits: [approve("merge")], runs: FROM_IMPLEMENT },
   "Held for its merge": { waits: [approve("merge")], runs: [] },
   "Merge approved": { runs: [] },
-  "Killed in plan": { waits: [approve("plan"), approve("merge")], runs: FROM_PLAN },
+  "Killed in implement": { waits: [approve("merge")], runs: FROM_IMPLEMENT, keeps: EARLIER },
+  "Killed in its check": { waits: [approve("merge")], runs: ["review"], keeps: "slow.txt" },
 };
 
 const github: Record<string, Ending> = {
   "Held as unchecked": { waits: [approve("unchecked")], runs: [] },
   "Unchecked approved": { runs: [] },
-  "Held for its text": { waits: [approve("text"), approve("unchecked")], runs: FROM_PLAN, told: "As edited." },
-  "Text approved": { waits: [approve("unchecked")], runs: FROM_PLAN, told: "As edited." },
-  "Killed in plan": { waits: [approve("unchecked")], runs: FROM_PLAN },
+  "Held for its text": { waits: [approve("text")], runs: FROM_PLAN, told: "As edited." },
+  "Text approved": { runs: FROM_PLAN, told: "As edited." },
+  "Closed while stopped": { runs: [], without: { stage: "plan" } },
 };
 
 export const ENDINGS: Record<string, Record<string, Ending>> = { local, manual, github };

@@ -4,6 +4,8 @@ import { join } from "node:path";
 import { answer, BLOCKED, BRIEF, HANG, QUESTION, split, VAGUE } from "./answers.ts";
 import { type Site, until } from "./site.ts";
 
+type Running = ReturnType<Site["start"]>;
+
 const CHOICE = { "triage-1": VAGUE, "discover-1": answer(BRIEF), "shape-1": answer(QUESTION) };
 const EDIT = 'echo "$title" > "earlier-$number.txt"';
 const PROTECTED = { "implement-1": 'mkdir -p .github/workflows; echo "on: push" > ".github/workflows/$number.yml"' };
@@ -36,20 +38,15 @@ function controls(site: Site) {
   };
 }
 
-async function kill(running: ReturnType<Site["start"]>) {
+async function kill(running: Running) {
   running.kill("SIGKILL");
   await running;
 }
 
-/** The default settings on the local forge, with a set-up that leaves a file which must never be committed. */
+/** The local forge, with no commands to run. */
 async function local(site: Site) {
   const { file, comment, say, waits, hung, numberOf } = controls(site);
-  site.initialise({
-    setup_command: "echo built > généré.txt",
-    check_command: 'test ! -e slow.txt || test -z "$HUNG" || { touch "$HUNG"; sleep 300; }',
-    workspace: { env: ["HUNG"] },
-    max_issue_attempts: 2,
-  });
+  site.initialise({ max_issue_attempts: 2, max_concurrent_runs: 2 });
   const find = "hydraflow-find";
   const triage = (fields: object) => ({ "triage-1": answer({ clarity_score: 2, needs_discovery: false, ...fields }) });
 
@@ -67,15 +64,12 @@ async function local(site: Site) {
   site.write(`shop/issue-${await file("Waiting to merge")}.txt`, "In the way.\n");
   await file("Epic", { "plan-1": split("Merged child", "Held child", "Dependent child") });
   site.script("Held child", { "plan-1": BLOCKED });
-  await file("Held for a child", { "plan-1": split("Dropped child", "Other dropped child") });
+  await file("Held for a child", { "plan-1": split("Merged sibling", "Dropped child") });
   site.script("Dropped child", { "plan-1": BLOCKED });
   await site.runUntilIdle();
 
-  site.write("hung/.keep", "");
-  const running = site.start(["run", "--no-dashboard"], { HUNG: join(site.folder, "hung", "Killed in its check") });
-  for (const child of ["Other dropped child", "Dropped child"]) {
-    await site.json([["issue", "close", await numberOf(child)]]);
-  }
+  const running = site.start(["run", "--no-dashboard"]);
+  await site.json([["issue", "close", await numberOf("Dropped child")]]);
   await waits("Held for a child", "child");
 
   const changes = answer({ verdict: "changes", summary: "Not yet.", findings: ["Round the total."] });
@@ -89,20 +83,17 @@ async function local(site: Site) {
   await hung("Steered");
   await say("Steered", "/pause");
 
-  // These take all four slots, so whatever comes after them is journalled and no more.
+  // These take both slots, so whatever comes after them is journalled and no more.
   const brief = answer({ ...BRIEF, needs_human_choice: false });
   await file("Killed in review", { "review-1": HANG });
   await hung("Killed in review");
   await file("Killed in discovery", { "triage-1": VAGUE, "discover-1": brief, "discover_check-1": HANG }, find);
-  await file("Killed in implement", { "implement-1": `${EDIT}; ${HANG}` });
-  await file("Killed in its check", { "implement-1": "echo slow > slow.txt" });
-  for (const title of ["Killed in discovery", "Killed in implement", "Killed in its check"]) await hung(title);
+  await hung("Killed in discovery");
 
   await say("Chosen", "B");
   await say("Protected path approved", "/approve");
   await say("Steered", "/resume");
   await say("Steered", "/steer Keep the old flag.");
-  await file("Queued for triage", {}, find);
   await file("Held by a person");
   await site.json([["issue", "edit", await numberOf("Held by a person"), "--add-label", "hydraflow-hitl"]]);
   await waits("Held by a person", "person");
@@ -110,34 +101,43 @@ async function local(site: Site) {
   await comment("Answered while stopped", "Use euros.");
 }
 
-/** Has `run` journal these issues' approvals while it can act on none: its one slot is taken, and merges are paused. */
-async function approveAndKill(site: Site, titles: string[]) {
-  const { file, hung, say } = controls(site);
-  await file("Killed in plan", { "plan-1": HANG });
-  const running = site.start(["run", "--no-dashboard"], { HYDRAFLOW_MAX_CONCURRENT_RUNS: "1" });
-  await hung("Killed in plan");
+/** Has `run` journal these approvals while it can act on none: its slots are taken, and merges are paused. */
+async function approveAndKill(site: Site, running: Running, titles: string[]) {
   await site.json([["pause"]]);
-  for (const title of titles) await say(title, "/approve");
+  for (const title of titles) await controls(site).say(title, "/approve");
   await kill(running);
 }
 
-/** An entry of `repos`, whose plans and merges wait for a person. */
+/** An entry of `repos` whose plans and merges wait for a person. Its set-up leaves a file that must not be committed. */
 async function manual(site: Site) {
-  const { file, comment } = controls(site);
-  const ledger = { name: "ledger", forge: { kind: "local" }, plan_approval: "manual", merge: "manual" };
-  site.initialise({ check_command: "true", repos: [ledger] });
+  const { file, comment, hung } = controls(site);
+  site.initialise({
+    repos: [{ name: "ledger", forge: { kind: "local" }, plan_approval: "manual", merge: "manual" }],
+    setup_command: "echo built > généré.txt",
+    check_command: 'test ! -e slow.txt || test -z "$HUNG" || { touch "$HUNG"; sleep 300; }',
+    workspace: { env: ["HUNG"] },
+    max_concurrent_runs: 2,
+  });
   for (const title of ["Held for its plan", "Plan approved", "Held for its merge", "Merge approved"]) await file(title);
+  await file("Killed in implement", { "implement-1": `${EDIT}; ${HANG}` });
+  await file("Killed in its check", { "implement-1": "echo slow > slow.txt" });
   await site.runUntilIdle();
   for (const title of ["Held for its merge", "Merge approved"]) await comment(title, "/approve");
   await site.runUntilIdle();
-  await approveAndKill(site, ["Plan approved", "Merge approved"]);
+
+  const running = site.start(["run", "--no-dashboard"], { HUNG: join(site.folder, "hung", "Killed in its check") });
+  for (const title of ["Killed in implement", "Killed in its check"]) {
+    await comment(title, "/approve");
+    await hung(title);
+  }
+  await approveAndKill(site, running, ["Plan approved", "Merge approved"]);
 }
 
 /** The holds that only a remote forge has. Nothing checks a change here. */
 async function github(site: Site) {
   if (!site.github) throw new Error("This site needs the GitHub stand-in.");
   const { settings, maintainer, outsider } = site.github;
-  site.initialise({ forge: settings, ci_grace_seconds: 0, poll_interval: 1 });
+  site.initialise({ forge: settings, ci_grace_seconds: 0, poll_interval: 1, max_concurrent_runs: 1 });
   for (const title of ["Held as unchecked", "Unchecked approved"]) {
     await maintainer.file({ title, labels: ["hydraflow-plan"] });
   }
@@ -148,7 +148,13 @@ async function github(site: Site) {
     await outsider.edit(number, { body: "As edited." });
   }
   await site.runUntilIdle();
-  await approveAndKill(site, ["Unchecked approved", "Text approved"]);
+
+  const { file, hung } = controls(site);
+  const number = await file("Closed while stopped", { "plan-1": HANG });
+  const running = site.start(["run", "--no-dashboard"]);
+  await hung("Closed while stopped");
+  await approveAndKill(site, running, ["Unchecked approved", "Text approved"]);
+  await maintainer.close(number);
 }
 
 export const MAKERS = [

@@ -35,6 +35,14 @@ export interface Row {
   cost_usd: number | null;
 }
 
+interface AgentRequest {
+  protocol: number;
+  role: string;
+  prompt: string;
+  schema: object;
+  writable: boolean;
+}
+
 export const here = (path: string) => fileURLToPath(new URL(path, import.meta.url));
 
 /** The root of the code under test. */
@@ -79,7 +87,9 @@ export async function createSite(root: string, forge: "local" | "github") {
   /** Runs the commands in order, whatever their exit statuses. */
   async function batch(commands: Command[], more?: Environment) {
     const input = JSON.stringify(commands);
-    const all = await execa(process.execPath, [...node, here("batch.js"), main], { ...options(more), input });
+    const child = execa(process.execPath, [...node, here("batch.js"), main], { ...options(more), input });
+    started.push(child);
+    const all = await child;
     const [out, errors] = [all.stdout.split("\0"), all.stderr.split("\0")];
     assert.equal(out.length, 2 * commands.length + 1, `A command ended the process: ${errors.at(-1)}`);
     return commands.map((_, n) => ({
@@ -125,7 +135,7 @@ export async function createSite(root: string, forge: "local" | "github") {
     },
 
     /** What the agent has been asked about this issue, oldest first. */
-    requests(number: number): { role: string; prompt: string; schema: object }[] {
+    requests(number: number): AgentRequest[] {
       const file = join(folder, "requests", String(number));
       const lines = existsSync(file) ? readFileSync(file, "utf8").split("\n").slice(0, -1) : [];
       return lines.map((line) => JSON.parse(line));
@@ -150,7 +160,7 @@ export type Site = Awaited<ReturnType<typeof createSite>>;
 
 /** Resolves with the first truthy result. */
 export async function until<T>(what: string, look: () => T | Promise<T>): Promise<NonNullable<T>> {
-  for (let tries = 0; tries < 900; tries++) {
+  for (let tries = 0; tries < 600; tries++) {
     const found = await look();
     if (found) return found;
     await sleep(100);

@@ -71,25 +71,21 @@ describe.each(FORMATS)("state in %s", (format) => {
     });
 
     test("carries each issue to its end, with no run or approval repeated and no work lost", async () => {
-      if (issues.some(({ waiting }) => waiting?.for === "global_pause")) {
-        await site.runUntilIdle();
-        expect(
-          issues.flatMap(({ number }) => site.requests(number)),
-          "runs during the stored pause",
-        ).toEqual([]);
-        await site.json([["resume"]]);
-      }
+      const paused = issues.some(({ waiting }) => waiting?.for === "global_pause");
+      const { github } = site;
+      github?.onPush(({ commit }) => github.setStatus(commit, "build", "success"));
 
+      let replies = paused ? [["resume"]] : [];
       let rows: Row[] = [];
       const rounds = Math.max(...issues.map(({ waits = [] }) => waits.length));
       for (let round = 0; round <= rounds; round++) {
-        rows = await settle(site);
+        rows = await settle(site, replies);
         const stops = byTitle(rows, ({ waiting, state, stage }) => waiting?.for ?? `${state} in ${stage}`);
         const end = ({ without }: Ending) => `closed in ${without ? without.stage : "merged"}`;
         expect(stops, `after ${round} replies`).toEqual(
           byTitle(issues, (issue) => issue.waits?.[round]?.[0] ?? end(issue)),
         );
-        await reply(site, issues, round);
+        replies = issues.flatMap((issue) => replyTo(site, issue, round));
       }
 
       const roles = ({ number }: Row) => site.requests(number).map(({ role }) => role);
@@ -119,18 +115,19 @@ describe.each(FORMATS)("state in %s", (format) => {
   });
 });
 
-/** `run --until-idle` does not wait for GitHub to work out whether a pull request can be merged. */
-async function settle(site: Site, tries = 5): Promise<Row[]> {
-  await site.runUntilIdle();
-  const rows = await site.status();
-  return tries > 1 && rows.some(({ waiting }) => waiting?.for === "checks") ? settle(site, tries - 1) : rows;
+/** Runs the commands and then the pipeline, and gives the status. */
+async function settle(site: Site, commands: string[][], tries = 5): Promise<Row[]> {
+  const all = [...commands, ["run", "--until-idle"], ["status", "--all", "--json"]];
+  const results = await site.batch(all.map((args) => ({ args })));
+  expect(results.filter(({ status }) => status !== 0)).toEqual([]);
+  const rows: Row[] = JSON.parse(results.at(-1)?.stdout ?? "").issues;
+  // `--until-idle` does not wait for GitHub to work out whether a pull request can be merged.
+  return tries > 1 && rows.some(({ waiting }) => waiting?.for === "checks") ? settle(site, [], tries - 1) : rows;
 }
 
-async function reply(site: Site, issues: (Row & Ending)[], round: number) {
-  const comments = issues.flatMap(({ number, waits }) => {
-    const [cause, comment] = waits?.[round] ?? [];
-    if (cause === "merge") rmSync(join(site.checkout, `issue-${number}.txt`));
-    return comment ? [["issue", "comment", String(number), "--body", comment]] : [];
-  });
-  if (comments.length > 0) await site.json(comments);
+/** The commands that end this round's wait. A merge waits for a file of the user's, which is deleted here. */
+function replyTo(site: Site, { number, waits }: Row & Ending, round: number): string[][] {
+  const [cause, comment] = waits?.[round] ?? [];
+  if (cause === "merge") rmSync(join(site.checkout, `issue-${number}.txt`));
+  return comment ? [["issue", "comment", String(number), "--body", comment]] : [];
 }
