@@ -139,6 +139,19 @@ export function forgeContract(name: string, create: () => Promise<ForgeFixture>)
       expect(await forge.findPullRequest(BRANCH)).toMatchObject({ state: "merged", head: request.head });
     });
 
+    it("merges into the base that it is given, and leaves the default branch alone", async () => {
+      const fixture = await create();
+      const { forge, inspect } = fixture;
+      const release = "release/1.x";
+      await fixture.push(release, { "version.txt": "1\n" });
+      const before = await inspect("rev-parse", fixture.base);
+      const request = await propose({ ...fixture, base: release });
+      expect(await forge.merge(request)).toEqual({ kind: "merged" });
+      expect(await inspect("show", `${release}:feature.txt`)).toBe("feature");
+      expect(await inspect("rev-parse", fixture.base)).toBe(before);
+      expect(await forge.findPullRequest(BRANCH, release)).toMatchObject({ state: "merged" });
+    });
+
     it("deletes a branch only at the commit named, which closes its pull request", async () => {
       const fixture = await create();
       const { pullRequest, head, base } = await propose(fixture);

@@ -85,10 +85,10 @@ test("in the workspace, setup is run again once the base has been merged in", as
     settings: { setup_command: "cp a.txt built.log" },
   });
   await workspace.setup(signal);
-  const draft = await change({ "b.txt": "b" });
+  const unpushed = await change({ "b.txt": "b" });
   user.commit({ "a.txt": "newer\n" });
   const { base } = await repository.fetch(branchesFor(1));
-  await checkout((await repository.merge(draft, base)).commit, base);
+  await checkout((await repository.merge(unpushed, base)).commit, base);
   await workspace.setup(signal);
   expect(read("built.log")).toBe("newer\n");
 });

@@ -8,9 +8,9 @@ import { branchesFor, fixture } from "./fixture.ts";
 test("a base with a slash in its name is followed, even when it is force-moved", async () => {
   const { user, repository, start } = await fixture({ base: "release/2.x" });
   const moved = user.commit({ "b.txt": "b" });
-  expect(await repository.fetch(branchesFor(1))).toEqual({ base: moved, branch: undefined });
+  expect(await repository.fetch(branchesFor(1, "release/2.x"))).toEqual({ base: moved, branch: undefined });
   user.git("reset", "--hard", start);
-  expect((await repository.fetch(branchesFor(1))).base).toBe(start);
+  expect((await repository.fetch(branchesFor(1, "release/2.x"))).base).toBe(start);
 });
 
 test("a fetch that is asked for during another sees what was committed in between", async () => {
