@@ -70,7 +70,7 @@ function addSharedOptions(command: Command, path: string): void {
   command
     .option("--config <file>", "read settings from this file, not hydraflow.yaml")
     .option("--repo <name>", "the repository to act on")
-    .option("--encoding <name>", "the encoding of files that are not UTF-8, such as windows-1251")
+    .option("--encoding <name>", "the encoding of the text to read, such as windows-1251")
     .showHelpAfterError(`See \`${path} --help\`.`);
   for (const child of command.commands) addSharedOptions(child, `${path} ${child.name()}`);
 }

@@ -36,6 +36,8 @@ export async function decode(bytes: Uint8Array, name: string, { encoding, fallba
   const text = legacyHookDecode(bytes, chosen ?? "windows-1252");
   if (text.includes("\0")) {
     warn(`${name} holds NUL characters, as UTF-16 without a byte-order mark does. If it is that, save it as UTF-8.`);
+  } else if (text.includes("\uFFFD") && !isUtf8(bytes)) {
+    warn(`${name} has bytes that are not valid in its encoding, which were read as \uFFFD. Save it as UTF-8.`);
   }
   return text;
 }

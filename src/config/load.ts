@@ -54,7 +54,8 @@ export async function loadSettings({ root, cwd, configFile, encoding, env }: Set
     diagnostics.problems.push(`${where}: ${describe(issue, shape)}`);
   }
   if (!result.success || diagnostics.problems.length > 0) {
-    const lines = [...new Set(diagnostics.problems)].map((problem) => `  ${problem}`);
+    // A warning may name the cause, as one about the encoding does.
+    const lines = [...new Set([...diagnostics.problems, ...diagnostics.warnings])].map((problem) => `  ${problem}`);
     throw new UsageError(["The settings cannot be used:", ...lines].join("\n"));
   }
 

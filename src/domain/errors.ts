@@ -16,7 +16,14 @@ export class ForgeUnavailable extends UserError {
 }
 
 /** The branch to merge into is not on the forge. */
-export class BaseMissing extends UserError {}
+export class BaseMissing extends UserError {
+  readonly branch: string;
+
+  constructor(branch: string) {
+    super(`There is no branch "${branch}" to fetch. Restore it, or set base_branch to another.`);
+    this.branch = branch;
+  }
+}
 
 /** Git printed more than we are willing to hold in memory. Asking again would not help. */
 export class OutputTooLarge extends UserError {}

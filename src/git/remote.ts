@@ -51,7 +51,7 @@ export class Remote {
     for (const name of [base, head]) if (!this.#isAlwaysFetched(name)) others.add(name);
     await done;
     const baseCommit = this.#fetched.get(this.#refOf(base));
-    if (!baseCommit) throw this.#noBase(base);
+    if (!baseCommit) throw new BaseMissing(base);
     return { base: baseCommit, branch: this.#fetched.get(this.#refOf(head)) };
   }
 
@@ -96,9 +96,11 @@ export class Remote {
   }
 
   async #pushLfsFiles(commit: string, base: string, signal?: AbortSignal): Promise<void> {
-    const { mirror } = this.#source;
-    const known = this.#fetched.size > 0 ? this.#fetched : await mirror.refs(FETCHED);
-    await pushLfsFiles(this.#source, { commit, base: known.get(this.#refOf(base)) ?? commit }, signal);
+    const ref = this.#refOf(base);
+    // The last fetch may have been another issue's, which did not ask for this base.
+    const known = this.#fetched.get(ref) ?? (await this.#source.mirror.refs(ref)).get(ref);
+    if (known === undefined) throw new BaseMissing(base);
+    await pushLfsFiles(this.#source, { commit, base: known }, signal);
   }
 
   async #push(flags: readonly string[], refspec: string, options?: GitOptions): ReturnType<typeof transfer> {
@@ -139,7 +141,7 @@ export class Remote {
     await this.#prepare(url, env);
     await fetchInto(mirror, this.#source.promisor ?? url, refspecs, { env, signal: this.#signal }, ["--prune"]).catch(
       (error: unknown) => {
-        throw messageOf(error).includes("couldn't find remote ref") ? this.#noBase(this.#base) : error;
+        throw messageOf(error).includes("couldn't find remote ref") ? new BaseMissing(this.#base) : error;
       },
     );
     this.#fetched = await mirror.refs(FETCHED, TAGS);
@@ -174,15 +176,11 @@ export class Remote {
     if (!mirror.exists || (await mirror.refs()).size === 0) {
       const args = ["ls-remote", "--", url, `refs/heads/${this.#base}`];
       const [id] = /^\w+/.exec((await git(args, { cwd: "/", env, signal: this.#signal })).stdout) ?? [];
-      if (!id) throw this.#noBase(this.#base);
+      if (!id) throw new BaseMissing(this.#base);
       await mirror.create(id);
     }
     this.#source.promisor = checkout && (await followPartialClone(mirror, checkout, this.#base, this.#signal));
     this.#pushed.clear();
     this.#prepared = true;
-  }
-
-  #noBase(name: string): BaseMissing {
-    return new BaseMissing(`There is no branch "${name}" to fetch. Restore it, or set base_branch to another.`);
   }
 }

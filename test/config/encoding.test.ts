@@ -33,6 +33,13 @@ test("UTF-16 without a byte-order mark gets a warning that names it, even where 
   expect((await read(Buffer.from("KEY=value", "utf16le"))).warnings).toEqual([expect.stringMatching(/NUL.*UTF-16/)]);
 });
 
+test("bytes that contradict the byte-order mark get a warning", async () => {
+  expect(await read(Buffer.from("efbbbf61ff", "hex"))).toEqual({
+    text: "a\uFFFD",
+    warnings: [expect.stringContaining("not valid in its encoding")],
+  });
+});
+
 test.each([
   ["CP1251", "e4e0", "да"],
   ["latin1", "e980", "é€"],

@@ -15,6 +15,19 @@ const withLfs = (user: ReturnType<typeof scratchRepository>) => {
 describe.skipIf(!findProgram(GIT_LFS))("Git LFS", () => {
   beforeEach(() => void vi.stubEnv("PATH", pathWith(GIT_LFS)));
 
+  test("content is pushed for an issue with a base of its own, also after another issue's fetch", async () => {
+    const { user, repository, change } = await fixture({ prepare: withLfs });
+    user.git("branch", "release");
+    const branches = branchesFor(1, "release");
+    await repository.fetch(branches);
+    const commit = await change({ "new.bin": "new content\n" });
+    await repository.fetch(branchesFor(2));
+    await repository.push(branches, commit, undefined);
+
+    user.git("checkout", "--quiet", branches.head);
+    expect(readFileSync(join(user.root, "new.bin"), "utf8")).toBe("new content\n");
+  });
+
   test("agents and checks see content, commits hold pointers, and the content lands with them", async () => {
     const world = await fixture({ prepare: withLfs, settings: { max_file_mb: 0.01 } });
     const { user, read, save, check, mirrorGit, agentGit } = world;

@@ -163,6 +163,8 @@ export const eventSchema = z.discriminatedUnion("type", [
     agent: z.string(),
     base: z.string(),
     machine: z.string().optional(),
+    /** The revision of the text and comments in its prompt. Where absent, the one at this event. */
+    revision: z.number().optional(),
   }),
   event("run_finished", {
     run: z.number(),

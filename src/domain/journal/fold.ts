@@ -108,7 +108,7 @@ function patch(state: IssueState, event: Exclude<Event, { type: "moved" }>, seq:
 
     // What the issue is doing.
     case "paused":
-      return { paused: event.by, stay: { begun: false, activity: undefined } };
+      return { paused: event.by, stay: { begun: false } };
     case "unpaused":
       return { paused: undefined };
     case "waiting": {
@@ -123,8 +123,8 @@ function patch(state: IssueState, event: Exclude<Event, { type: "moved" }>, seq:
 
     // Agent runs.
     case "run_started": {
-      const { run, key, role, agent, machine, base } = event;
-      const runs = [...state.runs, { run, key, role, agent, machine, pass: pass.start, startedAt: at }];
+      const { run, key, role, agent, machine, base, revision = state.revision } = event;
+      const runs = [...state.runs, { run, key, role, agent, machine, revision, pass: pass.start, startedAt: at }];
       const bases = role === "implement" || role === "review" ? union(change.bases, [base]) : change.bases;
       return { runs, stay: busy(role), change: { base, bases } };
     }
@@ -156,8 +156,11 @@ function patch(state: IssueState, event: Exclude<Event, { type: "moved" }>, seq:
       return { understanding: { findings: event.findings } };
     case "briefed":
       return { understanding: { brief: { brief: event.brief, openFindings: event.openFindings } } };
-    case "directed":
-      return { understanding: { direction: event.direction } };
+    case "directed": {
+      // A replay gives the same direction again, which is as outdated as before.
+      const outdated = event.direction.text === understanding.direction?.text && understanding.outdated;
+      return { understanding: { direction: event.direction, outdated: outdated || undefined } };
+    }
     case "helper_failed": {
       const { helper, reason } = event;
       const known = planning.missingHelp.some((other) => other.helper === helper && other.reason === reason);
@@ -181,8 +184,12 @@ function patch(state: IssueState, event: Exclude<Event, { type: "moved" }>, seq:
     }
 
     // The change.
-    case "branched":
-      return { change: { branches: { base: event.base, head: event.head } } };
+    case "branched": {
+      // What the reviewer and people approved was a merge into the old base.
+      const retargeted = pass.stage === "review" && change.branches && change.branches.base !== event.base;
+      const branches = { base: event.base, head: event.head };
+      return { change: { branches }, pass: retargeted ? { approved: undefined, responses: {} } : {} };
+    }
     case "checked":
       return { stay: { activity: undefined }, change: { checks: [...change.checks, event] } };
     case "sharing":

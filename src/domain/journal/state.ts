@@ -212,6 +212,8 @@ export interface Run {
   agent: string;
   /** In a fleet, whose workspace it ran in. */
   machine?: string;
+  /** The issue's `revision` that its prompt had. */
+  revision: number;
   startedAt: number;
   /** Absent while it is under way, and after a crash in it. `guidance` counts the `/steer`s that it had seen. */
   end?: { at: number; result: RunResult; usage: Usage; commit?: string; guidance: number };
@@ -247,4 +249,9 @@ export function runInPass({ runs, pass }: IssueState, key: string): Run | undefi
 /** Whether a `/steer` came too late for that run. */
 export function missedGuidance(state: IssueState, key: string): boolean {
   return (runInPass(state, key)?.end?.guidance ?? 0) < state.guidance.length;
+}
+
+/** Whether an edit, a comment or a `/steer` came too late for that run. */
+export function missedNews(state: IssueState, key: string): boolean {
+  return runInPass(state, key)?.revision !== state.revision || missedGuidance(state, key);
 }

@@ -47,7 +47,7 @@ export function summarise(state: IssueState): Summary {
     stage: isStage(state.place) ? state.place : null,
     labels: [...state.labels],
     waiting: active ? waitingOf(state) : null,
-    activity: (active && stay.activity) || null,
+    activity: (active && !state.paused && stay.activity) || null,
     costUsd: totalUsage(state.runs).costUsd ?? null,
     unpricedTokens: unpricedTokens(state.runs),
     runs: state.runs.length,

@@ -31,15 +31,15 @@ export async function merge(parts: Parts, request: MergeRequest): Promise<MergeR
   const obstacle = await obstacleTo(repository, branches.base);
   if (obstacle) return { kind: "refused", reason: obstacle };
 
-  const workshop = { mirror, committer: await repository.committer(), at: pull.merge_at ?? clock.now() };
-  const built = await buildMergeCommit(workshop, request, branches.base.tree);
+  const context = { mirror, committer: await repository.committer(), at: pull.merge_at ?? clock.now() };
+  const built = await buildMergeCommit(context, request, branches.base.tree);
   if (built.kind === "conflict") {
     const reason = `${pull.branch} conflicts with ${branches.base.name} in ${listed(built.files)}. Resolve that on the branch.`;
     return { kind: "refused", reason };
   }
   if (built.kind === "empty") return markMerged(pulls, pull);
 
-  await pulls.update(pull.number, { merge_commit: built.commit, merge_at: workshop.at });
+  await pulls.update(pull.number, { merge_commit: built.commit, merge_at: context.at });
   await copyObjects(repository, mirror, built.commit, request);
 
   // `git merge` moves whichever branch is checked out, so read again in case the user has switched meanwhile.

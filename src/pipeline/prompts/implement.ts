@@ -24,7 +24,8 @@ both sides meant to do, and leave no conflict marker. A binary file, or one that
 only one side's version. Compare it with theirs (\`git show origin/HEAD:PATH\` for the base), and say what you kept.`;
 
 const CONTINUING = `Earlier work on this issue is already in the files. Look at it first, with \`git status\`, \`git log\` and
-\`git diff\`, then build on what is sound instead of starting over.`;
+\`git diff\`, then build on what is sound instead of starting over. If the issue or the plan has changed since, take out
+what no longer belongs.`;
 
 const WORK = `Read the code around each step before you edit it, and write code that looks as if it belongs there. Meet every
 acceptance criterion, and deal with any open concerns. Where the plan is wrong in a detail, do the right thing and say so.

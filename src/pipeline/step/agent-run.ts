@@ -37,7 +37,8 @@ export async function startRun<R extends Role>(step: StepContext, spec: RunSpec<
   // Asked again, since a long set-up leaves time for a pause to begin or for others to spend the day's budget.
   const budgetUsd = await budgetForRun(step, agent.provider);
   const run = step.state.runs.length + 1;
-  await step.append({ type: "run_started", run, key, role, agent: agent.provider, base, machine: pipeline.machine });
+  const seen = { base, revision: state.revision };
+  await step.append({ type: "run_started", run, key, role, agent: agent.provider, machine: pipeline.machine, ...seen });
   const transcript = new TranscriptWriter(pipeline, number, run);
   transcript.write({ kind: "prompt", text: prompt });
   const relay = new GuidanceRelay(journal, state.guidance.length);

@@ -90,7 +90,7 @@ export class StepContext {
     try {
       return await repository.fetch(this.branches);
     } catch (error) {
-      if (!(error instanceof BaseMissing) || this.branches.base === repository.defaultBase) throw error;
+      if (!(error instanceof BaseMissing) || error.branch === repository.defaultBase) throw error;
       // The usual cause is a rename, after which the project's base has the new name.
       await this.append({ type: "branched", ...this.branches, base: repository.defaultBase });
       throw new Halt({ kind: "again" });

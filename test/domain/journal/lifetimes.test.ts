@@ -49,6 +49,11 @@ test.each([
   ["a route-back", [rewrite, move("plan")], "understanding change unpushed rounds"],
   ["a person's return to planning", [move("plan", person)], "understanding change unpushed"],
   ["that return after a rewrite", [rewrite, move("plan", person)], "change unpushed"],
+  [
+    "that return after a rewrite and a new choice",
+    [rewrite, { type: "directed", direction: { ...direction, text: "By hand" } }, move("plan", person)],
+    "understanding change unpushed",
+  ],
   ["a new triage", [move("triage", person)], "change unpushed"],
   ["a return after the merge", [move("merged"), move("implement", person)], ""],
 ])("%s ends only the groups that it should", (_what, events, expected) => {

@@ -22,7 +22,7 @@ test("an issue keeps its base when base_branch changes, and the next issue takes
   expect((await world.explain(2)).branches).toEqual({ base: "next", head: "hydraflow/issue-2" });
 });
 
-test("an issue whose base was renamed follows base_branch", async () => {
+test("an issue whose base is gone follows base_branch, and needs its approval again", async () => {
   const world = await createGitWorld({ settings: { merge: "manual" } });
   await world.file();
   await world.run();
@@ -30,9 +30,35 @@ test("an issue whose base was renamed follows base_branch", async () => {
   world.configure({ base_branch: "trunk" });
   await world.comment("/approve");
   await world.run();
+  expect((await world.status()).waiting).toEqual({
+    for: "merge_approval",
+    detail: expect.stringMatching(/into trunk/),
+  });
 
+  await world.comment("/approve");
+  await world.run();
   expect(world.git("show", "trunk:issue-1.txt")).toBe("attempt 0");
   expect(world.roles()).toEqual(["triage", "plan", "implement", "review"]);
+});
+
+test("an issue keeps its base while the project's is missing", async () => {
+  const world = await createGitWorld({ settings: { merge: "manual" } });
+  await world.file();
+  await world.run();
+  world.git("branch", "next");
+  world.configure({ base_branch: "next" });
+  await world.file("Another");
+  const running = world.start();
+  await world.until(async () => expect((await world.status(2)).waiting?.for).toBe("merge_approval"));
+
+  world.git("branch", "--move", "next", "aside");
+  world.commit({ "later.txt": "so that there is something to fetch\n" });
+  await world.comment("/approve");
+  await world.until(async () => expect((await world.status()).waiting?.detail).toContain('no branch "next"'));
+  world.git("branch", "--move", "aside", "next");
+  await world.until(async () => expect(await world.stage()).toBe("merged"));
+  await running.stop();
+  expect(world.git("show", "main:issue-1.txt")).toBe("attempt 0");
 });
 
 test("the branches that the journal names are the ones that are built on, pushed, merged and shown", async () => {

@@ -22,6 +22,7 @@ test.each([
   ["triage", { verdict: "close" }, "/steer It is not done yet."],
   ["triage", { verdict: "park" }, "It is not done yet."],
   ["plan", { outcome: "nothing_to_do" }, "/steer It is not done yet."],
+  ["plan", { outcome: "nothing_to_do" }, "It is not done yet."],
   ["plan", { outcome: "split", sub_issues: [{ title: "One" }, { title: "Two" }] }, "/steer It is not done yet."],
 ])("a %s run that answers %j runs again with a late %j", async (role, answer, comment) => {
   const world = await justBeforeTheEnd(role, answer, comment);
@@ -29,4 +30,17 @@ test.each([
   expect(world.callsOf(role)).toHaveLength(2);
   expect(world.prompt(role)).toContain("It is not done yet.");
   expect(await world.statuses()).toMatchObject([{ stage: "merged" }]);
+});
+
+test("/steer just after the approval of a split gets a new plan, since no child would see it", async () => {
+  const split = { outcome: "split", sub_issues: [{ title: "One" }, { title: "Two" }] };
+  const world = await createWorld({ settings: { plan_approval: "manual" }, script: { plan: split } });
+  await world.file();
+  await world.run();
+  await world.comment("/approve");
+  await world.comment("/steer Never touch billing.");
+  await world.run();
+
+  expect(world.prompt("plan")).toContain("Never touch billing.");
+  expect(await world.statuses()).toMatchObject([{ waiting: { for: "plan_approval" } }]);
 });

@@ -119,7 +119,7 @@ function awaitPeople(step: Step, protection: Protection): Outcome | undefined {
   if (objector) return refused(`The request for changes by ${objector} stands until they approve, or it is dismissed.`);
   if (step.settings.merge === "manual" && !approver(step.state)) {
     const { commit = "", summary = "" } = step.state.pass.approved ?? {};
-    const detail = `Commit ${commit.slice(0, 7)} on ${step.branches.head} is ready to merge.`;
+    const detail = `Commit ${commit.slice(0, 7)} on ${step.branches.head} is ready to merge into ${step.branches.base}.`;
     const message = paragraphs(`**${detail}**`, defuse(summary));
     step.requireApproval({ cause: "merge_approval", subject: [commit], detail }, message);
   }

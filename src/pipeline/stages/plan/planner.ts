@@ -1,6 +1,6 @@
 import type { Plan } from "../../../domain/answers.ts";
 import type { Gate } from "../../../domain/journal/events.ts";
-import { missedGuidance } from "../../../domain/journal/state.ts";
+import { missedGuidance, missedNews } from "../../../domain/journal/state.ts";
 import { addressed } from "../../../domain/people/requests.ts";
 import { checkSplit } from "../../../domain/rules/epic.ts";
 import { isEpicChild, needsShaping } from "../../../domain/rules/gate.ts";
@@ -43,7 +43,7 @@ export async function writePlan(step: Step, gate: Gate): Promise<Outcome> {
       refusedDiscovery = !notes.mayDiscover;
       notes = { ...notes, mayDiscover: false };
     } else if (plan.outcome === "nothing_to_do" && !step.state.reopened) {
-      if (!missedGuidance(step.state, key)) return closeWithAnswer(step, plan.summary);
+      if (!missedNews(step.state, key)) return closeWithAnswer(step, plan.summary);
     } else if (plan.outcome === "blocked" || plan.outcome === "nothing_to_do") {
       notes = { ...notes, exchanges: [...notes.exchanges, askAbout(step, key, plan)] };
     } else {
@@ -57,9 +57,10 @@ export async function writePlan(step: Step, gate: Gate): Promise<Outcome> {
         notes = { ...notes, exchanges: [...notes.exchanges, objection] };
         continue;
       }
-      // Guidance on an epic does not reach its children, so the split must know of all of it.
+      // Later guidance reaches the implementer of an approved plan, but never the children of a split.
       if (plan.outcome === "split") await step.confirm();
-      if (response || !missedGuidance(step.state, key)) return adopt(step, round, { plan, concerns });
+      const isApproved = response !== undefined && plan.outcome === "plan";
+      if (isApproved || !missedGuidance(step.state, key)) return adopt(step, round, { plan, concerns });
     }
   }
 }
