@@ -1,6 +1,6 @@
 // Builds a released commit, and records in test/compatibility/format-N what it stores and what it offers.
 import { execFileSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
@@ -51,8 +51,12 @@ if (!/^\d+$/.test(format) || !commit === !built) {
   console.error(USAGE);
   process.exit(2);
 }
-const root = commit ? build(commit) : resolve(built ?? "");
 const to = here(`format-${format}`);
-mkdirSync(to, { recursive: true });
+if (existsSync(to)) {
+  console.error(`${to} exists. Give the next number, or delete it to record that release again.`);
+  process.exit(2);
+}
+const root = commit ? build(commit) : resolve(built ?? "");
+mkdirSync(to);
 await recordInterface(root, to);
 await recordState(root, to);

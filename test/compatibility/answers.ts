@@ -33,6 +33,8 @@ export const QUESTION = {
 
 export const BLOCKED = answer({ outcome: "blocked", summary: "Which currency?" });
 
+export const NOTHING_TO_DO = answer({ outcome: "nothing_to_do", summary: "It works already." });
+
 /** Each child depends on the one before it. */
 export function split(...titles: string[]) {
   const children = titles.map((title, n) => ({ title, body: "One part.", depends_on: n > 0 ? [n - 1] : [] }));

@@ -56,14 +56,13 @@ async function local(site: Site) {
   await file("Held for a choice", CHOICE, find);
   await file("Chosen", CHOICE, find);
   await file("Answered while stopped", { "plan-1": BLOCKED });
-  await file("Held for an answer", { "implement-1": `${EDIT}; ${BLOCKED}` });
   await file("Held after failures", { "implement-1": `${EDIT}; exit 1`, "implement-2": "exit 1" });
   await file("Held at its cap", { "plan-1": `usage='"cost_usd":26'` });
   await file("Held for a protected path", PROTECTED);
   await file("Protected path approved", PROTECTED);
   site.write(`shop/issue-${await file("Waiting to merge")}.txt`, "In the way.\n");
-  await file("Epic", { "plan-1": split("Merged child", "Held child", "Dependent child") });
-  site.script("Held child", { "plan-1": BLOCKED });
+  await file("Epic", { "plan-1": split("Merged child", "Held for an answer", "Dependent child") });
+  site.script("Held for an answer", { "implement-1": `${EDIT}; ${BLOCKED}` });
   await file("Held for a child", { "plan-1": split("Merged sibling", "Dropped child") });
   site.script("Dropped child", { "plan-1": BLOCKED });
   await site.runUntilIdle();
@@ -79,9 +78,6 @@ async function local(site: Site) {
   await say("Paused in rework", "/pause");
   await hung("Aborted");
   await say("Aborted", "/abort");
-  await file("Steered", { "implement-1": HANG });
-  await hung("Steered");
-  await say("Steered", "/pause");
 
   // These take both slots, so whatever comes after them is journalled and no more.
   const brief = answer({ ...BRIEF, needs_human_choice: false });
@@ -92,8 +88,7 @@ async function local(site: Site) {
 
   await say("Chosen", "B");
   await say("Protected path approved", "/approve");
-  await say("Steered", "/resume");
-  await say("Steered", "/steer Keep the old flag.");
+  await say("Paused in rework", "/steer Keep the old flag.");
   await file("Held by a person");
   await site.json([["issue", "edit", await numberOf("Held by a person"), "--add-label", "hydraflow-hitl"]]);
   await waits("Held by a person", "person");

@@ -58,7 +58,7 @@ export function createClient(origin: string, facts: string[]) {
     },
 
     /** Follows the server-sent events until the server stops. */
-    async listen() {
+    async follow() {
       const { body } = await fetch(`${origin}/api/events`, { headers: SIGNED_IN });
       let text = "";
       const add = new WritableStream<string>({

@@ -1,12 +1,10 @@
 // Watches a running pipeline from outside: through the commands, the server, the agent and `notify_url`.
-import { once } from "node:events";
 import { readFileSync } from "node:fs";
-import { createServer } from "node:http";
-import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { answer, BLOCKED, BRIEF, HANG, QUESTION, split, VAGUE } from "./answers.ts";
 import { jsonFacts } from "./json-facts.ts";
+import { listen } from "./listen.ts";
 import { createClient, SECRETS } from "./observe-http.ts";
 import { type Rules, rulesOf } from "./schema-rules.ts";
 import { type Row, type Site, until } from "./site.ts";
@@ -61,15 +59,14 @@ function agentFacts(site: Site): { facts: string[]; rules: Rules } {
 /** `site` is new, on the local forge. Each look is taken while nothing moves, so that it finds the same every time. */
 export async function observeRun(site: Site): Promise<{ facts: string[]; rules: Rules }> {
   const facts: string[] = [];
-  const receiver = createServer(async (request, response) => {
+  const receiver = await listen(async (request) => {
     facts.push(...jsonFacts(`${request.method} to notify_url`, await json(request)));
-    response.writeHead(200, { connection: "close" }).end();
+    return 200;
   });
-  await once(receiver.listen(0, "127.0.0.1").unref(), "listening");
   site.initialise({
     agent: { kind: "command", command: ["bash", join(site.folder, "agent.sh")], env: ["FOR_AGENT"] },
     workspace: { env: ["FOR_ALL"] },
-    notify_url: `http://127.0.0.1:${(receiver.address() as AddressInfo).port}/`,
+    notify_url: receiver.origin,
     check_command: "! cat bad.txt",
     merge: "manual",
   });
@@ -81,8 +78,8 @@ export async function observeRun(site: Site): Promise<{ facts: string[]; rules: 
     log += chunk;
   });
   const [origin] = await until("`run` prints its address", () => /http:\/\/127\.0\.0\.1:\d+(?=\D)/.exec(log));
-  const { send, peek, readAll, tryEdges, listen } = createClient(origin, facts);
-  const events = await listen();
+  const { send, peek, readAll, tryEdges, follow } = createClient(origin, facts);
+  const events = await follow();
   const waits = (title: string, cause: string) =>
     until(`"${title}" waits for ${cause}`, async () => {
       const row = (await peek("/api/status")).issues.find((issue: Row) => issue.title === title);
@@ -114,13 +111,13 @@ export async function observeRun(site: Site): Promise<{ facts: string[]; rules: 
   await send(`POST /api/issues/${EVERY_ROLE}/comments on a settled request`, { body: "A", request });
   await until("the pause is heard", async () => (await peek(`/api/issues/${CHILD}`)).paused);
   await until("the guidance is heard", async () => (await peek(`/api/issues/${EPIC}`)).steering.length);
-  await look(EVERY_ROLE, EPIC, CHILD);
+  await readAll([EVERY_ROLE, EPIC, CHILD]);
 
   await comment(EVERY_ROLE, { body: "/approve" });
   await until("the merge is announced", () => /"finishedAt":\d/.test(events.text()));
   await look(EVERY_ROLE);
   facts.push(...events.facts());
-  const [explanation] = await site.json([["explain", String(CHILD)]]);
+  const { explanation } = await peek(`/api/issues/${CHILD}`);
   facts.push(`an agent's 900 input and 100 output tokens count as ${explanation.unpriced_tokens}`);
 
   await tryEdges();

@@ -15,8 +15,6 @@ import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { execa } from "execa";
-import { hostRepository } from "../support/github/hosted.ts";
-import { startServer } from "../support/github/server.ts";
 
 type Environment = Record<string, string | undefined>;
 
@@ -48,6 +46,12 @@ export const here = (path: string) => fileURLToPath(new URL(path, import.meta.ur
 /** The root of the code under test. */
 export const TODAY = here("../..");
 
+/** Imported on demand, since loading it takes a while. */
+async function startGitHub() {
+  const server = await (await import("../support/github/server.ts")).startServer();
+  return { ...server, ...(await import("../support/github/hosted.ts")).hostRepository(server) };
+}
+
 /** A user's machine in a scratch folder: a checkout, a home folder, the scripted agent, and the command built in `root`. */
 export async function createSite(root: string, forge: "local" | "github") {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), "hydraflow-site-")));
@@ -55,8 +59,7 @@ export async function createSite(root: string, forge: "local" | "github") {
   for (const name of ["shop", "user", "tmp", "requests"]) mkdirSync(join(folder, name));
   copyFileSync(here("agent.sh"), join(folder, "agent.sh"));
 
-  const server = forge === "github" ? await startServer() : undefined;
-  const github = server && { ...server, ...hostRepository(server) };
+  const github = forge === "github" ? await startGitHub() : undefined;
   const env: Environment = {
     PATH: process.env.PATH,
     HOME: join(folder, "user"),
@@ -66,8 +69,8 @@ export async function createSite(root: string, forge: "local" | "github") {
   };
 
   const main = join(root, JSON.parse(readFileSync(join(root, "package.json"), "utf8")).bin.hydraflow);
-  // In a process that lives for a few seconds, the optimising compiler costs more than it saves.
-  const node = ["--no-opt", "--import", here("clock.js")];
+  // In a process that lives for a few seconds, the optimising compiler and V8's threads cost more than they save.
+  const node = ["--no-opt", "--single-threaded", "--import", here("clock.js")];
   const options = (more?: Environment) =>
     ({ cwd: checkout, env: { ...env, ...more }, extendEnv: false, reject: false }) as const;
   const started: { kill(): unknown; then(done: () => void): unknown }[] = [];
@@ -151,7 +154,7 @@ export async function createSite(root: string, forge: "local" | "github") {
     async close() {
       for (const child of started) child.kill();
       await Promise.all(started);
-      await server?.close();
+      await github?.close();
       rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
     },
   };
@@ -160,10 +163,10 @@ export type Site = Awaited<ReturnType<typeof createSite>>;
 
 /** Resolves with the first truthy result. */
 export async function until<T>(what: string, look: () => T | Promise<T>): Promise<NonNullable<T>> {
-  for (let tries = 0; tries < 600; tries++) {
+  for (let tries = 0; tries < 300; tries++) {
     const found = await look();
     if (found) return found;
-    await sleep(100);
+    await sleep(200);
   }
   throw new Error(`Gave up waiting until ${what}.`);
 }

@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { NOTHING_TO_DO } from "./answers.ts";
 import { ENDINGS, type Ending } from "./endings.ts";
 import { FORMATS } from "./formats.ts";
 import { type Printed, printAll } from "./printed.ts";
@@ -29,6 +30,8 @@ function patternOf(value: unknown, stored: string, key = ""): unknown {
   const composed = typeof value === "string" && SENTENCES.includes(key) && !stored.includes(JSON.stringify(value));
   return composed ? expect.stringMatching(/\S/) : value;
 }
+
+type Shown = { title: string; comments: { body: string }[] };
 
 const printedIn = (folder: string): Printed => JSON.parse(readFileSync(join(folder, "printed.json"), "utf8"));
 
@@ -72,14 +75,14 @@ describe.each(FORMATS)("state in %s", (format) => {
 
     test("carries each issue to its end, with no run or approval repeated and no work lost", async () => {
       const paused = issues.some(({ waiting }) => waiting?.for === "global_pause");
-      const { github } = site;
-      github?.onPush(({ commit }) => github.setStatus(commit, "build", "success"));
+      for (const { title, without } of issues) if (without) site.script(title, { "plan-1": NOTHING_TO_DO });
 
       let replies = paused ? [["resume"]] : [];
       let rows: Row[] = [];
+      let shown: Shown[] = [];
       const rounds = Math.max(...issues.map(({ waits = [] }) => waits.length));
       for (let round = 0; round <= rounds; round++) {
-        rows = await settle(site, replies);
+        [{ issues: rows }, ...shown] = await settle(site, replies, round === rounds ? issues : []);
         const stops = byTitle(rows, ({ waiting, state, stage }) => waiting?.for ?? `${state} in ${stage}`);
         const end = ({ without }: Ending) => `closed in ${without ? without.stage : "merged"}`;
         expect(stops, `after ${round} replies`).toEqual(
@@ -90,8 +93,8 @@ describe.each(FORMATS)("state in %s", (format) => {
 
       const roles = ({ number }: Row) => site.requests(number).map(({ role }) => role);
       expect(byTitle(issues, roles)).toEqual(byTitle(issues, ({ runs }) => runs));
-      for (const { number, title, told } of issues) {
-        if (told) expect.soft(site.requests(number)[0]?.prompt, title).toContain(told);
+      for (const { number, title, told = [] } of issues) {
+        for (const words of told) expect.soft(site.requests(number)[0]?.prompt, title).toContain(words);
       }
       const cost = ({ cost_usd }: Row) => cost_usd ?? 0;
       expect(byTitle(rows, cost)).toEqual(byTitle(issues, (issue) => cost(issue) + 0.25 * issue.runs.length));
@@ -105,9 +108,8 @@ describe.each(FORMATS)("state in %s", (format) => {
       expect(git("rev-list", "main")).toHaveLength(changes.length + 1);
       expect(git("for-each-ref", "--format=%(refname)", "refs/heads")).toEqual(["refs/heads/main"]);
 
-      const shown = await site.json(issues.map(({ number }) => ["issue", "show", String(number)]));
       for (const { title, comments } of shown) {
-        const markers = comments.flatMap(({ body }: { body: string }) => /^<!-- hydraflow:\S+/.exec(body) ?? []);
+        const markers = comments.flatMap(({ body }) => /^<!-- hydraflow:\S+/.exec(body) ?? []);
         expect(markers, `comments on ${title}`).toEqual([...new Set(markers)]);
       }
       expect(site.github?.violations ?? []).toEqual([]);
@@ -115,14 +117,21 @@ describe.each(FORMATS)("state in %s", (format) => {
   });
 });
 
-/** Runs the commands and then the pipeline, and gives the status. */
-async function settle(site: Site, commands: string[][], tries = 5): Promise<Row[]> {
-  const all = [...commands, ["run", "--until-idle"], ["status", "--all", "--json"]];
+/** Runs the replies and then the pipeline. Gives the status, followed by the issues to show. */
+async function settle(
+  site: Site,
+  replies: string[][],
+  show: Row[],
+  tries = 5,
+): Promise<[{ issues: Row[] }, ...Shown[]]> {
+  const reads = [["status", "--all"], ...show.map(({ number }) => ["issue", "show", String(number)])];
+  const all = [...replies, ["run", "--until-idle"], ...reads.map((args) => [...args, "--json"])];
   const results = await site.batch(all.map((args) => ({ args })));
   expect(results.filter(({ status }) => status !== 0)).toEqual([]);
-  const rows: Row[] = JSON.parse(results.at(-1)?.stdout ?? "").issues;
+  const [status, ...shown] = results.slice(-reads.length).map(({ stdout }) => JSON.parse(stdout));
   // `--until-idle` does not wait for GitHub to work out whether a pull request can be merged.
-  return tries > 1 && rows.some(({ waiting }) => waiting?.for === "checks") ? settle(site, [], tries - 1) : rows;
+  const again = tries > 1 && status.issues.some(({ waiting }: Row) => waiting?.for === "checks");
+  return again ? settle(site, [], show, tries - 1) : [status, ...shown];
 }
 
 /** The commands that end this round's wait. A merge waits for a file of the user's, which is deleted here. */
