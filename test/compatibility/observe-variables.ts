@@ -8,27 +8,17 @@ import type { Site } from "./site.ts";
 
 /** No setting takes this, but for those that take any text. */
 const NONSENSE = "no..such value";
-const UNKNOWN = "HYDRAFLOW_NO_SUCH_SETTING";
 
-/** A variable is read if a wrong value is refused by name, or else if it escapes the warning that unknown ones get. */
+/** A variable is read if a wrong value is refused by name, or if it escapes the warning that an unknown one gets. */
 async function settingFacts(site: Site, { properties = {} }: Schema): Promise<string[]> {
-  async function mentioned(names: string[]) {
-    const env = Object.fromEntries([...names, UNKNOWN].map((name) => [name, NONSENSE]));
-    const [result] = await site.batch([{ args: ["status"], env }]);
-    return { status: result?.status, names: new Set(result?.stderr.match(/HYDRAFLOW_\w+/g)) };
-  }
-  const all = Object.keys(properties).map((key) => `HYDRAFLOW_${key.toUpperCase()}`);
-  const refusal = await mentioned(all);
-  // Were unknown variables named in a refusal too, being named there would prove nothing.
-  const checked =
-    refusal.status === 2 && !refusal.names.has(UNKNOWN) ? all.filter((name) => refusal.names.has(name)) : [];
-  const rest = all.filter((name) => !checked.includes(name));
-  const warning = await mentioned(rest);
-  return [
-    ...checked.map((name) => `${name} is read, and checked`),
-    ...rest.filter((name) => !warning.names.has(name)).map((name) => `${name} is read, as text`),
-    ...(warning.names.has(UNKNOWN) ? [`an unknown variable gets a warning, and exit status ${warning.status}`] : []),
-  ];
+  const names = [...Object.keys(properties), "no_such_setting"].map((key) => `HYDRAFLOW_${key.toUpperCase()}`);
+  const results = await site.batch(names.map((name) => ({ args: ["status"], env: { [name]: NONSENSE } })));
+  return results.flatMap(({ status, stderr }, n) => {
+    const name = names[n] ?? "";
+    if (!stderr.includes(name)) return `${name} is read, as text`;
+    if (status === 2) return `${name} is read, and checked`;
+    return n === names.length - 1 ? `an unknown variable gets a warning, and exit status ${status}` : [];
+  });
 }
 
 async function folderFacts(site: Site): Promise<string[]> {

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
 import {
   copyFileSync,
   existsSync,
@@ -12,6 +13,7 @@ import {
 } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
+import type { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { execa } from "execa";
@@ -46,6 +48,18 @@ export const here = (path: string) => fileURLToPath(new URL(path, import.meta.ur
 /** The root of the code under test. */
 export const TODAY = here("../..");
 
+/** Each call gives the text before the next NUL, or what is left once the stream has ended. */
+function readUpToNul(stream: Readable) {
+  const chunks = stream.setEncoding("utf8")[Symbol.asyncIterator]();
+  let text = "";
+  return async () => {
+    while (!text.includes("\0")) text += (await chunks.next()).value ?? "\0";
+    const part = text.slice(0, text.indexOf("\0"));
+    text = text.slice(part.length + 1);
+    return part;
+  };
+}
+
 /** Imported on demand, since loading it takes a while. */
 async function startGitHub() {
   const server = await (await import("../support/github/server.ts")).startServer();
@@ -71,8 +85,6 @@ export async function createSite(root: string, forge: "local" | "github") {
   const main = join(root, JSON.parse(readFileSync(join(root, "package.json"), "utf8")).bin.hydraflow);
   // In a process that lives for a few seconds, the optimising compiler and V8's threads cost more than they save.
   const node = ["--no-opt", "--single-threaded", "--import", here("clock.js")];
-  const options = (more?: Environment) =>
-    ({ cwd: checkout, env: { ...env, ...more }, extendEnv: false, reject: false }) as const;
   const started: { kill(): unknown; then(done: () => void): unknown }[] = [];
 
   function write(path: string, content: string | Buffer) {
@@ -82,24 +94,33 @@ export async function createSite(root: string, forge: "local" | "github") {
 
   /** Starts the command in a process of its own, which ends with the site at the latest. */
   function start(args: string[], more?: Environment) {
-    const child = execa(process.execPath, [...node, main, ...args], { ...options(more), stdin: "ignore" });
+    const options = {
+      cwd: checkout,
+      env: { ...env, ...more },
+      extendEnv: false,
+      reject: false,
+      stdin: "ignore",
+    } as const;
+    const child = execa(process.execPath, [...node, main, ...args], options);
     started.push(child);
     return child;
   }
 
-  /** Runs the commands in order, whatever their exit statuses. */
+  const shared = spawn(process.execPath, [...node, here("batch.js"), main], { cwd: checkout, env });
+  const ended = once(shared, "close");
+  const [nextOutput, nextErrors] = [readUpToNul(shared.stdout), readUpToNul(shared.stderr)];
+
+  /** Runs the commands in order in the site's shared process, whatever their exit statuses. */
   async function batch(commands: Command[], more?: Environment) {
-    const input = JSON.stringify(commands);
-    const child = execa(process.execPath, [...node, here("batch.js"), main], { ...options(more), input });
-    started.push(child);
-    const all = await child;
-    const [out, errors] = [all.stdout.split("\0"), all.stderr.split("\0")];
-    assert.equal(out.length, 2 * commands.length + 1, `A command ended the process: ${errors.at(-1)}`);
-    return commands.map((_, n) => ({
-      stdout: out[2 * n] ?? "",
-      status: Number(out[2 * n + 1]),
-      stderr: errors[n] ?? "",
-    }));
+    const results = [];
+    for (const { args, env: own } of commands) {
+      shared.stdin.write(`${JSON.stringify({ args, env: { ...env, ...more, ...own } })}\n`);
+      const [stdout, stderr] = await Promise.all([nextOutput(), nextErrors()]);
+      const status = await nextOutput();
+      assert.match(status, /^\d+$/, `hydraflow ${args.join(" ")} ended the process: ${stderr}`);
+      results.push({ stdout, stderr, status: Number(status) });
+    }
+    return results;
   }
 
   /** What each command prints with `--json`. All must succeed. */
@@ -152,8 +173,9 @@ export async function createSite(root: string, forge: "local" | "github") {
     },
 
     async close() {
-      for (const child of started) child.kill();
-      await Promise.all(started);
+      shared.stdin.end();
+      for (const child of [shared, ...started]) child.kill();
+      await Promise.all([ended, ...started]);
       await github?.close();
       rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
     },

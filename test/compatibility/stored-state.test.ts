@@ -25,13 +25,14 @@ function patternOf(value: unknown, stored: string, key = ""): unknown {
     return OPEN_LISTS.includes(key) ? expect.arrayContaining(items.map(loosely)) : items;
   }
   if (value instanceof Object) {
-    return Object.fromEntries(Object.entries(value).map(([name, field]) => [name, patternOf(field, stored, name)]));
+    // The first release showed a killed run as still under way, which also hid what the issue waited for.
+    const killed = "activity" in value && value.activity !== null;
+    const fields = Object.entries(value).filter(([name]) => !(killed && ["activity", "waiting"].includes(name)));
+    return Object.fromEntries(fields.map(([name, field]) => [name, patternOf(field, stored, name)]));
   }
   const composed = typeof value === "string" && SENTENCES.includes(key) && !stored.includes(JSON.stringify(value));
   return composed ? expect.stringMatching(/\S/) : value;
 }
-
-type Shown = { title: string; comments: { body: string }[] };
 
 const printedIn = (folder: string): Printed => JSON.parse(readFileSync(join(folder, "printed.json"), "utf8"));
 
@@ -79,10 +80,9 @@ describe.each(FORMATS)("state in %s", (format) => {
 
       let replies = paused ? [["resume"]] : [];
       let rows: Row[] = [];
-      let shown: Shown[] = [];
       const rounds = Math.max(...issues.map(({ waits = [] }) => waits.length));
       for (let round = 0; round <= rounds; round++) {
-        [{ issues: rows }, ...shown] = await settle(site, replies, round === rounds ? issues : []);
+        rows = await settle(site, replies);
         const stops = byTitle(rows, ({ waiting, state, stage }) => waiting?.for ?? `${state} in ${stage}`);
         const end = ({ without }: Ending) => `closed in ${without ? without.stage : "merged"}`;
         expect(stops, `after ${round} replies`).toEqual(
@@ -108,8 +108,9 @@ describe.each(FORMATS)("state in %s", (format) => {
       expect(git("rev-list", "main")).toHaveLength(changes.length + 1);
       expect(git("for-each-ref", "--format=%(refname)", "refs/heads")).toEqual(["refs/heads/main"]);
 
+      const shown = await site.json(issues.map(({ number }) => ["issue", "show", String(number)]));
       for (const { title, comments } of shown) {
-        const markers = comments.flatMap(({ body }) => /^<!-- hydraflow:\S+/.exec(body) ?? []);
+        const markers = comments.flatMap(({ body }: { body: string }) => /^<!-- hydraflow:\S+/.exec(body) ?? []);
         expect(markers, `comments on ${title}`).toEqual([...new Set(markers)]);
       }
       expect(site.github?.violations ?? []).toEqual([]);
@@ -117,21 +118,13 @@ describe.each(FORMATS)("state in %s", (format) => {
   });
 });
 
-/** Runs the replies and then the pipeline. Gives the status, followed by the issues to show. */
-async function settle(
-  site: Site,
-  replies: string[][],
-  show: Row[],
-  tries = 5,
-): Promise<[{ issues: Row[] }, ...Shown[]]> {
-  const reads = [["status", "--all"], ...show.map(({ number }) => ["issue", "show", String(number)])];
-  const all = [...replies, ["run", "--until-idle"], ...reads.map((args) => [...args, "--json"])];
-  const results = await site.batch(all.map((args) => ({ args })));
+/** Runs the replies and then the pipeline, and gives the status. */
+async function settle(site: Site, replies: string[][], tries = 5): Promise<Row[]> {
+  const results = await site.batch([...replies, ["run", "--until-idle"]].map((args) => ({ args })));
   expect(results.filter(({ status }) => status !== 0)).toEqual([]);
-  const [status, ...shown] = results.slice(-reads.length).map(({ stdout }) => JSON.parse(stdout));
+  const rows = await site.status();
   // `--until-idle` does not wait for GitHub to work out whether a pull request can be merged.
-  const again = tries > 1 && status.issues.some(({ waiting }: Row) => waiting?.for === "checks");
-  return again ? settle(site, [], show, tries - 1) : [status, ...shown];
+  return tries > 1 && rows.some(({ waiting }) => waiting?.for === "checks") ? settle(site, [], tries - 1) : rows;
 }
 
 /** The commands that end this round's wait. A merge waits for a file of the user's, which is deleted here. */
