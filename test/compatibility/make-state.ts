@@ -16,8 +16,13 @@ function controls(site: Site) {
   const waitOf = async (title: string) => (await row(title))?.waiting?.for;
   const comment = async (title: string, body: string) =>
     site.json([["issue", "comment", await numberOf(title), "--body", body]]);
+  const storyLength = async (title: string): Promise<number> =>
+    (await site.json([["explain", await numberOf(title)]]))[0].story.length;
+  const journalled = (title: string, lines: number) =>
+    until(`the story of "${title}" has ${lines} lines`, async () => (await storyLength(title)) >= lines);
   return {
     numberOf,
+    journalled,
     comment,
     waits: (title: string, cause: string) =>
       until(`"${title}" waits for ${cause}`, async () => (await waitOf(title)) === cause),
@@ -29,11 +34,9 @@ function controls(site: Site) {
     },
     /** Comments, and waits until the journal has it. */
     async say(title: string, body: string) {
-      const explain = ["explain", await numberOf(title)];
-      const storyLength = async () => (await site.json([explain]))[0].story.length;
-      const before = await storyLength();
+      const before = await storyLength(title);
       await comment(title, body);
-      await until(`"${title}" has heard ${body}`, async () => (await storyLength()) > before);
+      await journalled(title, before + 1);
     },
   };
 }
@@ -45,7 +48,7 @@ async function kill(running: Running) {
 
 /** The local forge, with no commands to run. */
 async function local(site: Site) {
-  const { file, comment, say, waits, hung, numberOf } = controls(site);
+  const { file, comment, say, waits, hung, numberOf, journalled } = controls(site);
   site.initialise({ max_issue_attempts: 2, max_concurrent_runs: 2 });
   const find = "hydraflow-find";
   const triage = (fields: object) => ({ "triage-1": answer({ clarity_score: 2, needs_discovery: false, ...fields }) });
@@ -90,8 +93,10 @@ async function local(site: Site) {
   await say("Protected path approved", "/approve");
   await say("Paused in rework", "/steer Keep the old flag.");
   await file("Held by a person");
+  // `status` goes by the label alone, so only the story shows that `run` has seen each move.
+  await journalled("Held by a person", 1);
   await site.json([["issue", "edit", await numberOf("Held by a person"), "--add-label", "hydraflow-hitl"]]);
-  await waits("Held by a person", "person");
+  await journalled("Held by a person", 2);
   await kill(running);
   await comment("Answered while stopped", "Use euros.");
 }
