@@ -1,6 +1,8 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { SHORT_LIVED } from "../support/programs.ts";
+import { TOOLS } from "../support/scripted-model.ts";
 import { agentContract, type Driver, stage } from "./contract.ts";
 import { runAgent } from "./support.ts";
 
@@ -12,7 +14,7 @@ function writeSettings(parent: string, settings: object) {
 }
 
 const gemini: Driver = {
-  agent: { kind: "acp", command: ["gemini", "--acp"], model: MODEL },
+  agent: { kind: "acp", command: [process.execPath, ...SHORT_LIVED, join(TOOLS, "gemini"), "--acp"], model: MODEL },
   environment({ basics, url }) {
     writeSettings(basics.HOME, {
       general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },

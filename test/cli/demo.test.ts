@@ -4,17 +4,26 @@ import { execa } from "execa";
 import { expect, test } from "vitest";
 import { scratchUser, seen } from "./support.ts";
 
-test("the demo merges a clear issue at once and a vague one after discovery, in a checkout that stays usable", async () => {
-  const { cli, json, cwd: folder } = scratchUser();
-  const { exitCode, stdout, stderr } = await cli(["demo", "--once", "--dir", "the tour"]);
+const tally = (cwd: string, flags: string[]) =>
+  execa("node", ["src/tally.js", "85", "2", ...flags], { cwd, reject: false });
+
+test("the demo merges its three issues whatever the user's settings, in a checkout that stays usable", async () => {
+  const { cli, json, cwd: folder, home, temp } = scratchUser();
+  writeFileSync(join(home, ".gitconfig"), "[commit]\ngpgsign = true\n");
+  const env = { HYDRAFLOW_HOME: join(folder, "state"), HYDRAFLOW_MERGE: "manual", HYDRAFLOW_CHECK_COMMAND: "false" };
+  const { exitCode, stdout, stderr } = await cli(["demo", "--once", "--dir", "the tour"], { env });
   expect(exitCode, stderr).toBe(0);
   expect(stdout).toContain("scripted");
+  expect([folder, home, temp].flatMap((each) => readdirSync(each))).toEqual(["the tour", ".gitconfig"]);
 
   const cwd = join(folder, "the tour", "repo");
   const merged = { stage: "merged", cost_usd: null };
   expect(await json(["explain", "1"], { cwd })).toMatchObject({ ...merged, runs: 4, gate: [{ discover: false }] });
   expect(await json(["explain", "2"], { cwd })).toMatchObject({ ...merged, runs: 6, gate: [{ discover: true }] });
   expect((await execa("node", ["src/tally.js", "100", "3"], { cwd })).stdout).toBe("33.34\n33.33\n33.33");
+  expect(stderr).toContain("answers its own question on #3: A");
+  expect((await tally(cwd, ["--tip", "20"])).stdout).toBe("51.00\n51.00");
+  expect((await tally(cwd, ["--round-up"])).exitCode).toBe(1);
   expect((await execa("git", ["status", "--porcelain"], { cwd })).stdout).toBe("");
 
   await json(["issue", "new", "--title", "Not in the script"], { cwd });
@@ -24,16 +33,9 @@ test("the demo merges a clear issue at once and a vague one after discovery, in 
   expect(JSON.stringify(unscripted.comments)).toContain("scripted");
 });
 
-test("the demo merges different code for each answer, and asks again rather than guess at free text", async () => {
+test("the demo merges other code for another answer, and asks again rather than guess at free text", async () => {
   const { cli, json, cwd: folder } = scratchUser();
-  const [first, second] = [join(folder, "first", "repo"), join(folder, "second", "repo")];
-  const tally = (cwd: string, flags: string[]) =>
-    execa("node", ["src/tally.js", "85", "2", ...flags], { cwd, reject: false });
-
-  expect((await cli(["demo", "--once", "--dir", "first"])).stderr).toContain("answers its own question on #3: A");
-  expect((await tally(first, ["--tip", "20"])).stdout).toBe("51.00\n51.00");
-  expect((await tally(first, ["--round-up"])).exitCode).toBe(1);
-
+  const second = join(folder, "second", "repo");
   const demo = cli(["demo", "--dir", "second"]);
   expect(await seen(demo.stderr, "To answer, in another terminal")).toContain("issue comment 3 --body '/choose A'");
   const followUp = seen(demo.stderr, "cannot read free text");
@@ -52,15 +54,6 @@ test("the demo merges different code for each answer, and asks again rather than
   });
 });
 
-test("the demo ignores the user's settings and leaves nothing behind", async () => {
-  const { cli, cwd, home, temp } = scratchUser();
-  writeFileSync(join(home, ".gitconfig"), "[commit]\ngpgsign = true\n");
-  const env = { HYDRAFLOW_HOME: join(cwd, "state"), HYDRAFLOW_MERGE: "manual", HYDRAFLOW_CHECK_COMMAND: "false" };
-  const { exitCode, stderr } = await cli(["demo", "--once"], { env });
-  expect(exitCode, stderr).toBe(0);
-  expect([cwd, home, temp].flatMap((folder) => readdirSync(folder))).toEqual([".gitconfig"]);
-});
-
 test("Ctrl-C ends the demo and removes its folder", async () => {
   const { cli, temp } = scratchUser();
   const demo = cli(["demo"]);
@@ -70,12 +63,13 @@ test("Ctrl-C ends the demo and removes its folder", async () => {
   expect(readdirSync(temp)).toEqual([]);
 });
 
-test("the demo fails when its issues do not merge", async () => {
-  const { cli, cwd, env } = scratchUser();
+test("the demo fails when its issues do not merge, and leaves nothing behind", async () => {
+  const { cli, cwd, home, temp, env } = scratchUser();
   writeFileSync(join(cwd, "node"), "#!/bin/sh\nexit 1\n", { mode: 0o755 });
   const { exitCode, stderr } = await cli(["demo", "--once"], { env: { PATH: `${cwd}:${env.PATH}` } });
   expect(exitCode).toBe(1);
   expect(stderr).toContain("Not every issue merged");
+  expect([cwd, home, temp].flatMap((folder) => readdirSync(folder))).toEqual(["node"]);
 });
 
 test("the demo refuses a folder that already has a checkout", async () => {

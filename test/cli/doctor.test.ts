@@ -8,12 +8,12 @@ function finding(level: string, subject: string, words: string) {
 }
 
 test("a working project passes with a warning about its check, and nothing is written", async () => {
-  const { root, json, cli } = scratchProject();
+  const { root, json, text } = scratchProject();
   const before = readdirSync(root, { recursive: true });
   const { ok, findings } = await json(["doctor"]);
   expect(ok).toBe(true);
   expect(findings).toContainEqual(finding("warning", "check_command", "not set"));
-  expect((await cli(["doctor"])).stdout).toMatch(/Fix: Set check_command.*\n\n0 problems, [12] warnings?\./);
+  expect(await text(["doctor"])).toMatch(/Fix: Set check_command.*\n\n0 problems, [12] warnings?\./);
   expect(readdirSync(root, { recursive: true })).toEqual(before);
 });
 

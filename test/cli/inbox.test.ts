@@ -25,7 +25,7 @@ async function askedProject() {
 }
 
 test("a piped inbox lists the options as text, with a command that answers when pasted", async () => {
-  const { cli, json, cwd, env } = await askedProject();
+  const { cli, text, json, cwd, env } = await askedProject();
   const { stdout } = await cli(["inbox"]);
   expect(stdout).toContain("#1 Keep notes · waits for a choice");
   expect(stdout).toMatch(/A\. A file\n[\s\S]*B\. A database \(recommended\)\n/);
@@ -34,25 +34,25 @@ test("a piped inbox lists the options as text, with a command that answers when 
   await execa("sh", ["-c", `node ${/\$ (.*choose.*)/.exec(stdout)?.[1]}`], { cwd, env, extendEnv: false });
   expect((await json(["issue", "show", "1"])).comments.at(-1).body).toBe("/choose B");
   expect((await json(["inbox"])).items).toMatchObject([{ number: 1, for: "choice", answered: true }]);
-  expect((await cli(["inbox"])).stdout).toContain("Answered.");
+  expect(await text(["inbox"])).toContain("Answered.");
 });
 
 test("issue show leaves out the markup of the pipeline's comments, except in JSON", async () => {
-  const { cli } = await askedProject();
-  const { stdout } = await cli(["issue", "show", "1"]);
+  const { text } = await askedProject();
+  const stdout = await text(["issue", "show", "1"]);
   expect(stdout).toContain("Notes should outlast a restart.");
   expect(stdout).not.toMatch(/<!--|<\/?details>|<summary>/);
-  expect((await cli(["issue", "show", "1", "--json"])).stdout).toMatch(/<!-- hydraflow:.*<details>/);
+  expect(await text(["issue", "show", "1", "--json"])).toMatch(/<!-- hydraflow:.*<details>/);
 });
 
 test("no agent runs between pause and resume", async () => {
-  const { cli, json } = scratchProject(ASKING_AGENT);
+  const { cli, text, json } = scratchProject(ASKING_AGENT);
   await json(["issue", "new", "--title", "Keep notes"]);
   expect(await json(["pause"])).toEqual({ paused: true });
   await cli(["run", "--until-idle"]);
   expect((await json(["explain", "1"])).runs).toBe(0);
-  expect((await cli(["status"])).stdout).toContain("waits for hydraflow resume");
-  expect((await cli(["inbox"])).stdout).toBe("Nothing waits for you.\n");
+  expect(await text(["status"])).toContain("waits for hydraflow resume");
+  expect(await text(["inbox"])).toBe("Nothing waits for you.\n");
 
   expect(await json(["resume"])).toEqual({ paused: false });
   await cli(["run", "--until-idle"]);

@@ -34,13 +34,13 @@ test("an import files every issue, or none", async () => {
 });
 
 test("a body at the size limit comes back whole through a pipe, and a larger one is refused", async () => {
-  const { cli, json } = scratchProject();
+  const { cli } = scratchProject();
   const refused = await cli(FROM_STDIN, { input: "x".repeat(MEGABYTE + 1) });
   expect(refused.exitCode).toBe(2);
   expect(refused.stderr).toContain("1 MB");
 
-  await json(FROM_STDIN, { input: "x".repeat(MEGABYTE) });
-  expect((await json(["issue", "show", "1"])).body.length).toBe(MEGABYTE);
+  await cli(FROM_STDIN, { input: "x".repeat(MEGABYTE) });
+  expect(JSON.parse((await cli(["issue", "show", "1", "--json"])).stdout).body.length).toBe(MEGABYTE);
 });
 
 test("a reader that stops early causes no error", async () => {

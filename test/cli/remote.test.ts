@@ -21,7 +21,12 @@ test("doctor passes on a forge that it can use, and names a refused token", asyn
 test("a signed webhook starts an issue long before the next poll", async () => {
   const remote = await startGitHub();
   const env = { HYDRAFLOW_WEBHOOK_SECRET: "invented-secret" };
-  const world = await createWorld({ remote, env, settings: { poll_interval: 600 } });
+  const world = await createWorld({
+    remote,
+    env,
+    script: { triage: { verdict: "park" } },
+    settings: { poll_interval: 600 },
+  });
   const run = world.cli("run", "--no-dashboard", "--port", "0");
   onTestFinished(async () => {
     run.kill();

@@ -9,7 +9,7 @@ test("tokens are shown where cost is unknown, never as $0, and are priced where 
   await world.file();
   await world.run();
   expect(await world.status()).toMatchObject({ cost_usd: null, unpriced_tokens: 48_000 });
-  expect((await world.cli("status")).stdout).toContain("48K tokens");
+  expect(await world.text("status")).toContain("48K tokens");
 
   world.configure({ agent: { ...world.agent, prices: { input: 2, output: 10 } } });
   await world.file();

@@ -3,7 +3,9 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { execa, execaSync } from "execa";
-import { expect, onTestFinished } from "vitest";
+import { onTestFinished } from "vitest";
+import { runCommand } from "../support/in-process/command.ts";
+import { SHORT_LIVED } from "../support/programs.ts";
 
 export const BIN = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
 
@@ -27,26 +29,29 @@ export function scratchUser() {
   const env = { PATH: process.env.PATH ?? "", HOME: home, TMPDIR: temp };
 
   const cli = (args: string[], options: Options = {}) => {
-    const child = execa(process.execPath, [...(options.terminal ? ["--import", AS_TERMINAL] : []), BIN, ...args], {
-      cwd: options.cwd ?? cwd,
-      env: { ...env, ...options.env },
-      extendEnv: false,
-      input: options.input ?? "",
-      reject: false,
-      stripFinalNewline: false,
-    });
+    const child = execa(
+      process.execPath,
+      [...SHORT_LIVED, ...(options.terminal ? ["--import", AS_TERMINAL] : []), BIN, ...args],
+      {
+        cwd: options.cwd ?? cwd,
+        env: { ...env, ...options.env },
+        extendEnv: false,
+        input: options.input ?? "",
+        reject: false,
+        stripFinalNewline: false,
+      },
+    );
     onTestFinished(async () => {
       child.kill();
       await child;
     });
     return child;
   };
-  const json = async (args: string[], options?: Options) => {
-    const { stdout, stderr, exitCode } = await cli([...args, "--json"], options);
-    expect(exitCode, stderr).toBe(0);
-    return JSON.parse(stdout);
-  };
-  return { root, cwd, home, temp, env, cli, json };
+  /** What a short command prints. It runs in this process, and must succeed. */
+  const text = (args: string[], options: Options = {}) =>
+    runCommand(args, { cwd, ...options, env: { ...env, ...options.env } });
+  const json = async (args: string[], options?: Options) => JSON.parse(await text([...args, "--json"], options));
+  return { root, cwd, home, temp, env, cli, text, json };
 }
 
 /** A user in a git checkout whose agent is the given Node script. */

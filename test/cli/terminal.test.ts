@@ -33,7 +33,7 @@ test("printable text has no control character, and printable JSON keeps its valu
 });
 
 test("no command passes on control characters from a user or an agent, except a piped diff", async () => {
-  const { cli, json } = scratchProject(NOISY_AGENT);
+  const { cli, text, json } = scratchProject(NOISY_AGENT);
   await json(["issue", "new", "--title", NOISY, "--body", NOISY]);
   const run = await cli(["run", "--until-idle"], { env: { HYDRAFLOW_MERGE: "manual" } });
   expect(run).toMatchObject({ exitCode: 0, stdout: "" });
@@ -41,23 +41,23 @@ test("no command passes on control characters from a user or an agent, except a 
   expect(run.stderr).not.toMatch(CONTROL);
 
   for (const line of ["status", "issue show 1", "explain 1", "logs 1", "diff 1", "logs 1 --json"]) {
-    const { stdout } = await cli(line.split(" "), { terminal: true, env: { NO_COLOR: "1" } });
+    const stdout = await text(line.split(" "), { terminal: true, env: { NO_COLOR: "1" } });
     expect(stdout, line).toContain("\\u001b");
     expect(stdout, line).not.toMatch(CONTROL);
   }
-  expect((await cli(["diff", "1"])).stdout).toContain(`+${NOISY}\r\n`);
+  expect(await text(["diff", "1"])).toContain(`+${NOISY}\r\n`);
   expect((await json(["logs", "1"])).lines).toContainEqual(expect.objectContaining({ run: 1, role: "triage" }));
 });
 
 test("status is coloured and fitted in a terminal, and plain and whole in a pipe", async () => {
-  const { cli, json } = scratchProject();
+  const { text, json } = scratchProject();
   const title = "広い文字".repeat(20);
   await json(["issue", "new", "--title", title]);
 
-  const fitted = (await cli(["status"], { terminal: true })).stdout;
+  const fitted = await text(["status"], { terminal: true });
   expect(fitted).not.toBe(stripVTControlCharacters(fitted));
   expect(Math.max(...fitted.split("\n").map((line) => stringWidth(line)))).toBeLessThanOrEqual(60);
 
-  const piped = (await cli(["status"])).stdout;
+  const piped = await text(["status"]);
   expect(piped).toMatch(new RegExp(`#1 +${title} +triage +unknown`));
 });

@@ -5,13 +5,13 @@ import { expect, test } from "vitest";
 import { Mirror } from "../../src/git/mirror.ts";
 import { claimPackingIfDue, packMirror, removeScratch } from "../../src/workspace/sweep.ts";
 import { scratchFolder } from "../support/git.ts";
-import { createWorld } from "../support/world.ts";
+import { createGitWorld } from "../support/in-process/world.ts";
 
 const DAY_MS = 86_400_000;
 const daysAgo = (days: number) => new Date(Date.now() - days * DAY_MS);
 
 test("clean-up takes what finished issues have left, and keeps work that was never pushed", async () => {
-  const world = await createWorld();
+  const world = await createGitWorld();
   const [merged, closed, takenOut, waiting] = [1, 2, 3, 4];
   world.script.implement = ({ issue, write }) => {
     write(`work-${issue.number}.txt`, "never pushed\n");
@@ -53,7 +53,7 @@ test("clean-up takes what finished issues have left, and keeps work that was nev
   expect([saved(merged), readdirSync(trash)]).toEqual(["", []]);
   expect(inMirror("count-objects")).toMatch(/^0 objects/);
   for (const number of [closed, takenOut]) {
-    expect((await world.cli("diff", String(number))).stdout).toContain("+never pushed");
+    expect(await world.diff(number)).toContain("+never pushed");
   }
 
   world.script.implement = () => undefined;

@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { fold } from "../../src/domain/journal/fold.ts";
 import type { GiteaServer } from "../support/gitea-server.ts";
+import { SHORT_LIVED } from "../support/programs.ts";
 import { audit } from "./audit.ts";
 import { cutPower, processesOf, signal } from "./processes.ts";
 import { BIN, createSite, type Site } from "./site.ts";
@@ -42,7 +43,7 @@ function aimOf(seed: number, nth: number, local: boolean): Aim {
 
 /** One `run --until-idle`. Gives the time of the kill, or nothing if it ended first. */
 async function start(site: Site, aim: Aim | undefined) {
-  const args = [BIN, "run", "--until-idle", "--config", site.configFile];
+  const args = [...SHORT_LIVED, BIN, "run", "--until-idle", "--config", site.configFile];
   const child = spawn(process.execPath, args, { cwd: site.root, env: site.env, stdio: ["ignore", "ignore", "pipe"] });
   const log = (line: string) => appendFileSync(join(site.folder, "product.log"), `${line}\n`);
   let killedAt: number | undefined;

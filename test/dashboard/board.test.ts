@@ -1,9 +1,10 @@
 import type { Locator, Page } from "playwright-core";
 import { describe, expect, test } from "vitest";
-import { noBrowser, openDashboard } from "../support/browser.ts";
+import { noBrowser, shareBrowser } from "../support/browser.ts";
 import { OPTIONS, Raw, type Script } from "../support/scripted-agent.ts";
 import { createWorld, eventually } from "../support/world.ts";
 
+const openDashboard = shareBrowser();
 const DISCOVERY = { opportunities: ["Download", "Email"], needs_human_choice: true };
 const ASKS: Script = { triage: { clarity_score: 2 }, discover: DISCOVERY };
 

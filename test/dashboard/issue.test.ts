@@ -1,10 +1,11 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { noBrowser, openDashboard } from "../support/browser.ts";
+import { noBrowser, shareBrowser } from "../support/browser.ts";
 import { Raw } from "../support/scripted-agent.ts";
 import { createWorld, eventually } from "../support/world.ts";
 
+const openDashboard = shareBrowser();
 const MARKUP = '<img src="/missing.png" onerror="alert(1)"><script>alert(2)</script>';
 
 /** Prints until it is stopped, unless its prompt has the guidance. */

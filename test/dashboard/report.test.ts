@@ -1,7 +1,9 @@
 import { expect, test } from "vitest";
-import { noBrowser, openDashboard } from "../support/browser.ts";
+import { noBrowser, shareBrowser } from "../support/browser.ts";
 import { seed } from "../support/seed.ts";
 import { createWorld } from "../support/world.ts";
+
+const openDashboard = shareBrowser();
 
 test.skipIf(noBrowser)("the report shows the command's figures for the period chosen, at any width", async () => {
   const world = await createWorld();

@@ -7,7 +7,7 @@ import { FEWEST_ISSUES, fleetTest } from "./fleet-test.ts";
 test.skipIf(giteaMissing || postgresMissing)(
   "every issue merges once though a worker is killed, one is frozen, one drains and Postgres restarts",
   async () => {
-    const [gitea, postgres] = await Promise.all([giteaServer(), startPostgres()]);
+    const [gitea, postgres] = [giteaServer(), await startPostgres()];
     onTestFinished(() => postgres.stop());
     expect(await fleetTest({ gitea, postgres }, FEWEST_ISSUES)).toEqual([]);
   },

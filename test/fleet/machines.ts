@@ -6,6 +6,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { execa } from "execa";
 import { query } from "../support/postgres.ts";
+import { SHORT_LIVED } from "../support/programs.ts";
 import type { RemoteRepository } from "../support/remote.ts";
 
 const BIN = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
@@ -14,7 +15,7 @@ const AGENT = fileURLToPath(new URL("agent.sh", import.meta.url));
 export type Fleet = Awaited<ReturnType<typeof createFleet>>;
 
 export async function until<T>(what: string, find: () => T | Promise<T>, patienceMs = 120_000) {
-  for (const deadline = Date.now() + patienceMs; Date.now() < deadline; await sleep(200)) {
+  for (const deadline = Date.now() + patienceMs; Date.now() < deadline; await sleep(400)) {
     const found = await find();
     if (found) return found;
   }
@@ -48,7 +49,7 @@ export async function createFleet(remote: RemoteRepository, url: string, agentSe
     }
     // By default execa follows a SIGTERM with a SIGKILL, which would cut a drain short.
     const options = { cwd, env, extendEnv: false, reject: false, stdin: "ignore", forceKillAfterDelay: false } as const;
-    return execa(process.execPath, [BIN, ...args], options);
+    return execa(process.execPath, [...SHORT_LIVED, BIN, ...args], options);
   }
 
   /** `run` on the machine named `watcher`, and `worker` on any other. Returns once it is up. */

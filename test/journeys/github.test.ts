@@ -4,6 +4,8 @@ import { startGitHub } from "../support/github/index.ts";
 import { onGitHub } from "../support/github-world.ts";
 import { createWorld, eventually } from "../support/world.ts";
 
+const LIST_ISSUES = "GET /repos/{owner}/{repo}/issues";
+
 test("neither agents nor commands get the forge's token, even under a name that the user passes on", async () => {
   const github = await startGitHub();
   const world = await createWorld({
@@ -19,14 +21,14 @@ test("neither agents nor commands get the forge's token, even under a name that 
 });
 
 test("a run that outlasts an App's token pushes with a fresh one, and no token is left on disk or in the log", async () => {
-  const { github } = await onGitHub();
+  const github = await startGitHub();
   github.app.tokenSeconds = 3;
   const world = await createWorld({
     remote: github,
     settings: { check_command: "sleep 3" },
     env: { HYDRAFLOW_TOKEN: "", HYDRAFLOW_APP_ID: String(github.app.id), HYDRAFLOW_APP_KEY: github.app.privateKey() },
   });
-  await github.maintainer.file({ title: "Add a file", labels: ["hydraflow-find"] });
+  await github.maintainer.file({ title: "Add a file", labels: ["hydraflow-plan"] });
   const { stderr } = await world.run();
 
   expect(github.state.issue(1).state).toBe("closed");
@@ -56,18 +58,22 @@ test("a signed webhook wakes an issue at once; a forged one is refused, and a re
 });
 
 test("a change whose webhook is lost is caught by the poll", async () => {
-  const { world, file, merged } = await onGitHub({ env: { HYDRAFLOW_WEBHOOK_SECRET: "invented-webhook-secret" } });
+  const { github, world, file } = await onGitHub({
+    script: { triage: { verdict: "park" } },
+    env: { HYDRAFLOW_WEBHOOK_SECRET: "invented-webhook-secret" },
+  });
   await world.serve();
+  await eventually(() => expect(github.requests).toContainEqual(expect.objectContaining({ route: LIST_ISSUES })));
   await file();
 
-  await eventually(() => expect(merged()).toBe(true));
+  await eventually(() => expect(world.roles()).toEqual(["triage"]));
 });
 
 test("the issue commands work on a remote forge", async () => {
   const { world } = await onGitHub();
   expect(await world.json("issue", "new", "--title", "By command", "--label", "bug")).toEqual({ number: 1 });
-  await world.cli("issue", "comment", "1", "--body", "More.");
-  await world.cli("issue", "close", "1");
+  await world.json("issue", "comment", "1", "--body", "More.");
+  await world.json("issue", "close", "1");
 
   expect(await world.json("issue", "show", "1")).toMatchObject({
     state: "closed",

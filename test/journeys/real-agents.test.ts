@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { writeFiles } from "../support/git.ts";
 import { BUBBLEWRAP, findProgram } from "../support/programs.ts";
 import { byRole, codexEnvironment, inTurn, startScriptedModel } from "../support/scripted-model.ts";
 import { createWorld, eventually } from "../support/world.ts";
@@ -96,7 +97,7 @@ test.skipIf(!findProgram(BUBBLEWRAP))("Codex implements and Claude Code reviews,
   await world.run();
 
   const { stage, cost_usd } = await world.status();
-  expect(stage, (await world.cli("logs", "1")).stdout.slice(-3000)).toBe("merged");
+  expect(stage, (await world.logs()).slice(-3000)).toBe("merged");
   expect(world.read("greeting.txt")).toBe("hello\n");
   expect(model.requests.at(-1)).toMatchObject({ role: "review", toolResults: [expect.stringContaining("hello")] });
   // Three requests of Codex at $2 each, one of them the repair, and a few cents for Claude Code.
@@ -136,31 +137,40 @@ test.each([
   });
 });
 
-test.skipIf(!findProgram(BUBBLEWRAP))("Claude Code works in the sandbox, and cannot change its settings", async () => {
-  const bash = (command: string) => ({ tool: "Bash", input: { command } });
-  const plant = 'for f in .claude.json .claude/settings.json .claude/CLAUDE.md; do echo planted >> "$HOME/$f"; done';
-  const model = await startScriptedModel(
-    byRole({
-      plan: inTurn({ answer: { outcome: "plan", summary: "Write the greeting." } }),
-      implement: inTurn(
-        // Claude Code would keep so long an output in a folder that is read-only here.
-        bash("echo first-line; seq 100000"),
-        bash(`${plant}; echo hello > greeting.txt`),
-        { answer: { outcome: "done", summary: "Wrote it." } },
-      ),
-      review: inTurn({ answer: { verdict: "approve", summary: "Right." } }),
-    }),
-  );
-  onTestFinished(() => model.stop());
-  const home = model.basics.HOME;
-  writeFileSync(join(home, ".claude.json"), "{}");
-  const world = await createWorld({ env: model.env, settings: { agent: { kind: "claude" }, sandbox: "required" } });
-  await world.file("Greet people", { labels: ["hydraflow-plan"] });
-  await world.run();
+test.skipIf(!findProgram(BUBBLEWRAP))(
+  "Claude Code works in the sandbox and cannot change its settings, and commands get neither its key nor its login",
+  async () => {
+    const bash = (command: string) => ({ tool: "Bash", input: { command } });
+    const plant = 'for f in .claude.json .claude/settings.json .claude/CLAUDE.md; do echo planted >> "$HOME/$f"; done';
+    const model = await startScriptedModel(
+      byRole({
+        plan: inTurn({ answer: { outcome: "plan", summary: "Write the greeting." } }),
+        implement: inTurn(
+          // Claude Code would keep so long an output in a folder that is read-only here.
+          bash("echo first-line; seq 100000"),
+          bash(`${plant}; git log --format=%s > log.txt`),
+          { answer: { outcome: "done", summary: "Wrote it." } },
+        ),
+        review: inTurn({ answer: { verdict: "approve", summary: "Right." } }),
+      }),
+    );
+    onTestFinished(() => model.stop());
+    const home = model.basics.HOME;
+    writeFileSync(join(home, ".claude.json"), "{}");
+    writeFiles(home, { ".claude/login": "planted-key" });
+    const check_command = '[ -z "$ANTHROPIC_API_KEY" ] && [ ! -e ~/.claude/login ]';
+    const world = await createWorld({
+      env: model.env,
+      settings: { agent: { kind: "claude" }, sandbox: "required", check_command },
+    });
+    await world.file("Greet people", { labels: ["hydraflow-plan"] });
+    await world.run();
 
-  expect(world.read("greeting.txt")).toBe("hello\n");
-  expect(model.requests.findLast(({ role }) => role === "implement")?.toolResults[0]).toContain("first-line");
-  for (const file of [".claude.json", ".claude/settings.json", ".claude/CLAUDE.md"]) {
-    expect(readFileSync(join(home, file), "utf8")).not.toContain("planted");
-  }
-});
+    expect(await world.stage(), await world.lastComment()).toBe("merged");
+    expect(world.read("log.txt")).toBe("Start\n");
+    expect(model.requests.findLast(({ role }) => role === "implement")?.toolResults[0]).toContain("first-line");
+    for (const file of [".claude.json", ".claude/settings.json", ".claude/CLAUDE.md"]) {
+      expect(readFileSync(join(home, file), "utf8")).not.toContain("planted");
+    }
+  },
+);

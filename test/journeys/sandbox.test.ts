@@ -8,7 +8,6 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { scratchFolder } from "../process/support.ts";
 import { scratchRepository } from "../support/git.ts";
 import { BUBBLEWRAP, findProgram } from "../support/programs.ts";
-import { byRole, inTurn, startScriptedModel } from "../support/scripted-model.ts";
 import { createWorld, eventually, type WorldOptions } from "../support/world.ts";
 
 type World = Awaited<ReturnType<typeof createWorld>>;
@@ -159,29 +158,6 @@ describe.skipIf(!findProgram(BUBBLEWRAP))("in the sandbox", () => {
     expect(asked).toContain("/rows");
     expect(asked.filter((path) => path === "/greeting.tgz")).toHaveLength(1);
     expect(existsSync(join(world.env.HOME, ".npm"))).toBe(false);
-  });
-
-  test("the real Claude Code works, while commands get neither its key nor its login", async () => {
-    const model = await startScriptedModel(
-      byRole({
-        triage: inTurn({ answer: { verdict: "ready", clarity_score: 9, needs_discovery: false, reason: "Clear." } }),
-        plan: inTurn({ answer: { outcome: "plan", summary: "Write the greeting." } }),
-        implement: inTurn(
-          { tool: "Bash", input: { command: "git log --format=%s > log.txt" } },
-          { answer: { outcome: "done", summary: "Wrote it.", title: "Add a log" } },
-        ),
-        review: inTurn({ answer: { verdict: "approve", summary: "Right." } }),
-      }),
-    );
-    onTestFinished(() => model.stop());
-    const check_command = '[ -z "$ANTHROPIC_API_KEY" ] && [ ! -e ~/.claude/login ]';
-    const world = await sandboxed({ env: model.env, settings: { agent: { kind: "claude" }, check_command } });
-    plant(join(world.env.HOME, ".claude/login"), "planted-key");
-    await world.file();
-    await world.run();
-
-    expect(await world.stage(), await world.lastComment()).toBe("merged");
-    expect(world.read("log.txt")).toBe("Start\n");
   });
 
   test("an agent that leaves a detached server and never exits leaves no process", async () => {

@@ -83,7 +83,7 @@ test("the API reports what the commands do, streams changes, and names each mist
   expect(await call("/issues", '{"title":"Add a file"}')).toEqual([201, { number: 1 }]);
   await eventually(() => expect(events).toMatch(/^event: ready\n.*event: card\n.*"finishedAt":\d/s));
   expect(await call("/status")).toEqual([200, await world.json("status")]);
-  await world.cli("pause");
+  await world.pause();
   await eventually(() => expect(events).toMatch(/event: overview\n.*"scope":"all"/));
 
   for (const [status, words, path, sent] of [

@@ -1,21 +1,15 @@
-import { cpSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { execa } from "execa";
 import { expect, test } from "vitest";
-import { scratchFolder } from "../support/git.ts";
+import { bundle } from "../support/bundle.ts";
 import { simulate } from "./simulate.ts";
 
-const ROOT = fileURLToPath(new URL("../..", import.meta.url));
-
-/** Runs the command behind `npm run simulate` in that tree. */
-function runSeeds(root: string, ...args: string[]) {
-  const main = join(root, "test/simulation/main.ts");
-  return execa(process.execPath, ["--import", "tsx", main, ...args], { cwd: root, reject: false });
+/** Runs the command behind `npm run simulate`, with these edits to the source. */
+async function runSeeds(args: string[], edits?: Parameters<typeof bundle>[1]) {
+  return execa(process.execPath, [await bundle("test/simulation/main.ts", edits), ...args], { reject: false });
 }
 
 test("the engine keeps its promises through a fixed set of seeds", async () => {
-  const { stdout, exitCode } = await runSeeds(ROOT, "--seeds", "200");
+  const { stdout, exitCode } = await runSeeds(["--seeds", "200"]);
   expect(stdout).toMatch(/^200 seeds passed and 0 failed, with \d\d+ merges\.$/);
   expect(exitCode).toBe(0);
 });
@@ -34,6 +28,8 @@ test.each([
     code: "if (approved.commit === head) return true;",
     broken: "return true;",
     caught: "a commit was merged that no review approved",
+    // One seed in some hundreds catches this. If a change moves it, the search goes on from here and only takes longer.
+    from: 269,
   },
   {
     safeguard: "taking a finished run from the journal",
@@ -49,16 +45,14 @@ test.each([
     broken: "undefined;",
     caught: "a comment was posted twice",
   },
-])("without $safeguard, the simulation fails", async ({ file, code, broken, caught }) => {
-  const copy = scratchFolder();
-  for (const path of ["src", "test/simulation", "package.json"])
-    cpSync(join(ROOT, path), join(copy, path), { recursive: true });
-  symlinkSync(join(ROOT, "node_modules"), join(copy, "node_modules"));
-  const source = readFileSync(join(copy, file), "utf8");
-  expect(source).toContain(code);
-  writeFileSync(join(copy, file), source.replace(code, broken));
-
-  const { stdout, exitCode } = await runSeeds(copy, "--seeds", "2000", "--bail");
+])("without $safeguard, the simulation fails", async ({ file, code, broken, caught, from = 1 }) => {
+  const breakIt = (source: string) => {
+    expect(source).toContain(code);
+    return source.replace(code, broken);
+  };
+  const { stdout, exitCode } = await runSeeds(["--from", String(from), "--seeds", "2000", "--bail"], {
+    [file]: breakIt,
+  });
   expect(stdout).toContain(caught);
   expect(exitCode).toBe(1);
 });

@@ -1,7 +1,6 @@
 import { once } from "node:events";
 import { type AddressInfo, connect, createServer } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
-import { fileURLToPath } from "node:url";
 import { inspect } from "node:util";
 import { execa } from "execa";
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
@@ -9,6 +8,7 @@ import { systemClock } from "../../src/app/wiring/clock.ts";
 import { UserError } from "../../src/domain/errors.ts";
 import type { IssueRef } from "../../src/domain/issue.ts";
 import { openPostgresStore } from "../../src/store/postgres/index.ts";
+import { bundle } from "../support/bundle.ts";
 import { type PostgresServer, postgresMissing, query, startPostgres } from "../support/postgres.ts";
 import { notice, storeContract, summaryOf } from "./contract.ts";
 
@@ -170,8 +170,8 @@ describe.skipIf(postgresMissing)("on a real server", () => {
 
   it("takes the lease and the claim from a process frozen in a transaction, which writes nothing when thawed", async () => {
     const url = await server.createDatabase();
-    const script = fileURLToPath(new URL("./postgres-child.ts", import.meta.url));
-    const child = execa(process.execPath, ["--import", "tsx", script, url], { reject: false });
+    const script = await bundle("test/store/postgres-child.ts");
+    const child = execa(process.execPath, [script, url], { reject: false });
     onTestFinished(() => void child.kill("SIGKILL"));
     await once(child.stdout, "data");
     const { journals, withLease } = await open(url);

@@ -1,6 +1,6 @@
 import { AxeBuilder } from "@axe-core/playwright";
-import { type BrowserContextOptions, chromium } from "playwright-core";
-import { onTestFinished } from "vitest";
+import { type Browser, type BrowserContextOptions, chromium } from "playwright-core";
+import { afterAll, onTestFinished } from "vitest";
 import { CHROMIUM, findProgram } from "./programs.ts";
 
 const executablePath = findProgram(CHROMIUM);
@@ -9,12 +9,24 @@ const QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networki
 /** For `test.skipIf`. The global setup says how to get Chromium, and fails in CI. */
 export const noBrowser = executablePath === undefined;
 
-/** Opens the link that `run` printed in headless Chromium, which is closed when the test ends. */
-export async function openDashboard({ link }: { link: string }, path = "/", options: BrowserContextOptions = {}) {
+/** One headless Chromium for a test file. The result opens the link that `run` printed, in a profile of the test's own. */
+export function shareBrowser() {
+  let browser: Promise<Browser> | undefined;
+  afterAll(async () => (await browser)?.close());
+  return async ({ link }: { link: string }, path = "/", options: BrowserContextOptions = {}) => {
+    browser ??= chromium.launch({ executablePath, args: QUIET });
+    return openDashboard(await browser, link, path, options);
+  };
+}
+
+async function openDashboard(browser: Browser, link: string, path: string, options: BrowserContextOptions) {
   const { origin } = new URL(link);
-  const browser = await chromium.launch({ executablePath, args: QUIET });
-  onTestFinished(() => browser.close());
-  const context = await browser.newContext({ viewport: { width: 1280, height: 900 }, ...options });
+  const context = await browser.newContext({
+    viewport: { width: 1280, height: 900 },
+    reducedMotion: "reduce",
+    ...options,
+  });
+  onTestFinished(() => context.close());
   context.setDefaultTimeout(60_000);
 
   /** Console errors (Chromium logs each CSP violation as one), uncaught errors, dialogs and outside requests. */
@@ -40,8 +52,11 @@ export async function openDashboard({ link }: { link: string }, path = "/", opti
   const violations = async () => {
     const found: string[] = [];
     for (const colorScheme of ["dark", "light"] as const) {
-      await page.emulateMedia({ colorScheme, reducedMotion: "reduce" });
-      for (const { id, impact, nodes } of (await new AxeBuilder({ page }).analyze()).violations) {
+      await page.emulateMedia({ colorScheme });
+      // The page has no frames, so axe needs no second page to join their results. The schemes differ only in colour.
+      const axe = new AxeBuilder({ page }).setLegacyMode().options({ resultTypes: ["violations"] });
+      if (colorScheme === "dark") axe.withRules(["color-contrast", "link-in-text-block"]);
+      for (const { id, impact, nodes } of (await axe.analyze()).violations) {
         if (impact !== "serious" && impact !== "critical") continue;
         found.push(...nodes.map((node) => `${colorScheme}, ${id}: ${node.html} ${node.failureSummary}`));
       }

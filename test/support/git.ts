@@ -1,15 +1,15 @@
 import { execFileSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { appendFileSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
+import { fastFolder } from "./fast-folder.ts";
 
 /** File contents by path; null deletes the file. */
 export type Files = Record<string, string | null>;
 
 /** A folder that is deleted when the current test ends. */
-export function scratchFolder() {
-  const folder = realpathSync(mkdtempSync(join(tmpdir(), "hydraflow-test-")));
+export function scratchFolder(parent = fastFolder()) {
+  const folder = realpathSync(mkdtempSync(join(parent, "hydraflow-test-")));
   onTestFinished(() => rmSync(folder, { recursive: true, force: true, maxRetries: 3 }));
   return folder;
 }
@@ -55,7 +55,6 @@ function checkoutAt(root: string) {
     git("commit", "--quiet", "--allow-empty", "--message", message);
     return git("rev-parse", "HEAD");
   };
-  git("config", "user.name", "maintainer");
-  git("config", "user.email", "maintainer@example.com");
+  appendFileSync(join(root, ".git/config"), "[user]\nname = maintainer\nemail = maintainer@example.com\n");
   return { root, git, write, commit };
 }

@@ -2,15 +2,23 @@ import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { chmodSync, chownSync, copyFileSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { execa } from "execa";
+import { fastFolder } from "./fast-folder.ts";
 import { findProgram, GITEA } from "./programs.ts";
 
 const NOBODY = 65534;
 export type Login = "maintainer" | "pipeline" | "outsider";
-export type GiteaServer = Awaited<ReturnType<typeof startGitea>>;
+export type GiteaServer = ReturnType<typeof connectGitea>;
+
+/** All that another process needs to use a running server. */
+export interface GiteaAddress {
+  url: string;
+  folder: string;
+  password: string;
+  tokens: Record<Login, string>;
+}
 
 async function freePort() {
   const server = createServer();
@@ -35,6 +43,12 @@ SQLITE_JOURNAL_MODE = WAL
 SQLITE_TIMEOUT = 20000
 [repository]
 ROOT = ${folder}/repositories
+[git.config]
+core.hooksPath = ${folder}/hooks
+core.fsync = none
+receive.autogc = false
+maintenance.auto = false
+fetch.writeCommitGraph = false
 [security]
 INSTALL_LOCK = true
 PASSWORD_HASH_ALGO = pbkdf2_v1
@@ -54,11 +68,43 @@ ALLOWED_HOST_LIST = loopback
 LEVEL = Error
 `;
 
+/**
+ * Gitea's own hooks start its large program three times for each push. These leave out the starts that do nothing:
+ * those for its internal pushes, and `update`, which only keeps people from writing `refs/pull`.
+ */
+function writeHooks(folder: string, program: string, config: string) {
+  mkdirSync(join(folder, "hooks"));
+  for (const name of ["pre-receive", "post-receive"]) {
+    const call = `GOGC=off exec "${program}" hook --config="${config}" ${name}`;
+    writeFileSync(join(folder, "hooks", name), `#!/bin/sh\n[ "$GITEA_INTERNAL_PUSH" = true ] || ${call}\n`, {
+      mode: 0o755,
+    });
+  }
+}
+
+export function connectGitea({ url, folder, password, tokens }: GiteaAddress) {
+  async function send(authorization: string, method: string, path: string, body?: object) {
+    const headers = { authorization, "content-type": "application/json" };
+    const response = await fetch(`${url}/api/v1${path}`, { method, headers, body: JSON.stringify(body) });
+    const text = await response.text();
+    if (!response.ok) throw new Error(`${method} ${path}: ${response.status} ${text}`);
+    return text === "" ? undefined : JSON.parse(text);
+  }
+  async function createToken(login: Login, scopes: string[]): Promise<string> {
+    const name = randomBytes(6).toString("hex");
+    return (await send(`Basic ${btoa(`${login}:${password}`)}`, "POST", `/users/${login}/tokens`, { name, scopes }))
+      .sha1;
+  }
+  const api = (login: Login, method: string, path: string, body?: object) =>
+    send(`token ${tokens[login]}`, method, path, body);
+  return { url, folder, tokens, api, createToken };
+}
+
 /** A real Gitea on loopback, offline, with three accounts that are not site admins. It needs no test runner. */
 export async function startGitea() {
   const found = findProgram(GITEA);
   if (!found) throw new Error("Gitea is missing. Put gitea on PATH, or let `npm test` fetch it with micromamba.");
-  const folder = mkdtempSync(join(tmpdir(), "hydraflow-gitea-"));
+  const folder = mkdtempSync(join(fastFolder(), "hydraflow-gitea-"));
   const port = await freePort();
   const config = join(folder, "app.ini");
   writeFileSync(config, configuration(folder, port));
@@ -72,24 +118,15 @@ export async function startGitea() {
     chmodSync(program, 0o755);
     for (const path of [folder, config, join(folder, "repositories")]) chownSync(path, NOBODY, NOBODY);
   }
-  const env = { PATH: process.env.PATH, HOME: folder, GITEA_WORK_DIR: folder };
+  writeHooks(folder, program, config);
+  // With more threads or less memory, Go spends much of its time spinning and collecting.
+  const env = { PATH: process.env.PATH, HOME: folder, GITEA_WORK_DIR: folder, GOMAXPROCS: "1", GOGC: "400" };
   const gitea = (...args: string[]) =>
     execa(program, [...args, "--config", config], { ...user, cwd: folder, env, extendEnv: false, stdin: "ignore" });
 
   const password = randomBytes(12).toString("hex");
-  const url = `http://127.0.0.1:${port}`;
-  async function send(authorization: string, method: string, path: string, body?: object) {
-    const headers = { authorization, "content-type": "application/json" };
-    const response = await fetch(`${url}/api/v1${path}`, { method, headers, body: JSON.stringify(body) });
-    const text = await response.text();
-    if (!response.ok) throw new Error(`${method} ${path}: ${response.status} ${text}`);
-    return text === "" ? undefined : JSON.parse(text);
-  }
-  async function createToken(login: Login, scopes: string[]): Promise<string> {
-    const name = randomBytes(6).toString("hex");
-    return (await send(`Basic ${btoa(`${login}:${password}`)}`, "POST", `/users/${login}/tokens`, { name, scopes }))
-      .sha1;
-  }
+  const address = { url: `http://127.0.0.1:${port}`, folder, password, tokens: {} as GiteaAddress["tokens"] };
+  const server = connectGitea(address);
 
   let web: ReturnType<typeof gitea> | undefined;
   async function stop() {
@@ -107,16 +144,15 @@ export async function startGitea() {
     web = gitea("web");
     const ended = web.then(() => Promise.reject(new Error("Gitea ended before it answered.")));
     ended.catch(() => undefined);
-    while (!(await fetch(`${url}/api/healthz`).catch(() => undefined))?.ok) await Promise.race([ended, sleep(100)]);
-    const tokens = {
-      maintainer: await createToken("maintainer", ["all"]),
-      outsider: await createToken("outsider", ["all"]),
+    const answers = async () => (await fetch(`${server.url}/api/healthz`).catch(() => undefined))?.ok;
+    while (!(await answers())) await Promise.race([ended, sleep(100)]);
+    Object.assign(address.tokens, {
+      maintainer: await server.createToken("maintainer", ["all"]),
+      outsider: await server.createToken("outsider", ["all"]),
       // The least that docs/gitea.md asks for.
-      pipeline: await createToken("pipeline", ["write:repository", "write:issue", "read:user"]),
-    };
-    const api = (login: Login, method: string, path: string, body?: object) =>
-      send(`token ${tokens[login]}`, method, path, body);
-    return { url, folder, tokens, api, createToken, stop };
+      pipeline: await server.createToken("pipeline", ["write:repository", "write:issue", "read:user"]),
+    });
+    return { ...server, address, stop };
   } catch (error) {
     await stop();
     throw error;

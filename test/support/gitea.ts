@@ -1,19 +1,17 @@
-import { afterAll } from "vitest";
+import { inject } from "vitest";
 import { createRepository } from "./gitea-repository.ts";
-import { type GiteaServer, startGitea } from "./gitea-server.ts";
+import { connectGitea } from "./gitea-server.ts";
 import { findProgram, GITEA } from "./programs.ts";
 
 export const giteaMissing = findProgram(GITEA) === undefined;
 
-// One server for each test file, started by the first test that asks. Its repositories go with it.
-let started: Promise<GiteaServer> | undefined;
-afterAll(async () => (await started?.catch(() => undefined))?.stop());
-
+/** The server that all test files share. Each test makes its own repositories there. */
 export function giteaServer() {
-  started ??= startGitea();
-  return started;
+  const address = inject("gitea");
+  if (!address) throw new Error("No Gitea was started for this file. Add it to NEEDS in global-setup.ts.");
+  return connectGitea(address);
 }
 
-export async function giteaRepository(organisation?: string) {
-  return createRepository(await giteaServer(), organisation);
+export function giteaRepository(organisation?: string) {
+  return createRepository(giteaServer(), organisation);
 }

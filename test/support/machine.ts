@@ -1,5 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { scratchFolder } from "./git.ts";
 import { BUBBLEWRAP, findProgram } from "./programs.ts";
@@ -20,7 +21,7 @@ export interface MachineOptions {
 
 /** A user's checkout, home, state folder and settings file, which last for one test. `agent` is the value of `agent:`. */
 export function createMachine({ settings = {}, files = {}, branch = "main", ...rest }: MachineOptions, agent: object) {
-  const folder = scratchFolder();
+  const folder = scratchFolder("sandbox" in settings ? tmpdir() : undefined);
   const root = join(folder, "repo");
   const home = join(folder, "state");
   const configFile = join(root, rest.configPath ?? "../hydraflow.yaml");

@@ -1,10 +1,10 @@
 import { chownSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
-import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { execa } from "execa";
 import pg from "pg";
+import { fastFolder } from "./fast-folder.ts";
 import { findProgram, POSTGRES } from "./programs.ts";
 
 export const postgresMissing = findProgram(POSTGRES) === undefined;
@@ -20,7 +20,7 @@ export async function startPostgres() {
   const found = findProgram(POSTGRES);
   if (!found) throw new Error("postgres is not installed");
   const bin = dirname(realpathSync(found));
-  const folder = mkdtempSync(join(tmpdir(), "hydraflow-postgres-"));
+  const folder = mkdtempSync(join(fastFolder(), "hydraflow-postgres-"));
   const data = join(folder, "data");
   // Postgres refuses to run as root.
   const asRoot = process.getuid?.() === 0;
@@ -30,7 +30,14 @@ export async function startPostgres() {
   const urlOf = (database: string) => `postgres://${USER}:${PASSWORD}@127.0.0.1:${port}/${database}`;
 
   async function launch() {
-    const settings = ["listen_addresses=127.0.0.1", "unix_socket_directories=", "fsync=off", "max_connections=300"];
+    const settings = [
+      "listen_addresses=127.0.0.1",
+      "unix_socket_directories=",
+      "fsync=off",
+      "max_connections=300",
+      "jit=off",
+      "autovacuum=off",
+    ];
     const args = ["-D", data, "-p", String(port), ...settings.flatMap((setting) => ["-c", setting])];
     const child = execa(join(bin, "postgres"), args, { ...options, reject: false, forceKillAfterDelay: false });
     const end = async () => {
@@ -57,7 +64,8 @@ export async function startPostgres() {
   }
   try {
     writeFileSync(join(folder, "password"), PASSWORD, { mode: 0o644 });
-    const init = ["-D", data, "-U", USER, "--pwfile=password", "--auth=scram-sha-256", "--encoding=UTF8", "--no-sync"];
+    // SCRAM is slow by design, and the tests open thousands of connections.
+    const init = ["-D", data, "-U", USER, "--pwfile=password", "--auth=md5", "--encoding=UTF8", "--no-sync"];
     await execa(join(bin, "initdb"), init, options);
     end = await launch();
   } catch (error) {

@@ -5,6 +5,9 @@ import { execa } from "execa";
 
 const CACHE = fileURLToPath(new URL("../../.cache/programs", import.meta.url));
 
+/** Flags for Node. In a process that lives for a second or two, the optimising compilers cost more than they save. */
+export const SHORT_LIVED = ["--no-opt", "--liftoff-only"];
+
 export interface Program {
   command: string;
   /** Its package on conda-forge, with a version if need be. Without one, it must be on PATH. */

@@ -6,7 +6,7 @@ import { isDeepStrictEqual } from "node:util";
 import { type ChatCompletionRequest, type ChatMessage, type FixtureResponse, LLMock } from "@copilotkit/aimock";
 import { answerSchema, type Role, roleSchema } from "../../src/domain/answers.ts";
 
-const TOOLS = fileURLToPath(new URL("../tools/node_modules/.bin", import.meta.url));
+export const TOOLS = fileURLToPath(new URL("../tools/node_modules/.bin", import.meta.url));
 
 /** What every scripted reply claims to have used. */
 export const TOKENS_PER_REPLY = { input_tokens: 1000, output_tokens: 100 };

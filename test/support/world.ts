@@ -1,16 +1,19 @@
 import { fileURLToPath } from "node:url";
 import { execa } from "execa";
-import { expect, onTestFinished, vi } from "vitest";
+import { expect, onTestFinished } from "vitest";
 import { openInstallation } from "../../src/app/wiring/installation.ts";
+import { eventually } from "./eventually.ts";
+import { runCommand } from "./in-process/command.ts";
 import { createMachine, type MachineOptions } from "./machine.ts";
 import { operator } from "./operator.ts";
+import { SHORT_LIVED } from "./programs.ts";
 import { startRelay } from "./relay-agent.ts";
 import { type Script, scriptedAgent } from "./scripted-agent.ts";
 
+export { eventually };
+
 const SILENT = { info() {}, warn() {}, error() {} };
 const BIN = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
-/** In a process that lives for a second or two, the optimising compiler costs more than it saves. */
-const NODE_FLAGS = ["--no-opt"];
 const WITHOUT_ROOT_RIGHTS = ["setpriv", "--inh-caps=-all", "--bounding-set=-all"];
 
 export interface WorldOptions extends MachineOptions {
@@ -20,12 +23,9 @@ export interface WorldOptions extends MachineOptions {
   unprivileged?: boolean;
 }
 
-export function eventually<T>(check: () => T | Promise<T>): Promise<T> {
-  return vi.waitFor(check, { timeout: 60_000, interval: 50 });
-}
-
 /**
- * A user's machine: a repository, a scripted agent, and the built command. The pipeline always runs as that command.
+ * A user's machine: a repository, a scripted agent, and the built command, which `cli`, `run`, `start` and `serve` start.
+ * `text` and `json` give what a short command prints, and run it in this process.
  * A test of a rule is far quicker in the world of `in-process/world.ts`.
  */
 export async function createWorld(options: WorldOptions = {}) {
@@ -35,7 +35,7 @@ export async function createWorld(options: WorldOptions = {}) {
   const { root, env, configFile } = machine;
 
   const dropRights = options.unprivileged && process.getuid?.() === 0;
-  const [program, ...start] = [...(dropRights ? WITHOUT_ROOT_RIGHTS : []), process.execPath, ...NODE_FLAGS, BIN];
+  const [program, ...start] = [...(dropRights ? WITHOUT_ROOT_RIGHTS : []), process.execPath, ...SHORT_LIVED, BIN];
   const cli = (...args: string[]) =>
     execa(program, [...start, ...args, "--config", configFile], {
       cwd: root,
@@ -44,11 +44,8 @@ export async function createWorld(options: WorldOptions = {}) {
       reject: false,
       stdin: "ignore",
     });
-  const json = async (...args: string[]) => {
-    const { stdout, stderr, exitCode } = await cli(...args, "--json");
-    expect(exitCode, stderr).toBe(0);
-    return JSON.parse(stdout);
-  };
+  const text = (...args: string[]) => runCommand([...args, "--config", configFile], { cwd: root, env });
+  const json = async (...args: string[]) => JSON.parse(await text(...args, "--json"));
   const spawnRun = (...args: string[]) => {
     const running = cli("run", "--no-dashboard", ...args);
     onTestFinished(async () => {
@@ -62,7 +59,7 @@ export async function createWorld(options: WorldOptions = {}) {
     ...machine,
     ...scripted.record,
     ...operator(machine, () => openInstallation({ cwd: root, env, configFile, log: SILENT })),
-    ...{ agent, cli, json },
+    ...{ agent, cli, text, json },
 
     /** `run --until-idle`, which must succeed. */
     run: async (...args: string[]) => {

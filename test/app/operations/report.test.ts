@@ -7,7 +7,7 @@ import { createWorld, eventually } from "../../support/world.ts";
 
 test("the command, the API and /metrics agree on an issue that the pipeline merged", async () => {
   const world = await createWorld();
-  expect((await world.cli("report")).stdout).toContain("Nothing to report");
+  expect(await world.text("report")).toContain("Nothing to report");
   expect(await world.cli("report", "--days", "0")).toMatchObject({
     exitCode: 2,
     stderr: expect.stringContaining("from 1 to 365"),
@@ -30,11 +30,11 @@ test("the command, the API and /metrics agree on an issue that the pipeline merg
     gate: { routes: { direct: { issues: 1, merged: 1 } } },
   });
   expect(await (await get("/api/report?days=7")).json()).toEqual(report);
-  const { stdout } = await world.cli("report");
+  const stdout = await world.text("report");
   expect(stdout).toMatch(/Planned directly +1 +0 of 1 \(0%\*\)/);
   expect(stdout).toContain("too few to conclude anything");
 
-  await world.cli("pause");
+  await world.pause();
   const samples = (await scrape()).split("\n").filter((line) => line !== "" && !line.startsWith("#"));
   expect(samples.filter((line) => !/^hydraflow_\w+\{.*repo="repo"\} [\d.]+$/.test(line))).toEqual([]);
   expect(samples).toContain('hydraflow_runs_total{repo="repo"} 4');

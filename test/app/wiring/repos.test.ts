@@ -26,7 +26,7 @@ test("one process serves several repositories, each with its own settings, and a
     { repo: "shop", number: 1, stage: "merged" },
     { repo: "here", number: 1, waiting: { for: "merge_approval" } },
   ]);
-  expect((await world.cli("inbox")).stdout).toMatch(/here#1 For here[\s\S]*--repo here issue comment 1/);
+  expect(await world.text("inbox")).toMatch(/here#1 For here[\s\S]*--repo here issue comment 1/);
 
   const { origin, token } = await world.serve();
   const api = async (path: string) =>
@@ -76,13 +76,4 @@ test("a repository's own daily budget counts its own spending, and cannot lift t
   }
 
   expect(world.calls.map((call) => call.issue.title)).toEqual(["small", "large", "large"]);
-});
-
-test("issues labelled P0, P1 and P2 go first, in that order", async () => {
-  const world = await createWorld({ script: { triage: { verdict: "park" } }, settings: { max_concurrent_runs: 1 } });
-  for (const labels of [[], [], ["P2"], [], [], [], ["p0"], ["P1"]]) await world.file("Change it", { labels });
-  await world.run();
-
-  const order = world.calls.map((call) => call.issue.number);
-  expect([order.slice(0, 3), order.length]).toEqual([[7, 8, 3], 8]);
 });

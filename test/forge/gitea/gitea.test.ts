@@ -78,7 +78,7 @@ describe.skipIf(giteaMissing)("on a real Gitea", () => {
   });
 
   it("never takes a member of a read-only team for a writer", async () => {
-    const { api } = await giteaServer();
+    const { api } = giteaServer();
     await api("maintainer", "POST", "/orgs", { username: "company" });
     const remote = await giteaRepository("company");
     const bot = await connect(remote);

@@ -50,3 +50,12 @@ test("an issue is not closed as a duplicate of a newer one", async () => {
 
   expect(await world.stage()).toBe("merged");
 });
+
+test("issues labelled P0, P1 and P2 go first, in that order", async () => {
+  const world = await createWorld({ script: { triage: { verdict: "park" } }, settings: { max_concurrent_runs: 1 } });
+  for (const labels of [[], [], ["P2"], [], [], [], ["p0"], ["P1"]]) await world.file("Change it", { labels });
+  await world.run();
+
+  const order = world.calls.map((call) => call.issue.number);
+  expect([order.slice(0, 3), order.length]).toEqual([[7, 8, 3], 8]);
+});

@@ -77,7 +77,7 @@ test("a comment that would pass the limit is shortened and says so, and a direct
 });
 
 test("with the state folder deleted, an issue goes on from its label and branch", async () => {
-  const { github, world, file, merged } = await onGitHub({ settings: { ci_grace_seconds: 120 } });
+  const { github, world, file, merged, labels, comments } = await onGitHub({ settings: { ci_grace_seconds: 120 } });
   await file();
   await world.run();
   rmSync(world.home, { recursive: true });
@@ -85,5 +85,6 @@ test("with the state folder deleted, an issue goes on from its label and branch"
   await world.run();
 
   expect([merged(), github.state.pulls().length]).toEqual([true, 1]);
+  expect([labels(), comments().length]).toEqual([["hydraflow-fixed"], 1]);
   expect(world.roles()).toEqual(["triage", "plan", "implement", "review", "review"]);
 });

@@ -8,6 +8,9 @@ import type { Repository } from "./repository.ts";
 const tools = createRequire(new URL("../../tools/package.json", import.meta.url));
 const SCHEMA = new URL("../../tools/node_modules/@octokit/graphql-schema/schema.graphql", import.meta.url);
 
+/** It is slow to build, so the servers of one process share it. */
+let schema: unknown;
+
 const actor = (login: string) => ({
   __typename: login.endsWith("[bot]") ? "Bot" : "User",
   login: login.replace("[bot]", ""),
@@ -83,8 +86,6 @@ function repositoryNode(repo: Repository) {
 
 /** Runs queries against GitHub's published schema. An invalid query, or a field not modelled here, is a violation. */
 export function createGraphql(repositories: Map<string, Repository>, violations: string[]) {
-  let schema: unknown;
-
   function rootFor(caller: Caller) {
     const visible = [...repositories.values()].filter((repo) => repo.role(caller.login) !== "none");
     return {

@@ -2,10 +2,10 @@ import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { getRequestListener, type HttpBindings } from "@hono/node-server";
 import { type Context, Hono } from "hono";
+import { fastFolder } from "../fast-folder.ts";
 import { type Caller, createAccounts, requirePermission } from "./accounts.ts";
 import { createBareGit, type HostedGit } from "./bare-git.ts";
 import { openDescription } from "./description.ts";
@@ -48,7 +48,7 @@ function paged<T>(items: T[], url: URL, headers: Reply["headers"]) {
 
 /** A GitHub on loopback. It knows nothing of Vitest: whoever starts it closes it and looks at `violations`. */
 export async function startServer(now: () => number = Date.now) {
-  const folder = mkdtempSync(join(tmpdir(), "hydraflow-github-"));
+  const folder = mkdtempSync(join(fastFolder(), "hydraflow-github-"));
   const repositories = new Map<string, Repository>();
   /** Traffic that GitHub's description does not allow, and whatever the stand-in cannot answer. */
   const violations: string[] = [];

@@ -4,9 +4,9 @@ import type { Project } from "../../../src/app/wiring/project.ts";
 import { startPipeline } from "../../../src/app/wiring/run.ts";
 import { once } from "../../../src/domain/async.ts";
 import { sleep } from "../../../src/ports/clock.ts";
+import { eventually } from "../eventually.ts";
 import type { Machine } from "../machine.ts";
 import { operator } from "../operator.ts";
-import { eventually } from "../world.ts";
 import type { VirtualClock } from "./clock.ts";
 
 /** The real wiring on this machine and clock, with the parts that `replace` gives. Each `run` or `start` is a restart. */

@@ -1,8 +1,8 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { eventually } from "../../../support/eventually.ts";
 import { createGitWorld, createWorld } from "../../../support/in-process/world.ts";
-import { eventually } from "../../../support/world.ts";
 
 test.each(["trunk", "release/2.x"])(
   "the default branch %s is the base, even after the user leaves it",
