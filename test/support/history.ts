@@ -72,7 +72,7 @@ export function history({ title = "Add a file", at = 1, cost = () => 0.25, secon
       move("plan");
     },
     gate() {
-      const gate = decideGate(state, DEFAULTS);
+      const gate = decideGate({ ...state.understanding, labels: state.labels }, DEFAULTS);
       add({ type: "gated", gate, pass: state.pass.start });
       if (gate.research) run("research");
       if (!gate.discover) return;

@@ -68,7 +68,7 @@ test("throughput counts merges by UTC day, and leaves out what came before the p
 
 test("an epic is not a merged issue beside its children", () => {
   const epic = history({ at: NOON });
-  epic.add({ type: "split", plan: merged().state().plan?.plan ?? expect.fail("no plan") });
+  epic.add({ type: "split", plan: merged().state().planning.plan?.plan ?? expect.fail("no plan") });
   epic.move("merged");
   expect(reportOf([epic, merged()]).throughput).toMatchObject({ merged: 1, epics: 1 });
 });
