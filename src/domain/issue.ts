@@ -35,7 +35,7 @@ export interface Comment {
 }
 
 /** Something done to an issue. Ids grow with time within one issue. */
-export type Change = { id: number; actor: string; at: number } & (
+export type HistoryEntry = { id: number; actor: string; at: number } & (
   | { kind: "labelled" | "unlabelled"; label: string }
   | { kind: "closed" | "reopened" }
 );
@@ -45,7 +45,7 @@ export interface Issue extends IssueHeader {
   body: string;
   author: string;
   comments: readonly Comment[];
-  history: readonly Change[];
+  history: readonly HistoryEntry[];
 }
 
 export interface PullRequest {

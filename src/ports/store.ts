@@ -68,6 +68,6 @@ export interface Store {
   /** Runs `action` while nobody else holds the named lease, waiting in turn for it. `signal` ends a wait for another process. */
   withLease<T>(name: string, action: () => Promise<T>, signal?: AbortSignal): Promise<T>;
   /** The value stored under `key`. The first call stores `value`. */
-  remember(key: string, value: string): Promise<string>;
-  recall(key: string): Promise<string | undefined>;
+  getOrSetFact(key: string, value: string): Promise<string>;
+  getFact(key: string): Promise<string | undefined>;
 }

@@ -44,8 +44,8 @@ function createPauses({ read, write }: Database): Pauses {
   };
 }
 
-function createFacts({ read, write }: Database): Pick<Store, "remember" | "recall"> {
-  async function recall(key: string): Promise<string | undefined> {
+function createFacts({ read, write }: Database): Pick<Store, "getOrSetFact" | "getFact"> {
+  async function getFact(key: string): Promise<string | undefined> {
     const row = await read.selectFrom("facts").select("value").where("key", "=", key).executeTakeFirst();
     return row && decodeText(row.value);
   }
@@ -63,7 +63,10 @@ function createFacts({ read, write }: Database): Pick<Store, "remember" | "recal
     return decodeText(row.value);
   }
 
-  return { recall, remember: async (key: string, value: string) => (await recall(key)) ?? storeFirst(key, value) };
+  return {
+    getFact,
+    getOrSetFact: async (key: string, value: string) => (await getFact(key)) ?? storeFirst(key, value),
+  };
 }
 
 /** Leases within this process are enough, since `lockRun` lets only one process run steps on a SQLite state. */

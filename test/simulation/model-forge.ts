@@ -1,4 +1,4 @@
-import type { Change, Comment, Issue, NewIssue, PullRequest } from "../../src/domain/issue.ts";
+import type { Comment, HistoryEntry, Issue, NewIssue, PullRequest } from "../../src/domain/issue.ts";
 import type { Check, Reviews } from "../../src/domain/pull-request.ts";
 import type { Forge, MergeRequest } from "../../src/ports/forge.ts";
 import type { ForgeServer } from "../../src/ports/forge-server.ts";
@@ -32,14 +32,14 @@ export class ModelForge {
   issues = () => [...this.versions.keys()].map(this.issue);
   openPull = (issue: number) => this.pulls.find((pull) => pull.issue === issue && pull.state === "open");
 
-  #update(number: number, change: Partial<Issue>, history: Change[] = []) {
+  #update(number: number, change: Partial<Issue>, history: HistoryEntry[] = []) {
     const before = this.issue(number);
     const issue = { ...before, ...change, history: [...before.history, ...history], updatedAt: this.now() };
     this.versions.get(number)?.push({ ...issue, version: String(this.nextId()), commentCount: issue.comments.length });
     this.#log.push(number);
   }
 
-  #change = (actor: string, what: object) => ({ id: this.nextId(), actor, at: this.now(), ...what }) as Change;
+  #change = (actor: string, what: object) => ({ id: this.nextId(), actor, at: this.now(), ...what }) as HistoryEntry;
 
   file(author: string, { title, body, labels }: NewIssue) {
     const number = this.versions.size + 1;

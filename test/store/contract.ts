@@ -119,9 +119,9 @@ export function storeContract(name: string, create: () => Promise<Store>) {
 
     it("remembers only the first value, also in a race", async () => {
       const store = await create();
-      expect(await store.recall("base")).toBeUndefined();
-      const [one, other] = await Promise.all([store.remember("base", "trunk"), store.remember("base", "main")]);
-      expect([other, await store.recall("base"), await store.remember("base", "late")]).toEqual([one, one, one]);
+      expect(await store.getFact("base")).toBeUndefined();
+      const [one, other] = await Promise.all([store.getOrSetFact("base", "trunk"), store.getOrSetFact("base", "main")]);
+      expect([other, await store.getFact("base"), await store.getOrSetFact("base", "late")]).toEqual([one, one, one]);
     });
 
     it("hands a lease on in turn, also after a failure, and holds up no other lease", async () => {
@@ -129,7 +129,7 @@ export function storeContract(name: string, create: () => Promise<Store>) {
       const order: string[] = [];
       const results = await Promise.allSettled([
         store.withLease("merge", async () => {
-          await store.withLease("fetch", () => store.recall("anything"));
+          await store.withLease("fetch", () => store.getFact("anything"));
           order.push("first");
           throw new Error("failed");
         }),

@@ -27,9 +27,9 @@ const paid: Entry = {
   event: { type: "run_finished", run: 1, result: { kind: "stopped" }, usage: { costUsd: 0.25 } },
 };
 
-async function contents({ journals, transcripts, pauses, recall }: Store) {
+async function contents({ journals, transcripts, pauses, getFact }: Store) {
   const each = issues.flatMap((one) => [journals.read(one), journals.summary(one), transcripts.read(one, 0, 999)]);
-  return Promise.all([...each, journals.spentSince(0), pauses.list(), recall("base")]);
+  return Promise.all([...each, journals.spentSince(0), pauses.list(), getFact("base")]);
 }
 
 describe.skipIf(postgresMissing)("moving a state into Postgres", () => {
@@ -50,7 +50,7 @@ describe.skipIf(postgresMissing)("moving a state into Postgres", () => {
       await sqlite.transcripts.append(issue, 1, [{ kind: "text", text: "a\0'🐙" }]);
     }
     await sqlite.pauses.set({ scope: "all", reason: "Night", until: 1_800_000_000_000, strikes: 1 });
-    await sqlite.remember("base", "trunk");
+    await sqlite.getOrSetFact("base", "trunk");
     const { store: postgres, close } = await openPostgresStore(url, { clock: systemClock, log });
     onTestFinished(close);
     const env = { HYDRAFLOW_HOME: home, HYDRAFLOW_DATABASE_URL: url };
@@ -61,7 +61,7 @@ describe.skipIf(postgresMissing)("moving a state into Postgres", () => {
 
   it("copies everything once, under this machine's installation, and leaves SQLite as it was", async () => {
     const { home, sqlite, postgres, move } = await setUp();
-    await postgres.remember("installation", "unused");
+    await postgres.getOrSetFact("installation", "unused");
     const bytes = () => Buffer.concat(["", "-wal"].map((end) => readFileSync(join(home, `hydraflow.db${end}`))));
     const before = bytes();
     expect((await move()).rows).toEqual({
@@ -74,7 +74,7 @@ describe.skipIf(postgresMissing)("moving a state into Postgres", () => {
     });
     expect(bytes().equals(before)).toBe(true);
     expect(await contents(postgres)).toEqual(await contents(sqlite));
-    expect(await postgres.recall("installation")).toBe(installationOf(home));
+    expect(await postgres.getFact("installation")).toBe(installationOf(home));
     await expect(move()).rejects.toThrow("already has journals for acme/shop, acme/site");
   });
 
@@ -109,7 +109,7 @@ describe.skipIf(postgresMissing)("moving a state into Postgres", () => {
 
   it("refuses a database in which another installation is at work", async () => {
     const { postgres, move } = await setUp();
-    await postgres.remember("installation", "another");
+    await postgres.getOrSetFact("installation", "another");
     await postgres.journals.append(await postgres.journals.claim({ repo: "acme/api", number: 1 }), [], summaryOf());
     await expect(move()).rejects.toThrow("another installation");
   });

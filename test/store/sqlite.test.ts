@@ -23,18 +23,18 @@ it("creates a folder that only its owner can enter", async () => {
 it("opens an up-to-date database while another connection holds the write lock", async () => {
   const file = join(scratchFolder(), "state.db");
   const writer = await scratchDatabase(file);
-  await createStore(writer).remember("base", "trunk");
-  expect(await writer.write(async () => createStore(await scratchDatabase(file)).recall("base"))).toBe("trunk");
+  await createStore(writer).getOrSetFact("base", "trunk");
+  expect(await writer.write(async () => createStore(await scratchDatabase(file)).getFact("base"))).toBe("trunk");
 });
 
 it("backs a database up before migrating it, and the older version then refuses it untouched", async () => {
   const file = join(scratchFolder(), "state.db");
-  await createStore(await scratchDatabase(file)).remember("base", "trunk");
+  await createStore(await scratchDatabase(file)).getOrSetFact("base", "trunk");
   const newer = await openDatabase(file, [...MIGRATIONS, forget]);
-  expect(await createStore(newer).recall("base")).toBeUndefined();
+  expect(await createStore(newer).getFact("base")).toBeUndefined();
   await newer.close();
   const backup = await scratchDatabase(`${file}.v${MIGRATIONS.length}.backup`);
-  expect(await createStore(backup).recall("base")).toBe("trunk");
+  expect(await createStore(backup).getFact("base")).toBe("trunk");
 
   const bytes = () => Buffer.concat([readFileSync(file), readFileSync(`${file}-wal`)]);
   const before = bytes();
@@ -44,10 +44,10 @@ it("backs a database up before migrating it, and the older version then refuses 
 
 it("leaves the database as it was when a migration fails", async () => {
   const file = join(scratchFolder(), "state.db");
-  await createStore(await scratchDatabase(file)).remember("base", "trunk");
+  await createStore(await scratchDatabase(file)).getOrSetFact("base", "trunk");
   const failing = () => Promise.reject(new Error("failed"));
   await expect(openDatabase(file, [...MIGRATIONS, forget, failing])).rejects.toThrow("failed");
-  expect(await createStore(await scratchDatabase(file)).recall("base")).toBe("trunk");
+  expect(await createStore(await scratchDatabase(file)).getFact("base")).toBe("trunk");
 });
 
 it("says what to do about a damaged file or an unusable folder", async () => {

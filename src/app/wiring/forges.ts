@@ -96,7 +96,7 @@ export function withOwnToken(env: RemoteOptions["env"], { forge }: Settings): Re
 
 /** The name is remembered, so that issues follow a checkout that is moved. They never go to a different project. */
 async function localName({ store, home, checkout }: ForgeContext): Promise<string> {
-  const first = await store.remember("checkout", checkout.gitDir);
+  const first = await store.getOrSetFact("checkout", checkout.gitDir);
   const owner = readOwner(home);
   const path = owner?.gitDir ?? first;
   if (path !== checkout.gitDir && existsSync(path) && owner?.id !== identityOf(checkout.gitDir).id) {
@@ -108,10 +108,10 @@ async function localName({ store, home, checkout }: ForgeContext): Promise<strin
 /** The branch that was checked out at first use, so that switching branches later does not redirect merges. */
 async function localBase({ name, store, checkout, settings }: ForgeContext): Promise<Connection["base"]> {
   const key = name === undefined ? "base" : `base:${name}`;
-  let base = settings.base_branch ?? (await store.recall(key));
+  let base = settings.base_branch ?? (await store.getFact(key));
   if (base === undefined) {
     const branch = await currentBranch(checkout.root);
-    base = branch && (await store.remember(key, branch));
+    base = branch && (await store.getOrSetFact(key, branch));
   }
   return async () => {
     if (base) return base;

@@ -47,7 +47,7 @@ export async function startPipeline(installation: Installation, options: RunOpti
     throw new UsageError("A worker takes its steps from Postgres. Set database_url, or use `run`.");
   const unlock = await lockRun(home);
   if (!options.worker) await endTimedPauses(installation);
-  const name = fleet ? await store.remember("installation", randomBytes(5).toString("hex")) : installationOf(home);
+  const name = fleet ? await store.getOrSetFact("installation", randomBytes(5).toString("hex")) : installationOf(home);
   const scheduler = await openScheduler(installation);
   const engines = createEngines(installation, name, scheduler, options);
   const all = [...engines.values()];

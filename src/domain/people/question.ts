@@ -1,7 +1,7 @@
 import type { Answer, Option } from "../answers.ts";
 import type { Question } from "../journal/events.ts";
-import { defuse } from "../text/defuse.ts";
 import { oneLine, paragraphs, plural } from "../text/format.ts";
+import { sanitize } from "../text/sanitize.ts";
 
 const MIN_OPTIONS = 2;
 const MAX_OPTIONS = 5;
@@ -85,7 +85,7 @@ export function questionComment(question: Question, { why, followUp, timeoutMinu
 /** An agent's text as one paragraph. It keeps its code spans, but cannot hide an option or pass for one. */
 function inline(text: string, limit: number): string {
   const markup = /(?<!`)`[^`]+`(?!`)|https?:\/\/[^\s\\`*<[]+|[\\`*~<[]|(?<![a-z\d])_|_(?![a-z\d])|^[#>-]/gi;
-  return defuse(oneLine(text, limit).replace(markup, (found) => (found.length > 1 ? found : `\\${found}`)));
+  return sanitize(oneLine(text, limit).replace(markup, (found) => (found.length > 1 ? found : `\\${found}`)));
 }
 
 function duration(minutes: number): string {

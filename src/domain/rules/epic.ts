@@ -1,9 +1,9 @@
 import type { Child } from "../answers.ts";
 import type { ChildState } from "../journal/events.ts";
 import type { Epic } from "../journal/state.ts";
-import { defuse } from "../text/defuse.ts";
 import { oneLine, paragraphs } from "../text/format.ts";
 import { fitToForge } from "../text/posting.ts";
+import { sanitize } from "../text/sanitize.ts";
 
 const CHILD_MARKER = /^<!-- hydraflow-child:(\d{1,15})-([\w-]{1,40}) -->/;
 
@@ -24,7 +24,7 @@ export function checkSplit(children: readonly Child[]): string | undefined {
 
 /** The marker lets a child be found again after a crash, and lets it find its parent. */
 export function childBody(parent: number, epic: Epic, index: number): string {
-  const text = paragraphs(defuse(epic.children[index]?.body ?? ""), `Part of #${parent}.`);
+  const text = paragraphs(sanitize(epic.children[index]?.body ?? ""), `Part of #${parent}.`);
   return fitToForge(`<!-- hydraflow-child:${parent}-${epic.id}-${index} -->\n${text}`);
 }
 

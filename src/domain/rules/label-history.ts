@@ -1,9 +1,9 @@
-import type { Change, Issue } from "../issue.ts";
+import type { HistoryEntry, Issue } from "../issue.ts";
 import type { IssueState } from "../journal/state.ts";
 import { earliestStage, hasLabel, isRetiredLabel, sameLabel, stageLabel, stageOfLabel } from "../labels.ts";
 import { isStage, type Place, type Stage } from "./stages.ts";
 
-type LabelChange = Extract<Change, { label: string }>;
+type LabelChange = Extract<HistoryEntry, { label: string }>;
 
 export interface PersonsMove {
   to: Stage | "outside";
@@ -12,7 +12,7 @@ export interface PersonsMove {
   retired: boolean;
 }
 
-export function unreadChanges(state: IssueState, issue: Issue): readonly Change[] {
+export function unreadChanges(state: IssueState, issue: Issue): readonly HistoryEntry[] {
   return issue.history.filter((change) => change.id > state.forge.cursor);
 }
 

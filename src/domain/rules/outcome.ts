@@ -3,8 +3,8 @@ import type { Cycle, Event, Hold, Response, Wait } from "../journal/events.ts";
 import type { Failure, IssueState } from "../journal/state.ts";
 import { requestText } from "../people/requests.ts";
 import type { Settings } from "../settings.ts";
-import { defuse } from "../text/defuse.ts";
 import { bullets, codeBlock, oneLine, paragraphs, plural } from "../text/format.ts";
+import { sanitize } from "../text/sanitize.ts";
 import { assertTransition, type Place } from "./stages.ts";
 
 /** How a step ends. */
@@ -95,8 +95,8 @@ function sendBack(outcome: Extract<Outcome, { kind: "send_back" }>, state: Issue
   const tried = (cycle === "route_back" ? routeBacks : answeredFeedback).slice(-5);
   const message = paragraphs(
     `**${detail}**`,
-    defuse(feedback),
-    tried.length > 0 && `Earlier rounds:\n${bullets(tried.map((text) => defuse(oneLine(text, 300))))}`,
+    sanitize(feedback),
+    tried.length > 0 && `Earlier rounds:\n${bullets(tried.map((text) => sanitize(oneLine(text, 300))))}`,
   );
   return [recorded, ...ask({ cause: "failure", key: cycle, detail, afresh: true }, message, state)];
 }
@@ -112,8 +112,8 @@ function fail({ reason, output }: Failure, state: IssueState, settings: Settings
   const reasons = [...state.pass.failures.map((failure) => failure.reason), reason].slice(-attempts);
   const message = paragraphs(
     `**${headline} (max_issue_attempts).**`,
-    bullets(reasons.map((text) => defuse(oneLine(text, 600)))),
-    output && `The last output:\n\n${defuse(codeBlock(output.slice(-4000)))}`,
+    bullets(reasons.map((text) => sanitize(oneLine(text, 600)))),
+    output && `The last output:\n\n${sanitize(codeBlock(output.slice(-4000)))}`,
   );
   const hold: Hold = { cause: "failure", key: "attempts", detail: `${headline}: ${oneLine(reason)}` };
   return [failed, ...ask(hold, message, state)];

@@ -1,9 +1,9 @@
 import type { IssueState } from "../journal/state.ts";
 import type { Settings } from "../settings.ts";
 import { quoteMentions, rewordCommands, withoutControls } from "./commit-message.ts";
-import { defuse } from "./defuse.ts";
 import { codeBlock, oneLine, paragraphs } from "./format.ts";
 import { fitToForge } from "./posting.ts";
+import { sanitize } from "./sanitize.ts";
 import { section } from "./status-comment.ts";
 
 const MAX_TITLE = 120;
@@ -42,7 +42,7 @@ export function pullRequestText(issue: number, state: IssueState, settings: Sett
     section("Concerns that plan review left open", concerns),
   );
   const checked = settings.check_command && state.change.pushed ? checkedWith(settings.check_command) : "";
-  const parts = [described?.summary ?? "", details, checked].map((part) => defuse(withoutControls(part).trim()));
+  const parts = [described?.summary ?? "", details, checked].map((part) => sanitize(withoutControls(part).trim()));
   const body = paragraphs(`Closes #${issue}`, rewordCommands(paragraphs(...parts)));
   return { title: changeText(state).title, body: fitToForge(body) };
 }

@@ -14,7 +14,7 @@ export function fitToForge(text: string, spare = 0): string {
 /**
  * Adds the hidden marker of the pipeline's comments. It comes first, so that the text cannot be read as a directive.
  */
-export function marked(key: string, installation: string, text: string): string {
+export function withMarker(key: string, installation: string, text: string): string {
   return fitToForge(`<!-- hydraflow:${key} ${installation} -->\n${text}`);
 }
 

@@ -4,8 +4,8 @@ import { checklist } from "../rules/epic.ts";
 import { describeGate } from "../rules/gate.ts";
 import { spendText } from "../rules/spending.ts";
 import type { Place } from "../rules/stages.ts";
-import { defuse } from "./defuse.ts";
 import { bullets, oneLine, paragraphs, plural } from "./format.ts";
+import { sanitize } from "./sanitize.ts";
 import { DIRECTION_SOURCES, directionLine } from "./story.ts";
 
 const HEADLINES: Readonly<Record<Place, string>> = {
@@ -40,10 +40,10 @@ export function statusComment(state: IssueState): string {
   ];
   return paragraphs(
     `### HydraFlow: ${stopped ? "stopped, as the issue was closed" : HEADLINES[state.place]}`,
-    defuse(bullets(facts.filter((fact) => typeof fact === "string"))),
-    state.epic && defuse(checklist(state.epic)),
-    brief && folded("Brief", defuse(briefText(brief))),
-    plan && folded("Plan", defuse(planText(plan))),
+    sanitize(bullets(facts.filter((fact) => typeof fact === "string"))),
+    state.epic && sanitize(checklist(state.epic)),
+    brief && folded("Brief", sanitize(briefText(brief))),
+    plan && folded("Plan", sanitize(planText(plan))),
   );
 }
 

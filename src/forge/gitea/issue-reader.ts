@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { UserError } from "../../domain/errors.ts";
-import type { Change, Comment, Issue, IssueHeader } from "../../domain/issue.ts";
+import type { Comment, HistoryEntry, Issue, IssueHeader } from "../../domain/issue.ts";
 import type { Changes } from "../../ports/forge.ts";
 import type { Client } from "./client.ts";
 import { entrySchema, type GiteaEntry, type GiteaIssue, issueSchema, listOf } from "./schemas.ts";
@@ -76,7 +76,7 @@ export async function listIssues(client: Client, closedSince: number): Promise<I
   return headersOf([...open.issues, ...closed.issues.filter((issue) => issue.updated_at >= closedSince)]);
 }
 
-function changeOf({ id, type, user, body, label, created_at }: GiteaEntry): Change[] {
+function historyEntryOf({ id, type, user, body, label, created_at }: GiteaEntry): HistoryEntry[] {
   const change = { id, actor: user.author, at: created_at };
   if (type === "close") return [{ ...change, kind: "closed" }];
   if (type === "reopen") return [{ ...change, kind: "reopened" }];
@@ -98,7 +98,7 @@ export async function readIssue(client: Client, number: number): Promise<Issue |
     body: issue.body,
     author: issue.user.author,
     comments: timeline.filter(({ type }) => type === "comment").map(commentOf),
-    history: timeline.flatMap(changeOf),
+    history: timeline.flatMap(historyEntryOf),
   };
 }
 

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { ForgeUnavailable } from "../../domain/errors.ts";
-import type { Change, Comment, Issue } from "../../domain/issue.ts";
+import type { Comment, HistoryEntry, Issue } from "../../domain/issue.ts";
 import type { Client } from "./client.ts";
 import { bodyOf } from "./errors.ts";
 import { headerOf, type IssueList } from "./issue-list.ts";
@@ -54,7 +54,7 @@ export function createIssueReader(client: Client, repository: Repository, list: 
       if (!whole) return undefined;
       const { raw, timeline } = whole;
       const comments = timeline.flatMap(commentOf);
-      const history = timeline.flatMap(changeOf).sort((one, other) => one.id - other.id);
+      const history = timeline.flatMap(historyEntryOf).sort((one, other) => one.id - other.id);
       return { ...headerOf(raw, comments.length), body: raw.body, author: raw.user.login, comments, history };
     },
 
@@ -83,7 +83,7 @@ function commentOf(entry: Entry): Comment[] {
   return [{ id: entry.id, author: login, bot, body: entry.body, at: entry.created_at }];
 }
 
-function changeOf({ event, id, actor, created_at, label }: Entry): Change[] {
+function historyEntryOf({ event, id, actor, created_at, label }: Entry): HistoryEntry[] {
   if (!id) return [];
   const done = { id, actor: actor.login, at: created_at };
   if (event === "closed" || event === "reopened") return [{ ...done, kind: event }];

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Change, Issue, IssueHeader } from "../../domain/issue.ts";
+import type { HistoryEntry, Issue, IssueHeader } from "../../domain/issue.ts";
 import type { Forge } from "../../ports/forge.ts";
 import type { Database } from "../../store/database.ts";
 import { type Given, prepared } from "../../store/prepared.ts";
@@ -81,7 +81,7 @@ export function createIssueReader({ read }: Database, repo: string): IssueReader
           at,
         })),
         history: decode(historySchema, row.history).map(
-          (change, index): Change => ({ id: index + 1, actor: OPERATOR, ...change }),
+          (change, index): HistoryEntry => ({ id: index + 1, actor: OPERATOR, ...change }),
         ),
       };
     },

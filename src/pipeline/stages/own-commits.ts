@@ -1,8 +1,8 @@
 import type { Outcome } from "../../domain/rules/outcome.ts";
 import { changeText } from "../../domain/text/change-text.ts";
-import { defuse } from "../../domain/text/defuse.ts";
 import { bullets, paragraphs } from "../../domain/text/format.ts";
 import { summarizePaths } from "../../domain/text/path-list.ts";
+import { sanitize } from "../../domain/text/sanitize.ts";
 import type { Merge } from "../../ports/workspace.ts";
 import { Halt, type Step } from "../step/step.ts";
 
@@ -52,7 +52,7 @@ export async function workSoFar(step: Step): Promise<Merge> {
   if (replayed.conflicts.length > 0) {
     // The files in conflict may be the very ones that the owner wanted gone.
     const detail = "The base was rewritten, and this issue's own commits do not apply to the new one.";
-    const paths = defuse(bullets(summarizePaths(replayed.conflicts)));
+    const paths = sanitize(bullets(summarizePaths(replayed.conflicts)));
     const resume = "If you go on, the implementer resolves them, which may bring back what was taken out of them.";
     step.ask(
       { cause: "failure", key: `rewritten-${from}`, detail },

@@ -4,8 +4,8 @@ import { missedGuidance } from "../../domain/journal/state.ts";
 import { HOLDS } from "../../domain/people/holds.ts";
 import { addressed } from "../../domain/people/requests.ts";
 import type { Outcome } from "../../domain/rules/outcome.ts";
-import { defuse } from "../../domain/text/defuse.ts";
 import { bullets, paragraphs } from "../../domain/text/format.ts";
+import { sanitize } from "../../domain/text/sanitize.ts";
 import { triagePrompt } from "../prompts/triage.ts";
 import type { Step } from "../step/step.ts";
 import { requireVouching } from "./vouching.ts";
@@ -60,8 +60,8 @@ async function olderIssues({ forge, backlog, settings, number, state }: Step): P
 function park(step: Step, { reason, questions }: Answer<"triage">): Outcome {
   const notice = paragraphs(
     addressed(step.state.author, "**This needs facts that only you have.**"),
-    defuse(reason),
-    defuse(bullets(questions)),
+    sanitize(reason),
+    sanitize(bullets(questions)),
     HOLDS.author.howToGoOn,
   );
   return { kind: "move", to: "parked", reason, notice };
@@ -70,7 +70,7 @@ function park(step: Step, { reason, questions }: Answer<"triage">): Outcome {
 function close({ reason, duplicate_of: original }: Answer<"triage">): Outcome {
   const notice = paragraphs(
     original !== undefined && original > 0 ? `**Closed as a duplicate of #${original}.**` : "**Closed in triage.**",
-    defuse(reason),
+    sanitize(reason),
     "If that is wrong, reopen the issue and it will be planned.",
   );
   return { kind: "move", to: "closed", reason, notice };

@@ -1,5 +1,5 @@
-import { defuse } from "../../domain/text/defuse.ts";
 import { codeBlock, paragraphs } from "../../domain/text/format.ts";
+import { sanitize } from "../../domain/text/sanitize.ts";
 import type { Step } from "../step/step.ts";
 
 /** Text that an outsider has changed or added gets a read-only triage at most, until a trusted person has seen it. */
@@ -11,7 +11,7 @@ export async function requireVouching(step: Step): Promise<void> {
   // The text on the forge may have changed again since, so the request shows the copy that agents would get.
   const message = paragraphs(
     `**${detail}** Agents would work from this:`,
-    defuse(codeBlock(paragraphs(title, body, ...replies))),
+    sanitize(codeBlock(paragraphs(title, body, ...replies))),
   );
   step.requireApproval({ cause: "text_approval", subject: [unvouched], detail }, message);
   await step.append({ type: "vouched", vouched: true });

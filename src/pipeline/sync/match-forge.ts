@@ -4,7 +4,7 @@ import { branchesOf, type IssueState } from "../../domain/journal/state.ts";
 import { ESCALATION_LABEL, hasLabel, sameLabel, stageLabel, stageOfLabel } from "../../domain/labels.ts";
 import { holdRow } from "../../domain/people/holds.ts";
 import { isStage, isWorkStage } from "../../domain/rules/stages.ts";
-import { marked, ownComments } from "../../domain/text/posting.ts";
+import { ownComments, withMarker } from "../../domain/text/posting.ts";
 import { isWorthEditing, statusComment } from "../../domain/text/status-comment.ts";
 import type { Journal } from "../journal.ts";
 import type { Pipeline } from "../pipeline.ts";
@@ -34,7 +34,7 @@ export async function matchForge(
 
   const own = ownComments(issue.comments, await forge.self());
 
-  const status = marked("status", installation, statusComment(state));
+  const status = withMarker("status", installation, statusComment(state));
   // A worker that stalled here and lost its claim must not write what is now out of date.
   const write = (effect: () => Promise<void>): Promise<void> => journal.assertHeld().then(effect);
   if (posted && isWorthEditing(posted.body, status, state))
@@ -44,7 +44,7 @@ export async function matchForge(
 
   for (const { key, text } of state.forge.outbox) {
     const id = own.get(key)?.id;
-    if (id === undefined) await post(pipeline, journal, key, marked(key, installation, text));
+    if (id === undefined) await post(pipeline, journal, key, withMarker(key, installation, text));
     else await journal.append({ type: "posted", key, id });
   }
 

@@ -2,8 +2,8 @@ import { messageOf } from "../../domain/errors.ts";
 import type { IssueState } from "../../domain/journal/state.ts";
 import { needOf } from "../../domain/people/requests.ts";
 import { exponentialBackoff, type Next } from "../../domain/rules/decide.ts";
-import { defuseForChat } from "../../domain/text/defuse.ts";
 import { oneLine } from "../../domain/text/format.ts";
+import { sanitizeForChat } from "../../domain/text/sanitize.ts";
 import type { Journal } from "../journal.ts";
 import type { Pipeline } from "../pipeline.ts";
 
@@ -23,7 +23,7 @@ export async function sendNotification(pipeline: Pipeline, journal: Journal): Pr
   const need = needOf(state);
   if (!need || (notificationDue(pipeline, state) ?? Infinity) > pipeline.clock.now()) return;
   const text = `${pipeline.repo} #${number} needs you: ${oneLine(state.title)}\n${oneLine(need.detail, 600)}`;
-  const problem = await pipeline.notify?.(defuseForChat(text)).catch(messageOf);
+  const problem = await pipeline.notify?.(sanitizeForChat(text)).catch(messageOf);
   if (problem) pipeline.log.warn(`notify_url was not told of #${number}, as ${problem}. It will be tried again.`);
   await journal.append({ type: "notified", need: need.id, sent: !problem });
 }

@@ -9,10 +9,10 @@ import { fold } from "../../../src/domain/journal/fold.ts";
 import { eventsOf } from "../../../src/domain/rules/outcome.ts";
 import { settingsSchema } from "../../../src/domain/settings.ts";
 import { commitText, pullRequestText } from "../../../src/domain/text/change-text.ts";
-import { defuse, defuseForChat } from "../../../src/domain/text/defuse.ts";
 import { bullets, codeBlock, oneLine, paragraphs } from "../../../src/domain/text/format.ts";
 import { cutMarkdown } from "../../../src/domain/text/markdown.ts";
 import { fitToForge } from "../../../src/domain/text/posting.ts";
+import { sanitize, sanitizeForChat } from "../../../src/domain/text/sanitize.ts";
 
 const state = { ...fold([]), title: "The issue's title" };
 const settings = settingsSchema.parse({});
@@ -50,7 +50,7 @@ describe("a comment", () => {
     "See https://www.npmjs.com/package/@shop/cart and [this](https://medium.com/@ann/a?by=@ann).",
     "Fix https://example.com/docs, as in #9, if a < b[0][1].",
   ])("keeps %j as it is", (text) => {
-    expect(defuse(text)).toBe(text);
+    expect(sanitize(text)).toBe(text);
   });
 
   test.each([
@@ -61,7 +61,7 @@ describe("a comment", () => {
     ["A Promise<void> of `@bob`", "A Promise\\<void> of `@bob`"],
     ["```\n<!-- hydraflow:status 0 -->\n```", "```\n<\u200b!-- hydraflow:status 0 -->\n```"],
   ])("turns %j into %j", (text, posted) => {
-    expect(defuse(text)).toBe(posted);
+    expect(sanitize(text)).toBe(posted);
   });
 
   test.each([
@@ -79,7 +79,7 @@ describe("a comment", () => {
     "a | b\n-|-\n`x | @bob` | c",
     "&#64;bob @&#98;ob \\@bob _@bob_",
   ])("lets nothing through in %j", (text) => {
-    expect(prose(defuse(text))).not.toMatch(ACTS);
+    expect(prose(sanitize(text))).not.toMatch(ACTS);
   });
 
   test("pings and closes nothing, however it is written, joined or cut", () => {
@@ -91,18 +91,18 @@ describe("a comment", () => {
     const texts = fc.array(fc.constantFrom(...pieces), { maxLength: 25, size: "max" }).map((list) => list.join(""));
     fc.assert(
       fc.property(texts, texts, fc.nat(200), (one, other, limit) => {
-        const joined = paragraphs(defuse(one), defuse(other), bullets([defuse(oneLine(one))]));
+        const joined = paragraphs(sanitize(one), sanitize(other), bullets([sanitize(oneLine(one))]));
         const short = cutMarkdown(joined, limit);
         expect(short.length).toBeLessThanOrEqual(limit);
         expect(prose(joined)).not.toMatch(ACTS);
-        expect(prose(paragraphs(short, defuse(other)))).not.toMatch(ACTS);
+        expect(prose(paragraphs(short, sanitize(other)))).not.toMatch(ACTS);
       }),
       { seed: 1, numRuns: 80 },
     );
   });
 
   test("that is too long ends outside its code", () => {
-    expect(prose(fitToForge(defuse(`Run \`${"@bob ".repeat(14_000)}\``)))).not.toMatch(ACTS);
+    expect(prose(fitToForge(sanitize(`Run \`${"@bob ".repeat(14_000)}\``)))).not.toMatch(ACTS);
     expect(fitToForge(codeBlock("@bob\n".repeat(14_000)))).toMatch(/\n```\n\n\*\(Shortened/);
   });
 
@@ -115,7 +115,7 @@ describe("a comment", () => {
 });
 
 test("a notification pings nobody, even from code, and keeps package names", () => {
-  expect(defuseForChat("@shop/cart `@here` @everyone/x")).toBe("@shop/cart `@\u200bhere` @\u200beveryone/x");
+  expect(sanitizeForChat("@shop/cart `@here` @everyone/x")).toBe("@shop/cart `@\u200bhere` @\u200beveryone/x");
 });
 
 describe("a commit", () => {

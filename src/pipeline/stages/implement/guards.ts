@@ -1,9 +1,9 @@
 import { OutputTooLarge } from "../../../domain/errors.ts";
 import type { Failure } from "../../../domain/journal/state.ts";
 import { filesAdding } from "../../../domain/rules/patch.ts";
-import { defuse } from "../../../domain/text/defuse.ts";
 import { bullets, codeBlock, cut, oneLine, paragraphs } from "../../../domain/text/format.ts";
 import { summarizePaths } from "../../../domain/text/path-list.ts";
+import { sanitize } from "../../../domain/text/sanitize.ts";
 import type { Step } from "../../step/step.ts";
 import { branchToBuildOn } from "../own-commits.ts";
 
@@ -78,6 +78,6 @@ export async function requireApprovalOfProtected(step: Step, commit: string): Pr
   // These two decide the commit, whose own id may be new at each replay.
   step.requireApproval(
     { cause: "protected_approval", subject: [step.state.change.unpushed.commit ?? commit, branch], detail },
-    defuse(message),
+    sanitize(message),
   );
 }

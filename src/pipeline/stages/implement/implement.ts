@@ -2,9 +2,9 @@ import { type Answer, parseAnswer } from "../../../domain/answers.ts";
 import type { Failure, IssueState } from "../../../domain/journal/state.ts";
 import type { Outcome } from "../../../domain/rules/outcome.ts";
 import { commitText } from "../../../domain/text/change-text.ts";
-import { defuse } from "../../../domain/text/defuse.ts";
 import { bullets, oneLine, paragraphs, plural } from "../../../domain/text/format.ts";
 import { summarizePaths } from "../../../domain/text/path-list.ts";
+import { sanitize } from "../../../domain/text/sanitize.ts";
 import { withTrailers } from "../../../domain/text/trailers.ts";
 import { implementPrompt } from "../../prompts/implement.ts";
 import { Halt, type Step } from "../../step/step.ts";
@@ -98,7 +98,7 @@ async function writeCode(step: Step): Promise<Answer<"implement">> {
   if (answer.outcome !== "blocked") return answer;
 
   const hold = { cause: "answer", key, detail: `The implementer asks: ${oneLine(answer.summary)}` } as const;
-  const message = paragraphs("**The implementer has a question.**", defuse(answer.summary));
+  const message = paragraphs("**The implementer has a question.**", sanitize(answer.summary));
   throw new Halt({ kind: "ask", hold, message });
 }
 

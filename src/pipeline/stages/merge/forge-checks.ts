@@ -1,8 +1,8 @@
 import type { Check } from "../../../domain/pull-request.ts";
 import { type CheckVerdict, judgeChecks } from "../../../domain/rules/merge-readiness.ts";
 import type { Outcome } from "../../../domain/rules/outcome.ts";
-import { defuse } from "../../../domain/text/defuse.ts";
 import { codeBlock, oneLine, paragraphs } from "../../../domain/text/format.ts";
+import { sanitize } from "../../../domain/text/sanitize.ts";
 import type { ForgeServer } from "../../../ports/forge-server.ts";
 import type { Step } from "../../step/step.ts";
 
@@ -43,7 +43,7 @@ export async function awaitChecks(
 }
 
 function askToWaive(step: Step, head: string, detail: string): undefined {
-  step.requireApproval({ cause: "unchecked_approval", subject: [head], detail }, `**${defuse(detail)}**`);
+  step.requireApproval({ cause: "unchecked_approval", subject: [head], detail }, `**${sanitize(detail)}**`);
   return undefined;
 }
 

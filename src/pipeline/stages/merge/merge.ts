@@ -4,8 +4,8 @@ import type { Protection } from "../../../domain/pull-request.ts";
 import { pollDelay } from "../../../domain/rules/decide.ts";
 import { endOfPullRequest, type Outcome } from "../../../domain/rules/outcome.ts";
 import { changeText } from "../../../domain/text/change-text.ts";
-import { defuse } from "../../../domain/text/defuse.ts";
 import { bullets, codeBlock, paragraphs, plural } from "../../../domain/text/format.ts";
+import { sanitize } from "../../../domain/text/sanitize.ts";
 import { withTrailers } from "../../../domain/text/trailers.ts";
 import type { Step } from "../../step/step.ts";
 import { unfiltered } from "../implement/guards.ts";
@@ -120,7 +120,7 @@ function awaitPeople(step: Step, protection: Protection): Outcome | undefined {
   if (step.settings.merge === "manual" && !approver(step.state)) {
     const { commit = "", summary = "" } = step.state.pass.approved ?? {};
     const detail = `Commit ${commit.slice(0, 7)} on ${step.branches.head} is ready to merge into ${step.branches.base}.`;
-    const message = paragraphs(`**${detail}**`, defuse(summary));
+    const message = paragraphs(`**${detail}**`, sanitize(summary));
     step.requireApproval({ cause: "merge_approval", subject: [commit], detail }, message);
   }
   return protection.state === "blocked"

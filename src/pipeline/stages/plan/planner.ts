@@ -5,8 +5,8 @@ import { addressed } from "../../../domain/people/requests.ts";
 import { checkSplit } from "../../../domain/rules/epic.ts";
 import { isEpicChild, needsShaping } from "../../../domain/rules/gate.ts";
 import type { Outcome } from "../../../domain/rules/outcome.ts";
-import { defuse } from "../../../domain/text/defuse.ts";
 import { oneLine, paragraphs } from "../../../domain/text/format.ts";
+import { sanitize } from "../../../domain/text/sanitize.ts";
 import { planText } from "../../../domain/text/status-comment.ts";
 import { planPrompt } from "../../prompts/plan.ts";
 import { planReviewPrompt } from "../../prompts/plan-review.ts";
@@ -108,7 +108,7 @@ async function adopt(
   if (step.settings.plan_approval === "manual") {
     step.requireApproval(
       { cause: "plan_approval", subject: [round], detail: `The plan needs approval: ${oneLine(plan.summary)}` },
-      paragraphs("**This plan needs your approval.**", defuse(planText({ plan, concerns }))),
+      paragraphs("**This plan needs your approval.**", sanitize(planText({ plan, concerns }))),
     );
   }
   if (plan.outcome === "plan") return { kind: "move", to: "implement", reason: "The plan is ready." };
@@ -117,7 +117,7 @@ async function adopt(
 }
 
 function closeWithAnswer(step: Step, answer: string): Outcome {
-  const notice = paragraphs(addressed(step.state.author, "**This needs no change to the code.**"), defuse(answer));
+  const notice = paragraphs(addressed(step.state.author, "**This needs no change to the code.**"), sanitize(answer));
   return { kind: "move", to: "closed", reason: answer, notice };
 }
 
@@ -129,7 +129,7 @@ function askAbout(step: Step, key: string, { outcome, summary }: Plan): Notes["e
       : summary;
   const response = step.ask(
     { cause: "answer", key, detail: `The planner asks: ${oneLine(question)}` },
-    paragraphs("**The planner has a question.**", defuse(question)),
+    paragraphs("**The planner has a question.**", sanitize(question)),
   );
   return { question, answer: response.kind === "reply" ? response.text : undefined };
 }

@@ -34,22 +34,22 @@ const FINDER = anyOf(...RULES.map(([pattern], index) => new RegExp(`(?<rule${ind
  * Sanitises an agent's Markdown for posting: it cannot mention anyone, close an issue, or hide text in HTML. Code, URLs
  * and package names can still be copied. The result has no unclosed markup, so it can be joined to other text.
  */
-export function defuse(text: string): string {
+export function sanitize(text: string): string {
   return splitAtFences(text.replaceAll("\0", "").replace(/\r\n?/g, "\n"))
     .map(({ text: part, fence }) =>
-      fence ? alignFence(part, fence) : part.split("\n\n").map(defuseProse).join("\n\n"),
+      fence ? alignFence(part, fence) : part.split("\n\n").map(sanitizeProse).join("\n\n"),
     )
     .join("\n")
     .replace(/<!--(?=\s*hydraflow)/gi, breakComment);
 }
 
 /** Breaks mentions in a chat message, in code too, since each service formats code differently. */
-export function defuseForChat(text: string): string {
+export function sanitizeForChat(text: string): string {
   const names = anyOf(/@(?!everyone|here|channel|all)[\w.-]+\/\w/u, MENTION_SIGN);
   return text.replace(names, (found) => (found.includes("/") ? found : found + ZERO_WIDTH_SPACE));
 }
 
-function defuseProse(paragraph: string): string {
+function sanitizeProse(paragraph: string): string {
   const inTable = TABLE_RULE.test(paragraph);
   let [result, end] = ["", 0];
   for (const { 0: found, index, groups } of paragraph.matchAll(FINDER)) {
