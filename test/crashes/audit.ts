@@ -48,8 +48,8 @@ function auditIssues(site: Site, check: Check) {
   return site.withProject(async ({ name, forge, store }) => {
     for (const number of site.numbers) {
       const issue = await forge.readIssue(number);
-      const { runs, wait } = fold(await store.journals.read({ repo: name, number }));
-      check(`#${number}`, [issue?.state, issue?.labels, wait?.detail], ["closed", ["hydraflow-fixed"], undefined]);
+      const { runs, stay } = fold(await store.journals.read({ repo: name, number }));
+      check(`#${number}`, [issue?.state, issue?.labels, stay.wait?.detail], ["closed", ["hydraflow-fixed"], undefined]);
       check(`#${number}'s comments`, issue?.comments.length, 1);
       for (const role of ["triage", "plan", "implement", "review"]) {
         const ends = runs.filter((run) => run.role === role).map((run) => run.end?.result.kind);

@@ -85,7 +85,7 @@ function placesAt(site: Site, times: number[]) {
     const journals = await Promise.all(site.numbers.map((number) => store.journals.read({ repo: name, number })));
     return times.flatMap((time) => {
       const states = journals.map((entries) => fold(entries.filter(({ at }) => at <= time)));
-      const busy = states.filter((state) => state.runs.length > 0 && (!state.finishedAt || state.forge.behind));
+      const busy = states.filter((state) => state.runs.length > 0 && (!state.finishedAt || state.stay.forgeBehind));
       return [...new Set(busy.map(({ place, pass }) => (pass.approved || place === "merged" ? "merge" : place)))];
     });
   });

@@ -36,7 +36,7 @@ function playFinished(issue: History, random: () => number) {
   const score = Math.round(2 + 8 * Math.sqrt(random()));
   issue.triage(score, random() < 0.05);
   issue.gate();
-  if (issue.state().gate?.discover && random() < 0.3) {
+  if (issue.state().planning.gate?.discover && random() < 0.3) {
     issue.ask();
     issue.pass(random() ** 2 * 30_000);
     const option = random() < 0.7 ? 0 : 1;
