@@ -88,9 +88,10 @@ async function createRig(agentSeconds: number) {
     },
     /** Waits until only free polls have come for three intervals, and returns all requests since the last call. */
     async settle() {
+      const since = Date.now();
       await until("quiet", () => {
         const last = server.requests.findLastIndex(({ counted }) => counted);
-        const quietFor = Date.now() - (server.requests[last]?.time ?? 0);
+        const quietFor = Date.now() - (server.requests[last]?.time ?? since);
         return pollsSince(last + 1) >= 3 && quietFor > 3000 * POLL_SECONDS;
       });
       return server.requests.splice(0);
