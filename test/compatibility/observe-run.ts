@@ -95,6 +95,9 @@ export async function observeRun(site: Site): Promise<{ facts: string[]; rules: 
   await send("POST /api/issues", { title: "Every role", body: "Text", labels: ["hitl-escalation"] });
   for (const title of ["Epic", "Hanging"]) await send("POST /api/issues", { title, labels: ["hydraflow-plan"] });
   await until("the pause is announced", () => events.text().includes('"scope"'));
+  await until("all three wait", async () => {
+    return (await peek("/api/status")).issues.filter((issue: Row) => issue.waiting).length === 3;
+  });
   await send("GET /api/board while paused");
   await send("POST /api/resume");
   await waits("Every role", "choice");
