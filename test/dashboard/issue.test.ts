@@ -39,8 +39,13 @@ test.skipIf(noBrowser)("a running agent is watched, steered, paused and aborted 
   await press("Jump to the end");
   await eventually(async () => expect(await pixelsBelow()).toBeLessThan(24));
 
+  // The controls are free again once a comment is posted, however long the issue takes to load again.
+  const sent = page.getByText("Sent: /steer Use tabs.");
+  await page.route(/\/api\/issues\/1\?/, (route) => sent.waitFor().then(() => route.continue()));
   await page.getByLabel("Guidance", { exact: true }).fill("Use tabs.");
   await press("Steer");
+  await sent.waitFor();
+  await page.unrouteAll({ behavior: "wait" });
   await log.getByText("I will use tabs.").waitFor();
   expect((await world.show()).comments.map(({ body }) => body)).toContain("/steer Use tabs.");
 

@@ -18,7 +18,8 @@ export function Controls({ issue }: { issue: IssueDetail }): ReactNode {
   const client = useQueryClient();
   const comment = useMutation({
     mutationFn: (body: string) => postJson(`/api${issuePath(card, "/comments")}`, { body }),
-    onSettled: () => client.invalidateQueries({ queryKey: ["issue", card.repo, card.number] }),
+    // Not awaited: on a busy issue each event restarts the read, and clicks are ignored until this returns.
+    onSettled: () => void client.invalidateQueries({ queryKey: ["issue", card.repo, card.number] }),
   });
   if (card.state === "closed" || card.stage === null || card.stage === "merged") return null;
 
