@@ -1,8 +1,11 @@
-/** A failure whose message tells the user what is wrong and what to do. It is shown without a stack trace. */
+/** A failure whose message tells the user what is wrong. It is shown without a stack trace, and may pass by itself. */
 export class UserError extends Error {}
 
+/** A failure that only a person can end, such as a refused push or a bad key. Its message says how. */
+export class LastingError extends UserError {}
+
 /** Wrong usage or settings: the command exits with status 2. */
-export class UsageError extends UserError {}
+export class UsageError extends LastingError {}
 
 /** The forge serves none of a repository's issues for now, so none should take a slot only to wait in it. */
 export class ForgeUnavailable extends UserError {
@@ -16,7 +19,7 @@ export class ForgeUnavailable extends UserError {
 }
 
 /** The branch to merge into is not on the forge. */
-export class BaseMissing extends UserError {
+export class BaseMissing extends LastingError {
   readonly branch: string;
 
   constructor(branch: string) {
@@ -26,7 +29,7 @@ export class BaseMissing extends UserError {
 }
 
 /** Git printed more than we are willing to hold in memory. Asking again would not help. */
-export class OutputTooLarge extends UserError {}
+export class OutputTooLarge extends LastingError {}
 
 /** Another worker has claimed the issue since, so this one must stop and write nothing more. */
 export class ClaimLost extends Error {}

@@ -13,25 +13,40 @@ function seconds(fallback: number): z.ZodDefault<z.ZodNumber> {
   return z.number().positive().max(604_800).default(fallback);
 }
 
+const agentFields = {
+  kind: z.enum(["claude", "codex", "acp", "command"]).default("claude").describe("Which agent runs."),
+  model: name.optional().describe("The model, by the agent's own name for it."),
+  command: z.array(z.string()).min(1).optional().describe("The program to start, and its arguments."),
+  env: names.default([]).describe("Names of further environment variables that the agent gets."),
+  prices: z
+    .strictObject({
+      input: z.number().min(0).describe("Dollars for a million input tokens."),
+      cached_input: z.number().min(0).optional().describe("The same for cached ones. Unset, the input price."),
+      output: z.number().min(0).describe("Dollars for a million output tokens."),
+    })
+    .optional()
+    .describe("Prices the runs of an agent that reports only tokens."),
+};
+
+const NEEDS_COMMAND = {
+  path: ["command"],
+  error: "this kind of agent needs a command, such as [node, agent.js] or [gemini, --acp]",
+};
+
+function canStart({ kind, command }: { kind: string; command?: string[] }): boolean {
+  return (kind !== "command" && kind !== "acp") || command !== undefined;
+}
+
 const agentSchema = z
   .strictObject({
-    kind: z.enum(["claude", "codex", "acp", "command"]).default("claude").describe("Which agent runs."),
-    model: name.optional().describe("The model, by the agent's own name for it."),
-    command: z.array(z.string()).min(1).optional().describe("The program to start, and its arguments."),
-    env: names.default([]).describe("Names of further environment variables that the agent gets."),
-    prices: z
-      .strictObject({
-        input: z.number().min(0).describe("Dollars for a million input tokens."),
-        cached_input: z.number().min(0).optional().describe("The same for cached ones. Unset, the input price."),
-        output: z.number().min(0).describe("Dollars for a million output tokens."),
-      })
+    ...agentFields,
+    fallback: z
+      .strictObject(agentFields)
+      .refine(canStart, NEEDS_COMMAND)
       .optional()
-      .describe("Prices the runs of an agent that reports only tokens."),
+      .describe("Another agent, used while this one's provider is paused."),
   })
-  .refine((agent) => (agent.kind !== "command" && agent.kind !== "acp") || agent.command !== undefined, {
-    path: ["command"],
-    error: "this kind of agent needs a command, such as [node, agent.js] or [gemini, --acp]",
-  });
+  .refine(canStart, NEEDS_COMMAND);
 export type AgentSettings = z.infer<typeof agentSchema>;
 
 const forgeSchema = z
@@ -114,7 +129,7 @@ const perRepository = z.strictObject({
 
   ci_grace_seconds: z.number().min(0).default(120).describe("How long checks may take to appear after a push."),
   ci_timeout_minutes: z.number().positive().default(120).describe("How long checks may take before a person is asked."),
-  max_ci_reruns: count(0, 10, 1).describe("Reruns of a failed job before any code is changed."),
+  max_ci_reruns: count(0, 10, 1).describe("Reruns of a failed check, ours or the forge's, before any code is changed."),
   ignore_checks: names.default([]).describe("Names of checks that do not count."),
   poll_interval: z.number().min(1).max(600).default(5).describe("Seconds between looks at a remote forge."),
 
@@ -123,6 +138,13 @@ const perRepository = z.strictObject({
   max_workers: count(1, 64, 2).describe("Issues being implemented at once."),
   max_reviewers: count(1, 64, 2).describe("Issues being reviewed at once."),
   max_concurrent_runs: count(1, 256, 4).describe("Agent runs at once, over all stages."),
+  max_concurrent_checks: z
+    .number()
+    .int()
+    .min(1)
+    .max(256)
+    .optional()
+    .describe("Checks at once, in one process. Unset, `max_concurrent_runs`."),
   max_open_pull_requests: count(1, 1000, 10).describe("No new pull request is begun while this many are open."),
 
   max_issue_attempts: count(1, 100, 3).describe("Failed runs of one stage before a person is asked."),
@@ -194,6 +216,11 @@ export type MergeMethod = NonNullable<Settings["merge_method"]>;
 export function agentSettingsFor(settings: Settings, role: Role): AgentSettings {
   const ownStage = role === "triage" || role === "implement" || role === "review";
   return settings.roles[role] ?? (ownStage ? undefined : settings.roles.plan) ?? settings.agent;
+}
+
+/** Every agent that the settings name, fallbacks too. */
+export function allAgents({ agent, roles }: Settings): AgentSettings[] {
+  return [agent, ...Object.values(roles)].flatMap((one) => (one.fallback ? [one, one.fallback] : [one]));
 }
 
 /** Each repository that the settings serve, with the settings that hold for it. Only those in `repos` have a name. */

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { spellingsOf } from "../../domain/rules/secrets.ts";
+import { allAgents } from "../../domain/settings.ts";
 import type { Project } from "./project.ts";
 
 const SECRET_NAME = /(^|_)(TOKEN|SECRET|KEY|PASSWORD)(_|$)/;
@@ -12,7 +13,7 @@ const REREAD_MS = 5000;
 
 /** Returns a function that lists the known secrets in every encoding. Logins and App tokens change during a run. */
 export function watchSecrets({ env, settings, forge, clock }: Project): () => readonly string[] {
-  const passedOn = [settings.agent, ...Object.values(settings.roles), settings.workspace].flatMap((user) => user.env);
+  const passedOn = [...allAgents(settings), settings.workspace].flatMap((user) => user.env);
   const known = new Set(
     Object.entries(env).flatMap(([name, value]) =>
       value &&

@@ -86,7 +86,13 @@ export type Usage = z.infer<typeof usage>;
 const runResult = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("answer"), answer: z.unknown() }),
   z.object({ kind: z.literal("failed"), reason: z.string() }),
-  z.object({ kind: z.literal("unavailable"), reason: z.string(), resetAt: z.number().optional() }),
+  z.object({
+    kind: z.literal("unavailable"),
+    reason: z.string(),
+    resetAt: z.number().optional(),
+    /** Only a person can end it, as with an expired login. The reason then says how. */
+    lasting: z.boolean().optional(),
+  }),
   z.object({ kind: z.literal("stopped") }),
 ]);
 export type RunResult = z.infer<typeof runResult>;
