@@ -53,11 +53,13 @@ function connect(client: QueryClient, report: (connection: Connection) => void):
   function flush(): void {
     // A response in flight may be older than these events, so apply them after it.
     if ((cards.size > 0 || overview) && !client.isFetching({ queryKey: ["board"] })) {
+      const shown = client.getQueryData<Board>(["board"])?.overview.problems;
+      const problemsChanged = overview !== undefined && JSON.stringify(overview.problems) !== JSON.stringify(shown);
       client.setQueryData<Board>(["board"], (board) => board && patched(board, cards, overview));
       for (const { repo, number } of cards.values()) {
         void client.invalidateQueries({ queryKey: ["issue", repo, number] });
       }
-      inboxStale ||= mayChangeInbox(client, cards);
+      inboxStale ||= problemsChanged || mayChangeInbox(client, cards);
       cards.clear();
       overview = undefined;
     }

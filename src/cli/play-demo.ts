@@ -60,7 +60,7 @@ async function workOn(sample: Sample, display: Display, once: boolean, signal: A
     };
     const quit = new AbortController();
     const onIdle = async (): Promise<boolean> => {
-      const questions = (await inbox(project)).items.filter((item) => item.question && !item.answered);
+      const questions = (await inbox(installation)).items.filter((item) => item.question && !item.answered);
       if (questions.length === 0) return false;
       if (once) return takeRecommended(project, questions, display);
       if (canPrompt()) {

@@ -3,7 +3,6 @@ import { cancel, intro, log, outro, select, text } from "@clack/prompts";
 import { type InboxItem, inbox } from "../app/operations/inbox.ts";
 import { commentOn } from "../app/operations/issues.ts";
 import { type Installation, projectNamed } from "../app/wiring/installation.ts";
-import type { Project } from "../app/wiring/project.ts";
 import { WORK_STAGES } from "../domain/rules/stages.ts";
 import { plural } from "../domain/text/format.ts";
 import { painterFor, printableLine, widthOf } from "./terminal.ts";
@@ -31,22 +30,25 @@ export async function walkInbox(
 ): Promise<{ posted: number; cancelled: boolean }> {
   const open = items.filter((item) => !item.answered);
   let posted = 0;
-  intro(`${plural(open.length, "issue")} ${open.length === 1 ? "waits" : "wait"} for you`);
+  intro(`${plural(open.length, "item")} ${open.length === 1 ? "waits" : "wait"} for you`);
   for (const item of open) {
     const reaction = await askAbout(item, installation.projects.length > 1, signal);
     if (reaction === "cancel") {
       cancel(`Nothing was posted on #${item.number}.`);
       return { posted, cancelled: true };
     }
-    if (reaction !== "skip" && (await post(projectNamed(installation, item.repo), item, reaction.comment))) posted++;
+    if (reaction !== "skip" && (await post(installation, item, reaction.comment))) posted++;
   }
   outro(posted === 0 ? "Nothing was posted." : `${plural(posted, "answer")} posted.`);
   return { posted, cancelled: false };
 }
 
 /** A prompt can stay open for hours, and a late "B" or approval must not land on another question or plan. */
-async function post(project: Project, item: InboxItem, comment: string): Promise<boolean> {
-  const current = (await inbox(project)).items.some((other) => isDeepStrictEqual(other, item));
+async function post(installation: Installation, item: InboxItem, comment: string): Promise<boolean> {
+  const project = projectNamed(installation, item.repo);
+  const current = (await inbox({ ...installation, projects: [project] })).items.some((other) =>
+    isDeepStrictEqual(other, item),
+  );
   if (!current) {
     log.warn(`#${item.number} changed while you were reading, so nothing was posted.`);
     return false;
@@ -73,7 +75,7 @@ async function askAbout(item: InboxItem, several: boolean, signal: AbortSignal |
   return typeof picked === "symbol" ? "cancel" : picked.react(signal);
 }
 
-function choicesFor(action: InboxItem["actions"][number], { question }: InboxItem): Choice[] {
+function choicesFor(action: InboxItem["actions"][number], { question, for: cause }: InboxItem): Choice[] {
   switch (action) {
     case "choose":
       return (question?.options ?? []).map(({ letter, title, recommended }) => ({
@@ -86,7 +88,9 @@ function choicesFor(action: InboxItem["actions"][number], { question }: InboxIte
     case "approve":
       return [{ label: "Approve", react: () => ({ comment: "/approve" }) }];
     case "resume":
-      return [{ label: "Resume", react: () => ({ comment: "/resume" }) }];
+      return [
+        { label: cause === "base" ? "Let the implementer try" : "Resume", react: () => ({ comment: "/resume" }) },
+      ];
     case "steer":
       return [
         { label: "Steer: give guidance and go on", react: (signal) => typed("Your guidance", "/steer ", signal) },

@@ -39,6 +39,17 @@ export function isAbort(error: unknown): boolean {
   return error instanceof Error && error.name === "AbortError";
 }
 
+/** Codes of system errors that do not go away by themselves. */
+const LASTING_CODES = ["EACCES", "EPERM", "EROFS", "ENOSPC", "EDQUOT"];
+
+/** Whether an error may pass by itself, lasts until a person acts, or is a bug of ours. */
+export function kindOf(error: unknown): "passing" | "lasting" | "ours" {
+  if (error instanceof LastingError) return "lasting";
+  if (error instanceof UserError || isAbort(error)) return "passing";
+  if (!(error instanceof Error && "syscall" in error && "code" in error)) return "ours";
+  return LASTING_CODES.includes(String(error.code)) ? "lasting" : "passing";
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

@@ -1,20 +1,21 @@
-import { ClaimLost, ForgeUnavailable, messageOf } from "../domain/errors.ts";
+import { ClaimLost, ForgeUnavailable } from "../domain/errors.ts";
 import type { Event, Wait } from "../domain/journal/events.ts";
 import { awaitsRead } from "../domain/journal/fold.ts";
 import type { IssueState } from "../domain/journal/state.ts";
 import { summarise } from "../domain/journal/summary.ts";
-import { decide, exponentialBackoff, type Next, pollDelay } from "../domain/rules/decide.ts";
+import { decide, type Next, pollDelay } from "../domain/rules/decide.ts";
 import { eventsOf } from "../domain/rules/outcome.ts";
-import { oneLine } from "../domain/text/format.ts";
+import { forgeStall } from "../domain/rules/problems.ts";
+import { isWorkStage } from "../domain/rules/stages.ts";
 import type { Job } from "../ports/scheduler.ts";
 import { closeInterruptedRun, expectLateLabel } from "./interrupted.ts";
 import { Journal } from "./journal.ts";
 import type { Pipeline } from "./pipeline.ts";
+import { FIRST_ERROR_RETRY_MS, noteRecovery, retryLater } from "./problems/errors.ts";
 import { runStep } from "./run-step.ts";
 import { withNotificationRetry } from "./sync/notify.ts";
 import { createSync, isUsable, type Synced } from "./sync/sync.ts";
 
-const FIRST_ERROR_RETRY_MS = 2000;
 const LOOK_UP_AGAIN_MS = 10_000;
 
 /**
@@ -22,13 +23,17 @@ const LOOK_UP_AGAIN_MS = 10_000;
  * It is idempotent, so recovery from anything is to call it again.
  */
 export async function advance(pipeline: Pipeline, job: Job): Promise<Next> {
+  const { number } = job.issue;
   let journal: Journal | undefined;
+  let inStep = false;
   try {
-    journal = await Journal.open(pipeline, job.issue.number);
+    journal = await Journal.open(pipeline, number);
     const before = journal.state;
     await closeInterruptedRun(pipeline, journal);
     await expectLateLabel(pipeline, journal);
-    const next = await syncAndStep(pipeline, journal, job);
+    const next = await syncAndStep(pipeline, journal, job, () => {
+      inStep = true;
+    });
     // However the step ended, and even if it was a dead process's, nothing is running now.
     if (journal.state.stay.activity) await journal.append({ type: "idle" });
     await wakeWaiters(pipeline, before, journal.state);
@@ -39,7 +44,7 @@ export async function advance(pipeline: Pipeline, job: Job): Promise<Next> {
     // The other claim may be a stalled worker's that will not go on, so try again.
     if (error instanceof ClaimLost) return { kind: "retry", at: pipeline.clock.now() + FIRST_ERROR_RETRY_MS };
     if (error instanceof ForgeUnavailable) pipeline.onUnavailable(error);
-    return retryLater(pipeline, job, journal, error);
+    return retryLater(pipeline, { number, journal, inStep }, error);
   }
 }
 
@@ -48,20 +53,24 @@ export function withIssueLease<T>({ store, repo }: Pipeline, number: number, act
   return store.withLease(`issue:${repo}#${number}`, action);
 }
 
-async function syncAndStep(pipeline: Pipeline, journal: Journal, job: Job): Promise<Next> {
-  const { clock, settings } = pipeline;
+async function syncAndStep(pipeline: Pipeline, journal: Journal, job: Job, onStep: () => void): Promise<Next> {
+  const { clock, settings, startedAt } = pipeline;
   const sync = createSync(pipeline, journal);
   const synced = await sync();
   if (!isUsable(synced)) return withoutUsableRead(pipeline, journal, synced);
-  const next = decide(journal.state, clock.now());
+  const next = decide(journal.state, clock.now(), startedAt);
+  const needsNoStep = next.kind === "rest" || journal.state.paused || !isWorkStage(journal.state.place);
+  await noteRecovery(pipeline, journal, needsNoStep ? "step" : "sync");
   if (next.kind === "rest" && synced === "partial") return { kind: "poll", at: clock.now() + LOOK_UP_AGAIN_MS };
   if (next.kind !== "queue" || next.lane !== job.lane) return next;
 
+  onStep();
   const { outcome, stands } = await runStep(pipeline, journal, sync, job, next.lane);
   const concluded = await sync((state): Event[] =>
     stands(state) ? eventsOf(outcome, state, settings, clock.now()) : [],
   );
   if (!isUsable(concluded)) return withoutUsableRead(pipeline, journal, concluded);
+  if (!job.signal.aborted) await noteRecovery(pipeline, journal, "step");
 
   const { wait } = journal.state.stay;
   if (outcome.kind !== "wait" || !wait || !stands(journal.state)) return decide(journal.state, clock.now());
@@ -70,7 +79,9 @@ async function syncAndStep(pipeline: Pipeline, journal: Journal, job: Job): Prom
 }
 
 /** What comes next if the forge's answer decides nothing: the issue is gone, is another's, or the read lags. */
-async function withoutUsableRead({ clock }: Pipeline, journal: Journal, synced: Synced): Promise<Next> {
+async function withoutUsableRead(pipeline: Pipeline, journal: Journal, synced: Synced): Promise<Next> {
+  const { clock, repo, settings } = pipeline;
+  if (synced !== "stale") await noteRecovery(pipeline, journal, "step");
   const { state, isEmpty } = journal;
   if (synced === "absent") {
     // A deleted issue must not hold a pull request slot, or show as unfinished, for ever.
@@ -81,28 +92,10 @@ async function withoutUsableRead({ clock }: Pipeline, journal: Journal, synced: 
   const wait: Wait =
     synced === "foreign"
       ? { for: "other_installation", detail: "Another installation has it. `run --take-over` takes it back." }
-      : { for: "forge", detail: "The forge's answers lag behind." };
-  if (!isEmpty && state.stay.wait?.for !== wait.for) await journal.append({ type: "waiting", wait });
+      : { for: "forge", detail: "The forge's answers lag behind.", problem: forgeStall(repo, state, clock.now()) };
+  if (!isEmpty) await journal.append(...eventsOf({ kind: "wait", wait }, state, settings, clock.now()));
   if (synced === "foreign") return { kind: "rest" };
   return { kind: "retry", at: clock.now() + pollDelay(clock.now() - (journal.state.stay.wait?.since ?? clock.now())) };
-}
-
-/** An error of git, the forge or the machine costs no attempt. The issue shows it, and is tried again later. */
-async function retryLater(pipeline: Pipeline, job: Job, journal: Journal | undefined, error: unknown): Promise<Next> {
-  const at = pipeline.clock.now() + exponentialBackoff(FIRST_ERROR_RETRY_MS, (journal?.state.stay.errors ?? 4) + 1);
-  const report = (): void => pipeline.log.error(`#${job.issue.number}: ${messageOf(error)}`);
-  if (!journal || journal.isEmpty) {
-    report();
-    return { kind: "retry", at };
-  }
-  const wait = { for: "error", detail: oneLine(messageOf(error), 600), until: at } as const;
-  return journal.append({ type: "waiting", wait }).then(
-    (): Next => ({ kind: "retry", at }),
-    (): Next => {
-      report();
-      return { kind: "retry", at: at + 30_000 };
-    },
-  );
 }
 
 /** Wakes the other issues that were waiting for what has just happened to this one. */
@@ -114,8 +107,14 @@ async function wakeWaiters({ store, repo, wake }: Pipeline, before: IssueState, 
   if (after.epic && (before.epic !== after.epic || before.place !== after.place)) {
     for (const { number, state } of after.epic.children) if (number !== undefined && state === "open") wake(number);
   }
-  if (summarise(before).holdsPullRequest && !summarise(after).holdsPullRequest) {
+  // A step may have taken a pull request slot, and given it up again to wait for the base.
+  const waitsForBase = ({ stay }: IssueState): boolean => stay.problem?.for === "base";
+  const hadSlot = summarise(before).holdsPullRequest || (waitsForBase(after) && !waitsForBase(before));
+  if (hadSlot && !summarise(after).holdsPullRequest) {
     // Two, in case the first is already on its way to a slot that another issue has just freed.
     for (const number of await store.journals.waitingFor(repo, "pull_request_slot", 2)) wake(number);
+  }
+  if (after.merges > before.merges || (waitsForBase(before) && !waitsForBase(after))) {
+    for (const number of await store.journals.waitingFor(repo, "base")) wake(number);
   }
 }

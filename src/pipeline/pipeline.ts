@@ -10,6 +10,7 @@ import type { Forge } from "../ports/forge.ts";
 import type { Log } from "../ports/log.ts";
 import type { Store } from "../ports/store.ts";
 import type { Repository } from "../ports/workspace.ts";
+import type { CheckSlots } from "./checks/slots.ts";
 
 /** Everything that the pipeline of one repository works with. */
 export interface Pipeline {
@@ -18,17 +19,25 @@ export interface Pipeline {
   installation: string;
   /** In a fleet, names this machine's state folder. */
   machine?: string;
+  /** Its limits change when the file does, so read each where it is used. */
   settings: Settings;
   /** Protected as `hydraflow.yaml` is, where the settings come from another file. */
   settingsFile?: string;
   /** Over all repositories. A lower `max_daily_cost_usd` in this one's settings holds for its own spending too. */
-  dailyBudgetUsd: number;
+  dailyBudgetUsd(): number;
+  /** When this process started. */
+  startedAt: number;
   forge: Forge;
   repository: Repository;
   store: Store;
   clock: Clock;
   log: Log;
+  /** Shared by all the repositories of the process. */
+  checkSlots: CheckSlots;
   agentFor(role: Role): Promise<Agent>;
+  fallbackFor(role: Role): Promise<Agent | undefined>;
+  /** False while this process's settings differ from its fleet's. */
+  followsPolicy(): Promise<boolean>;
   /** Every spelling of the secrets that must not be stored, posted or pushed. */
   secrets(): readonly string[];
   /** Sends a message to `notify_url`, where that is set. */

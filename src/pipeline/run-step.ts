@@ -41,7 +41,7 @@ export async function runStep(
   job: Job,
   lane: Lane,
 ): Promise<StepResult> {
-  const context = new StepContext(pipeline, journal, sync, job.signal);
+  const context = new StepContext(pipeline, journal, sync, job);
   const stopRefreshing = refreshOnEachWake(context, job);
   try {
     const outcome = await runStage(context, lane).catch((error: unknown) => outcomeOf(error, context.signal));

@@ -1,15 +1,19 @@
 import { mutex } from "../domain/async.ts";
-import { messageOf } from "../domain/errors.ts";
 import type { IssueHeader } from "../domain/issue.ts";
 import type { Summary } from "../domain/journal/summary.ts";
 import { earliestStage } from "../domain/labels.ts";
 import { priorityOf } from "../domain/rules/decide.ts";
+import { errorForLog } from "../domain/rules/problems.ts";
 import { isWorkStage } from "../domain/rules/stages.ts";
 import type { WebhookHint } from "../ports/forge-server.ts";
 import { isPaused } from "./pauses.ts";
 import type { Pipeline } from "./pipeline.ts";
+import { endOutage, noteError } from "./problems/outages.ts";
 
-type Watched = Pick<Pipeline, "repo" | "settings" | "forge" | "store" | "clock" | "log" | "wake" | "pollMs">;
+type Watched = Pick<
+  Pipeline,
+  "repo" | "settings" | "forge" | "store" | "clock" | "log" | "wake" | "pollMs" | "secrets"
+>;
 
 const MAX_POLLS = 10;
 /** Covers a change that the last poll had not reached, and a forge whose clock differs from ours. */
@@ -27,6 +31,8 @@ export class Watcher {
   #cursor: string | undefined;
   #cancel: (() => void) | undefined;
   #lastProblem: string | undefined;
+  /** Until a poll has worked, an outage may be on record from before this process. */
+  #failing = true;
   #paused = false;
   #stopped = false;
   /** The versions in the last poll. A forge may list an unchanged issue again. */
@@ -61,7 +67,22 @@ export class Watcher {
   }
 
   /** Polls once, and says whether any of our issues had changed. */
-  poll(): Promise<boolean> {
+  async poll(): Promise<boolean> {
+    const { repo, clock, pollMs } = this.#watched;
+    const outage = `watch:${repo}`;
+    try {
+      const changed = await this.#wakeChanged();
+      if (this.#failing) await endOutage(this.#watched, outage);
+      this.#failing = false;
+      return changed;
+    } catch (error) {
+      this.#failing = true;
+      await noteError(this.#watched, outage, { for: "forge", error, nextTry: clock.now() + pollMs });
+      throw error;
+    }
+  }
+
+  #wakeChanged(): Promise<boolean> {
     return this.#mutex(async () => {
       const { forge, store, repo, wake } = this.#watched;
       const { issues, pullRequests = [], cursor } = await forge.changes(this.#cursor);
@@ -149,7 +170,7 @@ export class Watcher {
 
   #schedule(): void {
     this.#cancel = this.#watched.clock.after(this.#watched.pollMs, async () => {
-      const problem = await this.poll().then(() => undefined, messageOf);
+      const problem = await this.poll().then(() => undefined, errorForLog);
       if (problem !== undefined && problem !== this.#lastProblem) {
         this.#watched.log.warn(`Cannot read ${this.#watched.repo}, and will keep trying: ${problem}`);
       }

@@ -7,6 +7,8 @@ export interface Limits {
   runs: number;
   /** Each repository's own limits, which hold as well. */
   repos?: ReadonlyMap<string, Limits>;
+  /** No job starts, not even a sync. */
+  closed?: boolean;
 }
 
 export interface Job {
@@ -17,6 +19,8 @@ export interface Job {
   signal: AbortSignal;
   /** Calls `listener` whenever the issue is woken while this job runs. */
   onWake(listener: () => void): void;
+  /** Lets another job have the slot, while this one goes on with work that needs no agent. */
+  releaseSlot(): void;
 }
 
 /** Decides when each issue advances. It never runs two jobs for one issue at once, and never loses a wake. */
@@ -25,6 +29,8 @@ export interface Scheduler {
   start(advance: (job: Job) => Promise<Next>): void;
   /** `priority` orders the sync jobs of a backlog, so that its urgent issues are the first to ask for a slot. */
   wake(issue: IssueRef, priority?: number): void;
+  /** For the jobs that start from now on. */
+  setLimits(limits: Limits): void;
   /** Resolves when no job is running or queued, and no retry is due within `horizonMs`. */
   idle(horizonMs: number): Promise<void>;
   /** Starts no further job, and waits for the running ones to end. */

@@ -1,6 +1,7 @@
 import type { IssueRef } from "../domain/issue.ts";
 import type { Entry } from "../domain/journal/events.ts";
 import type { Summary } from "../domain/journal/summary.ts";
+import type { SharedRecords } from "../domain/records.ts";
 import type { TranscriptLine } from "./agent.ts";
 
 /** The right to append to one issue's journal. A later claim on the issue ends it. */
@@ -25,9 +26,20 @@ export interface Journals {
   /** How many issues have `holdsPullRequest`. */
   countPullRequests(repo: string): Promise<number>;
   /** The lowest-numbered unfinished issues whose summary waits for this. */
-  waitingFor(repo: string, cause: string, limit: number): Promise<readonly number[]>;
-  /** Dollars reported by runs that finished at or after `since`, in one repository or in all. */
-  spentSince(since: number, repo?: string): Promise<number>;
+  waitingFor(repo: string, cause: string, limit?: number): Promise<readonly number[]>;
+  /** The issues whose summary has a problem, grouped by repository and scope. */
+  heldUp(): Promise<readonly HeldUp[]>;
+  /** Dollars reported by runs that finished from `start` until before `end`, in one repository or in all. */
+  spent(period: { start: number; end: number }, repo?: string): Promise<number>;
+}
+
+export interface HeldUp {
+  repo: string;
+  scope: string;
+  count: number;
+  /** The lowest number among those that need a person, or else among all. */
+  first: number;
+  needsPerson: boolean;
 }
 
 export interface StoredLine extends TranscriptLine {
@@ -61,10 +73,18 @@ export interface Pauses {
   clear(scope: string): Promise<void>;
 }
 
+export interface Records<Value> {
+  get(key: string): Promise<Value | undefined>;
+  all(): Promise<ReadonlyMap<string, Value>>;
+  set(key: string, value: Value): Promise<void>;
+  delete(key: string): Promise<void>;
+}
+
 export interface Store {
   journals: Journals;
   transcripts: Transcripts;
   pauses: Pauses;
+  records: { [Kind in keyof SharedRecords]: Records<SharedRecords[Kind]> };
   /** Runs `action` while nobody else holds the named lease, waiting in turn for it. `signal` ends a wait for another process. */
   withLease<T>(name: string, action: () => Promise<T>, signal?: AbortSignal): Promise<T>;
   /** The value stored under `key`. The first call stores `value`. */

@@ -65,6 +65,8 @@ export interface History {
   filteredFiles(base: string, head: string, attributesOf: string): Promise<readonly string[]>;
   /** A commit on no branch with the tree that merging `head` into `base` gives, or the side that holds the other. */
   merge(head: string, base: string): Promise<Merge>;
+  /** A commit on top of `parent` that changes nothing. */
+  emptyCommit(parent: string, message: string): Promise<string>;
   /** Whether that tree would differ without the base's attributes, such as `merge=union`. */
   dependsOnAttributes(head: string, base: string): Promise<boolean>;
   /** As `git rebase --onto`, saved for the issue. Commits that cannot be copied one by one become one, with `message`. */

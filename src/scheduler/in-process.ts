@@ -17,6 +17,7 @@ export class InProcessScheduler implements Scheduler {
   readonly #queue: JobQueue;
   readonly #tracked = new Map<string, Tracked>();
   #advance: Advance | undefined;
+  #jobsRunning = 0;
   #idleWaiters: (() => boolean)[] = [];
 
   constructor(clock: Clock, limits: Limits) {
@@ -39,6 +40,11 @@ export class InProcessScheduler implements Scheduler {
     if (tracked?.state === "sleeping") tracked.cancel();
     if (tracked?.state === "queued") this.#queue.remove(tracked.ticket);
     this.#enqueue(syncTicket(issue, priority));
+    this.#dispatch();
+  }
+
+  setLimits(limits: Limits): void {
+    this.#queue.limits = limits;
     this.#dispatch();
   }
 
@@ -83,13 +89,14 @@ export class InProcessScheduler implements Scheduler {
       if (!ticket) break;
       void this.#run(ticket, this.#advance);
     }
-    if (!this.#queue.busy) this.#idleWaiters = this.#idleWaiters.filter((settled) => !settled());
+    if (this.#jobsRunning === 0) this.#idleWaiters = this.#idleWaiters.filter((settled) => !settled());
   }
 
   async #run(ticket: Ticket, advance: Advance): Promise<void> {
     const { issue, queue } = ticket;
     const running: Tracked = { state: "running", woken: false, listeners: [], abort: new AbortController() };
     this.#tracked.set(keyOf(issue), running);
+    this.#jobsRunning++;
     const next = await advance({
       issue,
       lane: queue === "sync" ? undefined : queue,
@@ -98,7 +105,12 @@ export class InProcessScheduler implements Scheduler {
         running.listeners.push(listener);
         if (running.woken) listener();
       },
+      releaseSlot: () => {
+        this.#queue.remove(ticket);
+        this.#dispatch();
+      },
     });
+    this.#jobsRunning--;
     this.#queue.remove(ticket);
     this.#tracked.delete(keyOf(issue));
 

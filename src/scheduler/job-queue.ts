@@ -16,7 +16,7 @@ export const UNKNOWN_PRIORITY = -1;
  * with nested queues, a job waiting for the second limit would hold a slot of the first.
  */
 export class JobQueue {
-  readonly #limits: Limits;
+  limits: Limits;
   /** By queue and repository. None is empty. */
   readonly #lists = new Map<string, PriorityList<Ticket>>();
   readonly #running = new Set<Ticket>();
@@ -24,11 +24,7 @@ export class JobQueue {
   #startCount = 0;
 
   constructor(limits: Limits) {
-    this.#limits = limits;
-  }
-
-  get busy(): boolean {
-    return this.#running.size > 0;
+    this.limits = limits;
   }
 
   add(ticket: Ticket): void {
@@ -49,7 +45,7 @@ export class JobQueue {
   take(): Ticket | undefined {
     const held = [...this.#running].map(repoSlotOf);
     const ready = [...this.#lists.values()].flatMap(({ first }) =>
-      first && hasFreeSlot(repoSlotOf(first), held, this.#limits) && !this.#mayBeOvertaken(first) ? [first] : [],
+      first && hasFreeSlot(repoSlotOf(first), held, this.limits) && !this.#mayBeOvertaken(first) ? [first] : [],
     );
     const [next] = ready.sort(
       (one, other) =>

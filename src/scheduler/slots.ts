@@ -27,7 +27,8 @@ export function hasFreeSlot(
   limits: Limits,
   maxSyncs = Infinity,
 ): boolean {
-  const fits = (taken: readonly RepoSlot[], { lanes, runs }: Limits, syncs: number): boolean =>
+  const fits = (taken: readonly RepoSlot[], { lanes, runs, closed }: Limits, syncs: number): boolean =>
+    !closed &&
     taken.filter((one) => one.slot === slot).length < (slot === "sync" ? syncs : lanes[slot]) &&
     (!isRun(slot) || taken.filter((one) => isRun(one.slot)).length < runs);
   const own = held.filter((one) => one.repo === repo);

@@ -46,9 +46,7 @@ export function apiRoutes(installation: Installation, hint: RunningPipeline["hin
       c.json({ cards: await gather(scopeOf(c), (one) => search(one, c.req.query("q") ?? "")) }),
     )
     .get("/report", async (c) => c.json(await report(projectOf(c), parseDays(c.req.query("days")))))
-    .get("/inbox", async (c) =>
-      c.json({ items: await gather(scopeOf(c), async (one) => (await liveInbox(one, backlog)).items) }),
-    )
+    .get("/inbox", async (c) => c.json(await liveInbox(scopeOf(c), backlog)))
     .get("/issues/:number", async (c) => c.json(await onIssue(projectOf(c), c, issueDetail)))
     .get("/issues/:number/diff", async (c) => c.json({ diff: await onIssue(projectOf(c), c, diffOf) }))
     .get("/issues/:number/transcript", async (c) => {

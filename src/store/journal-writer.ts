@@ -30,6 +30,8 @@ export function createJournalWriter({ read, write }: Database): Pick<Journals, "
       finished_at: given("finished_at"),
       waiting_for: given("waiting_for"),
       holds_pull_request: given("holds_pull_request"),
+      problem: given("problem"),
+      needs_person: given("needs_person"),
     };
     return read
       .insertInto("summaries")
@@ -71,6 +73,8 @@ export function createJournalWriter({ read, write }: Database): Pick<Journals, "
           finished_at: summary.finishedAt,
           waiting_for: summary.waiting?.for ?? null,
           holds_pull_request: summary.holdsPullRequest ? 1 : 0,
+          problem: summary.problem?.scope ?? null,
+          needs_person: summary.problem?.needsPerson ? 1 : 0,
         });
       });
     },

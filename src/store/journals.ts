@@ -1,7 +1,7 @@
 import type { IssueRef } from "../domain/issue.ts";
 import { type Entry, eventSchema } from "../domain/journal/events.ts";
 import { summarySchema } from "../domain/journal/summary.ts";
-import type { Journals, SummaryRow } from "../ports/store.ts";
+import type { HeldUp, Journals, SummaryRow } from "../ports/store.ts";
 import type { Database } from "./database.ts";
 import { createJournalWriter } from "./journal-writer.ts";
 import { batches, decode } from "./tables.ts";
@@ -57,22 +57,46 @@ export function createJournals(database: Database): Journals {
       return Number(count);
     },
 
-    async waitingFor(repo: string, cause: string, limit: number): Promise<readonly number[]> {
+    async waitingFor(repo: string, cause: string, limit?: number): Promise<readonly number[]> {
       const rows = await summaries
         .select("number")
         .where((eb) => eb.and({ repo, waiting_for: cause }))
         .where("finished_at", "is", null)
         .orderBy("number")
-        .limit(limit)
+        .$if(limit !== undefined, (query) => query.limit(limit ?? 0))
         .execute();
       return rows.map((row) => row.number);
     },
 
-    async spentSince(since: number, repo?: string): Promise<number> {
+    async heldUp(): Promise<readonly HeldUp[]> {
+      const rows = await summaries
+        .select(({ fn }) => [
+          "repo",
+          "problem",
+          fn.countAll().as("count"),
+          fn.min("number").as("first"),
+          fn.min<number | null>("number").filterWhere("needs_person", "=", 1).as("firstInNeed"),
+        ])
+        .where("problem", "is not", null)
+        .groupBy(["problem", "repo"])
+        .orderBy("problem")
+        .orderBy("repo")
+        .execute();
+      return rows.map(({ repo, problem, count, first, firstInNeed }) => ({
+        repo,
+        scope: problem ?? "",
+        count: Number(count),
+        first: firstInNeed ?? first,
+        needsPerson: firstInNeed !== null,
+      }));
+    },
+
+    async spent({ start, end }: { start: number; end: number }, repo?: string): Promise<number> {
       const { total } = await read
         .selectFrom("spending")
         .select((eb) => eb.fn.sum<number | null>("cost_usd").as("total"))
-        .where("at", ">=", since)
+        .where("at", ">=", start)
+        .where("at", "<", end)
         .$if(repo !== undefined, (query) => query.where("repo", "=", repo ?? ""))
         .executeTakeFirstOrThrow();
       return Number((total ?? 0).toFixed(6));

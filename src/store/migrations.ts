@@ -4,7 +4,7 @@ import type { Tables } from "./tables.ts";
 export type Migration = (db: Kysely<Tables>) => Promise<void>;
 
 /** A database's version is the number of these that it has had. Add to the end; never change a released one. */
-export const MIGRATIONS: readonly Migration[] = [createTables, addBaseBranch];
+export const MIGRATIONS: readonly Migration[] = [createTables, addBaseBranch, addProblems];
 
 type Columns = Readonly<Record<string, ColumnDataType>>;
 
@@ -67,4 +67,22 @@ async function createTables(db: Kysely<Tables>): Promise<void> {
 
 async function addBaseBranch(db: Kysely<Tables>): Promise<void> {
   await db.schema.alterTable("local_pull_requests").addColumn("base_branch", "text").execute();
+}
+
+async function addProblems(db: Kysely<Tables>): Promise<void> {
+  await db.schema.alterTable("summaries").addColumn("problem", "text").execute();
+  await db.schema.alterTable("summaries").addColumn("needs_person", "integer").execute();
+  await db.schema
+    .createIndex("summaries_by_problem")
+    .on("summaries")
+    .columns(["problem", "repo", "needs_person", "number"])
+    .where("problem", "is not", null)
+    .execute();
+  await db.schema
+    .createTable("records")
+    .addColumn("kind", "text", (column) => column.notNull())
+    .addColumn("key", "text", (column) => column.notNull())
+    .addColumn("value", "text", (column) => column.notNull())
+    .addPrimaryKeyConstraint("records_key", ["kind", "key"])
+    .execute();
 }

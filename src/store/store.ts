@@ -1,6 +1,7 @@
 import type { Pause, Pauses, Store } from "../ports/store.ts";
 import type { Database } from "./database.ts";
 import { createJournals } from "./journals.ts";
+import { createRecords } from "./records.ts";
 import { decodeText } from "./tables.ts";
 import { createTranscripts } from "./transcripts.ts";
 
@@ -9,6 +10,7 @@ export function createStore(database: Database): Store {
     journals: createJournals(database),
     transcripts: createTranscripts(database),
     pauses: createPauses(database),
+    records: createRecords(database),
     withLease: createLeases(),
     ...createFacts(database),
   };

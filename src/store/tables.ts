@@ -17,11 +17,14 @@ export interface Tables {
     finished_at: number | null;
     waiting_for: string | null;
     holds_pull_request: 0 | 1;
+    problem: string | null;
+    needs_person: 0 | 1 | null;
   };
   spending: OfIssue & { seq: number; at: number; cost_usd: number };
   transcripts: OfIssue & { id: number; run: number; line: Json };
   pauses: { scope: string; reason: Json; until: number | null; strikes: number };
   facts: { key: string; value: Json };
+  records: { kind: string; key: string; value: Json };
 
   /** `revision` counts the writes to a repository's issues. */
   local_repos: { repo: string; revision: number };

@@ -66,6 +66,10 @@ export function openRepository(options: RepositoryOptions): Repository {
     changedFiles: (base, head) => history.changedFiles(mirror, base, head),
     filteredFiles: (base, head, attributesOf) => filteredFiles(mirror, { base, head }, attributesOf),
     merge: async (head, base) => merge(mirror, head, base, (await user()).committer),
+    emptyCommit: async (parent, message) => {
+      const [tree, { committer }] = [await history.treeOf(mirror, parent), await user()];
+      return commitTree(mirror, { tree, parents: [parent], message, committer });
+    },
     dependsOnAttributes: (head, base) => dependsOnAttributes(mirror, head, base),
     replay: async (issue, range, message) => {
       const replayed = await replay(mirror, { ...range, committer: (await user()).committer }, message);

@@ -86,7 +86,13 @@ export class ModelGit {
           .join(""),
       filteredFiles: async () => [],
       dependsOnAttributes: async () => false,
-      replay: () => Promise.reject(new Error("Nobody rewrites the model's base.")),
+      // Nobody rewrites the model's base, so this is a merge that forgets the head.
+      replay: async (_issue, { head, onto }) => {
+        const { commit, conflicts } = this.merge(head, onto);
+        return { commit: this.commit(this.at(commit).files, [onto]), conflicts };
+      },
+      emptyCommit: async (parent) =>
+        this.commit(this.at(parent).files, [parent], [parent, this.mergeBase(parent, this.base)]),
       trailers: async () => [],
       signOff: async () => [],
       changedFiles: async (base, head) => this.changedFiles(base, head),

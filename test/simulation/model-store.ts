@@ -1,6 +1,6 @@
 import { ClaimLost } from "../../src/domain/errors.ts";
 import type { Entry } from "../../src/domain/journal/events.ts";
-import type { Journals, Pause, Pauses, SummaryRow } from "../../src/ports/store.ts";
+import type { Journals, Pause, Pauses, Records, Store, SummaryRow } from "../../src/ports/store.ts";
 
 /** The journal as plain memory that outlasts a crash. */
 export class ModelStore {
@@ -41,12 +41,38 @@ export class ModelStore {
         .filter((row) => row.finishedAt === null && row.waiting?.for === cause)
         .slice(0, limit)
         .map((row) => row.number),
-    spentSince: async () => this.spent,
+    heldUp: async () => {
+      const rows = this.#rows().filter(({ problem }) => problem);
+      return [...new Set(rows.map(({ problem }) => problem?.scope as string))].map((scope) => {
+        const held = rows.filter(({ problem }) => problem?.scope === scope);
+        const inNeed = held.find(({ problem }) => problem?.needsPerson);
+        const { repo, number: first } = inNeed ?? held[0];
+        return { repo, scope, first, count: held.length, needsPerson: inNeed !== undefined };
+      });
+    },
+    spent: async () => this.spent,
   } satisfies Partial<Journals>;
+
+  readonly records = {
+    verdicts: records(),
+    outages: records(),
+    notices: records(),
+    policies: records(),
+  } as Store["records"];
 
   readonly pauses: Pauses = {
     list: async () => [...this.#pauses.values()],
     set: async (pause) => void this.#pauses.set(pause.scope, pause),
     clear: async (scope) => void this.#pauses.delete(scope),
+  };
+}
+
+function records(): Records<unknown> {
+  const values = new Map<string, unknown>();
+  return {
+    get: async (key) => values.get(key),
+    all: async () => new Map(values),
+    set: async (key, value) => void values.set(key, value),
+    delete: async (key) => void values.delete(key),
   };
 }

@@ -1,5 +1,7 @@
 import { mutex } from "../../src/domain/async.ts";
+import { UserError } from "../../src/domain/errors.ts";
 import { advance } from "../../src/pipeline/advance.ts";
+import { CheckSlots } from "../../src/pipeline/checks/slots.ts";
 import type { Pipeline } from "../../src/pipeline/pipeline.ts";
 import { Watcher } from "../../src/pipeline/watcher.ts";
 import { InProcessScheduler } from "../../src/scheduler/in-process.ts";
@@ -38,11 +40,11 @@ export function startProcess(world: World) {
       async (...args: unknown[]) => {
         await sleep(network ? random.between(20, 400) : random.between(0, 5));
         if (random.chance(chaos.crashes)) return die(`before ${name}`);
-        if (network && random.chance(chaos.errors)) throw new Error(`${name} failed`);
+        if (network && random.chance(chaos.errors)) throw new UserError(`${name} failed`);
         const result = await effect(...args);
         if (random.chance(chaos.crashes)) return die(`after ${name}`);
         if (network) await sleep(random.between(20, 400));
-        if (network && random.chance(chaos.errors)) throw new Error(`the reply to ${name} was lost`);
+        if (network && random.chance(chaos.errors)) throw new UserError(`the reply to ${name} was lost`);
         return result;
       };
     return Object.fromEntries(Object.entries(port).map(([name, effect]) => [name, call(name, effect)])) as T;
@@ -68,7 +70,11 @@ export function startProcess(world: World) {
     repo: "shop",
     installation: "simulated",
     settings,
-    dailyBudgetUsd: settings.max_daily_cost_usd,
+    dailyBudgetUsd: () => settings.max_daily_cost_usd,
+    startedAt: time.now(),
+    checkSlots: new CheckSlots(() => settings.max_concurrent_runs),
+    followsPolicy: async () => true,
+    fallbackFor: async () => undefined,
     clock,
     pollMs: POLL_MS,
     log: { info: trace, warn: trace, error: trace },
@@ -90,6 +96,7 @@ export function startProcess(world: World) {
     store: {
       journals: { ...store.journals, ...perilous({ append, claim }, false) },
       pauses: store.pauses,
+      records: store.records,
       transcripts: { append: async () => {} },
       withLease(name: string, action: () => Promise<unknown>) {
         if (!leases.has(name)) leases.set(name, mutex());

@@ -69,7 +69,7 @@ export function storeContract(name: string, create: () => Promise<Store>) {
       await expect(journals.append(claim, clashing, summaryOf({ runs: 9 }))).rejects.toThrow();
       expect(await journals.read(issue)).toEqual([notice(300)]);
       expect(await journals.summary(issue)).toMatchObject({ runs: 0 });
-      expect(await journals.spentSince(0)).toBe(0);
+      expect(await journals.spent({ start: 0, end: 1e15 })).toBe(0);
     });
 
     it("lists, counts and finds issues by their latest summary", async () => {
@@ -94,7 +94,7 @@ export function storeContract(name: string, create: () => Promise<Store>) {
       const { journals } = await create();
       await journals.append(await journals.claim(issue), [paid(1, 9, 5), paid(2, 10, 0.1), paid(3, 11)], summaryOf());
       await journals.append(await journals.claim({ repo: "other", number: 1 }), [paid(1, 12, 0.2)], summaryOf());
-      expect(await journals.spentSince(10)).toBe(0.3);
+      expect(await journals.spent({ start: 10, end: 1e15 })).toBe(0.3);
     });
 
     it("pages through an issue's transcript in order", async () => {

@@ -29,7 +29,7 @@ const paid: Entry = {
 
 async function contents({ journals, transcripts, pauses, getFact }: Store) {
   const each = issues.flatMap((one) => [journals.read(one), journals.summary(one), transcripts.read(one, 0, 999)]);
-  return Promise.all([...each, journals.spentSince(0), pauses.list(), getFact("base")]);
+  return Promise.all([...each, journals.spent({ start: 0, end: 1e15 }), pauses.list(), getFact("base")]);
 }
 
 describe.skipIf(postgresMissing)("moving a state into Postgres", () => {

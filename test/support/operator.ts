@@ -51,7 +51,7 @@ export function operator(machine: Machine, open: () => Promise<Installation>) {
     lastComment: async (number = 1) => (await show(number)).comments.at(-1)?.body,
     status: async (number = 1) => (await statuses()).find((row: { number: number }) => row.number === number),
     explain: async (number = 1) => asJson(await explain(await project(), number)),
-    inbox: async () => asJson((await inbox(await project())).items),
+    inbox: async () => asJson((await inbox(await installation())).items),
     diff: async (number = 1) => diffOf(await project(), number),
     async logs(number = 1) {
       let all = "";

@@ -20,7 +20,7 @@ export function InboxPage(): ReactElement {
       <div className="inbox-head">
         <h1>Inbox</h1>
         <p className="muted" aria-live="polite">
-          {items.length > 0 && `${plural(items.length, "issue")} waiting for you`}
+          {items.length > 0 && `${plural(items.length, "item")} waiting for you`}
         </p>
       </div>
       {!data && error && (
@@ -38,7 +38,11 @@ export function InboxPage(): ReactElement {
         </Empty>
       )}
       {items.slice(0, limit).map((item) => (
-        <RequestCard key={issueKey(item)} item={item} heading={<Heading item={item} />} />
+        <RequestCard
+          key={item.holds_up === undefined ? issueKey(item) : `${issueKey(item)} ${item.for} ${item.detail}`}
+          item={item}
+          heading={<Heading item={item} />}
+        />
       ))}
       {items.length > limit && (
         <Button onClick={() => setLimit(limit + PAGE)}>Show more ({items.length - limit} left)</Button>
@@ -48,12 +52,17 @@ export function InboxPage(): ReactElement {
 }
 
 function Heading({ item }: { item: InboxItem }): ReactElement {
-  const name = useSeveralRepos() ? issueKey(item) : `#${item.number}`;
+  const severalRepos = useSeveralRepos();
+  if (item.number === 0)
+    return <h2 className="inbox-title">{severalRepos ? `${item.repo}: ${item.title}` : item.title}</h2>;
+  const name = severalRepos ? issueKey(item) : `#${item.number}`;
+  const others = (item.holds_up ?? 1) - 1;
   return (
     <h2 className="inbox-title">
       <Link href={issuePath(item)} data-issue-link>
         <span className="muted">{name}</span> {item.title}
       </Link>
+      {others > 0 && <span className="muted"> and {others} more</span>}
     </h2>
   );
 }

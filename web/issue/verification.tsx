@@ -33,13 +33,15 @@ export function Verification({ issue }: { issue: IssueDetail }): ReactNode {
       {checks.length + forgeChecks.length > 0 && (
         <Section title="Checks">
           <ul className="issue-rows">
-            {keyed(checks).map(([key, { command, commit, base, passed }]) => (
+            {keyed(checks).map(([key, { command, commit, base, passed, ofBase, flaky }]) => (
               <li key={key}>
-                <CheckState state={passed ? "passed" : "failed"} />
+                <CheckState state={flaky ? "flaky" : passed ? "passed" : "failed"} />
                 <code>{command}</code>
                 <span className="muted">
-                  on {commit.slice(0, 7)}
+                  on {ofBase && "the base, "}
+                  {commit.slice(0, 7)}
                   {base && ", merged with the moved base"}
+                  {flaky && ", where it passed on a rerun"}
                 </span>
               </li>
             ))}

@@ -45,7 +45,7 @@ export function App(): ReactElement {
       </a>
       <Header overview={board?.overview} connection={connection} onNewIssue={newIssue} onShortcuts={showShortcuts} />
       <main id="main" ref={main} tabIndex={-1}>
-        <Banners pauses={board?.overview.pauses ?? []} connection={connection} />
+        <Banners overview={board?.overview} connection={connection} />
         <PageBoundary key={path}>
           <Suspense>
             <Switch>

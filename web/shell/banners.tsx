@@ -1,14 +1,20 @@
-import { CirclePause, Unplug } from "lucide-react";
+import { CirclePause, FileCog, TriangleAlert, Unplug } from "lucide-react";
 import type { ReactElement } from "react";
+import { Link } from "wouter";
 import type { Overview } from "../../src/app/operations/board.ts";
+import { PROBLEM_TITLES } from "../../src/domain/rules/problems.ts";
 import { oneLine } from "../../src/domain/text/format.ts";
 import { dateTime } from "../components/format.ts";
 import type { Connection } from "../live.ts";
+import { useSeveralRepos } from "../queries.ts";
 import "./banners.css";
 
 type Pause = Overview["pauses"][number];
 
-export function Banners({ pauses, connection }: { pauses: readonly Pause[]; connection: Connection }): ReactElement {
+export function Banners({ overview, connection }: { overview?: Overview; connection: Connection }): ReactElement {
+  const { problems = [], settingsWarning } = overview ?? {};
+  const pauses = overview?.pauses.filter((pause) => !problems.some(({ scope }) => scope === pause.scope)) ?? [];
+  const severalRepos = useSeveralRepos();
   return (
     <div role="status">
       {connection === "reconnecting" && (
@@ -17,6 +23,21 @@ export function Banners({ pauses, connection }: { pauses: readonly Pause[]; conn
           <span>
             <strong>Reconnecting…</strong> What you see may be out of date. Check that HydraFlow is still running.
           </span>
+        </p>
+      )}
+      {problems.map((problem) => (
+        <p key={problem.scope} className="banner">
+          <TriangleAlert size={16} />
+          <span>
+            <strong>{`${severalRepos ? `${problem.repo}: ` : ""}${PROBLEM_TITLES[problem.for]}.`}</strong>{" "}
+            {oneLine(problem.detail, 300)} <Link href="/inbox">See the inbox</Link>
+          </span>
+        </p>
+      ))}
+      {settingsWarning && (
+        <p className="banner">
+          <FileCog size={16} />
+          <span>{settingsWarning}</span>
         </p>
       )}
       {pauses.map((pause) => (

@@ -2,8 +2,9 @@ import { useMutation, useQueryClient } from "@tanstack/react-query";
 import { Keyboard, Pause, Play, Plus } from "lucide-react";
 import { type ReactElement, type ReactNode, useEffect } from "react";
 import { Link, useLocation } from "wouter";
-import type { Overview } from "../../src/app/operations/board.ts";
+import type { Board, Overview } from "../../src/app/operations/board.ts";
 import { actionsFor } from "../../src/domain/people/holds.ts";
+import { PROBLEM_TITLES } from "../../src/domain/rules/problems.ts";
 import { dayOf } from "../../src/domain/rules/spending.ts";
 import { postJson } from "../api.ts";
 import { Button } from "../components/button.tsx";
@@ -27,7 +28,7 @@ const CONNECTION_NAMES: Readonly<Record<Connection, string>> = {
 };
 
 export function Header({ overview, connection, onNewIssue, onShortcuts }: HeaderProps): ReactElement {
-  const waiting = useBoard().data?.cards.filter((card) => actionsFor(card.waiting)).length ?? 0;
+  const waiting = inboxSize(useBoard().data);
   const [path] = useLocation();
   useEffect(() => {
     // An issue's page is named after the issue.
@@ -108,4 +109,12 @@ function PauseButton({ paused }: { paused: boolean }): ReactElement {
       )}
     </>
   );
+}
+
+/** A problem counts once, however many cards wait for it. */
+function inboxSize(board: Board | undefined): number {
+  const requests = board?.cards.filter(
+    ({ waiting }) => waiting && actionsFor(waiting) && !(waiting.for in PROBLEM_TITLES),
+  );
+  return (requests?.length ?? 0) + (board?.overview.problems.length ?? 0);
 }

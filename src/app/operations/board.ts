@@ -1,22 +1,32 @@
 import type { IssueHeader } from "../../domain/issue.ts";
 import type { Summary } from "../../domain/journal/summary.ts";
 import { earliestStage } from "../../domain/labels.ts";
+import { scopes } from "../../domain/rules/problems.ts";
 import { dayOf } from "../../domain/rules/spending.ts";
 import type { ForgeSettings } from "../../domain/settings.ts";
+import { isActive } from "../../pipeline/pauses.ts";
+import { type OpenProblem, openProblems } from "../../pipeline/problems/list.ts";
 import type { SummaryRow } from "../../ports/store.ts";
 import { gather, type Installation } from "../wiring/installation.ts";
 import type { Project } from "../wiring/project.ts";
 import { waitByLabel } from "./status.ts";
 
 /** One issue on the board. Times are milliseconds since the epoch. */
-export type Card = Omit<SummaryRow, "holdsPullRequest" | "restsAt" | "vouched">;
+export type Card = Omit<SummaryRow, "holdsPullRequest" | "restsAt" | "vouched" | "problem">;
 
-/** What holds up more than one issue. */
-export interface Overview {
+export interface Pauses {
   /** `scope` is `all`, `provider:NAME`, `setup:REPO` or `budget`. With no `until`, only a person ends it. */
   pauses: readonly { scope: string; reason: string; until?: number }[];
   spentTodayUsd: number;
   dailyBudgetUsd: number;
+}
+
+/** What holds up more than one issue. */
+export interface Overview extends Pauses {
+  /** Those that need a person, as in the inbox. One that causes a pause has the same `scope`. */
+  problems: readonly OpenProblem[];
+  /** Set while the settings' files differ from the settings in force. */
+  settingsWarning: string | null;
 }
 
 export interface Board {
@@ -45,7 +55,13 @@ export async function cardsOf(project: Project, backlog: Backlog): Promise<Card[
   return [...rows.map(cardOf), ...unseen(project, rows, backlog(project.name))];
 }
 
-export function cardOf({ holdsPullRequest: _held, restsAt: _rests, vouched: _vouched, ...card }: SummaryRow): Card {
+export function cardOf({
+  holdsPullRequest: _held,
+  restsAt: _rests,
+  vouched: _vouched,
+  problem: _problem,
+  ...card
+}: SummaryRow): Card {
   return card;
 }
 
@@ -76,17 +92,33 @@ function unseen({ name: repo, settings }: Project, rows: readonly SummaryRow[], 
   });
 }
 
-export async function overview({
+export async function overview(installation: Installation): Promise<Overview> {
+  return {
+    ...(await pausesOf(installation)),
+    problems: await problemsOf(installation),
+    settingsWarning: installation.source.warning ?? null,
+  };
+}
+
+export function problemsOf({ store, projects, clock }: Installation): Promise<OpenProblem[]> {
+  return openProblems(
+    store,
+    projects.map(({ name }) => name),
+    clock.now(),
+  );
+}
+
+export async function pausesOf({
   store,
   settings,
   clock,
-}: Pick<Project, "store" | "settings" | "clock">): Promise<Overview> {
+}: Pick<Project, "store" | "settings" | "clock">): Promise<Pauses> {
   const day = dayOf(clock.now());
-  const spentTodayUsd = await store.journals.spentSince(day.start);
+  const spentTodayUsd = await store.journals.spent(day);
   const dailyBudgetUsd = settings.max_daily_cost_usd;
   const pauses = (await store.pauses.list())
-    .filter(({ until }) => until === undefined || until > clock.now())
+    .filter((pause) => isActive(pause, clock.now()))
     .map(({ scope, reason, until }) => ({ scope, reason, until }));
-  const spent = { scope: "budget", reason: "Today's budget is spent (max_daily_cost_usd).", until: day.end };
+  const spent = { scope: scopes.budget(), reason: "Today's budget is spent (max_daily_cost_usd).", until: day.end };
   return { pauses: spentTodayUsd >= dailyBudgetUsd ? [...pauses, spent] : pauses, spentTodayUsd, dailyBudgetUsd };
 }

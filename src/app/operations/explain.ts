@@ -23,6 +23,8 @@ export interface Explanation {
   cost_usd: number | null;
   unpriced_tokens: number;
   runs: number;
+  /** Which agent made each run, and whether it stood in for a paused one. */
+  agents: readonly { run: number; role: Role; agent: string; fallback: boolean }[];
   cost_by_role: readonly { role: Role; runs: number; cost_usd: number | null; unpriced_tokens: number }[];
 }
 
@@ -49,6 +51,7 @@ export function explanationOf(
     }),
     cost_usd: costUsd,
     unpriced_tokens: unpricedTokens(state.runs),
+    agents: state.runs.map(({ run, role, agent, fallback = false }) => ({ run, role, agent, fallback })),
     cost_by_role: [...new Set(state.runs.map((run) => run.role))].map((role) => {
       const ofRole = state.runs.filter((run) => run.role === role);
       return {

@@ -1,3 +1,4 @@
+import { messageOf } from "../../domain/errors.ts";
 import type { Comment, Issue } from "../../domain/issue.ts";
 import { fold } from "../../domain/journal/fold.ts";
 import type { IssueState } from "../../domain/journal/state.ts";
@@ -7,8 +8,11 @@ import { unreadComments } from "../../domain/people/comments.ts";
 import { type Action, actionsFor, type Cause } from "../../domain/people/holds.ts";
 import { letterOf } from "../../domain/people/question.ts";
 import { needOf } from "../../domain/people/requests.ts";
+import { PROBLEM_TITLES } from "../../domain/rules/problems.ts";
+import type { OpenProblem } from "../../pipeline/problems/list.ts";
+import { gather, type Installation } from "../wiring/installation.ts";
 import type { Project } from "../wiring/project.ts";
-import { type Backlog, cardsOf } from "./board.ts";
+import { type Backlog, cardsOf, problemsOf } from "./board.ts";
 import { requireIssue } from "./issues.ts";
 import { type StatusRow, status } from "./status.ts";
 
@@ -30,31 +34,58 @@ export interface InboxItem {
   actions: readonly Action[];
   /** A comment is there that the pipeline has yet to act on. */
   answered: boolean;
+  /** Set for a problem of a whole repository or provider: how many issues wait for it. `number` is the first, or 0. */
+  holds_up?: number;
 }
 
-/** Everything that waits for a person, oldest issue first. It asks the forge, since `run` may not be running. */
-export async function inbox(project: Project): Promise<{ items: InboxItem[] }> {
+/** Everything that waits for a person: problems, then issues from the oldest. It asks the forge, since `run` may not be running. */
+export async function inbox(installation: Installation): Promise<{ items: InboxItem[] }> {
+  const problems = await problemsOf(installation);
+  const ofIssues = await gather(installation, (project) =>
+    readFromForge(project).catch(async (error: unknown) => {
+      // The item that says what is wrong with the forge must not need the forge.
+      if (!problems.some(({ repo }) => repo === project.name)) throw error;
+      project.log.warn(`Showing ${project.name} as it was last seen: ${messageOf(error)}`);
+      return collect(project, await project.store.journals.summaries(project.name), async () => []);
+    }),
+  );
+  return { items: [...problems.map(problemItem), ...ofIssues] };
+}
+
+/** The same from inside `run`, where the journal is up to date and no issue need be read again. */
+export async function liveInbox(installation: Installation, backlog: Backlog): Promise<{ items: InboxItem[] }> {
+  const ofIssues = await gather(installation, async (project) =>
+    collect(project, await cardsOf(project, backlog), async () => []),
+  );
+  return { items: [...(await problemsOf(installation)).map(problemItem), ...ofIssues] };
+}
+
+async function readFromForge(project: Project): Promise<InboxItem[]> {
   const { issues } = await status(project, { all: false });
   return collect(project, issues, async (number) => (await requireIssue(project, number)).comments);
 }
 
-/** The same from inside `run`, where the journal is up to date and no issue need be read again. */
-export async function liveInbox(project: Project, backlog: Backlog): Promise<{ items: InboxItem[] }> {
-  return collect(project, await cardsOf(project, backlog), async () => []);
+function problemItem({ for: cause, repo, detail, first, count }: OpenProblem): InboxItem {
+  return {
+    ...{ id: null, repo, number: first?.number ?? 0, title: first?.title ?? PROBLEM_TITLES[cause], for: cause, detail },
+    ...{ message: null, question: null, actions: actionsFor({ for: cause }) ?? [], answered: false, holds_up: count },
+  };
 }
 
 async function collect(
   { name: repo, store }: Project,
   rows: readonly Pick<StatusRow, "number" | "title" | "waiting">[],
   commentsOf: (number: number) => Promise<readonly Comment[]>,
-): Promise<{ items: InboxItem[] }> {
+): Promise<InboxItem[]> {
   const items: InboxItem[] = [];
   for (const { number, title, waiting } of rows.filter((row) => actionsFor(row.waiting))) {
     const state = fold(await store.journals.read({ repo, number }));
+    // It is listed with its problem.
+    if (state.stay.problem?.for === waiting?.for) continue;
     const item = inboxItem(repo, { number, title, comments: await commentsOf(number) }, waiting, state);
     if (item) items.push(item);
   }
-  return { items };
+  return items;
 }
 
 export function inboxItem(

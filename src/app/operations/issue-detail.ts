@@ -1,5 +1,5 @@
 import { parseAnswer, type Role } from "../../domain/answers.ts";
-import type { RunResult, Usage } from "../../domain/journal/events.ts";
+import type { EventOf, RunResult, Usage } from "../../domain/journal/events.ts";
 import { fold } from "../../domain/journal/fold.ts";
 import { headOf, type IssueState, type RecordedPlan, type Understanding } from "../../domain/journal/state.ts";
 import { summarise } from "../../domain/journal/summary.ts";
@@ -38,7 +38,7 @@ export interface IssueDetail extends Pick<Understanding, "hints" | "findings" | 
     end?: { at: number; result: RunResult["kind"]; usage: Usage };
   }[];
   /** Each run of `check_command`, oldest first. `base` is set for a trial merge. */
-  checks: readonly { command: string; commit: string; base?: string; passed: boolean }[];
+  checks: readonly Omit<EventOf<"checked">, "fingerprint">[];
   /** The forge's checks on the open pull request. */
   forgeChecks: readonly { name: string; state: string; url?: string }[];
   /** Failed attempts at the present stage, with their output. */

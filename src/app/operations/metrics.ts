@@ -5,10 +5,10 @@ import { sumOf } from "../../domain/report/statistics.ts";
 import { STAGES } from "../../domain/rules/stages.ts";
 import type { SummaryRow } from "../../ports/store.ts";
 import type { Project } from "../wiring/project.ts";
-import { type Overview, overview } from "./board.ts";
+import { type Pauses, pausesOf } from "./board.ts";
 
 /** Every stage, cause and role has a count, so that no series comes and goes. */
-export interface Metrics extends Overview {
+export interface Metrics extends Pauses {
   repo: string;
   byStage: Record<string, number>;
   byCause: Record<string, number>;
@@ -56,7 +56,7 @@ export function createMeter(project: Project): () => Promise<Metrics> {
     const all = [...tallies.values()];
     return {
       repo,
-      ...(await overview(project)),
+      ...(await pausesOf(project)),
       byStage: countBy(STAGES, all, ({ stage }) => stage),
       byCause: countBy([...HOLD_CAUSES, ...WAIT_CAUSES], unfinished, ({ waiting }) => waiting?.for),
       inFlightByRole: countBy(roleSchema.options, unfinished, ({ activity }) => activity?.what),

@@ -4,6 +4,7 @@ import { fold } from "../../domain/journal/fold.ts";
 import { DAY_MS } from "../../domain/rules/spending.ts";
 import { Mirror } from "../../git/mirror.ts";
 import { withIssueLease } from "../../pipeline/advance.ts";
+import { dropOldVerdicts } from "../../pipeline/checks/verdicts.ts";
 import { closeInterruptedRun } from "../../pipeline/interrupted.ts";
 import { Journal } from "../../pipeline/journal.ts";
 import type { Pipeline } from "../../pipeline/pipeline.ts";
@@ -88,6 +89,7 @@ async function cleanUp(pipeline: Pipeline, folders: Folders, signal: AbortSignal
       await ifFinished(number, expiry, () => store.transcripts.remove({ repo, number }));
     }
   });
+  await attempt("verdicts on the base", () => dropOldVerdicts(pipeline));
   await attempt("the mirror", () => pack(pipeline, mirror));
   await attempt("scratch folders", () => removeScratch(tmpdir(), clock.now() - ABANDONED_MS));
 }

@@ -2,20 +2,26 @@ import { setImmediate } from "node:timers/promises";
 import { once } from "../../domain/async.ts";
 import { ForgeUnavailable, isAbort, messageOf } from "../../domain/errors.ts";
 import { exponentialBackoff, type Next } from "../../domain/rules/decide.ts";
+import { errorForLog } from "../../domain/rules/problems.ts";
 import { advance, withIssueLease } from "../../pipeline/advance.ts";
 import type { Pipeline } from "../../pipeline/pipeline.ts";
+import { endOutage, noteError } from "../../pipeline/problems/outages.ts";
 import { Watcher } from "../../pipeline/watcher.ts";
 import { withFields } from "../../ports/log.ts";
 import type { Job } from "../../ports/scheduler.ts";
+import type { Repository } from "../../ports/workspace.ts";
 import { type CleanUp, startCleanUp } from "./clean-up.ts";
 import { installationOf } from "./home.ts";
-import { postNotification } from "./notifier.ts";
+import { notifierOf } from "./notifier.ts";
 import { preflight } from "./preflight.ts";
 import type { Project } from "./project.ts";
 import { watchSecrets } from "./secrets.ts";
 
 export interface EngineOptions
-  extends Pick<Pipeline, "installation" | "dailyBudgetUsd" | "pollMs" | "wake" | "onAppend"> {
+  extends Pick<
+    Pipeline,
+    "installation" | "dailyBudgetUsd" | "startedAt" | "checkSlots" | "followsPolicy" | "pollMs" | "wake" | "onAppend"
+  > {
   /** A worker only works: another process watches the forge. */
   watches: boolean;
   /** Without it, a label is created only when it is first applied. */
@@ -32,6 +38,7 @@ export class Engine {
   /** Fetches and checks the repository, once. A failure is not kept, so the next call tries again. */
   readonly ready = once(() => this.#assemble());
   readonly #options: EngineOptions;
+  readonly #secrets: Pipeline["secrets"];
   #cleanUp: CleanUp | undefined;
   #failure: { strikes: number; until: number } | undefined;
   #cancelRetry: (() => void) | undefined;
@@ -40,7 +47,9 @@ export class Engine {
   constructor(project: Project, options: EngineOptions) {
     this.project = project;
     this.#options = options;
-    this.watcher = options.watches ? new Watcher({ ...project, ...options, repo: project.name }) : undefined;
+    this.#secrets = watchSecrets(project);
+    const watched = { ...project, ...options, repo: project.name, secrets: this.#secrets };
+    this.watcher = options.watches ? new Watcher(watched) : undefined;
   }
 
   async watch(): Promise<void> {
@@ -66,6 +75,8 @@ export class Engine {
     await setImmediate();
     try {
       const pipeline = await this.ready();
+      // The scheduler takes no more of these jobs, so the next goes to another process.
+      if (!(await pipeline.followsPolicy())) return { kind: "retry", at: this.project.clock.now() };
       const before = this.#failure;
       const { number } = job.issue;
       const log = withFields(pipeline.log, { issue: number });
@@ -103,26 +114,42 @@ export class Engine {
     const strikes = (this.#failure?.strikes ?? 0) + 1;
     const announced = error instanceof ForgeUnavailable ? error.until : undefined;
     this.#failure = { strikes, until: announced ?? clock.now() + exponentialBackoff(FIRST_RETRY_MS, strikes) };
-    if (!isAbort(error)) log.error(`${name} cannot be worked on, and will be tried again: ${messageOf(error)}`);
+    if (!isAbort(error)) log.error(`${name} cannot be worked on, and will be tried again: ${errorForLog(error)}`);
     return this.#failure.until;
+  }
+
+  async #openRepository(): Promise<Repository> {
+    const { project } = this;
+    // A worker's trouble may be its machine's alone, and the other machines go on.
+    const keeper = this.#options.watches && { ...project, repo: project.name, secrets: this.#secrets };
+    const outage = `start:${project.name}`;
+    try {
+      const repository = await preflight(project);
+      // Opened now, so that a sandbox that is required and missing stops the start.
+      await project.sandbox();
+      if (keeper) await endOutage(keeper, outage);
+      return repository;
+    } catch (error) {
+      if (keeper) await noteError(keeper, outage, { for: "error", error, nextTry: project.clock.now() });
+      throw error;
+    }
   }
 
   async #assemble(): Promise<Pipeline> {
     const { project, watcher } = this;
     const { name: repo, settings, forge, store, clock, log } = project;
-    const { installation, dailyBudgetUsd, pollMs, wake, onAppend, takeOver } = this.#options;
-    const repository = await preflight(project);
-    // Opened now, so that a sandbox that is required and missing stops the start.
-    await project.sandbox();
-    const notifyUrl = settings.notify_url;
+    const { watches: _watches, prepares: _prepares, takeOver, ...shared } = this.#options;
+    const repository = await this.#openRepository();
     const owned = new Set<number>();
     const pipeline: Pipeline = {
-      ...{ repo, settings, forge, repository, store, clock, log, installation, dailyBudgetUsd, pollMs, wake, onAppend },
+      ...{ repo, settings, forge, repository, store, clock, log },
+      ...shared,
       settingsFile: project.settingsFile,
       machine: settings.database_url === undefined ? undefined : installationOf(project.home),
       agentFor: project.agentFor,
-      secrets: watchSecrets(project),
-      notify: notifyUrl === undefined ? undefined : (text) => postNotification(project, notifyUrl, text),
+      fallbackFor: project.fallbackFor,
+      secrets: this.#secrets,
+      notify: notifierOf(project),
       mayTakeOver: (number) => takeOver && !owned.has(number),
       onOwned: (number) => void (takeOver && owned.add(number)),
       onRead: (issue) => watcher?.noteRead(issue),

@@ -1,4 +1,6 @@
+import { join } from "node:path";
 import { loadSettings } from "../../config/load.ts";
+import { FILE } from "../../config/settings-file.ts";
 import { messageOf, UsageError } from "../../domain/errors.ts";
 import type { IssueRef } from "../../domain/issue.ts";
 import { repositoriesOf, type Settings } from "../../domain/settings.ts";
@@ -31,6 +33,7 @@ export interface Installation {
   home: string;
   /** Those at the top level, which hold for the process as a whole. */
   settings: Settings;
+  source: SettingsSource;
   env: Environment;
   log: Log;
   clock: Clock;
@@ -41,6 +44,16 @@ export interface Installation {
   /** Ends any wait for a forge, so that the process can stop. */
   interrupt(): void;
   close(): Promise<void>;
+}
+
+/** Where the settings came from, for reading them again. */
+interface SettingsSource {
+  name: string;
+  files: readonly string[];
+  hadFile: boolean;
+  load(): Promise<{ settings: Settings; hasFile: boolean }>;
+  /** Set while the files differ from the settings in force, and says how. */
+  warning?: string;
 }
 
 interface Fleet {
@@ -58,22 +71,21 @@ export async function locate({
   configFile,
   encoding,
   log,
-}: InstallationOptions): Promise<Pick<Installation, "settings" | "env" | "home"> & Pick<ForgeContext, "checkout">> {
+}: InstallationOptions): Promise<
+  Pick<Installation, "settings" | "source" | "env" | "home"> & Pick<ForgeContext, "checkout">
+> {
   const checkout = await findCheckout(cwd);
-  const { settings, warnings, env } = await loadSettings({
-    root: checkout.root,
-    cwd,
-    configFile,
-    encoding,
-    env: given,
-  });
+  const request = { root: checkout.root, configFile, encoding, env: given };
+  const { settings, hasFile, warnings, env } = await loadSettings({ ...request, cwd });
+  const files = [configFile ?? join(checkout.root, FILE), join(checkout.root, ".env")];
+  const source = { name: configFile ?? FILE, files, hadFile: hasFile, load: () => loadSettings(request) };
   for (const warning of warnings) log.warn(warning);
-  return { checkout, settings, env, home: await claimHome(checkout, env, log) };
+  return { checkout, settings, source, env, home: await claimHome(checkout, env, log) };
 }
 
 export async function openInstallation(options: InstallationOptions): Promise<Installation> {
   const { repo, configFile, log, clock = systemClock } = options;
-  const { checkout, settings, env, home } = await locate(options);
+  const { checkout, settings, source, env, home } = await locate(options);
   const repositories = repositoriesOf(settings);
   const { store, database, fleet, close } = await openStore(settings, home, clock, log);
   try {
@@ -87,7 +99,19 @@ export async function openInstallation(options: InstallationOptions): Promise<In
     ]);
     const projects = repo === undefined ? all : [projectNamed({ projects: all }, repo)];
     if (projects.length === 0) throw new UsageError("None of the repositories can be used.");
-    return { home, settings, env, log, clock, store, projects, fleet, interrupt: () => stopping.abort(), close };
+    return {
+      home,
+      settings,
+      source,
+      env,
+      log,
+      clock,
+      store,
+      projects,
+      fleet,
+      interrupt: () => stopping.abort(),
+      close,
+    };
   } catch (error) {
     await close();
     throw error;

@@ -1,8 +1,15 @@
 import { UserError } from "../../domain/errors.ts";
 import { NoAnswer } from "../../http/errors.ts";
 import { type HttpContext, send } from "../../http/send.ts";
+import type { Project } from "./project.ts";
 
 const TIMEOUT_MS = 5000;
+
+/** The way to a project's `notify_url`, where it has one. */
+export function notifierOf(project: Project): ((text: string) => Promise<void>) | undefined {
+  const url = project.settings.notify_url;
+  return url === undefined ? undefined : (text) => postNotification(project, url, text);
+}
 
 /** Posts as a Slack incoming webhook expects. The address is a secret, so no error or log line names it. */
 export async function postNotification({ env, log }: HttpContext, url: string, text: string): Promise<void> {

@@ -1,6 +1,6 @@
 import { relative, resolve } from "node:path";
 import type { Role } from "../../domain/answers.ts";
-import { agentSettingsFor, type Settings } from "../../domain/settings.ts";
+import { type AgentSettings, agentSettingsFor, type Settings } from "../../domain/settings.ts";
 import { findCheckout } from "../../git/checkout.ts";
 import type { Agent } from "../../ports/agent.ts";
 import type { Clock } from "../../ports/clock.ts";
@@ -33,6 +33,7 @@ export interface Project {
   sandbox(): Promise<Sandbox>;
   openRepository(): Promise<Repository>;
   agentFor(role: Role): Promise<Agent>;
+  fallbackFor(role: Role): Promise<Agent | undefined>;
 }
 
 /** It makes no request of a remote forge. */
@@ -57,9 +58,17 @@ export async function createProject(given: ForgeContext & { configFile?: string 
     const options = { mirror, workspaces, server: forge.server, checkout: root, settings, env, sandbox, signal };
     return (await import("../../workspace/repository.ts")).openRepository({ ...options, base: await base() });
   };
-  const agentFor = async (role: Role): Promise<Agent> => {
+  const agentOf = async (agent: AgentSettings): Promise<Agent> => {
     const { createAgent } = await import("../../agents/index.ts");
-    return createAgent(agentSettingsFor(settings, role), { settings, env, sandbox: await sandbox() });
+    return createAgent(agent, { settings, env, sandbox: await sandbox() });
+  };
+  const agentFor = (role: Role): Promise<Agent> => agentOf(agentSettingsFor(settings, role));
+  const fallbackFor = async (role: Role): Promise<Agent | undefined> => {
+    const { fallback } = agentSettingsFor(settings, role);
+    if (!fallback) return undefined;
+    const [own, other] = [await agentFor(role), await agentOf(fallback)];
+    // Another model or key of the same agent may be served while this one is not, so it is paused apart.
+    return other.provider === own.provider ? { ...other, provider: `${own.provider}#2` } : other;
   };
   const folders = { mirror: mirror.path, workspaces };
   const settingsFile = given.configFile && relative(root, given.configFile);
@@ -79,5 +88,6 @@ export async function createProject(given: ForgeContext & { configFile?: string 
     sandbox,
     openRepository,
     agentFor,
+    fallbackFor,
   };
 }

@@ -2,18 +2,21 @@ import { randomBytes } from "node:crypto";
 import { UsageError } from "../../domain/errors.ts";
 import type { IssueHeader } from "../../domain/issue.ts";
 import { summarise } from "../../domain/journal/summary.ts";
-import type { Settings } from "../../domain/settings.ts";
 import { describeEvent } from "../../domain/text/story.ts";
+import type { CheckSlots } from "../../pipeline/checks/slots.ts";
+import { recheckRedBases } from "../../pipeline/checks/verdicts.ts";
 import type { WebhookHint } from "../../ports/forge-server.ts";
-import type { Limits, Scheduler } from "../../ports/scheduler.ts";
+import type { Scheduler } from "../../ports/scheduler.ts";
 import type { SummaryRow } from "../../ports/store.ts";
 import { InProcessScheduler } from "../../scheduler/in-process.ts";
 import { lockRun } from "../../store/run-lock.ts";
 import { Engine } from "./engine.ts";
 import { installationOf } from "./home.ts";
 import type { Installation } from "./installation.ts";
+import { checkSlotsOf, jobLimitsOf } from "./limits.ts";
 import { paceOf } from "./pacing.ts";
 import type { Project } from "./project.ts";
+import { startUpkeep, type Upkeep } from "./upkeep.ts";
 
 export interface RunningPipeline {
   /** Resolves once nothing can move without a person or an outside event. */
@@ -37,8 +40,6 @@ export interface RunOptions {
   worker?: boolean;
 }
 
-/** A lease makes merges take turns. The second slot lets one begin while the last is still tidying up. */
-const MERGE_SLOTS = 2;
 const IDLE_HORIZON_MS = 60_000;
 
 export async function startPipeline(installation: Installation, options: RunOptions): Promise<RunningPipeline> {
@@ -49,7 +50,9 @@ export async function startPipeline(installation: Installation, options: RunOpti
   if (!options.worker) await endTimedPauses(installation);
   const name = fleet ? await store.getOrSetFact("installation", randomBytes(5).toString("hex")) : installationOf(home);
   const scheduler = await openScheduler(installation);
-  const engines = createEngines(installation, name, scheduler, options);
+  const checkSlots = checkSlotsOf(installation);
+  const upkeep = await startUpkeep(installation, { scheduler, checkSlots, worker: options.worker ?? false });
+  const engines = createEngines(installation, { name, scheduler, checkSlots, upkeep }, options);
   const all = [...engines.values()];
   const stopHearing = options.worker
     ? undefined
@@ -64,6 +67,7 @@ export async function startPipeline(installation: Installation, options: RunOpti
     stopHearing?.();
     installation.interrupt();
     await Promise.all([scheduler.stop(), ...all.map((engine) => engine.stop())]);
+    await upkeep.stop();
     unlock();
   };
   const watching = await startWatching(all, options).catch((error: unknown) =>
@@ -97,16 +101,21 @@ async function startWatching(engines: readonly Engine[], { worker }: RunOptions)
 }
 
 function createEngines(
-  { projects, settings }: Installation,
-  installation: string,
-  scheduler: Scheduler,
+  { projects, settings, clock }: Installation,
+  {
+    name,
+    scheduler,
+    checkSlots,
+    upkeep,
+  }: { name: string; scheduler: Scheduler; checkSlots: CheckSlots; upkeep: Upkeep },
   { onProgress, takeOver = false, worker }: RunOptions,
 ): Map<string, Engine> {
   const engineOf = (project: Project): Engine => {
     const repo = project.name;
     return new Engine(project, {
-      ...{ installation, takeOver, watches: !worker },
-      dailyBudgetUsd: settings.max_daily_cost_usd,
+      ...{ installation: name, takeOver, watches: !worker, checkSlots, startedAt: clock.now() },
+      dailyBudgetUsd: () => settings.max_daily_cost_usd,
+      followsPolicy: () => upkeep.followsPolicy(project),
       ...paceOf(project, projects),
       wake: (number, priority) => scheduler.wake({ repo, number }, priority),
       onAppend: (number, entries, state) =>
@@ -119,24 +128,18 @@ function createEngines(
   return new Map(projects.map((project) => [project.name, engineOf(project)]));
 }
 
-async function openScheduler({ settings, projects, fleet, clock, log }: Installation): Promise<Scheduler> {
-  const limits: Limits = {
-    ...limitsOf(settings, MERGE_SLOTS * Math.min(projects.length, settings.max_concurrent_runs)),
-    repos: new Map(projects.map((project) => [project.name, limitsOf(project.settings, MERGE_SLOTS)])),
-  };
+async function openScheduler(installation: Installation): Promise<Scheduler> {
+  const { projects, fleet, clock, log } = installation;
+  const limits = jobLimitsOf(installation, () => false);
   if (!fleet) return new InProcessScheduler(clock, limits);
   const { openFleetScheduler } = await import("../../scheduler/fleet/index.ts");
   return openFleetScheduler(fleet.url, { limits, repos: projects.map(({ name }) => name), clock, log });
 }
 
-function limitsOf(settings: Settings, merge: number): Limits {
-  const { max_triagers: triage, max_planners: plan, max_workers: implement, max_reviewers: review } = settings;
-  return { lanes: { triage, plan, implement, review, merge }, runs: settings.max_concurrent_runs };
-}
-
-/** Whoever starts `run` again has most likely fixed the key or the command, so it is tried at once. */
+/** Whoever starts `run` again has most likely fixed the key, the command or the base, so it is tried at once. */
 async function endTimedPauses({ store }: Installation): Promise<void> {
   for (const { scope, until } of await store.pauses.list()) {
     if (until !== undefined) await store.pauses.clear(scope);
   }
+  await recheckRedBases(store);
 }

@@ -12,12 +12,9 @@ export function addInbox(program: Command): void {
     .addOption(jsonOption())
     .addHelpText("after", examples("hydraflow inbox", "hydraflow inbox | less", "hydraflow inbox --json | jq .items"))
     .action(async ({ json }: JsonOption, command: Command) => {
-      const [{ inbox }, { gather }] = await Promise.all([
-        import("../../app/operations/inbox.ts"),
-        import("../../app/wiring/installation.ts"),
-      ]);
+      const { inbox } = await import("../../app/operations/inbox.ts");
       await withInstallation(command, async (installation) => {
-        const result = { items: await gather(installation, async (project) => (await inbox(project)).items) };
+        const result = await inbox(installation);
         if (json) return print(toJson(result));
         if (canPrompt() && result.items.some((item) => !item.answered)) {
           const { walkInbox } = await import("../walk-inbox.ts");

@@ -30,6 +30,7 @@ export function explanationView(explanation: Explanation, stream: NodeJS.WriteSt
     `  ${role.role}`,
     plural(role.runs, "run"),
     spendText(role.cost_usd, role.unpriced_tokens),
+    agentsOf(explanation, role.role),
   ]);
 
   return [
@@ -43,6 +44,11 @@ export function explanationView(explanation: Explanation, stream: NodeJS.WriteSt
     ...section("Story", events),
     ...section("Cost", [...table(costs, width), ...(runs > 0 && cost_usd === null ? [NO_COST] : [])]),
   ].join("\n");
+}
+
+function agentsOf({ agents }: Explanation, role: string): string {
+  const names = agents.flatMap((run) => (run.role === role ? `${run.fallback ? "fallback " : ""}${run.agent}` : []));
+  return printableLine([...new Set(names)].join(", "));
 }
 
 function branchesLine({ head, base }: Branches): string {

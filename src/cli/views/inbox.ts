@@ -26,8 +26,11 @@ export function inboxView(
   return blocks.join("\n\n").replace(/^ +$/gm, "");
 }
 
-export function itemHeading({ title, for: cause, ...issue }: InboxItem, several: boolean, paint: Paint): string {
-  return `${paint("bold", `${nameOf(issue, several)} ${printableLine(title)}`)} · ${paint("yellow", `waits for ${CAUSES[cause].waitsFor}`)}`;
+export function itemHeading(item: InboxItem, several: boolean, paint: Paint): string {
+  const { title, repo, number, holds_up: count = 1 } = item;
+  if (number === 0) return paint("bold", printableLine(several ? `${repo}: ${title}` : title));
+  const waits = `${count > 1 ? `with ${count - 1} more, ` : ""}waits for ${CAUSES[item.for].waitsFor}`;
+  return `${paint("bold", `${nameOf(item, several)} ${printableLine(title)}`)} · ${paint("yellow", waits)}`;
 }
 
 /** What the person is asked, wrapped to `width`. */

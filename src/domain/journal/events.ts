@@ -39,7 +39,11 @@ export const WAIT_CAUSES = [
   "other_installation",
   "forge",
   "error",
+  "base",
 ] as const;
+
+/** What can hold up many issues at once. The inbox lists each such problem once. */
+export const PROBLEM_CAUSES = ["error", "forge", "provider", "setup", "base", "budget"] as const;
 
 const question = z.object({ text: z.string(), options: z.array(optionSchema), recommended: z.number() });
 export type Question = z.infer<typeof question>;
@@ -66,7 +70,20 @@ const response = z.discriminatedUnion("kind", [
 ]);
 export type Response = z.infer<typeof response>;
 
-const wait = z.object({ for: z.enum(WAIT_CAUSES), detail: z.string(), until: z.number().optional() });
+export const problemSchema = z.object({
+  for: z.enum(PROBLEM_CAUSES),
+  /** The same for every issue that it holds up. */
+  scope: z.string(),
+  needsPerson: z.boolean(),
+});
+export type Problem = z.infer<typeof problemSchema>;
+
+const wait = z.object({
+  for: z.enum(WAIT_CAUSES),
+  detail: z.string(),
+  until: z.number().optional(),
+  problem: problemSchema.optional(),
+});
 export type Wait = z.infer<typeof wait>;
 
 /** The bounded loops that send an issue backwards. */
@@ -156,7 +173,13 @@ export const eventSchema = z.discriminatedUnion("type", [
     /** Start the stage over, even where the issue only returns to it. */
     afresh: z.boolean().optional(),
   }),
-  event("waiting", { wait }),
+  event("waiting", {
+    wait,
+    /** Set for an error. One in a step is not over just because the forge can be read. A `repeat` is no news. */
+    error: z.object({ lasting: z.boolean(), inStep: z.boolean(), repeat: z.boolean() }).optional(),
+  }),
+  /** What ended in an error has now worked. */
+  event("recovered", {}),
   event("began", { activity: z.enum(["implement", "setup", "check"]) }),
   /** A step ended, or its process died, in the middle of an activity. */
   event("idle", {}),
@@ -167,6 +190,8 @@ export const eventSchema = z.discriminatedUnion("type", [
     key: z.string(),
     role: roleSchema,
     agent: z.string(),
+    /** The role's own agent was paused, so this is its fallback. */
+    fallback: z.boolean().optional(),
     base: z.string(),
     machine: z.string().optional(),
     /** The revision of the text and comments in its prompt. Where absent, the one at this event. */
@@ -215,7 +240,16 @@ export const eventSchema = z.discriminatedUnion("type", [
     passed: z.boolean(),
     /** Identifies the commands that ran. A check of format 1 has none, and is not relied on: it ran in a used folder. */
     fingerprint: z.string().optional(),
+    /** `commit` is the base, checked to see whether a failure is the change's fault. */
+    ofBase: z.boolean().optional(),
+    /** It passed only on a rerun. `output` is that of the failure before. */
+    flaky: z.boolean().optional(),
+    output: z.string().optional(),
   }),
+  /** `commit` fails, and so does `base`. `checks` names the forge's that do; without it, `check_command` does. */
+  event("base_failed", { commit: z.string(), base: z.string(), output: z.string(), checks: strings.optional() }),
+  /** `commit` is the unpushed work, moved from a red base onto this later one. */
+  event("caught_up", { commit: z.string(), base: z.string() }),
   event("sharing", { commit: z.string() }),
   /** Git could not merge these files by itself, in what the implementer was given. */
   event("conflicted", { paths: strings }),
@@ -232,8 +266,15 @@ export const eventSchema = z.discriminatedUnion("type", [
     guidance: z.number().optional(),
   }),
   event("superseded", { head: z.string() }),
-  event("rerun", { commit: z.string(), checks: z.array(z.object({ id: z.string(), name: z.string() })) }),
-  event("updating", { commit: z.string(), base: z.string().optional() }),
+  event("rerun", {
+    commit: z.string(),
+    checks: z.array(z.object({ id: z.string(), name: z.string() })),
+    /** They had failed for a red base, so a pass shows no flake. */
+    afterBase: z.boolean().optional(),
+  }),
+  /** These checks of the forge passed on a rerun. */
+  event("flaked", { commit: z.string(), checks: strings }),
+  event("updating", { commit: z.string(), base: z.string().optional(), empty: z.boolean().optional() }),
   event("merging", { commit: z.string() }),
   event("queued", { commit: z.string() }),
   event("dequeued", {}),

@@ -1,7 +1,8 @@
 import { directiveIn } from "../people/comment-text.ts";
+import { scopes } from "../rules/problems.ts";
 import type { Entry, Event, EventOf } from "./events.ts";
 import { applyMove, EMPTY_GROUPS } from "./lifetimes.ts";
-import type { Epic, IssueState } from "./state.ts";
+import type { Epic, IssueState, Stay } from "./state.ts";
 
 const UNSEEN: IssueState = {
   ...EMPTY_GROUPS,
@@ -87,7 +88,9 @@ function patch(state: IssueState, event: Exclude<Event, { type: "moved" }>, seq:
     case "observed": {
       const movedFrom = stay.forgeBehind ? stay.movedFrom : undefined;
       const wait = awaitsRead(state) || !event.open ? undefined : stay.wait;
-      return { labels: event.labels, open: event.open, stay: { wait, movedFrom }, forge: { cursor: event.cursor } };
+      const problem = stay.wait?.for === "forge" && stay.problem?.for === "forge" ? undefined : stay.problem;
+      const { labels, open, cursor } = event;
+      return { labels, open, stay: { wait, problem, movedFrom }, forge: { cursor } };
     }
     case "reopened":
       return { reopened: true };
@@ -111,29 +114,40 @@ function patch(state: IssueState, event: Exclude<Event, { type: "moved" }>, seq:
       return { paused: event.by, stay: { begun: false } };
     case "unpaused":
       return { paused: undefined };
-    case "waiting": {
-      const since = stay.wait?.for === event.wait.for ? stay.wait.since : at;
-      const errors = event.wait.for === "error" ? stay.errors + 1 : 0;
-      return { stay: { wait: { ...event.wait, since }, errors, activity: undefined } };
+    case "waiting":
+      return { stay: startWaiting(stay, event, at) };
+    case "recovered": {
+      const wait = stay.wait?.for === "error" ? undefined : stay.wait;
+      return { stay: { wait, errors: undefined, problem: stay.problem?.for === "error" ? undefined : stay.problem } };
     }
     case "began":
-      return { stay: { ...busy(event.activity), begun: true } };
+      return { stay: { ...busy(event.activity), begun: stay.begun || event.activity === "implement" } };
     case "idle":
       return { stay: { activity: undefined } };
 
     // Agent runs.
     case "run_started": {
-      const { run, key, role, agent, machine, base, revision = state.revision } = event;
-      const runs = [...state.runs, { run, key, role, agent, machine, revision, pass: pass.start, startedAt: at }];
+      const { run, key, role, agent, fallback, machine, base, revision = state.revision } = event;
+      const started = { run, key, role, agent, fallback, machine, revision, pass: pass.start, startedAt: at };
       const bases = role === "implement" || role === "review" ? union(change.bases, [base]) : change.bases;
-      return { runs, stay: busy(role), change: { base, bases } };
+      const problem = stay.problem?.scope === scopes.provider(agent) ? stay.problem : undefined;
+      return {
+        runs: [...state.runs, started],
+        stay: { ...busy(role), problem },
+        change: { base, bases, baseFailure: undefined },
+      };
     }
     case "run_finished": {
       const { result, usage, commit, guidance = state.guidance.length } = event;
       const end = { at, result, usage, commit, guidance };
+      const scope = scopes.provider(state.runs.at(-1)?.agent ?? "");
+      const problem: Stay["problem"] =
+        result.kind === "unavailable"
+          ? { for: "provider", scope, needsPerson: false, detail: result.reason, since: at }
+          : undefined;
       return {
         runs: state.runs.map((run) => (run.run === event.run ? { ...run, end } : run)),
-        stay: { activity: undefined },
+        stay: { activity: undefined, problem },
         change: commit === undefined ? {} : { unpushed: { ...change.unpushed, commit } },
       };
     }
@@ -190,8 +204,16 @@ function patch(state: IssueState, event: Exclude<Event, { type: "moved" }>, seq:
       const branches = { base: event.base, head: event.head };
       return { change: { branches }, pass: retargeted ? { approved: undefined, responses: {} } : {} };
     }
-    case "checked":
-      return { stay: { activity: undefined }, change: { checks: [...change.checks, event] } };
+    case "checked": {
+      const problem = event.passed && !event.ofBase && stay.problem?.for !== "error" ? undefined : stay.problem;
+      return { stay: { activity: undefined, problem }, change: { checks: [...change.checks, event] } };
+    }
+    case "base_failed":
+      return { change: { baseFailure: event } };
+    case "caught_up": {
+      const unpushed = { ...change.unpushed, commit: event.commit };
+      return { change: { unpushed, base: event.base, bases: union(change.bases, [event.base]) } };
+    }
     case "sharing":
       return {};
     case "conflicted":
@@ -220,7 +242,9 @@ function patch(state: IssueState, event: Exclude<Event, { type: "moved" }>, seq:
     case "superseded":
       return { pass: { approved: undefined } };
     case "rerun":
-      return { change: { reruns: [...change.reruns, { ...event, at }] } };
+      return { change: { reruns: [...change.reruns, { ...event, at }], baseFailure: undefined } };
+    case "flaked":
+      return { change: { flaked: union(change.flaked, [event.commit]) } };
     case "updating":
       return { stay: busy("merge"), change: { bases: union(change.bases, event.base ? [event.base] : []) } };
     case "merging":
@@ -255,6 +279,28 @@ function patch(state: IssueState, event: Exclude<Event, { type: "moved" }>, seq:
     case "matched":
       return { labels: event.labels, open: event.open, stay: { forgeBehind: false, closeAs: undefined } };
   }
+}
+
+function startWaiting(stay: Stay, { wait, error }: EventOf<"waiting">, at: number): Partial<Stay> {
+  const { errors: earlier, problem: known } = stay;
+  const errors = {
+    count: (earlier?.count ?? 0) + 1,
+    since: earlier?.since ?? at,
+    at,
+    lasting: error?.lasting ?? false,
+    inStep: earlier?.inStep || (error?.inStep ?? true),
+  };
+  const since = known && known.scope === wait.problem?.scope ? known.since : at;
+  const problem = wait.problem && { ...wait.problem, detail: wait.detail, since };
+  // A blip must not take a problem out of the inbox, only for it to be announced again.
+  const isBlip = (wait.for === "error" || wait.for === "forge") && !problem?.needsPerson;
+  return {
+    wait: { ...wait, since: stay.wait?.for === wait.for ? stay.wait.since : at },
+    errors: wait.for === "error" ? errors : wait.for === "forge" ? earlier : undefined,
+    problem: isBlip && known?.needsPerson ? known : problem,
+    activity: undefined,
+    begun: stay.begun && wait.for !== "base",
+  };
 }
 
 function addComment(state: IssueState, { id, author, body, outsider }: EventOf<"heard">, seq: number): Patch {

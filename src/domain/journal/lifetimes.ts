@@ -12,13 +12,14 @@ const NO_UNDERSTANDING: Understanding = { questions: [], routeBacks: [], answere
 const NO_PLANNING: Planning = { missingHelp: [] };
 const NO_UNPUSHED: Unpushed = { conflicts: [] };
 const NO_ROUNDS: Rounds = { cycles: { review: 0, check: 0, conflict: 0, route_back: 0 }, queued: [] };
-const NO_STAY: Stay = { attemptsUsed: 0, errors: 0, forgeBehind: false };
+const NO_STAY: Stay = { attemptsUsed: 0, forgeBehind: false };
 const NO_CHANGE: Change = {
   bases: [],
   unpushed: NO_UNPUSHED,
   resolvedConflicts: [],
   checks: [],
   reruns: [],
+  flaked: [],
   seenRequests: [],
   requests: [],
   verdicts: [],

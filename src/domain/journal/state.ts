@@ -11,6 +11,7 @@ import type {
   Hints,
   Hold,
   Parent,
+  Problem,
   Question,
   Response,
   RunResult,
@@ -120,9 +121,13 @@ export interface Change {
   /** The files that had conflicts in what has been pushed. */
   resolvedConflicts: readonly string[];
   checks: readonly EventOf<"checked">[];
+  /** The last failure that was the base's fault, until the change is tried again. */
+  baseFailure?: EventOf<"base_failed">;
   /** `since` is when it was first seen at this head. */
   pullRequest?: Omit<PullRequest, "branch"> & { since: number };
   reruns: readonly (EventOf<"rerun"> & { at: number })[];
+  /** The heads on which a check of the forge passed only on a rerun. */
+  flaked: readonly string[];
   /** People's requests for changes and inline comments: the keys of all, and those not yet passed on. */
   seenRequests: readonly string[];
   requests: readonly EventOf<"requested">[];
@@ -177,8 +182,10 @@ export interface Stay {
   begun?: boolean;
   /** Failed attempts that count against `max_issue_attempts`. */
   attemptsUsed: number;
-  /** Steps in a row that ended in an error of git, the forge or the machine. */
-  errors: number;
+  /** Jobs in a row that ended in an error of git, the forge or the machine: the first at `since`, the last at `at`. */
+  errors?: { count: number; since: number; at: number; lasting: boolean; inStep: boolean };
+  /** What holds the issue up. Unlike the wait, it lasts through each new try, until one succeeds. */
+  problem?: Problem & { detail: string; since: number };
 
   /** The forge does not show the move yet. */
   forgeBehind: boolean;
@@ -210,6 +217,7 @@ export interface Run {
   key: string;
   role: Role;
   agent: string;
+  fallback?: boolean;
   /** In a fleet, whose workspace it ran in. */
   machine?: string;
   /** The issue's `revision` that its prompt had. */

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { totalUsage, unpricedTokens } from "../rules/spending.ts";
 import { isStage, STAGES } from "../rules/stages.ts";
-import { HOLD_CAUSES, WAIT_CAUSES } from "./events.ts";
+import { HOLD_CAUSES, problemSchema, WAIT_CAUSES } from "./events.ts";
 import type { IssueState } from "./state.ts";
 
 /** One issue at a glance. It is stored beside the journal, so that lists need no fold. */
@@ -13,6 +13,8 @@ export const summarySchema = z.object({
   stage: z.enum(STAGES).nullable(),
   labels: z.array(z.string()),
   waiting: z.object({ for: z.enum([...HOLD_CAUSES, ...WAIT_CAUSES]), detail: z.string() }).nullable(),
+  /** What holds it up, and perhaps others with it. An error can do so in any stage, beside a hold too. */
+  problem: problemSchema.extend({ detail: z.string() }).nullable().default(null),
   /** A role, `setup`, `check` or `merge`. */
   activity: z.object({ what: z.string(), since: z.number() }).nullable(),
   costUsd: z.number().nullable(),
@@ -40,6 +42,9 @@ export function summarise(state: IssueState): Summary {
   const settled = !stay.forgeBehind && state.forge.outbox.length === 0 && !unread;
   const active = state.finishedAt === undefined;
   const begun = state.place === "implement" && stay.begun === true;
+  // One that waits for the base must leave room for the issue that mends it.
+  const hasPullRequest = change.pullRequest?.state === "open" && stay.problem?.for !== "base";
+  const isHeldUp = stay.problem?.for === "error" ? active || !settled : active && !state.paused;
   return {
     title: state.title,
     vouched: state.unvouched === undefined,
@@ -47,12 +52,13 @@ export function summarise(state: IssueState): Summary {
     stage: isStage(state.place) ? state.place : null,
     labels: [...state.labels],
     waiting: active ? waitingOf(state) : null,
+    problem: (isHeldUp && stay.problem) || null,
     activity: (active && !state.paused && stay.activity) || null,
     costUsd: totalUsage(state.runs).costUsd ?? null,
     unpricedTokens: unpricedTokens(state.runs),
     runs: state.runs.length,
     // An epic may have a pull request from before its split, which must not keep its own children waiting.
-    holdsPullRequest: active && state.pass.stage !== "epic" && (begun || change.pullRequest?.state === "open"),
+    holdsPullRequest: active && state.pass.stage !== "epic" && (begun || hasPullRequest),
     pullRequest: change.pullRequest?.state === "open" ? change.pullRequest.number : null,
     parent: state.parent?.number ?? null,
     children:

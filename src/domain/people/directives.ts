@@ -1,6 +1,7 @@
 import type { Event, EventOf, Hold, Response } from "../journal/events.ts";
 import type { IssueState } from "../journal/state.ts";
 import { isWorkStage, type Place, WORK_STAGES, type WorkStage } from "../rules/stages.ts";
+import { paragraphs } from "../text/format.ts";
 import type { Directive } from "./comment-text.ts";
 import { HOLDS, holdRow } from "./holds.ts";
 import { letterOf } from "./question.ts";
@@ -73,7 +74,8 @@ function resume(state: IssueState, { author: by }: Order): Event[] | string {
   const row = holdRow(state);
   // One `/resume` ends a pause. It takes a second to skip a question as well.
   if (state.paused && (row?.reply !== "note" || row.approve === "grant")) return unpause(state, by);
-  if (!row) return "This issue is neither paused nor stopped, so there is nothing to resume.";
+  if (!row)
+    return tryOnRedBase(state, by) ?? "This issue is neither paused nor stopped, so there is nothing to resume.";
   if (row.resume === "refuse") return "This is waiting for `/approve`, which `/resume` does not grant.";
   const response = row.resume === "proceed" ? ({ kind: "proceed" } as const) : undefined;
   return [...unpause(state, by), goOn(state, by, `${by} resumed it.`, response)];
@@ -83,6 +85,8 @@ function resume(state: IssueState, { author: by }: Order): Event[] | string {
 function steer(state: IssueState, { author: by, text, early, overruled }: Order): Event[] | string {
   if (text === "") return "`/steer` needs the guidance after it, such as `/steer Keep the old API`.";
   if (overruled) return [];
+  const tried = tryOnRedBase(state, by);
+  if (tried) return tried;
   const { place, pass, stay } = state;
   const effect = holdRow(state)?.steer ?? "note";
   const reason = `${by} gave guidance.`;
@@ -94,6 +98,17 @@ function steer(state: IssueState, { author: by, text, early, overruled }: Order)
   }
   const afresh = effect === "rework" && pass.stage === "implement";
   return [{ ...goOn(state, by, reason, early ? undefined : { kind: "reply", text }), afresh }];
+}
+
+/** Gives the implementer one more run at a failure that the base shares. Undefined if the issue waits for no base. */
+function tryOnRedBase({ stay, change, understanding }: IssueState, by: string): Event[] | undefined {
+  if (stay.problem?.for !== "base" || !change.baseFailure) return undefined;
+  const request = `The base fails this check too. ${by} asks you to get it to pass all the same, mending the base if need be.`;
+  const text = paragraphs(understanding.feedback?.text, request, change.baseFailure.output);
+  return [
+    { type: "feedback", cycle: "check", text },
+    { type: "moved", to: "implement", by, reason: `${by} let the implementer try on the red base.`, afresh: true },
+  ];
 }
 
 function approve(state: IssueState, { author: by, early }: Order): Event[] | string {

@@ -15,7 +15,7 @@ interface WaitRow {
   title: string;
   tone: "neutral" | "warning" | "danger";
   inbox: boolean;
-  /** Whether `notify_url` gets a message. */
+  /** Whether `notify_url` gets a message for this issue. A problem that issues share is sent apart from this. */
   notify: boolean;
   /** The label of the button that sends `/resume`. Without one, none is offered. */
   resumeButton?: string;
@@ -136,7 +136,11 @@ const NEEDS_NOBODY = { tone: "neutral", inbox: false, notify: false } as const;
 const WAITS: Readonly<Record<Exclude<Cause, keyof typeof HOLDS>, WaitRow>> = {
   paused: { waitsFor: "/resume", title: "Paused", tone: "warning", inbox: true, notify: false, resumeButton: "Resume" },
   merge: { waitsFor: "its merge", title: "Waits to merge", tone: "neutral", inbox: true, notify: true },
-  setup: { waitsFor: "a working setup", title: "Set-up is failing", tone: "danger", inbox: true, notify: true },
+  setup: { waitsFor: "a working setup", title: "Set-up is failing", tone: "danger", inbox: true, notify: false },
+  base: {
+    ...{ waitsFor: "a green base", title: "The base is failing", tone: "danger", inbox: true, notify: false },
+    resumeButton: "Let the implementer try",
+  },
   error: {
     waitsFor: "a retry after an error",
     title: "Waits to retry after an error",

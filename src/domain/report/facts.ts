@@ -27,6 +27,8 @@ export interface IssueFacts {
   tried: boolean;
   routedBack: boolean;
   reactions: readonly Reaction[];
+  /** Each time that a check passed only on a rerun. */
+  flakes: readonly { at: number; check: string }[];
 }
 
 export function factsOf(entries: readonly Entry[]): IssueFacts {
@@ -67,7 +69,13 @@ export function factsOf(entries: readonly Entry[]): IssueFacts {
     tried: implemented || routedBack,
     routedBack,
     reactions,
+    flakes: entries.flatMap(({ at, event }) => flakyChecksIn(event).map((check) => ({ at, check }))),
   };
+}
+
+function flakyChecksIn(event: Event): readonly string[] {
+  if (event.type === "flaked") return event.checks;
+  return event.type === "checked" && event.flaky ? ["check_command"] : [];
 }
 
 /** What the time after this state counts towards. */
@@ -75,7 +83,8 @@ function clockOf({ place, open, paused, stay: { wait } }: IssueState): keyof Tim
   if (!open) return undefined;
   if (place === "hitl" || place === "parked") return "people";
   if (!isWorkStage(place)) return undefined;
-  const needsPerson = wait?.for === "global_pause" || wait?.for === "merge" || wait?.for === "setup";
+  const needsPerson =
+    wait?.for === "global_pause" || wait?.for === "merge" || wait?.for === "setup" || wait?.for === "base";
   return paused || needsPerson ? "people" : place;
 }
 

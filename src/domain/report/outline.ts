@@ -1,5 +1,5 @@
 import { dollars } from "../rules/spending.ts";
-import { plural } from "../text/format.ts";
+import { oneLine, plural } from "../text/format.ts";
 import type { GateReport, Group } from "./gate-report.ts";
 import type { Report } from "./report.ts";
 import type { Share } from "./statistics.ts";
@@ -42,6 +42,7 @@ export function outlineOf(report: Report): Outline | undefined {
   const headlines = headlinesOf(report);
   const tables = [
     merged > 0 && leadTime(report),
+    report.flaky_checks.length > 0 && flakyChecks(report),
     gate.issues > 0 && routes(gate),
     gate.issues > 0 && clarity(gate),
     Object.values(gate.answers).some(Boolean) && answers(gate),
@@ -88,6 +89,18 @@ function leadTime({ lead_time_seconds: times }: Report): Table {
       withoutBar(row("Waiting for people", "people")),
       withoutBar(row("Label to merge", "total")),
     ],
+  };
+}
+
+function flakyChecks({ flaky_checks: checks }: Report): Table {
+  return {
+    title: "Flaky checks",
+    note: "These failed, and then passed on a rerun. That cost no agent run, but it cost time.",
+    columns: ["Check", "Flakes", "Issues"],
+    rows: checks.map(({ check, flakes, issues }) => ({
+      cells: [oneLine(check, 60), String(flakes), String(issues)],
+      size: flakes,
+    })),
   };
 }
 

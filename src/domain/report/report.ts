@@ -25,6 +25,8 @@ export interface Report {
   spending: { cost_usd: number | null; runs: number; unpriced_runs: number };
   merged_unaided: Share;
   gate: GateReport;
+  /** The checks that passed only on a rerun in the period, the worst first: `check_command`, or one of the forge's. */
+  flaky_checks: { check: string; flakes: number; issues: number }[];
 }
 
 /** Covers the issues that finished in the period and those still open, so that a stuck one is not hidden. */
@@ -48,7 +50,20 @@ export function buildReport(all: readonly IssueFacts[], period: Period, settings
     spending: spending(issues, period),
     merged_unaided: shareOf(merged, ({ helped }) => !helped),
     gate: gateReport(issues, settings),
+    flaky_checks: flakyChecks(issues, period),
   };
+}
+
+function flakyChecks(issues: readonly IssueFacts[], { since }: Period): Report["flaky_checks"] {
+  const byIssue = issues.map(({ flakes }) => flakes.flatMap(({ at, check }) => (at >= since ? check : [])));
+  const all = byIssue.flat();
+  return [...new Set(all)]
+    .map((check) => ({
+      check,
+      flakes: all.filter((other) => other === check).length,
+      issues: byIssue.filter((checks) => checks.includes(check)).length,
+    }))
+    .sort((one, other) => other.flakes - one.flakes);
 }
 
 function byDay(merged: readonly IssueFacts[], { dates }: Period): Report["throughput"]["by_day"] {

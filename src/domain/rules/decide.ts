@@ -16,18 +16,22 @@ export type Next =
 
 const PRIORITY_LABELS: readonly string[] = ["P0", "P1", "P2"];
 
-/** What the issue needs next. */
-export function decide(state: IssueState, now: number): Next {
+const MAX_BACKOFF_MS = 900_000;
+
+/** What the issue needs next. `startedAt` is when this process started. */
+export function decide(state: IssueState, now: number, startedAt = 0): Next {
   if (state.finishedAt !== undefined) return { kind: "rest" };
-  const { hold, wait } = state.stay;
+  const { hold, wait, errors } = state.stay;
   if (hold?.until !== undefined && !state.paused) return { kind: "retry", at: hold.until };
   if (!isWorkStage(state.place) || state.paused) {
     // A person may merge or close the pull request, which shows nowhere on the issue.
     const watched = state.change.pullRequest?.state === "open";
     return watched ? { kind: "poll", at: now + pollDelay(now - state.updatedAt) } : { kind: "rest" };
   }
-  if ((wait?.for === "retry" || wait?.for === "error") && wait.until !== undefined && wait.until > now) {
-    return { kind: "retry", at: wait.until };
+  // Whoever starts `run` again has most likely mended what failed.
+  const backsOff = wait?.for === "retry" || (wait?.for === "error" && (errors?.at ?? now) >= startedAt);
+  if (backsOff && wait.until !== undefined && isAhead(wait.until, now, MAX_BACKOFF_MS)) {
+    return { kind: errors?.lasting ? "poll" : "retry", at: wait.until };
   }
   const lane = state.place === "review" && state.pass.approved ? "merge" : state.place;
   return { kind: "queue", lane, priority: priorityOf(state.labels) };
@@ -45,5 +49,10 @@ export function pollDelay(quietMs: number): number {
 
 /** `firstMs`, then twice as long for each strike after the first, up to 15 minutes. */
 export function exponentialBackoff(firstMs: number, strikes: number): number {
-  return Math.min(firstMs * 2 ** (strikes - 1), 900_000);
+  return Math.min(firstMs * 2 ** (strikes - 1), MAX_BACKOFF_MS);
+}
+
+/** Whether `time` is yet to come. One further off than we would ever set was set by a clock that ran ahead. */
+export function isAhead(time: number, now: number, longestMs: number): boolean {
+  return time > now && time <= now + 2 * longestMs;
 }

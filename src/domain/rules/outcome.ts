@@ -48,7 +48,7 @@ export function eventsOf(outcome: Outcome, state: IssueState, settings: Settings
       const { wait } = outcome;
       const known = state.stay.wait;
       const same = wait.for === known?.for && wait.detail === known.detail && wait.until === known.until;
-      return same ? [] : [{ type: "waiting", wait }];
+      return same && wait.problem?.needsPerson === known.problem?.needsPerson ? [] : [{ type: "waiting", wait }];
     }
     case "again":
       return [];

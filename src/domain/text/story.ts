@@ -29,7 +29,11 @@ export function describeEvent({ event }: Entry, state: IssueState): string | und
     case "heard":
       return `${event.author} wrote: ${oneLine(event.body)}`;
     case "waiting":
-      return event.wait.for === "retry" ? undefined : `Waiting: ${oneLine(event.wait.detail, 400)}`;
+      return event.wait.for === "retry" || event.error?.repeat
+        ? undefined
+        : `Waiting: ${oneLine(event.wait.detail, 400)}`;
+    case "run_started":
+      return event.fallback ? `The ${event.role} run uses the fallback agent, ${oneLine(event.agent)}.` : undefined;
     case "run_finished":
       return describeRun(event, state);
     case "attempt_failed":
@@ -61,9 +65,13 @@ export function describeEvent({ event }: Entry, state: IssueState): string | und
     case "branched":
       return `The change is on ${oneLine(event.head)}, to be merged into ${oneLine(event.base)}.`;
     case "checked": {
-      const subject = `${event.commit.slice(0, 7)}${event.base ? " merged with the moved base" : ""}`;
-      return `The check ${event.passed ? "passed" : "failed"} on ${subject}.`;
+      const commit = `${event.ofBase ? "the base, " : ""}${event.commit.slice(0, 7)}`;
+      const subject = `${commit}${event.base ? " merged with the moved base" : ""}`;
+      const flaky = event.flaky ? " That took a rerun, so it is flaky." : "";
+      return `The check ${event.passed ? "passed" : "failed"} on ${subject}.${flaky}`;
     }
+    case "caught_up":
+      return `The work was moved off the red base, onto ${event.base.slice(0, 7)}.`;
     case "pull_request":
       return event.state === "open" ? `Pull request ${event.number} is at ${event.head.slice(0, 7)}.` : undefined;
     case "approved":
@@ -72,8 +80,12 @@ export function describeEvent({ event }: Entry, state: IssueState): string | und
       return oneLine(event.text);
     case "rerun":
       return `Failed checks were started again: ${oneLine(event.checks.map((check) => check.name).join(", "))}`;
+    case "flaked":
+      return `These checks passed on a rerun, so they are flaky: ${oneLine(event.checks.join(", "))}`;
     case "updating":
-      return "The base was merged into the branch, so that the forge can merge it.";
+      return event.empty
+        ? "An empty commit was pushed, so that the forge runs its checks again."
+        : "The base was merged into the branch, so that the forge can merge it.";
     case "conflicted":
       return `The implementer was given conflicts to resolve in: ${oneLine(event.paths.join(", "))}`;
     case "replayed":

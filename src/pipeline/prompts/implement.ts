@@ -10,6 +10,8 @@ interface ImplementInput {
   continuing: boolean;
   /** What earlier runs of this pass asked a person. */
   questions?: readonly string[];
+  /** How the base fails its checks, where it is known to. */
+  baseFailure?: string;
 }
 
 const FEEDBACK: Readonly<Record<Cycle, string>> = {
@@ -22,6 +24,10 @@ const FEEDBACK: Readonly<Record<Cycle, string>> = {
 const CONFLICTS = `Other people's work was merged in, and git could not merge these files. Resolve any that you have not yet: keep what
 both sides meant to do, and leave no conflict marker. A binary file, or one that a side deleted, has no markers and holds
 only one side's version. Compare it with theirs (\`git show origin/HEAD:PATH\` for the base), and say what you kept.`;
+
+const RED_BASE = `The base branch fails its checks with no change at all, as shown below. Do not mend that, or work around it, unless
+this issue is about that failure or a maintainer asks you to. Make sure that your change adds no failure of its own, and
+answer \`done\` even though the base's remains: your work is kept, and checked again once the base passes.`;
 
 const CONTINUING = `Earlier work on this issue is already in the files. Look at it first, with \`git status\`, \`git log\` and
 \`git diff\`, then build on what is sound instead of starting over. If the issue or the plan has changed since, take out
@@ -50,9 +56,10 @@ const OUTCOMES = `Then choose one \`outcome\`:
 - \`blocked\`: you need something that only a person can give, such as a decision or access. \`summary\` is one specific
   question, with what you tried. Work that is merely hard is not blocked.
 
-Never answer \`done\` for work that is unfinished, or that you know to fail.`;
+Never answer \`done\` for work that is unfinished, or that you know to fail by its own fault.`;
 
-export function implementPrompt(context: PromptContext, { conflicts, continuing, questions }: ImplementInput): string {
+export function implementPrompt(context: PromptContext, input: ImplementInput): string {
+  const { conflicts, continuing, questions, baseFailure } = input;
   const { state, settings } = context;
   const { feedback } = state.understanding;
   return compose(context, {
@@ -67,6 +74,7 @@ export function implementPrompt(context: PromptContext, { conflicts, continuing,
         "Any reply is among the comments or the guidance. Where there is none, use your judgement; do not ask again.",
         questions,
       ),
+      baseFailure !== undefined && section("The base is red", RED_BASE, fence(baseFailure, "verbatim")),
       conflicts.length > 0 && section("Conflicts", CONFLICTS, fence(conflicts, "verbatim")),
     ],
     task: [

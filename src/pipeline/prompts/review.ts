@@ -1,3 +1,5 @@
+import type { EventOf } from "../../domain/journal/events.ts";
+import { paragraphs } from "../../domain/text/format.ts";
 import { summarizePaths } from "../../domain/text/path-list.ts";
 import { compose, type PromptContext, quotedSection, READ_ONLY, section } from "./context.ts";
 import { directionSection, intentSection, planSection } from "./earlier-work.ts";
@@ -10,8 +12,8 @@ interface ReviewInput {
   base: string;
   /** Files in the working directory that git ignores. */
   ignored?: readonly string[];
-  /** Whether `check_command` passed on this very commit, if it has run. */
-  checked?: boolean;
+  /** The last run of `check_command` on this very commit, if it has had one. */
+  checked?: Pick<EventOf<"checked">, "passed" | "flaky" | "output">;
 }
 
 const DIFF_LIMIT = 150_000;
@@ -32,6 +34,9 @@ const CONFLICTS = `Someone else changed these files too, and git could not merge
 file holds no conflict marker, so one side may have won unseen: make sure that the change undoes nothing of theirs.`;
 
 const IGNORED = `These are in the working directory, but git ignores them, so they will not be merged. The change must not need them.`;
+
+const FLAKY = `The check is flaky: it failed first, and passed when it was run again with no other check beside it. That is no reason
+to withhold approval, unless the change itself brings the race or the clash. The failure ended like this:`;
 
 const VERDICTS = `Then give a \`verdict\`:
 
@@ -70,8 +75,11 @@ export function reviewPrompt(context: PromptContext, input: ReviewInput): string
 
 function checkText({ settings }: PromptContext, { checked }: ReviewInput): string {
   if (!settings.check_command) return "No check command is set, so do not assume that any test has been run.";
-  const result = checked === undefined ? "has no recorded result for" : checked ? "passed on" : "failed on";
-  return `This command ${result} the change:\n${fence(settings.check_command, "verbatim")}`;
+  const result = checked === undefined ? "has no recorded result for" : checked.passed ? "passed on" : "failed on";
+  return paragraphs(
+    `This command ${result} the change:\n${fence(settings.check_command, "verbatim")}`,
+    checked?.flaky && `${FLAKY}\n${fence(checked.output ?? "", "verbatim")}`,
+  );
 }
 
 function changeSection({ diff, files, base }: ReviewInput): string {

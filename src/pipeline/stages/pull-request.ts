@@ -1,3 +1,4 @@
+import type { Outcome } from "../../domain/rules/outcome.ts";
 import { pullRequestText } from "../../domain/text/change-text.ts";
 import type { Step } from "../step/step.ts";
 
@@ -10,4 +11,10 @@ export async function ensurePullRequest(step: Step, head: string): Promise<numbe
   const { number } = known?.state === "open" ? known : await step.forge.ensurePullRequest(step.branches, text);
   await step.recordEffect({ type: "pull_request", number, state: "open", head });
   return number;
+}
+
+/** Pushes `merged`, the clean merge of the base into the head, on which the checks then run again. */
+export async function updateBranch(step: Step, head: string, merged: string, base: string): Promise<Outcome> {
+  await step.push({ type: "updating", commit: merged, base }, head);
+  return { kind: "again" };
 }

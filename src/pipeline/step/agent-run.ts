@@ -8,7 +8,8 @@ import { agentSettingsFor } from "../../domain/settings.ts";
 import { shareUnpushed } from "../unpushed.ts";
 import type { StepContext } from "./context.ts";
 import { GuidanceRelay } from "./guidance-relay.ts";
-import { budgetForRun, updateProviderPause } from "./limits.ts";
+import { budgetForRun } from "./limits.ts";
+import { chooseAgent, updateProviderPause } from "./providers.ts";
 import { Halt, type RunSpec } from "./step.ts";
 import { TranscriptWriter } from "./transcript-writer.ts";
 
@@ -25,8 +26,8 @@ export async function startRun<R extends Role>(step: StepContext, spec: RunSpec<
   const { settings } = pipeline;
   const { number } = journal;
   const { role, key } = spec;
-  const agent = await pipeline.agentFor(role);
-  await budgetForRun(step, agent.provider);
+  await budgetForRun(step);
+  await chooseAgent(pipeline, role);
 
   const { base } = await step.heads();
   await (spec.prepare ? spec.prepare() : step.checkout(base));
@@ -35,10 +36,12 @@ export async function startRun<R extends Role>(step: StepContext, spec: RunSpec<
   const prompt = await spec.prompt({ number, state, settings, instructions });
 
   // Asked again, since a long set-up leaves time for a pause to begin or for others to spend the day's budget.
-  const budgetUsd = await budgetForRun(step, agent.provider);
+  const budgetUsd = await budgetForRun(step);
+  const { agent, fallback } = await chooseAgent(pipeline, role);
   const run = step.state.runs.length + 1;
   const seen = { base, revision: state.revision };
-  await step.append({ type: "run_started", run, key, role, agent: agent.provider, machine: pipeline.machine, ...seen });
+  const who = { role, agent: agent.provider, fallback, machine: pipeline.machine };
+  await step.append({ type: "run_started", run, key, ...who, ...seen });
   const transcript = new TranscriptWriter(pipeline, number, run);
   transcript.write({ kind: "prompt", text: prompt });
   const relay = new GuidanceRelay(journal, state.guidance.length);
@@ -68,7 +71,8 @@ export async function startRun<R extends Role>(step: StepContext, spec: RunSpec<
     pipeline.secrets(),
   );
   if (commit !== undefined) await shareUnpushed(pipeline, journal, commit);
-  const usage = priced(report.usage, agentSettingsFor(settings, role).prices);
+  const configured = agentSettingsFor(settings, role);
+  const usage = priced(report.usage, (fallback ? configured.fallback : configured)?.prices);
   if (result.kind === "answer") transcript.write({ kind: "note", text: `Answer: ${JSON.stringify(result.answer)}` });
   if (result.kind === "failed") transcript.write({ kind: "note", text: result.reason });
   await journal.append({ type: "run_finished", run, result, usage, commit, guidance: relay.delivered });

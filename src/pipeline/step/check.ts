@@ -1,10 +1,24 @@
-import { createHash } from "node:crypto";
-import type { Failure } from "../../domain/journal/state.ts";
-import type { Settings } from "../../domain/settings.ts";
-import type { Workspace } from "../../ports/workspace.ts";
+import type { EventOf } from "../../domain/journal/events.ts";
+import type { BaseVerdict } from "../../domain/records.ts";
+import { isStillRed, waitForBase } from "../../domain/rules/red-base.ts";
+import type { CheckCommand, CommandResult } from "../../ports/workspace.ts";
+import { fingerprintOf, updateVerdict } from "../checks/verdicts.ts";
 import type { StepContext } from "./context.ts";
 import { assertSetupWorks, haltForSetup } from "./limits.ts";
-import type { CheckSubject } from "./step.ts";
+import { type CheckFailure, type CheckSubject, Halt } from "./step.ts";
+
+// A failed check has three causes: a flake, a red base, or the change. Only the last is worth an agent's run.
+
+type CheckResult = CommandResult & { command: CheckCommand };
+
+interface CheckPlan {
+  reruns: number;
+  ofBase?: true;
+  /** Nothing is journalled, so the issue goes on showing why it waits. */
+  quiet?: boolean;
+}
+
+const OUTPUT_KEPT = 4000;
 
 export async function setUp(step: StepContext, commit: string): Promise<void> {
   await step.checkout(commit);
@@ -15,58 +29,111 @@ export async function setUp(step: StepContext, commit: string): Promise<void> {
   const { passed, output } = await step.workspace.setup(step.signal);
   step.assertCurrent();
   if (passed) return;
-  if (commit === (await step.heads()).base) await haltForSetup(step, output);
-  await basePasses(step);
+  const { base } = await step.heads();
+  if (commit === base) await haltForSetup(step, output);
+  await judgeBase(step, base, step.pipeline.clock.now());
 }
 
-export async function check(step: StepContext, subject: CheckSubject): Promise<Failure | undefined> {
-  const { check_command: checkCommand } = step.pipeline.settings;
-  if (!checkCommand || lastCheck(step, subject) === true) return undefined;
-  const { command, passed, output } = await runCheck(step, subject);
+export async function check(step: StepContext, subject: CheckSubject): Promise<CheckFailure | undefined> {
+  const { settings, repository, clock } = step.pipeline;
+  if (!settings.check_command || lastCheck(step, subject)?.passed) return undefined;
+  step.releaseSlot();
+  const { base: tip } = await step.heads();
+  const base = subject.trial?.base ?? (await repository.mergeBase(subject.commit, tip));
+  if (await failedForBase(step, subject.commit, base)) {
+    if (base !== tip) return { cause: "old_base", base };
+    const verdict = await judgeBase(step, base);
+    if (!verdict.passed) haltForBase(step, verdict);
+  }
+
+  const startedAt = clock.now();
+  const { command, passed, output, failedAt } = await runCheck(step, subject, { reruns: settings.max_ci_reruns });
   if (passed) return undefined;
 
-  const onBase = await basePasses(step);
-  if (command === "setup_command")
-    return { reason: "setup_command fails on this change, and passes on the base.", output };
-  const note = onBase ? "" : " It also fails on the untouched base, so the cause may lie outside this change.";
-  return { reason: `The check \`${checkCommand}\` failed.${note}`, output };
+  const verdict = await judgeBase(step, base, failedAt);
+  if (!verdict.passed) {
+    await step.append({ type: "base_failed", commit: subject.commit, base, output });
+    return base === tip ? haltForBase(step, verdict) : { cause: "old_base", base };
+  }
+  // The base was still red when the change was checked.
+  const { recoveredAt = 0 } = verdict;
+  if (recoveredAt > startedAt && recoveredAt <= clock.now()) return check(step, subject);
+  const reason =
+    command === "setup_command"
+      ? "setup_command fails on this change, and passes on the base."
+      : `The check \`${settings.check_command}\` failed.`;
+  return { cause: "change", reason, output };
 }
 
-export function lastCheck({ state, pipeline }: StepContext, { commit, trial }: CheckSubject): boolean | undefined {
+export function lastCheck(
+  { state, pipeline }: StepContext,
+  { commit, trial }: CheckSubject,
+): EventOf<"checked"> | undefined {
   const fingerprint = fingerprintOf(pipeline.settings);
   return state.change.checks.findLast(
     (check) => check.fingerprint === fingerprint && check.commit === commit && check.base === trial?.base,
-  )?.passed;
-}
-
-/** Halts the step if the base cannot even be set up. */
-async function basePasses(step: StepContext): Promise<boolean> {
-  const base = { commit: (await step.heads()).base };
-  const known = lastCheck(step, base);
-  if (known !== undefined) return known;
-  const { command, passed, output } = await runCheck(step, base);
-  return command === "setup_command" ? haltForSetup(step, output) : passed;
-}
-
-async function runCheck(step: StepContext, { commit, trial }: CheckSubject): ReturnType<Workspace["check"]> {
-  const { settings } = step.pipeline;
-  if (settings.setup_command) await assertSetupWorks(step);
-  const revision = { commit: trial?.merged ?? commit, base: (await step.heads()).base };
-  const result = await step.workspace.check(revision, step.signal, (name) =>
-    step.append({ type: "began", activity: name === "setup_command" ? "setup" : "check" }),
   );
-  step.assertCurrent();
-  if (settings.check_command && result.command === "check_command") {
-    const commands = { command: settings.check_command, fingerprint: fingerprintOf(settings) };
-    await step.append({ type: "checked", ...commands, commit, base: trial?.base, passed: result.passed });
-  }
-  return result;
 }
 
-/** The journal's copy of a command may be redacted, so a record is found by a hash instead. */
-function fingerprintOf({ setup_command: setup, check_command: check }: Settings): string {
-  return createHash("sha256")
-    .update(JSON.stringify([setup, check]))
-    .digest("hex")
-    .slice(0, 16);
+/** Whether these very files have failed already, for this base's fault. A merge has a new id at each replay. */
+async function failedForBase({ state, pipeline }: StepContext, commit: string, base: string): Promise<boolean> {
+  const { repository } = pipeline;
+  const failure = state.change.baseFailure;
+  if (failure?.base !== base || failure.checks) return false;
+  return (
+    failure.commit === commit || ((await repository.has(failure.commit)) && repository.sameTree(failure.commit, commit))
+  );
+}
+
+/**
+ * Whether a commit of the base passes. To explain a failure at `failedAt`, only a later pass will do: a base also turns
+ * red with no commit, as when a service that its tests need goes down. The step ends here if the tip cannot be set up.
+ */
+async function judgeBase(step: StepContext, commit: string, failedAt?: number): Promise<BaseVerdict> {
+  const { pipeline, signal } = step;
+  const verdict = await updateVerdict(pipeline, { checker: "check_command", commit, signal }, async (known) => {
+    const now = pipeline.clock.now();
+    if (isStillRed(known, now) || (known?.passed && known.at >= (failedAt ?? 0) && known.at <= now)) return undefined;
+    // A first failure is confirmed whatever max_ci_reruns says, since a person is told of it.
+    const reruns = known?.passed === false ? 0 : Math.max(pipeline.settings.max_ci_reruns, 1);
+    const result = await runCheck(step, { commit }, { reruns, ofBase: true, quiet: failedAt === undefined });
+    const isTip = commit === (await step.heads()).base;
+    return result.command === "setup_command" && isTip ? haltForSetup(step, result.output) : result;
+  });
+  if (!verdict) throw new Error("A base with no verdict is always checked.");
+  return verdict;
+}
+
+function haltForBase({ pipeline, branches }: StepContext, { output }: BaseVerdict): never {
+  throw new Halt(waitForBase(pipeline.repo, branches.base, "fails check_command by itself", output));
+}
+
+/** Checks until it passes or the reruns are used up. A rerun has the machine to itself, in case two clashed over a port. */
+async function runCheck(
+  step: StepContext,
+  { commit, trial }: CheckSubject,
+  { reruns, ofBase, quiet }: CheckPlan,
+): Promise<CheckResult & { failedAt?: number }> {
+  const { settings, repo, checkSlots, clock } = step.pipeline;
+  const revision = { commit: trial?.merged ?? commit, base: (await step.heads()).base };
+  const onStart = async (name: CheckCommand): Promise<void> => {
+    if (!quiet) await step.append({ type: "began", activity: name === "setup_command" ? "setup" : "check" });
+  };
+  let first: { output: string; at: number } | undefined;
+  for (let run = 0; ; run++) {
+    if (settings.setup_command) await assertSetupWorks(step);
+    const result = await checkSlots.run({ repo, alone: run > 0 }, step.signal, () =>
+      step.workspace.check(revision, step.signal, onStart),
+    );
+    step.assertCurrent();
+    const { passed, command, output } = result;
+    if (settings.check_command && command === "check_command" && !quiet) {
+      const commands = { command: settings.check_command, fingerprint: fingerprintOf(settings) };
+      const flake = passed && first && { flaky: true, output: first.output.slice(-OUTPUT_KEPT) };
+      await step.append({ type: "checked", ...commands, commit, base: trial?.base, passed, ofBase, ...flake });
+    }
+    if (passed) return result;
+    first ??= { output, at: clock.now() };
+    if (run >= reruns) return { ...result, failedAt: first.at };
+  }
 }

@@ -2,6 +2,7 @@ import type { Branches } from "../../domain/branches.ts";
 import { BaseMissing } from "../../domain/errors.ts";
 import type { Event } from "../../domain/journal/events.ts";
 import { branchesOf, type IssueState, type Pass } from "../../domain/journal/state.ts";
+import type { Job } from "../../ports/scheduler.ts";
 import type { Heads, Workspace } from "../../ports/workspace.ts";
 import type { Journal } from "../journal.ts";
 import type { Pipeline } from "../pipeline.ts";
@@ -16,19 +17,21 @@ export class StepContext {
   readonly workspace: Workspace;
   /** Aborted when a person has interrupted the step, or the process is stopping. */
   readonly signal: AbortSignal;
+  readonly releaseSlot: Job["releaseSlot"];
   readonly #pass: Pass;
   readonly #sync: Sync;
   readonly #interrupted = new AbortController();
   #heads: Promise<Heads> | undefined;
 
-  constructor(pipeline: Pipeline, journal: Journal, sync: Sync, shutdown: AbortSignal) {
+  constructor(pipeline: Pipeline, journal: Journal, sync: Sync, job: Job) {
     this.pipeline = pipeline;
     this.journal = journal;
     this.branches = branchesOf(journal.number, journal.state, pipeline.repository.defaultBase);
     this.workspace = pipeline.repository.workspace(journal.number, this.branches);
-    this.signal = AbortSignal.any([shutdown, this.#interrupted.signal]);
+    this.signal = AbortSignal.any([job.signal, this.#interrupted.signal]);
     this.#pass = journal.state.pass;
     this.#sync = sync;
+    this.releaseSlot = job.releaseSlot;
     journal.subscribe(() => {
       if (!this.isCurrent(journal.state)) this.#interrupted.abort();
     });

@@ -1,6 +1,7 @@
 import type { IssueState } from "../../domain/journal/state.ts";
 import { isProtected } from "../../domain/rules/protected-paths.ts";
 import { filesWithSecrets } from "../../domain/rules/secrets.ts";
+import { knownFailure, updateVerdict } from "../checks/verdicts.ts";
 import { shareUnpushed, unpushedCommit } from "../unpushed.ts";
 import { findRun, startRun } from "./agent-run.ts";
 import { check, lastCheck, setUp } from "./check.ts";
@@ -13,7 +14,7 @@ export function createStep(context: StepContext): Step {
   const { repo, settings, forge, repository, store, clock } = pipeline;
   const { number } = journal;
   return {
-    ...{ number, settings, branches, forge, repository, workspace },
+    ...{ repo, number, settings, branches, forge, repository, workspace },
     get state(): IssueState {
       return journal.state;
     },
@@ -42,6 +43,11 @@ export function createStep(context: StepContext): Step {
     tryRun: async (spec) => findRun(journal.state, spec) ?? startRun(context, spec),
     check: (subject) => check(context, subject),
     lastCheck: (subject) => lastCheck(context, subject),
+    knownBaseFailure: async () => knownFailure(pipeline, (await context.heads()).base),
+    updateForgeVerdict: async (judge) => {
+      const { base: commit } = await context.heads();
+      return updateVerdict(pipeline, { checker: "forge", commit, signal: context.signal }, judge);
+    },
 
     ask: (hold, message) => {
       const response = journal.state.pass.responses[hold.key];

@@ -1,20 +1,20 @@
-import type { RunResult, Wait } from "../../domain/journal/events.ts";
+import type { Problem, Wait } from "../../domain/journal/events.ts";
+import { scopes } from "../../domain/rules/problems.ts";
 import { allowanceLeft, dayOf, dollars, spentOn } from "../../domain/rules/spending.ts";
 import { oneLine } from "../../domain/text/format.ts";
-import { activePause, clearExpiredPause, GLOBAL_PAUSE, pauseWithBackoff } from "../pauses.ts";
+import { activePause, GLOBAL_PAUSE, pauseWithBackoff } from "../pauses.ts";
 import type { Pipeline } from "../pipeline.ts";
 import { unmetDependencies } from "../sync/epics.ts";
 import type { StepContext } from "./context.ts";
 import { Halt } from "./step.ts";
 
-const FIRST_PROVIDER_PAUSE_MS = 5000;
 const FIRST_SETUP_PAUSE_MS = 120_000;
 
 /** Waits that end with a wake are also polled, in case the wake is lost. */
 const SAFETY_POLL_MS = 60_000;
 
 /** The dollars that the next run may spend. Halts the step if a pause, a sibling, a cap or the day's budget forbids one. */
-export async function budgetForRun(step: StepContext, provider: string): Promise<number> {
+export async function budgetForRun(step: StepContext): Promise<number> {
   const { pipeline, state } = step;
   await assertNotPaused(step);
   const siblings = await unmetDependencies(pipeline, state);
@@ -23,9 +23,9 @@ export async function budgetForRun(step: StepContext, provider: string): Promise
     throw waitFor({ for: "dependency", detail });
   }
   await assertSetupWorks(step);
-  await assertNoPause(pipeline, "provider", `provider:${provider}`);
 
-  const { settings, repo, dailyBudgetUsd } = pipeline;
+  const { settings, repo } = pipeline;
+  const dailyBudgetUsd = pipeline.dailyBudgetUsd();
   const left = allowanceLeft(step.state, settings);
   if (left.runs <= 0 || left.costUsd <= 0) {
     const spent = spentOn(state.runs);
@@ -41,44 +41,38 @@ export async function budgetForRun(step: StepContext, provider: string): Promise
   return Math.min(left.costUsd, await leftToday(pipeline, dailyBudgetUsd), ...ownBudget);
 }
 
-export function assertNotPaused({ pipeline }: StepContext): Promise<void> {
-  return assertNoPause(pipeline, "global_pause", GLOBAL_PAUSE.scope);
+export async function assertNotPaused({ pipeline }: StepContext): Promise<void> {
+  // The step is left to a process that does follow it.
+  if (!(await pipeline.followsPolicy())) throw new Halt({ kind: "again" });
+  const pause = await activePause(pipeline, GLOBAL_PAUSE.scope);
+  if (pause) throw waitFor({ for: "global_pause", detail: pause.reason });
 }
 
-export function assertSetupWorks({ pipeline }: StepContext): Promise<void> {
-  return assertNoPause(pipeline, "setup", `setup:${pipeline.repo}`);
+export async function assertSetupWorks({ pipeline }: StepContext): Promise<void> {
+  const pause = await activePause(pipeline, scopes.setup(pipeline.repo));
+  if (pause) throw waitForPerson("setup", pause.scope, pause.reason, pause.until);
 }
 
 /** No agent can help if the base itself cannot be set up, so the whole repository waits. */
 export async function haltForSetup({ pipeline }: StepContext, output: string): Promise<never> {
   const reason = `setup_command fails on the untouched base. Fix it, then start \`run\` again. ${oneLine(output.slice(-400), 400)}`;
-  const scope = `setup:${pipeline.repo}`;
+  const scope = scopes.setup(pipeline.repo);
   const until = await pauseWithBackoff(pipeline, { scope, reason, firstMs: FIRST_SETUP_PAUSE_MS });
-  throw waitFor({ for: "setup", detail: reason, until });
-}
-
-/** Pauses a provider that refused a run, and resets its back-off once it serves one. */
-export async function updateProviderPause(pipeline: Pipeline, provider: string, result: RunResult): Promise<void> {
-  const scope = `provider:${provider}`;
-  if (result.kind === "unavailable") {
-    const reason = `The agent is unavailable: ${oneLine(result.reason, 400)}`;
-    await pauseWithBackoff(pipeline, { scope, reason, firstMs: FIRST_PROVIDER_PAUSE_MS, end: result.resetAt });
-  } else if (result.kind !== "stopped") {
-    await clearExpiredPause(pipeline, scope);
-  }
-}
-
-async function assertNoPause(pipeline: Pipeline, cause: Wait["for"], scope: string): Promise<void> {
-  const pause = await activePause(pipeline, scope);
-  if (pause) throw waitFor({ for: cause, detail: pause.reason, until: pause.until });
+  throw waitForPerson("setup", scope, reason, until);
 }
 
 async function leftToday({ store, clock }: Pipeline, budget: number, repo?: string): Promise<number> {
   const day = dayOf(clock.now());
-  const left = Number((budget - (await store.journals.spentSince(day.start, repo))).toFixed(6));
+  const left = Number((budget - (await store.journals.spent(day, repo))).toFixed(6));
   if (left > 0) return left;
-  const detail = `Today's budget of ${dollars(budget)} is spent (max_daily_cost_usd). Work goes on at midnight UTC.`;
-  throw waitFor({ for: "budget", detail, until: day.end });
+  const detail =
+    `Today's budget of ${dollars(budget)}${repo === undefined ? "" : ` for ${repo}`} is spent. ` +
+    "Work goes on at midnight UTC, or as soon as you raise max_daily_cost_usd in the settings.";
+  throw waitForPerson("budget", scopes.budget(repo), detail, day.end);
+}
+
+function waitForPerson(cause: Problem["for"], scope: string, detail: string, until: number | undefined): Halt {
+  return waitFor({ for: cause, detail, until, problem: { for: cause, scope, needsPerson: true } });
 }
 
 function waitFor(wait: Wait): Halt {

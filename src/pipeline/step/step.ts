@@ -5,6 +5,7 @@ import type { Event, EventOf, Hold, Response } from "../../domain/journal/events
 import type { Failure, IssueState } from "../../domain/journal/state.ts";
 import type { Summary } from "../../domain/journal/summary.ts";
 import type { ApprovalCause } from "../../domain/people/holds.ts";
+import type { BaseResult, BaseVerdict } from "../../domain/records.ts";
 import type { Outcome } from "../../domain/rules/outcome.ts";
 import type { Settings } from "../../domain/settings.ts";
 import type { Forge, IssueWriter } from "../../ports/forge.ts";
@@ -16,6 +17,7 @@ import type { PromptContext } from "../prompts/context.ts";
  * runs, checks and people's responses come back from the journal, so it soon stands where it stood.
  */
 export interface Step {
+  readonly repo: string;
   readonly number: number;
   /** The latest state, so it changes during the step. */
   readonly state: IssueState;
@@ -49,10 +51,19 @@ export interface Step {
   run<R extends Role>(spec: RunSpec<R>): Promise<Answer<R>>;
   /** A helper's run. Its failure is returned, and is as final as an answer. */
   tryRun<R extends Role>(spec: RunSpec<R>): Promise<Parsed<R>>;
-  /** Why `check_command` does not pass on the subject, or nothing if it does. A pass is never paid for twice. */
-  check(subject: CheckSubject): Promise<Failure | undefined>;
-  /** Whether the last such check passed, without running one. */
-  lastCheck(subject: CheckSubject): boolean | undefined;
+  /**
+   * Why `check_command` does not pass on the subject, or nothing if it does, if only on a rerun. The step ends here if the
+   * base's tip is at fault. A pass is never paid for twice. It gives up the step's slot, so start no run after it.
+   */
+  check(subject: CheckSubject): Promise<CheckFailure | undefined>;
+  /** The last such check, without running one. */
+  lastCheck(subject: CheckSubject): EventOf<"checked"> | undefined;
+  /** How the base's tip fails its checks, if any issue has found that it does. */
+  knownBaseFailure(): Promise<string | undefined>;
+  /** Shares with all issues what the forge's checks say of the base's tip, if `judge` has news of that. */
+  updateForgeVerdict(
+    judge: (known: BaseVerdict | undefined) => Promise<BaseResult | undefined>,
+  ): Promise<BaseVerdict | undefined>;
 
   /** A person's response to this request. Until there is one, the step ends here and the issue waits in `hitl`. */
   ask(hold: Hold & { cause: Exclude<Hold["cause"], ApprovalCause> }, message: string): Response;
@@ -70,7 +81,7 @@ export interface Step {
   confirm(): Promise<void>;
   /** Confirms, journals the intent, and pushes its commit. False if the branch was no longer at `expected`. */
   push(intent: EventOf<"pushing" | "replayed" | "updating">, expected: string | undefined): Promise<boolean>;
-  /** The step ends here during `hydraflow pause`. */
+  /** The step ends here during `hydraflow pause`, or if this process no longer follows its fleet's policy. */
   assertNotPaused(): Promise<void>;
   /** Runs `action` while no other issue of the repository holds this lease. */
   withLease<T>(name: "merge" | "pull-requests", action: () => Promise<T>): Promise<T>;
@@ -103,6 +114,9 @@ export interface CheckSubject {
   commit: string;
   trial?: { base: string; merged: string };
 }
+
+/** `old_base`: the commit was built on this red base, and the base has moved since. */
+export type CheckFailure = ({ cause: "change" } & Failure) | { cause: "old_base"; base: string };
 
 export interface Approval {
   cause: ApprovalCause;

@@ -1,4 +1,4 @@
-import { messageOf } from "../../domain/errors.ts";
+import { kindOf, messageOf } from "../../domain/errors.ts";
 import type { Comment, Issue } from "../../domain/issue.ts";
 import { branchesOf, type IssueState } from "../../domain/journal/state.ts";
 import { ESCALATION_LABEL, hasLabel, sameLabel, stageLabel, stageOfLabel } from "../../domain/labels.ts";
@@ -89,7 +89,7 @@ async function cleanUp(pipeline: Pipeline, journal: Journal): Promise<void> {
   const { pullRequest } = state.change;
   if (pullRequest?.state === "merged") {
     await forge.deleteBranch(head, pullRequest.head).catch((error: unknown) => {
-      if (state.stay.errors < BRANCH_RETRIES) throw error;
+      if (kindOf(error) !== "lasting" && (state.stay.errors?.count ?? 0) < BRANCH_RETRIES) throw error;
       log.warn(`#${number}: ${head} is merged, and must be deleted by hand. ${messageOf(error)}`);
     });
   }

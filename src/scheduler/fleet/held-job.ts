@@ -13,6 +13,7 @@ export class HeldJob {
   next: Next | undefined;
   /** Another worker has been given the job. */
   lost = false;
+  holdsSlot = true;
   readonly #clock: Clock;
   readonly #leaseMs: number;
   readonly #abort = new AbortController();
@@ -43,7 +44,7 @@ export class HeldJob {
     this.#cancelExpiry = this.#clock.after(expiresAt - this.#clock.now(), () => this.abort());
   }
 
-  async run(advance: (job: Job) => Promise<Next>): Promise<void> {
+  async run(advance: (job: Job) => Promise<Next>, onSlotFree: () => void): Promise<void> {
     const { issue, band } = this.ticket;
     this.state = "running";
     const next = await advance({
@@ -53,6 +54,10 @@ export class HeldJob {
       onWake: (listener) => {
         this.#listeners.push(listener);
         if (this.#woken) listener();
+      },
+      releaseSlot: () => {
+        this.holdsSlot = false;
+        onSlotFree();
       },
     });
     if (!this.#woken && !this.#abort.signal.aborted) this.next = next;

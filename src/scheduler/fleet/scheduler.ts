@@ -60,6 +60,11 @@ export class FleetScheduler implements Scheduler {
     this.#triggerRound();
   }
 
+  setLimits(limits: Limits): void {
+    this.#options.limits = limits;
+    this.#triggerRound();
+  }
+
   idle(horizonMs: number): Promise<void> {
     const settled = new Promise<void>((resolve) => this.#waiters.add({ horizonMs, resolve }));
     this.#triggerRound();
@@ -153,11 +158,11 @@ export class FleetScheduler implements Scheduler {
   }
 
   async #fillSlots(counted: readonly BandCounts[]): Promise<void> {
-    const { clock, leaseMs, limits } = this.#options;
+    const { clock, leaseMs } = this.#options;
     const bands = counted.map((counts) => ({ ...counts }));
     while (this.#advance) {
-      const tickets = [...this.#held].map(({ ticket }) => ticket);
-      const picked = nextBand(bands, tickets, limits, this.#recentRepos);
+      const tickets = [...this.#held].filter(({ holdsSlot }) => holdsSlot).map(({ ticket }) => ticket);
+      const picked = nextBand(bands, tickets, this.#options.limits, this.#recentRepos);
       if (!picked) return;
       const at = clock.now();
       const ticket = await this.#jobs.fetch(picked.repo, picked.band);
@@ -189,10 +194,11 @@ export class FleetScheduler implements Scheduler {
       // After a stall, this process can fetch the same job that it lost while the first attempt is still ending.
       const key = keyOf(job.ticket.issue);
       if ([...this.#held].some(({ state, ticket }) => state === "running" && keyOf(ticket.issue) === key)) continue;
-      if (this.#advance) void job.run(this.#advance).then(() => this.#triggerRound());
+      const nextRound = (): void => this.#triggerRound();
+      if (this.#advance) void job.run(this.#advance, nextRound).then(nextRound);
       else {
         job.abort();
-        this.#triggerRound();
+        nextRound();
       }
     }
   }

@@ -9,7 +9,7 @@ import { withTrailers } from "../../../domain/text/trailers.ts";
 import { implementPrompt } from "../../prompts/implement.ts";
 import { Halt, type Step } from "../../step/step.ts";
 import { issueTrailers } from "../merge/earlier-merge.ts";
-import { branchToBuildOn, requireOwnBranch, workSoFar } from "../own-commits.ts";
+import { branchToBuildOn, catchUp, requireOwnBranch, workSoFar } from "../own-commits.ts";
 import { ensurePullRequest } from "../pull-request.ts";
 import { inspect, requireApprovalOfProtected } from "./guards.ts";
 
@@ -17,7 +17,8 @@ export async function implement(step: Step): Promise<Outcome> {
   if (step.state.planning.plan?.plan.outcome !== "plan")
     return { kind: "move", to: "plan", reason: "There is no plan to implement yet." };
   await requireOwnBranch(step);
-  await reservePullRequest(step);
+  // One that waits for the base has given up its slot, and needs no new run.
+  if (step.state.stay.problem?.for !== "base") await reservePullRequest(step);
 
   const answer = await writeCode(step);
   if (answer.outcome === "replan") {
@@ -36,17 +37,29 @@ export async function implement(step: Step): Promise<Outcome> {
       reason: `What was pushed during the run conflicts with the change in: ${conflicts.join(", ")}`,
     };
   }
-  const failure = (await inspect(step, commit)) ?? (await checkChange(step, commit));
-  return failure ? { kind: "failed", ...failure } : publish(step, commit, answer);
+  const failure = await inspect(step, commit);
+  if (failure) return { kind: "failed", ...failure };
+
+  const checked = await step.check({ commit });
+  if (checked?.cause === "old_base") return leaveRedBase(step, commit, checked.base);
+  return checked ? { kind: "failed", ...(await withIgnoredFiles(step, checked)) } : publish(step, commit, answer);
+}
+
+/** Moves the work onto the base's tip, where it is checked again with no new run. */
+async function leaveRedBase(step: Step, commit: string, redBase: string): Promise<Outcome> {
+  const conflicts = await catchUp(step, commit, redBase);
+  if (conflicts.length === 0) return { kind: "again" };
+  return {
+    kind: "failed",
+    reason: `The base was red, and has moved on. It now conflicts with the change in: ${conflicts.join(", ")}`,
+  };
 }
 
 /** A file that git ignores is the usual reason why a check passes for the implementer and fails in a fresh clone. */
-async function checkChange(step: Step, commit: string): Promise<Failure | undefined> {
-  const failure = await step.check({ commit });
-  const ignored = failure ? await step.workspace.ignoredFiles() : [];
-  if (!failure || ignored.length === 0) return failure;
+async function withIgnoredFiles(step: Step, { reason, output }: Failure): Promise<Failure> {
+  const ignored = await step.workspace.ignoredFiles();
   const note = `It ran in a fresh clone, without these files, which git ignores. If the change needs one, stage it with \`git add -f\` or correct the ignore rule:\n${bullets(summarizePaths(ignored))}`;
-  return { ...failure, reason: paragraphs(failure.reason, note) };
+  return { reason: paragraphs(reason, ignored.length > 0 && note), output };
 }
 
 /** Takes one of `max_open_pull_requests` before any money is spent on the change. */
@@ -81,6 +94,7 @@ async function writeCode(step: Step): Promise<Answer<"implement">> {
       return implementPrompt(context, {
         questions: questionsAsked(context.state),
         continuing: start !== (await step.heads()).base,
+        baseFailure: await step.knownBaseFailure(),
         conflicts: context.state.change.unpushed.conflicts,
       });
     },
@@ -116,9 +130,9 @@ async function startingPoint(step: Step): Promise<string> {
   const work = await workSoFar(step);
   const [{ base }, branch] = [await step.heads(), await branchToBuildOn(step)];
   const { cycle } = step.state.understanding.feedback ?? {};
-  // Once a branch is pushed, the base is brought into it only to settle a clash.
+  // Once a branch is pushed, the base is brought into it only to settle a clash, or a failure that comes from it.
   const isPushed = branch !== undefined && !(await repository.contains(base, branch));
-  const wantsBase = !isPushed || cycle === "conflict" || cycle === "route_back";
+  const wantsBase = !isPushed || cycle === "conflict" || cycle === "route_back" || step.state.change.baseFailure;
   const start = wantsBase ? await repository.merge(work.commit, base) : work;
   const paths = [...new Set([...work.conflicts, ...start.conflicts])];
   if (paths.length > 0) await step.record({ type: "conflicted", paths });
@@ -127,6 +141,7 @@ async function startingPoint(step: Step): Promise<string> {
 
 async function publish(step: Step, commit: string, { title, summary }: Answer<"implement">): Promise<Outcome> {
   const { branch } = await step.heads();
+  await reservePullRequest(step);
   await requireApprovalOfProtected(step, commit);
   // Refused means that somebody has pushed meanwhile. The step starts over, and takes their commits in.
   if (!(await step.push({ type: "pushing", commit, title, summary }, branch))) return { kind: "again" };

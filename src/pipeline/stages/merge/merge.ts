@@ -1,8 +1,10 @@
+import type { Wait } from "../../../domain/journal/events.ts";
 import type { Failure } from "../../../domain/journal/state.ts";
 import { approver } from "../../../domain/people/reviews.ts";
 import type { Protection } from "../../../domain/pull-request.ts";
 import { pollDelay } from "../../../domain/rules/decide.ts";
 import { endOfPullRequest, type Outcome } from "../../../domain/rules/outcome.ts";
+import { forgeStall } from "../../../domain/rules/problems.ts";
 import { changeText } from "../../../domain/text/change-text.ts";
 import { bullets, codeBlock, paragraphs, plural } from "../../../domain/text/format.ts";
 import { sanitize } from "../../../domain/text/sanitize.ts";
@@ -10,7 +12,7 @@ import { withTrailers } from "../../../domain/text/trailers.ts";
 import type { Step } from "../../step/step.ts";
 import { unfiltered } from "../implement/guards.ts";
 import { replayBranch } from "../own-commits.ts";
-import { ensurePullRequest } from "../pull-request.ts";
+import { ensurePullRequest, updateBranch } from "../pull-request.ts";
 import { issueTrailers } from "./earlier-merge.ts";
 import { awaitChecks } from "./forge-checks.ts";
 
@@ -43,7 +45,9 @@ async function mergeUnderLease(step: Step): Promise<Outcome> {
   const pullRequest = await ensurePullRequest(step, head);
 
   const failure = await step.check({ commit: head });
-  if (failure) return { kind: "send_back", cycle: "check", reason: failure.reason, feedback: describe(failure) };
+  if (failure?.cause === "change") {
+    return { kind: "send_back", cycle: "check", reason: failure.reason, feedback: describe(failure) };
+  }
 
   const exposed = await unfiltered(step, head);
   if (exposed) return { kind: "send_back", cycle: "conflict", reason: exposed.reason, feedback: exposed.reason };
@@ -56,14 +60,18 @@ async function mergeUnderLease(step: Step): Promise<Outcome> {
 
   if (trial && (await hasLanded(step, head, trial.commit, base))) return finish(step, pullRequest, head);
 
+  // The head fails for the old base that it was built on.
+  if (failure) return updateBranch(step, head, trial?.commit ?? head, base);
+
   // A server may ignore `merge=union` and the like, and see a conflict or land another tree than the one checked.
   if (trial && forge.server && (await repository.dependsOnAttributes(head, base))) {
     return updateBranch(step, head, trial.commit, base);
   }
 
   const protection = (await forge.server?.readProtection(pullRequest)) ?? UNPROTECTED;
-  if (protection.state === "queued") return waitOnForge("It is in the merge queue.");
-  const unready = forge.server && (await awaitChecks(step, forge.server, head, protection.required));
+  if (protection.state === "queued") return waitInQueue(step);
+  const pull = { head, base, withBase: trial?.commit };
+  const unready = forge.server && (await awaitChecks(step, forge.server, pull, protection.required));
   if (unready) return unready;
   const obstacle = awaitPeople(step, protection);
   if (obstacle) return obstacle;
@@ -72,7 +80,12 @@ async function mergeUnderLease(step: Step): Promise<Outcome> {
   const clash = trial && (await step.check({ commit: head, trial: { base, merged: trial.commit } }));
   if (clash) {
     const reason = "It passes alone, and fails together with what has reached the base since.";
-    return { kind: "send_back", cycle: "conflict", reason, feedback: paragraphs(reason, describe(clash)) };
+    return {
+      kind: "send_back",
+      cycle: "conflict",
+      reason,
+      feedback: paragraphs(reason, clash.cause === "change" && describe(clash)),
+    };
   }
   // That may have taken minutes, in which the forge's checks can have changed. Its own pass is on record.
   // The lease is kept meanwhile, or another worker's merge would move the base and waste the check.
@@ -81,13 +94,8 @@ async function mergeUnderLease(step: Step): Promise<Outcome> {
     return mergeUnderLease(step);
   }
   if (protection.state === "satisfied") return land(step, pullRequest, head, base);
-  if (protection.state !== "behind" || !trial) return waitOnForge("The forge is working out whether it can be merged.");
-  return updateBranch(step, head, trial.commit, base);
-}
-
-async function updateBranch(step: Step, head: string, merged: string, base: string): Promise<Outcome> {
-  await step.push({ type: "updating", commit: merged, base }, head);
-  return { kind: "again" };
+  if (protection.state === "behind" && trial) return updateBranch(step, head, trial.commit, base);
+  return waitOnForge(step, "The forge is working out whether it can be merged.");
 }
 
 /** Whether the head is the approved commit, or differs from it only by a clean merge of the base. */
@@ -164,11 +172,11 @@ async function land(step: Step, pullRequest: number, head: string, base: string)
       return finish(step, pullRequest, head);
     case "queued":
       await step.recordEffect({ type: "queued", commit: head });
-      return waitOnForge("It is in the merge queue.");
+      return waitInQueue(step);
     case "moved": {
       const now = step.now();
       const until = now + pollDelay(now - (step.state.stay.wait?.since ?? now));
-      return { kind: "wait", wait: { for: "retry", detail: "The branch or its base has just moved.", until } };
+      return waitOnForge(step, "The branch or its base has just moved.", { for: "retry", until });
     }
     case "refused":
       return refused(result.reason);
@@ -185,8 +193,15 @@ function refused(detail: string): Outcome {
   return { kind: "wait", wait: { for: "merge", detail } };
 }
 
-function waitOnForge(detail: string): Outcome {
-  return { kind: "wait", wait: { for: "checks", detail } };
+function waitInQueue(step: Step): Outcome {
+  return waitOnForge(step, "It is in the merge queue.", {}, step.settings.ci_timeout_minutes * 60_000);
+}
+
+/** A wait that the forge should soon end. A person is told if it does not. */
+function waitOnForge(step: Step, detail: string, more: Partial<Wait> = {}, patienceMs?: number): Outcome {
+  const problem = forgeStall(step.repo, step.state, step.now(), patienceMs);
+  const advice = problem.needsPerson ? " That has lasted too long: look at the pull request on the forge." : "";
+  return { kind: "wait", wait: { for: "checks", detail: detail + advice, problem, ...more } };
 }
 
 function describe({ reason, output }: Failure): string {

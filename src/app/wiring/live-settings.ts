@@ -1,0 +1,83 @@
+import { statSync } from "node:fs";
+import { isDeepStrictEqual } from "node:util";
+import { messageOf } from "../../domain/errors.ts";
+import { repositoriesOf, type Settings } from "../../domain/settings.ts";
+import { oneLine } from "../../domain/text/format.ts";
+import type { Installation } from "./installation.ts";
+
+/** The limits and budgets. Nothing else follows the file, since merely switching branches can change it. */
+const LIMIT = /^max_|_timeout(_minutes)?$/;
+const STRICTNESS: readonly Settings["merge"][] = ["auto", "manual"];
+const KEPT = "The last good settings stay in force.";
+
+/**
+ * Returns a function that applies to the running settings what has changed in their files and may change without a
+ * restart, and says whether there was any. What it cannot apply it logs, and keeps in `source.warning`.
+ */
+export function followSettings(installation: Installation): () => Promise<boolean> {
+  const { log, source } = installation;
+  let seen: string | undefined;
+  const warn = (message: string | undefined): void => {
+    if (message !== undefined && message !== source.warning) log.warn(message);
+    source.warning = message;
+  };
+
+  return async () => {
+    const stamp = source.files.map(stampOf).join();
+    if (stamp === seen) return false;
+    seen = stamp;
+    try {
+      const { settings, hasFile } = await source.load();
+      if (source.hadFile && !hasFile) throw new Error(`${source.name} is missing or empty.`);
+      source.hadFile ||= hasFile;
+      const { applied, ignored } = applyAll(installation, settings);
+      if (applied.length > 0) log.info(`New settings are in force: ${applied.join(", ")}.`);
+      warn(ignored.length > 0 ? `These settings have changed, and need a restart: ${ignored.join(", ")}.` : undefined);
+      return applied.length > 0;
+    } catch (error) {
+      warn(`${oneLine(messageOf(error), 600)} ${KEPT}`);
+      return false;
+    }
+  };
+}
+
+function stampOf(path: string): string {
+  try {
+    const { ino, size, ctimeNs } = statSync(path, { bigint: true });
+    return `${ino}-${size}-${ctimeNs}`;
+  } catch {
+    return "";
+  }
+}
+
+function applyAll({ settings, projects }: Installation, next: Settings): { applied: string[]; ignored: string[] } {
+  const entries = repositoriesOf(next);
+  const namesIn = ({ repos }: Settings): unknown => repos?.map(({ name }) => name).sort();
+  const changes = [
+    apply(settings, next),
+    ...projects.flatMap((project) => {
+      const entry = entries.find(({ name }) => name === (settings.repos && project.name));
+      return entry ? [apply(project.settings, entry.settings)] : [];
+    }),
+    { applied: [], ignored: isDeepStrictEqual(namesIn(settings), namesIn(next)) ? [] : ["repos"] },
+  ];
+  return {
+    applied: [...new Set(changes.flatMap(({ applied }) => applied))],
+    ignored: [...new Set(changes.flatMap(({ ignored }) => ignored))],
+  };
+}
+
+/** Changes `current` in place, so that a step under way sees a stricter `merge` before it merges. */
+function apply(current: Settings, next: Settings): { applied: string[]; ignored: string[] } {
+  const [before, after] = [new Map(Object.entries(current)), new Map(Object.entries(next))];
+  const changed = [...new Set([...before.keys(), ...after.keys()])].filter(
+    (key) => key !== "repos" && !isDeepStrictEqual(before.get(key), after.get(key)),
+  );
+  const isStricter = STRICTNESS.indexOf(next.merge) > STRICTNESS.indexOf(current.merge);
+  const live = changed.filter((key) => LIMIT.test(key) || (key === "merge" && isStricter));
+  Object.assign(current, Object.fromEntries(live.map((key) => [key, after.get(key)])));
+  return {
+    applied: live.map((key) => `${key} is ${after.get(key) ?? "unset"}`),
+    ignored: changed.filter((key) => !live.includes(key)),
+  };
+}

@@ -1,0 +1,59 @@
+import type { Check } from "../pull-request.ts";
+import type { BaseVerdict } from "../records.ts";
+import { oneLine } from "../text/format.ts";
+import { isAhead } from "./decide.ts";
+import type { Outcome } from "./outcome.ts";
+import { scopes } from "./problems.ts";
+import { DAY_MS } from "./spending.ts";
+
+/** Whether the base was found red so recently that it is not worth checking again yet. */
+export function isStillRed(verdict: BaseVerdict | undefined, now: number): boolean {
+  return verdict?.passed === false && isAhead(verdict.recheckAt, now, DAY_MS);
+}
+
+/** `failure` completes "The base …", and `output` is what the failing check printed. */
+export function waitForBase(repo: string, branch: string, failure: string, output = ""): Outcome {
+  const remedy = "Mend it, or file an issue to: the work is kept, and goes on by itself once the base passes.";
+  const end = output.trim() === "" ? "" : ` The output ends: ${oneLine(output.slice(-300), 300)}`;
+  const detail = `The base, ${branch}, ${failure}. ${remedy} \`/resume\` lets the implementer try anyway.${end}`;
+  const problem = { for: "base", scope: scopes.base(repo, branch), needsPerson: true } as const;
+  return { kind: "wait", wait: { for: "base", detail, problem } };
+}
+
+export interface BaseChecks {
+  /** The forge's checks on the base's tip, and on the commit of the base that the change was built on. */
+  onTip: readonly Check[];
+  onFork: readonly Check[];
+  /** The names of the checks for which the change has already waited for the base. */
+  waitedFor: readonly string[];
+}
+
+export type Blame =
+  | { on: "change"; checks: readonly Check[] }
+  /** `checks` are the tip's. */
+  | { on: "base"; checks: readonly Check[] }
+  /** The tip's checks are still running. */
+  | { on: "undecided" }
+  /** The base was at fault, and no longer fails. */
+  | { on: "old_base" };
+
+/** Whose fault it is that these checks of the forge fail on a pull request. */
+export function blameChecks(failed: readonly Check[], { onTip, onFork, waitedFor }: BaseChecks): Blame {
+  const isIn = (checks: readonly Check[], state: Check["state"]) => (check: Check) =>
+    checks.some((other) => other.state === state && jobOf(other.name) === jobOf(check.name));
+  const wasRed = (check: Check): boolean => isIn(onFork, "failed")(check) || waitedFor.includes(check.name);
+  // A busy base always has checks running, so they are waited for only where nothing else tells.
+  const mayBeRed = (check: Check): boolean =>
+    isIn(onTip, "pending")(check) && (wasRed(check) || !isIn(onFork, "passed")(check));
+
+  const own = failed.filter((check) => !isIn(onTip, "failed")(check) && !wasRed(check) && !mayBeRed(check));
+  if (own.length > 0) return { on: "change", checks: own };
+  const red = onTip.filter((check) => check.state === "failed" && isIn(failed, "failed")(check));
+  if (red.length > 0) return { on: "base", checks: red };
+  return { on: failed.some(mayBeRed) ? "undecided" : "old_base" };
+}
+
+/** Gitea ends a check's name with its event, and some services with `/pr`, so one job has two names. */
+function jobOf(name: string): string {
+  return name.replace(/ \((push|pull_request\w*)\)$|\/(pr|push|branch|pr-merge|pr-head)$/, "");
+}

@@ -1,0 +1,46 @@
+import type { Role } from "../../domain/answers.ts";
+import type { RunResult } from "../../domain/journal/events.ts";
+import { scopes } from "../../domain/rules/problems.ts";
+import { redact } from "../../domain/rules/secrets.ts";
+import { oneLine } from "../../domain/text/format.ts";
+import type { Agent } from "../../ports/agent.ts";
+import { activePause, clearExpiredPause, pauseWithBackoff } from "../pauses.ts";
+import type { Pipeline } from "../pipeline.ts";
+import { endOutage, noteOutage } from "../problems/outages.ts";
+import { Halt } from "./step.ts";
+
+const FIRST_PAUSE_MS = 5000;
+
+/** The role's agent or, while its provider is paused, its fallback. Halts the step if neither can run. */
+export async function chooseAgent(pipeline: Pipeline, role: Role): Promise<{ agent: Agent; fallback?: true }> {
+  const agent = await pipeline.agentFor(role);
+  const pause = await activePause(pipeline, scopes.provider(agent.provider));
+  if (!pause) return { agent };
+
+  const fallback = await pipeline.fallbackFor(role);
+  const otherPause = fallback && (await activePause(pipeline, scopes.provider(fallback.provider)));
+  if (fallback && !otherPause) return { agent: fallback, fallback: true };
+
+  const until = (otherPause?.until ?? Infinity) < (pause.until ?? Infinity) ? otherPause?.until : pause.until;
+  // The provider's outage says when a person is needed.
+  const problem = { for: "provider", scope: pause.scope, needsPerson: false } as const;
+  throw new Halt({ kind: "wait", wait: { for: "provider", detail: pause.reason, until, problem } });
+}
+
+/** Pauses a provider that refused a run, and resets its back-off once it serves one. */
+export async function updateProviderPause(pipeline: Pipeline, provider: string, result: RunResult): Promise<void> {
+  const scope = scopes.provider(provider);
+  const wasPaused = (await activePause(pipeline, scope)) !== undefined;
+  if (result.kind === "unavailable") {
+    const { lasting = false, resetAt } = result;
+    const reason = `The agent is unavailable: ${oneLine(redact(result.reason, pipeline.secrets()), 400)}`;
+    const nextTry = await pauseWithBackoff(pipeline, { scope, reason, firstMs: FIRST_PAUSE_MS, end: resetAt });
+    // Runs that fail together count as one try.
+    if (wasPaused && !lasting) return;
+    if (lasting && !wasPaused) pipeline.log.warn(reason);
+    await noteOutage(pipeline, scope, { for: "provider", scope, detail: reason, lasting, nextTry });
+  } else if (result.kind !== "stopped" && !wasPaused) {
+    await clearExpiredPause(pipeline, scope);
+    await endOutage(pipeline, scope);
+  }
+}
