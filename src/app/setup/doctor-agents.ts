@@ -1,16 +1,16 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { roleSchema } from "../../domain/answers.ts";
-import { type AgentSettings, agentSettingsFor, type Settings } from "../../domain/settings.ts";
+import type { AgentSettings, Settings } from "../../domain/settings.ts";
 import type { Diagnosis } from "../../ports/forge-server.ts";
 import type { Environment } from "../../process/environment.ts";
 import { findProgram } from "../../process/paths.ts";
+import { agentsInUse } from "./agents-in-use.ts";
 
 interface Kind {
   program?: string;
   install: string;
-  billing?(env: Environment): Diagnosis;
+  billing?(env: Environment, subject: string): Diagnosis;
 }
 
 const OWN_PROGRAM: Kind = { install: "Install it, or correct the agent's `command`." };
@@ -35,7 +35,7 @@ const CLAUDE_CREDENTIALS: readonly (readonly [variable: string, payer: string])[
   ["CLAUDE_CODE_OAUTH_TOKEN", "A login"],
 ];
 
-/** Checks each agent that a role uses, without starting it or reading a credential. */
+/** Checks each agent that a role uses or falls back to, without starting it or reading a credential. */
 export function checkAgents({
   root,
   settings,
@@ -45,19 +45,18 @@ export function checkAgents({
   settings: Settings;
   env: Environment;
 }): Diagnosis[] {
-  const findings = roleSchema.options.flatMap((role): Diagnosis[] => {
-    const agent = agentSettingsFor(settings, role);
+  const findings = agentsInUse(settings).flatMap(({ agent, isFallback, subject }): Diagnosis[] => {
     const { program: usual = "", install, billing } = KINDS[agent.kind] ?? OWN_PROGRAM;
     const program = agent.command?.[0] ?? usual;
     const path = findProgram(program, root, env);
-    if (!path) return [{ level: "problem", subject: "agent", detail: `${program} was not found.`, fix: install }];
-    return [{ level: "ok", subject: "agent", detail: `Found ${path}.` }, ...(billing ? [billing(env)] : [])];
+    if (!path) return [{ level: "problem", subject, detail: `${program} was not found.`, fix: install }];
+    const payer = billing?.(env, isFallback ? "fallback billing" : "billing");
+    return [{ level: "ok", subject, detail: `Found ${path}.` }, ...(payer ? [payer] : [])];
   });
-  return [...new Map(findings.map((finding) => [finding.detail, finding])).values()];
+  return [...new Map(findings.map((finding) => [finding.subject + finding.detail, finding])).values()];
 }
 
-function claudeBilling(env: Environment): Diagnosis {
-  const subject = "billing";
+function claudeBilling(env: Environment, subject: string): Diagnosis {
   const set = CLAUDE_CREDENTIALS.find(([variable]) => env[variable]);
   if (set) return { level: "ok", subject, detail: `${set[1]} pays for Claude Code, since ${set[0]} is set.` };
   const login = join(env.CLAUDE_CONFIG_DIR || join(env.HOME || homedir(), ".claude"), ".credentials.json");

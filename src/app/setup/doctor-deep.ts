@@ -3,9 +3,9 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createAgent } from "../../agents/index.ts";
 import type { AgentContext } from "../../agents/program.ts";
-import { answerSchema, roleSchema } from "../../domain/answers.ts";
+import { answerSchema } from "../../domain/answers.ts";
 import { defaultBranches } from "../../domain/branches.ts";
-import { agentSettingsFor, type Settings } from "../../domain/settings.ts";
+import type { AgentSettings, Settings } from "../../domain/settings.ts";
 import { currentBranch, findCheckout } from "../../git/checkout.ts";
 import { Mirror } from "../../git/mirror.ts";
 import type { Diagnosis } from "../../ports/forge-server.ts";
@@ -18,6 +18,7 @@ import { openRepository } from "../../workspace/repository.ts";
 import { systemClock } from "../wiring/clock.ts";
 import { connectRemote } from "../wiring/forges.ts";
 import { homeOf } from "../wiring/home.ts";
+import { agentsInUse } from "./agents-in-use.ts";
 
 interface DeepCheck {
   root: string;
@@ -79,25 +80,35 @@ async function tryCommands(workspace: Workspace, revision: Revision, signal: Abo
   });
 }
 
-/** One call to each different agent. */
+/** One call to each different agent, even if it is one role's own and another's fallback. */
 function tryAgents({ directory }: Workspace, context: AgentContext, signal: AbortSignal): Promise<Diagnosis[]> {
-  const used = roleSchema.options.map((role) => agentSettingsFor(context.settings, role));
-  const different = new Map(used.map((agent) => [JSON.stringify(agent), agent]));
-  const calls = [...different.values()].map(async (settings): Promise<Diagnosis> => {
-    const agent = await createAgent(settings, context);
-    const { result } = await agent.run({
-      ...{ directory, signal, prompt: PROMPT, budgetUsd: BUDGET_USD, writable: false },
-      role: "research",
-      schema: answerSchema("research"),
-      issue: { number: NO_ISSUE, title: "Test the connection" },
-      onTranscript: () => {},
-    });
-    const subject = "agent";
-    if (result.kind === "answer") return { level: "ok", subject, detail: `${agent.provider} answered.` };
-    const detail = `${agent.provider} gave no answer. ${"reason" in result ? result.reason : "It was stopped."}`;
-    const fix =
-      "Check its key or login. List variables that it lacks in its `env`, and files in workspace.allow_paths.";
-    return { level: "problem", subject, detail, fix };
+  const calls = new Map<string, ReturnType<typeof tryAgent>>();
+  const findings = agentsInUse(context.settings).map(async ({ agent, subject }): Promise<Diagnosis> => {
+    const key = JSON.stringify(agent);
+    const call = calls.get(key) ?? tryAgent(agent, directory, context, signal);
+    calls.set(key, call);
+    const { level, ...words } = await call;
+    return { level, subject, ...words };
   });
-  return Promise.all(calls);
+  return Promise.all(findings);
+}
+
+async function tryAgent(
+  settings: AgentSettings,
+  directory: string,
+  context: AgentContext,
+  signal: AbortSignal,
+): Promise<Omit<Diagnosis, "subject">> {
+  const agent = await createAgent(settings, context);
+  const { result } = await agent.run({
+    ...{ directory, signal, prompt: PROMPT, budgetUsd: BUDGET_USD, writable: false },
+    role: "research",
+    schema: answerSchema("research"),
+    issue: { number: NO_ISSUE, title: "Test the connection" },
+    onTranscript: () => {},
+  });
+  if (result.kind === "answer") return { level: "ok", detail: `${agent.provider} answered.` };
+  const detail = `${agent.provider} gave no answer. ${"reason" in result ? result.reason : "It was stopped."}`;
+  const fix = "Check its key or login. List variables that it lacks in its `env`, and files in workspace.allow_paths.";
+  return { level: "problem", detail, fix };
 }
