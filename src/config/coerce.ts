@@ -1,5 +1,6 @@
 import { childOf, choicesOf, dotted, fieldsOf, itemOf, type Path, type Shape, typeOf } from "./shape.ts";
-import { type Diagnostics, isRecord, retiredKeyWarning, type Source, suggestion } from "./source.ts";
+import { type Diagnostics, isRecord, retiredKeyWarning, type Source } from "./source.ts";
+import { suggestion } from "./suggestion.ts";
 
 /**
  * Converts each string to its setting's type, so `off` is false for a boolean and a string anywhere else.
@@ -28,9 +29,9 @@ export function coerce(source: Source, root: Shape, diagnostics: Diagnostics): R
       return;
     }
     const advice = fieldsOf(root).has(key)
-      ? `${key} belongs at the top level, with no indent.`
-      : suggestion(key.toLowerCase(), known);
-    diagnostics.problems.push(`${source.locate(path)}: ${dotted(path)} is not a setting. ${advice}`);
+      ? ` ${key} belongs at the top level, with no indent.`
+      : suggestion(key, known);
+    diagnostics.problems.push(`${source.locate(path)}: ${dotted(path)} is not a setting.${advice}`);
   }
 
   function value(raw: unknown, shape: Shape, path: Path): unknown {

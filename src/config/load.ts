@@ -1,12 +1,12 @@
 import type { z } from "zod";
-import { UsageError } from "../domain/errors.ts";
 import { type Settings, settingsSchema } from "../domain/settings.ts";
 import { coerce } from "./coerce.ts";
 import type { Decoding } from "./encoding.ts";
 import { readSettingsFile } from "./settings-file.ts";
 import { childOf, choicesOf, dotted, expectation, type Shape, settingsShape, typeOf } from "./shape.ts";
-import { type Diagnostics, describeValue, type Source, suggestion } from "./source.ts";
+import { type Diagnostics, describeValue, SettingsError, type Source } from "./source.ts";
 import { assertNoStraySettings } from "./stray-settings.ts";
+import { suggestion } from "./suggestion.ts";
 import { dotenvVariables, type Environment, environmentVariables, sourceOfVariables } from "./variables.ts";
 
 interface SettingsRequest {
@@ -53,13 +53,9 @@ export async function loadSettings({ root, cwd, configFile, encoding, env }: Set
   const result = settingsSchema.safeParse(values, { reportInput: true });
   for (const issue of result.error?.issues ?? []) {
     const where = origins.get(issue.path[0])?.locate(issue.path) ?? "settings";
-    diagnostics.problems.push(`${where}: ${describe(issue, shape)}`);
+    diagnostics.problems.push(`${where}: ${describe(issue, shape, origins.get(issue.path[0]) === file)}`);
   }
-  if (!result.success || diagnostics.problems.length > 0) {
-    // A warning may name the cause, as one about the encoding does.
-    const lines = [...new Set([...diagnostics.problems, ...diagnostics.warnings])].map((problem) => `  ${problem}`);
-    throw new UsageError(["The settings cannot be used:", ...lines].join("\n"));
-  }
+  if (!result.success || diagnostics.problems.length > 0) throw new SettingsError(diagnostics);
 
   const merged = { ...env };
   for (const { name, value } of variables.flat()) merged[name] = value || merged[name];
@@ -67,7 +63,8 @@ export async function loadSettings({ root, cwd, configFile, encoding, env }: Set
   return { settings: result.data, hasFile, warnings: diagnostics.warnings, env: merged };
 }
 
-function describe(issue: z.core.$ZodIssue, root: Shape): string {
+/** A variable's value is never quoted, since it may be a secret under the wrong name. */
+function describe(issue: z.core.$ZodIssue, root: Shape, inFile: boolean): string {
   const key = dotted(issue.path);
   if (issue.code === "custom" || issue.code === "invalid_format" || issue.code === "unrecognized_keys") {
     return `${key}: ${issue.message}.`;
@@ -77,12 +74,12 @@ function describe(issue: z.core.$ZodIssue, root: Shape): string {
   // A union reports the group around the key as its input.
   if (issue.code === "invalid_union") return `${wanted}.`;
   if (issue.input === undefined) return `${wanted}, and is missing.`;
-  return `${wanted}, not ${describeValue(issue.input)}.${advice(issue.input, shape)}`;
+  return `${wanted}${inFile ? `, not ${describeValue(issue.input)}` : ""}.${advice(issue.input, shape)}`;
 }
 
 function advice(input: unknown, shape: Shape): string {
   const choices = choicesOf(shape);
-  if (typeof input === "string" && choices.length > 1) return ` ${suggestion(input, choices)}`;
+  if (typeof input === "string" && choices.length > 1) return suggestion(input, choices);
   const readAsStructure = typeOf(shape) === "string" && typeof input === "object" && input !== null;
   return readAsStructure && choices.length === 0 ? " Put text that holds brackets or a colon in quotes." : "";
 }

@@ -1,4 +1,4 @@
-import { closest, distance } from "fastest-levenshtein";
+import { UsageError } from "../domain/errors.ts";
 import type { Path } from "./shape.ts";
 
 /** One place that settings come from, with each scalar still a string, as the user wrote it. */
@@ -14,18 +14,25 @@ export interface Diagnostics {
   warnings: string[];
 }
 
+/** Its message has the warnings too, since one may name the cause, as one about the encoding does. */
+export class SettingsError extends UsageError {
+  readonly diagnostics: Diagnostics;
+
+  constructor(diagnostics: Diagnostics) {
+    super(unusableSettings([...diagnostics.problems, ...diagnostics.warnings]));
+    this.diagnostics = diagnostics;
+  }
+}
+
+export function unusableSettings(lines: readonly string[]): string {
+  return ["The settings cannot be used:", ...new Set(lines)].join("\n  ");
+}
+
 const RETIRED_KEYS: readonly string[] = ["discover_label", "shape_label", "collapse_discover_shape"];
 
 export function retiredKeyWarning(key: string): string | undefined {
   if (!RETIRED_KEYS.includes(key)) return undefined;
   return `${key} is retired and has no effect, since discovery and shaping are part of planning. Remove it.`;
-}
-
-export function suggestion(typed: string, valid: readonly string[]): string {
-  const nearest = closest(typed, valid);
-  return distance(typed, nearest) <= nearest.length / 2
-    ? `Did you mean ${nearest}?`
-    : `The nearest valid spelling is ${nearest}.`;
 }
 
 export function isRecord(value: unknown): value is Record<string, unknown> {

@@ -1,9 +1,9 @@
-import { statSync } from "node:fs";
-import { join } from "node:path";
+import { parseDotenv, readDotenv } from "./dotenv.ts";
 import type { Decoding } from "./encoding.ts";
+import { PYTHON_VARIABLES, pythonVariableWarning } from "./python-variables.ts";
 import { fieldsOf, isFlat, type Shape } from "./shape.ts";
-import { type Diagnostics, retiredKeyWarning, type Source, suggestion } from "./source.ts";
-import { MEGABYTE, readTextFile } from "./text.ts";
+import { type Diagnostics, retiredKeyWarning, type Source } from "./source.ts";
+import { suggestion } from "./suggestion.ts";
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
@@ -13,12 +13,8 @@ interface Variable {
   where: string;
 }
 
-const PREFIX = "HYDRAFLOW_";
+export const PREFIX = "HYDRAFLOW_";
 const ENVIRONMENT_ONLY = ["HOME", "TOKEN", "WEBHOOK_SECRET", "DASHBOARD_TOKEN", "APP_ID", "APP_KEY"].map(variableOf);
-
-// Other programs' assignments are matched too, so that a line inside their quoted values is not taken for ours.
-const ASSIGNMENT =
-  /^[^\S\n]*(?:export[ \t]+)?(?<name>[\w.-]+)[^\S\n]*(?:(?<equals>=)(?:[^\S\n]*(?:"(?<double>(?:\\[\s\S]|[^"\\])*)"|'(?<single>[^']*)')[^\S\n]*(?:#.*)?$|(?<bare>.*)))?/gm;
 
 function variableOf(key: string): string {
   return PREFIX + key.toUpperCase();
@@ -30,26 +26,20 @@ export function environmentVariables(env: Environment): Variable[] {
   );
 }
 
-/** Node's own parser gives no line numbers, and cuts a token short at a `#`. */
 export async function dotenvVariables(root: string, decoding: Decoding, diagnostics: Diagnostics): Promise<Variable[]> {
-  const path = join(root, ".env");
-  // A folder of this name is a Python virtual environment.
-  if (statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? true) return [];
-  const text = (await readTextFile(path, ".env", MEGABYTE, decoding)).replace(/\r\n?/g, "\n");
-
   const variables = new Map<string, Variable>();
-  for (const match of text.matchAll(ASSIGNMENT)) {
-    const { name = "", equals, double, single, bare = "" } = match.groups ?? {};
+  for (const { name, value, where } of parseDotenv(await readDotenv(root, decoding))) {
     if (!name.startsWith(PREFIX)) continue;
-    const where = `.env line ${text.slice(0, match.index).split("\n").length} (${name})`;
-    if (!equals || /^\s*["'“”‘’]/.test(bare)) {
+    // The Python HydraFlow's variables are ignored, so it does not matter how they are written.
+    const matters = !PYTHON_VARIABLES.has(name);
+    if (matters && value === undefined) {
       diagnostics.problems.push(`${where}: write NAME=value, or NAME="value" with a pair of straight quotes.`);
       continue;
     }
-    const unescaped = double?.replace(/\\(["\\$n])/g, (_, escaped: string) => (escaped === "n" ? "\n" : escaped));
-    const value = unescaped ?? single ?? bare.replace(/\s#.*/, "").trim();
-    if (variables.has(name)) diagnostics.warnings.push(`${where}: it is set more than once, and the last line counts.`);
-    variables.set(name, { name, value, where });
+    if (matters && variables.has(name)) {
+      diagnostics.warnings.push(`${where}: it is set more than once, and the last line counts.`);
+    }
+    variables.set(name, { name, value: value ?? "", where });
   }
   return [...variables.values()];
 }
@@ -66,11 +56,12 @@ export function sourceOfVariables(variables: readonly Variable[], root: Shape, d
       places.set(key, where);
     } else if (!ENVIRONMENT_ONLY.includes(name)) {
       const group = [...fields].find(([other, field]) => !isFlat(field) && `${key}_`.startsWith(`${other}_`));
-      const advice = suggestion(name, [...valid, ...ENVIRONMENT_ONLY]);
+      // Without the prefix, which would make any two names look alike.
+      const known = [...valid, ...ENVIRONMENT_ONLY].map((other) => other.slice(PREFIX.length));
+      const advice = suggestion(key, known, PREFIX);
       const note = group ? ` The keys of ${group[0]} are set in hydraflow.yaml only.` : "";
-      diagnostics.warnings.push(
-        `${where}: ${retiredKeyWarning(key) ?? `it is unknown, and is ignored. ${advice}${note}`}`,
-      );
+      const warning = retiredKeyWarning(key) ?? pythonVariableWarning(name);
+      diagnostics.warnings.push(`${where}: ${warning ?? `it is unknown, and is ignored.${advice}${note}`}`);
     }
   }
   return { values, locate: (path) => places.get(path[0]) ?? "the environment" };
