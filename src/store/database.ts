@@ -61,7 +61,7 @@ function connect(file: string): Libsql.Database {
   return connection;
 }
 
-function versionOf(connection: Libsql.Database, file: string, migrations: readonly Migration[]): number {
+export function versionOf(connection: Libsql.Database, file: string, migrations: readonly Migration[]): number {
   const rows = connection.prepare("pragma user_version").all();
   const [{ user_version: version }] = z.tuple([z.object({ user_version: z.number() })]).parse(rows);
   if (version <= migrations.length) return version;

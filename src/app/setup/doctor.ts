@@ -1,5 +1,8 @@
 import { resolve } from "node:path";
+import { readDotenv } from "../../config/dotenv.ts";
 import { loadSettings } from "../../config/load.ts";
+import { unprefixedWarnings } from "../../config/python-dotenv.ts";
+import { SettingsError, unusableSettings } from "../../config/source.ts";
 import { messageOf, UsageError } from "../../domain/errors.ts";
 import { repositoriesOf, type Settings } from "../../domain/settings.ts";
 import { assertUsable, currentBranch, findCheckout, originOf } from "../../git/checkout.ts";
@@ -8,13 +11,16 @@ import type { Diagnosis } from "../../ports/forge-server.ts";
 import { diagnoseSandbox } from "../../sandbox/open.ts";
 import { systemClock } from "../wiring/clock.ts";
 import { connectRemote, withOwnToken } from "../wiring/forges.ts";
+import { homeOf } from "../wiring/home.ts";
 import type { InstallationOptions } from "../wiring/installation.ts";
 import { parseOrigin } from "./detect-forge.ts";
 import { checkAgents } from "./doctor-agents.ts";
+import { checkBranchNames } from "./doctor-branches.ts";
 import { checkCommands, checkCopiedFiles } from "./doctor-commands.ts";
 import { checkHooks, checkSigningKey, checkSignOff } from "./doctor-commits.ts";
 import { diagnoseContents } from "./doctor-contents.ts";
 import type { Context } from "./doctor-context.ts";
+import { checkDatabase } from "./doctor-database.ts";
 import { NO_FILES, type ProjectFiles, readProjectFiles } from "./project-files.ts";
 
 export interface DoctorReport {
@@ -30,6 +36,7 @@ const CHECKS: readonly (readonly [subject: string, check: Check])[] = [
   ["git", checkGit],
   ["repository", checkRepository],
   ["forge", checkForge],
+  ["branches", checkBranchNames],
   ["repository", checkContents],
   ["agent", checkAgents],
   ["sandbox", ({ settings, env }) => diagnoseSandbox(settings, env)],
@@ -59,11 +66,20 @@ export async function doctor({
   deep,
 }: DoctorOptions): Promise<DoctorReport> {
   let subject = "repository";
+  let unprefixed: string[] = [];
   try {
-    const { root } = await findCheckout(cwd);
+    const checkout = await findCheckout(cwd);
+    const { root } = checkout;
     subject = "settings";
+    unprefixed = unprefixedWarnings(await readDotenv(root, { fallback: encoding, warn: () => {} }));
     const { settings, warnings, env } = await loadSettings({ root, cwd, configFile, encoding, env: given });
-    const findings = settingsFindings(warnings);
+    const findings: Diagnosis[] = [
+      { level: "ok", subject, detail: "The settings are valid." },
+      ...[...warnings, ...unprefixed].map(settingsWarning),
+    ];
+    if (settings.database_url === undefined) {
+      findings.push(...(await checkDatabase(homeOf(checkout, env)).catch((error) => [problemOf("database", error)])));
+    }
     for (const { name, settings: own } of selectRepositories(repositoriesOf(settings), repo)) {
       const context = { ...(await checkoutOf(root, own, name)), settings: own, env: withOwnToken(env, own), log };
       const found = await runChecks(context);
@@ -74,6 +90,11 @@ export async function doctor({
     }
     return { verdict: findings.some(({ level }) => level === "problem") ? "problems" : "ready", findings };
   } catch (error) {
+    if (error instanceof SettingsError) {
+      const { problems, warnings } = error.diagnostics;
+      const problem = problemOf(subject, unusableSettings(problems));
+      return { verdict: "unusable", findings: [problem, ...[...warnings, ...unprefixed].map(settingsWarning)] };
+    }
     return { verdict: error instanceof UsageError ? "unusable" : "problems", findings: [problemOf(subject, error)] };
   }
 }
@@ -140,12 +161,8 @@ function problemOf(subject: string, error: unknown): Diagnosis {
   };
 }
 
-function settingsFindings(warnings: readonly string[]): Diagnosis[] {
-  const subject = "settings";
-  return [
-    { level: "ok", subject, detail: "The settings are valid." },
-    ...warnings.map((detail): Diagnosis => ({ level: "warning", subject, detail, fix: "Correct or remove it." })),
-  ];
+function settingsWarning(detail: string): Diagnosis {
+  return { level: "warning", subject: "settings", detail, fix: "Correct or remove it." };
 }
 
 async function checkGit(): Promise<Diagnosis[]> {

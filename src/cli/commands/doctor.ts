@@ -11,7 +11,7 @@ export function addDoctor(program: Command): void {
     .command("doctor")
     .summary("check the set-up")
     .description(
-      "Check the settings, git, forge access, agents, sandbox and commands, and name each fix. It changes nothing.",
+      "Check the settings, database, git, forge access, agents, sandbox and commands, and name each fix. It changes nothing.",
     )
     .option("--deep", "also run setup, the check and one small paid call to each agent, in a temporary workspace")
     .addOption(jsonOption())

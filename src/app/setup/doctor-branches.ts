@@ -1,0 +1,93 @@
+import { BRANCH_PREFIX } from "../../domain/branches.ts";
+import { originOf } from "../../git/checkout.ts";
+import { git } from "../../git/git.ts";
+import type { Address } from "../../git/source.ts";
+import type { Diagnosis } from "../../ports/forge-server.ts";
+import { systemClock } from "../wiring/clock.ts";
+import { connectRemote } from "../wiring/forges.ts";
+import { parseOrigin } from "./detect-forge.ts";
+import type { Context } from "./doctor-context.ts";
+import { quote } from "./shell-commands.ts";
+
+const TIMEOUT_MS = 30_000;
+const FOLDER = BRANCH_PREFIX.slice(0, BRANCH_PREFIX.indexOf("/"));
+const BELOW_AN_ISSUE = new RegExp(`^(${BRANCH_PREFIX}[1-9]\\d*)/`);
+
+/** Git cannot hold both `a` and `a/b`, so a branch above or below one of ours makes every push of ours fail. */
+export async function checkBranchNames(context: Context): Promise<Diagnosis[]> {
+  const subject = "branches";
+  const address = await addressOf(context);
+  if (!address) return [];
+  const branches = await listBranches(address);
+  const remote = context.settings.forge.kind === "local" ? undefined : await remoteName(context.root, address.url);
+
+  const findings: Diagnosis[] = [];
+  for (const branch of [...branches]) {
+    const blocked = branch === FOLDER ? `any ${BRANCH_PREFIX}N` : BELOW_AN_ISSUE.exec(branch)?.[1];
+    if (!blocked) continue;
+    const name = freeName(branch, branches);
+    branches.push(name);
+    const command = remote ? renameOnServer(remote, branch, name) : renameInCheckout(context.root, branch, name);
+    const notes = [
+      remote ? "That closes any pull request from it or into it. " : "",
+      `If it is the branch to merge into, set base_branch to ${name}.`,
+    ];
+    findings.push({
+      level: "problem",
+      subject,
+      detail: `The branch ${branch} keeps ${blocked} from being pushed, since git cannot have both names.`,
+      fix: `Rename it: \`${command}\`. ${notes.join("")}`,
+    });
+  }
+  if (findings.length > 0) return findings;
+  return [{ level: "ok", subject, detail: `No branch is in the way of ${BRANCH_PREFIX}N.` }];
+}
+
+/** Undefined if the forge cannot be asked, which the forge's own check reports. */
+async function addressOf({ root, settings, env, log }: Context): Promise<Address | undefined> {
+  try {
+    const signal = AbortSignal.timeout(TIMEOUT_MS);
+    const server = (await connectRemote({ settings, env, log, clock: systemClock, signal }))?.server;
+    return server ? await server.gitAddress() : { url: root };
+  } catch {
+    return undefined;
+  }
+}
+
+async function listBranches({ url, env }: Address): Promise<string[]> {
+  // Outside the checkout, so that git has the settings that it has for a fetch into the mirror.
+  const { stdout } = await git(["ls-remote", "--heads", "--", url], { cwd: "/", env, timeoutMs: TIMEOUT_MS });
+  return [...stdout.matchAll(/\trefs\/heads\/(.+)/g)].map(([, name = ""]) => name);
+}
+
+/** `origin` has the user's own way of signing in, but may be another repository. */
+async function remoteName(root: string, url: string): Promise<string> {
+  const [origin, forge] = [(await originOf(root)) ?? "", url].map(parseOrigin);
+  return origin && origin.site === forge?.site && origin.repo === forge.repo ? "origin" : url;
+}
+
+function freeName(branch: string, taken: readonly string[]): string {
+  const wanted = branch === FOLDER ? `${FOLDER}-old` : branch.replaceAll("/", "-");
+  for (let count = 1; ; count++) {
+    const name = count === 1 ? wanted : `${wanted}-${count}`;
+    if (!taken.some((other) => `${other}/`.startsWith(`${name}/`))) return name;
+  }
+}
+
+function renameInCheckout(root: string, from: string, to: string): string {
+  return commandLine(["git", "-C", root, "branch", "-m", from, to]);
+}
+
+/** The old name is deleted only once the new one holds its commits. */
+function renameOnServer(remote: string, from: string, to: string): string {
+  const commands = [
+    ["git", "fetch", remote, `refs/heads/${from}`],
+    ["git", "push", remote, `FETCH_HEAD:refs/heads/${to}`],
+    ["git", "push", remote, `:refs/heads/${from}`],
+  ];
+  return commands.map(commandLine).join(" && ");
+}
+
+function commandLine(words: readonly string[]): string {
+  return words.map(quote).join(" ");
+}
