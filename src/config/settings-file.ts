@@ -32,10 +32,14 @@ export async function readSettingsFile(
     if (!found) return undefined;
   }
   const name = configFile ?? FILE;
-  return parse(await readTextFile(path, name, MEGABYTE, decoding), name, diagnostics);
+  return parseSettings(await readTextFile(path, name, MEGABYTE, decoding), name, diagnostics);
 }
 
-async function parse(saved: string, name: string, diagnostics: Diagnostics): Promise<Source | undefined> {
+export async function parseSettings(
+  saved: string,
+  name: string,
+  diagnostics: Diagnostics,
+): Promise<Source | undefined> {
   const yaml = await import("yaml");
   const text = saved.replace(/\r\n?/g, "\n");
   const lineCounter = new yaml.LineCounter();

@@ -14,6 +14,7 @@ import { Engine } from "./engine.ts";
 import { installationOf } from "./home.ts";
 import type { Installation } from "./installation.ts";
 import { checkSlotsOf, jobLimitsOf } from "./limits.ts";
+import { recordStore } from "./last-store.ts";
 import { paceOf } from "./pacing.ts";
 import type { Project } from "./project.ts";
 import { startUpkeep, type Upkeep } from "./upkeep.ts";
@@ -47,6 +48,7 @@ export async function startPipeline(installation: Installation, options: RunOpti
   if (options.worker && !fleet)
     throw new UsageError("A worker takes its steps from Postgres. Set database_url, or use `run`.");
   const unlock = await lockRun(home);
+  recordStore(home, fleet?.url);
   if (!options.worker) await endTimedPauses(installation);
   const name = fleet ? await store.getOrSetFact("installation", randomBytes(5).toString("hex")) : installationOf(home);
   const scheduler = await openScheduler(installation);
