@@ -53,7 +53,7 @@ export async function loadSettings({ root, cwd, configFile, encoding, env }: Set
   const result = settingsSchema.safeParse(values, { reportInput: true });
   for (const issue of result.error?.issues ?? []) {
     const where = origins.get(issue.path[0])?.locate(issue.path) ?? "settings";
-    diagnostics.problems.push(`${where}: ${describe(issue, shape, origins.get(issue.path[0]) === file)}`);
+    diagnostics.problems.push(`${where}: ${describe(issue, shape)}`);
   }
   if (!result.success || diagnostics.problems.length > 0) throw new SettingsError(diagnostics);
 
@@ -63,8 +63,7 @@ export async function loadSettings({ root, cwd, configFile, encoding, env }: Set
   return { settings: result.data, hasFile, warnings: diagnostics.warnings, env: merged };
 }
 
-/** A variable's value is never quoted, since it may be a secret under the wrong name. */
-function describe(issue: z.core.$ZodIssue, root: Shape, inFile: boolean): string {
+function describe(issue: z.core.$ZodIssue, root: Shape): string {
   const key = dotted(issue.path);
   if (issue.code === "custom" || issue.code === "invalid_format" || issue.code === "unrecognized_keys") {
     return `${key}: ${issue.message}.`;
@@ -74,7 +73,7 @@ function describe(issue: z.core.$ZodIssue, root: Shape, inFile: boolean): string
   // A union reports the group around the key as its input.
   if (issue.code === "invalid_union") return `${wanted}.`;
   if (issue.input === undefined) return `${wanted}, and is missing.`;
-  return `${wanted}${inFile ? `, not ${describeValue(issue.input)}` : ""}.${advice(issue.input, shape)}`;
+  return `${wanted}, not ${describeValue(issue.input)}.${advice(issue.input, shape)}`;
 }
 
 function advice(input: unknown, shape: Shape): string {

@@ -58,7 +58,6 @@ async function findPlace(checkout: Checkout, options: InstallationOptions): Prom
   if (!loaded) return salvagePlace(checkout, options);
 
   const missing = configFile === undefined && !existsSync(join(root, FILE));
-  if (missing) log.warn(`There is no ${FILE} in ${root}.`);
   for (const warning of loaded.warnings) log.warn(warning);
   const home = await claimHome(checkout, loaded.env, log);
   return { home, databaseUrl: loaded.settings.database_url, doubtful: missing };

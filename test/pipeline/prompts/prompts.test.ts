@@ -127,10 +127,10 @@ test("the planner is offered only the outcomes that it may use", () => {
 });
 
 test.each([
-  [true, "passed on"],
-  [false, "failed on"],
+  [{ passed: true }, "passed on"],
+  [{ passed: false }, "failed on"],
   [undefined, "has no recorded result for"],
-])("with the check's result %s, the reviewer reads that it %s the change", (checked, result) => {
+])("with the check's result %j, the reviewer reads that it %s the change", (checked, result) => {
   expect(reviewPrompt(context, { ...change, checked })).toContain(`This command ${result} the change`);
 });
 

@@ -17,14 +17,14 @@ test("a failed check goes back to the agent with its output, and leaves no trace
   expect(world.git("log", "--format=%s")).toBe("Add the file\nStart");
 });
 
-test("a check that never passes ends with a person, who is told that the base fails too", async () => {
+test("a change that never passes the check ends with a person, who is shown its output", async () => {
   const world = await createWorld({
-    settings: { check_command: "echo 2 tests are red; false", max_issue_attempts: 2 },
+    settings: { check_command: "echo 2 tests are red; test ! -e issue-1.txt", max_issue_attempts: 2 },
   });
   await world.file();
   await world.run();
 
-  expect(world.prompt("implement")).toContain("untouched base");
+  expect(world.callsOf("implement")).toHaveLength(2);
   expect(await world.show()).toMatchObject({ labels: ["hitl-escalation", "hydraflow-hitl"], pull_request: null });
   expect(await world.lastComment()).toMatch(/@operator[\s\S]*2 tests are red/);
   expect(await world.diff()).toContain("+attempt 1");

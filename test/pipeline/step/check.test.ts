@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import type { Event } from "../../../src/domain/journal/events.ts";
 import { fold, preview } from "../../../src/domain/journal/fold.ts";
+import { CheckSlots } from "../../../src/pipeline/checks/slots.ts";
 import { check } from "../../../src/pipeline/step/check.ts";
 import type { StepContext } from "../../../src/pipeline/step/context.ts";
 import { onGitHub } from "../../support/in-process/github-world.ts";
@@ -14,7 +15,13 @@ async function checksRun(earlier: Event[], ...allSettings: object[]) {
   for (const settings of allSettings) {
     const step = {
       state,
-      pipeline: { settings, store: { pauses: { list: async () => [] } }, clock: Date },
+      pipeline: {
+        ...{ settings, clock: Date, checkSlots: new CheckSlots(() => 1) },
+        store: { pauses: { list: async () => [] } },
+        repository: { mergeBase: async () => "b" },
+      },
+      signal: new AbortController().signal,
+      releaseSlot: () => {},
       heads: async () => ({ base: "b" }),
       append: async (event) => (state = preview(state, [event])),
       assertCurrent: () => {},
