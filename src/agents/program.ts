@@ -7,6 +7,7 @@ import type { AgentRequest } from "../ports/agent.ts";
 import type { Environment } from "../process/environment.ts";
 import { describeEnding, type Ending, type ProcessRequest, runProcess } from "../process/run.ts";
 import type { Confinement, Sandbox } from "../sandbox/sandbox.ts";
+import { lasting } from "./outage.ts";
 
 export interface AgentContext {
   settings: Settings;
@@ -101,7 +102,7 @@ export function resultWithoutAnswer({ ending, stderrTail }: ProgramEnd, installH
     case "stopped":
       return { kind: "stopped" };
     case "unstartable":
-      return { kind: "unavailable", reason: `The agent ${describeEnding(ending)}. ${installHint}` };
+      return lasting(installHint, `The agent ${describeEnding(ending)}.`);
     case "unrecorded":
       return failed(`The agent's transcript could not be recorded: ${ending.reason}`);
     case "timeout":

@@ -1,6 +1,6 @@
 import { homedir } from "node:os";
 import { resolve } from "node:path";
-import { messageOf, UserError } from "../domain/errors.ts";
+import { LastingError, messageOf } from "../domain/errors.ts";
 import type { Settings } from "../domain/settings.ts";
 import { withTrailers } from "../domain/text/trailers.ts";
 import type { Environment } from "../process/environment.ts";
@@ -29,6 +29,8 @@ export interface NewCommit {
   /** Git's own variables for the author and the dates, where they are not the committer's and now. */
   env?: Readonly<Record<string, string>>;
 }
+
+const SIGNING_FAILED = /^git commit-tree failed: .*(sign|key|passphrase)/is;
 
 export const ANONYMOUS: Identity = { name: "HydraFlow", email: "hydraflow@localhost" };
 
@@ -72,9 +74,9 @@ export async function commitTree(
       config: signingKey ? { "gpg.format": "ssh", "user.signingKey": signingKey } : {},
     });
   } catch (error) {
-    if (!signingKey) throw error;
-    throw new UserError(
-      `Could not sign with ${signingKey} (git.signing_key). It must be an SSH key that needs no passphrase. ${messageOf(error)}`,
+    if (!signingKey || error instanceof LastingError || !SIGNING_FAILED.test(messageOf(error))) throw error;
+    throw new LastingError(
+      `Could not sign with ${signingKey} (git.signing_key). Put an SSH key that needs no passphrase there. ${messageOf(error)}`,
     );
   }
 }

@@ -1,5 +1,7 @@
 import { spawn } from "node:child_process";
-import { OutputTooLarge, UserError } from "../domain/errors.ts";
+import { existsSync } from "node:fs";
+import { LastingError, OutputTooLarge, UserError } from "../domain/errors.ts";
+import { gitFailure } from "./failures.ts";
 
 export interface GitOptions {
   cwd?: string;
@@ -57,7 +59,7 @@ export async function git(args: readonly string[], options: GitOptions = {}): Pr
   const result = await start(args, options);
   const { exitCode, stdout, stderr } = result;
   if (exitCode === 0 || options.accept?.includes(exitCode)) return result;
-  throw new UserError(`git ${args[0]} failed: ${stderr.trim() || stdout.trim() || `it ended with status ${exitCode}`}`);
+  throw gitFailure(args[0] ?? "", stderr.trim() || stdout.trim() || `it ended with status ${exitCode}`);
 }
 
 function start(args: readonly string[], options: GitOptions): Promise<GitResult> {
@@ -89,9 +91,7 @@ function start(args: readonly string[], options: GitOptions): Promise<GitResult>
       child.stdout.destroy();
       child.stderr.destroy();
     };
-    child.on("error", () =>
-      reject(new UserError(`Could not start git in ${cwd}. Check that git is installed and the folder exists.`)),
-    );
+    child.on("error", (error) => reject(startFailure(error, cwd)));
     let [stdout, stderr] = ["", ""];
     child.stdout.setEncoding(encoding).on("data", (text: string) => {
       stdout += text;
@@ -107,6 +107,13 @@ function start(args: readonly string[], options: GitOptions): Promise<GitResult>
     clearTimeout(timer);
     signal?.removeEventListener("abort", stop);
   });
+}
+
+function startFailure({ code }: NodeJS.ErrnoException, cwd: string): UserError {
+  // A missing folder gives the same code, and the next attempt may make it again.
+  if (code === "ENOENT" && existsSync(cwd))
+    return new LastingError("Could not start git. Install it, and put it on PATH.");
+  return new UserError(`Could not start git in ${cwd} (${code}). Check that git is installed and the folder exists.`);
 }
 
 function environment(own: GitOptions["env"]): NodeJS.ProcessEnv {
@@ -175,6 +182,6 @@ export async function assertGitVersion(): Promise<void> {
   const printed = await gitLine(["version"]);
   const [major = 0, minor = 0] = (printed.match(/\d+/g) ?? []).map(Number);
   if (major < 2 || (major === 2 && minor < 38)) {
-    throw new UserError(`HydraFlow needs git 2.38 or later, and found "${printed}". Upgrade git.`);
+    throw new LastingError(`HydraFlow needs git 2.38 or later, and found "${printed}". Upgrade git.`);
   }
 }

@@ -1,4 +1,4 @@
-import { UserError } from "../domain/errors.ts";
+import { LastingError } from "../domain/errors.ts";
 import type { DiffOptions } from "../ports/workspace.ts";
 import { joinNul, splitNul } from "./git.ts";
 import type { Mirror } from "./mirror.ts";
@@ -25,7 +25,8 @@ export async function has(mirror: Mirror, commit: string): Promise<boolean> {
 
 export async function treeOf(mirror: Mirror, commit: string): Promise<string> {
   const tree = await findTree(mirror, commit);
-  if (!tree) throw new UserError(`Commit ${commit} is not in the mirror. Use \`/redo implement\` to build it again.`);
+  if (!tree)
+    throw new LastingError(`Commit ${commit} is not in the mirror. Use \`/redo implement\` to build it again.`);
   return tree;
 }
 
@@ -46,7 +47,7 @@ export async function contains(mirror: Mirror, commit: string, ancestor: string)
 export async function mergeBase(mirror: Mirror, one: string, other: string): Promise<string> {
   const found = await commonAncestor(mirror, one, other);
   if (found) return found;
-  throw new UserError(
+  throw new LastingError(
     `Commits ${one} and ${other} share no history. Rebase the issue's branch onto the base, or in a shallow clone run \`git fetch --unshallow\`.`,
   );
 }

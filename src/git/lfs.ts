@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { messageOf, UserError } from "../domain/errors.ts";
+import { LastingError, messageOf, UserError } from "../domain/errors.ts";
 import type { Revision } from "../ports/workspace.ts";
 import { findOnPath } from "../process/paths.ts";
 import { usesLfs } from "./attributes.ts";
@@ -23,7 +23,7 @@ export function offlineLfs(mirror: Mirror): Record<string, string> {
 
 export function assertLfsInstalled(): void {
   if (findOnPath("git-lfs", process.env.PATH)) return;
-  throw new UserError(
+  throw new LastingError(
     "This repository uses Git LFS, and git-lfs is not on PATH. Install it, as with `sudo apt install git-lfs`.",
   );
 }
@@ -37,10 +37,13 @@ export async function fetchLfsFiles(source: Source, { commit, base }: Revision, 
     await transfer(source.mirror, ["lfs", "fetch", "forge", commit], options);
   } catch (error) {
     signal?.throwIfAborted();
+    if (error instanceof LastingError) throw error;
     const missing = (await filesIn(source.mirror, commit)).filter(({ id }) => !isStored(source.mirror, id));
     const paths = missing.slice(0, 10).map(({ path }) => path);
     const fix = source.checkout ? `Run \`git lfs fetch\` in ${source.checkout}.` : "Push them to the LFS server.";
-    throw new UserError(`These LFS files could not be fetched: ${paths.join(", ")}. ${fix} ${messageOf(error)}`);
+    const absent = source.checkout !== undefined || /Object does not exist/i.test(messageOf(error));
+    const message = `Some LFS files could not be fetched. ${fix} They are: ${paths.join(", ")}. ${messageOf(error)}`;
+    throw absent ? new LastingError(message) : new UserError(message);
   }
 }
 

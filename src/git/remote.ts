@@ -3,8 +3,10 @@ import { isAbsolute } from "node:path";
 import { LRUCache } from "lru-cache";
 import { mutex } from "../domain/async.ts";
 import { BRANCH_PREFIX, type Branches } from "../domain/branches.ts";
-import { BaseMissing, messageOf, UserError } from "../domain/errors.ts";
+import { BaseMissing, messageOf } from "../domain/errors.ts";
 import type { Heads, SharedCommits } from "../ports/workspace.ts";
+import { blockingBranchError } from "./blocking-branch.ts";
+import { gitFailure } from "./failures.ts";
 import { fromRaw, type GitOptions, git, listRefs, QUIET_GIT, type Refs, toRaw } from "./git.ts";
 import { pushLfsFiles } from "./lfs.ts";
 import { savedRefs } from "./mirror.ts";
@@ -64,7 +66,11 @@ export class Remote {
       signal: this.#signal,
     });
     if (stdout.includes("[rejected] (stale info)")) return false;
-    if (exitCode !== 0) throw new UserError(`The push of ${head} was refused:\n${`${stdout}${stderr}`.trim()}`);
+    if (exitCode !== 0) {
+      // The server's own words are on standard error, and come first so that a shortened message keeps them.
+      const printed = `${stderr}${stdout}`.trim();
+      throw (await blockingBranchError(this.#source, head, printed, this.#signal)) ?? gitFailure("push", printed);
+    }
     this.#pushed.set(toRaw(ref), commit);
     return true;
   }

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
 import { mutex } from "../domain/async.ts";
-import { isAbort, messageOf, UserError } from "../domain/errors.ts";
+import { isAbort, LastingError, messageOf, UserError } from "../domain/errors.ts";
 import type { Revision } from "../ports/workspace.ts";
 import { fromRaw, type GitOptions, git, readConfig } from "./git.ts";
 import { commonAncestor, GITLINK, gitlinks, specialEntries } from "./history.ts";
@@ -95,9 +95,9 @@ export class Submodules {
       const fix = protocol
         ? `If you trust that address, run \`git config protocol.${protocol}.allow always\` in your checkout.`
         : "Check that its commit is pushed there, and that you, or the forge's token, may read it.";
-      throw new UserError(
-        `The submodule ${fromRaw(path)} could not be fetched from ${url}. ${fix} ${messageOf(error)}`,
-      );
+      const message = `The submodule ${fromRaw(path)} could not be fetched from ${url}. ${fix} ${messageOf(error)}`;
+      const lasts = protocol !== undefined || error instanceof LastingError || messageOf(error).includes("not our ref");
+      throw lasts ? new LastingError(message) : new UserError(message);
     }
   }
 

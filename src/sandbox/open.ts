@@ -1,6 +1,6 @@
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
-import { UserError } from "../domain/errors.ts";
+import { LastingError } from "../domain/errors.ts";
 import type { Settings } from "../domain/settings.ts";
 import { signingKeyPath } from "../git/commit.ts";
 import type { Diagnosis } from "../ports/forge-server.ts";
@@ -44,7 +44,7 @@ export async function openSandbox(request: SandboxRequest): Promise<Sandbox> {
   if (settings.git.signing_key) log.warn("With no sandbox, agents and commands can read git.signing_key.");
   if (!found) return NO_SANDBOX;
   if (settings.sandbox === "required") {
-    throw new UserError(`The settings require a sandbox, and there is none: ${found.why}. ${found.fix}`);
+    throw new LastingError(`The settings require a sandbox, and there is none. ${found.fix} The cause: ${found.why}.`);
   }
   log.warn(`There is no sandbox: ${found.why}. ${NO_SANDBOX_RISK} ${found.fix} \`sandbox: off\` ends this warning.`);
   return NO_SANDBOX;

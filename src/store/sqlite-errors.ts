@@ -1,4 +1,4 @@
-import { messageOf, UserError } from "../domain/errors.ts";
+import { LastingError, messageOf, UserError } from "../domain/errors.ts";
 
 /** The code of a SQLite or file system error, such as `SQLITE_BUSY_RECOVERY` or `ENOSPC`. */
 function codeOf(error: unknown): string {
@@ -9,11 +9,12 @@ export function isBusy(error: unknown): boolean {
   return codeOf(error).startsWith("SQLITE_BUSY");
 }
 
-/** Turns an error that the user can fix into a `UserError`. Any other is returned unchanged. */
+/** Turns an error that the user can fix into a `UserError`, which is lasting unless it is a lock. Any other is unchanged. */
 export function explain(error: unknown, file: string): unknown {
   const advice = adviceFor(error);
   if (error instanceof UserError || advice === undefined) return error;
-  return new UserError(`Cannot use ${file} (${messageOf(error)}). ${advice}`, { cause: error });
+  const message = `Cannot use ${file}. ${advice} (${messageOf(error)})`;
+  return isBusy(error) ? new UserError(message, { cause: error }) : new LastingError(message, { cause: error });
 }
 
 function adviceFor(error: unknown): string | undefined {

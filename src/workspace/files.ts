@@ -4,7 +4,7 @@ import { lstatSync, type Stats } from "node:fs";
 import { mkdir, mkdtemp, rename, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
-import { messageOf } from "../domain/errors.ts";
+import { LastingError, messageOf, UserError } from "../domain/errors.ts";
 
 const run = promisify(execFile);
 
@@ -51,7 +51,12 @@ export function erase(path: string | Buffer): Promise<void> {
 
 /** Like `erase`, for a large folder. Node's own `rm` would block the main thread for seconds. */
 export async function eraseFolder(folder: string): Promise<void> {
-  await withAccess(folder, () => run("rm", ["-rf", "--", folder], { env: plainEnvironment() }));
+  await withAccess(folder, () => run("rm", ["-rf", "--", folder], { env: plainEnvironment() })).catch(
+    (error: unknown) => {
+      const message = `Could not delete ${folder}. Delete it by hand. ${messageOf(error)}`;
+      throw isDenied(error) ? new LastingError(message) : new UserError(message);
+    },
+  );
 }
 
 /** The folder to which workspaces and check folders are moved for deletion. */

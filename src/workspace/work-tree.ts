@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { mkdir, rmdir } from "node:fs/promises";
 import { join } from "node:path";
-import { messageOf, UserError } from "../domain/errors.ts";
+import { LastingError, messageOf } from "../domain/errors.ts";
 import { attributeFiles } from "../git/attributes.ts";
 import { fromRaw, type GitOptions, type GitResult, joinNul, splitNul } from "../git/git.ts";
 import { offlineLfs } from "../git/lfs.ts";
@@ -40,7 +40,12 @@ export function optionsFor({ source, directory, index, excludes }: WorkTree): Gi
 export async function gitIn(tree: WorkTree, args: readonly string[], options?: GitOptions): Promise<GitResult> {
   const result = await tree.source.mirror.git(args, { ...optionsFor(tree), ...options });
   // Git only warns of a folder that it cannot read or write, and goes on without it.
-  if (isDenied(result.stderr)) throw new UserError(`In ${tree.directory}: ${result.stderr.trim()}`);
+  if (isDenied(result.stderr)) {
+    const step = "Make them this user's, or delete them.";
+    throw new LastingError(
+      `Git may not read or write some files in ${tree.directory}. ${step} ${result.stderr.trim()}`,
+    );
+  }
   return result;
 }
 

@@ -1,7 +1,7 @@
 import { existsSync, lstatSync, writeFileSync } from "node:fs";
 import { rename } from "node:fs/promises";
 import { join } from "node:path";
-import { messageOf, UserError } from "../domain/errors.ts";
+import { UserError } from "../domain/errors.ts";
 import { commitIfChanged } from "../git/commit.ts";
 import { fromRaw, joinNul, splitNul, toRaw } from "../git/git.ts";
 import { commonAncestor, has, treeOf } from "../git/history.ts";
@@ -84,7 +84,10 @@ export class IssueWorkspace implements Workspace {
       return { commit, refusal: describeRefusals(refusals) };
     } catch (error) {
       // The next checkout would wipe the edits.
-      throw new UserError(`${messageOf(error)} The files are kept in ${await this.#setAside()}.`);
+      const folder = await this.#setAside();
+      // The same error goes on, since its type and code say whether it can pass.
+      if (error instanceof Error) error.message += ` The files are kept in ${folder}.`;
+      throw error;
     }
   }
 

@@ -66,7 +66,7 @@ describe("Gemini CLI", { timeout: 120_000 }, () => {
 
     const { result } = await runAgent({ agent: gemini.agent }, { ...env, GEMINI_API_KEY: undefined }, { directory });
 
-    expect(result).toEqual({ kind: "unavailable", reason: expect.stringContaining("not signed in") });
+    expect(result).toEqual({ kind: "unavailable", lasting: true, reason: expect.stringContaining("not signed in") });
     expect(requests).toEqual([]);
   });
 });

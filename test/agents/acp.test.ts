@@ -82,18 +82,31 @@ test("the model is set where the agent offers a choice, and is an error where it
   const configOptions = [{ id: "llm", name: "LLM", category: "model", type: "select", currentValue: "a", options: [] }];
   const run = async (script: object) => (await runAgent({ agent: { ...standIn(script), model: "big" } }, {})).result;
   expect(await run({ configOptions })).toMatchObject({ answer: { config: { llm: "big" } } });
-  expect(await run({})).toEqual({ kind: "unavailable", reason: expect.stringContaining("Remove `model`") });
+  expect(await run({})).toEqual({
+    kind: "unavailable",
+    lasting: true,
+    reason: expect.stringMatching(/^Remove `model`/),
+  });
 });
 
 test.each([
-  [{ error: { code: -32000, message: "Log in" } }, "unavailable", "not signed in"],
-  [{ error: { code: 400, message: "API key not valid." } }, "unavailable", "key was refused"],
+  [{ error: { code: 503, message: "Overloaded" } }, "unavailable", "failing"],
   [{ error: { code: -32603, message: "Rate limit exceeded" } }, "unavailable", "limit was reached"],
   [{ error: { code: -32603, message: "The prompt is too long" } }, "failed", "too long"],
   [{ stopReason: "refusal" }, "failed", "refusal"],
   [{ exit: 3 }, "failed", "status 3"],
 ])("%j is %s", async (script, kind, words) => {
   expect((await play(script)).result).toEqual({ kind, reason: expect.stringContaining(words) });
+});
+
+test.each([
+  [-32000, "Log in", /^Check the agent's API key or log in.*not signed in/],
+  [400, "API key not valid.", /^Check the agent's API key.*key was refused/],
+  [402, "Pay", /^Check the credit and billing/],
+  [404, "No such model", /^Check `model`/],
+])("error %i (%s) lasts, and its reason starts with the step that ends it", async (code, message, reason) => {
+  const { result } = await play({ error: { code, message } });
+  expect(result).toEqual({ kind: "unavailable", lasting: true, reason: expect.stringMatching(reason) });
 });
 
 test("a run that has spent its budget is stopped at its next tool call, but may still answer", async () => {
@@ -105,7 +118,7 @@ test("a run that has spent its budget is stopped at its next tool call, but may 
 
 test("a program that is not installed is unavailable", async () => {
   const { result } = await runAgent({ agent: { kind: "acp", command: [join(scratchFolder(), "absent")] } }, {});
-  expect(result).toEqual({ kind: "unavailable", reason: expect.stringContaining("was not found") });
+  expect(result).toEqual({ kind: "unavailable", lasting: true, reason: expect.stringContaining("was not found") });
 });
 
 test("opencode is not started in a repository that could hand it plugins", async () => {

@@ -92,6 +92,7 @@ test.each([
   const { env } = await start(inTurn({ status, type, message }));
   const run = await runAgent({}, { ...env, CLAUDE_CODE_MAX_RETRIES: "0" });
   expect(run.result).toMatchObject({ kind: "unavailable", reason: expect.stringContaining(reason) });
+  expect("lasting" in run.result).toBe(status < 429);
 });
 
 test("a refused key is given up on after a few requests", async () => {
@@ -150,6 +151,7 @@ test("a missing program is unavailable, with how to install it", async () => {
   const run = await runAgent({}, { PATH: scratchFolder() });
   expect(run.result).toEqual({
     kind: "unavailable",
-    reason: expect.stringMatching(/claude was not found.*npm install/),
+    lasting: true,
+    reason: expect.stringMatching(/^Install.*npm install.*claude was not found/),
   });
 });

@@ -62,12 +62,20 @@ test("a request that the server rejects fails the run, whatever the rejection qu
 test("a broken config.toml makes the provider unavailable", async () => {
   const { model, run } = await stage(codex, done);
   codexEnvironment(model, "not toml");
-  expect((await run()).result).toEqual({ kind: "unavailable", reason: expect.stringContaining("did not start") });
+  expect((await run()).result).toEqual({
+    kind: "unavailable",
+    lasting: true,
+    reason: expect.stringContaining("did not start"),
+  });
 });
 
 test("a missing program is unavailable, with how to install it", async () => {
   const { result } = await runAgent({ agent }, { PATH: scratchFolder(), HOME: scratchFolder() });
-  expect(result).toEqual({ kind: "unavailable", reason: expect.stringMatching(/codex was not found.*npm install/) });
+  expect(result).toEqual({
+    kind: "unavailable",
+    lasting: true,
+    reason: expect.stringMatching(/^Install.*npm install.*codex was not found/),
+  });
 });
 
 /** Runs with no provider in the config, against a server that shows what it was sent and turns the request away. */
@@ -92,7 +100,7 @@ test("OPENAI_API_KEY and OPENAI_BASE_URL are enough, and an empty account is tol
   const { seen, result } = await runRefused({ type: "insufficient_quota", code: "insufficient_quota", message: "No." });
   const format = { strict: true, schema: strictSchema(answerSchema("implement")) };
   expect(seen[0]).toMatchObject({ key: "Bearer invented-key", body: { text: { format } } });
-  expect(result).toMatchObject({ kind: "unavailable", reason: expect.stringContaining("cannot pay") });
+  expect(result).toMatchObject({ kind: "unavailable", lasting: true, reason: expect.stringContaining("cannot pay") });
 });
 
 test.each([90, 300_000])("a usage limit that lifts in %i seconds pauses until then", async (seconds) => {

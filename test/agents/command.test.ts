@@ -102,7 +102,11 @@ test("a transcript that cannot be recorded fails the run", async () => {
 
 test("a missing program is unavailable", async () => {
   const run = await runAgent({ agent: { kind: "command", command: ["./missing"] } }, env);
-  expect(run.result).toEqual({ kind: "unavailable", reason: expect.stringContaining("./missing was not found") });
+  expect(run.result).toEqual({
+    kind: "unavailable",
+    lasting: true,
+    reason: expect.stringMatching(/^Check `command`.*missing was not found/),
+  });
 });
 
 test("different commands are different providers", async () => {

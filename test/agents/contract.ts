@@ -131,7 +131,10 @@ export function agentContract(driver: Driver) {
   // Left alone, these programs retry for minutes or for ever, and the test would time out.
   test.each([401, 429, 500, 503])("status %i makes the provider unavailable", { timeout: 60_000 }, async (status) => {
     const { requests, run } = await stage(driver, failure(status));
-    expect((await run()).result.kind).toBe("unavailable");
+    const { result } = await run();
+    expect(result.kind).toBe("unavailable");
+    if (status === 401) expect(result).toMatchObject({ lasting: true, reason: expect.stringMatching(/^Check /) });
+    else expect(result).not.toHaveProperty("lasting");
     expect(requests.length).toBeGreaterThan(0);
   });
 

@@ -82,6 +82,6 @@ describe.skipIf(!findProgram(GIT_LFS))("Git LFS", () => {
     const { user, repository } = await fixture();
     withLfs(user);
     rmSync(join(user.root, ".git/lfs/objects"), { recursive: true });
-    await expect(repository.assertUsable()).rejects.toThrow(/fetched: old.bin. Run `git lfs fetch` in/);
+    await expect(repository.assertUsable()).rejects.toThrow(/fetched. Run `git lfs fetch` in .* They are: old.bin/);
   });
 });

@@ -32,7 +32,7 @@ test("GitHub's redirect to another host is followed without the token", async ()
 
 test("Gitea's redirect is not followed", async () => {
   const { forge, tokens } = await twoHosts("gitea", redirecting);
-  await expect(forge.self()).rejects.toThrow("It has moved");
+  await expect(forge.self()).rejects.toThrow("The repository has moved");
   expect(tokens).toEqual([]);
 });
 

@@ -6,6 +6,7 @@ import { UserError } from "../../src/domain/errors.ts";
 import { openDatabase } from "../../src/store/database.ts";
 import { MIGRATIONS, type Migration } from "../../src/store/migrations.ts";
 import { createStore } from "../../src/store/store.ts";
+import { failureOf } from "../support/error-kind.ts";
 import { scratchFolder } from "../support/git.ts";
 import { notice, storeContract, summaryOf } from "./contract.ts";
 import { scratchDatabase } from "./scratch.ts";
@@ -53,7 +54,7 @@ it("leaves the database as it was when a migration fails", async () => {
 it("says what to do about a damaged file or an unusable folder", async () => {
   const file = join(scratchFolder(), "state.db");
   writeFileSync(file, "not a database ".repeat(100));
-  await expect(openDatabase(file)).rejects.toThrow(/damaged/);
+  expect(await failureOf(openDatabase(file))).toMatch(/^lasting: .*damaged/);
   await expect(openDatabase(join(file, "state.db"))).rejects.toThrow(/HYDRAFLOW_HOME/);
   await expect(openDatabase(scratchFolder())).rejects.toThrow(UserError);
 });
@@ -65,7 +66,7 @@ it("reports a full disk, keeps the journal, and goes on once there is room", asy
   await journals.append(claim, [notice(1)], summaryOf());
   const large = notice(2, "x".repeat(100_000));
   await sql`pragma max_page_count = 1`.execute(database.read);
-  await expect(journals.append(claim, [large], summaryOf())).rejects.toThrow(/The disk is full/);
+  expect(await failureOf(journals.append(claim, [large], summaryOf()))).toMatch(/^lasting: .*The disk is full/);
   expect(await journals.read(claim)).toEqual([notice(1)]);
   await sql`pragma max_page_count = 10000`.execute(database.read);
   await journals.append(claim, [large], summaryOf());

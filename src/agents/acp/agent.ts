@@ -5,7 +5,7 @@ import { type AgentContext, type Progress, resultWithoutAnswer, runProgram, unle
 import { profileOf } from "./profiles.ts";
 import { Session } from "./session.ts";
 
-const INSTALL_HINT = "Install it, or correct the agent's `command`, such as [gemini, --acp].";
+const INSTALL_HINT = "Install the agent, or correct its `command`, such as [gemini, --acp].";
 
 /** Any program that speaks the Agent Client Protocol on its standard input and output. */
 export function createAcpAgent(agent: AgentSettings, context: AgentContext): Agent {

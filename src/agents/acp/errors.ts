@@ -1,43 +1,44 @@
 import { RequestError } from "@agentclientprotocol/sdk";
 import { messageOf } from "../../domain/errors.ts";
 import type { RunResult } from "../../domain/journal/events.ts";
+import { lasting, type Outage, passing, quoting } from "../outage.ts";
 import { QUOTED_LENGTH, shorten } from "../output.ts";
 
 const AUTH_REQUIRED = -32000;
 
-interface Outage {
+interface Cause {
   /** Gemini CLI gives the provider's HTTP status as the error's code. */
   hasCode(code: number): boolean;
   /** Other agents use one code for every error, so the message is matched instead. */
   pattern: RegExp;
-  advice: string;
+  outage: Outage;
 }
 
-const OUTAGES: readonly Outage[] = [
+const CAUSES: readonly Cause[] = [
   {
     hasCode: (code: number): boolean => [AUTH_REQUIRED, 401, 403].includes(code),
     pattern: /api.key.(is.)?(not.valid|invalid|expired)|invalid.(x-)?api.key|unauthori[sz]ed|authentication/i,
-    advice: "The agent is not signed in, or its key was refused. Check its API key or log in.",
+    outage: lasting("Check the agent's API key or log in.", "It is not signed in, or its key was refused."),
   },
   {
     hasCode: (code: number): boolean => code === 402,
     pattern: /credit balance|insufficient.(quota|credit|funds)/i,
-    advice: "The agent's account cannot pay for the run. Check its credit and billing.",
+    outage: lasting("Check the credit and billing of the agent's account.", "It cannot pay for the run."),
   },
   {
     hasCode: (code: number): boolean => code === 429,
     pattern: /(rate|usage).limit|too many requests|quota/i,
-    advice: "The agent's rate or usage limit was reached.",
+    outage: passing("The agent's rate or usage limit was reached."),
   },
   {
     hasCode: (code: number): boolean => code === 404,
     pattern: /model.?not.?found/i,
-    advice: "The agent's provider does not offer this model. Check `model` in the agent's settings.",
+    outage: lasting("Check `model` in the agent's settings.", "Its provider does not offer this model."),
   },
   {
     hasCode: (code: number): boolean => code >= 500 && code < 600,
     pattern: /overloaded|service unavailable|bad gateway|fetch failed|ECONNREFUSED|ENOTFOUND/i,
-    advice: "The agent's provider is failing or cannot be reached.",
+    outage: passing("The agent's provider is failing or cannot be reached."),
   },
 ];
 
@@ -52,7 +53,7 @@ export function resultOfError(error: unknown): RunResult {
 
 export function resultOfCode(code: number, message: string): RunResult {
   const quoted = shorten(message, QUOTED_LENGTH);
-  const outage = OUTAGES.find(({ hasCode }) => hasCode(code)) ?? OUTAGES.find(({ pattern }) => pattern.test(message));
-  if (outage) return { kind: "unavailable", reason: `${outage.advice} ${quoted}` };
+  const cause = CAUSES.find(({ hasCode }) => hasCode(code)) ?? CAUSES.find(({ pattern }) => pattern.test(message));
+  if (cause) return quoting(cause.outage, quoted);
   return { kind: "failed", reason: `The agent gave up: ${quoted}` };
 }

@@ -1,5 +1,6 @@
 import { type ClientContext, RequestError } from "@agentclientprotocol/sdk";
 import { z } from "zod";
+import { lasting, type Outage } from "../outage.ts";
 
 export const sessionSchema = z.object({
   sessionId: z.string(),
@@ -13,10 +14,13 @@ export async function chooseModel(
   agent: ClientContext,
   { sessionId, configOptions, models }: z.infer<typeof sessionSchema>,
   model: string,
-): Promise<string | undefined> {
+): Promise<Outage | undefined> {
   const option = configOptions?.find(({ category }) => category === "model");
   if (!option && !models) {
-    return "This agent offers no choice of model. Remove `model` from its settings, and choose the model in its `command` or its own configuration.";
+    return lasting(
+      "Remove `model` from the agent's settings, and choose the model in its `command` or its own configuration.",
+      "It offers no choice of model.",
+    );
   }
   try {
     if (option) await agent.request("session/set_config_option", { sessionId, configId: option.id, value: model });
@@ -24,6 +28,6 @@ export async function chooseModel(
     return undefined;
   } catch (error) {
     if (!(error instanceof RequestError)) throw error;
-    return `The agent refused the model ${model} (${error.message}). Check \`model\` in the agent's settings.`;
+    return lasting("Check `model` in the agent's settings.", `It refused the model ${model} (${error.message}).`);
   }
 }

@@ -9,6 +9,7 @@ import { z } from "zod";
 import { messageOf } from "../../domain/errors.ts";
 import type { RunResult, Usage } from "../../domain/journal/events.ts";
 import type { AgentRequest } from "../../ports/agent.ts";
+import { lasting } from "../outage.ts";
 import { parseJsonLine, shorten } from "../output.ts";
 import { problemOf, repairPrompt, stillInvalid } from "../repair.ts";
 import { askForJson, finalJson } from "./answer.ts";
@@ -94,12 +95,12 @@ export class Session {
     const initialize = { protocolVersion: PROTOCOL_VERSION, clientCapabilities: CAPABILITIES };
     const { protocolVersion } = initializeSchema.parse(await agent.request("initialize", initialize));
     if (protocolVersion !== PROTOCOL_VERSION) {
-      const reason = `The agent speaks version ${protocolVersion} of the protocol. Use one that speaks version ${PROTOCOL_VERSION}.`;
-      return { kind: "unavailable", reason };
+      const step = `Use an agent that speaks version ${PROTOCOL_VERSION} of the protocol.`;
+      return lasting(step, `This one speaks version ${protocolVersion}.`);
     }
     const session = sessionSchema.parse(await agent.request("session/new", { cwd: directory, mcpServers: [] }));
     const refusal = model === undefined ? undefined : await chooseModel(agent, session, model);
-    if (refusal !== undefined) return { kind: "unavailable", reason: refusal };
+    if (refusal !== undefined) return refusal;
 
     const first = await this.#turn(agent, session.sessionId, askForJson(prompt, schema));
     if (first?.kind !== "invalid") return first;

@@ -17,7 +17,7 @@ import { Meter } from "./meter.ts";
 import { Turns } from "./turns.ts";
 
 const INSTALL_HINT =
-  "Install it with `npm install -g @anthropic-ai/claude-code`, or give its path as the agent's `command`.";
+  "Install Claude Code with `npm install -g @anthropic-ai/claude-code`, or give its path as the agent's `command`.";
 
 /** `dontAsk` refuses whatever would need permission, which leaves Bash with commands that only read. */
 const READ_ONLY = ["--permission-mode", "dontAsk", "--tools", "Read,Grep,Glob,Bash"];

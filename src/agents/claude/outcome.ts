@@ -1,16 +1,20 @@
 import type { RunResult } from "../../domain/journal/events.ts";
+import { lasting, passing, quoting } from "../outage.ts";
 import { QUOTED_LENGTH, shorten } from "../output.ts";
 import type { Progress } from "../program.ts";
 import type { ClaudeEvent } from "./events.ts";
 
 /** The CLI's error types that are outages, not failures of the issue, each with a message for the user. */
 const OUTAGES = new Map([
-  ["authentication_failed", "Claude Code is not signed in, or its key was refused. Check ANTHROPIC_API_KEY or log in."],
-  ["billing_error", "The Claude account cannot pay for the run. Check its credit and billing."],
-  ["model_not_found", "Claude does not offer this model. Check `model` in the agent's settings."],
-  ["rate_limit", "Claude's rate or usage limit was reached."],
-  ["overloaded", "Claude's service is overloaded."],
-  ["server_error", "Claude's service is failing or cannot be reached."],
+  [
+    "authentication_failed",
+    lasting("Check ANTHROPIC_API_KEY or log in.", "Claude Code is not signed in, or its key was refused."),
+  ],
+  ["billing_error", lasting("Check the Claude account's credit and billing.", "It cannot pay for the run.")],
+  ["model_not_found", lasting("Check `model` in the agent's settings.", "Claude does not offer this model.")],
+  ["rate_limit", passing("Claude's rate or usage limit was reached.")],
+  ["overloaded", passing("Claude's service is overloaded.")],
+  ["server_error", passing("Claude's service is failing or cannot be reached.")],
 ]);
 
 /** For a longer wait, it is better to pause the provider and free the worker. */
@@ -55,7 +59,7 @@ export class Outcome {
     if (answer !== undefined) return { kind: "answer", answer };
     const detail = shorten(final?.result || (final?.errors.join(" ") ?? ""), QUOTED_LENGTH);
     const outage = OUTAGES.get(this.#error ?? "");
-    if (outage) return { kind: "unavailable", reason: `${outage} ${detail}`.trim(), resetAt: this.#resetAt };
+    if (outage) return { ...quoting(outage, detail), resetAt: this.#resetAt };
     if (!final) return undefined;
     if (final.subtype === "error_max_budget_usd") return { kind: "stopped" };
     if (final.is_error) return { kind: "failed", reason: `Claude Code gave up: ${detail || final.subtype}` };

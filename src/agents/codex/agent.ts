@@ -5,6 +5,7 @@ import { messageOf } from "../../domain/errors.ts";
 import type { RunResult } from "../../domain/journal/events.ts";
 import type { AgentSettings } from "../../domain/settings.ts";
 import type { Agent, AgentReport, AgentRequest } from "../../ports/agent.ts";
+import { lasting, quoting } from "../outage.ts";
 import { parseJsonLine } from "../output.ts";
 import {
   type AgentContext,
@@ -22,7 +23,7 @@ import { codexLogin } from "./login.ts";
 import { strictSchema } from "./strict-schema.ts";
 import { Turn } from "./turn.ts";
 
-const INSTALL_HINT = "Install it with `npm install -g @openai/codex`, or give its path as the agent's `command`.";
+const INSTALL_HINT = "Install Codex with `npm install -g @openai/codex`, or give its path as the agent's `command`.";
 
 export function createCodexAgent(agent: AgentSettings, context: AgentContext): Agent {
   const env = codexEnvironment(agent, context);
@@ -78,8 +79,11 @@ export function createCodexAgent(agent: AgentSettings, context: AgentContext): A
 /** If the CLI exits before it starts a thread, its login or settings are broken. That is not the issue's failure. */
 function resultWithoutOutcome(end: ProgramEnd, thread: string | undefined): RunResult {
   if (thread !== undefined || end.ending.kind !== "exited") return resultWithoutAnswer(end, INSTALL_HINT);
-  const advice = "Codex did not start. Check OPENAI_API_KEY or run `codex login`, and check its config.toml.";
-  return { kind: "unavailable", reason: `${advice} ${end.stderrTail.split("\n").slice(-3).join(" ")}`.trim() };
+  const outage = lasting(
+    "Check OPENAI_API_KEY or run `codex login`, and check Codex's config.toml.",
+    "Codex did not start.",
+  );
+  return quoting(outage, end.stderrTail.split("\n").slice(-3).join(" "));
 }
 
 async function withSchemaFile<T>({ schema }: AgentRequest, use: (file: string) => Promise<T>): Promise<T> {

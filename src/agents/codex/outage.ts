@@ -1,30 +1,28 @@
-import type { RunResult } from "../../domain/journal/events.ts";
+import { lasting, type Outage, passing, quoting } from "../outage.ts";
 import { QUOTED_LENGTH, shorten } from "../output.ts";
-
-type Outage = Extract<RunResult, { kind: "unavailable" }>;
 
 /**
  * Codex's errors have no codes, so they are matched by prefix. The rest of a message may quote the server, which may
  * quote the conversation.
  */
-const OUTAGES: readonly (readonly [RegExp, string])[] = [
+const OUTAGES: readonly (readonly [RegExp, Outage])[] = [
   [
     /^(status 40[13]|Missing environment variable|Your access token)/,
-    "Codex is not signed in, or its key was refused. Check OPENAI_API_KEY or run `codex login`.",
+    lasting("Check OPENAI_API_KEY or run `codex login`.", "Codex is not signed in, or its key was refused."),
   ],
   [
     /^(status 402|Quota exceeded|To use Codex with your|Your workspace is out of credits)/,
-    "The Codex account cannot pay for the run. Check its credit and billing.",
+    lasting("Check the Codex account's credit and billing.", "It cannot pay for the run."),
   ],
-  [/^status 404/, "Codex's provider does not offer this model. Check `model` in the agent's settings."],
-  [/^(status 429|You.ve hit your|rate limit)/i, "Codex's rate or usage limit was reached."],
+  [/^status 404/, lasting("Check `model` in the agent's settings.", "Codex's provider does not offer this model.")],
+  [/^(status 429|You.ve hit your|rate limit)/i, passing("Codex's rate or usage limit was reached.")],
   [
     /^(status (408|5\d\d)|We.re currently experiencing|Selected model is at capacity)/,
-    "Codex's service is failing or overloaded.",
+    passing("Codex's service is failing or overloaded."),
   ],
   [
     /^(Connection failed|stream disconnected|request timed out|Error while reading the server response)/,
-    "Codex's service cannot be reached.",
+    passing("Codex's service cannot be reached."),
   ],
 ];
 
@@ -33,10 +31,9 @@ const MINUTE_MS = 60_000;
 
 /** The outage that a CLI error describes, or undefined for any other error. */
 export function outageOf(message: string, now: number): Outage | undefined {
-  const advice = OUTAGES.find(([pattern]) => pattern.test(message.replace(STATUS_PREFIX, "status")))?.[1];
-  if (advice === undefined) return undefined;
-  const reason = `${advice} ${shorten(message, QUOTED_LENGTH)}`;
-  return { kind: "unavailable", reason, resetAt: resetTime(message, now) };
+  const outage = OUTAGES.find(([pattern]) => pattern.test(message.replace(STATUS_PREFIX, "status")))?.[1];
+  if (outage === undefined) return undefined;
+  return { ...quoting(outage, shorten(message, QUOTED_LENGTH)), resetAt: resetTime(message, now) };
 }
 
 /** Parses "try again in 20s", "at 3:05 PM" or "at Jan 2nd, 2027 3:05 PM". Codex prints local time. */

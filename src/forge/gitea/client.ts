@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { ForgeUnavailable, UsageError, UserError } from "../../domain/errors.ts";
+import { ForgeUnavailable, LastingError, UsageError, UserError } from "../../domain/errors.ts";
 import { TOKEN_VARIABLES } from "../../domain/forges.ts";
 import { NoAnswer } from "../../http/errors.ts";
 import { allItems, type Page, paginate, withQuery } from "../../http/paging.ts";
@@ -20,13 +20,30 @@ export function complaintOf(reply: Reply): string {
 }
 
 export function failureOf(reply: Reply): UserError {
-  const what = `Gitea answered ${reply.status} to ${reply.request}: ${complaintOf(reply)}.`;
-  if (reply.status === 401) return new UsageError(`${what} Put a valid token in HYDRAFLOW_TOKEN.`);
-  if (reply.status >= 300 && reply.status < 400) {
-    return new UsageError(`${what} It has moved: correct forge.repo or forge.api_url.`);
+  const { status, headers } = reply;
+  const complaint = complaintOf(reply);
+  const said = `Gitea answered ${status} to ${reply.request}: ${complaint}.`;
+  // Gitea has no rate limit, but a proxy in front of it may.
+  const limited = status === 429 || (status === 403 && (headers.has("retry-after") || /rate limit/i.test(reply.text)));
+  if (limited || status >= 500) return new UserError(`${said} Try again later.`);
+  if (status === 401)
+    return new UsageError(`The token is wrong or has expired. Put a valid one in HYDRAFLOW_TOKEN. ${said}`);
+  if (status >= 300 && status < 400) {
+    return new UsageError(`The repository has moved. Correct forge.repo or forge.api_url. ${said}`);
   }
-  const temporary = reply.status === 429 || reply.status >= 500;
-  return new UserError(`${what} ${temporary ? "Try again later." : "Run `hydraflow doctor` to check the set-up."}`);
+  if (/\barchived\b/i.test(complaint)) {
+    return new LastingError(`The repository is archived. Unarchive it in its settings. ${said}`);
+  }
+  if (status === 403) {
+    const step = "Give the account write access, and its token the scopes that `hydraflow doctor` names.";
+    return new LastingError(`Gitea denies access. ${step} ${said}`);
+  }
+  if (status === 407) {
+    return new LastingError(
+      `The proxy wants a login. Put a valid one in its address, in HTTPS_PROXY or HTTP_PROXY. ${said}`,
+    );
+  }
+  return new UserError(`${said} If this lasts, run \`hydraflow doctor\` to check the set-up.`);
 }
 
 function notGitea({ request, status }: Reply): string {

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { UserError } from "../../domain/errors.ts";
+import { LastingError } from "../../domain/errors.ts";
 import { type Client, parse } from "./client.ts";
 import { listOf, userSchema } from "./schemas.ts";
 
@@ -45,5 +45,7 @@ export async function canWrite(client: Client, login: string): Promise<boolean> 
     if (![403, 404].includes(member.status) && parse(member, userSchema)) return true;
   }
   if (permission !== undefined) return false;
-  throw new UserError(`Gitea does not tell this token whether ${login} may write to the repository. ${SET_THE_LIST}`);
+  throw new LastingError(
+    `Gitea does not tell this token whether ${login} may write to the repository. ${SET_THE_LIST}`,
+  );
 }

@@ -2,7 +2,7 @@ import { createPrivateKey } from "node:crypto";
 import { readFile } from "node:fs/promises";
 import { createAppAuth } from "@octokit/auth-app";
 import { z } from "zod";
-import { UsageError } from "../../domain/errors.ts";
+import { LastingError, UsageError, UserError } from "../../domain/errors.ts";
 import { MINUTE } from "../../http/retry.ts";
 import type { RemoteOptions } from "../options.ts";
 import type { Credentials } from "./credentials.ts";
@@ -30,16 +30,27 @@ export async function appCredentials(options: RemoteOptions, send: Send, used: S
   const privateKey = await readKey(env.HYDRAFLOW_APP_KEY);
   used.add(privateKey);
   const auth = createAppAuth({ appId, privateKey });
-  const asApp = async (): Promise<string> => (await auth({ type: "app" })).token;
+  async function asApp(): Promise<string> {
+    try {
+      return (await auth({ type: "app" })).token;
+    } catch {
+      // This only signs, and makes no request. The cause is left out, since it may quote the key.
+      throw new LastingError("HYDRAFLOW_APP_KEY cannot sign for a GitHub App. Download a key from the App's settings.");
+    }
+  }
 
+  let wasInstalled = false;
   async function mint(): Promise<Grant> {
     const found = await send({ method: "GET", path: `/repos/${repo}/installation` }, asApp);
     if (found.status === 404) {
-      throw new UsageError(`The GitHub App ${appId} is not installed on ${repo}. Install it from the App's settings.`);
+      const message = `The GitHub App ${appId} is not installed on ${repo}. Install it from the App's settings.`;
+      // Once it has worked, a 404 is more likely a brief fault of GitHub's.
+      throw wasInstalled ? new UserError(message) : new UsageError(message);
     }
     const path = `/app/installations/${bodyOf(found, z.object({ id: z.number() })).id}/access_tokens`;
     const grant = bodyOf(await send({ method: "POST", path, body: {}, repeatable: true }, asApp), grantSchema);
     used.add(grant.token);
+    wasInstalled = true;
     return grant;
   }
 

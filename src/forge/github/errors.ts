@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { UserError } from "../../domain/errors.ts";
+import { LastingError, UserError } from "../../domain/errors.ts";
 import type { Reply } from "../../http/send.ts";
 
 const failure = z.object({
@@ -18,27 +18,51 @@ export function isDenied({ status }: Reply): boolean {
   return status === 403 || status === 404;
 }
 
+/** A rate limit never gets here, since the transport waits for it. */
 export function refusal(reply: Reply): UserError {
-  return new UserError(`GitHub answered ${reply.status} to ${reply.request} (${explanation(reply)}). ${advice(reply)}`);
+  const said = `GitHub answered ${reply.status} to ${reply.request} (${explanation(reply)}).`;
+  const step = lastingAdvice(reply);
+  return step === undefined ? new UserError(`${said} ${passingAdvice(reply)}`) : new LastingError(`${step} ${said}`);
 }
 
-function advice({ status, headers }: Reply): string {
-  const needed = headers.get("x-accepted-github-permissions");
+/** What is wrong and what ends it, if only a person can. */
+function lastingAdvice(reply: Reply): string | undefined {
+  const { status, headers } = reply;
   if (status === 401)
     return "The credentials are wrong or have expired: renew the token, or check the App's id and key.";
-  if (status === 403 && headers.has("x-github-sso"))
-    return "Authorise the token for the organisation's single sign-on.";
-  if (status === 403 && needed) return `Give the token this permission: ${needed}.`;
-  if (status === 403) return "Run `hydraflow doctor` to see which permission is missing.";
+  if (status === 407) return "The proxy wants a login. Put a valid one in its address, in HTTPS_PROXY or HTTP_PROXY.";
+  if (status === 451) return "GitHub has blocked the repository. Ask its support to restore it.";
+  if (hasIssuesOff(reply)) return "The repository's issues are turned off. Turn them on in its settings.";
+  if (isRedirect(reply)) return "The repository has moved. Correct `forge.repo` or `forge.api_url`.";
+  if (status !== 403) return undefined;
+  if (/archived/i.test(explanation(reply))) return "The repository is archived. Unarchive it in its settings.";
+  if (headers.has("x-github-sso"))
+    return "The token is not authorised for the organisation's single sign-on. Authorise it.";
+  const needed = headers.get("x-accepted-github-permissions");
+  if (needed) return `GitHub denies access. Give the token this permission: ${needed}.`;
+  return "GitHub denies access. Run `hydraflow doctor` to see which permission is missing, and grant it.";
+}
+
+function passingAdvice({ status }: Reply): string {
   if (status === 404)
-    return "Check that it exists, that `forge.repo` is right, and that the token can see the repository.";
+    return "If this lasts, check that it exists, that `forge.repo` is right, and that the token can see the repository.";
   if (status >= 500) return "GitHub has a server error: try again later.";
   return "Fix that on GitHub, and try again.";
 }
 
+/** A deleted issue has the same status. */
+export function hasIssuesOff(reply: Reply): boolean {
+  return reply.status === 410 && /disabled/i.test(explanation(reply));
+}
+
+/** One that could not be followed. */
+function isRedirect({ status }: Reply): boolean {
+  return [301, 302, 307, 308].includes(status);
+}
+
 /** The body of a successful reply. Any other reply throws. */
 export function bodyOf<T>(reply: Reply, schema: z.ZodType<T>): T {
-  if (reply.status >= 400) throw refusal(reply);
+  if (reply.status >= 400 || isRedirect(reply)) throw refusal(reply);
   const parsed = schema.safeParse(reply.data);
   if (parsed.success) return parsed.data;
   const where = parsed.error.issues[0]?.path.join(".") || "the body";

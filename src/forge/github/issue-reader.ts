@@ -2,7 +2,7 @@ import { z } from "zod";
 import { ForgeUnavailable } from "../../domain/errors.ts";
 import type { Comment, HistoryEntry, Issue } from "../../domain/issue.ts";
 import type { Client } from "./client.ts";
-import { bodyOf } from "./errors.ts";
+import { bodyOf, hasIssuesOff } from "./errors.ts";
 import { headerOf, type IssueList } from "./issue-list.ts";
 import type { Repository } from "./repository.ts";
 import { issue, type RawIssue, text, time, user } from "./schemas.ts";
@@ -35,7 +35,7 @@ export function createIssueReader(client: Client, repository: Repository, list: 
 
   async function readAlone(number: number): Promise<RawIssue | undefined> {
     const reply = await client.fetch(`${client.root}/issues/${number}`);
-    if (reply.status === 404 || reply.status === 410) return undefined;
+    if (reply.status === 404 || (reply.status === 410 && !hasIssuesOff(reply))) return undefined;
     const raw = bodyOf(reply, issue);
     // GitHub redirects both for an issue that was transferred and for a repository that was renamed.
     const isIn = (name: string): boolean => raw.repository_url.toLowerCase().endsWith(`/${name.toLowerCase()}`);

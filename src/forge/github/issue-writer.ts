@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { messageOf, UserError } from "../../domain/errors.ts";
+import { LastingError, messageOf, UserError } from "../../domain/errors.ts";
 import type { NewIssue } from "../../domain/issue.ts";
 import { distinctLabels } from "../../domain/labels.ts";
 import type { IssueWriter } from "../../ports/forge.ts";
@@ -29,9 +29,8 @@ export function createIssueWriter(client: Client): IssueWriter {
       } catch (error) {
         if (filed.length === 0) throw error;
         const numbers = filed.map((number) => `#${number}`).join(", ");
-        throw new UserError(
-          `Only the first ${filed.length} of ${wanted.length} issues were filed (${numbers}), so leave those out next time. ${messageOf(error)}`,
-        );
+        const message = `Only the first ${filed.length} of ${wanted.length} issues were filed (${numbers}), so leave those out next time. ${messageOf(error)}`;
+        throw error instanceof LastingError ? new LastingError(message) : new UserError(message);
       }
     },
 

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { ForgeUnavailable, UserError } from "../../domain/errors.ts";
+import { ForgeUnavailable, LastingError } from "../../domain/errors.ts";
 import type { MergeMethod } from "../../domain/settings.ts";
 import { SECOND, wait } from "../../http/retry.ts";
 import type { MergeRequest, MergeResult } from "../../ports/forge.ts";
@@ -130,5 +130,5 @@ export async function dequeue(client: Client, judge: Judge, number: number): Pro
   if (pull.state === "closed" || (await judge.judge(pull)).protection.state !== "queued") return;
   const answer = await client.graphql(DEQUEUE, { id: pull.node_id }, dequeuedSchema).finally(() => judge.forget());
   if ("error" in answer)
-    throw new UserError(`Take pull request ${number} out of the merge queue by hand: ${answer.error}`);
+    throw new LastingError(`Take pull request ${number} out of the merge queue by hand: ${answer.error}`);
 }

@@ -2,7 +2,7 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { once } from "../../domain/async.ts";
-import { UserError } from "../../domain/errors.ts";
+import { LastingError, UserError } from "../../domain/errors.ts";
 import type { Committer } from "../../git/commit.ts";
 import { type GitOptions, type GitResult, git, gitLine } from "../../git/git.ts";
 
@@ -53,7 +53,7 @@ export function openRepository(
       const found = await readBranches(run, [head, own ?? wanted, wanted]);
       const named = (name: typeof own): Branch | undefined => found.find((branch) => branch.name === name);
       const base = named(own) ?? named(wanted);
-      if (!base) throw new UserError(`The base branch ${wanted} is not in ${root}. Restore it, or set base_branch.`);
+      if (!base) throw new LastingError(`The base branch ${wanted} is not in ${root}. Restore it, or set base_branch.`);
       return { head: named(head), base };
     },
   };
