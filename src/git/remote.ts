@@ -8,6 +8,7 @@ import type { Heads, SharedCommits } from "../ports/workspace.ts";
 import { blockingBranchError } from "./blocking-branch.ts";
 import { gitFailure } from "./failures.ts";
 import { fromRaw, type GitOptions, git, listRefs, QUIET_GIT, type Refs, toRaw } from "./git.ts";
+import { graceAfter, type WithGrace } from "./grace.ts";
 import { pushLfsFiles } from "./lfs.ts";
 import { savedRefs } from "./mirror.ts";
 import { followPartialClone } from "./partial-clone.ts";
@@ -29,6 +30,7 @@ export class Remote {
   readonly #source: Source;
   readonly #base: string;
   readonly #signal: AbortSignal | undefined;
+  readonly #withGrace: WithGrace;
   readonly #mutex = mutex();
   #next: { others: Set<string>; done: Promise<void> } | undefined;
   #fetched: Refs = new Map();
@@ -39,6 +41,7 @@ export class Remote {
     this.#source = source;
     this.#base = base;
     this.#signal = signal;
+    this.#withGrace = graceAfter(signal);
   }
 
   /** As of the last fetch. */
@@ -77,7 +80,7 @@ export class Remote {
 
   /**
    * On refs outside `refs/heads`, which a forge shows nobody and starts no workflow for. The mirror uses the same names.
-   * A process that is stopping still shares its work, so that takes no signal.
+   * A process that is stopping still shares its work, unless the forge hangs.
    */
   get sharedCommits(): SharedCommits {
     const { mirror, address } = this.#source;
@@ -86,10 +89,11 @@ export class Remote {
         const format = ["--format=", "--diff-merges=first-parent", "--patch", "--text", "--find-renames"];
         return (await mirror.git(["log", ...format, `${base}..${commit}`, "--"])).stdout;
       },
-      share: async (issue, commit) => {
-        await this.#pushLfsFiles(commit, this.#base);
-        await this.#push(["--quiet"], `${commit}:${savedRefs(issue)}/${commit}`);
-      },
+      share: (issue, commit) =>
+        this.#withGrace(async (signal) => {
+          await this.#pushLfsFiles(commit, this.#base, signal);
+          await this.#push(["--quiet"], `${commit}:${savedRefs(issue)}/${commit}`, { signal });
+        }),
       obtain: (issue) =>
         this.#mutex(async () => {
           const { url, env } = await address();
@@ -97,7 +101,10 @@ export class Remote {
           await fetchInto(mirror, url, [`+${savedRefs(issue)}/*:${savedRefs(issue)}/*`], { env, signal: this.#signal });
         }),
       // Pruning against a pattern that matches nothing here deletes all that it matches there.
-      drop: async (issue) => void (await this.#push(["--quiet", "--prune"], `refs/none/*:${savedRefs(issue)}/*`)),
+      drop: (issue) =>
+        this.#withGrace((signal) =>
+          this.#push(["--quiet", "--prune"], `refs/none/*:${savedRefs(issue)}/*`, { signal }),
+        ),
     };
   }
 

@@ -1,4 +1,4 @@
-import { ClaimLost, messageOf } from "../domain/errors.ts";
+import { ClaimLost, isAbort, messageOf } from "../domain/errors.ts";
 import { fold } from "../domain/journal/fold.ts";
 import { branchesOf, type IssueState } from "../domain/journal/state.ts";
 import { filesWithSecrets } from "../domain/rules/secrets.ts";
@@ -49,7 +49,9 @@ async function share(
     await announce?.();
     let push = shared.share(number, commit);
     for (const delay of RETRY_DELAYS_MS) {
-      push = push.catch(() => sleep(clock, delay).then(() => shared.share(number, commit)));
+      push = push.catch((error: unknown) =>
+        isAbort(error) ? Promise.reject(error) : sleep(clock, delay).then(() => shared.share(number, commit)),
+      );
     }
     await push;
     return true;

@@ -5,6 +5,7 @@ import { NoAnswer } from "../../http/errors.ts";
 import { allItems, type Page, paginate, withQuery } from "../../http/paging.ts";
 import { wait, withRetries } from "../../http/retry.ts";
 import { type HttpRequest, type Reply, send } from "../../http/send.ts";
+import { confirmNotFound } from "../not-found.ts";
 import type { RemoteOptions } from "../options.ts";
 
 const PAGE_SIZE = 50;
@@ -104,8 +105,16 @@ export class Client {
     return parse(await this.send("GET", path), schema);
   }
 
+  async assertRepositoryAnswers(): Promise<void> {
+    await this.get("", z.object({ id: z.number() }));
+  }
+
+  /** Undefined on a confirmed 404. It throws if the repository has one too. */
   async find<T>(path: string, schema: z.ZodType<T>): Promise<T | undefined> {
-    const reply = await this.send("GET", path);
+    const reply = await confirmNotFound(
+      () => this.send("GET", path),
+      () => this.assertRepositoryAnswers(),
+    );
     return reply.status === 404 ? undefined : parse(reply, schema);
   }
 

@@ -44,6 +44,8 @@ export async function canWrite(client: Client, login: string): Promise<boolean> 
     const member = await client.send("GET", `~/teams/${id}/members/${name}`);
     if (![403, 404].includes(member.status) && parse(member, userSchema)) return true;
   }
+  // A 404 above means "not a member" only if Gitea is not giving one to everything.
+  await client.assertRepositoryAnswers();
   if (permission !== undefined) return false;
   throw new LastingError(
     `Gitea does not tell this token whether ${login} may write to the repository. ${SET_THE_LIST}`,

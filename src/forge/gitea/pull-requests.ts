@@ -50,8 +50,11 @@ export async function findPullRequest(client: Client, branch: string, base?: str
   if (open) return pullRequestOf(client, await readPull(client, open.number));
   // This names any one of the branch's pull requests. It saves reading all closed ones where there is none.
   const target = encodeURIComponent(base ?? (await defaultBranch(client)));
-  const any = await client.find(`/pulls/${target}/${refPath(branch)}`, pullSchema);
-  return any && pullRequestOf(client, (await findPull(client, branch, "closed")) ?? any);
+  const reply = await client.send("GET", `/pulls/${target}/${refPath(branch)}`);
+  // The usual answer, and not worth confirming: the list has just shown that the repository answers and none is open.
+  if (reply.status === 404) return undefined;
+  const any = parse(reply, pullSchema);
+  return pullRequestOf(client, (await findPull(client, branch, "closed")) ?? any);
 }
 
 export async function ensurePullRequest(

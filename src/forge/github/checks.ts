@@ -79,7 +79,7 @@ export async function rerun(client: Client, checks: readonly Check[]): Promise<C
   }
   const started: Check[] = [];
   for (const [path, together] of byPath) {
-    const reply = await client.call({ method: "POST", path });
+    const reply = await client.confirmNotFound(() => client.call({ method: "POST", path }));
     if (reply.status < 400) started.push(...together);
   }
   return started;

@@ -1,8 +1,10 @@
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
+import { UserError } from "../../domain/errors.ts";
 import { allItems, linksToNext, type Page, paginate, withQuery } from "../../http/paging.ts";
 import { MINUTE } from "../../http/retry.ts";
 import type { Reply } from "../../http/send.ts";
+import { confirmNotFound } from "../not-found.ts";
 import type { RemoteOptions } from "../options.ts";
 import { Budget } from "./budget.ts";
 import { type Credentials, tokenCredentials } from "./credentials.ts";
@@ -98,7 +100,12 @@ export class Client {
     return bodyOf(await this.fetch(path), schema);
   }
 
-  /** Undefined on a 403 or 404. That answer is cached for an hour, because each one counts against the quota. */
+  /** For a request whose 404 will be taken to mean that something is absent. It throws if the repository has one too. */
+  confirmNotFound(request: () => Promise<Reply>): Promise<Reply> {
+    return confirmNotFound(request, async () => void (await this.get(this.root, z.object({ id: z.number() }))));
+  }
+
+  /** Undefined on a 403 or a confirmed 404. That answer is cached for an hour, because each one counts against the quota. */
   async optional<T>(path: string, schema: z.ZodType<T>): Promise<T | undefined> {
     const reply = await this.#unlessDenied(path, () => this.fetch(path));
     return isDenied(reply) ? undefined : bodyOf(reply, schema);
@@ -131,6 +138,12 @@ export class Client {
     const { data, errors } = bodyOf(reply, graphqlReply);
     const parsed = schema.safeParse(data);
     if (parsed.success && errors.length === 0) return { data: parsed.data };
+    // GraphQL's form of a 404 for the repository, which says nothing about what was asked.
+    if (/Could not resolve to a Repository/.test(explanation(reply))) {
+      throw new UserError(
+        `GitHub cannot find the repository (${explanation(reply)}). If this lasts, check \`forge.repo\`.`,
+      );
+    }
     // No data at all means that this server does not support the query.
     if (repeatable && data === undefined) this.#deny(query, reply);
     return { error: explanation(reply) };
@@ -147,7 +160,7 @@ export class Client {
   async #unlessDenied(key: string, ask: () => Promise<Reply>): Promise<Reply> {
     const denied = this.#denied.get(key);
     if (denied && denied.until > this.options.clock.now()) return denied.reply;
-    const reply = await ask();
+    const reply = await this.confirmNotFound(ask);
     if (isDenied(reply)) this.#deny(key, reply);
     return reply;
   }

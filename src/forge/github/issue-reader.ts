@@ -34,7 +34,7 @@ export function createIssueReader(client: Client, repository: Repository, list: 
   const { repo } = client.options;
 
   async function readAlone(number: number): Promise<RawIssue | undefined> {
-    const reply = await client.fetch(`${client.root}/issues/${number}`);
+    const reply = await client.confirmNotFound(() => client.fetch(`${client.root}/issues/${number}`));
     if (reply.status === 404 || (reply.status === 410 && !hasIssuesOff(reply))) return undefined;
     const raw = bodyOf(reply, issue);
     // GitHub redirects both for an issue that was transferred and for a repository that was renamed.

@@ -47,7 +47,7 @@ export function createIssueWriter(client: Client): IssueWriter {
 
     async removeLabel(number: number, name: string): Promise<void> {
       const path = `${issues}/${number}/labels/${encodeURIComponent(name)}`;
-      const reply = await client.call({ method: "DELETE", path });
+      const reply = await client.confirmNotFound(() => client.call({ method: "DELETE", path }));
       if (reply.status >= 400 && reply.status !== 404) throw refusal(reply);
     },
 

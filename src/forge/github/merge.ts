@@ -11,6 +11,7 @@ import type { Repository } from "./repository.ts";
 import type { Rule } from "./rules.ts";
 import type { Pull } from "./schemas.ts";
 import { explainUnsigned } from "./signatures.ts";
+import type { Call } from "./transport.ts";
 
 /** GitHub works out whether a pull request can be merged only once it is asked. */
 const SETTLING_DELAYS_MS = [250, SECOND, 2 * SECOND];
@@ -84,12 +85,13 @@ export function createMerge(
         `The repository does not allow ${method ? `the merge method ${method}` : "any merge method"}. ${choice}.`,
       );
     }
-    const reply = await client.call({
+    const call: Call = {
       method: "PUT",
       path: `${client.root}/pulls/${request.pullRequest}/merge`,
       body: { sha: request.head, merge_method: method, commit_title: request.title, commit_message: request.message },
       deadline: request.deadline,
-    });
+    };
+    const reply = await client.confirmNotFound(() => client.call(call));
     if (reply.status === 409) return { kind: "moved" };
     if (isDenied(reply)) return refused(refusal(reply).message);
     if (reply.status === 405 || reply.status === 422) {

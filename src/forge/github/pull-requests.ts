@@ -52,10 +52,11 @@ export function createPullRequests(client: Client, repository: Repository): Pull
     },
 
     async deleteBranch(branch: string, head: string): Promise<void> {
-      const found = await client.fetch(`${client.root}/git/ref/heads/${refPath(branch)}`);
+      const found = await client.confirmNotFound(() => client.fetch(`${client.root}/git/ref/heads/${refPath(branch)}`));
       if (found.status === 404) return;
       if (bodyOf(found, z.object({ object: z.object({ sha: z.string() }) })).object.sha !== head) return;
-      const reply = await client.call({ method: "DELETE", path: `${client.root}/git/refs/heads/${refPath(branch)}` });
+      const path = `${client.root}/git/refs/heads/${refPath(branch)}`;
+      const reply = await client.confirmNotFound(() => client.call({ method: "DELETE", path }));
       if (reply.status < 400 || reply.status === 404) return;
       if (reply.status !== 422) throw refusal(reply);
       // Either GitHub has just deleted it, or a rule keeps it. Neither should hold the issue up.

@@ -40,7 +40,7 @@ export class Repository {
     return this.#writers.get(login.toLowerCase(), async () => {
       const { app } = await this.#client.credentials();
       if (app && login === (await this.self())) return true;
-      const reply = await this.#client.fetch(this.permissionPath(login));
+      const reply = await this.#client.confirmNotFound(() => this.#client.fetch(this.permissionPath(login)));
       if (reply.status === 404) return false;
       // The role `maintain`, and custom roles, are reported here as the base role that they build on.
       const { permission } = bodyOf(reply, z.object({ permission: z.string() }));

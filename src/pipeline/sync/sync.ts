@@ -11,6 +11,7 @@ import { matchForge } from "./match-forge.ts";
 import { notificationDue, sendNotification } from "./notify.ts";
 import { type Observed, observe } from "./observe.ts";
 import { belongsToAnother, findStatusComment } from "./ownership.ts";
+import { withRememberedPermissions } from "./trust.ts";
 
 /** `foreign`: another installation works on this issue. */
 export type Synced = Observed | "foreign";
@@ -34,10 +35,11 @@ export function createSync(pipeline: Pipeline, journal: Journal): Sync {
       pipeline.onRead(issue);
       const invited = issue.state === "open" && earliestStage(pipeline.settings.label_prefix, issue.labels);
       if (journal.isEmpty && (!invited || invited === "merged")) return "absent";
-      const status = await findStatusComment(pipeline, issue);
+      const reader = withRememberedPermissions(pipeline);
+      const status = await findStatusComment(reader, issue);
       if (belongsToAnother(pipeline, status) && !pipeline.mayTakeOver(issue.number)) return "foreign";
 
-      const observed = await observe(pipeline, journal, issue);
+      const observed = await observe(reader, journal, issue);
       if (!isUsable(observed)) return observed;
       if (conclude) await journal.update(conclude);
       await updateEpic(pipeline, journal);

@@ -15,6 +15,20 @@ export async function mayStartWork({ settings, forge }: Judge, login: string): P
   return forge.canWrite(login);
 }
 
+/**
+ * The pipeline for one sync, in which the forge is asked once about each person, even if it fails to answer.
+ * The next sync asks again, so a revoked permission is not kept.
+ */
+export function withRememberedPermissions(pipeline: Pipeline): Pipeline {
+  const answers = new Map<string, Promise<boolean>>();
+  const canWrite = (login: string): Promise<boolean> => {
+    const answer = answers.get(login) ?? pipeline.forge.canWrite(login);
+    answers.set(login, answer);
+    return answer;
+  };
+  return { ...pipeline, forge: { ...pipeline.forge, canWrite } };
+}
+
 function isListed(settings: Settings, login: string): boolean {
   return settings.human_steering_authorized_users?.some((name) => name.toLowerCase() === login.toLowerCase()) === true;
 }

@@ -42,6 +42,7 @@ const QUOTA = 5000;
 export function createTraffic(site: Site) {
   const requests: LoggedRequest[] = [];
   const faults: Fault[] = [];
+  const outages: { status: number; holds(request: string): boolean }[] = [];
   const hooks: ((request: LoggedRequest) => void)[] = [];
   const history = new Map<string, Reply[]>();
   const quotas = new Map<string, { used: number; reset: number }>();
@@ -94,7 +95,9 @@ export function createTraffic(site: Site) {
     const { resource, quota } = quotaOf(request);
     const fault = take("fail", request);
     let reply: Reply;
-    if (fault?.kind === "fail") reply = failureReply(fault.failure);
+    const outage = outages.find(({ holds }) => holds(`${request.method} ${request.path}`));
+    if (outage) reply = failureReply(outage);
+    else if (fault?.kind === "fail") reply = failureReply(fault.failure);
     else if (quota.used >= QUOTA) reply = failureReply({ status: 403, resetIn: quota.reset - seconds() });
     else reply = request.method === "GET" ? conditional(request, answer(), headers) : answer();
 
@@ -117,6 +120,8 @@ export function createTraffic(site: Site) {
     /** Answers with an error, and does nothing. */
     fail: (match: Match, failure: Failure) =>
       void faults.push({ kind: "fail", match, times: failure.times ?? 1, failure }),
+    /** Answers with that status, and does nothing, whenever `holds` is true of `METHOD /path?query`. */
+    failWhile: (status: number, holds: (request: string) => boolean) => void outages.push({ status, holds }),
     /** Does what was asked, then closes the connection with no reply. */
     dropReply: (match: Match, times = 1) => void faults.push({ kind: "drop", match, times }),
     /** Answers a GET with what that URL answered before its latest change, as a lagging replica would. */
