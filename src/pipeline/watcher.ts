@@ -61,8 +61,12 @@ export class Watcher {
   async #catchUp(lastEntryAt: number): Promise<void> {
     const { forge, store, repo, wake, pollMs } = this.#watched;
     const listed = await forge.listIssues(lastEntryAt - (forge.server ? CATCH_UP_SLACK_MS : 2 * pollMs));
-    for (const { number, state } of listed) {
-      if (state === "closed" && (await store.journals.summary({ repo, number }))) wake(number);
+    for (const issue of listed) {
+      const { number, state, version } = issue;
+      if (state !== "closed" || !(await store.journals.summary({ repo, number }))) continue;
+      // No later poll lists this change, so a read that lags behind it must be noticed here too.
+      if (version !== undefined) this.#unread.set(number, { issue, polls: 0 });
+      wake(number);
     }
   }
 
