@@ -10,10 +10,20 @@ export async function work(installation: Installation, display: Display): Promis
   const interrupted = once(onInterrupt(["SIGINT", "SIGHUP"]), "abort");
   const terminated = once(process, "SIGTERM").then(() => ({ again: once(process, "SIGTERM") }));
   const several = installation.projects.length > 1;
-  const pipeline = await startPipeline(installation, {
+  const starting = startPipeline(installation, {
     worker: true,
     onProgress: (summary, lines) => display.update(rowOf(summary, several), lines),
   });
+  // The first fetch can hang, and there is no step to finish yet.
+  if (!(await Promise.race([starting, interrupted.then(() => undefined), terminated.then(() => undefined)]))) {
+    installation.interrupt();
+    await starting.then(
+      ({ stop }) => stop(),
+      () => undefined,
+    );
+    return display.log.info("Stopped.");
+  }
+  const pipeline = await starting;
   display.log.info(`Working for the fleet. This machine's files are in ${installation.home}.`);
   try {
     const drained = terminated.then(({ again }) => {

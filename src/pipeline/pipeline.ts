@@ -51,6 +51,8 @@ export interface Pipeline {
   onOwned(issue: number): void;
   /** Called when the forge would serve no other issue either. */
   onUnavailable(error: ForgeUnavailable): void;
+  /** Called when not even a problem can be stored, as on a full disk. It must not throw. */
+  onStoreFailure(error: unknown): Promise<void>;
   /** The least time between two reads of the forge for one issue. */
   pollMs: number;
   /** Called after every append to a journal, with the state after it. */

@@ -12,7 +12,7 @@ import { endOutage, noteError } from "./problems/outages.ts";
 
 type Watched = Pick<
   Pipeline,
-  "repo" | "settings" | "forge" | "store" | "clock" | "log" | "wake" | "pollMs" | "secrets"
+  "repo" | "settings" | "forge" | "store" | "clock" | "log" | "wake" | "pollMs" | "secrets" | "onStoreFailure"
 >;
 
 const MAX_POLLS = 10;
@@ -175,7 +175,7 @@ export class Watcher {
   #schedule(): void {
     this.#cancel = this.#watched.clock.after(this.#watched.pollMs, async () => {
       const problem = await this.poll().then(() => undefined, errorForLog);
-      if (problem !== undefined && problem !== this.#lastProblem) {
+      if (problem !== undefined && problem !== this.#lastProblem && !this.#stopped) {
         this.#watched.log.warn(`Cannot read ${this.#watched.repo}, and will keep trying: ${problem}`);
       }
       this.#lastProblem = problem;

@@ -1,5 +1,6 @@
 import type { RunResult } from "../../src/domain/journal/events.ts";
 import type { AgentRequest } from "../../src/ports/agent.ts";
+import { flaw } from "./faults.ts";
 import { hasConflict } from "./model-git.ts";
 import type { World } from "./world.ts";
 
@@ -54,11 +55,14 @@ function answer({ random, chaos }: World, role: string, issue: number) {
   }
 }
 
-function edit({ random, git, forge }: World, issue: number) {
+function edit({ random, git, forge, chaos }: World, issue: number) {
   const files = git.workspaces.get(issue)?.files as Record<string, string>;
   for (const path of Object.keys(files))
     if (hasConflict(files[path]) && random.chance(0.9)) files[path] = `resolved ${forge.nextId()}`;
   files[random.chance(0.3) ? "shared" : `issue-${issue}`] = `edit ${forge.nextId()}`;
+  const own = `tests-${issue}`;
+  if (random.chance(chaos.whims)) files[own] = flaw(random.pick(["check", "ci"] as const), issue);
+  else if (own in files) files[own] = "mended";
 }
 
 /** An agent that takes its time, and sometimes fails. `sleep` never ends in a process that has died. */
@@ -70,6 +74,11 @@ export async function runAgent(
   const { random, chaos, referee } = world;
   const { role, issue, signal, writable } = request;
   const finish = referee.runBegins(request);
+  if (world.lasting.has("login")) {
+    const result: RunResult = { kind: "unavailable", reason: "Log in again.", lasting: true };
+    finish(result);
+    return { result, usage: {} };
+  }
   await sleep(random.between(100, 8000), signal);
   if (writable && !signal.aborted) edit(world, issue.number);
   await sleep(random.between(100, 8000), signal);

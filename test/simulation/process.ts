@@ -1,9 +1,11 @@
 import { mutex } from "../../src/domain/async.ts";
-import { UserError } from "../../src/domain/errors.ts";
+import { LastingError, UserError } from "../../src/domain/errors.ts";
 import { advance } from "../../src/pipeline/advance.ts";
 import { CheckSlots } from "../../src/pipeline/checks/slots.ts";
 import type { Pipeline } from "../../src/pipeline/pipeline.ts";
+import { announceProblems } from "../../src/pipeline/problems/announce.ts";
 import { Watcher } from "../../src/pipeline/watcher.ts";
+import { repeat } from "../../src/ports/clock.ts";
 import { InProcessScheduler } from "../../src/scheduler/in-process.ts";
 import { runAgent } from "./model-agent.ts";
 import { SELF } from "./model-forge.ts";
@@ -11,6 +13,7 @@ import type { World } from "./world.ts";
 
 const NEVER = new Promise<never>(() => {});
 const POLL_MS = 5000;
+const ANNOUNCE_MS = 10_000;
 
 /** One life of `hydraflow run`: the real engine, with every way out of it leading into the model. */
 export function startProcess(world: World) {
@@ -41,6 +44,8 @@ export function startProcess(world: World) {
         await sleep(network ? random.between(20, 400) : random.between(0, 5));
         if (random.chance(chaos.crashes)) return die(`before ${name}`);
         if (network && random.chance(chaos.errors)) throw new UserError(`${name} failed`);
+        if (network && world.lasting.has("token")) throw new LastingError("Renew the token.");
+        if (name === "push" && world.lasting.has("push")) throw new LastingError("Allow the push.");
         const result = await effect(...args);
         if (random.chance(chaos.crashes)) return die(`after ${name}`);
         if (network) await sleep(random.between(20, 400));
@@ -50,14 +55,17 @@ export function startProcess(world: World) {
     return Object.fromEntries(Object.entries(port).map(([name, effect]) => [name, call(name, effect)])) as T;
   }
 
+  let checksRunning = 0;
   async function check(
     { commit }: { commit: string },
     signal: AbortSignal,
     onStart: (command: string) => Promise<void>,
   ) {
     await onStart("check_command");
+    const clashes = ++checksRunning > 1 && world.sharedPort;
     await sleep(random.between(100, 5000), signal);
-    const passed = !signal.aborted && !random.chance(chaos.whims);
+    checksRunning--;
+    const passed = world.passes(commit, "check") && !clashes && !signal.aborted;
     if (passed) referee.checkPasses(commit);
     return { command: "check_command", passed, output: "" };
   }
@@ -112,7 +120,11 @@ export function startProcess(world: World) {
     onOwned() {},
     onUnavailable() {},
     onAppend() {},
+    async onStoreFailure() {},
   } as unknown as Pipeline;
+
+  const repos = new Map([["shop", async (text: string) => referee.notified(text)]]);
+  repeat(clock, ANNOUNCE_MS, () => announceProblems({ ...pipeline, repos }));
 
   const watcher = new Watcher(pipeline);
   watcher.start().then(

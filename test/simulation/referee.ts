@@ -1,7 +1,12 @@
 import type { Entry, RunResult } from "../../src/domain/journal/events.ts";
+import { fold } from "../../src/domain/journal/fold.ts";
+import { actionsFor } from "../../src/domain/people/holds.ts";
 import { markerOf } from "../../src/domain/text/posting.ts";
+import { openProblems } from "../../src/pipeline/problems/list.ts";
 import type { AgentRequest } from "../../src/ports/agent.ts";
 import type { MergeRequest } from "../../src/ports/forge.ts";
+import type { Store } from "../../src/ports/store.ts";
+import { flaw } from "./faults.ts";
 import { RUN_COST } from "./model-agent.ts";
 import { SELF } from "./model-forge.ts";
 import type { World } from "./world.ts";
@@ -9,6 +14,7 @@ import type { World } from "./world.ts";
 const STAGE_LABEL = /^hydraflow-(?!epic-child)/;
 /** Longer than any read lags and any request takes. */
 const NEWS_TRAVELS_MS = 20_000;
+const CHECK_FAILED = /^(The check|Checks failed|It passes alone)/;
 
 interface Record {
   running: number;
@@ -28,6 +34,7 @@ export class Referee {
   readonly #world: World;
   readonly #records = new Map<number, Record>();
   readonly #passed = new Set<string>();
+  readonly #notices: string[] = [];
 
   constructor(world: World) {
     this.#world = world;
@@ -71,6 +78,21 @@ export class Referee {
     this.#passed.add(commit);
   }
 
+  notified(text: string) {
+    this.#notices.push(text);
+  }
+
+  /** A failed check is about to cost an agent's run, which only a flaw in the issue's own change is worth. */
+  #blames(issue: number) {
+    const { git, store } = this.#world;
+    const { unpushed, pullRequest } = fold(store.of(issue)).change;
+    const commits = [unpushed.commit, pullRequest?.head].filter((commit) => commit !== undefined);
+    const texts = commits.flatMap((commit) => Object.values(git.at(commit).files));
+    if (texts.includes(flaw("check", issue)) || texts.includes(flaw("ci", issue))) return;
+    const onRedBase = [...texts, ...Object.values(git.at(git.base).files)].some((text) => text.startsWith("fails "));
+    this.#expect(false, issue, `a run was spent on ${onRedBase ? "a red base" : "a flake"}`);
+  }
+
   runBegins({ issue: { number }, role, prompt }: AgentRequest) {
     const { settings, store, git } = this.#world;
     const record = this.#of(number);
@@ -109,6 +131,9 @@ export class Referee {
       const missed = this.#lacksGuidance(issue, this.#of(issue).lastPrompt);
       this.#expect(!missed, issue, "a merge began with guidance that no run had seen");
     }
+    const complaint = event.type === "attempt_failed" ? event.reason : event.type === "feedback" ? event.text : "";
+    // A person may ask for a run on a red base.
+    if (CHECK_FAILED.test(complaint) && !complaint.includes("asks you")) this.#blames(issue);
     if (event.type !== "run_started") return;
 
     const { stop } = this.#of(issue);
@@ -162,12 +187,22 @@ export class Referee {
   }
 
   /** What is still unsettled. Once the faults have stopped, this must become empty. */
-  unsettled() {
-    const { forge, store } = this.#world;
+  async unsettled() {
+    const { forge, store, time } = this.#world;
     const issues = forge.issues();
-    const forPerson = /choice|answer|approval|failure|cap|abort|child$|person|author|paused|^merge$|budget/;
-    const someoneWaits = issues.some(({ number }) => forPerson.test(store.summaries.get(number)?.waiting?.for ?? ""));
-    return issues.flatMap(({ number, state, labels, comments, body }) => {
+    const problems = await openProblems(store as unknown as Store, ["shop"], time.now());
+    const inInbox = (number: number) => {
+      const { waiting = null, problem } = store.summaries.get(number) ?? {};
+      return problem ? problems.some(({ scope }) => scope === problem.scope) : actionsFor(waiting) !== undefined;
+    };
+    const someoneWaits = issues.some(({ number }) => inInbox(number));
+    const ofProblems = problems.flatMap(({ for: cause, count }) => {
+      if (this.#notices.length === 0) return `notify_url never heard of ${cause}`;
+      // Only a run can show that a provider serves again.
+      const mayRemain = cause === "budget" || (cause === "provider" && count === 0) || !this.#world.allMended;
+      return mayRemain ? [] : `the inbox still lists ${cause}, which is mended`;
+    });
+    const ofIssues = issues.flatMap(({ number, state, labels, comments, body }) => {
       const summary = store.summaries.get(number);
       const stages = labels.filter((label) => STAGE_LABEL.test(label));
       if (!summary)
@@ -177,13 +212,13 @@ export class Referee {
       const behindAnother = /children|dependency/.test(cause) || (cause === "pull_request_slot" && someoneWaits);
       const keys = comments.flatMap((comment) => (comment.author === SELF && markerOf(comment.body)?.key) || []);
       const lost = this.#of(number).said.some(({ id }) => !this.#heard(number, id));
-      const problems = [
+      const faults = [
         stages.length !== (summary.stage ? 1 : 0) && `in ${summary.stage} it has the labels [${stages}]`,
         state !== summary.state && `it is ${state} on the forge, and ${summary.state} in the journal`,
         summary.finishedAt === null &&
-          !forPerson.test(cause) &&
+          !inInbox(number) &&
           !behindAnother &&
-          `stuck in ${summary.stage} (${cause})`,
+          `stuck in ${summary.stage} (${cause}), and not in the inbox`,
         summary.activity && `it still shows the activity ${summary.activity.what}`,
         lost && state === "open" && "a comment was never heard",
         new Set(keys).size !== keys.length && "a comment was posted twice",
@@ -191,7 +226,8 @@ export class Referee {
           issues.some((other) => other.number < number && other.body === body) &&
           "a child was filed twice",
       ];
-      return problems.flatMap((problem) => (problem ? `#${number}: ${problem}` : []));
+      return faults.flatMap((fault) => (fault ? `#${number}: ${fault}` : []));
     });
+    return [...ofIssues, ...ofProblems];
   }
 }

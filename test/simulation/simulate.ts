@@ -1,3 +1,4 @@
+import { breakSomething, mendAll } from "./faults.ts";
 import { meddle } from "./people.ts";
 import { startProcess } from "./process.ts";
 import { World } from "./world.ts";
@@ -6,7 +7,10 @@ const MINUTE = 60_000;
 const STORM_MS = 5 * MINUTE;
 const MINUTES_TO_SETTLE = 90;
 
-/** Runs one seed: five minutes of trouble, then calm until all has settled. Returns the promises that were broken. */
+/**
+ * Runs one seed: five minutes of trouble, then calm until all has settled, and again once a person has mended
+ * what only a person can. Returns the promises that were broken.
+ */
 export async function simulate(seed: number, print?: (line: string) => void) {
   const world: World = new World(seed, (line) => print?.(`${((world.time.now() - start) / 1000).toFixed(3)} ${line}`));
   const { time, random, forge, referee } = world;
@@ -18,6 +22,8 @@ export async function simulate(seed: number, print?: (line: string) => void) {
   for (let count = random.between(0, 2); count > 0; count--) time.after(random.between(0, MINUTE), file);
   for (let count = random.pick([0, 4, 10, 25]); count > 0; count--)
     time.after(random.between(0, STORM_MS), () => meddle(world));
+  for (let count = random.pick([0, 1, 3]); count > 0; count--)
+    time.after(random.between(0, STORM_MS / 2), () => breakSomething(world, STORM_MS / 2));
   startProcess(world);
 
   const broken = () => {
@@ -26,11 +32,18 @@ export async function simulate(seed: number, print?: (line: string) => void) {
   };
   await time.run(STORM_MS, broken);
   world.calm();
-  // Settled twice in a row, since an issue that is about to be woken can look settled once.
-  for (let minute = 0, quiet = 0; minute < MINUTES_TO_SETTLE && quiet < 2 && !broken(); minute++) {
-    await time.run(MINUTE, broken);
-    quiet = referee.unsettled().length === 0 ? quiet + 1 : 0;
+  const settle = async () => {
+    // Settled twice in a row, since an issue that is about to be woken can look settled once.
+    for (let minute = 0, quiet = 0; minute < MINUTES_TO_SETTLE && quiet < 2 && !broken(); minute++) {
+      await time.run(MINUTE, broken);
+      quiet = (await referee.unsettled()).length === 0 ? quiet + 1 : 0;
+    }
+    return broken() ? referee.violations : referee.unsettled();
+  };
+  let violations = await settle();
+  if (violations.length === 0) {
+    mendAll(world);
+    violations = await settle();
   }
-  const merged = forge.pulls.filter(({ state }) => state === "merged").length;
-  return { violations: broken() ? referee.violations : referee.unsettled(), merged };
+  return { violations, merged: forge.pulls.filter(({ state }) => state === "merged").length };
 }

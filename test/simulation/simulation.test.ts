@@ -45,6 +45,34 @@ test.each([
     broken: "undefined;",
     caught: "a comment was posted twice",
   },
+  {
+    safeguard: "telling a person of an error that lasts",
+    file: "src/pipeline/problems/errors.ts",
+    code: "needsPerson(failures, now)",
+    broken: "false",
+    caught: "(error), and not in the inbox",
+  },
+  {
+    safeguard: "checking the base before a change is blamed",
+    file: "src/pipeline/step/check.ts",
+    code: "if (!verdict.passed) {",
+    broken: "if (false) {",
+    caught: "a run was spent on a red base",
+  },
+  {
+    safeguard: "reading the forge's checks on the base",
+    file: "src/pipeline/stages/merge/forge-checks.ts",
+    code: "const onTip = await server.readChecks(base);",
+    broken: "const onTip = [];",
+    caught: "a run was spent on a red base",
+  },
+  {
+    safeguard: "rerunning a failed check",
+    file: "src/pipeline/step/check.ts",
+    code: "{ reruns: settings.max_ci_reruns }",
+    broken: "{ reruns: 0 }",
+    caught: "a run was spent on a flake",
+  },
 ])("without $safeguard, the simulation fails", async ({ file, code, broken, caught, from = 1 }) => {
   const breakIt = (source: string) => {
     expect(source).toContain(code);

@@ -1,4 +1,5 @@
 import { settingsSchema } from "../../src/domain/settings.ts";
+import { type Checker, isFlawed, type LASTING } from "./faults.ts";
 import { ModelForge } from "./model-forge.ts";
 import { ModelGit } from "./model-git.ts";
 import { ModelStore } from "./model-store.ts";
@@ -16,6 +17,11 @@ export class World {
   readonly store = new ModelStore();
   readonly forge = new ModelForge(this.git, this.time.now);
   readonly referee = new Referee(this);
+  readonly lasting = new Set<(typeof LASTING)[number]>();
+  allMended = false;
+  /** Whether two checks at once clash, as over a port. */
+  readonly sharedPort;
+  readonly #checked = new Set<string>();
   readonly random;
   readonly remote;
   readonly sharedAccount;
@@ -32,7 +38,9 @@ export class World {
     this.random = random;
     this.remote = random.chance(0.75);
     this.sharedAccount = random.chance(0.5);
+    this.sharedPort = random.chance(0.3);
     this.chaos = {
+      flakes: pick([0, 0.1, 0.4]),
       crashes: pick([0, 0.002, 0.01]),
       errors: pick([0, 0.01, 0.04]),
       staleReads: this.remote ? pick([0, 0.1, 0.3]) : 0,
@@ -62,15 +70,23 @@ export class World {
     git.onPush = (branch, from, to) => {
       referee.branchMoves(branch, from, to);
       for (const pull of forge.pulls) if (pull.branch === branch && pull.state === "open") pull.head = to;
-      if (branch !== "main" && !forge.checks.has(to))
-        this.time.after(random.between(0, 10_000), () => this.#startCi(to));
+      if (branch === "main") this.#startCi(to);
+      else if (!forge.checks.has(to)) this.time.after(random.between(0, 10_000), () => this.#startCi(to));
     };
+    this.#startCi(git.base);
+  }
+
+  /** Only a commit's first run with each checker can flake, so a rerun always clears it. */
+  passes(commit: string, checker: Checker) {
+    const flakes = !this.#checked.has(checker + commit) && this.random.chance(this.chaos.flakes);
+    this.#checked.add(checker + commit);
+    return !flakes && !isFlawed(this.git.at(commit).files, checker);
   }
 
   #startCi(commit: string) {
     const check = { id: String(this.forge.nextId()), name: "ci", state: "pending" as const };
     this.forge.checks.set(commit, check);
-    const state = this.random.chance(this.chaos.whims) ? "failed" : "passed";
+    const state = this.passes(commit, "ci") ? "passed" : "failed";
     this.time.after(this.random.between(1000, 30_000), () => Object.assign(check, { state }));
   }
 

@@ -12,7 +12,7 @@ import type { Job } from "../../ports/scheduler.ts";
 import type { Repository } from "../../ports/workspace.ts";
 import { type CleanUp, startCleanUp } from "./clean-up.ts";
 import { installationOf } from "./home.ts";
-import { notifierOf } from "./notifier.ts";
+import { notifierOf, storeFailureNotifier } from "./notifier.ts";
 import { preflight } from "./preflight.ts";
 import type { Project } from "./project.ts";
 import { watchSecrets } from "./secrets.ts";
@@ -38,7 +38,8 @@ export class Engine {
   /** Fetches and checks the repository, once. A failure is not kept, so the next call tries again. */
   readonly ready = once(() => this.#assemble());
   readonly #options: EngineOptions;
-  readonly #secrets: Pipeline["secrets"];
+  /** What it takes to note a failure, even before there is a pipeline. */
+  readonly #keeper: Pick<Pipeline, "repo" | "store" | "clock" | "secrets" | "onStoreFailure">;
   #cleanUp: CleanUp | undefined;
   #failure: { strikes: number; until: number } | undefined;
   #cancelRetry: (() => void) | undefined;
@@ -47,9 +48,15 @@ export class Engine {
   constructor(project: Project, options: EngineOptions) {
     this.project = project;
     this.#options = options;
-    this.#secrets = watchSecrets(project);
-    const watched = { ...project, ...options, repo: project.name, secrets: this.#secrets };
-    this.watcher = options.watches ? new Watcher(watched) : undefined;
+    const { name: repo, store, clock } = project;
+    this.#keeper = {
+      repo,
+      store,
+      clock,
+      secrets: watchSecrets(project),
+      onStoreFailure: storeFailureNotifier(project),
+    };
+    this.watcher = options.watches ? new Watcher({ ...project, ...options, ...this.#keeper }) : undefined;
   }
 
   async watch(): Promise<void> {
@@ -121,7 +128,7 @@ export class Engine {
   async #openRepository(): Promise<Repository> {
     const { project } = this;
     // A worker's trouble may be its machine's alone, and the other machines go on.
-    const keeper = this.#options.watches && { ...project, repo: project.name, secrets: this.#secrets };
+    const keeper = this.#options.watches && this.#keeper;
     const outage = `start:${project.name}`;
     try {
       const repository = await preflight(project);
@@ -137,18 +144,18 @@ export class Engine {
 
   async #assemble(): Promise<Pipeline> {
     const { project, watcher } = this;
-    const { name: repo, settings, forge, store, clock, log } = project;
+    const { settings, forge, clock, log } = project;
     const { watches: _watches, prepares: _prepares, takeOver, ...shared } = this.#options;
     const repository = await this.#openRepository();
     const owned = new Set<number>();
     const pipeline: Pipeline = {
-      ...{ repo, settings, forge, repository, store, clock, log },
+      ...{ settings, forge, repository, log },
+      ...this.#keeper,
       ...shared,
       settingsFile: project.settingsFile,
       machine: settings.database_url === undefined ? undefined : installationOf(project.home),
       agentFor: project.agentFor,
       fallbackFor: project.fallbackFor,
-      secrets: this.#secrets,
       notify: notifierOf(project),
       mayTakeOver: (number) => takeOver && !owned.has(number),
       onOwned: (number) => void (takeOver && owned.add(number)),

@@ -1,4 +1,7 @@
-import { UserError } from "../../domain/errors.ts";
+import { once } from "../../domain/async.ts";
+import { kindOf, UserError } from "../../domain/errors.ts";
+import { describeError, PROBLEM_TITLES } from "../../domain/rules/problems.ts";
+import { sanitizeForChat } from "../../domain/text/sanitize.ts";
 import { NoAnswer } from "../../http/errors.ts";
 import { type HttpContext, send } from "../../http/send.ts";
 import type { Project } from "./project.ts";
@@ -9,6 +12,17 @@ const TIMEOUT_MS = 5000;
 export function notifierOf(project: Project): ((text: string) => Promise<void>) | undefined {
   const url = project.settings.notify_url;
   return url === undefined ? undefined : (text) => postNotification(project, url, text);
+}
+
+/** Tells `notify_url` once that the store cannot be written. The store cannot remember that, so this process does. */
+export function storeFailureNotifier(project: Project): (error: unknown) => Promise<void> {
+  let text = "";
+  const tell = once(async () => notifierOf(project)?.(text));
+  return async (error) => {
+    if (kindOf(error) !== "lasting") return;
+    text = sanitizeForChat(`${project.name} needs you: ${PROBLEM_TITLES.error}\n${describeError(error)}`);
+    await tell().catch(() => undefined);
+  };
 }
 
 /** Posts as a Slack incoming webhook expects. The address is a secret, so no error or log line names it. */

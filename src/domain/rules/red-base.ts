@@ -32,7 +32,7 @@ export type Blame =
   | { on: "change"; checks: readonly Check[] }
   /** `checks` are the tip's. */
   | { on: "base"; checks: readonly Check[] }
-  /** The tip's checks are still running. */
+  /** The base's checks are still running. */
   | { on: "undecided" }
   /** The base was at fault, and no longer fails. */
   | { on: "old_base" };
@@ -44,7 +44,8 @@ export function blameChecks(failed: readonly Check[], { onTip, onFork, waitedFor
   const wasRed = (check: Check): boolean => isIn(onFork, "failed")(check) || waitedFor.includes(check.name);
   // A busy base always has checks running, so they are waited for only where nothing else tells.
   const mayBeRed = (check: Check): boolean =>
-    isIn(onTip, "pending")(check) && (wasRed(check) || !isIn(onFork, "passed")(check));
+    isIn(onFork, "pending")(check) ||
+    (isIn(onTip, "pending")(check) && (wasRed(check) || !isIn(onFork, "passed")(check)));
 
   const own = failed.filter((check) => !isIn(onTip, "failed")(check) && !wasRed(check) && !mayBeRed(check));
   if (own.length > 0) return { on: "change", checks: own };

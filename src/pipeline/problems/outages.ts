@@ -23,14 +23,14 @@ export async function noteOutage(
 
 /** Notes an error that holds up a repository. It never throws, since the store may be what failed. */
 export async function noteError(
-  keeper: Keeper & Pick<Pipeline, "secrets">,
+  keeper: Keeper & Pick<Pipeline, "secrets" | "onStoreFailure">,
   key: string,
   { error, ...failure }: Pick<Outage, "for" | "nextTry"> & { error: unknown },
 ): Promise<void> {
   if (isAbort(error)) return;
   const detail = redact(describeError(error), keeper.secrets());
   const outage = { ...failure, scope: scopes.repository(keeper.repo), detail, lasting: kindOf(error) === "lasting" };
-  await noteOutage(keeper, key, outage).catch(() => undefined);
+  await noteOutage(keeper, key, outage).catch(keeper.onStoreFailure);
 }
 
 export async function endOutage({ store: { records } }: Pick<Pipeline, "store">, key: string): Promise<void> {

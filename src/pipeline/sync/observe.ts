@@ -10,6 +10,7 @@ import { eventsOf } from "../../domain/rules/outcome.ts";
 import { lacksOwnWrite } from "../../domain/rules/own-writes.ts";
 import type { Journal } from "../journal.ts";
 import type { Pipeline } from "../pipeline.ts";
+import { endOutage, noteError } from "../problems/outages.ts";
 import { inheritance } from "./epics.ts";
 import { issueEvents } from "./observe-issue.ts";
 import { observePullRequest, observeReviews } from "./observe-pull-request.ts";
@@ -68,6 +69,7 @@ async function observeComments(
   const self = await forge.self();
   const unread = unreadComments(journal.state, issue.comments, onPullRequest);
   const known: (Comment & { trusted: boolean })[] = [];
+  let failure: unknown;
   for (const comment of unread) {
     const { author, bot, body } = comment;
     try {
@@ -76,8 +78,13 @@ async function observeComments(
     } catch (error) {
       // A directive may be a "stop", so nothing goes on until its author is known.
       if (directiveIn(body)) throw error;
+      failure = error;
     }
   }
+  // The issue goes on, since the writer may be an outsider. But it may be an answer, so a person is told if this lasts.
+  const outage = `comments:${pipeline.repo}#${issue.number}`;
+  if (failure) await noteError(pipeline, outage, { for: "forge", error: failure, nextTry: pipeline.clock.now() });
+  else if (unread.length > 0) await endOutage(pipeline, outage);
   const surroundings = { issue, self, labelPrefix: settings.label_prefix, remote: forge.server !== undefined };
   await journal.update((state) => commentEvents(state, known, surroundings));
   return known.length === unread.length;

@@ -1,0 +1,46 @@
+import type { Files } from "./model-git.ts";
+import type { World } from "./world.ts";
+
+/** Where a fault in the files shows: in `check_command`, or only in the forge's checks. */
+export type Checker = "check" | "ci";
+
+/** Faults that only a person ends. */
+export const LASTING = ["push", "token", "login"] as const;
+
+/** A file's text that fails this checker, by the fault of an issue's change or of the base. */
+export const flaw = (checker: Checker, owner: number | "base") => `fails ${checker}, by ${owner}.`;
+
+export const isFlawed = (files: Files, checker: Checker) =>
+  Object.values(files).some((text) => text.startsWith(`fails ${checker},`));
+
+/** Somebody breaks the base or the set-up, and may mend it later. A bad token is always mended, or nothing could settle. */
+export function breakSomething(world: World, withinMs: number) {
+  const { random, time, git, lasting, trace } = world;
+  const what = random.pick(["check", world.remote ? "ci" : "check", ...LASTING] as const);
+  trace(`broken: ${what}`);
+  if (what === "check" || what === "ci") pushToBase(world, { ...git.at(git.base).files, light: flaw(what, "base") });
+  else lasting.add(what);
+  if (what !== "token" && random.chance(0.4)) return;
+  time.after(random.between(1000, withinMs), () => {
+    trace(`mended: ${what}`);
+    if (what === "check" || what === "ci") mendBase(world);
+    else lasting.delete(what);
+  });
+}
+
+export function mendAll(world: World) {
+  world.trace("mended: everything");
+  world.lasting.clear();
+  world.allMended = true;
+  mendBase(world);
+}
+
+function mendBase(world: World) {
+  const { files } = world.git.at(world.git.base);
+  const flawed = Object.keys(files).filter((path) => files[path].startsWith("fails "));
+  if (flawed.length > 0) pushToBase(world, { ...files, ...Object.fromEntries(flawed.map((path) => [path, "mended"])) });
+}
+
+function pushToBase({ git }: World, files: Files) {
+  git.setBranch("main", git.commit(files, [git.base]));
+}
