@@ -15,6 +15,8 @@ interface Options {
   files?: number;
   /** Arguments for Node. */
   agent?: string[];
+  /** Laid over the usual ones. */
+  settings?: object;
 }
 
 export function median(values: number[]) {
@@ -34,7 +36,7 @@ function linesOf<Line>(file: string): Line[] {
   return lines.map((line) => JSON.parse(line));
 }
 
-async function createRig(folder: string, { files = 20, agent = INSTANT_AGENT }: Options) {
+async function createRig(folder: string, { files = 20, agent = INSTANT_AGENT, settings: more }: Options) {
   const [root, home] = [join(folder, "repo"), join(folder, "state")];
   const env = { PATH: process.env.PATH, HOME: folder, HYDRAFLOW_HOME: home };
   const run = execa({ cwd: root, env, extendEnv: false, stdin: "ignore" });
@@ -53,7 +55,7 @@ async function createRig(folder: string, { files = 20, agent = INSTANT_AGENT }: 
 
   const command = [process.execPath, ...stamper, ...agent];
   const settings = { agent: { kind: "command", command }, check_command: CHECK, max_daily_cost_usd: 1000 };
-  write("repo/hydraflow.yaml", JSON.stringify({ ...settings, sandbox: "off" }));
+  write("repo/hydraflow.yaml", JSON.stringify({ ...settings, sandbox: "off", ...more }));
   write("repo/README.md", "# Shop\n");
   for (let n = 2; n < files; n++) write(`repo/src/${Math.floor(n / 100)}/${n}.txt`, `Line of file ${n}.\n`.repeat(50));
   write(".gitconfig", "[user]\nname = maintainer\nemail = maintainer@example.com\n[gc]\nauto = 0\n");
@@ -109,6 +111,11 @@ async function createRig(folder: string, { files = 20, agent = INSTANT_AGENT }: 
 
   return {
     ...{ root, home, env, cli, commits, file, whileRunning },
+    async commit(path: string, text: string) {
+      write(`repo/${path}`, text);
+      await run`git add ${path}`;
+      await run`git commit --quiet --message ${`Change ${path}`}`;
+    },
     /** When each agent so far started and ended. */
     agentRuns: () => linesOf<{ start: number; end: number }>(stamps),
     /** Milliseconds for each issue, from the start of `run` to its exit. */

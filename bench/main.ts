@@ -3,6 +3,7 @@ import { messageOf } from "../src/domain/errors.ts";
 import { agentOutput } from "./agent-output.ts";
 import { board } from "./board.ts";
 import { clearIssue } from "./clear-issue.ts";
+import { flakyCheck, redBase, sharedPort } from "./failed-checks.ts";
 import { fleet } from "./fleet.ts";
 import { idleRepositories } from "./fleet-idle.ts";
 import { endurance, footprint } from "./footprint.ts";
@@ -20,6 +21,9 @@ const SCENARIOS = [
   largeRepository,
   handOver,
   reply,
+  redBase,
+  sharedPort,
+  flakyCheck,
   history,
   footprint,
   endurance,

@@ -189,6 +189,27 @@ describe.skipIf(noBrowser)("the board and the inbox", () => {
     expect(problems).toEqual([]);
   });
 
+  test("a red base is one item and a banner, whose button lets the implementer try; a broken settings file is a banner too", async () => {
+    const world = await createWorld({ settings: { check_command: "echo '<b>no light</b>'; test -e light" } });
+    for (const title of ["First", "Second"]) await world.file(title);
+    const { page, problems, violations } = await openDashboard(await world.serve());
+    const banner = page.getByRole("status").getByText("The base fails its checks.");
+    await banner.waitFor();
+    await page.getByRole("link", { name: "Inbox 1" }).click();
+    const item = page.getByRole("article").filter({ hasText: "First and 1 more" });
+    await item.getByText("<b>no light</b>").waitFor();
+    expect(await violations()).toEqual([]);
+
+    world.script.implement = ({ write }) => write("light", "on\n");
+    await button(item, "Let the implementer try").click();
+    await page.getByText("Nothing needs you").waitFor();
+    await banner.waitFor({ state: "detached" });
+
+    world.configure({ max_workers: "many" });
+    await page.getByRole("status").getByText("The last good settings stay in force.").waitFor();
+    expect(problems).toEqual([]);
+  });
+
   test("a long queue is counted in full and drawn in part, under a banner that says what holds it up", async () => {
     const world = await createWorld({ settings: { max_daily_cost_usd: 0.1 } });
     for (let number = 1; number <= 20; number++) await world.file(`Chore ${number}`);

@@ -14,6 +14,7 @@ export function summaryOf(fields: Partial<Summary> = {}): Summary {
     stage: "plan",
     labels: [],
     waiting: null,
+    problem: null,
     activity: null,
     costUsd: null,
     runs: 0,
@@ -90,11 +91,39 @@ export function storeContract(name: string, create: () => Promise<Store>) {
       expect(await journals.waitingFor("shop", "retry", 9)).toEqual([]);
     });
 
-    it("sums reported costs over all repositories from a given time", async () => {
+    it("sums reported costs over all repositories within a period", async () => {
       const { journals } = await create();
       await journals.append(await journals.claim(issue), [paid(1, 9, 5), paid(2, 10, 0.1), paid(3, 11)], summaryOf());
       await journals.append(await journals.claim({ repo: "other", number: 1 }), [paid(1, 12, 0.2)], summaryOf());
-      expect(await journals.spent({ start: 10, end: 1e15 })).toBe(0.3);
+      expect(await journals.spent({ start: 10, end: 13 })).toBe(0.3);
+      expect(await journals.spent({ start: 10, end: 12 })).toBe(0.1);
+    });
+
+    it("groups the issues that a problem holds up, and names the first that needs a person", async () => {
+      const { journals } = await create();
+      const put = async (number: number, scope?: string, needsPerson = false) => {
+        const problem = scope === undefined ? null : { for: "error" as const, scope, needsPerson, detail: AWKWARD };
+        await journals.append(await journals.claim({ repo: "shop", number }), [], summaryOf({ problem }));
+      };
+      for (const number of [1, 2, 3, 4]) await put(number, "a", number > 2);
+      await put(5, "b");
+      await put(1);
+      expect(await journals.heldUp()).toEqual([
+        { repo: "shop", scope: "a", count: 3, first: 3, needsPerson: true },
+        { repo: "shop", scope: "b", count: 1, first: 5, needsPerson: false },
+      ]);
+    });
+
+    it("keeps each kind of record apart, until it is replaced or deleted", async () => {
+      const { policies, notices } = (await create()).records;
+      for (const key of ["shop", "blog"]) await policies.set(key, { merge: "auto" });
+      await policies.set("shop", { merge: AWKWARD });
+      await notices.delete("shop");
+      await policies.delete("blog");
+      expect([await policies.all(), await notices.get("shop")]).toEqual([
+        new Map([["shop", { merge: AWKWARD }]]),
+        undefined,
+      ]);
     });
 
     it("pages through an issue's transcript in order", async () => {

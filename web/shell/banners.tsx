@@ -12,8 +12,8 @@ import "./banners.css";
 type Pause = Overview["pauses"][number];
 
 export function Banners({ overview, connection }: { overview?: Overview; connection: Connection }): ReactElement {
-  const { problems = [], settingsWarning } = overview ?? {};
-  const pauses = overview?.pauses.filter((pause) => !problems.some(({ scope }) => scope === pause.scope)) ?? [];
+  const { problems = [], pauses = [], settingsWarning } = overview ?? {};
+  const withoutPause = problems.filter((problem) => !pauses.some(({ scope }) => scope === problem.scope));
   const severalRepos = useSeveralRepos();
   return (
     <div role="status">
@@ -25,7 +25,7 @@ export function Banners({ overview, connection }: { overview?: Overview; connect
           </span>
         </p>
       )}
-      {problems.map((problem) => (
+      {withoutPause.map((problem) => (
         <p key={problem.scope} className="banner">
           <TriangleAlert size={16} />
           <span>

@@ -119,6 +119,10 @@ export async function pausesOf({
   const pauses = (await store.pauses.list())
     .filter((pause) => isActive(pause, clock.now()))
     .map(({ scope, reason, until }) => ({ scope, reason, until }));
-  const spent = { scope: scopes.budget(), reason: "Today's budget is spent (max_daily_cost_usd).", until: day.end };
+  const spent = {
+    scope: scopes.budget(),
+    reason: "Today's budget is spent. Raise max_daily_cost_usd in the settings to go on now.",
+    until: day.end,
+  };
   return { pauses: spentTodayUsd >= dailyBudgetUsd ? [...pauses, spent] : pauses, spentTodayUsd, dailyBudgetUsd };
 }

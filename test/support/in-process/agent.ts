@@ -4,6 +4,8 @@ import type { Call, Raw, ScriptedAgent } from "../scripted-agent.ts";
 
 const STOPPED: AgentReport = { result: { kind: "stopped" }, usage: {} };
 const UNAVAILABLE_STATUS = 75;
+/** Only this agent knows it: a `command` agent cannot say that an outage will last. */
+export const SIGNED_OUT_STATUS = 77;
 
 /** The scripted agent behind the port, with no process. Its calls have no `env`. */
 export function inProcessAgent(
@@ -35,6 +37,7 @@ function report({ stdout, exit }: Raw, { onTranscript }: AgentRequest): AgentRep
 
 function resultOf(exit: number, answer: unknown): RunResult {
   if (exit === UNAVAILABLE_STATUS) return { kind: "unavailable", reason: "The provider is down." };
+  if (exit === SIGNED_OUT_STATUS) return { kind: "unavailable", reason: "Log in again.", lasting: true };
   return exit === 0 && answer !== undefined
     ? { kind: "answer", answer }
     : { kind: "failed", reason: "No answer came." };

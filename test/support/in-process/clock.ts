@@ -49,6 +49,11 @@ export class VirtualClock implements Clock {
     this.#setAlarm();
   }
 
+  /** Sets the time back, as when a wrong clock is corrected. No timer may be pending. */
+  turnBack(ms: number) {
+    this.#offset -= ms;
+  }
+
   /** Skips every wait until `work` has settled. It gives up after an hour of them, since that work will never end. */
   async skipWaits<T>(work: Promise<T>): Promise<T> {
     let settled = false;

@@ -18,6 +18,8 @@ export interface WorldOptions extends MachineOptions {
   script?: Script;
   /** For a world that shares its time with a server or another world. */
   clock?: VirtualClock;
+  /** Replaces calls of the forge, to make them fail. */
+  forge?(real: Forge): Partial<Forge>;
 }
 
 /**
@@ -37,7 +39,7 @@ export async function createWorld(options: Omit<WorldOptions, "branch"> = {}, gi
   });
   const pullRequests = options.remote ? {} : modelPullRequests(git, clock);
   const replace = ({ forge, settings, folders }: Project): Partial<Project> => ({
-    forge: { ...forge, ...pullRequests },
+    forge: { ...forge, ...pullRequests, ...options.forge?.(forge) },
     agentFor: async () => agent,
     openRepository: async () => {
       // The clean-up notes there when it last ran.
