@@ -91,6 +91,29 @@ export function schedulerContract(open: (limits: Limits) => Promise<Scheduler>) 
     expect(started.slice(4)).toEqual([6]);
   });
 
+  test("a job that gives up its slot goes on, and still keeps the scheduler from being idle", async () => {
+    const { scheduler, started, wake, settle, job, finish } = await setUp(() => queue("implement"));
+    wake(1, 2, 3);
+    (await job(1)).releaseSlot();
+    await settle();
+    expect(started).toEqual([1, 2]);
+
+    for (const number of [2, 3]) await finish(number);
+    expect(await resolvesDuring(scheduler.idle(0), settle)).toBe(false);
+  });
+
+  test("new limits hold for the next jobs, and a closed repository gets none", async () => {
+    const { scheduler, looks, started, wake, settle } = await setUp(() => queue("plan"), 1);
+    wake(1, 2);
+    await settle();
+    expect(started).toEqual([1]);
+
+    scheduler.setLimits({ ...limitsOf(3), repos: new Map([[REPOS[1], { ...limitsOf(3), closed: true }]]) });
+    wake(101);
+    await settle();
+    expect([started, looks.includes(101)]).toEqual([[1, 2], false]);
+  });
+
   test("a wake reaches a running job, starts no second one, and is not lost", async () => {
     const { looks, started, wake, settle, job, finish } = await setUp(() => queue("plan"));
     wake(1);
