@@ -23,8 +23,6 @@ interface SettingsRequest {
 
 interface LoadedSettings {
   settings: Settings;
-  /** Whether a file set anything. */
-  hasFile: boolean;
   warnings: string[];
   /** The environment, plus the `HYDRAFLOW_*` lines of `.env` that it does not override. */
   env: Environment;
@@ -59,8 +57,7 @@ export async function loadSettings({ root, cwd, configFile, encoding, env }: Set
 
   const merged = { ...env };
   for (const { name, value } of variables.flat()) merged[name] = value || merged[name];
-  const hasFile = Object.keys(file?.values ?? {}).length > 0;
-  return { settings: result.data, hasFile, warnings: diagnostics.warnings, env: merged };
+  return { settings: result.data, warnings: diagnostics.warnings, env: merged };
 }
 
 function describe(issue: z.core.$ZodIssue, root: Shape): string {

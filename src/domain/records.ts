@@ -19,12 +19,14 @@ const verdict = z.object({
 export type BaseVerdict = z.infer<typeof verdict>;
 export type BaseResult = Pick<BaseVerdict, "passed" | "output" | "rerunning">;
 
-/** A problem that no issue's journal holds: a provider that refuses runs, or a repository that cannot be read. */
+/** A problem that is no one issue's, such as a provider that refuses runs or a repository that cannot be read. */
 const outage = z.object({
   for: z.enum(PROBLEM_CAUSES),
   scope: z.string(),
   repo: z.string(),
   detail: z.string(),
+  /** Set where it may be only this model that the provider refuses. */
+  model: z.string().optional(),
   /** The failures in a row, and the time of the first. */
   count: z.number(),
   since: z.number(),

@@ -52,6 +52,11 @@ export async function mergeBase(mirror: Mirror, one: string, other: string): Pro
   );
 }
 
+export async function firstParents(mirror: Mirror, commit: string, count: number): Promise<string[]> {
+  const { stdout } = await mirror.git(["rev-list", "--first-parent", `--max-count=${count}`, commit, "--"]);
+  return stdout.trim().split("\n");
+}
+
 /** The output of `git diff-tree` with these flags, from the merge base of `base` and `head` to `head`. */
 export async function changes(
   mirror: Mirror,

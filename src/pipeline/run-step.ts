@@ -59,8 +59,10 @@ export async function runStep(
   }
 }
 
-async function runStage(context: StepContext, lane: Lane): Promise<Outcome> {
+async function runStage(context: StepContext, slot: Lane): Promise<Outcome> {
   const step = createStep(context);
+  // Work that waits for the base is tried again in the merge lane, which takes no agent's slot.
+  const lane = step.state.place === "implement" ? "implement" : slot;
   const merged = await findEarlierMerge(step);
   if (merged) return merged;
   if (lane !== "triage") await requireVouching(step);

@@ -57,6 +57,8 @@ export interface History {
   /** Throws where the two share no history. */
   mergeBase(one: string, other: string): Promise<string>;
   commonAncestor(one: string, other: string): Promise<string | undefined>;
+  /** The commit and its first parents, newest first, `count` in all at most. */
+  firstParents(commit: string, count: number): Promise<readonly string[]>;
   /** What `head` changes since it left `base`, as a patch. `asText` spells out binary files too. */
   diff(base: string, head: string, options?: DiffOptions): Promise<string>;
   /** The paths in that patch; a rename gives both. */

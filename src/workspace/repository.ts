@@ -62,6 +62,7 @@ export function openRepository(options: RepositoryOptions): Repository {
     contains: (commit, ancestor) => history.contains(mirror, commit, ancestor),
     mergeBase: (one, other) => history.mergeBase(mirror, one, other),
     commonAncestor: (one, other) => history.commonAncestor(mirror, one, other),
+    firstParents: (commit, count) => history.firstParents(mirror, commit, count),
     diff: (base, head, options) => history.diff(mirror, base, head, options),
     changedFiles: (base, head) => history.changedFiles(mirror, base, head),
     filteredFiles: (base, head, attributesOf) => filteredFiles(mirror, { base, head }, attributesOf),

@@ -12,7 +12,7 @@ test.each([
   ["hydraflow.yaml", "merge: maybe\ncheck_command: DATABASE_URL=postgres://127.0.0.1:1/test make\n"],
   ["hydraflow.yaml", undefined],
   [".env", 'HYDRAFLOW_TOKEN="open\n'],
-])("pause and resume work, with a warning, while %s holds %j", async (name, content) => {
+])("pause and resume work, and warn of a mistake, while %s holds %j", async (name, content) => {
   const { cwd, cli, text, json } = scratchProject();
   await text(["issue", "new", "--title", "Add a file"]);
   const file = join(cwd, name);
@@ -22,7 +22,10 @@ test.each([
   ] as const) {
     if (content === undefined) rmSync(file);
     else writeFileSync(file, content);
-    expect(await cli([command])).toMatchObject({ exitCode: 0, stderr: expect.stringContaining(name) });
+    expect(await cli([command])).toMatchObject({
+      exitCode: 0,
+      stderr: content === undefined ? "" : expect.stringContaining(name),
+    });
     writeFileSync(file, "");
     expect((await json(["status"])).issues).toMatchObject([{ waiting }]);
   }

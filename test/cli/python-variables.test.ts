@@ -34,7 +34,7 @@ test("doctor and other commands name the setting that replaces a variable, in .e
 
 test.each([
   ["", 0],
-  [`HYDRAFLOW_MAX_WORKERS=${VALUE}`, 2],
+  ["HYDRAFLOW_MAX_WORKERS=many", 2],
 ])("with every variable set, and %j, doctor has a finding for each and prints no value", async (more, status) => {
   const { cli } = withDotenv(...[...PYTHON_VARIABLES.keys()].map((name) => `${name}=${VALUE}`), more);
   const { stdout, exitCode } = await cli(["doctor", "--json"]);

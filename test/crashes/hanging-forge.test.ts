@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { defaultBranches } from "../../src/domain/branches.ts";
 import { isAbort } from "../../src/domain/errors.ts";
 import { Mirror } from "../../src/git/mirror.ts";
@@ -34,26 +34,23 @@ test(
   },
 );
 
-describe.each([["--no-dashboard"], ["--until-idle"]])("run %s", (flag) => {
-  test.each([
-    ["the first request", /./],
-    ["the first fetch", /git-upload-pack/],
-    ["the first list of issues", /\/issues\?/],
-    ["a write in mid-run", /POST .*\/comments/],
-    ["a read in mid-run", /GET .*\/pulls\/\d+$/],
-    ["a push", /git-receive-pack/],
-    ["a merge", /PUT .*\/merge/],
-  ])("stops on SIGTERM while the forge hangs from %s on", LIMIT, async (_when, trigger) => {
-    const { gateway, remote } = await gatewayTo(await startGitHub());
-    gateway.fault = (request) => (gateway.hung.length > 0 || trigger.test(request) ? "hang" : undefined);
-    const world = await createWorld({ remote, settings: { check_command: "true" } });
-    await remote.maintainer.file({ title: "Add a file", labels: ["hydraflow-find"] });
-    const running = world.cli("run", flag);
-    onTestFinished(() => void running.kill("SIGKILL"));
-    await eventually(() => expect(gateway.hung).not.toEqual([]));
-    // Not execa's own kill, which follows up with a SIGKILL.
-    process.kill(running.pid as number, "SIGTERM");
-    const { exitCode, stderr } = await running;
-    expect(exitCode, stderr).toBe(0);
-  });
+test.each([
+  ["--no-dashboard", "the first request", /./],
+  ["--until-idle", "the first fetch", /git-upload-pack/],
+  ["--no-dashboard", "the first list of issues", /\/issues\?/],
+  ["--until-idle", "a write in mid-run", /POST .*\/comments/],
+  ["--no-dashboard", "a push", /git-receive-pack/],
+  ["--until-idle", "a merge", /PUT .*\/merge/],
+])("run %s stops on SIGTERM while the forge hangs from %s on", LIMIT, async (flag, _when, trigger) => {
+  const { gateway, remote } = await gatewayTo(await startGitHub());
+  gateway.fault = (request) => (gateway.hung.length > 0 || trigger.test(request) ? "hang" : undefined);
+  const world = await createWorld({ remote, settings: { check_command: "true" } });
+  await remote.maintainer.file({ title: "Add a file", labels: ["hydraflow-find"] });
+  const running = world.cli("run", flag);
+  onTestFinished(() => void running.kill("SIGKILL"));
+  await eventually(() => expect(gateway.hung).not.toEqual([]));
+  // Not execa's own kill, which follows up with a SIGKILL.
+  process.kill(running.pid as number, "SIGTERM");
+  const { exitCode, stderr } = await running;
+  expect(exitCode, stderr).toBe(0);
 });

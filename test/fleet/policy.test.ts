@@ -26,13 +26,13 @@ async function startFleet(settings: object) {
   const workerSays = (text: string) => eventually(() => expect(log).toContain(text));
   await workerSays("Working for the fleet");
   const file = () => remote.maintainer.file({ title: "Add a file", labels: ["hydraflow-find"] });
-  return { main, other, workerSays, file };
+  return { main, other, shared, workerSays, file };
 }
 
 test.skipIf(postgresMissing)(
   "a worker that differs from `run` in what may merge takes no step and names the key, until it agrees",
   async () => {
-    const { main, other, workerSays, file } = await startFleet({ max_concurrent_runs: 1 });
+    const { main, other, shared, workerSays, file } = await startFleet({ max_concurrent_runs: 1 });
     main.configure({ merge: "manual", max_workers: 7 });
     main.start();
     await workerSays("takes no step in acme/shop: merge is auto here, and manual in the fleet. ");
@@ -48,6 +48,15 @@ test.skipIf(postgresMissing)(
     for (const world of [main, other]) world.script.triage = ({ ended }) => ended;
     for (let count = 0; count < 2; count++) await file();
     await eventually(() => expect(other.calls).toHaveLength(1));
+
+    // Another `run` takes the policy from the first.
+    const third = await createWorld({
+      ...shared,
+      settings: { ...shared.settings, merge: "manual", max_issue_attempts: 5 },
+    });
+    third.start();
+    const detail = expect.stringContaining("max_issue_attempts is 3 here, and 5 in the fleet");
+    await eventually(async () => expect((await main.inbox())[0]).toMatchObject({ for: "error", number: 0, detail }));
   },
 );
 

@@ -84,6 +84,8 @@ export class ModelGit {
         this.changedFiles(base, head)
           .map((path) => `diff --git a/${path} b/${path}\n+${this.at(head).files[path]}\n`)
           .join(""),
+      // The base's history is a line.
+      firstParents: async (commit, count) => [...this.at(commit).ancestors].sort().reverse().slice(0, count),
       filteredFiles: async () => [],
       dependsOnAttributes: async () => false,
       // Nobody rewrites the model's base, so this is a merge that forgets the head.

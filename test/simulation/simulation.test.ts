@@ -61,8 +61,8 @@ test.each([
   },
   {
     safeguard: "reading the forge's checks on the base",
-    file: "src/pipeline/stages/merge/forge-checks.ts",
-    code: "const onTip = await server.readChecks(base);",
+    file: "src/pipeline/stages/merge/failed-checks.ts",
+    code: "const onTip = await latestResults(step, server, base, failed);",
     broken: "const onTip = [];",
     caught: "a run was spent on a red base",
   },

@@ -49,12 +49,13 @@ export class Engine {
     this.project = project;
     this.#options = options;
     const { name: repo, store, clock } = project;
+    const secrets = watchSecrets(project);
     this.#keeper = {
       repo,
       store,
       clock,
-      secrets: watchSecrets(project),
-      onStoreFailure: storeFailureNotifier(project),
+      secrets,
+      onStoreFailure: storeFailureNotifier(project, secrets),
     };
     this.watcher = options.watches ? new Watcher({ ...project, ...options, ...this.#keeper }) : undefined;
   }

@@ -1,5 +1,8 @@
 import { createHash } from "node:crypto";
 import type { Policy } from "../../domain/records.ts";
+import { scopes } from "../../domain/rules/problems.ts";
+import { endOutage, noteOutage } from "../../pipeline/problems/outages.ts";
+import { installationOf } from "./home.ts";
 import type { Installation } from "./installation.ts";
 import type { Project } from "./project.ts";
 
@@ -30,6 +33,28 @@ export class FleetPolicy {
   async publish(): Promise<void> {
     const { store, projects } = this.#installation;
     for (const project of projects) await store.records.policies.set(project.name, this.#policyOf(project));
+  }
+
+  /** A `run` differs once another has started with other settings. That may stop the whole fleet, so it is a problem. */
+  async reportDifferences(): Promise<void> {
+    const { store, clock, projects, home } = this.#installation;
+    const outages = await store.records.outages.all();
+    for (const { name: repo } of projects) {
+      const [key, differences] = [`policy:${repo}:${installationOf(home)}`, this.#differences.get(repo)];
+      if (differences === undefined) {
+        if (outages.has(key)) await endOutage({ store }, key);
+        continue;
+      }
+      const detail = `Another \`run\` has set the fleet's policy, so this one takes no step: ${differences}. Restart the \`run\` whose settings are right.`;
+      const outage = {
+        for: "error",
+        scope: scopes.repository(repo),
+        detail,
+        lasting: true,
+        nextTry: clock.now(),
+      } as const;
+      await noteOutage({ repo, store, clock }, key, outage);
+    }
   }
 
   async isFollowed(project: Project): Promise<boolean> {

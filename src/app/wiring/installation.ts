@@ -48,10 +48,8 @@ export interface Installation {
 
 /** Where the settings came from, for reading them again. */
 interface SettingsSource {
-  name: string;
   files: readonly string[];
-  hadFile: boolean;
-  load(): Promise<{ settings: Settings; hasFile: boolean }>;
+  load(): Promise<{ settings: Settings }>;
   /** Set while the files differ from the settings in force, and says how. */
   warning?: string;
 }
@@ -76,9 +74,9 @@ export async function locate({
 > {
   const checkout = await findCheckout(cwd);
   const request = { root: checkout.root, configFile, encoding, env: given };
-  const { settings, hasFile, warnings, env } = await loadSettings({ ...request, cwd });
+  const { settings, warnings, env } = await loadSettings({ ...request, cwd });
   const files = [configFile ?? join(checkout.root, FILE), join(checkout.root, ".env")];
-  const source = { name: configFile ?? FILE, files, hadFile: hasFile, load: () => loadSettings(request) };
+  const source = { files, load: () => loadSettings(request) };
   for (const warning of warnings) log.warn(warning);
   return { checkout, settings, source, env, home: await claimHome(checkout, env, log) };
 }

@@ -1,9 +1,10 @@
-import { statSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import { messageOf } from "../../domain/errors.ts";
 import { repositoriesOf, type Settings } from "../../domain/settings.ts";
 import { oneLine } from "../../domain/text/format.ts";
 import type { Installation } from "./installation.ts";
+import type { Project } from "./project.ts";
 
 /** The limits and budgets. Nothing else follows the file, since merely switching branches can change it. */
 const LIMIT = /^max_|_timeout(_minutes)?$/;
@@ -16,20 +17,24 @@ const KEPT = "The last good settings stay in force.";
  */
 export function followSettings(installation: Installation): () => Promise<boolean> {
   const { log, source } = installation;
-  let seen: string | undefined;
+  const inUse = new Set(source.files.filter(contentOf));
+  let seen: readonly string[] = [];
   const warn = (message: string | undefined): void => {
     if (message !== undefined && message !== source.warning) log.warn(message);
     source.warning = message;
   };
 
   return async () => {
-    const stamp = source.files.map(stampOf).join();
-    if (stamp === seen) return false;
-    seen = stamp;
+    const contents = source.files.map(contentOf);
+    if (isDeepStrictEqual(contents, seen)) return false;
+    seen = contents;
     try {
-      const { settings, hasFile } = await source.load();
-      if (source.hadFile && !hasFile) throw new Error(`${source.name} is missing or empty.`);
-      source.hadFile ||= hasFile;
+      for (const [index, file] of source.files.entries()) {
+        if (contents[index]) inUse.add(file);
+        // It would be read as asking for the defaults, a higher budget among them.
+        else if (inUse.has(file)) throw new Error(`${file} is missing or empty.`);
+      }
+      const { settings } = await source.load();
       const { applied, ignored } = applyAll(installation, settings);
       if (applied.length > 0) log.info(`New settings are in force: ${applied.join(", ")}.`);
       warn(ignored.length > 0 ? `These settings have changed, and need a restart: ${ignored.join(", ")}.` : undefined);
@@ -41,10 +46,9 @@ export function followSettings(installation: Installation): () => Promise<boolea
   };
 }
 
-function stampOf(path: string): string {
+function contentOf(path: string): string {
   try {
-    const { ino, size, ctimeNs } = statSync(path, { bigint: true });
-    return `${ino}-${size}-${ctimeNs}`;
+    return readFileSync(path, "utf8").trim();
   } catch {
     return "";
   }
@@ -52,13 +56,16 @@ function stampOf(path: string): string {
 
 function applyAll({ settings, projects }: Installation, next: Settings): { applied: string[]; ignored: string[] } {
   const entries = repositoriesOf(next);
+  // One that has lost its entry keeps what it has, but must not miss a stricter `merge`.
+  const settingsFor = (project: Project): Settings =>
+    entries.find(({ name }) => (settings.repos ? name === project.name : name === undefined))?.settings ?? {
+      ...project.settings,
+      merge: next.merge,
+    };
   const namesIn = ({ repos }: Settings): unknown => repos?.map(({ name }) => name).sort();
   const changes = [
     apply(settings, next),
-    ...projects.flatMap((project) => {
-      const entry = entries.find(({ name }) => name === (settings.repos && project.name));
-      return entry ? [apply(project.settings, entry.settings)] : [];
-    }),
+    ...projects.map((project) => apply(project.settings, settingsFor(project))),
     { applied: [], ignored: isDeepStrictEqual(namesIn(settings), namesIn(next)) ? [] : ["repos"] },
   ];
   return {

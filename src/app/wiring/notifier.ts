@@ -15,12 +15,15 @@ export function notifierOf(project: Project): ((text: string) => Promise<void>) 
 }
 
 /** Tells `notify_url` once that the store cannot be written. The store cannot remember that, so this process does. */
-export function storeFailureNotifier(project: Project): (error: unknown) => Promise<void> {
+export function storeFailureNotifier(
+  project: Project,
+  secrets: () => readonly string[],
+): (error: unknown) => Promise<void> {
   let text = "";
   const tell = once(async () => notifierOf(project)?.(text));
   return async (error) => {
     if (kindOf(error) !== "lasting") return;
-    text = sanitizeForChat(`${project.name} needs you: ${PROBLEM_TITLES.error}\n${describeError(error)}`);
+    text = sanitizeForChat(`${project.name} needs you: ${PROBLEM_TITLES.error}\n${describeError(error, secrets())}`);
     await tell().catch(() => undefined);
   };
 }

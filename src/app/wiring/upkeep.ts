@@ -46,6 +46,7 @@ export async function startUpkeep(
       changed = false;
     }
     await policy?.compareAll();
+    if (!worker) await policy?.reportDifferences();
   }
 
   const announce = async (): Promise<void> => (worker ? undefined : announceProblems({ store, clock, log, repos }));

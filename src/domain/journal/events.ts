@@ -249,7 +249,7 @@ export const eventSchema = z.discriminatedUnion("type", [
   /** `commit` fails, and so does `base`. `checks` names the forge's that do; without it, `check_command` does. */
   event("base_failed", { commit: z.string(), base: z.string(), output: z.string(), checks: strings.optional() }),
   /** `commit` is the unpushed work, moved from a red base onto this later one. */
-  event("caught_up", { commit: z.string(), base: z.string() }),
+  event("caught_up", { commit: z.string(), base: z.string(), conflicts: strings }),
   event("sharing", { commit: z.string() }),
   /** Git could not merge these files by itself, in what the implementer was given. */
   event("conflicted", { paths: strings }),

@@ -1,7 +1,7 @@
 import { directiveIn } from "../people/comment-text.ts";
-import { scopes } from "../rules/problems.ts";
 import type { Entry, Event, EventOf } from "./events.ts";
 import { applyMove, EMPTY_GROUPS } from "./lifetimes.ts";
+import { problemAfter } from "./problem.ts";
 import type { Epic, IssueState, Stay } from "./state.ts";
 
 const UNSEEN: IssueState = {
@@ -29,10 +29,12 @@ export function fold(entries: readonly Entry[], from: IssueState = UNSEEN): Issu
   // One copy, changed in place, since every `advance` folds the issue's whole journal.
   const state = { ...from };
   for (const { seq, at, event } of entries) {
-    Object.assign(
-      state,
-      event.type === "moved" ? applyMove(state, event, seq) : merge(state, patch(state, event, seq, at)),
-    );
+    if (event.type === "moved") Object.assign(state, applyMove(state, event, seq));
+    else {
+      const problem = problemAfter(state, event, at);
+      Object.assign(state, merge(state, patch(state, event, seq, at)));
+      if (problem !== state.stay.problem) state.stay = { ...state.stay, problem };
+    }
     const finished = !state.open || ["merged", "closed", "outside"].includes(state.place);
     state.finishedAt = finished ? (state.finishedAt ?? at) : undefined;
     state.startedAt ||= at;
@@ -88,9 +90,7 @@ function patch(state: IssueState, event: Exclude<Event, { type: "moved" }>, seq:
     case "observed": {
       const movedFrom = stay.forgeBehind ? stay.movedFrom : undefined;
       const wait = awaitsRead(state) || !event.open ? undefined : stay.wait;
-      const problem = stay.wait?.for === "forge" && stay.problem?.for === "forge" ? undefined : stay.problem;
-      const { labels, open, cursor } = event;
-      return { labels, open, stay: { wait, problem, movedFrom }, forge: { cursor } };
+      return { labels: event.labels, open: event.open, stay: { wait, movedFrom }, forge: { cursor: event.cursor } };
     }
     case "reopened":
       return { reopened: true };
@@ -116,10 +116,8 @@ function patch(state: IssueState, event: Exclude<Event, { type: "moved" }>, seq:
       return { paused: undefined };
     case "waiting":
       return { stay: startWaiting(stay, event, at) };
-    case "recovered": {
-      const wait = stay.wait?.for === "error" ? undefined : stay.wait;
-      return { stay: { wait, errors: undefined, problem: stay.problem?.for === "error" ? undefined : stay.problem } };
-    }
+    case "recovered":
+      return { stay: { wait: stay.wait?.for === "error" ? undefined : stay.wait, errors: undefined } };
     case "began":
       return { stay: { ...busy(event.activity), begun: stay.begun || event.activity === "implement" } };
     case "idle":
@@ -130,24 +128,14 @@ function patch(state: IssueState, event: Exclude<Event, { type: "moved" }>, seq:
       const { run, key, role, agent, fallback, machine, base, revision = state.revision } = event;
       const started = { run, key, role, agent, fallback, machine, revision, pass: pass.start, startedAt: at };
       const bases = role === "implement" || role === "review" ? union(change.bases, [base]) : change.bases;
-      const problem = stay.problem?.scope === scopes.provider(agent) ? stay.problem : undefined;
-      return {
-        runs: [...state.runs, started],
-        stay: { ...busy(role), problem },
-        change: { base, bases, baseFailure: undefined },
-      };
+      return { runs: [...state.runs, started], stay: busy(role), change: { base, bases, baseFailure: undefined } };
     }
     case "run_finished": {
       const { result, usage, commit, guidance = state.guidance.length } = event;
       const end = { at, result, usage, commit, guidance };
-      const scope = scopes.provider(state.runs.at(-1)?.agent ?? "");
-      const problem: Stay["problem"] =
-        result.kind === "unavailable"
-          ? { for: "provider", scope, needsPerson: false, detail: result.reason, since: at }
-          : undefined;
       return {
         runs: state.runs.map((run) => (run.run === event.run ? { ...run, end } : run)),
-        stay: { activity: undefined, problem },
+        stay: { activity: undefined, errors: undefined },
         change: commit === undefined ? {} : { unpushed: { ...change.unpushed, commit } },
       };
     }
@@ -204,15 +192,15 @@ function patch(state: IssueState, event: Exclude<Event, { type: "moved" }>, seq:
       const branches = { base: event.base, head: event.head };
       return { change: { branches }, pass: retargeted ? { approved: undefined, responses: {} } : {} };
     }
-    case "checked": {
-      const problem = event.passed && !event.ofBase && stay.problem?.for !== "error" ? undefined : stay.problem;
-      return { stay: { activity: undefined, problem }, change: { checks: [...change.checks, event] } };
-    }
+    case "checked":
+      return { stay: { activity: undefined }, change: { checks: [...change.checks, event] } };
     case "base_failed":
-      return { change: { baseFailure: event } };
+      return { change: { baseFailure: { ...event, at } } };
     case "caught_up": {
-      const unpushed = { ...change.unpushed, commit: event.commit };
-      return { change: { unpushed, base: event.base, bases: union(change.bases, [event.base]) } };
+      const { commit, base, conflicts } = event;
+      const unpushed = { ...change.unpushed, commit, conflicts: union(change.unpushed.conflicts, conflicts) };
+      const catchUpConflicts = pass.catchUpConflicts + (conflicts.length > 0 ? 1 : 0);
+      return { change: { unpushed, base, bases: union(change.bases, [base]) }, pass: { catchUpConflicts } };
     }
     case "sharing":
       return {};
@@ -282,7 +270,7 @@ function patch(state: IssueState, event: Exclude<Event, { type: "moved" }>, seq:
 }
 
 function startWaiting(stay: Stay, { wait, error }: EventOf<"waiting">, at: number): Partial<Stay> {
-  const { errors: earlier, problem: known } = stay;
+  const earlier = stay.errors;
   const errors = {
     count: (earlier?.count ?? 0) + 1,
     since: earlier?.since ?? at,
@@ -290,14 +278,9 @@ function startWaiting(stay: Stay, { wait, error }: EventOf<"waiting">, at: numbe
     lasting: error?.lasting ?? false,
     inStep: earlier?.inStep || (error?.inStep ?? true),
   };
-  const since = known && known.scope === wait.problem?.scope ? known.since : at;
-  const problem = wait.problem && { ...wait.problem, detail: wait.detail, since };
-  // A blip must not take a problem out of the inbox, only for it to be announced again.
-  const isBlip = (wait.for === "error" || wait.for === "forge") && !problem?.needsPerson;
   return {
     wait: { ...wait, since: stay.wait?.for === wait.for ? stay.wait.since : at },
     errors: wait.for === "error" ? errors : wait.for === "forge" ? earlier : undefined,
-    problem: isBlip && known?.needsPerson ? known : problem,
     activity: undefined,
     begun: stay.begun && wait.for !== "base",
   };

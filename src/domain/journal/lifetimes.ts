@@ -69,7 +69,7 @@ function newUnderstanding({ parent, understanding }: IssueState, { to }: Move): 
 }
 
 function newPass(stage: Place, start: number): Pass {
-  return { stage, start, failures: [], responses: {} };
+  return { stage, start, failures: [], catchUpConflicts: 0, responses: {} };
 }
 
 function newStay(movedFrom: Place, { to, by, hold }: Move): Stay {

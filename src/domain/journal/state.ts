@@ -122,7 +122,7 @@ export interface Change {
   resolvedConflicts: readonly string[];
   checks: readonly EventOf<"checked">[];
   /** The last failure that was the base's fault, until the change is tried again. */
-  baseFailure?: EventOf<"base_failed">;
+  baseFailure?: EventOf<"base_failed"> & { at: number };
   /** `since` is when it was first seen at this head. */
   pullRequest?: Omit<PullRequest, "branch"> & { since: number };
   reruns: readonly (EventOf<"rerun"> & { at: number })[];
@@ -161,6 +161,8 @@ export interface Pass {
   start: number;
   /** Every failed attempt of this pass, oldest first. */
   failures: readonly Failure[];
+  /** How many times work that was moved off a red base met conflicts. Each takes a run, and is no failed attempt. */
+  catchUpConflicts: number;
   /** What people said to this pass's requests, by the request's key. */
   responses: Readonly<Record<string, Response>>;
   /** The gate as it was decided, without the helpers that were added later. */

@@ -102,7 +102,7 @@ function steer(state: IssueState, { author: by, text, early, overruled }: Order)
 
 /** Gives the implementer one more run at a failure that the base shares. Undefined if the issue waits for no base. */
 function tryOnRedBase({ stay, change, understanding }: IssueState, by: string): Event[] | undefined {
-  if (stay.problem?.for !== "base" || !change.baseFailure) return undefined;
+  if (stay.wait?.for !== "base" || !change.baseFailure) return undefined;
   const request = `The base fails this check too. ${by} asks you to get it to pass all the same, mending the base if need be.`;
   const text = paragraphs(understanding.feedback?.text, request, change.baseFailure.output);
   return [

@@ -33,7 +33,9 @@ export function decide(state: IssueState, now: number, startedAt = 0): Next {
   if (backsOff && wait.until !== undefined && isAhead(wait.until, now, MAX_BACKOFF_MS)) {
     return { kind: errors?.lasting ? "poll" : "retry", at: wait.until };
   }
-  const lane = state.place === "review" && state.pass.approved ? "merge" : state.place;
+  // Neither merging nor trying kept work on the base again needs an agent.
+  const needsNoAgent = state.place === "review" ? state.pass.approved : state.stay.problem?.for === "base";
+  const lane = needsNoAgent ? "merge" : state.place;
   return { kind: "queue", lane, priority: priorityOf(state.labels) };
 }
 

@@ -2,6 +2,7 @@ import { kindOf, messageOf } from "../errors.ts";
 import type { Problem } from "../journal/events.ts";
 import type { IssueState } from "../journal/state.ts";
 import { oneLine } from "../text/format.ts";
+import { redact } from "./secrets.ts";
 
 // A problem holds up many issues at once. A person hears of it once, and only when it will not pass by itself.
 
@@ -41,8 +42,8 @@ export function forgeStall(repo: string, { stay }: IssueState, now: number, pati
 }
 
 /** An error in words for the inbox. */
-export function describeError(error: unknown): string {
-  const message = oneLine(messageOf(error), 600);
+export function describeError(error: unknown, secrets: readonly string[]): string {
+  const message = oneLine(redact(messageOf(error), secrets), 600);
   if (kindOf(error) !== "ours") return message;
   return `HydraFlow has hit a bug. Please report it, with the stack trace from the log: ${message}`;
 }

@@ -40,7 +40,7 @@ export type Blame =
 /** Whose fault it is that these checks of the forge fail on a pull request. */
 export function blameChecks(failed: readonly Check[], { onTip, onFork, waitedFor }: BaseChecks): Blame {
   const isIn = (checks: readonly Check[], state: Check["state"]) => (check: Check) =>
-    checks.some((other) => other.state === state && jobOf(other.name) === jobOf(check.name));
+    checks.some((other) => other.state === state && isSameJob(check, other));
   const wasRed = (check: Check): boolean => isIn(onFork, "failed")(check) || waitedFor.includes(check.name);
   // A busy base always has checks running, so they are waited for only where nothing else tells.
   const mayBeRed = (check: Check): boolean =>
@@ -55,6 +55,7 @@ export function blameChecks(failed: readonly Check[], { onTip, onFork, waitedFor
 }
 
 /** Gitea ends a check's name with its event, and some services with `/pr`, so one job has two names. */
-function jobOf(name: string): string {
-  return name.replace(/ \((push|pull_request\w*)\)$|\/(pr|push|branch|pr-merge|pr-head)$/, "");
+export function isSameJob(one: Check, other: Check): boolean {
+  const event = / \((push|pull_request\w*)\)$|\/(pr|push|branch|pr-merge|pr-head)$/;
+  return one.name.replace(event, "") === other.name.replace(event, "");
 }

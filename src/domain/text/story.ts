@@ -70,8 +70,11 @@ export function describeEvent({ event }: Entry, state: IssueState): string | und
       const flaky = event.flaky ? " That took a rerun, so it is flaky." : "";
       return `The check ${event.passed ? "passed" : "failed"} on ${subject}.${flaky}`;
     }
-    case "caught_up":
-      return `The work was moved off the red base, onto ${event.base.slice(0, 7)}.`;
+    case "caught_up": {
+      const conflicts =
+        event.conflicts.length > 0 ? ` It conflicts there in: ${oneLine(event.conflicts.join(", "))}` : "";
+      return `The work was moved off the red base, onto ${event.base.slice(0, 7)}.${conflicts}`;
+    }
     case "pull_request":
       return event.state === "open" ? `Pull request ${event.number} is at ${event.head.slice(0, 7)}.` : undefined;
     case "approved":

@@ -35,7 +35,7 @@ export async function retryLater(
       scope: scopes.repository(repo),
       needsPerson: !isAbort(error) && needsPerson(failures, now),
     } as const;
-    const wait: Wait = { for: "error", detail: describeError(error), until, problem };
+    const wait: Wait = { for: "error", detail: describeError(error, pipeline.secrets()), until, problem };
     const repeat = before?.detail === wait.detail;
     try {
       await journal.append({ type: "waiting", wait, error: { lasting, inStep, repeat } });

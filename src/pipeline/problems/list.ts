@@ -10,6 +10,8 @@ export interface OpenProblem extends Pick<Problem, "for" | "scope"> {
   /** The first issue that it holds up, and how many it does. */
   first?: { number: number; title: string };
   count: number;
+  /** When it began, if it is an outage. */
+  since?: number;
 }
 
 /** Everything that is failing or holding up an issue, whether or not it needs a person yet. */
@@ -31,18 +33,21 @@ export async function openProblems(
 ): Promise<OpenProblem[]> {
   const all = troubles ?? (await readTroubles(store));
   const heldUp = all.heldUp.filter(({ repo }) => repos.includes(repo));
-  const outages = [...all.outages.values()].filter(({ dueAt = Infinity }) => dueAt <= now);
+  const due = [...all.outages.values()].filter(({ dueAt = Infinity }) => dueAt <= now);
   const problems: OpenProblem[] = [];
-  for (const scope of new Set([...outages, ...heldUp].map((trouble) => trouble.scope))) {
+  for (const scope of new Set([...due, ...heldUp].map((trouble) => trouble.scope))) {
     const groups = heldUp.filter((group) => group.scope === scope);
-    const outage = outages.find((one) => one.scope === scope && (groups.length > 0 || repos.includes(one.repo)));
-    const group = groups.find(({ needsPerson }) => needsPerson || outage);
+    const count = groups.reduce((sum, group) => sum + group.count, 0);
+    const outage = due.find((one) => one.scope === scope && (count > 0 || repos.includes(one.repo)));
+    const group = outage ? groups[0] : groups.find(({ needsPerson }) => needsPerson);
     const issue = group && (await store.journals.summary({ repo: group.repo, number: group.first }));
-    const [cause, repo] = [outage ?? issue?.problem, issue?.repo ?? outage?.repo];
-    if (!cause || repo === undefined) continue;
     const first = issue && { number: issue.number, title: issue.title };
-    const count = groups.reduce((sum, one) => sum + one.count, 0);
-    problems.push({ for: cause.for, scope, repo, detail: cause.detail, first, count });
+    if (outage) {
+      const { detail, since } = outage;
+      problems.push({ for: outage.for, scope, repo: issue?.repo ?? outage.repo, detail, first, count, since });
+    } else if (issue?.problem) {
+      problems.push({ for: issue.problem.for, scope, repo: issue.repo, detail: issue.problem.detail, first, count });
+    }
   }
   return problems;
 }

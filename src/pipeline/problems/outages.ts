@@ -1,7 +1,6 @@
 import { isAbort, kindOf } from "../../domain/errors.ts";
 import type { Outage } from "../../domain/records.ts";
 import { describeError, needsPerson, PATIENCE_MS, scopes } from "../../domain/rules/problems.ts";
-import { redact } from "../../domain/rules/secrets.ts";
 import type { Pipeline } from "../pipeline.ts";
 
 // Failures that no issue's journal can hold. Each is kept under a key, until what failed has worked.
@@ -11,13 +10,15 @@ type Keeper = Pick<Pipeline, "repo" | "store" | "clock">;
 export async function noteOutage(
   { repo, store, clock }: Keeper,
   key: string,
-  { lasting, ...failure }: Pick<Outage, "for" | "scope" | "detail" | "nextTry"> & { lasting: boolean },
+  { lasting, ...failure }: Pick<Outage, "for" | "scope" | "detail" | "nextTry" | "model"> & { lasting: boolean },
 ): Promise<void> {
   const now = clock.now();
   const earlier = await store.records.outages.get(key);
   const [count, since] = [(earlier?.count ?? 0) + 1, Math.min(earlier?.since ?? now, now)];
   const isDue = (earlier?.dueAt ?? Infinity) <= now || needsPerson({ lasting, count, since }, now);
-  const dueAt = isDue ? since : since + PATIENCE_MS <= failure.nextTry ? since + PATIENCE_MS : undefined;
+  // Patience can run out between two tries.
+  const deadline = isDue ? now : since + PATIENCE_MS;
+  const dueAt = isDue || deadline <= failure.nextTry ? deadline : undefined;
   await store.records.outages.set(key, { ...failure, repo, count, since, dueAt });
 }
 
@@ -28,7 +29,7 @@ export async function noteError(
   { error, ...failure }: Pick<Outage, "for" | "nextTry"> & { error: unknown },
 ): Promise<void> {
   if (isAbort(error)) return;
-  const detail = redact(describeError(error), keeper.secrets());
+  const detail = describeError(error, keeper.secrets());
   const outage = { ...failure, scope: scopes.repository(keeper.repo), detail, lasting: kindOf(error) === "lasting" };
   await noteOutage(keeper, key, outage).catch(keeper.onStoreFailure);
 }
@@ -37,6 +38,6 @@ export async function endOutage({ store: { records } }: Pick<Pipeline, "store">,
   const outage = await records.outages.get(key);
   if (!outage) return;
   await records.outages.delete(key);
-  // Issues go on naming a provider until their own next run, which must not hide its next outage.
-  if (outage.for === "provider") await records.notices.delete(outage.scope);
+  // The same may come back before the announcer has seen it gone.
+  if (key === outage.scope) await records.notices.delete(outage.scope);
 }

@@ -1,4 +1,3 @@
-import type { Event } from "../../domain/journal/events.ts";
 import type { Outcome } from "../../domain/rules/outcome.ts";
 import { changeText } from "../../domain/text/change-text.ts";
 import { bullets, paragraphs } from "../../domain/text/format.ts";
@@ -77,16 +76,15 @@ export async function replayBranch(step: Step): Promise<Outcome | undefined> {
   return { kind: "again" };
 }
 
-/** Puts unpushed work that was built on `from` onto the base's tip. Returns the files that conflict. */
-export async function catchUp(step: Step, head: string, from: string): Promise<readonly string[]> {
+/** Puts unpushed work that was built on `from` onto the base's tip. */
+export async function catchUp(step: Step, head: string, from: string): Promise<void> {
   const { base } = await step.heads();
   // What has been pushed is never rewritten.
   const { commit, conflicts } = (await branchToBuildOn(step))
     ? await step.repository.merge(head, base)
     : await replay(step, { head, from, onto: base });
-  await step.append({ type: "caught_up", commit, base }, ...conflictEvents(conflicts));
+  await step.append({ type: "caught_up", commit, base, conflicts: [...conflicts] });
   await step.share(commit);
-  return conflicts;
 }
 
 /** The commit at which `head` left an earlier base, if today's base no longer has it. */
@@ -111,11 +109,8 @@ function replay(step: Step, range: { head: string; from: string; onto: string })
 async function keepUnpushed(step: Step, { commit, conflicts }: Merge, earlier: readonly string[]): Promise<Merge> {
   const { base, branch } = await step.heads();
   const paths = [...new Set([...earlier, ...conflicts])];
-  await step.append({ type: "replayed", commit, base, branch }, ...conflictEvents(paths));
+  const conflicted = paths.length > 0 ? [{ type: "conflicted", paths } as const] : [];
+  await step.append({ type: "replayed", commit, base, branch }, ...conflicted);
   await step.share(commit);
   return { commit, conflicts: paths };
-}
-
-function conflictEvents(paths: readonly string[]): Event[] {
-  return paths.length > 0 ? [{ type: "conflicted", paths: [...paths] }] : [];
 }

@@ -72,12 +72,13 @@ export async function startRun<R extends Role>(step: StepContext, spec: RunSpec<
   );
   if (commit !== undefined) await shareUnpushed(pipeline, journal, commit);
   const configured = agentSettingsFor(settings, role);
-  const usage = priced(report.usage, (fallback ? configured.fallback : configured)?.prices);
+  const { prices, model } = (fallback && configured.fallback) || configured;
+  const usage = priced(report.usage, prices);
   if (result.kind === "answer") transcript.write({ kind: "note", text: `Answer: ${JSON.stringify(result.answer)}` });
   if (result.kind === "failed") transcript.write({ kind: "note", text: result.reason });
   await journal.append({ type: "run_finished", run, result, usage, commit, guidance: relay.delivered });
   await transcript.close();
-  await updateProviderPause(pipeline, agent.provider, result);
+  await updateProviderPause(pipeline, { provider: agent.provider, model }, result);
 
   step.assertCurrent();
   const ended = findRun(step.state, spec);

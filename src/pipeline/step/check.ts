@@ -1,8 +1,11 @@
 import type { EventOf } from "../../domain/journal/events.ts";
 import type { BaseVerdict } from "../../domain/records.ts";
+import { scopes } from "../../domain/rules/problems.ts";
 import { isStillRed, waitForBase } from "../../domain/rules/red-base.ts";
+import { redact } from "../../domain/rules/secrets.ts";
 import type { CheckCommand, CommandResult } from "../../ports/workspace.ts";
 import { fingerprintOf, updateVerdict } from "../checks/verdicts.ts";
+import { endOutage } from "../problems/outages.ts";
 import type { StepContext } from "./context.ts";
 import { assertSetupWorks, haltForSetup } from "./limits.ts";
 import { type CheckFailure, type CheckSubject, Halt } from "./step.ts";
@@ -28,10 +31,11 @@ export async function setUp(step: StepContext, commit: string): Promise<void> {
   await step.append({ type: "began", activity: "setup" });
   const { passed, output } = await step.workspace.setup(step.signal);
   step.assertCurrent();
-  if (passed) return;
+  if (passed) return endOutage(step.pipeline, scopes.setup(step.pipeline.repo));
   const { base } = await step.heads();
   if (commit === base) await haltForSetup(step, output);
-  await judgeBase(step, base, step.pipeline.clock.now());
+  // This ends the step if the base cannot be set up either.
+  await judgeBase(step, base, { since: step.pipeline.clock.now() });
 }
 
 export async function check(step: StepContext, subject: CheckSubject): Promise<CheckFailure | undefined> {
@@ -42,15 +46,20 @@ export async function check(step: StepContext, subject: CheckSubject): Promise<C
   const base = subject.trial?.base ?? (await repository.mergeBase(subject.commit, tip));
   if (await failedForBase(step, subject.commit, base)) {
     if (base !== tip) return { cause: "old_base", base };
-    const verdict = await judgeBase(step, base);
+    const verdict = await judgeBase(step, base, { since: 0, quiet: true });
     if (!verdict.passed) haltForBase(step, verdict);
   }
 
   const startedAt = clock.now();
-  const { command, passed, output, failedAt } = await runCheck(step, subject, { reruns: settings.max_ci_reruns });
+  const {
+    command,
+    passed,
+    output,
+    failedAt = startedAt,
+  } = await runCheck(step, subject, { reruns: settings.max_ci_reruns });
   if (passed) return undefined;
 
-  const verdict = await judgeBase(step, base, failedAt);
+  const verdict = await judgeBase(step, base, { since: failedAt });
   if (!verdict.passed) {
     await step.append({ type: "base_failed", commit: subject.commit, base, output });
     return base === tip ? haltForBase(step, verdict) : { cause: "old_base", base };
@@ -86,17 +95,21 @@ async function failedForBase({ state, pipeline }: StepContext, commit: string, b
 }
 
 /**
- * Whether a commit of the base passes. To explain a failure at `failedAt`, only a later pass will do: a base also turns
+ * Whether a commit of the base passes. A pass from before `since` is not relied on: a base also turns
  * red with no commit, as when a service that its tests need goes down. The step ends here if the tip cannot be set up.
  */
-async function judgeBase(step: StepContext, commit: string, failedAt?: number): Promise<BaseVerdict> {
+async function judgeBase(
+  step: StepContext,
+  commit: string,
+  { since, quiet }: { since: number; quiet?: true },
+): Promise<BaseVerdict> {
   const { pipeline, signal } = step;
   const verdict = await updateVerdict(pipeline, { checker: "check_command", commit, signal }, async (known) => {
     const now = pipeline.clock.now();
-    if (isStillRed(known, now) || (known?.passed && known.at >= (failedAt ?? 0) && known.at <= now)) return undefined;
+    if (isStillRed(known, now) || (known?.passed && known.at >= since && known.at <= now)) return undefined;
     // A first failure is confirmed whatever max_ci_reruns says, since a person is told of it.
     const reruns = known?.passed === false ? 0 : Math.max(pipeline.settings.max_ci_reruns, 1);
-    const result = await runCheck(step, { commit }, { reruns, ofBase: true, quiet: failedAt === undefined });
+    const result = await runCheck(step, { commit }, { reruns, ofBase: true, quiet });
     const isTip = commit === (await step.heads()).base;
     return result.command === "setup_command" && isTip ? haltForSetup(step, result.output) : result;
   });
@@ -129,9 +142,11 @@ async function runCheck(
     const { passed, command, output } = result;
     if (settings.check_command && command === "check_command" && !quiet) {
       const commands = { command: settings.check_command, fingerprint: fingerprintOf(settings) };
-      const flake = passed && first && { flaky: true, output: first.output.slice(-OUTPUT_KEPT) };
+      const flake = passed &&
+        first && { flaky: true, output: redact(first.output, step.pipeline.secrets()).slice(-OUTPUT_KEPT) };
       await step.append({ type: "checked", ...commands, commit, base: trial?.base, passed, ofBase, ...flake });
     }
+    if (settings.setup_command && command === "check_command") await endOutage(step.pipeline, scopes.setup(repo));
     if (passed) return result;
     first ??= { output, at: clock.now() };
     if (run >= reruns) return { ...result, failedAt: first.at };

@@ -1,9 +1,12 @@
 import type { Problem, Wait } from "../../domain/journal/events.ts";
 import { scopes } from "../../domain/rules/problems.ts";
+import { redact } from "../../domain/rules/secrets.ts";
 import { allowanceLeft, dayOf, dollars, spentOn } from "../../domain/rules/spending.ts";
 import { oneLine } from "../../domain/text/format.ts";
+import type { Pause } from "../../ports/store.ts";
 import { activePause, GLOBAL_PAUSE, pauseWithBackoff } from "../pauses.ts";
 import type { Pipeline } from "../pipeline.ts";
+import { endOutage, noteOutage } from "../problems/outages.ts";
 import { unmetDependencies } from "../sync/epics.ts";
 import type { StepContext } from "./context.ts";
 import { Halt } from "./step.ts";
@@ -38,7 +41,9 @@ export async function budgetForRun(step: StepContext): Promise<number> {
 
   const ownBudget =
     settings.max_daily_cost_usd < dailyBudgetUsd ? [await leftToday(pipeline, settings.max_daily_cost_usd, repo)] : [];
-  return Math.min(left.costUsd, await leftToday(pipeline, dailyBudgetUsd), ...ownBudget);
+  const overall = await leftToday(pipeline, dailyBudgetUsd);
+  for (const scope of [scopes.budget(), scopes.budget(repo)]) await endOutage(pipeline, scope);
+  return Math.min(left.costUsd, overall, ...ownBudget);
 }
 
 export async function assertNotPaused({ pipeline }: StepContext): Promise<void> {
@@ -50,29 +55,34 @@ export async function assertNotPaused({ pipeline }: StepContext): Promise<void> 
 
 export async function assertSetupWorks({ pipeline }: StepContext): Promise<void> {
   const pause = await activePause(pipeline, scopes.setup(pipeline.repo));
-  if (pause) throw waitForPerson("setup", pause.scope, pause.reason, pause.until);
+  if (pause) throw waitForOutage("setup", pause);
 }
 
 /** No agent can help if the base itself cannot be set up, so the whole repository waits. */
 export async function haltForSetup({ pipeline }: StepContext, output: string): Promise<never> {
-  const reason = `setup_command fails on the untouched base. Fix it, then start \`run\` again. ${oneLine(output.slice(-400), 400)}`;
+  const reason = `setup_command fails on the untouched base. Fix it, then start \`run\` again. ${oneLine(redact(output, pipeline.secrets()).slice(-400), 400)}`;
   const scope = scopes.setup(pipeline.repo);
   const until = await pauseWithBackoff(pipeline, { scope, reason, firstMs: FIRST_SETUP_PAUSE_MS });
-  throw waitForPerson("setup", scope, reason, until);
+  await noteOutage(pipeline, scope, { for: "setup", scope, detail: reason, lasting: true, nextTry: until });
+  throw waitForOutage("setup", { scope, reason, until });
 }
 
-async function leftToday({ store, clock }: Pipeline, budget: number, repo?: string): Promise<number> {
+async function leftToday(pipeline: Pipeline, budget: number, repo?: string): Promise<number> {
+  const { store, clock } = pipeline;
   const day = dayOf(clock.now());
   const left = Number((budget - (await store.journals.spent(day, repo))).toFixed(6));
   if (left > 0) return left;
   const detail =
     `Today's budget of ${dollars(budget)}${repo === undefined ? "" : ` for ${repo}`} is spent. ` +
     "Work goes on at midnight UTC, or as soon as you raise max_daily_cost_usd in the settings.";
-  throw waitForPerson("budget", scopes.budget(repo), detail, day.end);
+  const scope = scopes.budget(repo);
+  await noteOutage(pipeline, scope, { for: "budget", scope, detail, lasting: true, nextTry: day.end });
+  throw waitForOutage("budget", { scope, reason: detail, until: day.end });
 }
 
-function waitForPerson(cause: Problem["for"], scope: string, detail: string, until: number | undefined): Halt {
-  return waitFor({ for: cause, detail, until, problem: { for: cause, scope, needsPerson: true } });
+/** The outage says whether a person is needed, so the first issue to get past it clears it for all. */
+export function waitForOutage(cause: Problem["for"], { scope, reason, until }: Omit<Pause, "strikes">): Halt {
+  return waitFor({ for: cause, detail: reason, until, problem: { for: cause, scope, needsPerson: false } });
 }
 
 function waitFor(wait: Wait): Halt {

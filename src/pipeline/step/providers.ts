@@ -7,7 +7,7 @@ import type { Agent } from "../../ports/agent.ts";
 import { activePause, clearExpiredPause, pauseWithBackoff } from "../pauses.ts";
 import type { Pipeline } from "../pipeline.ts";
 import { endOutage, noteOutage } from "../problems/outages.ts";
-import { Halt } from "./step.ts";
+import { waitForOutage } from "./limits.ts";
 
 const FIRST_PAUSE_MS = 5000;
 
@@ -22,13 +22,15 @@ export async function chooseAgent(pipeline: Pipeline, role: Role): Promise<{ age
   if (fallback && !otherPause) return { agent: fallback, fallback: true };
 
   const until = (otherPause?.until ?? Infinity) < (pause.until ?? Infinity) ? otherPause?.until : pause.until;
-  // The provider's outage says when a person is needed.
-  const problem = { for: "provider", scope: pause.scope, needsPerson: false } as const;
-  throw new Halt({ kind: "wait", wait: { for: "provider", detail: pause.reason, until, problem } });
+  throw waitForOutage("provider", { ...pause, until });
 }
 
 /** Pauses a provider that refused a run, and resets its back-off once it serves one. */
-export async function updateProviderPause(pipeline: Pipeline, provider: string, result: RunResult): Promise<void> {
+export async function updateProviderPause(
+  pipeline: Pipeline,
+  { provider, model }: { provider: string; model: string | undefined },
+  result: RunResult,
+): Promise<void> {
   const scope = scopes.provider(provider);
   const wasPaused = (await activePause(pipeline, scope)) !== undefined;
   if (result.kind === "unavailable") {
@@ -37,10 +39,18 @@ export async function updateProviderPause(pipeline: Pipeline, provider: string, 
     const nextTry = await pauseWithBackoff(pipeline, { scope, reason, firstMs: FIRST_PAUSE_MS, end: resetAt });
     // Runs that fail together count as one try.
     if (wasPaused && !lasting) return;
-    if (lasting && !wasPaused) pipeline.log.warn(reason);
-    await noteOutage(pipeline, scope, { for: "provider", scope, detail: reason, lasting, nextTry });
+    await noteOutage(pipeline, scope, {
+      for: "provider",
+      scope,
+      detail: reason,
+      lasting,
+      nextTry,
+      model: lasting ? model : undefined,
+    });
   } else if (result.kind !== "stopped" && !wasPaused) {
     await clearExpiredPause(pipeline, scope);
-    await endOutage(pipeline, scope);
+    // A model that is not offered says nothing of the provider's others, and they nothing of it.
+    const refused = (await pipeline.store.records.outages.get(scope))?.model;
+    if (refused === undefined || refused === model) await endOutage(pipeline, scope);
   }
 }

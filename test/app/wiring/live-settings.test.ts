@@ -46,7 +46,7 @@ test("a stricter merge holds a change that is under way, and a looser one needs 
 });
 
 test.each([
-  { mistake: "is missing", spoil: (file: string) => rmSync(file), says: /hydraflow.yaml/ },
+  { mistake: "is missing", spoil: (file: string) => rmSync(file), says: /missing or empty/ },
   { mistake: "is empty", spoil: (file: string) => writeFileSync(file, ""), says: /missing or empty/ },
   {
     mistake: "is half edited",
@@ -63,6 +63,19 @@ test.each([
 
   const { stderr } = await running.stop();
   expect(stderr.match(/.*The last good settings stay in force/g)).toEqual([expect.stringMatching(says)]);
+  expect(world.calls).toHaveLength(1);
+});
+
+test("a budget that .env set is kept when that file goes", async () => {
+  const world = await createGitWorld();
+  world.write(".env", "HYDRAFLOW_MAX_DAILY_COST_USD=0.1\n");
+  await world.file();
+  const running = world.start();
+  await world.until(async () => expect(await world.inbox()).toMatchObject([{ for: "budget" }]));
+  rmSync(`${world.root}/.env`);
+  await world.wait(NOTICE_MS);
+
+  expect((await running.stop()).stderr).toContain(".env is missing or empty.");
   expect(world.calls).toHaveLength(1);
 });
 

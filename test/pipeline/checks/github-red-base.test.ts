@@ -123,3 +123,23 @@ test("a forge's check that passes on a rerun is in the report", async () => {
   expect(merged()).toBe(true);
   expect((await report(await world.project(), 7)).flaky_checks).toEqual([{ check: "test", flakes: 1, issues: 1 }]);
 });
+
+test("a commit that skips CI leaves a red base red, and one that mends it unchecked is found by a try", async () => {
+  const { github, world, file, merged, onBranchPush } = await onGitHub({
+    files: { light: "red\n" },
+    settings: { max_ci_reruns: 0 },
+  });
+  github.setCheckRun(world.model.base, "test", "failure");
+  onBranchPush((commit) =>
+    github.setCheckRun(commit, "test", isRed(world.model.at(commit).files) ? "failure" : "success"),
+  );
+  await file();
+  await world.run();
+  await github.maintainer.push("main", { "notes.md": "Soon.\n" });
+  await world.run();
+  expect((await world.status()).waiting.for).toBe("base");
+
+  await github.maintainer.push("main", { light: "green\n" });
+  await world.run();
+  expect([merged(), world.calls.length]).toEqual([true, 4]);
+});

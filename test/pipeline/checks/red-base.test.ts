@@ -122,8 +122,8 @@ test("a change that is broken too goes back to its implementer once the base is 
   expect([await world.stage(), implementRuns(world), world.read("code")]).toEqual(["merged", 2, "sound\n"]);
 });
 
-test("kept work that conflicts with the mended base goes to the implementer with the conflict", async () => {
-  const world = await createGitWorld({ files: RED, settings: { check_command: CHECK } });
+test("kept work that conflicts with the mended base goes to the implementer with the conflict, and spends no attempt", async () => {
+  const world = await createGitWorld({ files: RED, settings: { check_command: CHECK, max_issue_attempts: 1 } });
   world.script.implement = ({ write, nth }) => write("light", nth === 0 ? "blue\n" : "blue-green\n");
   await world.file();
   await world.run();
@@ -175,4 +175,18 @@ test("a branch that a person built on a red base is brought up to date, with no 
   await world.run();
 
   expect([await world.stage(), world.roles()]).toEqual(["merged", ["review"]]);
+});
+
+test("kept work goes on once the base is mended, even while every agent's slot is taken", async () => {
+  const world = await createWorld({ files: RED, settings: { check_command: CHECK, max_workers: 1 } });
+  await world.file();
+  await world.run();
+  world.script.implement = ({ ended }) => ended;
+  await world.file("Slow");
+  const running = world.start();
+  await world.until(() => expect(world.callsOf("implement", 2)).toHaveLength(1));
+
+  world.commit(GREEN);
+  await world.until(async () => expect([await world.stage(), await world.inbox()]).toEqual(["merged", []]));
+  await running.stop();
 });

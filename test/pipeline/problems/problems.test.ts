@@ -207,3 +207,37 @@ test("a retry that was set while the clock was a year ahead does not wait for a 
   await world.run();
   expect(await world.stage()).toBe("merged");
 });
+
+test("a budget that is raised and spent again is announced again, though a backlog has waited all along", async () => {
+  const { notify_url, texts } = await startNotifications();
+  const world = await createWorld({ settings: { notify_url, max_daily_cost_usd: 0.1, max_concurrent_runs: 1 } });
+  for (let count = 0; count < 4; count++) await world.file();
+  await world.run();
+  world.configure({ max_daily_cost_usd: 0.2 });
+  await world.run();
+
+  expect(texts).toEqual([expect.stringContaining("$0.10 is spent"), expect.stringContaining("$0.20 is spent")]);
+});
+
+test("a token that expires is announced even while an older error holds up the same repository", async () => {
+  const { notify_url, texts } = await startNotifications();
+  let expired = false;
+  const world = await createWorld({
+    settings: { notify_url },
+    forge: ({ changes }) => ({
+      closeIssue: () => Promise.reject(new LastingError("Allow closing.")),
+      changes: (cursor) => (expired ? Promise.reject(new LastingError("Renew the token.")) : changes(cursor)),
+    }),
+  });
+  await world.file();
+  const running = world.start();
+  await world.until(() => expect(texts).toHaveLength(1));
+  await world.wait(1000);
+  world.clock.advance(3_600_000);
+  expired = true;
+
+  await world.until(() =>
+    expect(texts).toEqual([expect.stringContaining("Allow closing."), expect.stringContaining("Renew the token.")]),
+  );
+  await running.stop();
+});

@@ -41,18 +41,11 @@ export async function implement(step: Step): Promise<Outcome> {
   if (failure) return { kind: "failed", ...failure };
 
   const checked = await step.check({ commit });
-  if (checked?.cause === "old_base") return leaveRedBase(step, commit, checked.base);
+  if (checked?.cause === "old_base") {
+    await catchUp(step, commit, checked.base);
+    return { kind: "again" };
+  }
   return checked ? { kind: "failed", ...(await withIgnoredFiles(step, checked)) } : publish(step, commit, answer);
-}
-
-/** Moves the work onto the base's tip, where it is checked again with no new run. */
-async function leaveRedBase(step: Step, commit: string, redBase: string): Promise<Outcome> {
-  const conflicts = await catchUp(step, commit, redBase);
-  if (conflicts.length === 0) return { kind: "again" };
-  return {
-    kind: "failed",
-    reason: `The base was red, and has moved on. It now conflicts with the change in: ${conflicts.join(", ")}`,
-  };
 }
 
 /** A file that git ignores is the usual reason why a check passes for the implementer and fails in a fresh clone. */
@@ -78,15 +71,18 @@ async function reservePullRequest(step: Step): Promise<void> {
 /** Runs the implementer until it has an answer other than a question. Its edits become the unpushed commit. */
 async function writeCode(step: Step): Promise<Answer<"implement">> {
   const { repository } = step;
-  const { failures, responses } = step.state.pass;
+  const { failures, responses, catchUpConflicts } = step.state.pass;
   const answered = Object.keys(responses).filter((request) => request.startsWith("implement-"));
-  const key = `implement-${failures.length}-${answered.length}`;
+  const key = `implement-${failures.length}-${answered.length}${catchUpConflicts > 0 ? `-${catchUpConflicts}` : ""}`;
   let start = "";
+  let trailers: readonly string[] = [];
   const answer = await step.run({
     role: "implement",
     key,
     prepare: async () => {
       start = await startingPoint(step);
+      // Read now, so that saving a run that has been paid for needs nothing of the forge.
+      trailers = await issueTrailers(step);
       // If the change itself broke the set-up, the agent still runs, to fix it.
       await step.setUp(start);
     },
@@ -103,7 +99,7 @@ async function writeCode(step: Step): Promise<Answer<"implement">> {
       const { title, message } = commitText(step.state, saved);
       // An unpushed commit is replaced rather than built upon, so failed attempts leave no trace in the history.
       const parents = [...(branch ? [branch] : []), await repository.mergeBase(start, base)];
-      const text = withTrailers(paragraphs(title, message), await issueTrailers(step));
+      const text = withTrailers(paragraphs(title, message), trailers);
       const { commit, refusal } = await step.workspace.commit(text, parents);
       // Refused files fail only an answer of `done`. A question may be about those very files.
       return saved?.outcome === "done" ? { commit, refusal } : { commit };

@@ -1,10 +1,8 @@
-import type { Wait } from "../../../domain/journal/events.ts";
 import type { Failure } from "../../../domain/journal/state.ts";
 import { approver } from "../../../domain/people/reviews.ts";
 import type { Protection } from "../../../domain/pull-request.ts";
 import { pollDelay } from "../../../domain/rules/decide.ts";
 import { endOfPullRequest, type Outcome } from "../../../domain/rules/outcome.ts";
-import { forgeStall } from "../../../domain/rules/problems.ts";
 import { changeText } from "../../../domain/text/change-text.ts";
 import { bullets, codeBlock, paragraphs, plural } from "../../../domain/text/format.ts";
 import { sanitize } from "../../../domain/text/sanitize.ts";
@@ -15,7 +13,9 @@ import { replayBranch } from "../own-commits.ts";
 import { ensurePullRequest, updateBranch } from "../pull-request.ts";
 import { issueTrailers } from "./earlier-merge.ts";
 import { awaitChecks } from "./forge-checks.ts";
+import { waitOnCi, waitOnForge } from "./waits.ts";
 
+const IN_QUEUE = "It is in the merge queue.";
 const UNPROTECTED: Protection = { required: [], state: "satisfied" };
 /** A rate limit can hold a request for an hour, in which a person may have said stop. */
 const CONFIRMED_FOR_MS = 60_000;
@@ -69,7 +69,7 @@ async function mergeUnderLease(step: Step): Promise<Outcome> {
   }
 
   const protection = (await forge.server?.readProtection(pullRequest)) ?? UNPROTECTED;
-  if (protection.state === "queued") return waitInQueue(step);
+  if (protection.state === "queued") return waitOnCi(step, IN_QUEUE);
   const pull = { head, base, withBase: trial?.commit };
   const unready = forge.server && (await awaitChecks(step, forge.server, pull, protection.required));
   if (unready) return unready;
@@ -172,7 +172,7 @@ async function land(step: Step, pullRequest: number, head: string, base: string)
       return finish(step, pullRequest, head);
     case "queued":
       await step.recordEffect({ type: "queued", commit: head });
-      return waitInQueue(step);
+      return waitOnCi(step, IN_QUEUE);
     case "moved": {
       const now = step.now();
       const until = now + pollDelay(now - (step.state.stay.wait?.since ?? now));
@@ -191,17 +191,6 @@ async function finish(step: Step, pullRequest: number, head: string): Promise<Ou
 
 function refused(detail: string): Outcome {
   return { kind: "wait", wait: { for: "merge", detail } };
-}
-
-function waitInQueue(step: Step): Outcome {
-  return waitOnForge(step, "It is in the merge queue.", {}, step.settings.ci_timeout_minutes * 60_000);
-}
-
-/** A wait that the forge should soon end. A person is told if it does not. */
-function waitOnForge(step: Step, detail: string, more: Partial<Wait> = {}, patienceMs?: number): Outcome {
-  const problem = forgeStall(step.repo, step.state, step.now(), patienceMs);
-  const advice = problem.needsPerson ? " That has lasted too long: look at the pull request on the forge." : "";
-  return { kind: "wait", wait: { for: "checks", detail: detail + advice, problem, ...more } };
 }
 
 function describe({ reason, output }: Failure): string {

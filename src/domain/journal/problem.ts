@@ -1,0 +1,35 @@
+import { scopes } from "../rules/problems.ts";
+import type { Event } from "./events.ts";
+import type { IssueState, Stay } from "./state.ts";
+
+/** What holds the issue up after this event. A problem outlasts each new try, and ends when one works or the issue moves. */
+export function problemAfter({ stay, runs }: IssueState, event: Event, at: number): Stay["problem"] {
+  const { problem, wait } = stay;
+  const endsIf = (isOver: boolean): Stay["problem"] => (isOver ? undefined : problem);
+  switch (event.type) {
+    case "waiting": {
+      const { for: cause, detail, problem: next } = event.wait;
+      // A blip must not take a problem out of the inbox, only for it to be announced again.
+      const isBlip = (cause === "error" || cause === "forge") && !next?.needsPerson;
+      if (isBlip && problem?.needsPerson) return problem;
+      return next && { ...next, detail, since: problem?.scope === next.scope ? problem.since : at };
+    }
+    case "recovered":
+      return endsIf(problem?.for === "error");
+    case "observed":
+      return endsIf(problem?.for === "forge" && wait?.for === "forge");
+    case "checked":
+      return endsIf(problem?.for !== "error" && event.passed && !event.ofBase);
+    case "caught_up":
+      return endsIf(event.conflicts.length > 0);
+    case "run_started":
+      return endsIf(problem?.scope !== scopes.provider(event.agent));
+    case "run_finished": {
+      if (event.result.kind !== "unavailable") return undefined;
+      const scope = scopes.provider(runs.at(-1)?.agent ?? "");
+      return { for: "provider", scope, needsPerson: false, detail: event.result.reason, since: at };
+    }
+    default:
+      return problem;
+  }
+}
