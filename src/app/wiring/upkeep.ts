@@ -16,9 +16,10 @@ export interface Upkeep {
   stop(): Promise<void>;
 }
 
-const EVERY_MS = 1000;
+const SETTINGS_EVERY_MS = 1000;
+const ANNOUNCE_EVERY_MS = 2000;
 
-/** What a process does each second beside its jobs: follow its settings and its fleet's policy, and announce problems. */
+/** What a process does beside its jobs: follow its settings and its fleet's policy, and announce problems. */
 export async function startUpkeep(
   installation: Installation,
   { scheduler, checkSlots, worker }: { scheduler: Scheduler; checkSlots: CheckSlots; worker: boolean },
@@ -55,7 +56,10 @@ export async function startUpkeep(
     chore().catch((error: unknown) => log.debug?.(messageOf(error)));
 
   await (worker ? policy?.compareAll() : policy?.publish());
-  const loops = [applySettings, announce].map((chore) => repeat(clock, EVERY_MS, () => attempt(chore)));
+  const loops = [
+    repeat(clock, SETTINGS_EVERY_MS, () => attempt(applySettings)),
+    repeat(clock, ANNOUNCE_EVERY_MS, () => attempt(announce)),
+  ];
   return {
     followsPolicy: async (project) => policy?.isFollowed(project) ?? true,
     stop: () => Promise.all(loops.map((stop) => stop())).then(() => attempt(announce)),

@@ -69,7 +69,7 @@ test("an error that may pass troubles nobody until it has failed five times, and
   fault.error = undefined;
   await world.until(async () => expect(await world.inbox()).toEqual([]));
 
-  await world.wait(2000);
+  await world.wait(5000);
   fault.error = new LastingError("Give the token the permission.");
   await world.file();
   await world.until(() => expect(texts).toHaveLength(2));
