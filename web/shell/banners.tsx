@@ -2,7 +2,7 @@ import { CirclePause, FileCog, TriangleAlert, Unplug } from "lucide-react";
 import type { ReactElement } from "react";
 import { Link } from "wouter";
 import type { Overview } from "../../src/app/operations/board.ts";
-import { PROBLEM_TITLES } from "../../src/domain/rules/problems.ts";
+import { PROBLEM_TITLES } from "../../src/domain/people/holds.ts";
 import { oneLine } from "../../src/domain/text/format.ts";
 import { dateTime } from "../components/format.ts";
 import type { Connection } from "../live.ts";

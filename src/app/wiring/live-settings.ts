@@ -35,6 +35,11 @@ export function followSettings(installation: Installation): () => Promise<boolea
         else if (inUse.has(file)) throw new Error(`${file} is missing or empty.`);
       }
       const { settings } = await source.load();
+      // An editor may have emptied a file just then, to write it again.
+      if (!isDeepStrictEqual(source.files.map(contentOf), contents)) {
+        seen = [];
+        return false;
+      }
       const { applied, ignored } = applyAll(installation, settings);
       if (applied.length > 0) log.info(`New settings are in force: ${applied.join(", ")}.`);
       warn(ignored.length > 0 ? `These settings have changed, and need a restart: ${ignored.join(", ")}.` : undefined);

@@ -1,6 +1,7 @@
 import { once } from "../../domain/async.ts";
 import { kindOf, UserError } from "../../domain/errors.ts";
-import { describeError, PROBLEM_TITLES } from "../../domain/rules/problems.ts";
+import { PROBLEM_TITLES } from "../../domain/people/holds.ts";
+import { describeError } from "../../domain/rules/problems.ts";
 import { sanitizeForChat } from "../../domain/text/sanitize.ts";
 import { NoAnswer } from "../../http/errors.ts";
 import { type HttpContext, send } from "../../http/send.ts";

@@ -1,4 +1,4 @@
-import type { Hold, Wait } from "../journal/events.ts";
+import type { Hold, Problem, Wait } from "../journal/events.ts";
 import type { IssueState } from "../journal/state.ts";
 
 /** Everything that an issue can wait for. */
@@ -160,6 +160,16 @@ const WAITS: Readonly<Record<Exclude<Cause, keyof typeof HOLDS>, WaitRow>> = {
 };
 
 export const CAUSES: Readonly<Record<Cause, WaitRow | HoldRow>> = { ...HOLDS, ...WAITS };
+
+/** The headline of a problem that holds up many issues. */
+export const PROBLEM_TITLES: Readonly<Record<Problem["for"], string>> = {
+  error: "An error is holding up work",
+  forge: "The forge is holding up work",
+  provider: "An agent cannot run",
+  setup: "The set-up fails on the base",
+  base: "The base fails its checks",
+  budget: "Today's budget is spent",
+};
 
 /** The row of the hold that the issue is in, if it is in one. */
 export function holdRow({ place, stay: { hold } }: IssueState): HoldRow | undefined {

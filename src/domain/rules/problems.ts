@@ -20,15 +20,6 @@ export const scopes = {
   budget: (repo?: string): string => (repo === undefined ? "budget" : `budget:${repo}`),
 };
 
-export const PROBLEM_TITLES: Readonly<Record<Problem["for"], string>> = {
-  error: "An error is holding up work",
-  forge: "The forge is holding up work",
-  provider: "An agent cannot run",
-  setup: "The set-up fails on the base",
-  base: "The base fails its checks",
-  budget: "Today's budget is spent",
-};
-
 /** Whether it is time to tell a person of something that has just failed again. */
 export function needsPerson(failures: { lasting: boolean; count: number; since: number }, now: number): boolean {
   const { lasting, count, since } = failures;

@@ -1,7 +1,8 @@
 import { messageOf } from "../../domain/errors.ts";
+import { PROBLEM_TITLES } from "../../domain/people/holds.ts";
 import type { SharedRecords } from "../../domain/records.ts";
 import { exponentialBackoff, isAhead } from "../../domain/rules/decide.ts";
-import { PATIENCE_MS, PROBLEM_TITLES, scopes } from "../../domain/rules/problems.ts";
+import { PATIENCE_MS, scopes } from "../../domain/rules/problems.ts";
 import { oneLine } from "../../domain/text/format.ts";
 import { sanitizeForChat } from "../../domain/text/sanitize.ts";
 import type { Pipeline } from "../pipeline.ts";

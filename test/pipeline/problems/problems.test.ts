@@ -2,7 +2,10 @@ import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { LastingError, UserError } from "../../../src/domain/errors.ts";
+import { fold, preview } from "../../../src/domain/journal/fold.ts";
+import { decide } from "../../../src/domain/rules/decide.ts";
 import { DAY_MS } from "../../../src/domain/rules/spending.ts";
+import { isActive } from "../../../src/pipeline/pauses.ts";
 import { SIGNED_OUT_STATUS } from "../../support/in-process/agent.ts";
 import { createGitWorld, createWorld } from "../../support/in-process/world.ts";
 import { startNotifications } from "../../support/notifications.ts";
@@ -11,14 +14,14 @@ import { Raw } from "../../support/scripted-agent.ts";
 const signedOut = () => new Raw("", SIGNED_OUT_STATUS);
 const stages = async (world) => (await world.statuses()).map(({ stage }) => stage);
 
-/** A world in which this call of the forge throws for as long as `fault.error` is set. */
+/** A world in which this call of the forge throws `fault.error`, while that is set and has tries left. */
 async function withFailing(call: "closeIssue" | "addLabels" | "changes" | "readIssue", settings = {}) {
   const { notify_url, texts } = await startNotifications();
-  const fault: { error?: Error; tries: number } = { tries: 0 };
+  const fault: { error?: Error; triesLeft: number } = { triesLeft: Infinity };
   const world = await createWorld({
     settings: { notify_url, ...settings },
     forge: (forge) => ({
-      [call]: (...args) => (fault.error && ++fault.tries ? Promise.reject(fault.error) : forge[call](...args)),
+      [call]: (...args) => (fault.error && fault.triesLeft-- > 0 ? Promise.reject(fault.error) : forge[call](...args)),
     }),
   });
   return { world, fault, texts };
@@ -58,14 +61,16 @@ test.each([
 
 test("an error that may pass troubles nobody until it has failed five times, and is announced again if it comes back", async () => {
   const { world, fault, texts } = await withFailing("closeIssue");
-  fault.error = new UserError("The forge answered 502.");
+  Object.assign(fault, { error: new UserError("The forge answered 502."), triesLeft: 4 });
+  await world.file();
+  await world.run();
+  expect([(await world.show()).state, texts]).toEqual(["closed", []]);
+
+  fault.triesLeft = Infinity;
   await world.file();
   const running = world.start();
-  await world.until(() => expect(fault.tries).toBe(4));
-  expect([await world.inbox(), texts]).toEqual([[], []]);
-
   await world.until(() => expect(texts).toHaveLength(1));
-  expect(await world.inbox()).toMatchObject([{ for: "error", number: 1, detail: "The forge answered 502." }]);
+  expect(await world.inbox()).toMatchObject([{ for: "error", number: 2, detail: "The forge answered 502." }]);
   fault.error = undefined;
   await world.until(async () => expect(await world.inbox()).toEqual([]));
 
@@ -74,7 +79,7 @@ test("an error that may pass troubles nobody until it has failed five times, and
   await world.file();
   await world.until(() => expect(texts).toHaveLength(2));
   await running.stop();
-  expect(texts[1]).toMatch(/Give the token the permission.\nIt holds up #2/);
+  expect(texts[1]).toMatch(/Give the token the permission.\nIt holds up #3/);
 });
 
 test("a bug of ours is logged with its stack, and reaches the inbox", async () => {
@@ -195,17 +200,20 @@ test("money spent while the clock was a year ahead does not block today", async 
   expect([await stages(world), await world.inbox()]).toEqual([["merged", "merged"], []]);
 });
 
-test("a retry that was set while the clock was a year ahead does not wait for a year", async () => {
-  const world = await createWorld({ script: { triage: [() => new Raw("", 1), {}] } });
-  world.clock.advance(365 * DAY_MS);
-  await world.file();
-  const running = world.start();
-  await world.until(async () => expect((await world.status()).waiting?.for).toBe("retry"));
-  await running.stop();
+test("a retry or a pause that was set while the clock was a year ahead does not last a year", () => {
+  const now = Date.UTC(2030, 0, 1);
+  const waiting = (until: number) =>
+    preview(fold([]), [
+      { type: "moved", to: "triage", reason: "Labelled." },
+      { type: "waiting", wait: { for: "retry", detail: "It failed.", until } },
+    ]);
+  const ends = [now + 60_000, now + 365 * DAY_MS];
 
-  world.clock.turnBack(365 * DAY_MS);
-  await world.run();
-  expect(await world.stage()).toBe("merged");
+  expect(ends.map((until) => decide(waiting(until), now).kind)).toEqual(["retry", "queue"]);
+  expect(ends.map((until) => isActive({ scope: "provider:claude", reason: "", strikes: 1, until }, now))).toEqual([
+    true,
+    false,
+  ]);
 });
 
 test("a budget that is raised and spent again is announced again, though a backlog has waited all along", async () => {

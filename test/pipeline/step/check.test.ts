@@ -6,6 +6,7 @@ import { fold, preview } from "../../../src/domain/journal/fold.ts";
 import { CheckSlots } from "../../../src/pipeline/checks/slots.ts";
 import { check } from "../../../src/pipeline/step/check.ts";
 import type { StepContext } from "../../../src/pipeline/step/context.ts";
+import { ModelStore } from "../../simulation/model-store.ts";
 import { onGitHub } from "../../support/in-process/github-world.ts";
 import { createGitWorld, createWorld } from "../../support/in-process/world.ts";
 
@@ -17,7 +18,7 @@ async function checksRun(earlier: Event[], ...allSettings: object[]) {
       state,
       pipeline: {
         ...{ settings, clock: Date, checkSlots: new CheckSlots(() => 1) },
-        store: { pauses: { list: async () => [] } },
+        store: new ModelStore(),
         repository: { mergeBase: async () => "b" },
       },
       signal: new AbortController().signal,
