@@ -2,13 +2,13 @@ import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { execaSync } from "execa";
 import { expect, test } from "vitest";
-import { createWorld, type WorldOptions } from "../support/world.ts";
+import { createWorld } from "../support/world.ts";
 
 const PAGE = 4096;
 
 /** Other processes write the database, so that this one holds no connection to it. */
-async function withMergedIssue(options?: WorldOptions) {
-  const world = await createWorld(options);
+async function withJournal() {
+  const world = await createWorld({ script: { triage: { verdict: "close" } } });
   await world.cli("issue", "new", "--title", "Add a file");
   await world.run();
   const file = join(world.home, "hydraflow.db");
@@ -29,7 +29,7 @@ async function withMergedIssue(options?: WorldOptions) {
 }
 
 test("a damaged database is named, with what to do, beside the other findings, and is left as it is", async () => {
-  const { world, file, doctor } = await withMergedIssue();
+  const { world, file, doctor } = await withJournal();
   const sound = readFileSync(file);
   const files = readdirSync(world.home);
   expect(await doctor()).toMatchObject({ exitCode: 0, database: { level: "ok" } });
@@ -59,7 +59,7 @@ test("a damaged database is named, with what to do, beside the other findings, a
 });
 
 test("a row that cannot be read is named by its issue", async () => {
-  const { sql, doctor } = await withMergedIssue();
+  const { sql, doctor } = await withJournal();
   sql("update local_issues set title = 'not JSON'");
   expect((await doctor()).database.detail).toContain("local_issues.title");
   for (const event of ["'{\"type\":'", '\'{"type":"unheard_of"}\'', "cast(x'22ff22' as text)"]) {
@@ -72,7 +72,7 @@ test("a row that cannot be read is named by its issue", async () => {
 });
 
 test("a newer version's database is not called damaged", async () => {
-  const { sql, doctor } = await withMergedIssue();
+  const { sql, doctor } = await withJournal();
   sql("pragma user_version = 999; update entries set event = '{}'");
   expect((await doctor()).database).toMatchObject({
     level: "problem",

@@ -1,6 +1,7 @@
 import { renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { openStoreAlone } from "../../src/app/wiring/store-alone.ts";
 import { createWorld } from "../support/world.ts";
 import { scratchProject } from "./support.ts";
 
@@ -61,12 +62,14 @@ test.each([
   [".env", "HYDRAFLOW_DATABASE_U"],
   [".env", 'HYDRAFLOW_HOME="../state'],
 ])("pause refuses to guess the store while %s holds %j", async (name, content) => {
-  const { cwd, cli, text } = scratchProject();
+  const { cwd, env, text } = scratchProject();
   await text(["status"]);
   writeFileSync(join(cwd, name), content);
-  const result = await cli(["pause"]);
-  expect(result).toMatchObject(REFUSED);
-  expect(result.stderr).not.toContain("invented-password");
+  const said: string[] = [];
+  const say = (message: string) => void said.push(message);
+  await openStoreAlone({ cwd, env, log: { info: say, warn: say, error: say } }).catch(({ message }) => say(message));
+  expect(said.at(-1)).toContain("not clear which store");
+  expect(said.join()).not.toContain("invented-password");
 });
 
 test("pause refuses a --config that is missing, where there is no state", async () => {

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test } from "vitest";
 import { startGitHub } from "../support/github/index.ts";
 import { startNotifications } from "../support/notifications.ts";
@@ -36,17 +37,19 @@ test.skipIf(postgresMissing)(
     main.configure({ merge: "manual", max_workers: 7 });
     main.start();
     await workerSays("takes no step in acme/shop: merge is auto here, and manual in the fleet. ");
+    // The first issue holds the one slot of `run`, so the second waits for the worker.
+    for (const world of [main, other]) world.script.triage = ({ ended }) => ended;
     for (let count = 0; count < 2; count++) await file();
+    const { store, name } = await main.project();
     await eventually(async () =>
-      expect(await main.inbox()).toMatchObject([{ for: "merge_approval" }, { for: "merge_approval" }]),
+      expect([main.calls.length, (await store.journals.summaries(name)).length]).toEqual([1, 2]),
     );
+    // Longer than a worker takes to pick up a job.
+    await sleep(3000);
     expect(other.calls).toEqual([]);
 
     other.configure({ merge: "manual" });
     await workerSays("agree with the fleet's again");
-    // With the one slot of either process held, only both together can begin two.
-    for (const world of [main, other]) world.script.triage = ({ ended }) => ended;
-    for (let count = 0; count < 2; count++) await file();
     await eventually(() => expect(other.calls).toHaveLength(1));
 
     // Another `run` takes the policy from the first.
@@ -75,8 +78,8 @@ test.skipIf(postgresMissing)("a fleet shares its verdict on a red base, and anno
   }
   main.start();
   for (let count = 0; count < 2; count++) await file();
-  await eventually(async () => expect(await main.inbox()).toMatchObject([{ for: "base", holds_up: 2 }]));
   await eventually(() => expect(texts).toHaveLength(1));
+  await eventually(async () => expect(await main.inbox()).toMatchObject([{ for: "base", holds_up: 2 }]));
 
   const stories = await Promise.all([1, 2].map(async (number) => JSON.stringify((await main.explain(number)).story)));
   expect(stories.filter((story) => story.includes("failed on the base"))).toHaveLength(1);

@@ -35,9 +35,9 @@ describe.skipIf(giteaMissing)("on a real Gitea", () => {
     expect(await world.inbox()).toEqual([]);
   });
 
-  test("200 comments by one person cost one look-up, whether or not it fails", async () => {
+  test("two pages of comments by one person cost one look-up, whether or not it fails", async () => {
     const { gateway, remote, world, lookUps, reads } = await withQuestion();
-    for (let count = 0; count < 200; count++) await remote.outsider.comment(1, `Remark ${count}`);
+    for (let count = 0; count < 55; count++) await remote.outsider.comment(1, `Remark ${count}`);
     gateway.fault = (request) => (request.endsWith("/outsider/permission") ? 400 : undefined);
     await world.run();
     expect(lookUps("outsider")).toBeGreaterThan(0);

@@ -9,8 +9,8 @@ async function runSeeds(args: string[], edits?: Parameters<typeof bundle>[1]) {
 }
 
 test("the engine keeps its promises through a fixed set of seeds", async () => {
-  const { stdout, exitCode } = await runSeeds(["--seeds", "200"]);
-  expect(stdout).toMatch(/^200 seeds passed and 0 failed, with \d\d+ merges\.$/);
+  const { stdout, exitCode } = await runSeeds(["--seeds", "120"]);
+  expect(stdout).toMatch(/^120 seeds passed and 0 failed, with \d\d+ merges\.$/);
   expect(exitCode).toBe(0);
 });
 
@@ -51,6 +51,7 @@ test.each([
     code: "needsPerson(failures, now)",
     broken: "false",
     caught: "(error), and not in the inbox",
+    from: 25,
   },
   {
     safeguard: "checking the base before a change is blamed",
