@@ -39,6 +39,8 @@ export function findDamage(file: string): string | undefined {
   const before = statSync(file);
   // SQLite would take an empty file for a new database, and delete the log beside it.
   if (before.size < SMALLEST_PAGE_BYTES) return `it has only ${before.size} bytes`;
+  // SQLite would read the missing bytes as zeros.
+  if (before.size % SMALLEST_PAGE_BYTES !== 0) return "it is cut off in the middle of a page";
   if (existsSync(`${file}-wal`)) return inspect(file, "mode=ro");
   // With no log, nobody has the file open. `immutable` keeps SQLite from creating one, but also from taking locks.
   const damage = inspect(file, "mode=ro&immutable=1");
