@@ -142,8 +142,8 @@ const WAITS: Readonly<Record<Exclude<Cause, keyof typeof HOLDS>, WaitRow>> = {
     resumeButton: "Let the implementer try",
   },
   error: {
-    waitsFor: "a retry after an error",
-    title: "Waits to retry after an error",
+    waitsFor: "an error to clear",
+    title: "Held up by an error",
     ...NEEDS_NOBODY,
     tone: "danger",
   },

@@ -13,7 +13,7 @@ export function isStillRed(verdict: BaseVerdict | undefined, now: number): boole
 
 /** `failure` completes "The base …", and `output` is what the failing check printed. */
 export function waitForBase(repo: string, branch: string, failure: string, output = ""): Outcome {
-  const remedy = "Mend it, or file an issue to: the work is kept, and goes on by itself once the base passes.";
+  const remedy = "Mend it, or file an issue that does. The work is kept, and goes on by itself once the base passes.";
   const end = output.trim() === "" ? "" : ` The output ends: ${oneLine(output.slice(-300), 300)}`;
   const detail = `The base, ${branch}, ${failure}. ${remedy} \`/resume\` lets the implementer try anyway.${end}`;
   const problem = { for: "base", scope: scopes.base(repo, branch), needsPerson: true } as const;
