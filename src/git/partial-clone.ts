@@ -1,5 +1,6 @@
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
+import { quote } from "../domain/text/shell.ts";
 import type { Revision } from "../ports/workspace.ts";
 import { git, gitLine, QUIET_GIT, readConfig } from "./git.ts";
 import { commonAncestor } from "./history.ts";
@@ -53,7 +54,7 @@ export async function fetchMissingFiles(
 function uploadPack(): string {
   const restored = Object.keys(UNCONFIGURED).map((name) => {
     const value = process.env[name];
-    return value === undefined ? `unset ${name};` : `export ${name}='${value.replaceAll("'", "'\\''")}';`;
+    return value === undefined ? `unset ${name};` : `export ${name}=${quote(value)};`;
   });
   const allowed = `${QUIET_GIT.join(" ")} -c uploadpack.allowFilter=true -c uploadpack.allowAnySHA1InWant=true`;
   return `${restored.join(" ")} GIT_NO_LAZY_FETCH=0 git ${allowed} upload-pack`;

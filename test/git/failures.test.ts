@@ -44,11 +44,12 @@ const BLOCKERS = ["hydraflow", "hydraflow/issue-1/x", "hydraflow/issue-1/it's$HO
 
 test.each(BLOCKERS)("a branch %s on the server is named, with a command that clears the way", async (name) => {
   const { github, gitDir, push } = await overHttp();
-  await github.inspect("branch", name, "main");
+  for (const branch of [name, "hydraflow-old"]) await github.inspect("branch", branch, "main");
   const failure = await failureOf(push());
   expect(failure).toContain(`lasting: The branch "${name}" keeps git from creating hydraflow/issue-1.`);
 
   execSync(commandIn(failure), { cwd: scratchClone(gitDir).root, env: { PATH: process.env.PATH }, stdio: "pipe" });
+  expect((await github.inspect("branch", "--list", "hydraflow-*")).trim().split("\n")).toHaveLength(2);
   expect(await push()).toBe(true);
 });
 

@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { quote } from "../../domain/text/shell.ts";
 import { plainText, workOf } from "./command-flaws.ts";
 import { detectCargo, detectCmake, detectGo, detectJvm } from "./detect-compiled.ts";
 import { detectNode } from "./detect-node.ts";
@@ -6,7 +7,6 @@ import { detectPython } from "./detect-python.ts";
 import { readMakeRules } from "./make-rules.ts";
 import { workspaceMembers } from "./package-scripts.ts";
 import { filesIn, type ProjectFiles } from "./project-files.ts";
-import { quote } from "./shell-commands.ts";
 import { type DetectToolchain, firstUsable, TASK_NAMES, type Toolchain } from "./toolchain.ts";
 import { type TracedCommand, traceCommand } from "./trace-command.ts";
 

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
+import { quote } from "../../domain/text/shell.ts";
 import type { ProjectFiles } from "./project-files.ts";
-import { quote } from "./shell-commands.ts";
 import type { Toolchain } from "./toolchain.ts";
 
 export function detectCargo({ has, read }: ProjectFiles): Toolchain | undefined {

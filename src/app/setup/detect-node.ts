@@ -1,7 +1,7 @@
+import { quote } from "../../domain/text/shell.ts";
 import { flawsOf, workOf } from "./command-flaws.ts";
 import { type Manifest, readManifest, workspaceMembers } from "./package-scripts.ts";
 import { hasLock, type ProjectFiles } from "./project-files.ts";
-import { quote } from "./shell-commands.ts";
 import { firstUsable, TASK_NAMES, type Toolchain } from "./toolchain.ts";
 import { traceCommand } from "./trace-command.ts";
 

@@ -1,5 +1,5 @@
+import { quote } from "../../domain/text/shell.ts";
 import { hasLock, type ProjectFiles } from "./project-files.ts";
-import { quote } from "./shell-commands.ts";
 import type { Toolchain } from "./toolchain.ts";
 
 const RUNNER = /\b(pytest|py\.test|unittest|tox|nox|manage\.py test)\b/;

@@ -1,13 +1,12 @@
 import { BRANCH_PREFIX } from "../../domain/branches.ts";
+import { freeName, listBranches, renameInCheckout, renameOnServer } from "../../git/blocking-branch.ts";
 import { originOf } from "../../git/checkout.ts";
-import { git } from "../../git/git.ts";
 import type { Address } from "../../git/source.ts";
 import type { Diagnosis } from "../../ports/forge-server.ts";
 import { systemClock } from "../wiring/clock.ts";
 import { connectRemote } from "../wiring/forges.ts";
 import { parseOrigin } from "./detect-forge.ts";
 import type { Context } from "./doctor-context.ts";
-import { quote } from "./shell-commands.ts";
 
 const TIMEOUT_MS = 30_000;
 const FOLDER = BRANCH_PREFIX.slice(0, BRANCH_PREFIX.indexOf("/"));
@@ -54,40 +53,8 @@ async function addressOf({ root, settings, env, log }: Context): Promise<Address
   }
 }
 
-async function listBranches({ url, env }: Address): Promise<string[]> {
-  // Outside the checkout, so that git has the settings that it has for a fetch into the mirror.
-  const { stdout } = await git(["ls-remote", "--heads", "--", url], { cwd: "/", env, timeoutMs: TIMEOUT_MS });
-  return [...stdout.matchAll(/\trefs\/heads\/(.+)/g)].map(([, name = ""]) => name);
-}
-
 /** `origin` has the user's own way of signing in, but may be another repository. */
 async function remoteName(root: string, url: string): Promise<string> {
   const [origin, forge] = [(await originOf(root)) ?? "", url].map(parseOrigin);
   return origin && origin.site === forge?.site && origin.repo === forge.repo ? "origin" : url;
-}
-
-function freeName(branch: string, taken: readonly string[]): string {
-  const wanted = branch === FOLDER ? `${FOLDER}-old` : branch.replaceAll("/", "-");
-  for (let count = 1; ; count++) {
-    const name = count === 1 ? wanted : `${wanted}-${count}`;
-    if (!taken.some((other) => `${other}/`.startsWith(`${name}/`))) return name;
-  }
-}
-
-function renameInCheckout(root: string, from: string, to: string): string {
-  return commandLine(["git", "-C", root, "branch", "-m", from, to]);
-}
-
-/** The old name is deleted only once the new one holds its commits. */
-function renameOnServer(remote: string, from: string, to: string): string {
-  const commands = [
-    ["git", "fetch", remote, `refs/heads/${from}`],
-    ["git", "push", remote, `FETCH_HEAD:refs/heads/${to}`],
-    ["git", "push", remote, `:refs/heads/${from}`],
-  ];
-  return commands.map(commandLine).join(" && ");
-}
-
-function commandLine(words: readonly string[]): string {
-  return words.map(quote).join(" ");
 }

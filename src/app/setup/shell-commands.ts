@@ -78,8 +78,3 @@ function unquote(word: string): string {
     (_, single, double, escaped) => single ?? double ?? escaped,
   );
 }
-
-/** Quotes a word for the shell, if needed. */
-export function quote(word: string): string {
-  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
-}

@@ -1,8 +1,9 @@
 import { posix } from "node:path";
+import { quote } from "../../domain/text/shell.ts";
 import { readMakeRules } from "./make-rules.ts";
 import { readManifest, scriptCalls } from "./package-scripts.ts";
 import type { ProjectFiles } from "./project-files.ts";
-import { quote, type SimpleCommand, simpleCommands } from "./shell-commands.ts";
+import { type SimpleCommand, simpleCommands } from "./shell-commands.ts";
 
 export interface TracedCommand extends SimpleCommand {
   /** Where it runs, from the root of the checkout. */

@@ -22,7 +22,7 @@ export function addInbox(program: Command): void {
           return;
         }
         const { inboxView } = await import("../views/inbox.ts");
-        const { invocation } = await import("../views/shell.ts");
+        const { invocation } = await import("../views/invocation.ts");
         return print(
           inboxView(
             result.items,

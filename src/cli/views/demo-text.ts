@@ -1,10 +1,11 @@
 import type { Explanation } from "../../app/operations/explain.ts";
 import type { InboxItem } from "../../app/operations/inbox.ts";
 import { plural } from "../../domain/text/format.ts";
+import { quote } from "../../domain/text/shell.ts";
 import { painterFor, printable, printableLine, widthOf } from "../terminal.ts";
 import { inboxView } from "./inbox.ts";
+import { invocation } from "./invocation.ts";
 import { hang, table } from "./layout.ts";
-import { invocation, quoted } from "./shell.ts";
 import { stageWord } from "./words.ts";
 
 export function introduction(stream: NodeJS.WriteStream): string {
@@ -34,7 +35,7 @@ function route(gate: Explanation["gate"]): string {
 
 export function howToAnswer(checkout: string, items: readonly InboxItem[], stream: NodeJS.WriteStream): string {
   const steps = commands(stream, "The demo waits for you. To answer, in another terminal", [
-    `cd ${quoted(checkout)}`,
+    `cd ${quote(checkout)}`,
     `${invocation()} inbox`,
   ]);
   return `\n${inboxView(items, invocation(), false, stream)}\n${steps}\n`;
@@ -42,7 +43,7 @@ export function howToAnswer(checkout: string, items: readonly InboxItem[], strea
 
 export function lookAround(checkout: string, running: boolean, stream: NodeJS.WriteStream): string {
   return commands(stream, running ? "The demo is still running. In another terminal" : "Look around", [
-    `cd ${quoted(checkout)}`,
+    `cd ${quote(checkout)}`,
     "git log --stat",
     `${invocation()} explain 3`,
     ...(running ? [`${invocation()} issue new --title "An issue of your own"`] : []),

@@ -1,9 +1,9 @@
 import type { InboxItem } from "../../app/operations/inbox.ts";
 import { CAUSES } from "../../domain/people/holds.ts";
+import { quote } from "../../domain/text/shell.ts";
 import { type Paint, painterFor, printable, printableLine, widthOf } from "../terminal.ts";
 import { nameOf } from "./issue-rows.ts";
 import { hang } from "./layout.ts";
-import { quoted } from "./shell.ts";
 
 /** Each item with the commands that answer it. `program` is how the reader starts HydraFlow. */
 export function inboxView(
@@ -56,5 +56,5 @@ function answerCommands({ number, actions, question }: InboxItem, program: strin
     steer: "/steer YOUR GUIDANCE",
     redo: "/redo plan",
   };
-  return actions.map((action) => `${program} issue comment ${number} --body ${quoted(bodies[action])}`);
+  return actions.map((action) => `${program} issue comment ${number} --body ${quote(bodies[action])}`);
 }
