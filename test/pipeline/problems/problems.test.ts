@@ -32,7 +32,7 @@ test.each([
     obstacle: "a branch named hydraflow",
     block: (world) => world.git("branch", "hydraflow"),
     clear: (world) => world.git("branch", "-m", "hydraflow", "mine"),
-    says: /git branch (-m|--move) hydraflow/,
+    says: /git -C \S+ branch -m hydraflow hydraflow-old/,
   },
   {
     obstacle: "a server that refuses every push",
