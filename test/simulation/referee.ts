@@ -1,6 +1,7 @@
 import type { Entry, RunResult } from "../../src/domain/journal/events.ts";
 import { fold } from "../../src/domain/journal/fold.ts";
 import { actionsFor } from "../../src/domain/people/holds.ts";
+import { childMarkerOf } from "../../src/domain/rules/epic.ts";
 import { markerOf } from "../../src/domain/text/posting.ts";
 import { openProblems } from "../../src/pipeline/problems/list.ts";
 import type { AgentRequest } from "../../src/ports/agent.ts";
@@ -205,8 +206,12 @@ export class Referee {
     const ofIssues = issues.flatMap(({ number, state, labels, comments, body }) => {
       const summary = store.summaries.get(number);
       const stages = labels.filter((label) => STAGE_LABEL.test(label));
-      if (!summary)
-        return state === "open" && stages.some((label) => label !== "hydraflow-hitl") ? `#${number}: never seen` : [];
+      if (!summary) {
+        // A child starts once all its siblings are filed, which may wait for a person.
+        const behindEpic = inInbox(childMarkerOf(body)?.parent ?? 0);
+        const invited = state === "open" && stages.some((label) => label !== "hydraflow-hitl");
+        return invited && !behindEpic ? `#${number}: never seen` : [];
+      }
 
       const cause = summary.waiting?.for ?? "";
       const behindAnother = /children|dependency/.test(cause) || (cause === "pull_request_slot" && someoneWaits);

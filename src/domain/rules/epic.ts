@@ -25,7 +25,11 @@ export function checkSplit(children: readonly Child[]): string | undefined {
 /** The marker lets a child be found again after a crash, and lets it find its parent. */
 export function childBody(parent: number, epic: Epic, index: number): string {
   const text = paragraphs(sanitize(epic.children[index]?.body ?? ""), `Part of #${parent}.`);
-  return fitToForge(`<!-- hydraflow-child:${parent}-${epic.id}-${index} -->\n${text}`);
+  return fitToForge(`<!-- hydraflow-child:${parent}-${childKey(epic, index)} -->\n${text}`);
+}
+
+export function childKey(epic: Epic, index: number): string {
+  return `${epic.id}-${index}`;
 }
 
 export function childMarkerOf(body: string): { parent: number; key: string } | undefined {

@@ -3,7 +3,7 @@ import type { ChildState, Event } from "../../domain/journal/events.ts";
 import { fold } from "../../domain/journal/fold.ts";
 import type { Epic, IssueState } from "../../domain/journal/state.ts";
 import { earliestStage, epicChildLabel, stageLabel } from "../../domain/labels.ts";
-import { childBody, childMarkerOf, childRequestKey } from "../../domain/rules/epic.ts";
+import { childBody, childKey, childMarkerOf, childRequestKey } from "../../domain/rules/epic.ts";
 import { eventsOf, type Outcome } from "../../domain/rules/outcome.ts";
 import { oneLine } from "../../domain/text/format.ts";
 import type { Journal } from "../journal.ts";
@@ -104,8 +104,14 @@ export async function inheritance(pipeline: Pipeline, issue: Issue): Promise<Eve
     stateOf(pipeline, marker.parent),
   );
   const children = parent.epic?.children ?? [];
-  if (parent.open && children.some((child) => child.number === undefined)) return "unready";
-  const own = children.find((child) => child.number === issue.number);
+  if (isStillSplit(parent) && children.some((child) => child.number === undefined)) return "unready";
+  // An epic that was given up while it filed this issue may never have learnt the number.
+  const filedByUs = issue.author === (await pipeline.forge.self());
+  const own = children.find(({ number }, index) =>
+    number === undefined
+      ? filedByUs && parent.epic && childKey(parent.epic, index) === marker.key
+      : number === issue.number,
+  );
   if (!own) return [];
   return [
     {
@@ -121,6 +127,11 @@ export async function inheritance(pipeline: Pipeline, issue: Issue): Promise<Eve
       direction: parent.understanding.direction,
     },
   ];
+}
+
+/** Whether the rest of its children will be filed: at once, or when a person lets it go on. */
+function isStillSplit({ open, place, pass }: IssueState): boolean {
+  return open && (place === "hitl" ? pass.stage : place) === "epic";
 }
 
 /** The siblings that this child must still wait for. */

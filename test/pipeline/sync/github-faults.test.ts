@@ -28,6 +28,27 @@ test("a lost reply files no child issue twice", async () => {
   expect(github.state.issues.map(({ title }) => title)).toEqual(["Add a file", "First", "Second"]);
 });
 
+test.each([
+  ["its number is lost", (github) => github.dropReply(/POST .*\/issues$/)],
+  ["its sibling cannot be filed", (github) => github.fail(/POST .*\/issues$/, { status: 500, times: 100 })],
+])("a child goes on when %s, and a person takes back the split", async (_when, hinder) => {
+  let plans = 0;
+  const split = { outcome: "split", sub_issues: [{ title: "First" }, { title: "Second" }] };
+  const plan = ({ issue }) => (issue.number > 1 ? {} : plans++ === 0 ? split : { outcome: "blocked" });
+  const { github, world, file, labels } = await onGitHub({ script: { plan } });
+  await file();
+  github.onRequest(({ method, path }) => {
+    if (method !== "POST" || !path.endsWith("/issues") || labels().includes("hydraflow-ready")) return;
+    void github.maintainer.label(1, "hydraflow-ready");
+    hinder(github);
+  });
+  await world.run();
+
+  expect(github.state.issues.map(({ title }) => title)).not.toContain("Second");
+  expect([await world.stage(1), await world.stage(2)]).toEqual(["hitl", "merged"]);
+  expect(world.prompt("plan", 2)).toContain("This issue is one part of an epic");
+});
+
 test("an epic closes though the forge fails as its last child is tidied up", async () => {
   const sub_issues = [{ title: "First" }, { title: "Second", depends_on: [0] }];
   const plan = ({ issue }) => (issue.number === 1 ? { outcome: "split", sub_issues } : {});
