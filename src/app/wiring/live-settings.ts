@@ -27,7 +27,8 @@ export function followSettings(installation: Installation): () => Promise<boolea
   return async () => {
     const contents = source.files.map(contentOf);
     if (isDeepStrictEqual(contents, seen)) return false;
-    seen = contents;
+    // An editor may empty or remove a file while it is loaded, to write it again. The next call then starts over.
+    const changedMeanwhile = (): boolean => !isDeepStrictEqual(source.files.map(contentOf), contents);
     try {
       for (const [index, file] of source.files.entries()) {
         if (contents[index]) inUse.add(file);
@@ -35,16 +36,15 @@ export function followSettings(installation: Installation): () => Promise<boolea
         else if (inUse.has(file)) throw new Error(`${file} is missing or empty.`);
       }
       const { settings } = await source.load();
-      // An editor may have emptied a file just then, to write it again.
-      if (!isDeepStrictEqual(source.files.map(contentOf), contents)) {
-        seen = [];
-        return false;
-      }
+      if (changedMeanwhile()) return false;
+      seen = contents;
       const { applied, ignored } = applyAll(installation, settings);
       if (applied.length > 0) log.info(`New settings are in force: ${applied.join(", ")}.`);
       warn(ignored.length > 0 ? `These settings have changed, and need a restart: ${ignored.join(", ")}.` : undefined);
       return applied.length > 0;
     } catch (error) {
+      if (changedMeanwhile()) return false;
+      seen = contents;
       warn(`${oneLine(messageOf(error), 600)} ${KEPT}`);
       return false;
     }

@@ -1,5 +1,7 @@
 import { rmSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { followSettings } from "../../../src/app/wiring/live-settings.ts";
+import { scratchFolder } from "../../support/git.ts";
 import { createGitWorld, createWorld } from "../../support/in-process/world.ts";
 
 /** Longer than `run` takes to notice a changed file. */
@@ -64,6 +66,22 @@ test.each([
   const { stderr } = await running.stop();
   expect(stderr.match(/.*The last good settings stay in force/g)).toEqual([expect.stringMatching(says)]);
   expect(world.calls).toHaveLength(1);
+});
+
+test("a file that goes while it is being loaded is reported once", async () => {
+  const file = `${scratchFolder()}/hydraflow.yaml`;
+  writeFileSync(file, "max_daily_cost_usd: 9\n");
+  const load = async () => {
+    rmSync(file);
+    throw new Error("There is no such file.");
+  };
+  const warnings: string[] = [];
+  const log = { warn: (line: string) => warnings.push(line) };
+  const reload = followSettings({ log, source: { files: [file], load } } as never);
+  await reload();
+  await reload();
+
+  expect(warnings).toEqual([expect.stringContaining("missing or empty")]);
 });
 
 test("a budget that .env set is kept when that file goes", async () => {
