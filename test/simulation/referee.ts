@@ -197,6 +197,7 @@ export class Referee {
       return problem ? problems.some(({ scope }) => scope === problem.scope) : actionsFor(waiting) !== undefined;
     };
     const someoneWaits = issues.some(({ number }) => inInbox(number));
+    const isHeldEpic = (number: number) => inInbox(number) && fold(store.of(number)).pass.stage === "epic";
     const ofProblems = problems.flatMap(({ for: cause, count }) => {
       if (this.#notices.length === 0) return `notify_url never heard of ${cause}`;
       // Only a run can show that a provider serves again.
@@ -208,7 +209,7 @@ export class Referee {
       const stages = labels.filter((label) => STAGE_LABEL.test(label));
       if (!summary) {
         // A child starts once all its siblings are filed, which may wait for a person.
-        const behindEpic = inInbox(childMarkerOf(body)?.parent ?? 0);
+        const behindEpic = isHeldEpic(childMarkerOf(body)?.parent ?? 0);
         const invited = state === "open" && stages.some((label) => label !== "hydraflow-hitl");
         return invited && !behindEpic ? `#${number}: never seen` : [];
       }
