@@ -7,3 +7,6 @@ export const TOKEN_VARIABLES: Readonly<Record<RemoteKind | "local", readonly str
   github: ["HYDRAFLOW_TOKEN", "GH_TOKEN", "GITHUB_TOKEN"],
   gitea: ["HYDRAFLOW_TOKEN", "GITEA_TOKEN"],
 };
+
+/** The workflow that runs HydraFlow inside GitHub Actions. Its runs are no CI of the commits that they appear on. */
+export const ACTIONS_WORKFLOW = ".github/workflows/hydraflow.yml";
