@@ -57,8 +57,9 @@ async function* examine(
   base: string | undefined,
   commits?: CommitSettings,
 ): AsyncGenerator<Diagnosis> {
-  const { source, app } = await client.credentials();
-  const login = await repository.self();
+  const { source } = await client.credentials();
+  const { login, kind } = await repository.account();
+  const app = kind !== "user";
   yield { level: "ok", subject: "GitHub account", detail: `${login}, from ${source}` };
 
   const { full_name: subject, default_branch, archived, has_issues, permissions } = await repository.details();

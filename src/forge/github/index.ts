@@ -29,7 +29,7 @@ export function createForge(
 
   return {
     prepare: () => createLabels(client),
-    self: () => repository.self(),
+    self: async () => (await repository.account()).login,
     canWrite: (login) => repository.canWrite(login),
     changes: (cursor) => list.changes(cursor),
     listIssues: (closedSince) => list.list(closedSince),

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { MINUTE } from "../../http/retry.ts";
 import { gitEnvironment } from "../git-credentials.ts";
+import { type Account, readAccount } from "./account.ts";
 import type { Client } from "./client.ts";
 import { bodyOf } from "./errors.ts";
 import { Memo } from "./memo.ts";
@@ -10,14 +11,14 @@ import { type RawRepository, repository } from "./schemas.ts";
 export class Repository {
   readonly #client: Client;
   readonly #details: Memo<RawRepository>;
-  readonly #login: Memo<string>;
+  readonly #account: Memo<Account>;
   readonly #writers: Memo<boolean>;
 
   constructor(client: Client) {
     const { clock } = client.options;
     this.#client = client;
     this.#details = new Memo(clock, 60 * MINUTE);
-    this.#login = new Memo(clock, Number.POSITIVE_INFINITY);
+    this.#account = new Memo(clock, Number.POSITIVE_INFINITY);
     this.#writers = new Memo(clock, 5 * MINUTE);
   }
 
@@ -29,17 +30,15 @@ export class Repository {
     this.#details.clear();
   }
 
-  self(): Promise<string> {
-    return this.#login.get("", async () => {
-      const { app } = await this.#client.credentials();
-      return app ? app.login() : (await this.#client.get("/user", z.object({ login: z.string() }))).login;
-    });
+  account(): Promise<Account> {
+    return this.#account.get("", () => readAccount(this.#client));
   }
 
   canWrite(login: string): Promise<boolean> {
     return this.#writers.get(login.toLowerCase(), async () => {
-      const { app } = await this.#client.credentials();
-      if (app && login === (await this.self())) return true;
+      // GitHub says `none` for every App. Ours can write, but any workflow can act as the Actions token's account.
+      const own = login.endsWith("[bot]") ? await this.account() : undefined;
+      if (own?.login === login) return own.kind === "app";
       const reply = await this.#client.confirmNotFound(() => this.#client.fetch(this.permissionPath(login)));
       if (reply.status === 404) return false;
       // The role `maintain`, and custom roles, are reported here as the base role that they build on.

@@ -104,7 +104,7 @@ async function readClassic(
   seen: z.infer<typeof branchSchema>,
 ): Promise<Rule> {
   const admin = (await repository.details()).permissions?.admin === true;
-  const mayRead = admin || (await client.credentials()).app !== undefined;
+  const mayRead = admin || (await repository.account()).kind === "app";
   const path = `${client.root}/branches/${refPath(branch)}/protection`;
   const whole = mayRead ? await client.optional(path, classicSchema) : undefined;
   const checks = whole?.required_status_checks ?? seen.protection?.required_status_checks;

@@ -10,9 +10,18 @@ export interface Caller {
   expires?: number;
   /** Of a fine-grained or installation token. Unset, the token can do all that its account can. */
   permissions?: Permissions;
+  /** Of a classic token, or of `gh`'s login. */
+  scopes?: string[];
 }
 
 const APP_LOGIN = "pipeline-app[bot]";
+export const ACTIONS_LOGIN = "github-actions[bot]";
+
+/** All that the pipeline can use, apart from Workflows. */
+const FULL: Permissions = {
+  ...{ contents: "write", issues: "write", pull_requests: "write" },
+  ...{ checks: "read", statuses: "read", actions: "write" },
+};
 
 /** Tokens, and one GitHub App that is installed on every repository. */
 export function createAccounts(site: Site) {
@@ -32,10 +41,7 @@ export function createAccounts(site: Site) {
     login: APP_LOGIN,
     /** How long the next installation tokens last. */
     tokenSeconds: 3600,
-    permissions: {
-      ...{ metadata: "read", contents: "write", issues: "write", pull_requests: "write" },
-      ...{ checks: "read", statuses: "read", actions: "write" },
-    } as Permissions,
+    permissions: { metadata: "read", ...FULL } as Permissions,
     /** Every installation token so far. */
     tokens: [] as string[],
     privateKey() {
@@ -44,7 +50,7 @@ export function createAccounts(site: Site) {
     },
     /** Ends the tokens that are out, sooner than they said. */
     expireTokens() {
-      for (const caller of callers.values()) if (caller.kind === "installation") caller.expires = 0;
+      for (const caller of callers.values()) if (caller.login === APP_LOGIN) caller.expires = 0;
     },
   };
 
@@ -61,9 +67,37 @@ export function createAccounts(site: Site) {
     return { login: APP_LOGIN, kind: "app", token };
   }
 
-  return {
+  const createClassicToken = (login: string, scopes: string[]) => issue("ghp", { login, kind: "user", scopes });
+
+  /** What a test is given. */
+  const controls = {
     app,
-    createToken: (login: string, permissions?: Permissions) => issue("ghp", { login, kind: "user", permissions }),
+    /** The setting "Allow GitHub Actions to create and approve pull requests", for every repository. */
+    actions: { mayOpenPullRequests: true },
+    createClassicToken,
+    /** A fine-grained token, for which GitHub offers no `checks`. With no permissions, a classic one that lacks nothing. */
+    createToken: (login: string, permissions?: Permissions) =>
+      permissions
+        ? issue("github_pat", { login, kind: "user", permissions })
+        : createClassicToken(login, ["repo", "workflow"]),
+    /** What `gh auth login` gets. It asks for `workflow` only where it is also to be git's login. */
+    createGhLogin: (login: string, scopes = ["gist", "read:org", "repo"]) =>
+      issue("gho", { login, kind: "user", scopes }),
+    /** A job's GITHUB_TOKEN. Names are a workflow's (`pull-requests`) or the API's. No job can be granted Workflows. */
+    createActionsToken(granted: Permissions = FULL) {
+      const named = Object.entries(granted).map(([name, level]) => [name.replace("-", "_"), level]);
+      const permissions = Object.fromEntries(named.filter(([name]) => name !== "workflows"));
+      return issue("ghs", { login: ACTIONS_LOGIN, kind: "installation", permissions });
+    },
+    /** An installation token that someone else has made for the App, as `actions/create-github-app-token` does. */
+    createAppToken: (permissions: Permissions = FULL) =>
+      issue("ghs", { login: APP_LOGIN, kind: "installation", permissions }),
+    revokeToken: (token: string) => void callers.delete(token),
+  };
+
+  return {
+    ...controls,
+    controls,
 
     createInstallationToken() {
       const expires = site.now() + app.tokenSeconds * 1000;

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { getRequestListener, type HttpBindings } from "@hono/node-server";
 import { type Context, Hono } from "hono";
 import { fastFolder } from "../fast-folder.ts";
-import { type Caller, createAccounts, requirePermission } from "./accounts.ts";
+import { ACTIONS_LOGIN, type Caller, createAccounts, requirePermission } from "./accounts.ts";
 import { createBareGit, type HostedGit } from "./bare-git.ts";
 import { openDescription } from "./description.ts";
 import { createGraphql } from "./graphql.ts";
@@ -98,7 +98,7 @@ export async function startServer(now: () => number = Date.now) {
     if ((needs === "jwt") !== (caller.kind === "app")) throw new Refusal(401, "Bad credentials");
 
     const headers: Reply["headers"] = needs === "jwt" ? {} : { "x-accepted-github-permissions": needs };
-    if (caller.kind === "user" && !caller.permissions) headers["x-oauth-scopes"] = "repo, workflow";
+    if (caller.scopes) headers["x-oauth-scopes"] = caller.scopes.join(", ");
     let reply: Reply;
     try {
       requirePermission(caller, needs);
@@ -172,13 +172,16 @@ export async function startServer(now: () => number = Date.now) {
 
   return {
     ...traffic.controls,
-    ...{ apiUrl: site.origin + ROOT, violations, app: accounts.app, createToken: accounts.createToken },
+    ...accounts.controls,
+    ...{ apiUrl: site.origin + ROOT, violations },
     /** Moves GitHub's clock on: its times, and the life of tokens and quotas. */
     advanceClock(seconds: number) {
       clockOffset += seconds * 1000;
     },
     createRepository(name: string, files?: Record<string, string>, git?: HostedGit) {
       const repo = new Repository(site, name, git ?? createBareGit(join(folder, `${name}.git`)), files);
+      // What its token may do is up to the job's permissions.
+      repo.roles.set(ACTIONS_LOGIN, "write");
       repositories.set(name.toLowerCase(), repo);
       return repo;
     },

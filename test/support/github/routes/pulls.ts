@@ -1,3 +1,4 @@
+import { ACTIONS_LOGIN } from "../accounts.ts";
 import { type PullIssue, Refusal } from "../model.ts";
 import { commitsOf, merge, mergeableState, openPull } from "../pulls.ts";
 import type { Repository } from "../repository.ts";
@@ -24,9 +25,12 @@ export const pullRoutes = [
       pulls.filter((pull) => (!head || pull.head.label === head) && (!params.base || pull.base.ref === params.base)),
     );
   }),
-  route("POST ~/pulls", "pull_requests=write", 201, ({ repo, login, body }) =>
-    detailedView(repo, openPull(repo, login, body), "unknown"),
-  ),
+  route("POST ~/pulls", "pull_requests=write", 201, ({ repo, login, body, accounts }) => {
+    if (login === ACTIONS_LOGIN && !accounts.actions.mayOpenPullRequests) {
+      throw new Refusal(403, "GitHub Actions is not permitted to create or approve pull requests.");
+    }
+    return detailedView(repo, openPull(repo, login, body), "unknown");
+  }),
   route("GET ~/pulls/{pull_number}", "pull_requests=read", 200, ({ repo, params }) => {
     const issue = repo.pull(params.pull_number);
     return detailedView(repo, issue, mergeableState(repo, issue));
