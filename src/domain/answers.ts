@@ -7,7 +7,7 @@ const score = z.number().min(0).max(10);
 export const optionSchema = z.object({ title: z.string(), approach: z.string(), tradeoffs: z.string() });
 export type Option = z.infer<typeof optionSchema>;
 
-const childSchema = z.object({
+export const childSchema = z.object({
   title: text,
   body: z.string().default(""),
   depends_on: z.array(z.number().int()).default([]),

@@ -49,7 +49,11 @@ export async function advance(pipeline: Pipeline, job: Job): Promise<Next> {
 }
 
 /** Keeps clean-up and a step from working on one issue at once, as they would when a finished issue is reopened. */
-export function withIssueLease<T>({ store, repo }: Pipeline, number: number, action: () => Promise<T>): Promise<T> {
+export function withIssueLease<T>(
+  { store, repo }: Pick<Pipeline, "store" | "repo">,
+  number: number,
+  action: () => Promise<T>,
+): Promise<T> {
   return store.withLease(`issue:${repo}#${number}`, action);
 }
 

@@ -8,21 +8,25 @@ import { redactEvent } from "../domain/rules/secrets.ts";
 import type { Claim } from "../ports/store.ts";
 import type { Pipeline } from "./pipeline.ts";
 
+export type PastEvent = Omit<Entry, "seq">;
+
+export type JournalKeeper = Pick<Pipeline, "repo" | "store" | "clock" | "secrets" | "machine" | "onAppend">;
+
 /** One issue's journal, held under a claim for the length of one `advance`. */
 export class Journal {
-  readonly #pipeline: Pipeline;
+  readonly #pipeline: JournalKeeper;
   readonly #claim: Claim;
   readonly #mutex = mutex();
   readonly #listeners = new Set<() => void>();
   #length: number;
   #state: IssueState;
 
-  static async open(pipeline: Pipeline, number: number): Promise<Journal> {
+  static async open(pipeline: JournalKeeper, number: number): Promise<Journal> {
     const claim = await pipeline.store.journals.claim({ repo: pipeline.repo, number });
     return new Journal(pipeline, claim, await pipeline.store.journals.read(claim));
   }
 
-  private constructor(pipeline: Pipeline, claim: Claim, entries: readonly Entry[]) {
+  private constructor(pipeline: JournalKeeper, claim: Claim, entries: readonly Entry[]) {
     this.#pipeline = pipeline;
     this.#claim = claim;
     this.#length = entries.length;
@@ -60,21 +64,28 @@ export class Journal {
 
   /** Appends what `eventsFor` makes of the state, with no other append in between. */
   update(eventsFor: (state: IssueState) => readonly Event[]): Promise<void> {
-    return this.#mutex(async () => {
-      const at = this.#pipeline.clock.now();
-      const added = eventsFor(this.#state).map((event, index) => ({
-        seq: this.#length + index + 1,
-        at,
-        event: redactEvent(event, this.#pipeline.secrets()),
-      }));
-      if (added.length === 0) return;
-      const state = fold(added, this.#state);
-      await this.#pipeline.store.journals.append(this.#claim, added, summarise(state));
-      this.#length += added.length;
-      this.#state = state;
-      this.#pipeline.onAppend(this.number, added, state);
-      for (const listener of this.#listeners) listener();
-    });
+    return this.#mutex(() => this.#write([], eventsFor(this.#state)));
+  }
+
+  /** Appends what happened in a lost journal, each at its own time so that its cost falls on the right day, and then `events`. */
+  restore(past: readonly PastEvent[], events: readonly Event[]): Promise<void> {
+    return this.#mutex(() => this.#write(past, events));
+  }
+
+  async #write(past: readonly PastEvent[], events: readonly Event[]): Promise<void> {
+    const now = this.#pipeline.clock.now();
+    const added = [...past, ...events.map((event) => ({ at: now, event }))].map(({ at, event }, index) => ({
+      seq: this.#length + index + 1,
+      at,
+      event: redactEvent(event, this.#pipeline.secrets()),
+    }));
+    if (added.length === 0) return;
+    const state = fold(added, this.#state);
+    await this.#pipeline.store.journals.append(this.#claim, added, summarise(state));
+    this.#length += added.length;
+    this.#state = state;
+    this.#pipeline.onAppend(this.number, added.slice(past.length), state);
+    for (const listener of this.#listeners) listener();
   }
 
   /** Whether appending the event would leave the state as it is. */

@@ -6,6 +6,7 @@ import { errorForLog } from "../../domain/rules/problems.ts";
 import { advance, withIssueLease } from "../../pipeline/advance.ts";
 import type { Pipeline } from "../../pipeline/pipeline.ts";
 import { endOutage, noteError } from "../../pipeline/problems/outages.ts";
+import { restoreAll } from "../../pipeline/restore-all.ts";
 import { Watcher } from "../../pipeline/watcher.ts";
 import { withFields } from "../../ports/log.ts";
 import type { Job } from "../../ports/scheduler.ts";
@@ -65,6 +66,7 @@ export class Engine {
     if (this.#options.prepares) {
       await forge.prepare?.().catch((error: unknown) => log.warn(`Could not prepare ${name}: ${messageOf(error)}`));
     }
+    await restoreAll({ ...this.project, ...this.#options, ...this.#keeper }, this.#options.takeOver);
     if (!this.#stopped) await this.watcher?.start();
   }
 

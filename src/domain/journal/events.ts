@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { briefSchema, optionSchema, planSchema, roleSchema } from "../answers.ts";
+import { briefSchema, childSchema, optionSchema, planSchema, roleSchema } from "../answers.ts";
 import { PLACES } from "../rules/stages.ts";
 
 // These shapes are stored. A field may be added if it is optional or has a default; anything else needs a migration.
@@ -90,7 +90,7 @@ export type Wait = z.infer<typeof wait>;
 const cycle = z.enum(["review", "check", "conflict", "route_back"]);
 export type Cycle = z.infer<typeof cycle>;
 
-const usage = z.object({
+export const usageSchema = z.object({
   costUsd: z.number().optional(),
   inputTokens: z.number().optional(),
   /** How many of the input tokens came from a cache. */
@@ -98,9 +98,9 @@ const usage = z.object({
   outputTokens: z.number().optional(),
 });
 /** What an agent reported. A missing figure is unknown, not zero. */
-export type Usage = z.infer<typeof usage>;
+export type Usage = z.infer<typeof usageSchema>;
 
-const runResult = z.discriminatedUnion("kind", [
+export const runResultSchema = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("answer"), answer: z.unknown() }),
   z.object({ kind: z.literal("failed"), reason: z.string() }),
   z.object({
@@ -112,7 +112,7 @@ const runResult = z.discriminatedUnion("kind", [
   }),
   z.object({ kind: z.literal("stopped") }),
 ]);
-export type RunResult = z.infer<typeof runResult>;
+export type RunResult = z.infer<typeof runResultSchema>;
 
 const gate = z.object({ research: z.boolean(), discover: z.boolean(), reasons: strings });
 export type Gate = z.infer<typeof gate>;
@@ -135,6 +135,79 @@ export type Parent = z.infer<typeof parent>;
 const verdict = z.object({ author: z.string(), approves: z.boolean(), commit: z.string() });
 export type Verdict = z.infer<typeof verdict>;
 
+const briefed = z.object({ brief: briefSchema, openFindings: strings });
+const words = z.object({ title: z.string(), summary: z.string() });
+const pullRequest = z.object({ number: z.number(), state: z.enum(["open", "merged", "closed"]), head: z.string() });
+
+/** The part of `IssueState` that outlives a lost journal. It has no check and no review, so those are made again. */
+export const keptStateSchema = z.object({
+  place: z.enum(PLACES),
+  moves: z.number(),
+  merges: z.number(),
+  labels: strings,
+  open: z.boolean(),
+  reopened: z.boolean(),
+  owner: z.string().optional(),
+  paused: z.string().optional(),
+  allowanceFrom: z.object({ runs: z.number(), costUsd: z.number() }),
+  branchHeads: strings,
+  epic: z
+    .object({
+      id: z.string(),
+      summary: z.string(),
+      children: z.array(
+        childSchema.extend({ triedAt: z.number().optional(), number: z.number().optional(), state: childState }),
+      ),
+    })
+    .optional(),
+  parent: parent.extend({ brief: briefed.optional(), direction: direction.optional() }).optional(),
+  understanding: z.object({
+    hints: hints.optional(),
+    findings: z.string().optional(),
+    brief: briefed.optional(),
+    direction: direction.optional(),
+    outdated: z.boolean().optional(),
+    questions: z.array(z.object({ pass: z.number(), key: z.string(), question, answered: z.boolean() })),
+    routeBacks: strings,
+    feedback: z.object({ cycle, text: z.string() }).optional(),
+  }),
+  planning: z.object({
+    gate: gate.optional(),
+    plan: z.object({ plan: planSchema, concerns: strings, described: words.optional() }).optional(),
+  }),
+  change: z.object({
+    branches: z.object({ base: z.string(), head: z.string() }).optional(),
+    base: z.string().optional(),
+    bases: strings,
+    unpushed: z.object({ commit: z.string().optional(), replaces: z.string().optional(), conflicts: strings }),
+    pushed: words.extend({ commit: z.string() }).optional(),
+    pullRequest: pullRequest.extend({ since: z.number() }).optional(),
+    seenRequests: strings,
+    requests: z.array(event("requested", { key: z.string(), author: z.string(), text: z.string() })),
+    mergeRequests: strings,
+    inQueue: z.boolean().optional(),
+  }),
+  rounds: z.object({ cycles: z.record(cycle, z.number()), queued: strings }),
+  pass: z.object({
+    stage: z.enum(PLACES),
+    start: z.number(),
+    failures: z.array(z.object({ reason: z.string() })),
+    catchUpConflicts: z.number(),
+    responses: z.record(z.string(), response),
+    gate: gate.optional(),
+    planned: z.boolean().optional(),
+  }),
+  stay: z.object({
+    hold: hold.extend({ notice: z.string().optional(), commentId: z.number().optional() }).optional(),
+    attemptsUsed: z.number(),
+    forgeBehind: z.boolean(),
+    movedFrom: z.enum(PLACES).optional(),
+    closeAs: z.enum(["completed", "not_planned"]).optional(),
+  }),
+  forge: z.object({ cursor: z.number(), handledUpTo: z.number() }),
+});
+export type KeptState = z.infer<typeof keptStateSchema>;
+
 function event<Type extends string, Fields extends z.ZodRawShape>(
   type: Type,
   fields: Fields,
@@ -156,6 +229,16 @@ export const eventSchema = z.discriminatedUnion("type", [
   /** Nothing is left to do until the forge's version of the issue differs from this. */
   event("rested", { version: z.string() }),
   event("ignored", { id: z.number() }),
+  /** The journal was lost or out of date, and goes on from the status comment's checkpoint. */
+  event("restored", {
+    kept: keptStateSchema,
+    /** The first run whose answer the pass may replay. */
+    firstRun: z.number(),
+    /** The comment that asks, where the issue waits for a person. */
+    request: z.string().optional(),
+    /** The title or body is no longer the checkpoint's. */
+    edited: z.boolean().optional(),
+  }),
 
   // What people said.
   event("paused", { by: z.string() }),
@@ -199,8 +282,8 @@ export const eventSchema = z.discriminatedUnion("type", [
   }),
   event("run_finished", {
     run: z.number(),
-    result: runResult,
-    usage,
+    result: runResultSchema,
+    usage: usageSchema,
     commit: z.string().optional(),
     /** How many `/steer`s the run was given. Where absent, all that came before this event. */
     guidance: z.number().optional(),
@@ -213,7 +296,7 @@ export const eventSchema = z.discriminatedUnion("type", [
   /** A helper that the gate could not foresee: the planner asked for discovery, or the brief called for shaping. */
   event("gate_widened", { helper: z.enum(["discover", "shape"]), reason: z.string() }),
   event("researched", { findings: z.string() }),
-  event("briefed", { brief: briefSchema, openFindings: strings }),
+  event("briefed", briefed.shape),
   event("directed", { direction }),
   event("helper_failed", { helper: z.string(), reason: z.string() }),
   event("planned", { plan: planSchema, concerns: strings }),
@@ -257,7 +340,7 @@ export const eventSchema = z.discriminatedUnion("type", [
   event("replayed", { commit: z.string(), base: z.string(), branch: z.string().optional() }),
   event("feedback", { cycle, text: z.string() }),
   event("pushing", { commit: z.string(), title: z.string(), summary: z.string() }),
-  event("pull_request", { number: z.number(), state: z.enum(["open", "merged", "closed"]), head: z.string() }),
+  event("pull_request", pullRequest.shape),
   event("approved", {
     commit: z.string(),
     mergeBase: z.string(),

@@ -1,8 +1,8 @@
 import { directiveIn } from "../people/comment-text.ts";
 import type { Entry, Event, EventOf } from "./events.ts";
-import { applyMove, EMPTY_GROUPS } from "./lifetimes.ts";
+import { applyMove, applyRestore, EMPTY_GROUPS } from "./lifetimes.ts";
 import { problemAfter } from "./problem.ts";
-import type { Epic, IssueState, Stay } from "./state.ts";
+import { type Epic, type IssueState, isEdited, type Stay } from "./state.ts";
 
 const UNSEEN: IssueState = {
   ...EMPTY_GROUPS,
@@ -18,9 +18,10 @@ const UNSEEN: IssueState = {
   revision: 0,
   runs: [],
   allowanceFrom: { runs: 0, costUsd: 0 },
+  moves: 0,
   merges: 0,
   branchHeads: [],
-  forge: { cursor: 0, seenComments: [], outbox: [], lateLabels: [] },
+  forge: { cursor: 0, seenComments: [], handledUpTo: 0, outbox: [], lateLabels: [] },
   startedAt: 0,
   updatedAt: 0,
 };
@@ -30,6 +31,7 @@ export function fold(entries: readonly Entry[], from: IssueState = UNSEEN): Issu
   const state = { ...from };
   for (const { seq, at, event } of entries) {
     if (event.type === "moved") Object.assign(state, applyMove(state, event, seq));
+    else if (event.type === "restored") Object.assign(state, applyRestore(state, event, seq));
     else {
       const problem = problemAfter(state, event, at);
       Object.assign(state, merge(state, patch(state, event, seq, at)));
@@ -76,7 +78,12 @@ function merge(state: IssueState, changed: Patch): Partial<IssueState> {
   };
 }
 
-function patch(state: IssueState, event: Exclude<Event, { type: "moved" }>, seq: number, at: number): Patch {
+function patch(
+  state: IssueState,
+  event: Exclude<Event, { type: "moved" | "restored" }>,
+  seq: number,
+  at: number,
+): Patch {
   const { understanding, planning, change, pass, stay, forge } = state;
   const busy = (what: string): Patch["stay"] => ({ activity: { what, since: at }, wait: undefined });
 
@@ -84,8 +91,9 @@ function patch(state: IssueState, event: Exclude<Event, { type: "moved" }>, seq:
     // What was read from the forge.
     case "recorded": {
       const { title, body, author } = event;
-      const outdated = understanding.direction && (title !== state.title || body !== state.body);
-      return { title, body, author, revision: state.revision + 1, understanding: outdated ? { outdated } : {} };
+      const outdated = understanding.direction && isEdited(state, event);
+      const text = { title, body, author, revision: state.revision + 1 };
+      return { ...text, understanding: outdated ? { outdated } : {}, forge: { unreadEdit: false } };
     }
     case "observed": {
       const movedFrom = stay.forgeBehind ? stay.movedFrom : undefined;

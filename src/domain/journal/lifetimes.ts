@@ -4,7 +4,7 @@ import type { Place } from "../rules/stages.ts";
 import type { EventOf } from "./events.ts";
 import type { Change, IssueState, Pass, Planning, Rounds, Stay, Understanding, Unpushed } from "./state.ts";
 
-// Only a move ends a group of the state. This file says which move ends which, and what each group starts as.
+// Only a move, or a restore, ends a group of the state. This file says which move ends which, and what each group starts as.
 
 type Move = EventOf<"moved">;
 
@@ -57,8 +57,31 @@ export function applyMove(state: IssueState, move: Move, seq: number): Partial<I
 
     place: move.to,
     owner: state.place === "outside" && !state.parent ? (move.by ?? state.owner) : state.owner,
+    moves: state.moves + 1,
     merges: state.merges + (move.to === "merged" ? 1 : 0),
     allowanceFrom: byPerson && holdRow(state)?.grantsAllowance ? spentOn(state.runs) : state.allowanceFrom,
+  };
+}
+
+/** A checkpoint replaces every group. Its pass begins anew at `seq`, since its positions are another journal's. */
+export function applyRestore(
+  state: IssueState,
+  { kept, firstRun, request, edited }: EventOf<"restored">,
+  seq: number,
+): Partial<IssueState> {
+  const { understanding, planning, change, pass, stay, forge, owner, paused, epic, parent } = kept;
+  const questions = understanding.questions.map((asked) => ({ ...asked, pass: asked.pass === pass.start ? seq : 0 }));
+  return {
+    ...kept,
+    // Named, so that one which the checkpoint lacks is cleared.
+    ...{ owner, paused, epic, parent },
+    understanding: { ...NO_UNDERSTANDING, ...understanding, questions },
+    planning: { ...NO_PLANNING, ...planning },
+    change: { ...NO_CHANGE, ...change },
+    pass: { ...pass, start: seq },
+    stay: { ...stay, request },
+    forge: { ...state.forge, ...forge, outbox: [], lastPost: undefined, unreadEdit: edited },
+    runs: state.runs.map((run) => (run.run >= firstRun ? { ...run, pass: seq } : run)),
   };
 }
 

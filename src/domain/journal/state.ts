@@ -58,6 +58,8 @@ export interface IssueState {
   runs: readonly Run[];
   /** Runs and dollars already spent when the current allowance was granted. */
   allowanceFrom: { runs: number; costUsd: number };
+  /** How many times it has moved. With `runs`, it tells which of two accounts of the issue is the later. */
+  moves: number;
   /** How many times the issue has reached `merged`. */
   merges: number;
   /** Every commit that was pushed for it, or was the head of its pull request. */
@@ -204,6 +206,10 @@ export interface ForgeState {
   /** The id of the last entry read from the issue's history. */
   cursor: number;
   seenComments: readonly number[];
+  /** Comments up to this id were acted on by a journal that has been lost. */
+  handledUpTo: number;
+  /** The text was edited while the journal was lost, and the edit has yet to have its effect. */
+  unreadEdit?: boolean;
   /** The last comment sent to a remote forge. It may have been posted even if it is not confirmed. */
   lastPost?: { key: string; at: number; confirmed: boolean };
   /** Labels that a stalled worker may still add. */
@@ -249,6 +255,10 @@ export function headOf({ unpushed, pullRequest, pushed }: Change): string | unde
 /** The branches that the journal names, or else those that the issue would get now. */
 export function branchesOf(issue: number, { change }: IssueState, defaultBase: string): Branches {
   return change.branches ?? defaultBranches(issue, defaultBase);
+}
+
+export function isEdited(state: IssueState, { title, body }: { title: string; body: string }): boolean {
+  return title !== state.title || body !== state.body || state.forge.unreadEdit === true;
 }
 
 /** The latest run with this key in the current pass. */

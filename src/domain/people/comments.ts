@@ -47,9 +47,10 @@ export function commentEvents(
   const remarks: Remark[] = [];
   for (const comment of comments) {
     const { id, author, body, at, trusted } = comment;
-    if (trusted && at >= joinedAt) remarks.push({ id, author, body, early: id < requestId });
+    const isNew = at >= joinedAt && id > state.forge.handledUpTo;
+    if (trusted && isNew) remarks.push({ id, author, body, early: id < requestId });
     else if (trusted) context.push({ type: "heard", id, author, body });
-    else if (surroundings.remote && at >= joinedAt && isAuthorsReply(state, comment)) {
+    else if (surroundings.remote && isNew && isAuthorsReply(state, comment)) {
       context.push({ type: "heard", id, author, body, outsider: true });
     } else context.push({ type: "ignored", id });
   }

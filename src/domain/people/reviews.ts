@@ -59,7 +59,10 @@ export function reworkFor(state: IssueState, settings: Settings, now: number): E
     ];
   }
 
-  const person = stay.hold?.cause === "merge_approval" ? approver(state) : undefined;
+  // By the hold's key, since a restored journal has the hold without the review that led to it.
+  const person = change.verdicts.find(
+    ({ approves, commit }) => approves && stay.hold?.key === `merge-${commit}`,
+  )?.author;
   if (person === undefined) return [];
   // No response is recorded, so that the approval counts only for as long as the review stands.
   return [{ type: "moved", to: "review", by: person, reason: `${person} approved it.` }];

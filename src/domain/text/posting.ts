@@ -5,6 +5,7 @@ import { cutMarkdown } from "./markdown.ts";
 const MAX_LENGTH = 65_536;
 const SHORTENED = "\n\n*(Shortened to fit. `hydraflow explain` and `hydraflow logs` have the rest.)*";
 const MARKER = /^<!-- hydraflow:([\w-]+) ([\w.-]+) -->/;
+const CHECKPOINT = /<!-- hydraflow-checkpoint:([\w+/=]+) -->\s*$/;
 
 export function fitToForge(text: string, spare = 0): string {
   const limit = MAX_LENGTH - spare;
@@ -14,8 +15,18 @@ export function fitToForge(text: string, spare = 0): string {
 /**
  * Adds the hidden marker of the pipeline's comments. It comes first, so that the text cannot be read as a directive.
  */
-export function withMarker(key: string, installation: string, text: string): string {
-  return fitToForge(`<!-- hydraflow:${key} ${installation} -->\n${text}`);
+export function withMarker(key: string, installation: string, text: string, checkpoint?: string): string {
+  const end = checkpoint === undefined ? "" : `\n\n<!-- hydraflow-checkpoint:${checkpoint} -->`;
+  return fitToForge(`<!-- hydraflow:${key} ${installation} -->\n${text}`, end.length) + end;
+}
+
+/** The encoded checkpoint that ends a status comment. */
+export function checkpointIn(body: string): string | undefined {
+  return CHECKPOINT.exec(body)?.[1];
+}
+
+export function withoutCheckpoint(body: string): string {
+  return body.replace(CHECKPOINT, "").trimEnd();
 }
 
 export function markerOf(body: string): { key: string; installation: string } | undefined {

@@ -49,7 +49,7 @@ export function statusComment(state: IssueState): string {
 
 /** Each edit costs requests, so details such as the cost wait for the next move, or the next change in what is awaited. */
 export function isWorthEditing(posted: string, current: string, { stay }: IssueState): boolean {
-  const gist = (text: string): string => text.match(/^(<!--|###|- \*\*Waiting|- \[).*/gm)?.join() ?? "";
+  const gist = (text: string): string => text.match(/^(<!-- hydraflow:|###|- \*\*Waiting|- \[).*/gm)?.join() ?? "";
   return posted.trim() !== current.trim() && (stay.forgeBehind || gist(posted) !== gist(current));
 }
 

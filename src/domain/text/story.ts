@@ -26,6 +26,8 @@ export function describeEvent({ event }: Entry, state: IssueState): string | und
       return describeMove(event);
     case "reopened":
       return `${event.actor} reopened it.`;
+    case "restored":
+      return "The journal was lost or out of date, so the issue goes on from its status comment.";
     case "heard":
       return `${event.author} wrote: ${oneLine(event.body)}`;
     case "waiting":

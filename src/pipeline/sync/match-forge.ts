@@ -9,6 +9,7 @@ import { isWorthEditing, statusComment } from "../../domain/text/status-comment.
 import type { Journal } from "../journal.ts";
 import type { Pipeline } from "../pipeline.ts";
 import { workspaceOf } from "../unpushed.ts";
+import { encodeCheckpoint, lacksRuns } from "./checkpoint.ts";
 
 /** A forge may refuse to delete a branch for good, which must not keep a merged issue from finishing. */
 const BRANCH_RETRIES = 3;
@@ -21,7 +22,7 @@ export async function matchForge(
   pipeline: Pipeline,
   journal: Journal,
   issue: Issue,
-  posted: Comment | undefined,
+  { posted, stepEnded }: { posted: Comment | undefined; stepEnded: boolean },
 ): Promise<void> {
   const { forge, installation } = pipeline;
   const { state, number } = journal;
@@ -34,11 +35,14 @@ export async function matchForge(
 
   const own = ownComments(issue.comments, await forge.self());
 
-  const status = withMarker("status", installation, statusComment(state));
+  const status = withMarker("status", installation, statusComment(state), forge.server && encodeCheckpoint(state));
   // A worker that stalled here and lost its claim must not write what is now out of date.
   const write = (effect: () => Promise<void>): Promise<void> => journal.assertHeld().then(effect);
-  if (posted && isWorthEditing(posted.body, status, state))
+  // What a step has spent must be on the forge before the process can end, in case the journal is then lost.
+  const mustRecordRuns = (body: string): boolean => stepEnded && forge.server !== undefined && lacksRuns(body, state);
+  if (posted && (isWorthEditing(posted.body, status, state) || mustRecordRuns(posted.body))) {
     await write(() => forge.editComment(number, posted.id, status));
+  }
   // An issue that was already waiting when it was first seen has nothing to report.
   if (!posted && (isWorkStage(state.place) || state.runs.length > 0)) await post(pipeline, journal, "status", status);
 

@@ -1,7 +1,7 @@
 import type { Issue } from "../../domain/issue.ts";
 import type { Event, Response } from "../../domain/journal/events.ts";
 import { awaitsRead } from "../../domain/journal/fold.ts";
-import type { IssueState } from "../../domain/journal/state.ts";
+import { type IssueState, isEdited } from "../../domain/journal/state.ts";
 import { holdRow } from "../../domain/people/holds.ts";
 import { type PersonsMove, personsMove, unreadChanges } from "../../domain/rules/label-history.ts";
 import { isWorkStage } from "../../domain/rules/stages.ts";
@@ -40,9 +40,8 @@ async function textEvents(
   move: PersonsMove | undefined,
 ): Promise<Event[]> {
   const { title, body, author } = issue;
-  const changed = title !== state.title || body !== state.body;
   const admitted = move && isWorkStage(move.to) && !isWorkStage(state.place) && state.place !== "hitl";
-  if (!changed && !(admitted && state.unvouched)) return [];
+  if (!isEdited(state, issue) && !(admitted && state.unvouched)) return [];
 
   const recorded: Event = { type: "recorded", title, body, author };
   const wake: Event[] =

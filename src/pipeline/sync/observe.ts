@@ -25,6 +25,9 @@ export type Observed = "current" | "partial" | "stale" | "absent";
 /** Some changes leave no history, such as a label deleted from the whole repository. After this long, labels win. */
 const STALE_PATIENCE_MS = 60_000;
 
+/** Every workflow of a repository writes as this account, so a comment of its own may be any bot's, or quote an outsider. */
+const ACTIONS_ACCOUNT = "github-actions[bot]";
+
 /** Journals what has happened on the forge since it was last read. */
 export async function observe(pipeline: Pipeline, journal: Journal, issue: Issue): Promise<Observed> {
   const now = pipeline.clock.now();
@@ -74,7 +77,8 @@ async function observeComments(
     const { author, bot, body } = comment;
     try {
       // An App is a bot, and what a person says through the dashboard or a command is posted in its name.
-      known.push({ ...comment, trusted: (!bot || author === self) && (await isTrusted(pipeline, author)) });
+      const speaksForPerson = !bot || (author === self && self !== ACTIONS_ACCOUNT);
+      known.push({ ...comment, trusted: speaksForPerson && (await isTrusted(pipeline, author)) });
     } catch (error) {
       // A directive may be a "stop", so nothing goes on until its author is known.
       if (directiveIn(body)) throw error;

@@ -11,6 +11,7 @@ import { matchForge } from "./match-forge.ts";
 import { notificationDue, sendNotification } from "./notify.ts";
 import { type Observed, observe } from "./observe.ts";
 import { belongsToAnother, findStatusComment } from "./ownership.ts";
+import { restoreIfBehind } from "./restore.ts";
 import { withRememberedPermissions } from "./trust.ts";
 
 /** `foreign`: another installation works on this issue. */
@@ -38,12 +39,13 @@ export function createSync(pipeline: Pipeline, journal: Journal): Sync {
       const reader = withRememberedPermissions(pipeline);
       const status = await findStatusComment(reader, issue);
       if (belongsToAnother(pipeline, status) && !pipeline.mayTakeOver(issue.number)) return "foreign";
+      await restoreIfBehind(reader, journal, issue, status);
 
       const observed = await observe(reader, journal, issue);
       if (!isUsable(observed)) return observed;
       if (conclude) await journal.update(conclude);
       await updateEpic(pipeline, journal);
-      await matchForge(pipeline, journal, issue, status);
+      await matchForge(pipeline, journal, issue, { posted: status, stepEnded: conclude !== undefined });
       pipeline.onOwned(issue.number);
       await sendNotification(pipeline, journal);
       const settled = observed === "current" && notificationDue(pipeline, journal.state) === undefined;

@@ -1,0 +1,95 @@
+import { createHash } from "node:crypto";
+import { deflateRawSync, inflateRawSync } from "node:zlib";
+import { z } from "zod";
+import { roleSchema } from "../../domain/answers.ts";
+import { keptStateSchema, type RunResult, runResultSchema, usageSchema } from "../../domain/journal/events.ts";
+import type { IssueState } from "../../domain/journal/state.ts";
+import { checkpointIn } from "../../domain/text/posting.ts";
+
+// A status comment ends with a hidden checkpoint, from which the issue goes on if its journal is lost. The shape is stored.
+
+/** Leaves 25,000 characters of the comment to the text that people read. */
+const MAX_LENGTH = 40_000;
+const MAX_DECODED_BYTES = 4_000_000;
+
+const checkpointSchema = z.object({
+  startedAt: z.number(),
+  /** The digest of the title and body that prompts use, and whether a trusted person has seen them. */
+  text: z.string(),
+  vouched: z.boolean(),
+  kept: keptStateSchema,
+  runs: z.array(
+    z.object({
+      key: z.string(),
+      role: roleSchema,
+      agent: z.string(),
+      startedAt: z.number(),
+      end: z.object({ at: z.number(), result: runResultSchema, usage: usageSchema, guidance: z.number() }).optional(),
+    }),
+  ),
+  /** Runs from this one on keep their answers, so that the pass reaches the same question again, and at no cost. */
+  firstRun: z.number(),
+});
+export type Checkpoint = z.infer<typeof checkpointSchema>;
+
+/** The whole checkpoint or, if that is too long for a comment, the part that bounds spending. */
+export function encodeCheckpoint(state: IssueState): string | undefined {
+  const whole = encode(state);
+  if (whole.length <= MAX_LENGTH) return whole;
+  const short = encode(withoutAgentsText(state));
+  return short.length <= MAX_LENGTH ? short : undefined;
+}
+
+/** Undefined if the comment has none, or one that has been damaged. */
+export function decodeCheckpoint(comment: string): Checkpoint | undefined {
+  try {
+    const packed = Buffer.from(checkpointIn(comment) ?? "", "base64");
+    return checkpointSchema.parse(
+      JSON.parse(inflateRawSync(packed, { maxOutputLength: MAX_DECODED_BYTES }).toString()),
+    );
+  } catch {
+    return undefined;
+  }
+}
+
+/** Whether a run has ended that the comment's checkpoint does not show. */
+export function lacksRuns(comment: string, { runs }: IssueState): boolean {
+  return (decodeCheckpoint(comment)?.runs.findLastIndex(({ end }) => end) ?? -1) < runs.findLastIndex(({ end }) => end);
+}
+
+export function textDigest({ title, body }: { title: string; body: string }): string {
+  return createHash("sha256")
+    .update(JSON.stringify([title, body]))
+    .digest("base64url");
+}
+
+function encode(state: IssueState): string {
+  const { runs, pass, forge, startedAt } = state;
+  // Outside a stage with runs, and in review, which is never taken from a checkpoint, there is nothing to replay.
+  const firstRun = 1 + runs.filter((run) => run.pass !== pass.start || pass.stage === "review").length;
+  const checkpoint = checkpointSchema.parse({
+    ...{ startedAt, firstRun, text: textDigest(state), vouched: state.unvouched === undefined },
+    kept: { ...state, forge: { ...forge, handledUpTo: Math.max(forge.handledUpTo, ...forge.seenComments) } },
+    runs: runs.map(({ end, ...run }) =>
+      run.run >= firstRun ? { ...run, end } : { ...run, key: "", end: end && { ...end, result: kindOnly(end.result) } },
+    ),
+  });
+  return deflateRawSync(JSON.stringify(checkpoint)).toString("base64");
+}
+
+function kindOnly({ kind }: RunResult): RunResult {
+  return kind === "answer" ? { kind, answer: null } : { kind, reason: "" };
+}
+
+/** The runs' answers go too, so whatever a person says starts the stage over. */
+function withoutAgentsText(state: IssueState): IssueState {
+  const { hints } = state.understanding;
+  const { hold } = state.stay;
+  return {
+    ...state,
+    understanding: { hints, questions: [], routeBacks: [], answeredFeedback: [] },
+    planning: { missingHelp: [] },
+    pass: { ...state.pass, start: -1, failures: [], responses: {} },
+    stay: { ...state.stay, hold: hold && { ...hold, afresh: true } },
+  };
+}

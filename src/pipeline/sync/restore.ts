@@ -1,0 +1,92 @@
+import type { Comment, Issue } from "../../domain/issue.ts";
+import type { EventOf, KeptState } from "../../domain/journal/events.ts";
+import type { IssueState } from "../../domain/journal/state.ts";
+import { hasLabel, sameLabel, stageLabel } from "../../domain/labels.ts";
+import { isStage } from "../../domain/rules/stages.ts";
+import { ownComments } from "../../domain/text/posting.ts";
+import type { Journal, PastEvent } from "../journal.ts";
+import type { Pipeline } from "../pipeline.ts";
+import { type Checkpoint, decodeCheckpoint, textDigest } from "./checkpoint.ts";
+import { mayStartWork } from "./trust.ts";
+
+type Reader = Pick<Pipeline, "settings" | "forge">;
+
+/** Brings a journal that is lost, or is an old copy, up to the status comment's checkpoint. */
+export async function restoreIfBehind(
+  reader: Reader,
+  journal: Journal,
+  issue: Issue,
+  status: Comment | undefined,
+): Promise<void> {
+  const { state } = journal;
+  const checkpoint = reader.forge.server && status && decodeCheckpoint(status.body);
+  if (!checkpoint || !isAheadOf(state, checkpoint)) return;
+  // Any bot's status comment marks an issue as taken, but only a writer's may say what to build.
+  if (!(await mayStartWork(reader, status.author))) return;
+
+  const { title, body, author } = issue;
+  const hasText = state.revision > 0 && textDigest(state) === checkpoint.text;
+  const edited = !hasText && textDigest(issue) !== checkpoint.text;
+  const recorded: PastEvent[] = hasText
+    ? []
+    : [{ at: checkpoint.startedAt, event: { type: "recorded", title, body, author } }];
+  const vouched = checkpoint.vouched && (!edited || (await mayStartWork(reader, author)));
+  const restored = { ...restoredEvent(checkpoint, issue, status, reader.settings.label_prefix), edited };
+  await journal.restore([...recorded, ...missingRuns(checkpoint, state)], [restored, { type: "vouched", vouched }]);
+}
+
+export function isAheadOf(state: IssueState, { kept, runs }: Checkpoint): boolean {
+  return kept.moves > state.moves || runs.length > state.runs.length;
+}
+
+function missingRuns({ runs, kept }: Checkpoint, state: IssueState): PastEvent[] {
+  const base = kept.change.base ?? "";
+  return runs.flatMap(({ key, role, agent, startedAt, end }, index): PastEvent[] => {
+    const run = index + 1;
+    if (run <= state.runs.length) return [];
+    const { at, ...ending } = end ?? { at: startedAt, result: { kind: "stopped" }, usage: {} };
+    return [
+      { at: startedAt, event: { type: "run_started", run, key, role, agent, base } },
+      { at, event: { type: "run_finished", run, ...ending } },
+    ];
+  });
+}
+
+/** A comment can be edited, so neither a person's approval nor the reviewer's is taken from it. */
+function restoredEvent(
+  { kept, firstRun, runs }: Checkpoint,
+  issue: Issue,
+  status: Comment,
+  prefix: string,
+): EventOf<"restored"> {
+  const responses = Object.entries(kept.pass.responses).filter(([, { kind }]) => kind !== "approval");
+  const { hold } = kept.stay;
+  const request = hold?.notice === undefined ? undefined : ownComments(issue.comments, status.author).get(hold.notice);
+  const stay = { ...kept.stay, ...pendingWrites(kept, issue, prefix) };
+  return {
+    type: "restored",
+    kept: {
+      ...kept,
+      pass: { ...kept.pass, responses: Object.fromEntries(responses) },
+      stay: { ...stay, hold: hold && { ...hold, notice: request && hold.notice, commentId: request?.id } },
+    },
+    firstRun: kept.pass.stage === "review" ? runs.length + 1 : firstRun,
+    request: request?.body.replace(/^.*\n/, ""),
+  };
+}
+
+/** A checkpoint is written before its move's label and closing. What the history shows of those is not made again. */
+function pendingWrites(
+  { place, labels, open, stay, forge }: KeptState,
+  issue: Issue,
+  prefix: string,
+): Pick<KeptState["stay"], "forgeBehind" | "closeAs"> {
+  const since = issue.history.filter(({ id }) => id > forge.cursor);
+  const closeAs = !open || since.some(({ kind }) => kind === "closed") ? undefined : stay.closeAs;
+  const label = isStage(place) ? stageLabel(prefix, place) : undefined;
+  const labelled =
+    label === undefined ||
+    hasLabel(labels, label) ||
+    since.some((change) => change.kind === "labelled" && sameLabel(change.label, label));
+  return { forgeBehind: closeAs !== undefined || !labelled, closeAs };
+}
