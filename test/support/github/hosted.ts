@@ -1,11 +1,12 @@
 import type { Person, RemoteRepository, Review } from "../remote.ts";
 import type { HostedGit } from "./bare-git.ts";
-import { type CheckDetails, setCheckRun, setStatus } from "./checks.ts";
+import { type CheckDetails, setCheckRun, setStatus, suiteOf } from "./checks.ts";
 import type { CheckRun, MergeMethod, Role, Rules } from "./model.ts";
 import { addReview, merge, openPull } from "./pulls.ts";
 import type { Push, Repository } from "./repository.ts";
 import type { Server } from "./server.ts";
 import { watchDeliveries } from "./webhooks.ts";
+import { type RunControls, startWorkflow, type Workflow } from "./workflows.ts";
 
 export interface RepositoryOptions {
   repo?: string;
@@ -86,7 +87,17 @@ export function hostRepository(
     setRuleset(rules: Rules) {
       repo.ruleset = rules;
     },
-    /** A job of GitHub Actions, unless `details` names another app. Returns its id. */
+    /** A new run in a new suite. It is queued, and has no check run until a job is given a state. */
+    startWorkflow: (commit: string, workflow?: Workflow) => startWorkflow(repo, commit, workflow),
+    /** A workflow that these actions on a pull request start, such as `opened`, `edited`, `labeled` or `reopened`. */
+    onPullRequest(actions: string[], workflow: Workflow, hook: (run: RunControls, action: string) => unknown) {
+      repo.pullHooks.push(
+        (action, head) => actions.includes(action) && hook(startWorkflow(repo, head, workflow), action),
+      );
+    },
+    /** GitHub makes a suite for each App that may write checks. It stays queued if the App writes none. */
+    addIdleSuite: (commit: string, app: string) => void suiteOf(repo, commit, app),
+    /** A job of the commit's latest run of the workflow `CI`, unless `details` names another app. Returns its id. */
     setCheckRun: (commit: string, check: string, state: CheckRun["state"], details?: CheckDetails) =>
       setCheckRun(repo, commit, check, state, details).id,
     /** Without a hook, a job that is run again stays queued. */

@@ -1,6 +1,8 @@
 export type Role = "admin" | "write" | "triage" | "read" | "none";
 export type MergeMethod = "merge" | "squash" | "rebase";
 export type Conclusion = "success" | "failure" | "neutral" | "cancelled" | "skipped" | "timed_out" | "action_required";
+/** A `status`, or else the `conclusion` of what has completed. */
+export type Progress = "queued" | "in_progress" | "waiting" | Conclusion | "stale";
 
 export interface Label {
   id: number;
@@ -68,17 +70,44 @@ export interface Pull {
 }
 export type PullIssue = Issue & { pull: Pull };
 
+/** Another App has one suite on a commit. GitHub Actions has one for each workflow run. */
+export interface Suite {
+  id: number;
+  commit: string;
+  app: string;
+  created: string;
+  updated: string;
+}
+
+export interface WorkflowRun {
+  id: number;
+  suite: Suite;
+  name: string;
+  path: string;
+  event: string;
+  attempt: number;
+  /** Of this attempt. */
+  started: string;
+  /** The jobs that it will have. One has no check run until it is scheduled. */
+  jobs: string[];
+  /** Unset, it follows from the jobs. */
+  state?: Progress | "startup_failure";
+  /** What a `waiting` job waits for. Without reviewers, that is a timer. */
+  environment?: { name: string; reviewers: string[] };
+}
+
 export interface CheckRun {
   id: number;
-  /** The workflow run. Jobs on one commit share one. */
-  run: number;
+  suite: Suite;
+  /** Set for a job, which has a log and can be run again. */
+  run?: WorkflowRun;
   commit: string;
   name: string;
-  state: "queued" | "in_progress" | Conclusion;
-  /** `github-actions` makes it a job, with a log, that can be run again. */
-  app: string;
+  state: Progress;
   log: string;
   summary: string | null;
+  /** The annotation of a job that got no runner. It has no steps and no log. */
+  notStarted?: string;
   attempt: number;
   started: string;
 }

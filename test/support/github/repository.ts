@@ -1,5 +1,5 @@
 import type { HostedGit } from "./bare-git.ts";
-import type { CheckRun, Comment, Issue, Label, PullIssue, Role, Rules, Status } from "./model.ts";
+import type { CheckRun, Comment, Issue, Label, PullIssue, Role, Rules, Status, Suite, WorkflowRun } from "./model.ts";
 import { found, invalid, timestamp } from "./model.ts";
 
 /** What all repositories on one server share. */
@@ -33,6 +33,8 @@ export class Repository {
   ]);
   readonly issues: Issue[] = [];
   readonly labels: Label[] = [];
+  readonly suites: Suite[] = [];
+  readonly workflowRuns: WorkflowRun[] = [];
   readonly checkRuns: CheckRun[] = [];
   readonly statuses: Status[] = [];
   /** Named as in the API. */
@@ -53,6 +55,8 @@ export class Repository {
   branches = new Map<string, string>();
   pushedAt = "";
   readonly pushHooks: ((push: Push) => unknown)[] = [];
+  /** Called with the action of each `pull_request` event, and the head that it is about. */
+  readonly pullHooks: ((action: string, head: string) => unknown)[] = [];
   /** Called with the new, queued attempt of a job. */
   rerunHook?: (job: CheckRun) => unknown;
   /** Told of each change that GitHub would send a webhook for. */
@@ -84,10 +88,12 @@ export class Repository {
     issue.updated = this.now();
     issue.events.push({ id: this.site.nextId(), event, actor, created: issue.updated, details });
     if (event === "merged" || event === "head_ref_deleted") return;
-    this.announce?.(issue.pull ? "pull_request" : "issues", actor, {
-      action: event.replace("renamed", "edited"),
-      issue,
-    });
+    this.#changed(issue, event.replace("renamed", "edited"), actor);
+  }
+
+  #changed(issue: Issue, action: string, actor: string) {
+    this.announce?.(issue.pull ? "pull_request" : "issues", actor, { action, issue });
+    if (issue.pull) for (const hook of this.pullHooks) hook(action, issue.pull.head);
   }
 
   createIssue(author: string, title: string, body: string, pull?: Issue["pull"]) {
@@ -100,7 +106,7 @@ export class Repository {
       ...{ created: this.now(), updated: this.now(), closed: null },
     };
     this.issues.push(issue);
-    this.announce?.(pull ? "pull_request" : "issues", author, { action: "opened", issue });
+    this.#changed(issue, "opened", author);
     return issue;
   }
 
@@ -108,7 +114,7 @@ export class Repository {
     if (body !== undefined && body !== issue.body) {
       checkLength("Issue", body);
       Object.assign(issue, { body, updated: this.now(), lastEdit: { at: this.now(), by: actor } });
-      this.announce?.(issue.pull ? "pull_request" : "issues", actor, { action: "edited", issue });
+      this.#changed(issue, "edited", actor);
     }
     if (title === undefined || title === issue.title) return;
     const rename = { from: issue.title, to: title };
@@ -181,7 +187,7 @@ export class Repository {
       Object.assign(issue.pull, { head, baseCommit: this.branches.get(issue.pull.base), queuedBy: undefined });
       this.git.setRef(`refs/pull/${issue.number}/head`, head);
       issue.updated = this.now();
-      this.announce?.("pull_request", by, { action: "synchronize", issue });
+      this.#changed(issue, "synchronize", by);
     }
     for (const [branch, commit] of this.branches) {
       if (before.get(branch) !== commit) for (const hook of this.pushHooks) hook({ branch, commit, by });

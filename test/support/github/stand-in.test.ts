@@ -153,6 +153,43 @@ test("a failed job has a log and can be run again", async () => {
   expect((await call(`GET ~/commits/${head}/check-runs`)).body.check_runs).toMatchObject([{ conclusion: "success" }]);
 });
 
+test("each edit, label and reopening starts a run in a new suite, and `latest` keeps the check runs of them all", async () => {
+  const { github, call, openPull } = await setUp();
+  github.onPullRequest(["opened", "edited", "labeled", "reopened"], { name: "Title" }, (run, action) =>
+    run.job("title", action === "opened" ? "failure" : "success"),
+  );
+  const { head } = await openPull();
+  await github.maintainer.edit(1, { title: "Better" });
+  await github.maintainer.label(1, "bug");
+  await github.maintainer.close(1);
+  await github.maintainer.reopen(1);
+  const { workflow_runs: runs } = (await call(`GET ~/actions/runs?head_sha=${head}`)).body;
+  expect((await call(`POST ~/actions/runs/${runs.at(-1).id}/rerun-failed-jobs`)).status).toBe(201);
+
+  const { check_runs: checks } = (await call(`GET ~/commits/${head}/check-runs?filter=latest`)).body;
+  expect(checks).toMatchObject([{ status: "queued" }, ...Array(3).fill({ conclusion: "success" })]);
+  expect((await call(`GET ~/commits/${head}/check-runs?filter=all`)).body.total_count).toBe(5);
+  expect((await call(`GET ~/commits/${head}/check-suites`)).body.total_count).toBe(4);
+});
+
+test("a late job shows only in its run's status, and one that never started has an annotation in place of a log", async () => {
+  const { github, call, openPull } = await setUp();
+  const { head } = await openPull();
+  const run = github.startWorkflow(head, { jobs: ["lint", "test"] }).job("lint", "success");
+  await call("GET ~/pulls/1");
+  expect((await call("GET ~/pulls/1")).body.mergeable_state).toBe("clean");
+  expect((await call(`GET ~/commits/${head}/check-runs`)).body.check_runs).toMatchObject([{ name: "lint" }]);
+  expect((await call(`GET ~/actions/runs?head_sha=${head}`)).body.workflow_runs).toMatchObject([
+    { status: "in_progress", conclusion: null },
+  ]);
+
+  run.job("test", "failure", { notStarted: "No minutes." });
+  const [, job] = (await call(`GET ~/actions/runs/${run.id}/jobs`)).body.jobs;
+  expect(job).toMatchObject({ conclusion: "failure", steps: [] });
+  expect((await call(`GET ~/actions/jobs/${job.id}/logs`)).status).toBe(404);
+  expect((await call(`GET ~/check-runs/${job.id}/annotations`)).body).toMatchObject([{ message: "No minutes." }]);
+});
+
 test("git takes a push from a writer only, and not to a protected branch", async () => {
   const { github, call } = await setUp();
   const cwd = mkdtempSync(join(tmpdir(), "hydraflow-test-"));

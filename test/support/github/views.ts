@@ -1,7 +1,7 @@
 // The state as the REST API shows it. Required fields that mean nothing here are added from the description.
 import { crc32 } from "node:zlib";
-import { isFinished } from "./checks.ts";
-import type { CheckRun, Comment, Issue, IssueEvent, Label, PullIssue } from "./model.ts";
+import { annotationsOf, checksIn, isFinished, stateOfSuite } from "./checks.ts";
+import type { CheckRun, Comment, Issue, IssueEvent, Label, PullIssue, Suite, WorkflowRun } from "./model.ts";
 import type { Repository } from "./repository.ts";
 
 const LINKS =
@@ -100,23 +100,55 @@ export const eventView = (repo: Repository, { id, event, actor, created, details
   ...{ created_at: created, commit_id: null, commit_url: null, performed_via_github_app: null, ...details },
 });
 
-export function jobView(repo: Repository, run: CheckRun) {
-  const finished = isFinished(run);
-  const page = run.app === "github-actions" ? `/actions/runs/${run.run}/job/${run.id}` : `/runs/${run.id}`;
+const progressView = (state: string) =>
+  isFinished({ state }) ? { status: "completed", conclusion: state } : { status: state, conclusion: null };
+const appView = (slug: string) => ({ id: crc32(slug), slug, name: slug, owner: userView("github") });
+
+function checkView(repo: Repository, check: CheckRun) {
+  const page = check.run ? `/actions/runs/${check.run.id}/job/${check.id}` : `/runs/${check.id}`;
   return {
-    ...{ id: run.id, name: run.name, head_sha: run.commit, html_url: web(repo, page) },
-    ...{ status: finished ? "completed" : run.state, conclusion: finished ? run.state : null },
-    ...{ started_at: run.started, completed_at: finished ? run.started : null },
+    ...{ id: check.id, name: check.name, head_sha: check.commit, html_url: web(repo, page) },
+    ...progressView(check.state),
+    ...{ started_at: check.started, completed_at: isFinished(check) ? check.started : null },
   };
 }
 
-export function checkRunView(repo: Repository, run: CheckRun) {
-  const job = jobView(repo, run);
+export function jobView(repo: Repository, job: CheckRun) {
+  const hasSteps = job.notStarted === undefined && !["queued", "waiting", "skipped"].includes(job.state);
   return {
-    ...job,
-    details_url: job.html_url,
-    output: { title: run.summary && run.name, summary: run.summary, text: null },
-    check_suite: { id: run.run },
-    app: { id: crc32(run.app), slug: run.app, name: run.app, owner: userView("github") },
+    ...checkView(repo, job),
+    ...{ run_id: job.run?.id, run_attempt: job.attempt, workflow_name: job.run?.name },
+    steps: hasSteps ? [{ name: "Set up job", number: 1, status: "completed", conclusion: "success" }] : [],
+  };
+}
+
+export function checkRunView(repo: Repository, check: CheckRun) {
+  const view = checkView(repo, check);
+  const annotations_count = annotationsOf(check).length;
+  return {
+    ...view,
+    details_url: view.html_url,
+    output: { title: check.summary && check.name, summary: check.summary, text: null, annotations_count },
+    check_suite: { id: check.suite.id },
+    app: appView(check.suite.app),
+  };
+}
+
+export function suiteView(repo: Repository, suite: Suite) {
+  return {
+    ...{ id: suite.id, head_sha: suite.commit, app: appView(suite.app), repository: repositoryView(repo) },
+    ...progressView(stateOfSuite(repo, suite)),
+    ...{ created_at: suite.created, updated_at: suite.updated },
+    latest_check_runs_count: checksIn(repo, suite).length,
+  };
+}
+
+export function workflowRunView(repo: Repository, run: WorkflowRun) {
+  const { id, name, path, event, suite } = run;
+  return {
+    ...{ id, name, path, event, workflow_id: crc32(path), check_suite_id: suite.id, head_sha: suite.commit },
+    ...progressView(stateOfSuite(repo, suite)),
+    ...{ run_attempt: run.attempt, run_started_at: run.started, created_at: suite.created, updated_at: suite.updated },
+    html_url: web(repo, `/actions/runs/${id}`),
   };
 }

@@ -1,7 +1,16 @@
-import { hasPassed, isFinished, jobsOf, latestCheckRuns, latestStatuses, rerun, setCheckRun } from "../checks.ts";
+import { annotationsOf, hasPassed, jobsOf, latestCheckRuns, latestStatuses, rerun, setCheckRun } from "../checks.ts";
 import { found, Refusal, type Status } from "../model.ts";
 import { type Call, route } from "../route.ts";
-import { checkRunView, jobView, repositoryView, userView, web } from "../views.ts";
+import {
+  checkRunView,
+  jobView,
+  pullView,
+  repositoryView,
+  suiteView,
+  userView,
+  web,
+  workflowRunView,
+} from "../views.ts";
 
 function commitOf({ repo, params: { ref = "" } }: Call) {
   const commit = repo.git.resolve(ref);
@@ -9,8 +18,10 @@ function commitOf({ repo, params: { ref = "" } }: Call) {
   return commit;
 }
 
+const checkOf = ({ repo, params }: Call) => found(repo.checkRuns.find(({ id }) => id === Number(params.check_run_id)));
 const jobOf = ({ repo, params }: Call) =>
-  found(repo.checkRuns.find(({ id, app }) => id === Number(params.job_id) && app === "github-actions"));
+  found(repo.checkRuns.find(({ id, run }) => run && id === Number(params.job_id)));
+const runOf = ({ repo, params }: Call) => found(repo.workflowRuns.find(({ id }) => id === Number(params.run_id)));
 
 function requirePush({ repo, login }: Call) {
   if (!repo.canWrite(login)) throw new Refusal(403, "Must have admin rights to Repository.");
@@ -30,16 +41,25 @@ export const checkRoutes = [
     const runs = all.filter(({ name }) => !params.check_name || name === params.check_name).reverse();
     return { total_count: runs.length, check_runs: call.page(runs).map((run) => checkRunView(repo, run)) };
   }),
-  route("GET ~/check-runs/{check_run_id}", "checks=read", 200, ({ repo, params }) =>
-    checkRunView(repo, found(repo.checkRuns.find(({ id }) => id === Number(params.check_run_id)))),
+  route("GET ~/commits/{ref}/check-suites", "checks=read", 200, (call) => {
+    const commit = commitOf(call);
+    const suites = call.repo.suites.filter((suite) => suite.commit === commit);
+    return { total_count: suites.length, check_suites: call.page(suites).map((one) => suiteView(call.repo, one)) };
+  }),
+  route("GET ~/check-runs/{check_run_id}", "checks=read", 200, (call) => checkRunView(call.repo, checkOf(call))),
+  route("GET ~/check-runs/{check_run_id}/annotations", "checks=read", 200, (call) =>
+    call.page(annotationsOf(checkOf(call))),
   ),
-  route("POST ~/check-runs/{check_run_id}/rerequest", "checks=write", 201, ({ repo, params, login }) => {
-    const run = found(repo.checkRuns.find(({ id }) => id === Number(params.check_run_id)));
-    if (login !== `${run.app}[bot]`) throw new Refusal(403, "The check run does not belong to this GitHub App");
-    const attempt = setCheckRun(repo, run.commit, run.name, "queued", { app: run.app });
-    repo.rerunHook?.(attempt);
+  route("POST ~/check-runs/{check_run_id}/rerequest", "checks=write", 201, (call) => {
+    const { commit, name, suite } = checkOf(call);
+    if (call.login !== `${suite.app}[bot]`) throw new Refusal(403, "The check run does not belong to this GitHub App");
+    const attempt = setCheckRun(call.repo, commit, name, "queued", { app: suite.app });
+    call.repo.rerunHook?.(attempt);
     return {};
   }),
+  route("GET ~/commits/{commit_sha}/pulls", "pull_requests=read", 200, ({ repo, params, page }) =>
+    page(repo.pulls().filter(({ pull }) => pull.head === params.commit_sha)).map((issue) => pullView(repo, issue)),
+  ),
   route("GET ~/commits/{ref}/status", "statuses=read", 200, (call) => {
     const sha = commitOf(call);
     const all = latestStatuses(call.repo, sha);
@@ -58,39 +78,50 @@ export const checkRoutes = [
   }),
 
   route("GET ~/actions/runs", "actions=read", 200, ({ repo, params, page }) => {
-    const jobs = repo.checkRuns.filter(
-      ({ app, commit }) => app === "github-actions" && commit === (params.head_sha ?? commit),
-    );
-    const runs = [...new Map(jobs.map((job) => [job.run, job.commit]))].reverse().map(([id, commit]) => {
-      const latest = latestCheckRuns(repo, commit).filter((job) => jobs.includes(job));
-      const finished = latest.every(isFinished);
-      return {
-        ...{ id, check_suite_id: id, head_sha: commit, status: finished ? "completed" : "in_progress" },
-        conclusion: finished ? (latest.every(hasPassed) ? "success" : "failure") : null,
-      };
-    });
-    return { total_count: runs.length, workflow_runs: page(runs) };
+    const runs = repo.workflowRuns.filter(({ suite }) => suite.commit === (params.head_sha ?? suite.commit)).reverse();
+    return { total_count: runs.length, workflow_runs: page(runs).map((run) => workflowRunView(repo, run)) };
   }),
-  route("GET ~/actions/jobs/{job_id}", "actions=read", 200, (call) => {
-    const job = jobOf(call);
-    return { ...jobView(call.repo, job), run_id: job.run, run_attempt: job.attempt };
+  route("GET ~/actions/runs/{run_id}/jobs", "actions=read", 200, (call) => {
+    const { repo, params, page } = call;
+    const run = runOf(call);
+    const jobs = params.filter === "all" ? repo.checkRuns.filter((job) => job.run === run) : jobsOf(repo, run);
+    return { total_count: jobs.length, jobs: page(jobs).map((job) => jobView(repo, job)) };
   }),
+  route("GET ~/actions/runs/{run_id}/pending_deployments", "actions=read", 200, (call) => {
+    const { environment } = runOf(call);
+    if (!environment) return [];
+    const reviewers = environment.reviewers.map((login) => ({ type: "User", reviewer: userView(login) }));
+    return [{ environment: { name: environment.name }, wait_timer: reviewers.length > 0 ? 0 : 30, reviewers }];
+  }),
+  route("GET ~/actions/jobs/{job_id}", "actions=read", 200, (call) => jobView(call.repo, jobOf(call))),
   route("GET ~/actions/jobs/{job_id}/logs", "actions=read", 302, (call) => {
-    call.headers.location = web(call.repo, `/job-logs/${jobOf(call).id}`);
+    const job = jobOf(call);
+    if (job.notStarted !== undefined) throw new Refusal(404, "Not Found");
+    call.headers.location = web(call.repo, `/job-logs/${job.id}`);
   }),
   route("POST ~/actions/jobs/{job_id}/rerun", "actions=write", 201, (call) => {
     requirePush(call);
-    rerun(call.repo, [jobOf(call)]);
+    const job = jobOf(call);
+    const run = found(job.run);
+    if (!jobsOf(call.repo, run).includes(job))
+      throw new Refusal(403, "Only jobs from the current attempt can be re-run");
+    rerun(call.repo, run, [job.name]);
     return {};
   }),
   route("POST ~/actions/runs/{run_id}/rerun-failed-jobs", "actions=write", 201, (call) => {
     requirePush(call);
-    const jobs = jobsOf(call.repo, Number(call.params.run_id));
-    const latest = latestCheckRuns(call.repo, found(jobs[0]).commit);
+    const run = runOf(call);
     rerun(
       call.repo,
-      latest.filter((job) => jobs.includes(job) && !hasPassed(job)),
+      run,
+      jobsOf(call.repo, run).flatMap((job) => (hasPassed(job) ? [] : [job.name])),
     );
+    return {};
+  }),
+  route("POST ~/actions/runs/{run_id}/rerun", "actions=write", 201, (call) => {
+    requirePush(call);
+    const run = runOf(call);
+    rerun(call.repo, run, [...new Set([...jobsOf(call.repo, run).map(({ name }) => name), ...run.jobs])]);
     return {};
   }),
 ];
