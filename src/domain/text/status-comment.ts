@@ -30,7 +30,7 @@ export function statusComment(state: IssueState): string {
   const { waiting, costUsd, unpricedTokens } = summarise(state);
   const facts = [
     // Checks show on the pull request, and each edit here costs a request.
-    waiting && waiting.for !== "checks" && `**Waiting:** ${waiting.detail}`,
+    waiting && (waiting.for !== "checks" || state.stay.problem?.needsPerson) && `**Waiting:** ${waiting.detail}`,
     gate && `**Gate:** ${describeGate(gate)}. ${gate.reasons.join(" ")}`,
     ...missingHelp.map(({ helper, reason }) => `**Missing:** ${helper} failed. ${oneLine(reason)}`),
     state.parent && `**Part of:** #${state.parent.number}`,
