@@ -17,6 +17,7 @@ export const scopes = {
   provider: (provider: string): string => `provider:${provider}`,
   setup: (repo: string): string => `setup:${repo}`,
   base: (repo: string, branch: string): string => `base:${repo}:${branch}`,
+  ci: (repo: string, obstacle: string): string => `ci:${repo}:${obstacle}`,
   budget: (repo?: string): string => (repo === undefined ? "budget" : `budget:${repo}`),
 };
 
@@ -28,8 +29,9 @@ export function needsPerson(failures: { lasting: boolean; count: number; since: 
 
 /** The problem of a forge that answers and yet gets no further. It needs a person once that has lasted `patienceMs`. */
 export function forgeStall(repo: string, { stay }: IssueState, now: number, patienceMs = PATIENCE_MS): Problem {
-  const since = stay.problem?.for === "forge" ? stay.problem.since : now;
-  return { for: "forge", scope: scopes.repository(repo), needsPerson: now - since >= patienceMs };
+  const scope = scopes.repository(repo);
+  const since = stay.problem?.for === "forge" && stay.problem.scope === scope ? stay.problem.since : now;
+  return { for: "forge", scope, needsPerson: now - since >= patienceMs };
 }
 
 /** An error in words for the inbox. */

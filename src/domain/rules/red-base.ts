@@ -54,8 +54,22 @@ export function blameChecks(failed: readonly Check[], { onTip, onFork, waitedFor
   return { on: failed.some(mayBeRed) ? "undecided" : "old_base" };
 }
 
+/** What one commit of the base says of this job. Nothing, if the job was skipped there or could not start. */
+export function resultsOf(job: Check, checks: readonly Check[]): Check[] {
+  const ofWorkflow = checks.filter(({ workflow }) => workflow && workflow.path === job.workflow?.path);
+  // Some repositories run the same jobs from one workflow for pull requests, and from another for the base.
+  const candidates = (ofWorkflow.length > 0 ? ofWorkflow : checks).filter(
+    ({ state, obstacle }) => state !== "skipped" && !obstacle,
+  );
+  const results = candidates.filter((check) => isSameJob(job, check));
+  if (results.length > 0) return results;
+  // A job that needs another has no check until that one has finished.
+  const unfinished = candidates.find((check) => check.state === "pending" && ofWorkflow.includes(check));
+  return unfinished ? [{ ...unfinished, name: job.name }] : [];
+}
+
 /** Gitea ends a check's name with its event, and some services with `/pr`, so one job has two names. */
-export function isSameJob(one: Check, other: Check): boolean {
+function isSameJob(one: Check, other: Check): boolean {
   const event = / \((push|pull_request\w*)\)$|\/(pr|push|branch|pr-merge|pr-head)$/;
   return one.name.replace(event, "") === other.name.replace(event, "");
 }

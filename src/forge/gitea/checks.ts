@@ -1,34 +1,66 @@
 import { z } from "zod";
 import { messageOf } from "../../domain/errors.ts";
 import type { Check } from "../../domain/pull-request.ts";
+import { type CheckReport, type CiResult, currentChecks } from "../../domain/rules/ci.ts";
 import type { Client } from "./client.ts";
 import { listOf, statusSchema } from "./schemas.ts";
 
 const LOG_TAIL = 20_000;
-const STATES: Readonly<Record<string, Check["state"]>> = { pending: "pending", success: "passed", skipped: "skipped" };
+/** Gitea lets a required check with a `warning` through, so that blocks nothing here either. */
+const RESULTS: Readonly<Record<string, CiResult>> = {
+  pending: "running",
+  success: "passed",
+  skipped: "skipped",
+  warning: "skipped",
+};
+const JOB_PAGE = /\/[^/]+\/[^/]+\/actions\/runs\/\d+\/jobs\/\d+$/;
+/** Gitea reports a cancelled job as a failure with these words. A job that fails or times out has others. */
+const CANCELLED = "Has been cancelled";
+
+type Status = z.infer<typeof statusSchema>;
 
 const combinedSchema = z.object({ statuses: listOf(statusSchema) }).transform(({ statuses }) => statuses);
 const jobSchema = z.object({ id: z.number(), run_id: z.number(), html_url: z.string() });
 const jobsSchema = z.object({ jobs: listOf(jobSchema) }).transform(({ jobs }) => jobs);
 
-async function readStatuses(client: Client, commit: string): Promise<z.infer<typeof statusSchema>[]> {
+async function readStatuses(client: Client, commit: string): Promise<Status[]> {
   const statuses = await client.list(`/commits/${encodeURIComponent(commit)}/status`, combinedSchema);
   return [...new Map(statuses.map((status) => [status.context, status])).values()];
 }
 
+/** Each job of Gitea Actions has a status from the start of its run, even one that needs another, so statuses say it all. */
 export async function readChecks(client: Client, commit: string): Promise<Check[]> {
-  return (await readStatuses(client, commit)).map(({ id, context, status, target_url }) => ({
+  const latest = await readStatuses(client, commit);
+  const reports = [...latest, ...(await resultsBeforeSkips(client, commit, latest))].map((status) =>
+    toReport(commit, status),
+  );
+  return currentChecks({ runs: [], reports, ownWorkflows: [] });
+}
+
+/** A later run that skips a job overwrites its status, so what it was is looked up. */
+async function resultsBeforeSkips(client: Client, commit: string, latest: readonly Status[]): Promise<Status[]> {
+  const skipped = latest.filter(({ status, target_url }) => status === "skipped" && JOB_PAGE.test(target_url));
+  if (skipped.length === 0) return [];
+  const path = `/commits/${encodeURIComponent(commit)}/statuses?sort=leastindex`;
+  return (await client.list(path, listOf(statusSchema))).filter(
+    ({ context, status }) => status !== "pending" && skipped.some((other) => other.context === context),
+  );
+}
+
+function toReport(commit: string, { id, context, status, target_url, description }: Status): CheckReport {
+  const isJob = JOB_PAGE.test(target_url);
+  const isCancelled = isJob && status === "failure" && description === CANCELLED;
+  return {
     // Statuses are numbered within their commit.
-    id: `${commit}:${id}`,
-    name: context,
-    state: STATES[status] ?? "failed",
-    ...(target_url !== "" && { url: target_url }),
-  }));
+    ...{ id: `${commit}:${id}`, order: id, name: context, source: "status", url: target_url || undefined, isJob },
+    result: isCancelled ? "cancelled" : (RESULTS[status] ?? "failed"),
+    ...(isCancelled && { neverRan: true, reason: description }),
+  };
 }
 
 /** The Actions job behind a status. Its link is only compared, never followed: whoever set the status chose it. */
 async function findJob(client: Client, { url }: Check): Promise<z.infer<typeof jobSchema> | undefined> {
-  const page = url?.match(/\/[^/]+\/[^/]+\/actions\/runs\/\d+\/jobs\/\d+$/)?.[0];
+  const page = url?.match(JOB_PAGE)?.[0];
   if (!page) return undefined;
   for await (const { items } of client.pages("/actions/jobs?status=failure", jobsSchema)) {
     const job = items.find(({ html_url }) => html_url.endsWith(page));

@@ -1,73 +1,25 @@
 import { z } from "zod";
 import type { Check } from "../../domain/pull-request.ts";
+import { currentChecks } from "../../domain/rules/ci.ts";
+import { readCi, readStatuses } from "./ci-facts.ts";
 import type { Client } from "./client.ts";
 import { text } from "./schemas.ts";
+import { unreadableChecks } from "./unreadable-checks.ts";
 
 const LOG_CHARACTERS = 20_000;
 
-const checkRun = z.object({
-  id: z.number(),
-  name: z.string(),
-  status: z.string(),
-  conclusion: text,
-  html_url: text,
-  app: z.object({ slug: text }).nullish(),
-});
-type CheckRun = z.infer<typeof checkRun>;
-const checkRuns = z.object({ check_runs: z.array(checkRun) }).transform((page) => page.check_runs);
-
-const status = z.object({
-  id: z.number(),
-  context: z.string(),
-  state: z.string(),
-  target_url: text,
-  description: text,
-});
-const statuses = z.object({ statuses: z.array(status) }).transform((page) => page.statuses);
-
-/** A check's id is `job:ID` for GitHub Actions, `run:ID` for another App's check run, or `status:ID:COMMIT`. */
+/**
+ * A check's id is `job:ID` for GitHub Actions, `run:ID` for another App's check run, or `status:ID:COMMIT`. That of a
+ * whole workflow run is `workflow:ID:ATTEMPT`, or `suite:ID` without the Actions permission.
+ */
 function parseCheckId(check: Check): { kind: string; id: string; commit: string } {
   const [kind = "", id = "", commit = ""] = check.id.split(":");
   return { kind, id, commit };
 }
 
-function readStatuses(client: Client, commit: string): Promise<z.infer<typeof statuses>> {
-  return client.list(`${client.root}/commits/${commit}/status`, statuses);
-}
-
 export async function readChecks(client: Client, commit: string): Promise<Check[]> {
-  const [runs, reported] = await Promise.all([
-    client.list(`${client.root}/commits/${commit}/check-runs?filter=latest`, checkRuns),
-    readStatuses(client, commit),
-  ]);
-  return [
-    ...runs
-      .filter((run) => !runs.some((other) => replaces(other, run)))
-      .map((run) => ({
-        id: `${run.app?.slug === "github-actions" ? "job" : "run"}:${run.id}`,
-        name: run.name,
-        state: run.status === "completed" ? stateOf(run.conclusion) : "pending",
-        ...(run.html_url && { url: run.html_url }),
-      })),
-    ...reported.map(({ id, context, state, target_url }) => ({
-      id: `status:${id}:${commit}`,
-      name: context,
-      state: stateOf(state),
-      ...(target_url && { url: target_url }),
-    })),
-  ];
-}
-
-/** Jobs of the same name in two workflows both count, unless the earlier one was cancelled. */
-function replaces(later: CheckRun, run: CheckRun): boolean {
-  if (later.id <= run.id || later.name !== run.name || later.app?.slug !== run.app?.slug) return false;
-  return run.conclusion === "cancelled" && later.conclusion !== "skipped";
-}
-
-function stateOf(result: string): Check["state"] {
-  if (result === "success") return "passed";
-  if (result === "pending") return "pending";
-  return result === "skipped" || result === "neutral" ? "skipped" : "failed";
+  const { seesApps, ...facts } = await readCi(client, commit);
+  return [...currentChecks(facts), ...(seesApps ? [] : [await unreadableChecks(client, commit)])];
 }
 
 export async function rerun(client: Client, checks: readonly Check[]): Promise<Check[]> {
@@ -88,6 +40,7 @@ export async function rerun(client: Client, checks: readonly Check[]): Promise<C
 async function rerunPath(client: Client, check: Check): Promise<string | undefined> {
   const { kind, id } = parseCheckId(check);
   if (kind === "run") return `${client.root}/check-runs/${id}/rerequest`;
+  if (kind === "workflow") return `${client.root}/actions/runs/${id}/rerun`;
   if (kind !== "job") return undefined;
   const job = await client.optional(`${client.root}/actions/jobs/${id}`, z.object({ run_id: z.number() }));
   return job && `${client.root}/actions/runs/${job.run_id}/rerun-failed-jobs`;

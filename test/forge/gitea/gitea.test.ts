@@ -45,6 +45,37 @@ describe.skipIf(giteaMissing)("on a real Gitea", () => {
     expect(await remote.api("maintainer", "GET", "/labels?page=2")).toHaveLength(2);
   });
 
+  it("shows a job of Actions that needs another from the start, and takes a cancelled one for no failure", async () => {
+    const { remote, server } = await start();
+    const job = 'runs-on: none, steps: [{ run: "true" }]';
+    const workflow = `name: CI\non: push\njobs:\n  lint: { ${job} }\n  test: { needs: lint, ${job} }\n`;
+    const head = await remote.maintainer.push(BRANCH, { ".gitea/workflows/ci.yml": workflow });
+    const states = async () =>
+      (await server.readChecks(head)).map(({ name, state, obstacle }) => `${name} ${obstacle ?? state}`).sort();
+    await expect.poll(states, { timeout: 20_000 }).toEqual(["CI / lint (push) pending", "CI / test (push) pending"]);
+
+    // Gitea cancels a branch's run at the next push.
+    await remote.maintainer.push(BRANCH, { "a.txt": "a\n" });
+    await expect
+      .poll(states, { timeout: 20_000 })
+      .toEqual(["CI / lint (push) not_started", "CI / test (push) not_started"]);
+  });
+
+  it("lets a warning through as Gitea does, and no skipped job hide its earlier failure", async () => {
+    const { remote, server } = await start();
+    const head = await remote.inspect("rev-parse", "main");
+    const report = (context: string, state: string, target_url = "") =>
+      remote.api("maintainer", "POST", `/statuses/${head}`, { context, state, target_url });
+    await report("coverage", "warning");
+    expect((await remote.api("maintainer", "GET", `/commits/${head}/status`)).state).toBe("success");
+    for (const state of ["failure", "pending", "skipped"]) {
+      await report("job", state, `/${remote.settings.repo}/actions/runs/1/jobs/0`);
+      await report("service", state);
+    }
+    const states = (await server.readChecks(head)).map(({ name, state }) => `${name} ${state}`);
+    expect(states.sort()).toEqual(["coverage skipped", "job failed", "service skipped"]);
+  });
+
   it("misses no change when our clock is a day ahead", async () => {
     const remote = await giteaRepository();
     const clock = { ...systemClock, now: () => Date.now() + 86_400_000 };

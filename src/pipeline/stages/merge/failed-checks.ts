@@ -1,7 +1,7 @@
 import type { Check } from "../../../domain/pull-request.ts";
 import type { CheckVerdict } from "../../../domain/rules/merge-readiness.ts";
 import type { Outcome } from "../../../domain/rules/outcome.ts";
-import { blameChecks, isSameJob, isStillRed, waitForBase } from "../../../domain/rules/red-base.ts";
+import { blameChecks, isStillRed, resultsOf, waitForBase } from "../../../domain/rules/red-base.ts";
 import { codeBlock, oneLine, paragraphs } from "../../../domain/text/format.ts";
 import type { ForgeServer } from "../../../ports/forge-server.ts";
 import type { Step } from "../../step/step.ts";
@@ -31,7 +31,7 @@ export async function handleFailedChecks(
   const { head, base, withBase } = pull;
   const { reruns, baseFailure } = step.state.change;
   const waitedFor = (baseFailure?.commit === head && baseFailure.checks) || [];
-  const earlier = reruns.filter((rerun) => rerun.commit === head).flatMap((rerun) => rerun.checks);
+  const earlier = reruns.filter((rerun) => rerun.commit === head && !rerun.afterBase).flatMap((rerun) => rerun.checks);
   const mayRerun = ({ name }: Check): boolean =>
     earlier.filter((check) => check.name === name).length < step.settings.max_ci_reruns;
   if (waitedFor.length === 0 && failed.every(mayRerun)) {
@@ -71,17 +71,19 @@ async function latestResults(
   jobs: readonly Check[],
 ): Promise<(Check & { commit: string })[]> {
   const results: (Check & { commit: string })[] = [];
+  let missing = jobs;
   for (const commit of await step.repository.firstParents(from, COMMITS_SEARCHED)) {
-    const missing = jobs.filter((job) => !results.some((result) => isSameJob(job, result)));
     if (missing.length === 0) break;
-    for (const check of await server.readChecks(commit)) {
-      if (check.state !== "skipped" && missing.some((job) => isSameJob(job, check))) results.push({ ...check, commit });
-    }
+    const checks = await server.readChecks(commit);
+    const found = new Set(missing.flatMap((job) => resultsOf(job, checks)));
+    results.push(...[...found].map((check) => ({ ...check, commit })));
+    missing = missing.filter((job) => resultsOf(job, checks).length === 0);
   }
   return results;
 }
 
-async function rerun(
+/** `afterBase` marks a rerun that is no test for a flake, since the change was not at fault. */
+export async function rerun(
   step: Step,
   server: ForgeServer,
   commit: string,

@@ -3,6 +3,7 @@ import type { Outcome } from "../../../domain/rules/outcome.ts";
 import { sanitize } from "../../../domain/text/sanitize.ts";
 import type { ForgeServer } from "../../../ports/forge-server.ts";
 import type { Step } from "../../step/step.ts";
+import { handleBlockedChecks, keepWhileRetrying, waitForUnreadable } from "./blocked-checks.ts";
 import { type Candidate, handleFailedChecks } from "./failed-checks.ts";
 import { list, waitForChecks } from "./waits.ts";
 
@@ -33,9 +34,13 @@ export async function awaitChecks(
     case "grace":
       return { kind: "wait", wait: { for: "checks", detail: "Checks may yet appear.", until: verdict.until } };
     case "pending":
-      return waitForChecks(`Checks are pending: ${list(verdict.names)}`);
+      return keepWhileRetrying(step, head) ?? waitForChecks(`Checks are pending: ${list(verdict.names)}`);
     case "failed":
       return handleFailedChecks(step, server, pull, verdict);
+    case "blocked":
+      return handleBlockedChecks(step, server, pull, verdict);
+    case "unreadable":
+      return waitForUnreadable(step, verdict.names);
     case "overdue":
       return askToWaive(step, head, `Checks are still pending after ci_timeout_minutes: ${list(verdict.names)}`);
     case "unchecked":

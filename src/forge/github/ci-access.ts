@@ -1,0 +1,42 @@
+import type { z } from "zod";
+import { LastingError } from "../../domain/errors.ts";
+import { MINUTE } from "../../http/retry.ts";
+import { type Client, firstPage, PAGE_SIZE } from "./client.ts";
+import { bodyOf, explanation } from "./errors.ts";
+
+// A fine-grained token cannot call the Checks API, and the Actions permission is optional. Either of them will do.
+
+type Api = "checks" | "actions";
+
+const DENIAL_MS = 60 * MINUTE;
+/** Until when each API counts as denied. Each refusal costs quota, and each commit has its own addresses. */
+const denials = new WeakMap<Client, Partial<Record<Api, number>>>();
+
+/** Undefined if the token lacks the permission. Any other refusal throws. */
+export async function listIfPermitted<T>(
+  client: Client,
+  api: Api,
+  path: string,
+  schema: z.ZodType<T[]>,
+): Promise<T[] | undefined> {
+  const now = client.options.clock.now();
+  if ((denials.get(client)?.[api] ?? 0) > now) return undefined;
+  const reply = await client.confirmNotFound(() => client.fetch(firstPage(path)));
+  // An Enterprise Server may have no Actions at all.
+  const isAbsent = api === "actions" && reply.status === 404;
+  if (isAbsent || (reply.status === 403 && /not accessible/i.test(explanation(reply)))) {
+    denials.set(client, { ...denials.get(client), [api]: now + DENIAL_MS });
+    return undefined;
+  }
+  const items = bodyOf(reply, schema);
+  return items.length < PAGE_SIZE ? items : client.list(path, schema);
+}
+
+/** Both are asked afresh at the next try, so that the error ends as soon as one is granted. */
+export function refuseWithoutAccess(client: Client): never {
+  denials.delete(client);
+  throw new LastingError(
+    "GitHub lets this token read neither check runs nor workflow runs, so it cannot tell whether CI has passed. " +
+      "Give it the permission Actions (read), and an App Checks (read) as well.",
+  );
+}
