@@ -23,7 +23,7 @@ export function runsOfSuites(all: readonly Suite[], reports: readonly CheckRepor
 
   return suites.map((suite) => {
     const newest = suites.find((later) => later.id > suite.id && repeats(later, suite)) ?? suite;
-    const isOwn = namesIn(suite).some((name) => name.toLowerCase() === OWN_JOB);
+    const isOwn = namesIn(newest).some((name) => name.toLowerCase() === OWN_JOB);
     return {
       ...{ id: `suite:${suite.id}`, order: suite.id, name: "GitHub Actions", event: "" },
       ...{ result: resultOf(suite), startedAt: suite.created_at },

@@ -66,7 +66,7 @@ test.each([
   ["a job that never started is no failure", "CI failed: a=failed!", "not_started a"],
   ["nor is the job that sums it up", "CI failed: a=failed!, all=failed", "not_started a"],
   ["a job that no runner took is no failure", "CI cancelled: a=cancelled!", "not_started a"],
-  ["a matrix that failed fast is a failure", "CI failed: a=failed, b=cancelled!", "failed b a"],
+  ["a matrix that failed fast is a failure", "CI failed: a=failed, b=cancelled!", "failed a b"],
   ["a run that awaits approval needs a person", "CI action_required", "approval CI"],
   ["so does a deployment", "CI waiting: a=passed, deploy=waiting", "approval deploy"],
   ["so does an App that asks for one", "app passed: cla=action_required", "approval cla"],
