@@ -12,6 +12,7 @@ import { addMigrateDb } from "./commands/migrate-db.ts";
 import { addPause, addResume } from "./commands/pause.ts";
 import { addReport } from "./commands/report.ts";
 import { addRun } from "./commands/run.ts";
+import { addState } from "./commands/state.ts";
 import { addStatus } from "./commands/status.ts";
 import { addWorker } from "./commands/worker.ts";
 import { examples, type SharedOptions } from "./options.ts";
@@ -54,6 +55,7 @@ export function createProgram(): Command {
     addDiff,
     addReport,
     addMigrateDb,
+    addState,
   ];
   for (const add of commands) add(program);
   addSharedOptions(program, "hydraflow");

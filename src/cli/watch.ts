@@ -5,6 +5,7 @@ import type { Installation } from "../app/wiring/installation.ts";
 import { type RunningPipeline, startPipeline } from "../app/wiring/run.ts";
 import { isAbort } from "../domain/errors.ts";
 import { type ServingOptions, startServing } from "./serving.ts";
+import type { TimeLimit } from "./time-limit.ts";
 import type { Display } from "./views/display.ts";
 import { rowOf } from "./views/issue-rows.ts";
 
@@ -13,6 +14,7 @@ interface WatchOptions {
   signal: AbortSignal;
   untilIdle: boolean;
   takeOver?: boolean;
+  timeLimit?: TimeLimit;
   /** Unset, nothing is served. */
   serving?: ServingOptions;
   /** Called whenever an issue has changed. */
@@ -21,9 +23,10 @@ interface WatchOptions {
   onIdle?(): Promise<boolean>;
 }
 
-/** Runs the pipeline and shows what it does, until it is interrupted or, if so asked, idle. */
+/** Runs the pipeline and shows what it does, until it is interrupted, out of time or, if so asked, idle. */
 export async function watch(installation: Installation, options: WatchOptions): Promise<void> {
-  const { display, signal, untilIdle, takeOver, serving, onChange, onIdle } = options;
+  const { display, untilIdle, takeOver, timeLimit, serving, onChange, onIdle } = options;
+  const signal = timeLimit ? AbortSignal.any([options.signal, timeLimit.stop]) : options.signal;
   const several = installation.projects.length > 1;
   for (const { name, store } of installation.projects) {
     for (const summary of await store.journals.summaries(name)) display.update(rowOf(summary, several), []);
@@ -49,12 +52,13 @@ export async function watch(installation: Installation, options: WatchOptions): 
       },
     });
     pipeline = await starting;
+    const ended = Promise.race([interrupted, ...(timeLimit ? [timeLimit.drain.then(pipeline.drain)] : [])]);
     if (untilIdle || onIdle) {
-      do await Promise.race([pipeline.idle(), interrupted]);
+      do await Promise.race([pipeline.idle(timeLimit?.idleHorizonMs), ended]);
       while (!signal.aborted && (await onIdle?.()));
     }
-    if (!untilIdle) await interrupted;
-    if (signal.aborted) display.log.info("Stopping. Press Ctrl-C again to exit at once.");
+    if (!untilIdle) await ended;
+    if (options.signal.aborted) display.log.info("Stopping. Press Ctrl-C again to exit at once.");
   } catch (error) {
     // The first fetch can be long, and Ctrl-C ends it.
     if (!signal.aborted || !isAbort(error)) throw error;

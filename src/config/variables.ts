@@ -14,7 +14,9 @@ interface Variable {
 }
 
 export const PREFIX = "HYDRAFLOW_";
-const ENVIRONMENT_ONLY = ["HOME", "TOKEN", "WEBHOOK_SECRET", "DASHBOARD_TOKEN", "APP_ID", "APP_KEY"].map(variableOf);
+const ENVIRONMENT_ONLY = ["HOME", "TOKEN", "WEBHOOK_SECRET", "DASHBOARD_TOKEN", "APP_ID", "APP_KEY", "STATE_KEY"].map(
+  variableOf,
+);
 
 function variableOf(key: string): string {
   return PREFIX + key.toUpperCase();

@@ -2,12 +2,15 @@ import { stageLabel } from "../domain/labels.ts";
 import { isStage } from "../domain/rules/stages.ts";
 import type { Journal } from "./journal.ts";
 import type { Pipeline } from "./pipeline.ts";
-import { shareUnpushed, workspaceOf } from "./unpushed.ts";
+import { type Sharing, shareUnpushed, workspaceOf } from "./unpushed.ts";
 
 const LATE_LABEL_MS = 3_600_000;
 
 /** A run with no end belongs to a process that died. Its edits are kept, and it counts as no attempt. */
-export async function closeInterruptedRun(pipeline: Pipeline, journal: Journal): Promise<void> {
+export async function closeInterruptedRun(
+  pipeline: Sharing & Pick<Pipeline, "machine">,
+  journal: Journal,
+): Promise<void> {
   const run = journal.state.runs.at(-1);
   if (!run || run.end) return;
   // Another machine's edits are out of reach, and what this one's workspace holds is older than the unpushed commit.

@@ -7,15 +7,15 @@ import type { Repository, Workspace } from "../ports/workspace.ts";
 import type { Journal } from "./journal.ts";
 import type { Pipeline } from "./pipeline.ts";
 
-type Sharing = Pick<Pipeline, "repo" | "repository" | "store" | "secrets" | "clock" | "log">;
+export type Sharing = Pick<Pipeline, "repo" | "repository" | "store" | "secrets" | "clock" | "log">;
 
 const RETRY_DELAYS_MS = [1000, 4000];
 
-export function workspaceOf({ repository }: Pipeline, { number, state }: Journal): Workspace {
+export function workspaceOf({ repository }: Pick<Pipeline, "repository">, { number, state }: Journal): Workspace {
   return repository.workspace(number, branchesOf(number, state, repository.defaultBase));
 }
 
-/** In a fleet, puts a saved commit where any worker can find it. One that cannot be shared is still in this mirror. */
+/** Where issues change machines, puts a saved commit on the forge. One that cannot be shared is still in this mirror. */
 export async function shareUnpushed(pipeline: Sharing, journal: Journal, commit: string): Promise<void> {
   const { number, state } = journal;
   await share(pipeline, { number, state, commit }, () => journal.append({ type: "sharing", commit }));

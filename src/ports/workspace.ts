@@ -93,7 +93,7 @@ export interface Repository extends History {
   /** Sets the head branch on the forge, if it is still at `expected` (or absent). False if someone else moved it. */
   push(branches: Branches, commit: string, expected: string | undefined): Promise<boolean>;
   workspace(issue: number, branches: Branches): Workspace;
-  /** Only in a fleet. */
+  /** Only in a fleet, or on a temporary machine. */
   readonly sharedCommits?: SharedCommits;
 }
 

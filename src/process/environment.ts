@@ -31,6 +31,11 @@ export function buildEnvironment(
   return built;
 }
 
+/** Whether this is a job on a machine that is thrown away afterwards, as in GitHub Actions. */
+export function isTemporaryMachine(env: Environment): boolean {
+  return env.GITHUB_ACTIONS === "true" || Boolean(env.HYDRAFLOW_STATE_KEY);
+}
+
 /** Removes every variable that holds the forge's token. With the token, an agent could merge its own work. */
 export function withoutForgeToken(env: Environment, { forge }: Settings): Environment {
   const token = TOKEN_VARIABLES[forge.kind].map((name) => env[name]?.trim()).find(Boolean);

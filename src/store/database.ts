@@ -101,8 +101,8 @@ function migrate(
   });
 }
 
-/** Uses a connection of its own, since SQLite makes no copy from inside a transaction. */
-function backUp(file: string, backup: string): void {
+/** Copies the database to one file. It uses a connection of its own, since SQLite makes no copy from inside a transaction. */
+export function backUp(file: string, backup: string): void {
   const partial = resolve(`${backup}.partial`);
   const reader = connect(file);
   try {

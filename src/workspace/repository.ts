@@ -13,7 +13,7 @@ import { type Source, sourceOf } from "../git/source.ts";
 import { Submodules } from "../git/submodules.ts";
 import type { ForgeServer } from "../ports/forge-server.ts";
 import type { Repository, Revision } from "../ports/workspace.ts";
-import type { Environment } from "../process/environment.ts";
+import { type Environment, isTemporaryMachine } from "../process/environment.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
 import { download } from "./clone.ts";
 import type { RepositoryContext } from "./context.ts";
@@ -45,6 +45,7 @@ export function openRepository(options: RepositoryOptions): Repository {
   const { mirror, server, checkout, settings, env, sandbox, signal } = options;
   const source = sourceOf(mirror, checkout, server);
   const remote = new Remote(source, options.base, signal);
+  const changesMachines = settings.database_url !== undefined || (server !== undefined && isTemporaryMachine(env));
   const user = once(() => readUser(checkout, settings, env));
   const context: RepositoryContext = {
     ...{ source, remote, checkout, settings, env, sandbox, user },
@@ -83,7 +84,7 @@ export function openRepository(options: RepositoryOptions): Repository {
     sameTree: (one, other) => history.sameTree(mirror, one, other),
     instructions: (commit) => readInstructions(mirror, commit),
     workspace: (issue, branches) => new IssueWorkspace(issue, { ...context, branches }),
-    sharedCommits: settings.database_url === undefined ? undefined : remote.sharedCommits,
+    sharedCommits: changesMachines ? remote.sharedCommits : undefined,
   };
 }
 

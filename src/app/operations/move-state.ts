@@ -5,6 +5,7 @@ import { shareAllUnpushed } from "../../pipeline/unpushed.ts";
 import { type Database, openDatabase } from "../../store/database.ts";
 import { type Moved, moveToPostgres } from "../../store/postgres/move.ts";
 import { lockRun } from "../../store/run-lock.ts";
+import { createStore } from "../../store/store.ts";
 import { systemClock } from "../wiring/clock.ts";
 import { databaseIn, installationOf } from "../wiring/home.ts";
 import { gather, type InstallationOptions, locate, openInstallation } from "../wiring/installation.ts";
@@ -32,7 +33,8 @@ export async function moveState(options: InstallationOptions): Promise<MovedStat
   try {
     from = await openDatabase(file);
     const { repos, leftBehind } = await chooseRepositories(from, file);
-    const move = { from, url, repos, installation: installationOf(home) };
+    const installation = (await createStore(from).getFact("installation")) ?? installationOf(home);
+    const move = { from, url, repos, installation };
     const moved = await moveToPostgres(move, { clock: systemClock, log });
     const unshared = await shareUnpushedWork(options).catch((error: unknown) => [messageOf(error)]);
     for (const problem of unshared) log.warn(`Not all unpushed work could be shared with the fleet: ${problem}`);

@@ -13,6 +13,7 @@ import { systemClock } from "../wiring/clock.ts";
 import { connectRemote, withOwnToken } from "../wiring/forges.ts";
 import { homeOf } from "../wiring/home.ts";
 import type { InstallationOptions } from "../wiring/installation.ts";
+import { checkWorkflow } from "./actions.ts";
 import { parseOrigin } from "./detect-forge.ts";
 import { checkAgents } from "./doctor-agents.ts";
 import { checkBranchNames } from "./doctor-branches.ts";
@@ -36,6 +37,7 @@ const CHECKS: readonly (readonly [subject: string, check: Check])[] = [
   ["git", checkGit],
   ["repository", checkRepository],
   ["forge", checkForge],
+  ["GitHub Actions", checkWorkflow],
   ["branches", checkBranchNames],
   ["repository", checkContents],
   ["agent", checkAgents],

@@ -10,6 +10,7 @@ import { currentBranch, findCheckout, originOf } from "../../git/checkout.ts";
 import { gitLine } from "../../git/git.ts";
 import { findProgram } from "../../process/paths.ts";
 import type { InstallationOptions } from "../wiring/installation.ts";
+import { assertFitForActions, type Workflow, writeWorkflow } from "./actions.ts";
 import { type Commands, detectCommands } from "./detect-commands.ts";
 import { detectForge, parseOrigin } from "./detect-forge.ts";
 import { detectHooks, type Hooks } from "./detect-hooks.ts";
@@ -32,7 +33,9 @@ export interface Detected extends Commands {
 
 export type Choices = Pick<Settings, "merge" | "max_daily_cost_usd">;
 
-interface InitOptions extends Pick<InstallationOptions, "cwd" | "env" | "configFile"> {
+interface InitOptions extends Pick<InstallationOptions, "cwd" | "env" | "configFile" | "encoding"> {
+  /** Also write a workflow for GitHub Actions. */
+  actions?: boolean;
   /** Gives undefined to leave without writing. */
   choose(detected: Detected, suggested: Choices): Promise<Choices | undefined>;
 }
@@ -41,10 +44,21 @@ type InitResult =
   | { kind: "exists" | "cancelled"; file: string }
   | { kind: "written"; file: string; detected: Detected; choices: Choices };
 
-/** Writes a first settings file from what the checkout shows, and never replaces one. */
-export async function init({ cwd, env, configFile, choose }: InitOptions): Promise<InitResult> {
+/** Writes a first settings file from what the checkout shows, and a workflow if asked. It replaces neither. */
+export async function init(options: InitOptions): Promise<InitResult & { workflow?: Workflow }> {
+  const { cwd, configFile, encoding, actions } = options;
   const { root } = await findCheckout(cwd);
   const file = configFile === undefined ? join(root, "hydraflow.yaml") : resolve(cwd, configFile);
+  const result = await writeSettings(root, file, options);
+  if (!actions || result.kind === "cancelled") return result;
+  // The job will not have this shell's variables.
+  const { settings } = await loadSettings({ root, configFile: file, encoding, env: {} });
+  assertFitForActions(root, file, settings);
+  return { ...result, workflow: await writeWorkflow(root, file, settings) };
+}
+
+async function writeSettings(root: string, file: string, options: InitOptions): Promise<InitResult> {
+  const { cwd, env, configFile, actions, choose } = options;
   if (configFile === undefined) assertNoStraySettings(root, cwd);
   if (existsSync(file)) return { kind: "exists", file };
   // This refuses a misnamed file, such as hydraflow.yml, whose settings ours would hide.
@@ -52,6 +66,7 @@ export async function init({ cwd, env, configFile, choose }: InitOptions): Promi
 
   const origin = parseOrigin((await originOf(root)) ?? "");
   const forge = await detectForge(origin, env);
+  if (actions) assertFitForActions(root, file, { forge });
   const local = forge.kind === "local";
   const files = await readProjectFiles(root);
   const found = detectCommands(files);

@@ -12,7 +12,7 @@ import { withFields } from "../../ports/log.ts";
 import type { Job } from "../../ports/scheduler.ts";
 import type { Repository } from "../../ports/workspace.ts";
 import { type CleanUp, startCleanUp } from "./clean-up.ts";
-import { installationOf } from "./home.ts";
+import { machineOf } from "./installation-name.ts";
 import { notifierOf, storeFailureNotifier } from "./notifier.ts";
 import { preflight } from "./preflight.ts";
 import type { Project } from "./project.ts";
@@ -156,7 +156,7 @@ export class Engine {
       ...this.#keeper,
       ...shared,
       settingsFile: project.settingsFile,
-      machine: settings.database_url === undefined ? undefined : installationOf(project.home),
+      machine: machineOf(project),
       agentFor: project.agentFor,
       fallbackFor: project.fallbackFor,
       notify: notifierOf(project),

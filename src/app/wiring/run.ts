@@ -1,4 +1,3 @@
-import { randomBytes } from "node:crypto";
 import { UsageError } from "../../domain/errors.ts";
 import type { IssueHeader } from "../../domain/issue.ts";
 import { summarise } from "../../domain/journal/summary.ts";
@@ -11,8 +10,8 @@ import type { SummaryRow } from "../../ports/store.ts";
 import { InProcessScheduler } from "../../scheduler/in-process.ts";
 import { lockRun } from "../../store/run-lock.ts";
 import { Engine } from "./engine.ts";
-import { installationOf } from "./home.ts";
 import type { Installation } from "./installation.ts";
+import { nameOf } from "./installation-name.ts";
 import { recordStore } from "./last-store.ts";
 import { checkSlotsOf, jobLimitsOf } from "./limits.ts";
 import { paceOf } from "./pacing.ts";
@@ -20,8 +19,8 @@ import type { Project } from "./project.ts";
 import { startUpkeep, type Upkeep } from "./upkeep.ts";
 
 export interface RunningPipeline {
-  /** Resolves once nothing can move without a person or an outside event. */
-  idle(): Promise<void>;
+  /** Resolves once nothing can move without a person, an outside event, or a wait of more than `horizonMs`. */
+  idle(horizonMs?: number): Promise<void>;
   /** Wakes the issues that a webhook names. `repo` is the project's name. */
   hint(hint: WebhookHint): Promise<void>;
   /** The repository's open issues, as last seen. */
@@ -50,7 +49,7 @@ export async function startPipeline(installation: Installation, options: RunOpti
   const unlock = await lockRun(home);
   recordStore(home, fleet?.url);
   if (!options.worker) await endTimedPauses(installation);
-  const name = fleet ? await store.getOrSetFact("installation", randomBytes(5).toString("hex")) : installationOf(home);
+  const name = await nameOf(installation);
   const scheduler = await openScheduler(installation);
   const checkSlots = checkSlotsOf(installation);
   const upkeep = await startUpkeep(installation, { scheduler, checkSlots, worker: options.worker ?? false });
@@ -81,9 +80,9 @@ export async function startPipeline(installation: Installation, options: RunOpti
     (await Promise.all(all.map(({ watcher }) => watcher?.poll().catch(() => false)))).includes(true);
   return {
     hint: async (hint: WebhookHint): Promise<void> => engines.get(hint.repo)?.watcher?.hint(hint),
-    idle: async (): Promise<void> => {
+    idle: async (horizonMs = IDLE_HORIZON_MS): Promise<void> => {
       await Promise.all(watching);
-      do await scheduler.idle(IDLE_HORIZON_MS);
+      do await scheduler.idle(horizonMs);
       while (!stopped && (await anyChange()));
       await Promise.all(all.map((engine) => engine.idle()));
     },

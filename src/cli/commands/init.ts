@@ -4,6 +4,7 @@ import { UsageError, UserError } from "../../domain/errors.ts";
 import { examples } from "../options.ts";
 import { print } from "../output.ts";
 import { canPrompt, printable } from "../terminal.ts";
+import { optionsOf } from "../with-project.ts";
 
 export function addInit(program: Command): void {
   program
@@ -11,10 +12,13 @@ export function addInit(program: Command): void {
     .summary("write hydraflow.yaml for this repository")
     .description("Detect the forge, base branch, agent and commands, ask two questions, and write hydraflow.yaml.")
     .option("-y, --yes", "ask nothing; on a remote forge, merges then wait for your approval")
-    .addHelpText("after", examples("hydraflow init && hydraflow run", "hydraflow init --yes"))
-    .action(async ({ yes = false }: { yes?: boolean }, command: Command) => {
-      const { config } = command.optsWithGlobals<{ config?: string }>();
-      const [{ init }, { detectedText, writtenText }] = await Promise.all([
+    .option("--actions", "also write a GitHub Actions workflow that runs the pipeline, with no server")
+    .addHelpText(
+      "after",
+      examples("hydraflow init && hydraflow run", "hydraflow init --yes", "hydraflow init --actions"),
+    )
+    .action(async ({ yes = false, actions }: { yes?: boolean; actions?: boolean }, command: Command) => {
+      const [{ init }, { detectedText, workflowSteps, writtenText }] = await Promise.all([
         import("../../app/setup/init.ts"),
         import("../views/init-text.ts"),
       ]);
@@ -25,9 +29,11 @@ export function addInit(program: Command): void {
         await print(detectedText(detected));
         return yes ? suggested : (await import("../ask-choices.ts")).askChoices(suggested);
       };
-      const result = await init({ cwd: process.cwd(), env: process.env, configFile: config, choose });
-      if (result.kind === "written") return print(writtenText(result.file, result.detected, result.choices));
+      const result = await init({ ...optionsOf(command), actions, choose });
+      const { workflow } = result;
       if (result.kind === "cancelled") throw new UserError("Cancelled. Nothing was written.");
+      if (result.kind === "written") return print(writtenText(result.file, result.detected, result.choices, workflow));
       await print(`${printable(result.file)} already exists, and was left as it is. \`hydraflow doctor\` checks it.`);
+      if (workflow) await print(workflowSteps(workflow));
     });
 }

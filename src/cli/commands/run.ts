@@ -2,9 +2,11 @@ import { type Command, InvalidArgumentError } from "commander";
 import { onInterrupt } from "../interrupt.ts";
 import { logFormatOption, logLevelOption } from "../log-options.ts";
 import { examples } from "../options.ts";
+import { parseMinutes, startTimeLimit } from "../time-limit.ts";
 
 interface RunFlags {
   untilIdle?: boolean;
+  maxMinutes?: number;
   takeOver?: boolean;
   port?: number;
   dashboard: boolean;
@@ -21,6 +23,7 @@ export function addRun(program: Command): void {
     .summary("run the pipeline")
     .description("Work on this repository's issues until Ctrl-C. A later run goes on where this one stopped.")
     .option("--until-idle", "exit once nothing can move without a person or an outside event")
+    .option("--max-minutes <number>", "stop within this time, with all work saved", parseMinutes)
     .option("--port <number>", "listen on this port of 127.0.0.1, not 5556; 0 takes a free one", parsePort)
     .option("--no-dashboard", "serve nothing, or only webhooks if HYDRAFLOW_WEBHOOK_SECRET is set")
     .option("--take-over", "take issues that another installation has begun")
@@ -28,18 +31,26 @@ export function addRun(program: Command): void {
     .addOption(logFormatOption())
     .addHelpText(
       "after",
-      examples("hydraflow run", "hydraflow run --until-idle 2> hydraflow.log", "hydraflow run --log-format json"),
+      examples(
+        "hydraflow run",
+        "hydraflow run --until-idle 2> hydraflow.log",
+        "hydraflow run --max-minutes 480",
+        "hydraflow run --log-format json",
+      ),
     )
-    .action(async ({ untilIdle = false, takeOver, port, dashboard }: RunFlags, command: Command) => {
+    .action(async ({ untilIdle = false, maxMinutes, takeOver, port, dashboard }: RunFlags, command: Command) => {
       const signal = onInterrupt();
+      const timeLimit = maxMinutes === undefined ? undefined : startTimeLimit(maxMinutes);
       const [{ watch }, { withDisplay }] = await Promise.all([import("../watch.ts"), import("../with-display.ts")]);
       await withDisplay(command, async (installation, display) => {
         const { projects, home } = installation;
         const what = projects.length === 1 ? projects[0]?.name : `${projects.length} repositories`;
         display.log.info(`Starting on ${what}. Its state is in ${home}.`);
         const serving = untilIdle ? undefined : { port, dashboard };
-        await watch(installation, { display, signal, untilIdle, takeOver, serving });
-        display.log.info(signal.aborted ? "Stopped." : "Nothing more can move. See `hydraflow status`.");
+        await watch(installation, { display, signal, untilIdle, takeOver, timeLimit, serving });
+        if (signal.aborted) display.log.info("Stopped.");
+        else if (timeLimit?.isUp()) display.log.info("Stopped for --max-minutes. The next run goes on from here.");
+        else display.log.info("Nothing more can move. See `hydraflow status`.");
       });
     });
 }

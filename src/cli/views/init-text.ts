@@ -1,6 +1,7 @@
+import { ACTIONS_TOKEN_LIMIT, USE_AN_APP, type Workflow } from "../../app/setup/actions.ts";
 import { describeHooks } from "../../app/setup/detect-hooks.ts";
 import type { Choices, Detected } from "../../app/setup/init.ts";
-import type { RemoteKind } from "../../domain/forges.ts";
+import { ACTIONS_WORKFLOW, type RemoteKind } from "../../domain/forges.ts";
 import { printable } from "../terminal.ts";
 
 export function detectedText({ forge, host, base, hasClaude, setup, check, notes, signOff }: Detected): string {
@@ -23,6 +24,7 @@ export function writtenText(
   file: string,
   { forge, hasClaude, check, missing, hooks }: Detected,
   choices: Choices,
+  workflow?: Workflow,
 ): string {
   const merges = choices.merge === "manual" ? "Merges wait for your /approve" : "Changes merge by themselves";
   const advice =
@@ -34,18 +36,42 @@ export function writtenText(
           `Give HydraFlow a bot account${forge.kind === "github" ? " or a GitHub App" : ""} of its own, or set notify_url.`,
         ];
   const skipped = describeHooks(hooks);
+  const checkSteps = [
+    ...(check ? [] : ["Set check_command in the file to the command that runs your tests."]),
+    ...(hooks.length > 0 ? [printable(`${skipped.detail} ${skipped.fix}`)] : []),
+  ];
+  const written = `Wrote ${printable(file)}. ${merges}, and the daily budget is $${choices.max_daily_cost_usd}.`;
+  if (workflow) return ["", written, workflowSteps(workflow, checkSteps)].join("\n");
+
   const steps = [
     ...(hasClaude ? [] : ["Install the agent: `npm install -g @anthropic-ai/claude-code`."]),
     ...missing.map((program) => `Install ${printable(program)}: the commands need it, and it was not found.`),
-    ...(check ? [] : ["Set check_command in the file to the command that runs your tests."]),
-    ...(hooks.length > 0 ? [printable(`${skipped.detail} ${skipped.fix}`)] : []),
+    ...checkSteps,
     ...(forge.kind === "local"
       ? ['File an issue: `hydraflow issue new --title "…"`.']
       : [tokenStep(forge.kind), "Give an issue the label hydraflow-find."]),
     "Start with `hydraflow run`. If anything is amiss, `hydraflow doctor` names the fix.",
   ];
-  const written = `Wrote ${printable(file)}. ${merges}, and the daily budget is $${choices.max_daily_cost_usd}.`;
-  return ["", written, ...advice, "", "Next:", ...steps.map((step) => `  - ${step}`)].join("\n");
+  return ["", written, ...advice, nextText(steps)].join("\n");
+}
+
+export function workflowSteps({ written, agentSecrets }: Workflow, firstSteps: readonly string[] = []): string {
+  const steps = [
+    ...firstSteps,
+    "Say where to install HydraFlow from: `gh variable set HYDRAFLOW_PACKAGE --body git+https://…#COMMIT`.",
+    "Give the state a key: `openssl rand -base64 32 | gh secret set HYDRAFLOW_STATE_KEY`.",
+    ...(agentSecrets.length > 0 ? [`Set the secrets that your agent uses, of ${agentSecrets.join(", ")}.`] : []),
+    `${ACTIONS_TOKEN_LIMIT} ${USE_AN_APP}`,
+    'With no App, turn on "Allow GitHub Actions to create and approve pull requests" under Settings, Actions.',
+    "Add your build tools to the workflow, and commit it and the settings to the default branch.",
+    "Start it once with `gh workflow run hydraflow.yml`, which creates the labels. Then give an issue the label hydraflow-find.",
+  ];
+  const done = written ? `Wrote ${ACTIONS_WORKFLOW}.` : `${ACTIONS_WORKFLOW} already exists, and was left as it is.`;
+  return [done, nextText(steps)].join("\n");
+}
+
+function nextText(steps: readonly string[]): string {
+  return ["", "Next:", ...steps.map((step) => `  - ${step}`)].join("\n");
 }
 
 function tokenStep(kind: RemoteKind): string {
