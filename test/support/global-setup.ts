@@ -2,7 +2,7 @@ import { relative } from "node:path";
 import type { TestProject } from "vitest/node";
 import { makeFastFolder } from "./fast-folder.ts";
 import { type GiteaAddress, startGitea } from "./gitea-server.ts";
-import { BUBBLEWRAP, CHROMIUM, GIT_LFS, GITEA, POSTGRES, type Program, provide } from "./programs.ts";
+import { ACTIONLINT, BUBBLEWRAP, CHROMIUM, GIT_LFS, GITEA, POSTGRES, type Program, provide } from "./programs.ts";
 
 declare module "vitest" {
   interface ProvidedContext {
@@ -16,6 +16,7 @@ const NEEDS = [
   { program: POSTGRES, files: /\/(postgres|pg-boss|fleet)[^/]*\.test\.ts$|^test\/fleet\// },
   { program: BUBBLEWRAP, files: /\/(sandbox|real-agents)\.test\.ts$/ },
   { program: GIT_LFS, files: /\/(lfs|gitea-repositories)\.test\.ts$/ },
+  { program: ACTIONLINT, files: /\/init-actions\.test\.ts$/ },
   { program: CHROMIUM, files: /^test\/dashboard\// },
 ];
 

@@ -16,6 +16,7 @@ export interface Program {
   versionsIn?: string;
 }
 
+export const ACTIONLINT: Program = { command: "actionlint", conda: "actionlint" };
 export const BUBBLEWRAP: Program = { command: "bwrap", conda: "bubblewrap" };
 export const GITEA: Program = { command: "gitea", conda: "gitea=1.25" };
 export const GIT_LFS: Program = { command: "git-lfs", conda: "git-lfs" };
