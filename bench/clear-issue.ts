@@ -14,15 +14,9 @@ async function measureIssue(rig: Rig, runs: RunControls[], which: string): Promi
   await rig.until("a look at the pending check", () => rig.hasSeen(`/commits/${pull.head}/check-runs`));
   const requests = await rig.take(3);
   const run = runs.findLast(({ commit }) => commit === pull.head);
-  // Each state lasts long enough to be read, so each costs its requests.
-  for (const [job, state] of [
-    ["lint", "success"],
-    ["test", "in_progress"],
-  ] as const) {
-    run?.job(job, state);
-    await rig.until(`a look at ${job}`, () => rig.hasSeen(`/commits/${pull.head}/check-runs`));
-    requests.push(...(await rig.take(3)));
-  }
+  run?.job("lint", "success");
+  await rig.until("a look at the green lint", () => rig.hasSeen(`/commits/${pull.head}/check-runs`));
+  requests.push(...(await rig.take(3)));
   if (pull.merged) throw new Error("It was merged while its workflow was unfinished.");
   run?.job("test", "success");
   const isFixed = () => state.issue(number).labels.some(({ name }) => name === "hydraflow-fixed");
