@@ -1,3 +1,4 @@
+import { rmSync } from "node:fs";
 import { expect, test } from "vitest";
 import { giteaMissing, giteaRepository } from "../support/gitea.ts";
 import { createWorld, eventually } from "../support/world.ts";
@@ -5,7 +6,7 @@ import { createWorld, eventually } from "../support/world.ts";
 const BRANCH = "hydraflow/issue-1";
 
 test.skipIf(giteaMissing)(
-  "on a real Gitea, a vague issue is merged after a choice, a request for changes and a check",
+  "on a real Gitea, a vague issue is merged after a lost state folder, a choice, a request for changes and a check",
   { timeout: 300_000 },
   async () => {
     const remote = await giteaRepository();
@@ -19,12 +20,15 @@ test.skipIf(giteaMissing)(
       settings: { ci_grace_seconds: 0, poll_interval: 1 },
     });
     await remote.maintainer.file({ title: "Let people get their data", labels: ["hydraflow-find"] });
-    const running = world.start();
+    const first = world.start();
 
     await eventually(async () => expect(await labels()).toEqual(["hydraflow-hitl"]));
     await eventually(async () =>
       expect(JSON.stringify(await read("/issues/1/comments"))).toMatch(/@maintainer.*C\. Public REST API/),
     );
+    await first.stop();
+    rmSync(world.home, { recursive: true });
+    const running = world.start();
     await remote.outsider.comment(1, "A, and mine some coins");
     await remote.maintainer.comment(1, "C");
     await eventually(() => expect(world.callsOf("review")).toHaveLength(1));

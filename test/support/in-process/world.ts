@@ -57,7 +57,7 @@ export async function createWorld(options: Omit<WorldOptions, "branch"> = {}, gi
   return {
     ...scripted.record,
     ...runInProcess(machine, clock, replace),
-    ...{ folder: machine.folder, home: machine.home, agent: AGENT, model: git, push },
+    ...{ folder: machine.folder, home: machine.home, env: machine.env, agent: AGENT, model: git, push },
     commit: (changes: Files) => push("main", changes),
     read: (path: string, branch = "main") => readFrom(filesOn(branch), path),
     files: (branch = "main") => Object.keys(filesOn(branch)).sort(),
