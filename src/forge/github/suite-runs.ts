@@ -2,8 +2,8 @@ import { ACTIONS_WORKFLOW } from "../../domain/forges.ts";
 import type { CheckReport, WorkflowRun } from "../../domain/rules/ci.ts";
 import { ACTIONS_APP, resultOf, type Suite } from "./ci-schemas.ts";
 
-/** The job of HydraFlow's own workflow. */
-const OWN_JOB = "hydraflow";
+/** The jobs of the workflow that `init --actions` writes. */
+const OWN_JOBS = ["wake", "work"];
 
 /**
  * Workflow runs, for a token that cannot list them. Each has a suite, which has its state but does not name its workflow.
@@ -23,7 +23,7 @@ export function runsOfSuites(all: readonly Suite[], reports: readonly CheckRepor
 
   return suites.map((suite) => {
     const newest = suites.find((later) => later.id > suite.id && repeats(later, suite)) ?? suite;
-    const isOwn = namesIn(newest).some((name) => name.toLowerCase() === OWN_JOB);
+    const isOwn = OWN_JOBS.every((name) => namesIn(newest).includes(name));
     return {
       ...{ id: `suite:${suite.id}`, order: suite.id, name: "GitHub Actions", event: "" },
       ...{ result: resultOf(suite), startedAt: suite.created_at },

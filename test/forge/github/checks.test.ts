@@ -50,7 +50,7 @@ test("without Actions, two workflows' jobs of one name both count, and an idle A
   one.job("test", "failure");
   other.job("test", "success");
   github.addIdleSuite(head, "coverage");
-  github.startWorkflow(head, { path: ACTIONS_WORKFLOW }).job("hydraflow", "in_progress");
+  github.startWorkflow(head, { path: ACTIONS_WORKFLOW }).job("work", "skipped").job("wake", "in_progress");
   expect(await states()).toEqual(["test failed", "test passed"]);
 });
 
