@@ -352,7 +352,7 @@ export const eventSchema = z.discriminatedUnion("type", [
   event("rerun", {
     commit: z.string(),
     checks: z.array(z.object({ id: z.string(), name: z.string() })),
-    /** They had failed for a red base, so a pass shows no flake. */
+    /** They had failed for a red base, or never started, so a pass shows no flake. */
     afterBase: z.boolean().optional(),
   }),
   /** These checks of the forge passed on a rerun. */
