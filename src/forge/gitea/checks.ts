@@ -19,7 +19,10 @@ const CANCELLED = "Has been cancelled";
 
 type Status = z.infer<typeof statusSchema>;
 
-const combinedSchema = z.object({ statuses: listOf(statusSchema) }).transform(({ statuses }) => statuses);
+/** Without the count, any object would pass for a commit with no status. */
+const combinedSchema = z
+  .object({ total_count: z.number(), statuses: listOf(statusSchema) })
+  .transform(({ statuses }) => statuses);
 const jobSchema = z.object({ id: z.number(), run_id: z.number(), html_url: z.string() });
 const jobsSchema = z.object({ jobs: listOf(jobSchema) }).transform(({ jobs }) => jobs);
 
