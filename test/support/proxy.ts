@@ -19,3 +19,30 @@ export function answerOnce(request: RegExp, answer: () => Response) {
   });
   onTestFinished(() => spy.mockRestore());
 }
+
+/**
+ * Runs `action` again and again, with a proxy answering one more of its requests each time: the first, the second, and
+ * so on. A request that is sent again gets the same answer. Returns the requests whose answer the action did not reject.
+ * `prepare` gives the action a fresh start. Once a run has been left alone, it is the last.
+ */
+export async function believedAnswers(answer: () => Response, prepare: () => Promise<() => Promise<unknown>>) {
+  const [send, believed] = [fetch, [] as string[]];
+  for (let target = 0; ; target++) {
+    const action = await prepare();
+    let [count, hit] = [0, ""];
+    const spy = vi.spyOn(globalThis, "fetch").mockImplementation(async (url, init) => {
+      const line = `${init?.method} ${url}`;
+      if (count++ === target) hit = line;
+      return line === hit ? answer() : send(url, init);
+    });
+    const error = await Promise.resolve()
+      .then(action)
+      .then(
+        () => undefined,
+        (error: unknown) => error,
+      );
+    spy.mockRestore();
+    if (hit === "") return error ? Promise.reject(error) : believed;
+    if (!/A proxy may have answered/.test(String(error))) believed.push(`${hit}: ${error ?? "no error"}`);
+  }
+}

@@ -41,7 +41,7 @@ export function createAccounts(site: Site) {
     login: APP_LOGIN,
     /** How long the next installation tokens last. */
     tokenSeconds: 3600,
-    permissions: { metadata: "read", ...FULL } as Permissions,
+    permissions: { metadata: "read", workflows: "write", ...FULL } as Permissions,
     /** Every installation token so far. */
     tokens: [] as string[],
     privateKey() {
@@ -101,7 +101,9 @@ export function createAccounts(site: Site) {
 
     createInstallationToken() {
       const expires = site.now() + app.tokenSeconds * 1000;
-      const token = issue("ghs", { login: APP_LOGIN, kind: "installation", expires, permissions: app.permissions });
+      // A token keeps the permissions that it was made with.
+      const permissions = { ...app.permissions };
+      const token = issue("ghs", { login: APP_LOGIN, kind: "installation", expires, permissions });
       app.tokens.push(token);
       return { token, expires };
     },
@@ -120,10 +122,17 @@ export function createAccounts(site: Site) {
 }
 export type Accounts = ReturnType<typeof createAccounts>;
 
-/** `needs` is as in GitHub's docs, such as `issues=write`. */
-export function requirePermission({ permissions, kind }: Caller, needs: string) {
+/** `needs` is as in GitHub's docs, such as `issues=write`. A classic token with no scope for it is told that nothing is there. */
+export function requirePermission({ permissions, scopes, kind }: Caller, needs: string) {
   const [name = "", level] = needs.split("=");
+  if (scopes && level === "write" && !scopes.includes("repo") && !scopes.includes("public_repo")) {
+    throw new Refusal(404, "Not Found");
+  }
   const held = permissions?.[name];
   if (!permissions || name === "metadata" || held === "write" || held === level) return;
   throw new Refusal(403, `Resource not accessible by ${kind === "user" ? "personal access token" : "integration"}`);
 }
+
+export const maySeePrivate = ({ scopes }: Caller) => scopes?.includes("repo") ?? true;
+export const mayChangeWorkflows = ({ scopes, permissions }: Caller) =>
+  scopes ? scopes.includes("workflow") : permissions?.workflows === "write";

@@ -40,6 +40,9 @@ export function createBareGit(directory: string) {
   return {
     run,
     mergedTree,
+    /** Stores the objects of a pack, and moves no ref. */
+    unpack: (pack: Buffer) =>
+      void execFileSync("git", ["unpack-objects", "-q"], { cwd: directory, env: ENV, input: pack }),
     contains: (commit: string, ancestor: string) =>
       attempt("merge-base", "--is-ancestor", ancestor, commit).status === 0,
     resolve: (name: string) =>

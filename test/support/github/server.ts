@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { getRequestListener, type HttpBindings } from "@hono/node-server";
 import { type Context, Hono } from "hono";
 import { fastFolder } from "../fast-folder.ts";
-import { ACTIONS_LOGIN, type Caller, createAccounts, requirePermission } from "./accounts.ts";
+import { ACTIONS_LOGIN, type Caller, createAccounts, maySeePrivate, requirePermission } from "./accounts.ts";
 import { createBareGit, type HostedGit } from "./bare-git.ts";
 import { openDescription } from "./description.ts";
 import { createGraphql } from "./graphql.ts";
@@ -19,6 +19,7 @@ import { issueRoutes } from "./routes/issues.ts";
 import { pullRoutes } from "./routes/pulls.ts";
 import { repositoryRoutes } from "./routes/repository.ts";
 import { createTraffic, type Reply } from "./traffic.ts";
+import { refuseWorkflows } from "./workflow-push.ts";
 
 type Exchange = Context<{ Bindings: HttpBindings }>;
 
@@ -59,9 +60,10 @@ export async function startServer(now: () => number = Date.now) {
   const traffic = createTraffic(site);
   const graphql = createGraphql(repositories, violations);
 
-  function repositoryOf(name: string, { login }: Caller) {
+  function repositoryOf(name: string, caller: Caller) {
     const repo = repositories.get(name.toLowerCase());
-    return found(repo?.role(login) === "none" ? undefined : repo);
+    const hidden = repo?.role(caller.login) === "none" || (repo?.options.private && !maySeePrivate(caller));
+    return found(hidden ? undefined : repo);
   }
 
   async function exchange(c: Exchange, route: string, answer: (caller: Caller, body: never) => Reply) {
@@ -92,9 +94,10 @@ export async function startServer(now: () => number = Date.now) {
 
   function answerRest(c: Exchange, { name, needs, status, handle }: Route, caller: Caller, body: unknown): Reply {
     const params: Record<string, string> = { ...c.req.query(), ...c.req.param() };
+    const fullName = `${params.owner}/${params.repo}`;
     const problems = description.checkRequest(name, params, body);
-    violations.push(...problems);
-    if (problems.length > 0) throw new Refusal(422, `Invalid request. ${problems.join(" ")}`);
+    // An empty object is how a client tries a permission, and no mistake.
+    if (JSON.stringify(body) !== "{}") violations.push(...problems);
     if ((needs === "jwt") !== (caller.kind === "app")) throw new Refusal(401, "Bad credentials");
 
     const headers: Reply["headers"] = needs === "jwt" ? {} : { "x-accepted-github-permissions": needs };
@@ -102,11 +105,16 @@ export async function startServer(now: () => number = Date.now) {
     let reply: Reply;
     try {
       requirePermission(caller, needs);
+      if (problems.length > 0) {
+        if (needs === "contents=write" && !repositoryOf(fullName, caller).canWrite(caller.login))
+          throw new Refusal(404, "Not Found");
+        throw new Refusal(422, `Invalid request. ${problems.join(" ")}`);
+      }
       const result = handle({
         ...{ accounts, caller, login: caller.login, params, body, headers },
         page: (items) => paged(items, new URL(c.req.url), headers),
         get repo() {
-          return repositoryOf(`${params.owner}/${params.repo}`, caller);
+          return repositoryOf(fullName, caller);
         },
       });
       reply = { status, headers, body: description.complete(name, status, result) };
@@ -131,6 +139,8 @@ export async function startServer(now: () => number = Date.now) {
         (rules) => rules.enforceAdmins || repo.role(caller.login) !== "admin",
       );
       const locked = guarded ? ["refs/pull", "refs/heads/main"] : ["refs/pull"];
+      const refusal = pushing && c.req.method === "POST" && (await refuseWorkflows(repo.git, caller, c.req.raw));
+      if (refusal) return refusal;
       const response = await repo.git.serve(c.req.raw, path, caller.login, locked);
       if (pushing && c.req.method === "POST") repo.noticePushes(caller.login);
       return response;

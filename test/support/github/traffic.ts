@@ -33,10 +33,13 @@ export interface Failure {
   /** Makes a 403 or 429 the primary rate limit, which resets in this many seconds. */
   resetIn?: number;
   message?: string;
+  /** Makes it a GraphQL error of this type, which comes with the status 200. */
+  type?: string;
 }
 type Fault = { match: Match; times: number } & ({ kind: "fail"; failure: Failure } | { kind: "drop" | "stale" });
 
 const QUOTA = 5000;
+const OVER_QUOTA = { core: { status: 403 }, graphql: { status: 200, type: "RATE_LIMIT" } };
 
 /** What lies between a client and the routes: faults, ETags, the quota and the log. */
 export function createTraffic(site: Site) {
@@ -58,7 +61,11 @@ export function createTraffic(site: Site) {
     return fault;
   }
 
-  function failureReply({ status, retryAfter, resetIn, message }: Failure): Reply {
+  function failureReply({ status, retryAfter, resetIn, message, type }: Failure): Reply {
+    if (type !== undefined) {
+      const { headers } = failureReply({ status, resetIn });
+      return { status, body: { errors: [{ type, message: message ?? "API rate limit already exceeded" }] }, headers };
+    }
     if (retryAfter !== undefined) {
       const body = { message: "You have exceeded a secondary rate limit. Please wait before you try again." };
       return { status, body, headers: { "retry-after": String(retryAfter) } };
@@ -98,7 +105,7 @@ export function createTraffic(site: Site) {
     const outage = outages.find(({ holds }) => holds(`${request.method} ${request.path}`));
     if (outage) reply = failureReply(outage);
     else if (fault?.kind === "fail") reply = failureReply(fault.failure);
-    else if (quota.used >= QUOTA) reply = failureReply({ status: 403, resetIn: quota.reset - seconds() });
+    else if (quota.used >= QUOTA) reply = failureReply({ ...OVER_QUOTA[resource], resetIn: quota.reset - seconds() });
     else reply = request.method === "GET" ? conditional(request, answer(), headers) : answer();
 
     const counted = reply.status !== 304 && reply.status !== 401 && request.path !== "/rate_limit";
@@ -109,7 +116,15 @@ export function createTraffic(site: Site) {
     const limits = { limit: QUOTA, remaining: Math.max(0, QUOTA - quota.used), ...quota, resource };
     const limitHeaders = Object.entries(limits).map(([name, value]) => [`x-ratelimit-${name}`, String(value)]);
     const date = new Date(site.now()).toUTCString();
-    return { ...reply, headers: { date, ...Object.fromEntries(limitHeaders), ...reply.headers } };
+    return {
+      ...reply,
+      headers: {
+        date,
+        "x-github-request-id": String(requests.length),
+        ...Object.fromEntries(limitHeaders),
+        ...reply.headers,
+      },
+    };
   }
 
   const controls = {

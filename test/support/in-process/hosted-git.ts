@@ -27,7 +27,14 @@ export function hostedModel(git: ModelGit): HostedGit {
     [...git.at(head).ancestors].filter((commit) => !git.contains(base, commit)).sort();
 
   return {
-    ...{ run: needsRealGit, serve: needsRealGit, contains: git.contains, mergedTree, commitsBetween },
+    ...{
+      run: needsRealGit,
+      serve: needsRealGit,
+      unpack: needsRealGit,
+      contains: git.contains,
+      mergedTree,
+      commitsBetween,
+    },
     resolve: (name) => (git.commits.has(name) ? name : git.branches.get(name)),
     messagesBetween: (base, head) =>
       commitsBetween(base, head)

@@ -9,7 +9,10 @@ function requiredChecks({ checks = [] }: Rules = {}) {
   return { contexts: checks, checks: checks.map((context) => ({ context, app_id: null })) };
 }
 
-function rulesView({ checks, approvals, upToDate = false, mergeQueue, signatures }: Rules) {
+/** `others` are shown as they are given, and are not enforced. */
+type Ruleset = Rules & { others?: { type: string; parameters?: object }[] };
+
+function rulesView({ checks, approvals, upToDate = false, mergeQueue, signatures, others = [] }: Ruleset) {
   const required = (checks ?? []).map((context) => ({ context }));
   const rules = {
     required_status_checks: (checks || upToDate) && {
@@ -28,7 +31,7 @@ function rulesView({ checks, approvals, upToDate = false, mergeQueue, signatures
     },
   };
   const set = Object.entries(rules).flatMap(([type, parameters]) => (parameters ? [{ type, parameters }] : []));
-  return signatures ? [...set, { type: "required_signatures" }] : set;
+  return [...set, ...(signatures ? [{ type: "required_signatures" }] : []), ...others];
 }
 
 function requirePush({ repo, login }: Call, message: string) {
@@ -120,6 +123,9 @@ export const repositoryRoutes = [
   route("GET ~/git/ref/{ref}", "contents=read", 200, ({ repo, params: { ref = "" } }) => {
     const sha = found(ref.startsWith("heads/") ? repo.branches.get(ref.slice(6)) : undefined);
     return { ref: `refs/${ref}`, url: api(repo, `/git/refs/${ref}`), object: { type: "commit", sha } };
+  }),
+  route("POST ~/git/refs", "contents=write", 201, () => {
+    throw new Error("the stand-in creates no ref");
   }),
   route("DELETE ~/git/refs/{ref}", "contents=write", 204, (call) => {
     requirePush(call, "Must have push access.");
