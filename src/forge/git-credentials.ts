@@ -1,8 +1,15 @@
+import { type Environment, proxyVariablesFor } from "../http/proxy.ts";
+
 /**
  * Environment variables that give git the token for the server of `url` only, which covers submodules on that server.
- * They keep the token out of URLs, config files and arguments, and turn credential helpers off.
+ * They keep the token out of URLs, config files and arguments, and turn credential helpers off. Proxies are taken from `env`.
  */
-export function gitEnvironment(url: string, user: string, token: string): Record<string, string> {
+export function gitEnvironment(
+  url: string,
+  user: string,
+  token: string,
+  env: Environment = {},
+): Record<string, string> {
   const header = `http.${new URL("..", url).href}.extraHeader`;
   const settings = [
     ["credential.helper", ""],
@@ -11,6 +18,7 @@ export function gitEnvironment(url: string, user: string, token: string): Record
     [header, `Authorization: Basic ${Buffer.from(`${user}:${token}`).toString("base64")}`],
   ];
   return {
+    ...proxyVariablesFor(url, env),
     GIT_TERMINAL_PROMPT: "0",
     GIT_CONFIG_COUNT: String(settings.length),
     ...Object.fromEntries(

@@ -5,6 +5,7 @@ import { NoAnswer, Stopped } from "./errors.ts";
 import { type Environment, routeTo } from "./proxy.ts";
 
 const TIMEOUT_MS = 60_000;
+const MOST_REDIRECTS = 10;
 /** How long a request may take once the process is stopping. With a healthy server, steps still save their results. */
 const GRACE_MS = { read: 1000, write: 3000 };
 
@@ -44,7 +45,29 @@ export interface Reply {
 }
 
 /** Sends one request, once, and returns the reply whatever its status. Without one it throws `NoAnswer` or `Stopped`. */
-export async function send({ env, log, signal }: HttpContext, request: HttpRequest): Promise<Reply> {
+export async function send(context: HttpContext, first: HttpRequest): Promise<Reply> {
+  // Redirects are followed here, not by fetch, since each address has its own answer to which proxy is used.
+  let request = first;
+  for (let redirects = 0; ; redirects++) {
+    const reply = await exchange(context, request);
+    const next = redirects < MOST_REDIRECTS ? redirected(request, reply) : undefined;
+    if (!next) return reply;
+    request = next;
+  }
+}
+
+function redirected(request: HttpRequest, { status, headers }: Reply): HttpRequest | undefined {
+  const location = headers.get("location");
+  if (!request.followRedirects || location === null || !URL.canParse(location, request.url)) return undefined;
+  // The others ask for a GET in place of the write, whose answer would look like the write's success.
+  const follows = request.method === "GET" ? [301, 302, 303, 307, 308] : [307, 308];
+  const url = new URL(location, request.url);
+  if (!follows.includes(status) || !/^https?:$/.test(url.protocol)) return undefined;
+  const { authorization: _token, ...others } = request.headers ?? {};
+  return { ...request, url: url.href, headers: url.origin === new URL(request.url).origin ? request.headers : others };
+}
+
+async function exchange({ env, log, signal }: HttpContext, request: HttpRequest): Promise<Reply> {
   const { method, url, body, tail } = request;
   const route = await routeTo(url, env);
   const limit = timeLimit(request, signal);
@@ -55,7 +78,7 @@ export async function send({ env, log, signal }: HttpContext, request: HttpReque
       method,
       headers: { "user-agent": "hydraflow", ...(body && { "content-type": "application/json" }), ...request.headers },
       body: JSON.stringify(body),
-      redirect: request.followRedirects ? "follow" : "manual",
+      redirect: "manual",
       signal: limit.signal,
     });
     const text = tail && response.body ? await lastCharacters(response.body, tail) : await response.text();
@@ -69,6 +92,11 @@ export async function send({ env, log, signal }: HttpContext, request: HttpReque
     limit.clear();
     log?.debug?.(`${label}: ${outcome} in ${Math.round(performance.now() - began)} ms`);
   }
+}
+
+/** Whether an answer that should be plain text, such as a log, is a web page or JSON instead. */
+export function isPage({ headers }: Reply): boolean {
+  return /html|json/i.test(headers.get("content-type") ?? "");
 }
 
 /** In real time, not on the injected clock, since it measures a real socket. */
