@@ -16,7 +16,7 @@ const TRANSPORT: readonly Cause[] = [
   [/returned error: (429|5\d\d)|rate limit|internal server (connection )?error|unable to contact gitea/i],
   [
     /refusing to allow .* workflow/,
-    "The token may not change workflows. Give it the permission Workflows: write, or a classic token the scope `workflow`.",
+    "The token may not push this workflow. Give it the permission Workflows: write, or a classic token the scope `workflow`; the Actions token can have neither. If it was the base that changed the file, `/redo implement` takes that in.",
   ],
   [/^remote: .*\barchived\b/m, "The repository is archived. Unarchive it in its settings."],
   [

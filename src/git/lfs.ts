@@ -9,7 +9,7 @@ import { findCheckout } from "./checkout.ts";
 import { type GitOptions, readConfig } from "./git.ts";
 import { specialEntries } from "./history.ts";
 import { type Mirror, UNCONFIGURED } from "./mirror.ts";
-import { type Source, transfer } from "./source.ts";
+import { type Address, type Source, transfer, withAddress } from "./source.ts";
 
 /** The one filter that we run. Git starts it only for a path that names it. */
 export const LFS_FILTER = { "filter.lfs.process": "git-lfs filter-process", "filter.lfs.required": "true" };
@@ -32,11 +32,16 @@ export function assertLfsInstalled(): void {
 export async function fetchLfsFiles(source: Source, { commit, base }: Revision, signal?: AbortSignal): Promise<void> {
   if (!(await usesLfs(source.mirror, commit))) return;
   assertLfsInstalled();
-  const options = await lfsOptions(source, base, signal);
+  await withAddress(source, async (address) =>
+    download(source, commit, await lfsOptions(source, address, base, signal)),
+  );
+}
+
+async function download(source: Source, commit: string, options: GitOptions): Promise<void> {
   try {
     await transfer(source.mirror, ["lfs", "fetch", "forge", commit], options);
   } catch (error) {
-    signal?.throwIfAborted();
+    options.signal?.throwIfAborted();
     if (error instanceof LastingError) throw error;
     const missing = (await filesIn(source.mirror, commit)).filter(({ id }) => !isStored(source.mirror, id));
     const paths = missing.slice(0, 10).map(({ path }) => path);
@@ -57,7 +62,9 @@ export async function pushLfsFiles(source: Source, { commit, base }: Revision, s
     .filter((id) => !known.has(id) && isStored(mirror, id));
   for (let start = 0; start < ids.length; start += IDS_PER_PUSH) {
     const args = ["lfs", "push", "--object-id", "forge", ...ids.slice(start, start + IDS_PER_PUSH)];
-    await transfer(mirror, args, await lfsOptions(source, base, signal));
+    await withAddress(source, async (address) =>
+      transfer(mirror, args, await lfsOptions(source, address, base, signal)),
+    );
   }
 }
 
@@ -70,9 +77,12 @@ function isStored(mirror: Mirror, id: string): boolean {
   return existsSync(join(mirror.path, "lfs", "objects", id.slice(0, 2), id.slice(2, 4), id));
 }
 
-async function lfsOptions(source: Source, base: string, signal: AbortSignal | undefined): Promise<GitOptions> {
-  const { mirror, checkout } = source;
-  const { url, env } = await source.address();
+async function lfsOptions(
+  { mirror, checkout }: Source,
+  { url, env }: Address,
+  base: string,
+  signal: AbortSignal | undefined,
+): Promise<GitOptions> {
   const file = (await specialEntries(mirror, base)).find(({ path }) => path === ".lfsconfig");
   const keys = "^lfs\\.(url|pushurl|fetchinclude|fetchexclude)$";
   const own = file ? await readConfig(keys, { gitDir: mirror.path, env: UNCONFIGURED }, ["--blob", file.id]) : [];

@@ -3,16 +3,16 @@ import { isAbsolute } from "node:path";
 import { LRUCache } from "lru-cache";
 import { mutex } from "../domain/async.ts";
 import { BRANCH_PREFIX, type Branches } from "../domain/branches.ts";
-import { BaseMissing, messageOf } from "../domain/errors.ts";
+import { BaseMissing, messageOf, UserError } from "../domain/errors.ts";
 import type { Heads, SharedCommits } from "../ports/workspace.ts";
-import { blockingBranchError } from "./blocking-branch.ts";
+import { blockingBranchError, listBranches } from "./blocking-branch.ts";
 import { gitFailure } from "./failures.ts";
 import { fromRaw, type GitOptions, git, listRefs, QUIET_GIT, type Refs, toRaw } from "./git.ts";
 import { graceAfter, type WithGrace } from "./grace.ts";
 import { pushLfsFiles } from "./lfs.ts";
 import { savedRefs } from "./mirror.ts";
 import { followPartialClone } from "./partial-clone.ts";
-import { fetchInto, type Source, transfer } from "./source.ts";
+import { type Address, fetchInto, type Source, transfer, withAddress } from "./source.ts";
 
 const FETCHED = "refs/remotes/forge";
 const TAGS = "refs/tags";
@@ -83,7 +83,7 @@ export class Remote {
    * A process that is stopping still shares its work, unless the forge hangs.
    */
   get sharedCommits(): SharedCommits {
-    const { mirror, address } = this.#source;
+    const { mirror } = this.#source;
     return {
       patches: async (base, commit) => {
         const format = ["--format=", "--diff-merges=first-parent", "--patch", "--text", "--find-renames"];
@@ -95,11 +95,17 @@ export class Remote {
           await this.#push(["--quiet"], `${commit}:${savedRefs(issue)}/${commit}`, { signal });
         }),
       obtain: (issue) =>
-        this.#mutex(async () => {
-          const { url, env } = await address();
-          await this.#prepare(url, env);
-          await fetchInto(mirror, url, [`+${savedRefs(issue)}/*:${savedRefs(issue)}/*`], { env, signal: this.#signal });
-        }),
+        this.#mutex(() =>
+          withAddress(this.#source, async ({ url, env }) => {
+            await this.#prepare(url, env);
+            // With the pattern alone, a proxy's answer would pass for a forge that has nothing.
+            const refspecs = [`+${savedRefs(issue)}/*:${savedRefs(issue)}/*`, `refs/heads/${this.#base}`];
+            await fetchInto(mirror, url, refspecs, {
+              env,
+              signal: this.#signal,
+            });
+          }),
+        ),
       // Pruning against a pattern that matches nothing here deletes all that it matches there.
       drop: (issue) =>
         this.#withGrace((signal) =>
@@ -116,26 +122,26 @@ export class Remote {
     await pushLfsFiles(this.#source, { commit, base: known }, signal);
   }
 
-  async #push(flags: readonly string[], refspec: string, options?: GitOptions): ReturnType<typeof transfer> {
-    const { url, env } = await this.#source.address();
-    const receiver = isAbsolute(url) || url.startsWith("file://") ? [`--receive-pack=${LOCAL_RECEIVER}`] : [];
-    const args = ["push", ...flags, ...receiver, "--no-follow-tags", "--no-recurse-submodules", "--", url, refspec];
-    return transfer(this.#source.mirror, args, { ...options, env });
+  #push(flags: readonly string[], refspec: string, options?: GitOptions): ReturnType<typeof transfer> {
+    return withAddress(this.#source, ({ url, env }) => {
+      const receiver = isAbsolute(url) || url.startsWith("file://") ? [`--receive-pack=${LOCAL_RECEIVER}`] : [];
+      const args = ["push", ...flags, ...receiver, "--no-follow-tags", "--no-recurse-submodules", "--", url, refspec];
+      return transfer(this.#source.mirror, args, { ...options, env });
+    });
   }
 
   #queueFetch(): { others: Set<string>; done: Promise<void> } {
     const others = new Set<string>();
     const done = this.#mutex(() => {
       this.#next = undefined;
-      return this.#fetchAll([...others]);
+      return withAddress(this.#source, (address) => this.#fetchAll(address, [...others]));
     });
     return { others, done };
   }
 
   /** Fetches the project's base, the branches that the pipeline names, the tags, and these other branches. */
-  async #fetchAll(others: readonly string[]): Promise<void> {
-    const { mirror, address, checkout } = this.#source;
-    const { url, env } = await address();
+  async #fetchAll({ url, env }: Address, others: readonly string[]): Promise<void> {
+    const { mirror, checkout } = this.#source;
     const names = [this.#base, `${BRANCH_PREFIX}*`, ...others].map((name) => `refs/heads/${name}`);
     // Listing the checkout's refs costs a fraction of a fetch, and usually shows that there is nothing to fetch.
     const listed =
@@ -153,11 +159,20 @@ export class Remote {
     ];
     await this.#prepare(url, env);
     await fetchInto(mirror, this.#source.promisor ?? url, refspecs, { env, signal: this.#signal }, ["--prune"]).catch(
-      (error: unknown) => {
-        throw messageOf(error).includes("couldn't find remote ref") ? new BaseMissing(this.#base) : error;
+      async (error: unknown) => {
+        throw messageOf(error).includes("couldn't find remote ref") ? await this.#whyNoBase({ url, env }) : error;
       },
     );
     this.#fetched = await mirror.refs(FETCHED, TAGS);
+  }
+
+  /** Git reads a proxy's answer, if that is one line or none, as a repository with no branches. */
+  async #whyNoBase(address: Address): Promise<UserError> {
+    const branches = this.#source.checkout ? undefined : await listBranches(address, this.#signal);
+    if (!branches || (branches.length > 0 && !branches.includes(this.#base))) return new BaseMissing(this.#base);
+    return new UserError(
+      `The server showed git no branch "${this.#base}". Either the repository is empty, or a proxy answered in its place.`,
+    );
   }
 
   /** Whether every one of these refs of the forge is where we last fetched it or pushed it to. */
@@ -183,13 +198,13 @@ export class Remote {
   }
 
   /** Makes the mirror if it is missing. One that holds nothing yet may have the wrong object format. */
-  async #prepare(url: string, env: GitOptions["env"]): Promise<void> {
+  async #prepare(url: string, env: Address["env"]): Promise<void> {
     const { mirror, checkout } = this.#source;
     if (this.#prepared && mirror.exists) return;
     if (!mirror.exists || (await mirror.refs()).size === 0) {
       const args = ["ls-remote", "--", url, `refs/heads/${this.#base}`];
       const [id] = /^\w+/.exec((await git(args, { cwd: "/", env, signal: this.#signal })).stdout) ?? [];
-      if (!id) throw new BaseMissing(this.#base);
+      if (!id) throw await this.#whyNoBase({ url, env });
       await mirror.create(id);
     }
     this.#source.promisor = checkout && (await followPartialClone(mirror, checkout, this.#base, this.#signal));

@@ -1,4 +1,5 @@
-import { messageOf } from "../domain/errors.ts";
+import { isDeepStrictEqual } from "node:util";
+import { LastingError, messageOf } from "../domain/errors.ts";
 import type { ForgeServer } from "../ports/forge-server.ts";
 import { type GitOptions, type GitResult, git } from "./git.ts";
 import type { Mirror } from "./mirror.ts";
@@ -29,6 +30,19 @@ export function sourceOf(
   return server
     ? { mirror, address: () => server.gitAddress() }
     : { mirror, address: async () => ({ url: checkout }), checkout };
+}
+
+/** Runs git commands at the source's address. If they are refused and its token has since been replaced, it tries that. */
+export async function withAddress<T>(source: Source, use: (address: Address) => Promise<T>): Promise<T> {
+  const first = await source.address();
+  try {
+    return await use(first);
+  } catch (error) {
+    if (!(error instanceof LastingError) || !first.env) throw error;
+    const second = await source.address().catch(() => first);
+    if (isDeepStrictEqual(second, first)) throw error;
+    return use(second);
+  }
 }
 
 const TRANSFER = {

@@ -7,7 +7,7 @@ import type { Revision } from "../ports/workspace.ts";
 import { fromRaw, type GitOptions, git, readConfig } from "./git.ts";
 import { commonAncestor, GITLINK, gitlinks, specialEntries } from "./history.ts";
 import { Mirror, UNCONFIGURED } from "./mirror.ts";
-import { type Address, fetchInto, type Source } from "./source.ts";
+import { type Address, fetchInto, type Source, withAddress } from "./source.ts";
 
 /** A gitlink in a commit, with the URL from the base's `.gitmodules`. `base` is the submodule's commit in the base. */
 export interface Submodule extends Revision {
@@ -85,10 +85,11 @@ export class Submodules {
     use: (url: string, options: GitOptions) => Promise<unknown>,
   ): Promise<void> {
     try {
-      const address = await source.address();
-      // As in `git submodule`: an address from a repository gets only the protocols that are allowed always.
-      const env = { ...address.env, GIT_PROTOCOL_FROM_USER: "0" };
-      await use(address.url, { signal, config: await this.#userSettings(), env });
+      await withAddress(source, async (address) => {
+        // As in `git submodule`: an address from a repository gets only the protocols that are allowed always.
+        const env = { ...address.env, GIT_PROTOCOL_FROM_USER: "0" };
+        await use(address.url, { signal, config: await this.#userSettings(), env });
+      });
     } catch (error) {
       if (isAbort(error)) throw error;
       const protocol = /transport '(\w+)' not allowed/.exec(messageOf(error))?.[1];

@@ -93,6 +93,24 @@ test.each([
   expect(await failureOf(remote.fetch(branchesFor(1)))).toMatch(new RegExp(`^${kind}:`));
 });
 
+test("a proxy's answer to git is not taken for a missing base, or for work that nobody has shared", async () => {
+  const github = await startGitHub();
+  const proxy = await listen((_request, response) => response.end('{"status":"maintenance"}'));
+  let origin = proxy;
+  const address = async () => ({
+    url: `${origin}/acme/shop.git`,
+    env: gitEnvironment(`${origin}/a/b`, "x", github.token),
+  });
+  const remote = new Remote({ mirror: new Mirror(join(scratchFolder(), "mirror.git")), address }, "main", undefined);
+  const fetching = () => failureOf(remote.fetch(branchesFor(1)));
+  expect(await fetching()).toMatch(/^passing: .*proxy/);
+  origin = new URL(github.apiUrl).origin;
+  expect([await fetching(), await failureOf(remote.sharedCommits.obtain(1))]).toEqual(["no error", "no error"]);
+  origin = proxy;
+  expect(await fetching()).toMatch(/^passing: .*proxy/);
+  expect(await failureOf(remote.sharedCommits.obtain(1))).toMatch(/^passing/);
+});
+
 const rejected = (why: string) => `!\tabc:refs/heads/hydraflow/issue-1\t[remote rejected] (${why})`;
 
 test.each([
