@@ -38,7 +38,9 @@ export interface ForgeServer {
   /** The end of a failed check's log, or else whatever the forge says of it. It does not throw. */
   readLog(check: Check): Promise<string>;
 
-  /** Tries the credentials and each permission, and reads the base's rules, writing nothing. It does not throw. */
+  /** What the credentials may do, found out without changing anything. A `problem` is a lack that no issue gets past. */
+  checkAccess(): AsyncIterable<Diagnosis>;
+  /** That, with the repository's settings and the base's rules. It does not throw. */
   diagnose(base: string | undefined, commits?: CommitSettings): Promise<readonly Diagnosis[]>;
 }
 

@@ -5,9 +5,10 @@ import { systemClock } from "../../src/app/wiring/clock.ts";
 import { postNotification } from "../../src/app/wiring/notifier.ts";
 import { UsageError } from "../../src/domain/errors.ts";
 import { createForge } from "../../src/forge/gitea/index.ts";
+import { listBranches } from "../../src/git/blocking-branch.ts";
 import { routeTo } from "../../src/http/proxy.ts";
 import { send } from "../../src/http/send.ts";
-import { asApp, gitHubFixture } from "../forge/github/fixture.ts";
+import { asApp, connect, gitHubFixture } from "../forge/github/fixture.ts";
 import { listen, startProxy } from "./support.ts";
 
 const get = (url: string, env: Record<string, string>) => send({ env }, { method: "GET", url, name: "/" });
@@ -52,6 +53,49 @@ test("a redirected download stays on the proxy, and the other host gets no token
   const reply = await send({ env: { HTTP_PROXY: proxy.url } }, { method: "GET", ...request });
   expect(reply.text).toBe("undefined");
   expect(proxy.seen).toEqual([`GET ${url}/`, `GET ${store}/log`]);
+});
+
+test("a redirect takes the route of its own address", async () => {
+  const proxy = await startProxy();
+  const { host } = new URL(await answering({}));
+  const url = await listen((_, response) => response.writeHead(302, { location: `https://${host}/log` }).end());
+  const request = { method: "GET", url, name: "/", followRedirects: true } as const;
+  await expect(send({ env: { HTTPS_PROXY: proxy.url } }, request)).rejects.toThrow("HTTPS_PROXY is set");
+  expect(proxy.seen).toEqual([`CONNECT ${host}`]);
+});
+
+test("a write that is redirected to a page is not answered by that page", async () => {
+  const page = await answering({ id: 1 });
+  const url = await listen((_, response) => response.writeHead(302, { location: page }).end());
+  const reply = await send({ env: {} }, { method: "POST", url, name: "/", body: {}, followRedirects: true });
+  expect(reply.status).toBe(302);
+});
+
+test("git goes the way that the API does, by HTTP_PROXY and by a port in NO_PROXY", async () => {
+  const proxy = await startProxy();
+  const { github } = await gitHubFixture();
+  async function proxied(more: Record<string, string>) {
+    proxy.seen.length = 0;
+    for (const [name, value] of Object.entries(more)) vi.stubEnv(name, value);
+    const { server } = connect(github, { HYDRAFLOW_TOKEN: github.token, ...more });
+    expect(await listBranches(await server.gitAddress())).toEqual(["main"]);
+    return ["/api/", ".git/"].filter((part) => proxy.seen.join().includes(part));
+  }
+  for (const name of ["http_proxy", "no_proxy", "NO_PROXY"]) vi.stubEnv(name, undefined);
+  expect(await proxied({ HTTP_PROXY: proxy.url })).toEqual(["/api/", ".git/"]);
+  expect(await proxied({ http_proxy: proxy.url, NO_PROXY: new URL(github.apiUrl).host })).toEqual([]);
+});
+
+test.each([
+  ["example.invalid", "https://git.example.invalid", false],
+  ["other.invalid, *.Example.invalid", "https://git.example.invalid", false],
+  [".example.invalid:443", "https://git.example.invalid", false],
+  ["example.invalid:8443", "https://git.example.invalid", true],
+  ["example.invalid", "https://notexample.invalid", true],
+  ["2001:db8::1", "https://[2001:db8::1]", false],
+])("with NO_PROXY=%s, whether %s is proxied is %s", async (NO_PROXY, url, proxied) => {
+  const { variable } = await routeTo(url, { HTTPS_PROXY: "proxy.example.invalid:3128", NO_PROXY });
+  expect(variable !== undefined).toBe(proxied);
 });
 
 test.each(["HTTPS_PROXY", "https_proxy"])("%s tunnels HTTPS, and is named if that fails", async (variable) => {

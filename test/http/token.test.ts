@@ -40,7 +40,8 @@ test("the next page is read from the forge, wherever its link points", async () 
   const reads: string[] = [];
   const { forge, tokens } = await twoHosts("github", (otherHost) => ({ method, url = "" }, response) => {
     if (method === "GET") reads.push(url);
-    const labels = url.includes("&page=") ? [] : [{ name: "bug", color: "ff0000", description: "" }];
+    const label = { name: "bug", color: "ff0000", description: "" };
+    const labels = method === "POST" ? label : url.includes("&page=") ? [] : [label];
     response.writeHead(200, { link: `<${otherHost}/labels?page=2>; rel="next"` }).end(JSON.stringify(labels));
   });
   await forge.prepare?.();

@@ -4,6 +4,7 @@ import { failureOf } from "../support/error-kind.ts";
 import { gatewayTo } from "../support/gateway.ts";
 import { giteaMissing, giteaRepository } from "../support/gitea.ts";
 import { createGitWorld } from "../support/in-process/world.ts";
+import { believedAnswers, PROXY_ANSWERS } from "../support/proxy.ts";
 
 /** The first issue waits for a person, who has been asked about its plan. */
 async function withQuestion() {
@@ -20,15 +21,19 @@ async function withQuestion() {
 describe.skipIf(giteaMissing)("on a real Gitea", () => {
   test("an issue goes on after nine seconds of 404, and one that is really deleted is let go", async () => {
     const { gateway, remote, world } = await withQuestion();
-    await remote.maintainer.comment(1, "Use euros.");
+    const running = world.start();
+    // Past the start, which an outage would end.
+    await world.wait(2000);
     let until: number | undefined;
     gateway.fault = (request) => {
       if (request.endsWith("/issues/1")) until ??= world.clock.now() + 9000;
       return world.clock.now() < (until ?? 0) ? 404 : undefined;
     };
-    await world.run();
-    expect(world.prompt("plan")).toContain("Use euros.");
-    expect(await world.inbox()).toHaveLength(1);
+    await remote.maintainer.comment(1, "Use euros.");
+    await world.until(() => expect(world.prompt("plan")).toContain("Use euros."));
+    await world.until(async () => expect(await world.inbox()).toHaveLength(1));
+    await running.stop();
+    expect(until).toBeLessThan(world.clock.now());
 
     await remote.api("maintainer", "DELETE", "/issues/1");
     await world.run();
@@ -63,6 +68,52 @@ describe.skipIf(giteaMissing)("on a real Gitea", () => {
     await world.until(() => expect(world.prompt("plan")).toContain("Use yen."));
 
     expect(world.prompt("plan")).not.toContain("Use pounds.");
+  });
+
+  test("a token that lacks a scope, or whose account only reads, is refused before any run", async () => {
+    const remote = await giteaRepository();
+    await remote.maintainer.file({ title: "Add a file", labels: ["hydraflow-find"] });
+    const narrow = await remote.server.createToken("pipeline", ["read:user", "write:issue", "read:repository"]);
+    for (const [token, lack] of [
+      [narrow, /^lasting: .*scope write:repository/],
+      [remote.tokenOf("outsider"), /^lasting: The account cannot write/],
+    ] as const) {
+      const world = await createGitWorld({ remote: { ...remote, token } });
+      expect(await failureOf(world.run())).toMatch(lack);
+      expect(world.calls).toEqual([]);
+    }
+  });
+
+  test("no read or write takes a proxy's success for Gitea's", async () => {
+    const remote = await giteaRepository();
+    const { forge, server } = await connect(remote);
+    await remote.maintainer.file({ title: "Add a file", labels: ["bug"] });
+    const comment = await forge.createComment(1, "text");
+    const head = await remote.inspect("rev-parse", "main");
+    const branch = () => remote.api("maintainer", "POST", "/branches", { new_branch_name: "spare" }).catch(() => {});
+    const actions: Record<string, [action: () => Promise<unknown>, prepare?: () => Promise<unknown>]> = {
+      read: [() => forge.readIssue(1)],
+      checks: [() => server.readChecks(head)],
+      access: [
+        async () => {
+          for await (const { level } of server.checkAccess()) expect(level).toBe("ok");
+        },
+      ],
+      editComment: [() => forge.editComment(1, comment, "other")],
+      addLabels: [() => forge.addLabels(1, ["bug"]), () => forge.removeLabel(1, "bug")],
+      removeLabel: [() => forge.removeLabel(1, "bug"), () => remote.maintainer.label(1, "bug")],
+      deleteBranch: [() => forge.deleteBranch("spare", head), branch],
+    };
+    // The others are not JSON, which one check rejects for every request.
+    for (const answer of [PROXY_ANSWERS[2], PROXY_ANSWERS[4]]) {
+      for (const [name, [action, prepare]] of Object.entries(actions)) {
+        const believed = await believedAnswers(answer, async () => {
+          await prepare?.();
+          return action;
+        });
+        expect.soft(believed, name).toEqual([]);
+      }
+    }
   });
 
   test("a protected branch and an archived repository are lasting", async () => {

@@ -4,7 +4,7 @@ import { TOKEN_VARIABLES } from "../../domain/forges.ts";
 import { NoAnswer } from "../../http/errors.ts";
 import { allItems, type Page, paginate, withQuery } from "../../http/paging.ts";
 import { wait, withRetries } from "../../http/retry.ts";
-import { type HttpRequest, type Reply, send } from "../../http/send.ts";
+import { type HttpRequest, isPage, type Reply, send } from "../../http/send.ts";
 import { confirmNotFound } from "../not-found.ts";
 import type { RemoteOptions } from "../options.ts";
 
@@ -26,6 +26,7 @@ export function failureOf(reply: Reply): UserError {
   const said = `Gitea answered ${status} to ${reply.request}: ${complaint}.`;
   // Gitea has no rate limit, but a proxy in front of it may.
   const limited = status === 429 || (status === 403 && (headers.has("retry-after") || /rate limit/i.test(reply.text)));
+  if (reply.ok) return new UserError(notGitea(reply));
   if (limited || status >= 500) return new UserError(`${said} Try again later.`);
   if (status === 401)
     return new UsageError(`The token is wrong or has expired. Put a valid one in HYDRAFLOW_TOKEN. ${said}`);
@@ -95,10 +96,13 @@ export class Client {
     const headers = { authorization: `token ${this.token()}`, accept: JSON_TYPE, "content-type": JSON_TYPE };
     // Redirects are not followed: that turns a POST into a GET, which would look like a write that succeeded.
     const request = { method, url: apiUrl.replace(/\/+$/, "") + name, name, headers, ...more };
-    return withRetries(this.options, method === "GET", () => send(this.options, request)).catch((error: unknown) => {
+    const sending = withRetries(this.options, method === "GET", () => send(this.options, request));
+    const reply = await sending.catch((error: unknown) => {
       if (!(error instanceof NoAnswer)) throw error;
       throw new ForgeUnavailable(`Gitea at ${apiUrl} did not answer (${error.message}). Check that it is running.`);
     });
+    if (more.tail && reply.ok && isPage(reply)) throw failureOf(reply);
+    return reply;
   }
 
   async get<T>(path: string, schema: z.ZodType<T>): Promise<T> {
@@ -118,10 +122,14 @@ export class Client {
     return reply.status === 404 ? undefined : parse(reply, schema);
   }
 
-  async write(method: Method, path: string, body?: object): Promise<Reply> {
-    const reply = await this.send(method, path, body);
-    if (!reply.ok) throw failureOf(reply);
-    return reply;
+  async write<T>(method: Method, path: string, body: object, schema: z.ZodType<T>): Promise<T> {
+    return parse(await this.send(method, path, body), schema);
+  }
+
+  /** Gitea's answer has no body, so only `isGone` can tell it from a proxy's. */
+  async delete(path: string, isGone: () => Promise<boolean>): Promise<void> {
+    const reply = await this.send("DELETE", path);
+    if (!reply.ok || !(await isGone())) throw failureOf(reply);
   }
 
   /**

@@ -1,4 +1,5 @@
 import { messageOf } from "../../domain/errors.ts";
+import type { Reply } from "../../http/send.ts";
 import type { CommitSettings, Diagnosis } from "../../ports/forge-server.ts";
 import { diagnoseSignOff } from "../sign-off.ts";
 import { type Client, complaintOf, failureOf, parse } from "./client.ts";
@@ -23,11 +24,13 @@ const problem = (subject: string, detail: string, fix: string): Diagnosis => ({
   fix,
 });
 
+const lacksScope = (reply: Reply): boolean => reply.status === 403 && /scope/.test(complaintOf(reply));
+
 async function* diagnoseScopes(client: Client): AsyncGenerator<Diagnosis> {
   for (const { scope, method, path } of SCOPES) {
     const reply = await client.send(method, path);
-    if (reply.status === 403 && /scope/.test(complaintOf(reply))) {
-      yield problem("Token", `It lacks the scope ${scope}.`, `Create a token that has ${scope}.`);
+    if (lacksScope(reply)) {
+      yield problem("Token", `The token lacks the scope ${scope}.`, `Create a token that has ${scope}.`);
     } else if (method === "GET") {
       yield ok("Token", `It belongs to ${parse(reply, userSchema).login}.`);
     } else if (![403, 404, 422, 423].includes(reply.status)) {
@@ -36,10 +39,20 @@ async function* diagnoseScopes(client: Client): AsyncGenerator<Diagnosis> {
   }
 }
 
-function* diagnoseSettings(name: string, repository: GiteaRepository): Generator<Diagnosis> {
-  yield repository.permissions?.push
+function diagnoseWriteAccess(name: string, repository: GiteaRepository): Diagnosis {
+  return repository.permissions?.push
     ? ok("Repository", `The account can write to ${name}.`)
     : problem("Repository", `The account cannot write to ${name}.`, "Add it as a collaborator with write access.");
+}
+
+export async function* checkAccess(client: Client): AsyncGenerator<Diagnosis> {
+  yield* diagnoseScopes(client);
+  const reply = await client.send("GET", "");
+  if (!lacksScope(reply)) yield diagnoseWriteAccess(client.options.repo, parse(reply, repositorySchema));
+}
+
+function* diagnoseSettings(name: string, repository: GiteaRepository): Generator<Diagnosis> {
+  yield diagnoseWriteAccess(name, repository);
   const fix = "Change that in the repository's settings.";
   if (repository.archived) yield problem("Repository", "It is archived.", fix);
   if (!repository.has_issues) yield problem("Repository", "Its issues are turned off.", fix);

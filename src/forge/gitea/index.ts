@@ -4,7 +4,7 @@ import { gitEnvironment } from "../git-credentials.ts";
 import type { RemoteOptions } from "../options.ts";
 import { readChecks, readLog, rerun } from "./checks.ts";
 import { Client } from "./client.ts";
-import { diagnose } from "./diagnose.ts";
+import { checkAccess, diagnose } from "./diagnose.ts";
 import { readDiscussion } from "./discussion.ts";
 import { changes, editedSince, listIssues, readIssue } from "./issue-reader.ts";
 import { createIssueWriter } from "./issue-writer.ts";
@@ -25,7 +25,7 @@ export { readWebhook } from "./webhook.ts";
 async function gitAddress(client: Client): Promise<{ url: string; env: Record<string, string> }> {
   const url = (await client.get("", repositorySchema)).clone_url;
   // Gitea takes the account from the token, and ignores the name.
-  return { url, env: gitEnvironment(url, "hydraflow", client.token()) };
+  return { url, env: gitEnvironment(url, "hydraflow", client.token(), client.options.env) };
 }
 
 export function createForge(options: RemoteOptions): Forge {
@@ -58,6 +58,7 @@ export function createForge(options: RemoteOptions): Forge {
       readProtection,
       rerun: rerun.bind(null, client),
       readLog: readLog.bind(null, client),
+      checkAccess: checkAccess.bind(null, client),
       diagnose: diagnose.bind(null, client),
     },
   };

@@ -2,7 +2,7 @@ import { mutex } from "../../domain/async.ts";
 import type { NewIssue } from "../../domain/issue.ts";
 import { sameLabel } from "../../domain/labels.ts";
 import type { IssueWriter } from "../../ports/forge.ts";
-import { type Client, parse } from "./client.ts";
+import type { Client } from "./client.ts";
 import { commentSchema, issueSchema, labelSchema, listOf } from "./schemas.ts";
 
 const LABEL_COLOUR = "#5b8def";
@@ -18,8 +18,7 @@ async function ensureLabels(client: Client, names: readonly string[]): Promise<n
   const ids = new Set<number>();
   for (const name of names) {
     const label =
-      known.find(named(name)) ??
-      parse(await client.write("POST", "/labels", { name, color: LABEL_COLOUR }), labelSchema);
+      known.find(named(name)) ?? (await client.write("POST", "/labels", { name, color: LABEL_COLOUR }, labelSchema));
     known.push(label);
     ids.add(label.id);
   }
@@ -33,21 +32,26 @@ export function createIssueWriter(client: Client): IssueWriter {
 
   async function setState(number: number, state: "open" | "closed"): Promise<void> {
     const issue = await client.get(`/issues/${number}`, issueSchema);
-    if (issue.state !== state) parse(await client.write("PATCH", `/issues/${number}`, { state }), issueSchema);
+    if (issue.state !== state) await client.write("PATCH", `/issues/${number}`, { state }, issueSchema);
   }
 
   return {
     async createIssues(issues: readonly NewIssue[]): Promise<number[]> {
       const numbers: number[] = [];
       for (const { title, body, labels } of issues) {
-        const reply = await client.write("POST", "/issues", { title, body, labels: await labelIds(labels) });
-        numbers.push(parse(reply, issueSchema).number);
+        const filed = await client.write(
+          "POST",
+          "/issues",
+          { title, body, labels: await labelIds(labels) },
+          issueSchema,
+        );
+        numbers.push(filed.number);
       }
       return numbers;
     },
 
     async editIssue(number: number, { title, body }: { title?: string; body?: string }): Promise<void> {
-      parse(await client.write("PATCH", `/issues/${number}`, { title, body }), issueSchema);
+      await client.write("PATCH", `/issues/${number}`, { title, body }, issueSchema);
     },
 
     closeIssue: (number: number): Promise<void> => setState(number, "closed"),
@@ -56,20 +60,23 @@ export function createIssueWriter(client: Client): IssueWriter {
     async addLabels(number: number, names: readonly string[]): Promise<void> {
       const present = await client.get(`/issues/${number}/labels`, listOf(labelSchema));
       const labels = await labelIds(names.filter((name) => !present.some(named(name))));
-      if (labels.length > 0) await client.write("POST", `/issues/${number}/labels`, { labels });
+      if (labels.length > 0) await client.write("POST", `/issues/${number}/labels`, { labels }, listOf(labelSchema));
     },
 
     async removeLabel(number: number, name: string): Promise<void> {
-      const present = await client.get(`/issues/${number}/labels`, listOf(labelSchema));
-      for (const { id } of present.filter(named(name))) await client.write("DELETE", `/issues/${number}/labels/${id}`);
+      const path = `/issues/${number}/labels`;
+      const present = (): Promise<{ id: number; name: string }[]> => client.get(path, listOf(labelSchema));
+      for (const { id } of (await present()).filter(named(name))) {
+        await client.delete(`${path}/${id}`, async () => (await present()).every((label) => label.id !== id));
+      }
     },
 
     async createComment(number: number, body: string): Promise<number> {
-      return parse(await client.write("POST", `/issues/${number}/comments`, { body }), commentSchema).id;
+      return (await client.write("POST", `/issues/${number}/comments`, { body }, commentSchema)).id;
     },
 
     async editComment(_number: number, id: number, body: string): Promise<void> {
-      await client.write("PATCH", `/issues/comments/${id}`, { body });
+      await client.write("PATCH", `/issues/comments/${id}`, { body }, commentSchema);
     },
   };
 }

@@ -4,7 +4,15 @@ import type { PullRequest } from "../../domain/issue.ts";
 import type { PullRequestText } from "../../ports/forge.ts";
 import { refPath } from "../ref-path.ts";
 import { type Client, parse } from "./client.ts";
-import { branchSchema, type GiteaBranch, type GiteaPull, listOf, pullSchema, repositorySchema } from "./schemas.ts";
+import {
+  branchSchema,
+  type GiteaBranch,
+  type GiteaPull,
+  issueSchema,
+  listOf,
+  pullSchema,
+  repositorySchema,
+} from "./schemas.ts";
 
 const refsSchema = listOf(z.object({ ref: z.string(), object: z.object({ sha: z.string() }) }));
 const ruleSchema = z.object({ block_on_outdated_branch: z.boolean(), require_signed_commits: z.boolean() });
@@ -64,14 +72,16 @@ export async function ensurePullRequest(
 ): Promise<PullRequest> {
   const open = await findPull(client, head, "open");
   if (open) return pullRequestOf(client, await readPull(client, open.number));
-  const reply = await client.write("POST", "/pulls", { ...text, head, base });
-  return pullRequestOf(client, parse(reply, pullSchema));
+  return pullRequestOf(client, await client.write("POST", "/pulls", { ...text, head, base }, pullSchema));
 }
 
 export async function deleteBranch(client: Client, branch: string, head: string): Promise<void> {
   const open = await findPull(client, branch, "open");
   if ((await findBranch(client, branch))?.commit.id !== head) return;
   // Gitea would close it too, but in its own time, and might take a new pull request of that branch with it.
-  if (open) await client.write("PATCH", `/issues/${open.number}`, { state: "closed" });
-  await client.write("DELETE", `/branches/${refPath(branch)}`);
+  if (open) await client.write("PATCH", `/issues/${open.number}`, { state: "closed" }, issueSchema);
+  await client.delete(
+    `/branches/${refPath(branch)}`,
+    async () => (await findBranch(client, branch))?.commit.id !== head,
+  );
 }

@@ -1,3 +1,4 @@
+import { isPage } from "../../http/send.ts";
 import type { CommitSettings, Diagnosis } from "../../ports/forge-server.ts";
 import { type Client, failureOf } from "./client.ts";
 import { readRule } from "./pull-requests.ts";
@@ -62,7 +63,7 @@ export async function* diagnoseSignatures(
 async function serverCanSign(client: Client): Promise<boolean> {
   for (const path of ["/signing-key.gpg", "/signing-key.pub"]) {
     const reply = await client.exchange("GET", path);
-    if (!reply.ok && reply.status !== 404) throw failureOf(reply);
+    if (reply.ok ? isPage(reply) : reply.status !== 404) throw failureOf(reply);
     if (reply.ok && reply.text.trim() !== "") return true;
   }
   return false;

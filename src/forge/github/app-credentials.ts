@@ -17,7 +17,7 @@ const MARGIN_MS = 10 * MINUTE;
 const grantSchema = z.object({
   token: z.string(),
   expires_at: time,
-  permissions: z.record(z.string(), z.string()).catch({}),
+  permissions: z.record(z.string(), z.string()).default({}),
 });
 type Grant = z.infer<typeof grantSchema>;
 
@@ -69,7 +69,8 @@ export async function appCredentials(options: RemoteOptions, send: Send, used: S
   return {
     source: `the GitHub App ${appId}`,
     token: async () => (await grant()).token,
-    renew(rejected: string): boolean {
+    renewable: true,
+    async renew(rejected: string): Promise<boolean> {
       if (current?.token === rejected) current = undefined;
       return true;
     },

@@ -8,7 +8,7 @@ import { confirmNotFound } from "../not-found.ts";
 import type { RemoteOptions } from "../options.ts";
 import { Budget } from "./budget.ts";
 import { type Credentials, tokenCredentials } from "./credentials.ts";
-import { bodyOf, explanation, isDenied } from "./errors.ts";
+import { bodyOf, explanation, isDenied, notGitHubs } from "./errors.ts";
 import { Memo } from "./memo.ts";
 import { type Call, createTransport, type Send } from "./transport.ts";
 
@@ -17,8 +17,12 @@ const CACHE_CHARACTERS = 32_000_000;
 const DENIAL_MS = 60 * MINUTE;
 
 const graphqlReply = z
-  .object({ data: z.unknown().optional(), errors: z.array(z.unknown()).catch([]) })
+  .object({ data: z.unknown().optional(), errors: z.array(z.object({ message: z.string() })).default([]) })
   .refine(({ data, errors }) => data !== undefined || errors.length > 0);
+
+const withMessage = z.object({ message: z.string() });
+/** GraphQL's words for a fault of its own, which come with the status 200. */
+const GRAPHQL_FAULT = /something went wrong|timeout|timed ?out|try again|unavailable/i;
 
 export type GraphqlResult<T> = { data: T } | { error: string };
 
@@ -73,7 +77,7 @@ export class Client {
       return token;
     };
     const reply = await this.#send(call, bearer);
-    return reply.status === 401 && credentials.renew(token) ? this.#send(call, bearer) : reply;
+    return reply.status === 401 && (await credentials.renew(token)) ? this.#send(call, bearer) : reply;
   }
 
   async write<T>(method: Call["method"], path: string, body: object, schema: z.ZodType<T>): Promise<T> {
@@ -144,6 +148,10 @@ export class Client {
         `GitHub cannot find the repository (${explanation(reply)}). If this lasts, check \`forge.repo\`.`,
       );
     }
+    if (errors.length === 0 && !data) throw notGitHubs(reply);
+    if (GRAPHQL_FAULT.test(explanation(reply))) {
+      throw new UserError(`GitHub's GraphQL API failed (${explanation(reply)}). Try again later.`);
+    }
     // No data at all means that this server does not support the query.
     if (repeatable && data === undefined) this.#deny(query, reply);
     return { error: explanation(reply) };
@@ -161,7 +169,10 @@ export class Client {
     const denied = this.#denied.get(key);
     if (denied && denied.until > this.options.clock.now()) return denied.reply;
     const reply = await this.confirmNotFound(ask);
-    if (isDenied(reply)) this.#deny(key, reply);
+    if (!isDenied(reply)) return reply;
+    // A proxy's refusal says nothing of what there is to read.
+    if (!withMessage.safeParse(reply.data).success) throw notGitHubs(reply);
+    this.#deny(key, reply);
     return reply;
   }
 

@@ -10,8 +10,10 @@ export interface Credentials {
   /** Where they came from, for `doctor`. */
   source: string;
   token(): Promise<string>;
-  /** Forgets a token that GitHub rejected. Returns whether a new one can be made. */
-  renew(rejected: string): boolean;
+  /** Replaces a token that GitHub rejected. Returns whether there is another to try. */
+  renew(rejected: string): Promise<boolean>;
+  /** Whether `renew` ever finds another. */
+  renewable: boolean;
   app?: {
     login(): Promise<string>;
     /** What the installation was granted, such as `issues: write`. */
@@ -19,15 +21,30 @@ export interface Credentials {
   };
 }
 
+/** The `source` of the GitHub CLI's login. */
+export const GH_LOGIN = "gh auth token";
+
 export async function tokenCredentials(options: RemoteOptions, used: Set<string>): Promise<Credentials> {
   const variable = TOKEN_VARIABLES.github.find((name) => options.env[name]?.trim());
-  const source = variable ?? "gh auth token";
-  const token = (variable ? (options.env[variable] ?? "") : await ghToken(options)).trim();
-  used.add(token);
-  if (!/^[!-~]+$/.test(token)) {
+  const source = variable ?? GH_LOGIN;
+  async function read(): Promise<string> {
+    const token = (variable ? (options.env[variable] ?? "") : await ghToken(options)).trim();
+    used.add(token);
+    if (/^[!-~]+$/.test(token)) return token;
     throw new UsageError(`The token from ${source} has spaces or other characters that no token has. Copy it again.`);
   }
-  return { source, token: async () => token, renew: () => false };
+
+  let current = await read();
+  return {
+    source,
+    token: async () => current,
+    renewable: variable === undefined,
+    // `gh auth login` and `gh auth refresh` replace the token while we run.
+    async renew(rejected: string): Promise<boolean> {
+      if (current === rejected) current = await read();
+      return current !== rejected;
+    },
+  };
 }
 
 async function ghToken(options: RemoteOptions): Promise<string> {

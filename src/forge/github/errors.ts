@@ -7,11 +7,19 @@ const failure = z.object({
   errors: z.array(z.union([z.string(), z.object({ message: z.string().optional() })])).catch([]),
 });
 
+export const ALLOW_PULL_REQUESTS =
+  'Turn on "Allow GitHub Actions to create and approve pull requests" under Settings → Actions → General.';
+
 /** What GitHub itself says went wrong. */
 export function explanation({ data }: Reply): string {
   const { message, errors = [] } = failure.safeParse(data).data ?? {};
   const parts = [message, ...errors.map((error) => (typeof error === "string" ? error : error.message))];
   return parts.filter(Boolean).join(": ").slice(0, 500).replace(/\.$/, "") || "no reason given";
+}
+
+/** GitHub gives every answer an id, which a proxy's own answer lacks. */
+export function hasRequestId({ headers }: Reply): boolean {
+  return headers.has("x-github-request-id");
 }
 
 export function isDenied({ status }: Reply): boolean {
@@ -36,6 +44,11 @@ function lastingAdvice(reply: Reply): string | undefined {
   if (isRedirect(reply)) return "The repository has moved. Correct `forge.repo` or `forge.api_url`.";
   if (status !== 403) return undefined;
   if (/archived/i.test(explanation(reply))) return "The repository is archived. Unarchive it in its settings.";
+  // For these two, the header below names a permission that the token has.
+  if (/Actions is not permitted to create/.test(explanation(reply))) return ALLOW_PULL_REQUESTS;
+  if (/refusing to allow .* workflow/.test(explanation(reply))) {
+    return "The token may not change workflows. Give it the permission Workflows: write, or a classic token the scope `workflow`. The Actions token can have neither.";
+  }
   if (headers.has("x-github-sso"))
     return "The token is not authorised for the organisation's single sign-on. Authorise it.";
   const needed = headers.get("x-accepted-github-permissions");
@@ -65,8 +78,11 @@ export function bodyOf<T>(reply: Reply, schema: z.ZodType<T>): T {
   if (reply.status >= 400 || isRedirect(reply)) throw refusal(reply);
   const parsed = schema.safeParse(reply.data);
   if (parsed.success) return parsed.data;
-  const where = parsed.error.issues[0]?.path.join(".") || "the body";
-  throw new UserError(
-    `The answer to ${reply.request} is not GitHub's (see ${where}). A proxy may have answered in its place. If this lasts, check \`forge.api_url\`.`,
+  throw notGitHubs(reply, parsed.error.issues[0]?.path.join("."));
+}
+
+export function notGitHubs(reply: Reply, where?: string): UserError {
+  return new UserError(
+    `The answer to ${reply.request} is not GitHub's (see ${where || "the body"}). A proxy may have answered in its place. If this lasts, check \`forge.api_url\`.`,
   );
 }

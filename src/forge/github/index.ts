@@ -1,5 +1,6 @@
 import type { Forge } from "../../ports/forge.ts";
 import type { RemoteOptions } from "../options.ts";
+import { checkAccess } from "./access.ts";
 import type { Budget } from "./budget.ts";
 import { readChecks, readLog, rerun } from "./checks.ts";
 import { Client } from "./client.ts";
@@ -48,6 +49,7 @@ export function createForge(
       dequeue: (number) => dequeue(client, judge, number),
       rerun: (checks) => rerun(client, checks),
       readLog: (check) => readLog(client, check),
+      checkAccess: () => checkAccess(client, repository),
       diagnose: (base, commits) => diagnose(client, repository, base, commits),
     },
   };

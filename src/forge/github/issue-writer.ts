@@ -4,7 +4,7 @@ import type { NewIssue } from "../../domain/issue.ts";
 import { distinctLabels } from "../../domain/labels.ts";
 import type { IssueWriter } from "../../ports/forge.ts";
 import type { Client } from "./client.ts";
-import { refusal } from "./errors.ts";
+import { bodyOf } from "./errors.ts";
 import { createLabelPainter } from "./labels.ts";
 import { issue, label } from "./schemas.ts";
 
@@ -48,7 +48,7 @@ export function createIssueWriter(client: Client): IssueWriter {
     async removeLabel(number: number, name: string): Promise<void> {
       const path = `${issues}/${number}/labels/${encodeURIComponent(name)}`;
       const reply = await client.confirmNotFound(() => client.call({ method: "DELETE", path }));
-      if (reply.status >= 400 && reply.status !== 404) throw refusal(reply);
+      if (reply.status !== 404) bodyOf(reply, z.array(label));
     },
 
     async createComment(number: number, body: string): Promise<number> {

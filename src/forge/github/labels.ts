@@ -2,7 +2,7 @@ import { z } from "zod";
 import { ESCALATION_LABEL, epicChildLabel, hasLabel, sameLabel, stageLabel } from "../../domain/labels.ts";
 import { STAGES, type Stage } from "../../domain/rules/stages.ts";
 import type { Client } from "./client.ts";
-import { refusal } from "./errors.ts";
+import { bodyOf } from "./errors.ts";
 import { type Label, label } from "./schemas.ts";
 
 type Style = Omit<Label, "name">;
@@ -36,7 +36,7 @@ export async function createLabels(client: Client): Promise<void> {
   for (const body of ownLabels(client.options.labelPrefix).filter(({ name }) => !hasLabel(existing, name))) {
     const reply = await client.call({ method: "POST", path, body });
     // 422: somebody has just created it.
-    if (reply.status >= 400 && reply.status !== 422) throw refusal(reply);
+    if (reply.status !== 422) bodyOf(reply, label);
   }
 }
 

@@ -22,6 +22,13 @@ const ENQUEUE = `mutation($pullRequestId: ID!, $expectedHeadOid: GitObjectID!) {
 
 const DEQUEUE = "mutation($id: ID!) { dequeuePullRequest(input: { id: $id }) { clientMutationId } }";
 
+const IN_QUEUE = `query($owner: String!, $name: String!, $number: Int!) {
+  repository(owner: $owner, name: $name) { pullRequest(number: $number) { id isInMergeQueue } }
+}`;
+const inQueueSchema = z.object({
+  repository: z.object({ pullRequest: z.object({ id: z.string(), isInMergeQueue: z.boolean() }) }),
+});
+
 // Each answer is held to its shape, since a proxy's page can come with a status of success.
 const enqueuedSchema = z.object({ enqueuePullRequest: z.object({}) });
 const dequeuedSchema = z.object({ dequeuePullRequest: z.object({}) });
@@ -126,11 +133,18 @@ export function createMerge(
   return (request) => merge(request, SETTLING_DELAYS_MS);
 }
 
+/** It throws unless GitHub says that the pull request is out of the queue, since one that stays there is merged. */
 export async function dequeue(client: Client, judge: Judge, number: number): Promise<void> {
-  const pull = await readPull(client, number);
-  judge.forget();
-  if (pull.state === "closed" || (await judge.judge(pull)).protection.state !== "queued") return;
-  const answer = await client.graphql(DEQUEUE, { id: pull.node_id }, dequeuedSchema).finally(() => judge.forget());
-  if ("error" in answer)
-    throw new LastingError(`Take pull request ${number} out of the merge queue by hand: ${answer.error}`);
+  const byHand = (why: string): LastingError =>
+    new LastingError(`Take pull request ${number} out of the merge queue by hand: ${why}`);
+  const [owner, name] = client.options.repo.split("/");
+  const found = await client.graphql(IN_QUEUE, { owner, name, number }, inQueueSchema);
+  if ("error" in found) throw byHand(found.error);
+  const { id, isInMergeQueue } = found.data.repository.pullRequest;
+  try {
+    const answer = isInMergeQueue ? await client.graphql(DEQUEUE, { id }, dequeuedSchema) : undefined;
+    if (answer && "error" in answer) throw byHand(answer.error);
+  } finally {
+    judge.forget();
+  }
 }

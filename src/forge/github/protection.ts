@@ -22,8 +22,8 @@ const STANDING = `query($owner: String!, $name: String!, $number: Int!, $threads
 }`;
 const standingSchema = z.object({
   reviewDecision: z.string().nullish(),
-  isMergeQueueEnabled: z.boolean().catch(false),
-  isInMergeQueue: z.boolean().catch(false),
+  isMergeQueueEnabled: z.boolean(),
+  isInMergeQueue: z.boolean(),
   reviewThreads: z.object({ totalCount: z.number(), nodes: z.array(z.object({ isResolved: z.boolean() })) }).nullish(),
 });
 type Standing = z.infer<typeof standingSchema>;
@@ -113,17 +113,19 @@ export class Judge {
     return (await this.#client.get(path, z.object({ behind_by: z.number() }))).behind_by > 0;
   }
 
-  async #missingReviews(
-    pull: Pull,
-    rules: readonly Rule[],
-    standing: Standing | undefined,
-  ): Promise<string | undefined> {
-    for (const { approvals = 0, freshApprovals } of rules) {
+  async #missingReviews(pull: Pull, rules: readonly Rule[], known: Standing | undefined): Promise<string | undefined> {
+    let standing = known;
+    for (const { approvals = 0, freshApprovals, bypassable } of rules) {
       if (approvals === 0) continue;
       const decisive = (await readReviews(this.#client, pull.number)).filter(({ state }) => state !== "commented");
+      // Only GitHub knows whether an App may write. It holds this token to the rule, or else must say that it is met.
+      const needsDecision = decisive.some(({ bot }) => bot) && (await bypassable());
+      if (needsDecision) standing ??= await this.#standing(pull);
+      const appsCount = !needsDecision || standing?.reviewDecision === "APPROVED";
       let given = 0;
-      for (const { author, state, commit } of new Map(decisive.map((review) => [review.author, review])).values()) {
-        if (state === "dismissed" || !(await this.#repository.canWrite(author))) continue;
+      for (const { author, bot, state, commit } of new Map(decisive.map((each) => [each.author, each])).values()) {
+        const counts = bot ? appsCount && state === "approved" : await this.#repository.canWrite(author);
+        if (state === "dismissed" || !counts) continue;
         if (state === "changes")
           return `${author} has asked for changes, and must approve or have that review dismissed.`;
         if (!freshApprovals || commit === pull.head.sha) given++;

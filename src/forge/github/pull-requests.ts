@@ -2,10 +2,11 @@ import { LRUCache } from "lru-cache";
 import { z } from "zod";
 import type { Branches } from "../../domain/branches.ts";
 import type { PullRequest } from "../../domain/issue.ts";
+import type { Reply } from "../../http/send.ts";
 import type { Forge, PullRequestText } from "../../ports/forge.ts";
 import { refPath } from "../ref-path.ts";
 import type { Client } from "./client.ts";
-import { bodyOf, explanation, refusal } from "./errors.ts";
+import { bodyOf, explanation, hasRequestId, notGitHubs, refusal } from "./errors.ts";
 import type { Repository } from "./repository.ts";
 import { listedPull, type Pull, pull } from "./schemas.ts";
 
@@ -52,12 +53,18 @@ export function createPullRequests(client: Client, repository: Repository): Pull
     },
 
     async deleteBranch(branch: string, head: string): Promise<void> {
-      const found = await client.confirmNotFound(() => client.fetch(`${client.root}/git/ref/heads/${refPath(branch)}`));
+      const read = (): Promise<Reply> => client.fetch(`${client.root}/git/ref/heads/${refPath(branch)}`);
+      const found = await client.confirmNotFound(read);
       if (found.status === 404) return;
       if (bodyOf(found, z.object({ object: z.object({ sha: z.string() }) })).object.sha !== head) return;
       const path = `${client.root}/git/refs/heads/${refPath(branch)}`;
       const reply = await client.confirmNotFound(() => client.call({ method: "DELETE", path }));
-      if (reply.status < 400 || reply.status === 404) return;
+      if (reply.status === 404) return;
+      if (reply.ok) {
+        // The answer has no body, so without GitHub's header only the branch itself shows who gave it.
+        if (hasRequestId(reply) || (await read()).status === 404) return;
+        throw notGitHubs(reply);
+      }
       if (reply.status !== 422) throw refusal(reply);
       // Either GitHub has just deleted it, or a rule keeps it. Neither should hold the issue up.
       const why = explanation(reply);

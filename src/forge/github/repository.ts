@@ -26,12 +26,21 @@ export class Repository {
     return this.#details.get("", () => this.#client.get(this.#client.root, repository));
   }
 
+  /** Replaces the cached details with ones that were just read. */
+  remember(details: RawRepository): RawRepository {
+    this.#details.clear();
+    void this.#details.get("", async () => details);
+    return details;
+  }
+
   forgetDetails(): void {
     this.#details.clear();
   }
 
-  account(): Promise<Account> {
-    return this.#account.get("", () => readAccount(this.#client));
+  async account(): Promise<Account> {
+    const { app, token } = await this.#client.credentials();
+    // A new login of `gh` may be another person's.
+    return this.#account.get(app ? "" : await token(), () => readAccount(this.#client));
   }
 
   canWrite(login: string): Promise<boolean> {
@@ -54,8 +63,8 @@ export class Repository {
   async gitAddress(): Promise<{ url: string; env: Record<string, string> }> {
     const credentials = await this.#client.credentials();
     // Git cannot renew a token that was revoked early. This request, which costs no quota, does.
-    if (credentials.app) await this.#client.call({ method: "GET", path: "/rate_limit" });
+    if (credentials.renewable) await this.#client.call({ method: "GET", path: "/rate_limit" });
     const url = (await this.details()).clone_url;
-    return { url, env: gitEnvironment(url, "x-access-token", await credentials.token()) };
+    return { url, env: gitEnvironment(url, "x-access-token", await credentials.token(), this.#client.options.env) };
   }
 }

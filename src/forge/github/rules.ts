@@ -26,12 +26,16 @@ export interface Rule {
   bypassable(): Promise<boolean>;
 }
 
-const flag = z.boolean().catch(false);
-const enabled = z.object({ enabled: flag }).catch({ enabled: false });
-const contexts = z.array(z.object({ context: z.string() }).transform(({ context }) => context)).catch([]);
+// What is left out is off. What is there in another shape is an error, since "no rule" would let a merge through.
+const orElse = <T>(schema: z.ZodType<T>, absent: T): z.ZodType<T> =>
+  schema.nullish().transform((value) => value ?? absent);
+const flag = orElse(z.boolean(), false);
+const count = orElse(z.number(), 0);
+const enabled = orElse(z.object({ enabled: flag }), { enabled: false });
+const contexts = orElse(z.array(z.object({ context: z.string() }).transform(({ context }) => context)), []);
 const statusChecks = z
   .object({
-    contexts: z.array(z.string()).catch([]),
+    contexts: orElse(z.array(z.string()), []),
     checks: contexts,
     strict: flag,
     enforcement_level: z.unknown().optional(),
@@ -40,15 +44,17 @@ const statusChecks = z
 
 const branchSchema = z.object({
   commit: z.object({ sha: z.string() }),
-  protected: flag,
+  protected: z.boolean(),
   protection: z.object({ enabled: z.boolean().optional(), required_status_checks: statusChecks }).optional(),
 });
 
 const classicSchema = z.object({
+  // Always sent, unlike the others. Without it any object would pass for protection with no rules.
+  enforce_admins: z.object({}),
   required_status_checks: statusChecks,
   required_pull_request_reviews: z
     .object({
-      required_approving_review_count: z.number().catch(0),
+      required_approving_review_count: count,
       require_code_owner_reviews: flag,
       require_last_push_approval: flag,
     })
@@ -66,19 +72,29 @@ const rulesetRules = z.array(
       .object({
         required_status_checks: contexts,
         strict_required_status_checks_policy: flag,
-        required_approving_review_count: z.number().catch(0),
+        required_approving_review_count: count,
         require_code_owner_review: flag,
         require_last_push_approval: flag,
         required_review_thread_resolution: flag,
-        required_reviewers: z.array(z.unknown()).catch([]),
+        required_reviewers: orElse(z.array(z.unknown()), []),
         allowed_merge_methods: z.array(z.string()).optional(),
       })
       .optional(),
   }),
 );
 
-/** Rules that have no bearing on a merge. Any other that is not understood is opaque. */
-const HARMLESS = ["creation", "deletion", "non_fast_forward", "copilot_code_review"];
+/**
+ * Rules that have no bearing on a merge. Any other that is not understood is opaque, as are those on a commit's message
+ * and addresses, which the commit that a merge makes has to meet.
+ */
+const HARMLESS = [
+  // Of refs and their names.
+  ...["creation", "deletion", "non_fast_forward", "branch_name_pattern", "tag_name_pattern"],
+  // Of files, which are judged when they are pushed to any branch.
+  ...["file_path_restriction", "file_extension_restriction", "max_file_path_length", "max_file_size"],
+  // It asks for a review, and does not wait for it.
+  "copilot_code_review",
+];
 
 /** GitHub signs the commit that a squash or a merge makes, but not those that it rebases. */
 const SIGNED = { signatures: true, methods: ["squash", "merge"] };
@@ -133,7 +149,7 @@ async function readRulesets(client: Client, branch: string): Promise<Rule[]> {
 
   return all.flatMap(({ type, ruleset_id, parameters: set }): Rule[] => {
     async function bypassable(): Promise<boolean> {
-      const schema = z.object({ current_user_can_bypass: z.string().optional() });
+      const schema = z.object({ id: z.number(), current_user_can_bypass: z.string().optional() });
       const ruleset = await client.optional(`${client.root}/rulesets/${ruleset_id}`, schema);
       return ruleset?.current_user_can_bypass !== "never";
     }

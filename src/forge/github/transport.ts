@@ -2,10 +2,10 @@ import { z } from "zod";
 import { ForgeUnavailable, UserError } from "../../domain/errors.ts";
 import { NoAnswer, RateLimited } from "../../http/errors.ts";
 import { MINUTE, retryAfter, SECOND, withRetries } from "../../http/retry.ts";
-import { type HttpRequest, type Reply, send } from "../../http/send.ts";
+import { type HttpRequest, isPage, type Reply, send } from "../../http/send.ts";
 import type { RemoteOptions } from "../options.ts";
 import type { Budget } from "./budget.ts";
-import { explanation } from "./errors.ts";
+import { explanation, hasRequestId } from "./errors.ts";
 
 export interface Call extends Pick<HttpRequest, "method" | "body" | "tail"> {
   /** Below the API's address, and already encoded. */
@@ -29,6 +29,17 @@ export function apiUrlOf({ apiUrl }: Pick<RemoteOptions, "apiUrl">): string {
 export function createTransport(options: RemoteOptions, budgetOf: (token: string) => Budget): Send {
   const { clock, log, longestWaitMs = Infinity } = options;
   const baseUrl = apiUrlOf(options);
+  let hasSeenRequestId = false;
+
+  /** A gateway may strip the id of every answer, so it is demanded only once it has been seen. */
+  function whyNotGitHubs(call: Call, reply: Reply): string | undefined {
+    hasSeenRequestId ||= hasRequestId(reply);
+    if (!reply.ok) return undefined;
+    // A log comes from a store on another host.
+    if (call.tail) return isPage(reply) ? "the answer was not a log" : undefined;
+    if (reply.data === undefined && (reply.status === 200 || reply.text !== "")) return "the answer was not whole JSON";
+    return hasSeenRequestId && !hasRequestId(reply) ? "the answer was not GitHub's" : undefined;
+  }
 
   return async (call, bearer) => {
     const repeatable = call.method === "GET" || call.repeatable === true;
@@ -44,8 +55,8 @@ export function createTransport(options: RemoteOptions, budgetOf: (token: string
         call.deadline ?? clock.now() + longestWaitMs,
       );
       const reply = await send(options, requestOf(baseUrl, call, await bearer()));
-      const expectsJson = reply.ok && !call.tail && (reply.status === 200 || reply.text !== "");
-      if (expectsJson && reply.data === undefined) throw new NoAnswer("the answer was not whole JSON");
+      const flaw = whyNotGitHubs(call, reply);
+      if (flaw) throw new NoAnswer(`${flaw}. A proxy may have answered in its place`);
 
       const waitMs = rateLimitWait(reply, clock.now(), refusals);
       if (waitMs === undefined) return reply;
@@ -82,13 +93,16 @@ function unreachable(baseUrl: string, why: string, repeatable: boolean): UserErr
   return new UserError(`${what} The change may have been made, so it was not sent again. ${advice}`);
 }
 
-const graphqlLimit = z.object({ errors: z.tuple([z.object({ type: z.literal("RATE_LIMITED") })], z.unknown()) });
+const graphqlErrors = z.object({ errors: z.array(z.object({ type: z.string().optional() })) });
 
 /** How long to wait, if the request was refused for a rate limit. */
 function rateLimitWait(reply: Reply, now: number, earlierRefusals: number): number | undefined {
   const { status, headers, data } = reply;
-  const overQuota = graphqlLimit.safeParse(data).success;
-  if (status !== 403 && status !== 429 && !overQuota) return undefined;
+  const errors = (reply.ok && graphqlErrors.safeParse(data).data?.errors) || [];
+  const overQuota = errors.some(({ type }) => /^RATE_LIMIT(ED)?$/.test(type ?? ""));
+  // GraphQL can report a secondary limit with a 200, and no type.
+  const saysSo = /rate limit|abuse/i.test(explanation(reply));
+  if (status !== 403 && status !== 429 && !overQuota && !(errors.length > 0 && saysSo)) return undefined;
 
   const told = retryAfter(reply, now);
   if (told !== undefined) return Math.max(told, SECOND);
@@ -97,6 +111,6 @@ function rateLimitWait(reply: Reply, now: number, earlierRefusals: number): numb
     // The reset is on GitHub's clock, which ours may not agree with.
     return Math.max(reset - (Date.parse(headers.get("date") ?? "") || now), 0) + SECOND;
   }
-  const limited = status === 429 || overQuota || /rate limit|abuse/i.test(explanation(reply));
+  const limited = status === 429 || overQuota || saysSo;
   return limited ? MINUTE * 2 ** earlierRefusals : undefined;
 }

@@ -207,7 +207,7 @@ describe.skipIf(giteaMissing)("on a real Gitea", () => {
     const { server } = await connect(remote, await remote.server.createToken("pipeline", ["read:repository"]));
     const problems = (await server.diagnose(undefined)).filter(({ level }) => level === "problem");
     const scopes = ["read:user", "write:issue", "write:repository"];
-    expect(problems.map(({ detail }) => detail)).toEqual(scopes.map((scope) => `It lacks the scope ${scope}.`));
+    expect(problems.map(({ detail }) => detail)).toEqual(scopes.map((scope) => `The token lacks the scope ${scope}.`));
   });
 
   it("reads signed deliveries, and refuses them altered, unsigned or under another secret", async () => {

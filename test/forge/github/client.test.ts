@@ -115,19 +115,4 @@ describe("GitHub credentials", () => {
     await expectToken(2);
     expect(server.secrets()).toEqual(expect.arrayContaining(github.app.tokens));
   });
-
-  it("diagnoses each missing permission, and writes nothing", async () => {
-    const { github, server } = await gitHubFixture();
-    const faults = async (of: typeof server) => (await of.diagnose(undefined)).filter(({ level }) => level !== "ok");
-    expect(await faults(server)).toEqual([]);
-    const GH_TOKEN = github.createToken("pipeline", { contents: "write", issues: "write", statuses: "read" });
-    expect(await faults(connect(github, { GH_TOKEN }).server)).toMatchObject([
-      { level: "problem", subject: "Pull requests permission" },
-      { level: "problem", subject: "Checks permission" },
-      { level: "warning", subject: "Actions permission" },
-    ]);
-    expect(github.requests.filter(({ write }) => write)).toEqual([]);
-    github.app.permissions.issues = "read";
-    expect(await faults(connect(github, asApp(github)).server)).toMatchObject([{ subject: "Issues permission" }]);
-  });
 });

@@ -1,5 +1,6 @@
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { settingsSchema } from "../../../src/domain/settings.ts";
+import { failureOf } from "../../support/error-kind.ts";
 import { answerOnce, PROXY_ANSWERS } from "../../support/proxy.ts";
 import { propose } from "../contract.ts";
 import { asAdmin, gitHubFixture } from "./fixture.ts";
@@ -190,4 +191,91 @@ it.each([
     await expect(forge.merge(request)).rejects.toThrow(/not GitHub's|not whole JSON/);
   }
   expect(await forge.merge(request)).toEqual({ kind });
+});
+
+describe("an App's approval", () => {
+  it.each([
+    ["setRuleset", "a writer", undefined],
+    ["setRuleset", "an admin", asAdmin],
+    ["protect", "an admin", asAdmin],
+  ] as const)("under %s counts for %s only if GitHub counts it", async (setRules, _, envOf) => {
+    if (envOf) reportClean();
+    const { github, forge, request, number } = await withPull(envOf);
+    await github[setRules]({ approvals: 1 });
+    await github.bot.review(number, { state: "approved" });
+    expect(await forge.merge(request)).toEqual({
+      kind: "refused",
+      reason: expect.stringContaining("approving review"),
+    });
+    await github.person("reviewer[bot]", "write").review(number, { state: "approved" });
+    expect(await forge.merge(request)).toEqual({ kind: "merged" });
+    expect(github.state.pull(number).pull.merged?.bypassed).toBe(false);
+  });
+
+  it("does not let an admin past the rule where GitHub will not say whether it counts", async () => {
+    reportClean();
+    const { github, forge, request, number } = await withPull(asAdmin);
+    github.setRuleset({ approvals: 1 });
+    await github.bot.review(number, { state: "approved" });
+    github.fail("/graphql", { status: 403, message: "Forbidden" });
+    expect(await forge.merge(request)).toEqual({ kind: "refused", reason: expect.stringContaining("0 of 1") });
+  });
+});
+
+it("an admin's merge is held up by a rule on the commit that it would make, but by none on names or pushes", async () => {
+  const { github, forge, request } = await withPull(asAdmin);
+  const parameters = { operator: "starts_with", pattern: "main" };
+  github.state.ruleset = { others: [{ type: "commit_message_pattern", parameters }] };
+  expect(await forge.merge(request)).toMatchObject({ reason: expect.stringContaining("commit_message_pattern") });
+  const others = [
+    { type: "branch_name_pattern", parameters },
+    { type: "tag_name_pattern", parameters },
+    { type: "file_path_restriction", parameters: { restricted_file_paths: ["secrets"] } },
+    { type: "file_extension_restriction", parameters: { restricted_file_extensions: ["*.exe"] } },
+    { type: "max_file_path_length", parameters: { max_file_path_length: 200 } },
+    { type: "max_file_size", parameters: { max_file_size: 10 } },
+  ];
+  github.state.ruleset = { others };
+  expect(await forge.merge(request)).toEqual({ kind: "merged" });
+});
+
+it("a merge that GitHub refuses for a workflow names that permission", async () => {
+  const { github, forge, request } = await withPull();
+  const message = "refusing to allow a GitHub App to create or update workflow `ci.yml` without `workflows` permission";
+  github.fail("PUT", { status: 403, message });
+  expect(await forge.merge(request)).toMatchObject({ reason: expect.stringContaining("Workflows: write") });
+});
+
+describe("leaving the merge queue", () => {
+  async function queued() {
+    const fixture = await withPull();
+    await fixture.github.protect({ mergeQueue: true });
+    expect(await fixture.forge.merge(fixture.request)).toEqual({ kind: "queued" });
+    const isQueued = () => fixture.github.state.pull(fixture.number).pull.queuedBy !== undefined;
+    return { ...fixture, isQueued, dequeue: async () => fixture.server.dequeue?.(fixture.number) };
+  }
+
+  it.each(["RATE_LIMIT", "RATE_LIMITED"])("waits out GraphQL's %s", async (type) => {
+    const { github, time, dequeue, isQueued } = await queued();
+    github.fail("/graphql", { status: 200, type, resetIn: 300 });
+    await dequeue();
+    expect(isQueued()).toBe(false);
+    expect(time.skipped).toBeGreaterThan(299_000);
+  });
+
+  it("fails aloud while GraphQL is in trouble, and works as soon as that is over", async () => {
+    const { github, dequeue, isQueued } = await queued();
+    const message = "Something went wrong while executing your query.";
+    github.fail("/graphql", { status: 200, type: "INTERNAL", message });
+    expect(await failureOf(dequeue())).toMatch(/^passing: .*Something went wrong/);
+    await dequeue();
+    expect(isQueued()).toBe(false);
+  });
+
+  it("does not depend on what GitHub says of whether it can be merged", async () => {
+    const { github, dequeue, isQueued } = await queued();
+    await github.maintainer.push("main", { "other.txt": "other\n" });
+    await dequeue();
+    expect(isQueued()).toBe(false);
+  });
 });
