@@ -21,7 +21,7 @@ export interface Workflow {
 }
 
 export const ACTIONS_TOKEN_LIMIT =
-  "Pushes made with the Actions token start no workflows, so your CI would not check the pull requests.";
+  "Pushes made with the Actions token start no workflows, so your CI runs only when a person approves each run.";
 export const USE_AN_APP = "Create a GitHub App, and set the secrets HYDRAFLOW_APP_ID and HYDRAFLOW_APP_KEY.";
 
 const workflowSchema = z.object({
