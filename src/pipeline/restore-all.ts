@@ -7,31 +7,24 @@ import { checkpointIn } from "../domain/text/posting.ts";
 import { withIssueLease } from "./advance.ts";
 import { Journal, type JournalKeeper } from "./journal.ts";
 import type { Pipeline } from "./pipeline.ts";
-import { noteError } from "./problems/outages.ts";
 import { decodeCheckpoint } from "./sync/checkpoint.ts";
 import { belongsToAnother, findStatusComment } from "./sync/ownership.ts";
 import { isAheadOf, restoreIfBehind } from "./sync/restore.ts";
-import { watchOutage } from "./watcher.ts";
 
-type Restorer = JournalKeeper & Pick<Pipeline, "settings" | "forge" | "log" | "installation" | "onStoreFailure">;
+type Restorer = JournalKeeper & Pick<Pipeline, "settings" | "forge" | "log" | "installation" | "wake">;
 
 /**
  * Restores, before the first step, every issue that the store may be behind on. Each would be restored at its own
  * sync, but the daily budget needs them all, those closed today too, and an epic's child needs its parent.
  */
 export async function restoreAll(pipeline: Restorer, takeOver: boolean): Promise<void> {
-  const { forge, repo, clock, log } = pipeline;
-  if (!forge.server) return;
-  try {
-    for (const { number } of await possiblyBehind(pipeline)) {
-      await restoreOne(pipeline, number, takeOver).catch((error: unknown) => {
-        if (error instanceof ForgeUnavailable || isAbort(error)) throw error;
-        log.warn(`What #${number} has spent may be missing from the budget: ${messageOf(error)}`);
-      });
-    }
-  } catch (error) {
-    await noteError(pipeline, watchOutage(repo), { for: "forge", error, nextTry: clock.now() });
-    throw error;
+  if (!pipeline.forge.server) return;
+  for (const { number } of await possiblyBehind(pipeline)) {
+    await restoreOne(pipeline, number, takeOver).catch((error: unknown) => {
+      // One issue that cannot be read must not hold up the rest.
+      if (error instanceof ForgeUnavailable || isAbort(error)) throw error;
+      pipeline.log.warn(`What #${number} has spent may be missing from the budget: ${messageOf(error)}`);
+    });
   }
 }
 
@@ -63,4 +56,5 @@ async function restoreOne(pipeline: Restorer, number: number, takeOver: boolean)
   await withIssueLease(pipeline, number, async () =>
     restoreIfBehind(pipeline, await Journal.open(pipeline, number), issue, status),
   );
+  pipeline.wake(number);
 }

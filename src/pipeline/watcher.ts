@@ -19,11 +19,6 @@ const MAX_POLLS = 10;
 /** Covers a change that the last poll had not reached, and a forge whose clock differs from ours. */
 const CATCH_UP_SLACK_MS = 120_000;
 
-/** The key of the outage that is on record while the repository's issues cannot be listed. The next good poll ends it. */
-export function watchOutage(repo: string): string {
-  return `watch:${repo}`;
-}
-
 /** The one loop of a repository: it asks the forge what has changed, and wakes the issues that are ours. */
 export class Watcher {
   readonly #watched: Watched;
@@ -78,7 +73,7 @@ export class Watcher {
   /** Polls once, and says whether any of our issues had changed. */
   async poll(): Promise<boolean> {
     const { repo, clock, pollMs } = this.#watched;
-    const outage = watchOutage(repo);
+    const outage = `watch:${repo}`;
     try {
       const changed = await this.#wakeChanged();
       if (this.#failing) await endOutage(this.#watched, outage);

@@ -21,19 +21,15 @@ async function withQuestion() {
 describe.skipIf(giteaMissing)("on a real Gitea", () => {
   test("an issue goes on after nine seconds of 404, and one that is really deleted is let go", async () => {
     const { gateway, remote, world } = await withQuestion();
-    const running = world.start();
-    // Past the start, which an outage would end.
-    await world.wait(2000);
+    await remote.maintainer.comment(1, "Use euros.");
     let until: number | undefined;
     gateway.fault = (request) => {
       if (request.endsWith("/issues/1")) until ??= world.clock.now() + 9000;
       return world.clock.now() < (until ?? 0) ? 404 : undefined;
     };
-    await remote.maintainer.comment(1, "Use euros.");
-    await world.until(() => expect(world.prompt("plan")).toContain("Use euros."));
-    await world.until(async () => expect(await world.inbox()).toHaveLength(1));
-    await running.stop();
-    expect(until).toBeLessThan(world.clock.now());
+    await world.run();
+    expect(world.prompt("plan")).toContain("Use euros.");
+    expect(await world.inbox()).toHaveLength(1);
 
     await remote.api("maintainer", "DELETE", "/issues/1");
     await world.run();

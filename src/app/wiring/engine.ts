@@ -38,6 +38,11 @@ export class Engine {
   readonly watcher: Watcher | undefined;
   /** Fetches and checks the repository, once. A failure is not kept, so the next call tries again. */
   readonly ready = once(() => this.#assemble());
+  /** No step may come before this, or it would go by a budget that lacks what a lost journal had spent. */
+  readonly #restored = once(async () => {
+    await restoreAll({ ...this.project, ...this.#options, ...this.#keeper }, this.#options.takeOver);
+    await endOutage(this.#keeper, `restore:${this.project.name}`);
+  });
   readonly #options: EngineOptions;
   /** What it takes to note a failure, even before there is a pipeline. */
   readonly #keeper: Pick<Pipeline, "repo" | "store" | "clock" | "secrets" | "onStoreFailure">;
@@ -66,8 +71,9 @@ export class Engine {
     if (this.#options.prepares) {
       await forge.prepare?.().catch((error: unknown) => log.warn(`Could not prepare ${name}: ${messageOf(error)}`));
     }
-    await restoreAll({ ...this.project, ...this.#options, ...this.#keeper }, this.#options.takeOver);
     if (!this.#stopped) await this.watcher?.start();
+    // If this fails, the first job tries it again.
+    await this.#restored().catch(() => undefined);
   }
 
   /** Among several repositories, one that cannot start says so and keeps trying, and the others go on. */
@@ -85,6 +91,7 @@ export class Engine {
     await setImmediate();
     try {
       const pipeline = await this.ready();
+      if (this.#options.watches) await this.#restoreOrReport();
       // The scheduler takes no more of these jobs, so the next goes to another process.
       if (!(await pipeline.followsPolicy())) return { kind: "retry", at: this.project.clock.now() };
       const before = this.#failure;
@@ -107,6 +114,14 @@ export class Engine {
     this.#stopped = true;
     this.#cancelRetry?.();
     await Promise.all([this.watcher?.stop(), this.#cleanUp?.stop()]);
+  }
+
+  async #restoreOrReport(): Promise<void> {
+    const { name, clock } = this.project;
+    await this.#restored().catch(async (error: unknown) => {
+      await noteError(this.#keeper, `restore:${name}`, { for: "forge", error, nextTry: clock.now() });
+      throw error;
+    });
   }
 
   /** In a fleet the trouble may be this machine's alone, so another is soon offered the job. */
