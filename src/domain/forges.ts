@@ -10,3 +10,9 @@ export const TOKEN_VARIABLES: Readonly<Record<RemoteKind | "local", readonly str
 
 /** The workflow that runs HydraFlow inside GitHub Actions. Its runs are no CI of the commits that they appear on. */
 export const ACTIONS_WORKFLOW = ".github/workflows/hydraflow.yml";
+
+/** Every workflow of a repository writes as this account, so one of its comments may be any bot's, or quote an outsider. */
+export const ACTIONS_ACCOUNT = "github-actions[bot]";
+
+/** The installation that all of a repository's jobs are. Each has another host name, and may start with no state. */
+export const ACTIONS_INSTALLATION = "actions";

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { mkdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import { messageOf, UsageError, UserError } from "../../domain/errors.ts";
+import { ACTIONS_INSTALLATION } from "../../domain/forges.ts";
 import { fold } from "../../domain/journal/fold.ts";
 import { repositoriesOf } from "../../domain/settings.ts";
 import { Mirror } from "../../git/mirror.ts";
@@ -35,7 +36,7 @@ export async function saveState(options: InstallationOptions, file: string): Pro
   const copy = `${database}.copy`;
   try {
     // The journal matters more, so it is saved whatever becomes of this.
-    await rescueWork(options).catch((error: unknown) =>
+    await prepareToLeave(options).catch((error: unknown) =>
       options.log.warn(`Unpushed work may be left on this machine: ${messageOf(error)}`),
     );
     if (key === undefined) return "in_postgres";
@@ -82,9 +83,11 @@ async function prepare(options: InstallationOptions): Promise<{ home: string; ke
   );
 }
 
-async function rescueWork(options: InstallationOptions): Promise<void> {
+async function prepareToLeave(options: InstallationOptions): Promise<void> {
   const installation = await openInstallation(options);
   try {
+    // State that leaves its machine must not be taken for that of the machine where it arrives.
+    await installation.store.getOrSetFact("installation", ACTIONS_INSTALLATION);
     for (const project of installation.projects) if (new Mirror(project.folders.mirror).exists) await rescueIn(project);
   } finally {
     await installation.close();

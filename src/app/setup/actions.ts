@@ -5,6 +5,7 @@ import { parseDocument } from "yaml";
 import { z } from "zod";
 import { messageOf, UsageError, UserError } from "../../domain/errors.ts";
 import { ACTIONS_WORKFLOW } from "../../domain/forges.ts";
+import { stageLabel } from "../../domain/labels.ts";
 import type { Settings } from "../../domain/settings.ts";
 import type { Diagnosis } from "../../ports/forge-server.ts";
 import { isWithin } from "../../process/paths.ts";
@@ -16,6 +17,8 @@ import { type ProjectFiles, readProjectFiles } from "./project-files.ts";
 
 export interface Workflow {
   written: boolean;
+  /** The label that starts work. */
+  label: string;
   /** The secrets that the agents may need. */
   agentSecrets: readonly string[];
 }
@@ -50,7 +53,8 @@ export function assertFitForActions(
 /** Never replaces a workflow that is there. */
 export async function writeWorkflow(root: string, settingsFile: string, settings: Settings): Promise<Workflow> {
   const file = join(root, ACTIONS_WORKFLOW);
-  const workflow = { written: !existsSync(file), agentSecrets: agentSecrets(settings) };
+  const label = stageLabel(settings.label_prefix, "triage");
+  const workflow = { written: !existsSync(file), label, agentSecrets: agentSecrets(settings) };
   if (!workflow.written) return workflow;
   const configFile = relative(root, settingsFile);
   const text = workflowText({

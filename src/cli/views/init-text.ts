@@ -55,7 +55,7 @@ export function writtenText(
   return ["", written, ...advice, nextText(steps)].join("\n");
 }
 
-export function workflowSteps({ written, agentSecrets }: Workflow, firstSteps: readonly string[] = []): string {
+export function workflowSteps({ written, label, agentSecrets }: Workflow, firstSteps: readonly string[] = []): string {
   const steps = [
     ...firstSteps,
     "Say where to install HydraFlow from: `gh variable set HYDRAFLOW_PACKAGE --body git+https://…#COMMIT`.",
@@ -64,7 +64,7 @@ export function workflowSteps({ written, agentSecrets }: Workflow, firstSteps: r
     `${ACTIONS_TOKEN_LIMIT} ${USE_AN_APP}`,
     'With no App, turn on "Allow GitHub Actions to create and approve pull requests" under Settings, Actions.',
     "Add your build tools to the workflow, and commit it and the settings to the default branch.",
-    "Start it once with `gh workflow run hydraflow.yml`, which creates the labels. Then give an issue the label hydraflow-find.",
+    `Start it once with \`gh workflow run hydraflow.yml\`, which creates the labels. Then label an issue ${printable(label)}.`,
   ];
   const done = written ? `Wrote ${ACTIONS_WORKFLOW}.` : `${ACTIONS_WORKFLOW} already exists, and was left as it is.`;
   return [done, nextText(steps)].join("\n");

@@ -135,11 +135,21 @@ export type Parent = z.infer<typeof parent>;
 const verdict = z.object({ author: z.string(), approves: z.boolean(), commit: z.string() });
 export type Verdict = z.infer<typeof verdict>;
 
+const rerun = z.object({
+  commit: z.string(),
+  checks: z.array(z.object({ id: z.string(), name: z.string() })),
+  /** They had failed for a red base, or never started, so a pass shows no flake. */
+  afterBase: z.boolean().optional(),
+});
+
 const briefed = z.object({ brief: briefSchema, openFindings: strings });
 const words = z.object({ title: z.string(), summary: z.string() });
 const pullRequest = z.object({ number: z.number(), state: z.enum(["open", "merged", "closed"]), head: z.string() });
 
-/** The part of `IssueState` that outlives a lost journal. It has no check and no review, so those are made again. */
+/**
+ * The part of `IssueState` that outlives a lost journal. It has no check and no review, so those are made again.
+ * All of it is published in the status comment.
+ */
 export const keptStateSchema = z.object({
   place: z.enum(PLACES),
   moves: z.number(),
@@ -149,6 +159,7 @@ export const keptStateSchema = z.object({
   reopened: z.boolean(),
   owner: z.string().optional(),
   paused: z.string().optional(),
+  unvouched: z.number().optional(),
   allowanceFrom: z.object({ runs: z.number(), costUsd: z.number() }),
   branchHeads: strings,
   epic: z
@@ -182,6 +193,7 @@ export const keptStateSchema = z.object({
     unpushed: z.object({ commit: z.string().optional(), replaces: z.string().optional(), conflicts: strings }),
     pushed: words.extend({ commit: z.string() }).optional(),
     pullRequest: pullRequest.extend({ since: z.number() }).optional(),
+    reruns: z.array(event("rerun", rerun.shape).extend({ at: z.number() })),
     seenRequests: strings,
     requests: z.array(event("requested", { key: z.string(), author: z.string(), text: z.string() })),
     mergeRequests: strings,
@@ -204,7 +216,11 @@ export const keptStateSchema = z.object({
     movedFrom: z.enum(PLACES).optional(),
     closeAs: z.enum(["completed", "not_planned"]).optional(),
   }),
-  forge: z.object({ cursor: z.number(), handledUpTo: z.number() }),
+  forge: z.object({
+    cursor: z.number(),
+    handledUpTo: z.number(),
+    outbox: z.array(z.object({ key: z.string(), text: z.string() })),
+  }),
 });
 export type KeptState = z.infer<typeof keptStateSchema>;
 
@@ -349,12 +365,7 @@ export const eventSchema = z.discriminatedUnion("type", [
     guidance: z.number().optional(),
   }),
   event("superseded", { head: z.string() }),
-  event("rerun", {
-    commit: z.string(),
-    checks: z.array(z.object({ id: z.string(), name: z.string() })),
-    /** They had failed for a red base, or never started, so a pass shows no flake. */
-    afterBase: z.boolean().optional(),
-  }),
+  event("rerun", rerun.shape),
   /** These checks of the forge passed on a rerun. */
   event("flaked", { commit: z.string(), checks: strings }),
   event("updating", { commit: z.string(), base: z.string().optional(), empty: z.boolean().optional() }),

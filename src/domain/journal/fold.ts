@@ -298,7 +298,7 @@ function addComment(state: IssueState, { id, author, body, outsider }: EventOf<"
   const directive = directiveIn(body);
   const guidance = directive?.verb === "steer" && directive.text !== "" ? [directive.text] : [];
   return {
-    comments: [...state.comments, { id, author, body, outsider }],
+    comments: [...state.comments, { id, author, body, outsider }].sort((one, other) => one.id - other.id),
     unvouched: outsider ? seq : state.unvouched,
     guidance: [...state.guidance, ...guidance],
     revision: state.revision + (directive ? 0 : 1),

@@ -71,16 +71,20 @@ export function applyRestore(
 ): Partial<IssueState> {
   const { understanding, planning, change, pass, stay, forge, owner, paused, epic, parent } = kept;
   const questions = understanding.questions.map((asked) => ({ ...asked, pass: asked.pass === pass.start ? seq : 0 }));
+  // A request to approve the text names it by its position, and still stands only for the very text that it showed.
+  const textKey = !edited && stay.hold?.key === `text-${kept.unvouched}` ? `text-${seq}` : "text-outdated";
+  const hold = stay.hold?.cause === "text_approval" ? { ...stay.hold, key: textKey } : stay.hold;
   return {
     ...kept,
+    unvouched: kept.unvouched === undefined ? undefined : seq,
     // Named, so that one which the checkpoint lacks is cleared.
     ...{ owner, paused, epic, parent },
     understanding: { ...NO_UNDERSTANDING, ...understanding, questions },
     planning: { ...NO_PLANNING, ...planning },
     change: { ...NO_CHANGE, ...change },
     pass: { ...pass, start: seq },
-    stay: { ...stay, request },
-    forge: { ...state.forge, ...forge, outbox: [], lastPost: undefined, unreadEdit: edited },
+    stay: { ...stay, hold, request },
+    forge: { ...state.forge, ...forge, lastPost: undefined, unreadEdit: edited },
     runs: state.runs.map((run) => (run.run >= firstRun ? { ...run, pass: seq } : run)),
   };
 }

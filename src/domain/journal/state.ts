@@ -58,7 +58,7 @@ export interface IssueState {
   runs: readonly Run[];
   /** Runs and dollars already spent when the current allowance was granted. */
   allowanceFrom: { runs: number; costUsd: number };
-  /** How many times it has moved. With `runs`, it tells which of two accounts of the issue is the later. */
+  /** How many times it has moved. It helps to tell whether the journal is behind a checkpoint. */
   moves: number;
   /** How many times the issue has reached `merged`. */
   merges: number;

@@ -14,9 +14,9 @@ const MAX_DECODED_BYTES = 4_000_000;
 
 const checkpointSchema = z.object({
   startedAt: z.number(),
-  /** The digest of the title and body that prompts use, and whether a trusted person has seen them. */
+  /** The digest of the title and body that prompts use, and of each outsider's reply that they quote. */
   text: z.string(),
-  vouched: z.boolean(),
+  replies: z.array(z.string()),
   kept: keptStateSchema,
   runs: z.array(
     z.object({
@@ -52,24 +52,41 @@ export function decodeCheckpoint(comment: string): Checkpoint | undefined {
   }
 }
 
-/** Whether a run has ended that the comment's checkpoint does not show. */
-export function lacksRuns(comment: string, { runs }: IssueState): boolean {
-  return (decodeCheckpoint(comment)?.runs.findLastIndex(({ end }) => end) ?? -1) < runs.findLastIndex(({ end }) => end);
+/** Whether something has been spent, on an agent or on CI, that the comment's checkpoint does not show. */
+export function lacksSpending(comment: string, { runs, change }: IssueState): boolean {
+  const posted = decodeCheckpoint(comment);
+  const lastEnded = (posted?.runs ?? []).findLastIndex(({ end }) => end);
+  return (
+    lastEnded < runs.findLastIndex(({ end }) => end) || (posted?.kept.change.reruns.length ?? 0) < change.reruns.length
+  );
+}
+
+/** The id of the latest comment that has had its effect. */
+export function lastHandled({ forge }: IssueState): number {
+  return Math.max(forge.handledUpTo, ...forge.seenComments);
 }
 
 export function textDigest({ title, body }: { title: string; body: string }): string {
-  return createHash("sha256")
-    .update(JSON.stringify([title, body]))
-    .digest("base64url");
+  return digest([title, body]);
+}
+
+export function replyDigest({ id, body }: { id: number; body: string }): string {
+  return digest([id, body]);
+}
+
+function digest(parts: readonly unknown[]): string {
+  return createHash("sha256").update(JSON.stringify(parts)).digest("base64url");
 }
 
 function encode(state: IssueState): string {
   const { runs, pass, forge, startedAt } = state;
-  // Outside a stage with runs, and in review, which is never taken from a checkpoint, there is nothing to replay.
+  // A review is never taken from a checkpoint, so its answer is left out.
   const firstRun = 1 + runs.filter((run) => run.pass !== pass.start || pass.stage === "review").length;
+  // Parsing drops every field that the schema does not name, so the schema alone says what is published.
   const checkpoint = checkpointSchema.parse({
-    ...{ startedAt, firstRun, text: textDigest(state), vouched: state.unvouched === undefined },
-    kept: { ...state, forge: { ...forge, handledUpTo: Math.max(forge.handledUpTo, ...forge.seenComments) } },
+    ...{ startedAt, firstRun, text: textDigest(state) },
+    replies: state.comments.filter(({ outsider }) => outsider).map(replyDigest),
+    kept: { ...state, forge: { ...forge, handledUpTo: lastHandled(state) } },
     runs: runs.map(({ end, ...run }) =>
       run.run >= firstRun ? { ...run, end } : { ...run, key: "", end: end && { ...end, result: kindOnly(end.result) } },
     ),
@@ -81,7 +98,7 @@ function kindOnly({ kind }: RunResult): RunResult {
   return kind === "answer" ? { kind, answer: null } : { kind, reason: "" };
 }
 
-/** The runs' answers go too, so whatever a person says starts the stage over. */
+/** No run belongs to the pass any more, so their answers go too. Whatever a person says then starts the stage over. */
 function withoutAgentsText(state: IssueState): IssueState {
   const { hints } = state.understanding;
   const { hold } = state.stay;
@@ -89,7 +106,8 @@ function withoutAgentsText(state: IssueState): IssueState {
     ...state,
     understanding: { hints, questions: [], routeBacks: [], answeredFeedback: [] },
     planning: { missingHelp: [] },
-    pass: { ...state.pass, start: -1, failures: [], responses: {} },
+    forge: { ...state.forge, outbox: [] },
+    pass: { ...state.pass, start: Number.MAX_SAFE_INTEGER, failures: [], responses: {} },
     stay: { ...state.stay, hold: hold && { ...hold, afresh: true } },
   };
 }

@@ -9,7 +9,7 @@ import { isWorthEditing, statusComment } from "../../domain/text/status-comment.
 import type { Journal } from "../journal.ts";
 import type { Pipeline } from "../pipeline.ts";
 import { workspaceOf } from "../unpushed.ts";
-import { encodeCheckpoint, lacksRuns } from "./checkpoint.ts";
+import { encodeCheckpoint, lacksSpending } from "./checkpoint.ts";
 
 /** A forge may refuse to delete a branch for good, which must not keep a merged issue from finishing. */
 const BRANCH_RETRIES = 3;
@@ -38,9 +38,10 @@ export async function matchForge(
   const status = withMarker("status", installation, statusComment(state), forge.server && encodeCheckpoint(state));
   // A worker that stalled here and lost its claim must not write what is now out of date.
   const write = (effect: () => Promise<void>): Promise<void> => journal.assertHeld().then(effect);
-  // What a step has spent must be on the forge before the process can end, in case the journal is then lost.
-  const mustRecordRuns = (body: string): boolean => stepEnded && forge.server !== undefined && lacksRuns(body, state);
-  if (posted && (isWorthEditing(posted.body, status, state) || mustRecordRuns(posted.body))) {
+  // Were the journal lost, an older checkpoint would repeat a reply, or forget what the step has spent.
+  const needsCheckpoint = ({ body }: Comment): boolean =>
+    state.forge.outbox.length > 0 ? body.trim() !== status.trim() : stepEnded && lacksSpending(body, state);
+  if (posted && (isWorthEditing(posted.body, status, state) || (forge.server && needsCheckpoint(posted)))) {
     await write(() => forge.editComment(number, posted.id, status));
   }
   // An issue that was already waiting when it was first seen has nothing to report.

@@ -1,3 +1,4 @@
+import { ACTIONS_ACCOUNT } from "../../domain/forges.ts";
 import type { Comment, Issue } from "../../domain/issue.ts";
 import type { Event } from "../../domain/journal/events.ts";
 import type { IssueState } from "../../domain/journal/state.ts";
@@ -24,9 +25,6 @@ export type Observed = "current" | "partial" | "stale" | "absent";
 
 /** Some changes leave no history, such as a label deleted from the whole repository. After this long, labels win. */
 const STALE_PATIENCE_MS = 60_000;
-
-/** Every workflow of a repository writes as this account, so a comment of its own may be any bot's, or quote an outsider. */
-const ACTIONS_ACCOUNT = "github-actions[bot]";
 
 /** Journals what has happened on the forge since it was last read. */
 export async function observe(pipeline: Pipeline, journal: Journal, issue: Issue): Promise<Observed> {

@@ -1,12 +1,13 @@
+import { ACTIONS_ACCOUNT, ACTIONS_INSTALLATION } from "../../domain/forges.ts";
 import type { Comment, Issue } from "../../domain/issue.ts";
-import type { EventOf, KeptState } from "../../domain/journal/events.ts";
+import type { Event, EventOf, KeptState } from "../../domain/journal/events.ts";
 import type { IssueState } from "../../domain/journal/state.ts";
 import { hasLabel, sameLabel, stageLabel } from "../../domain/labels.ts";
 import { isStage } from "../../domain/rules/stages.ts";
-import { ownComments } from "../../domain/text/posting.ts";
+import { markerOf, ownComments } from "../../domain/text/posting.ts";
 import type { Journal, PastEvent } from "../journal.ts";
 import type { Pipeline } from "../pipeline.ts";
-import { type Checkpoint, decodeCheckpoint, textDigest } from "./checkpoint.ts";
+import { type Checkpoint, decodeCheckpoint, lastHandled, replyDigest, textDigest } from "./checkpoint.ts";
 import { mayStartWork } from "./trust.ts";
 
 type Reader = Pick<Pipeline, "settings" | "forge">;
@@ -21,22 +22,41 @@ export async function restoreIfBehind(
   const { state } = journal;
   const checkpoint = reader.forge.server && status && decodeCheckpoint(status.body);
   if (!checkpoint || !isAheadOf(state, checkpoint)) return;
-  // Any bot's status comment marks an issue as taken, but only a writer's may say what to build.
-  if (!(await mayStartWork(reader, status.author))) return;
+  if (!(await isTrustedStatus(reader, status))) return;
 
   const { title, body, author } = issue;
   const hasText = state.revision > 0 && textDigest(state) === checkpoint.text;
   const edited = !hasText && textDigest(issue) !== checkpoint.text;
-  const recorded: PastEvent[] = hasText
+  const text: PastEvent[] = hasText
     ? []
     : [{ at: checkpoint.startedAt, event: { type: "recorded", title, body, author } }];
-  const vouched = checkpoint.vouched && (!edited || (await mayStartWork(reader, author)));
   const restored = { ...restoredEvent(checkpoint, issue, status, reader.settings.label_prefix), edited };
-  await journal.restore([...recorded, ...missingRuns(checkpoint, state)], [restored, { type: "vouched", vouched }]);
+  const events: Event[] = [restored];
+  if (edited && !(await mayStartWork(reader, author))) events.push({ type: "vouched", vouched: false });
+  const need = restored.kept.stay.hold?.notice;
+  if (need && restored.request !== undefined) events.push({ type: "notified", need, sent: true });
+  await journal.restore(
+    [...text, ...missingReplies(checkpoint, state, issue), ...missingRuns(checkpoint, state)],
+    events,
+  );
+}
+
+/** Any bot's status comment marks an issue as taken, but only a writer's may say what to build. */
+export async function isTrustedStatus(reader: Reader, { author, body }: Comment): Promise<boolean> {
+  // Jobs that have since been given an App began with the Actions token.
+  if (author === ACTIONS_ACCOUNT && markerOf(body)?.installation === ACTIONS_INSTALLATION) return true;
+  return mayStartWork(reader, author);
 }
 
 export function isAheadOf(state: IssueState, { kept, runs }: Checkpoint): boolean {
-  return kept.moves > state.moves || runs.length > state.runs.length;
+  return kept.moves > state.moves || runs.length > state.runs.length || kept.forge.handledUpTo > lastHandled(state);
+}
+
+/** An outsider's replies, if they are as they were. Trusted people's comments are read again like any other. */
+function missingReplies({ replies }: Checkpoint, state: IssueState, { comments }: Issue): PastEvent[] {
+  return comments
+    .filter((comment) => replies.includes(replyDigest(comment)) && !state.forge.seenComments.includes(comment.id))
+    .map(({ id, author, body, at }) => ({ at, event: { type: "heard", id, author, body, outsider: true } }));
 }
 
 function missingRuns({ runs, kept }: Checkpoint, state: IssueState): PastEvent[] {
@@ -61,14 +81,22 @@ function restoredEvent(
 ): EventOf<"restored"> {
   const responses = Object.entries(kept.pass.responses).filter(([, { kind }]) => kind !== "approval");
   const { hold } = kept.stay;
-  const request = hold?.notice === undefined ? undefined : ownComments(issue.comments, status.author).get(hold.notice);
-  const stay = { ...kept.stay, ...pendingWrites(kept, issue, prefix) };
+  const posted = ownComments(issue.comments, status.author);
+  const outbox = kept.forge.outbox.filter(({ key }) => !posted.has(key));
+  const request = hold?.notice === undefined ? undefined : posted.get(hold.notice);
+  // Comments are no answer until the request is posted, so one that never will be must not be waited for.
+  const notice = request || outbox.some(({ key }) => key === hold?.notice) ? hold?.notice : undefined;
   return {
     type: "restored",
     kept: {
       ...kept,
       pass: { ...kept.pass, responses: Object.fromEntries(responses) },
-      stay: { ...stay, hold: hold && { ...hold, notice: request && hold.notice, commentId: request?.id } },
+      stay: {
+        ...kept.stay,
+        ...pendingWrites(kept, issue, prefix),
+        hold: hold && { ...hold, notice, commentId: request?.id },
+      },
+      forge: { ...kept.forge, outbox },
     },
     firstRun: kept.pass.stage === "review" ? runs.length + 1 : firstRun,
     request: request?.body.replace(/^.*\n/, ""),
