@@ -27,6 +27,8 @@ const problem = (subject: string, detail: string, fix: string): Diagnosis => ({
 const lacksScope = (reply: Reply): boolean => reply.status === 403 && /scope/.test(complaintOf(reply));
 
 async function* diagnoseScopes(client: Client): AsyncGenerator<Diagnosis> {
+  // One odd answer says nothing of the other scopes, so it is thrown only once they have all been tried.
+  let odd: Reply | undefined;
   for (const { scope, method, path } of SCOPES) {
     const reply = await client.send(method, path);
     if (lacksScope(reply)) {
@@ -34,9 +36,10 @@ async function* diagnoseScopes(client: Client): AsyncGenerator<Diagnosis> {
     } else if (method === "GET") {
       yield ok("Token", `It belongs to ${parse(reply, userSchema).login}.`);
     } else if (![403, 404, 422, 423].includes(reply.status)) {
-      throw failureOf(reply);
+      odd ??= reply;
     }
   }
+  if (odd) throw failureOf(odd);
 }
 
 function diagnoseWriteAccess(name: string, repository: GiteaRepository): Diagnosis {

@@ -15,7 +15,10 @@ const WITHOUT_WORKFLOWS =
 /** Finds out what the credentials may do, and changes nothing. Nothing is cached, so a new grant is seen at once. */
 export async function* checkAccess(client: Client, repository: Repository): AsyncGenerator<Diagnosis> {
   const credentials = await client.credentials();
-  const reply = await client.call({ method: "GET", path: client.root });
+  const read = (): Promise<Reply> => client.call({ method: "GET", path: client.root });
+  const first = await read();
+  // A 404 can refuse the token for good, and a forge in trouble gives them too.
+  const reply = first.status === 404 ? await read() : first;
   const scopes = scopesOf(reply, await credentials.token());
   const addScope = (scope: string): string =>
     credentials.source === GH_LOGIN ? `Run \`gh auth refresh -s ${scope}\`.` : `Give the token the scope \`${scope}\`.`;

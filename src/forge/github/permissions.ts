@@ -1,3 +1,4 @@
+import { ForgeUnavailable, LastingError, UserError } from "../../domain/errors.ts";
 import type { Diagnosis } from "../../ports/forge-server.ts";
 import { refPath } from "../ref-path.ts";
 import type { Account } from "./account.ts";
@@ -57,10 +58,18 @@ export async function* checkPermissions(
   repository: RawRepository,
 ): AsyncGenerator<Diagnosis> {
   const granted = await (await client.credentials()).app?.permissions();
-  const holds = async (permission: Permission): Promise<boolean> =>
+  // One odd answer says nothing of the other permissions, so it is thrown only once they have all been tried.
+  const oddAnswers: UserError[] = [];
+  const unknown = (error: unknown): undefined => {
+    if (!(error instanceof UserError) || error instanceof LastingError || error instanceof ForgeUnavailable)
+      throw error;
+    oddAnswers.push(error);
+    return undefined;
+  };
+  const holds = async (permission: Permission): Promise<boolean | undefined> =>
     granted
       ? ["write", permission.access].includes(granted[permission.key] ?? "none")
-      : passesProbe(client, permission, repository.default_branch);
+      : passesProbe(client, permission, repository.default_branch).catch(unknown);
   const held = ({ name, access }: Permission): Diagnosis => ({
     level: "ok",
     subject: `${name} permission`,
@@ -73,7 +82,9 @@ export async function* checkPermissions(
 
   for (const permission of REQUIRED) {
     const { name, access } = permission;
-    if (await holds(permission)) yield held(permission);
+    const isHeld = await holds(permission);
+    if (isHeld === undefined) continue;
+    if (isHeld) yield held(permission);
     // A token has no more rights than its account. This field is about the account, so it cannot replace the probe.
     else if (access === "write" && account.kind === "user" && repository.permissions?.push === false) {
       const detail = `The token lacks ${name}: write, or its account does.`;
@@ -85,6 +96,7 @@ export async function* checkPermissions(
   }
 
   const [checks, actions] = [await holds(CHECKS), await holds(ACTIONS)];
+  if (checks === undefined || actions === undefined) throw oddAnswers[0];
   const fullActions: Permission = { ...ACTIONS, access: "write" };
   if (checks) yield held(CHECKS);
   else if (actions) {
@@ -101,6 +113,7 @@ export async function* checkPermissions(
     yield lack("warning", fullActions, cost);
   } else if (granted?.actions === "read") yield lack("warning", fullActions, "Failed jobs cannot be rerun.");
   else yield held(granted ? fullActions : ACTIONS);
+  if (oddAnswers.length > 0) throw oddAnswers[0];
 }
 
 async function passesProbe(client: Client, { probe }: Permission, branch: string): Promise<boolean> {
@@ -109,7 +122,7 @@ async function passesProbe(client: Client, { probe }: Permission, branch: string
   const reply = await client.confirmNotFound(() => client.call(call));
   const { status } = reply;
   if (status === 403 && /not accessible by/i.test(explanation(reply))) return false;
-  // For a write, 404 is GitHub's word for "not allowed". For a read, it means a repository with no commit.
+  // For a write, 404 is GitHub's word for "not allowed". For a read, it means no commit yet, or a server with no Actions.
   if (status === 404) return !body;
   if ([409, 410, 422].includes(status) || (reply.ok && !body)) return true;
   throw reply.ok ? notGitHubs(reply) : refusal(reply);

@@ -72,6 +72,24 @@ it("a classic token needs `repo`, or `public_repo` where the repository is publi
   expect(await problems("pipeline", "repo")).toEqual([]);
 });
 
+it("one 404 does not refuse a `public_repo` token", async () => {
+  const { github } = await gitHubFixture();
+  const { server } = connect(github, { GH_TOKEN: github.createClassicToken("pipeline", ["public_repo"]) });
+  github.fail(/GET \/repos\/acme\/shop$/, { status: 404, headers: { "x-oauth-scopes": "public_repo" } });
+  for await (const { level } of server.checkAccess()) expect(level).not.toBe("problem");
+  expect(github.requests.filter(({ status }) => status === 404)).toHaveLength(1);
+});
+
+it("an odd answer about one permission hides no lack of another", async () => {
+  const { github } = await gitHubFixture();
+  github.fail(/POST .*\/git\/refs/, { status: 400 });
+  const env = { GH_TOKEN: github.createToken("pipeline", { ...ENOUGH, pull_requests: "read" }) };
+  expect(await findings(github, env)).toEqual([
+    expect.stringMatching(/^Pull requests/),
+    expect.stringContaining("400"),
+  ]);
+});
+
 it("a fine-grained token of an account that only reads is told of the role", async () => {
   const { github } = await gitHubFixture();
   expect((await findings(github, { GH_TOKEN: github.createToken("outsider", ENOUGH) })).join()).toContain("Write role");
