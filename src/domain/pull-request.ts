@@ -1,8 +1,14 @@
-/**
- * Why a check will have no result until someone acts. `not_started`: it got no runner, or was cancelled before it could
- * fail. `broken_workflow`: its workflow could not be run. `approval`: the forge or an App asks for a person.
- */
-export type Obstacle = "not_started" | "broken_workflow" | "approval";
+/** Why a check will have no result until someone acts. */
+export type Obstacle =
+  /** The forge says that it gave the job no runner, as for unpaid minutes. */
+  | "no_runner"
+  /** It did not start for another or an unknown reason, or was cancelled. */
+  | "not_started"
+  | "broken_workflow"
+  /** The forge or an App asks for a person. */
+  | "approval"
+  /** The facts cannot tell whether it should hold the merge. */
+  | "doubt";
 
 export interface Check {
   /** Names this very run of the check: a rerun has another id. */
@@ -13,10 +19,12 @@ export interface Check {
   url?: string;
   /** The workflow that it is a job of, or that it stands for as a whole. */
   workflow?: { name: string; path: string };
+  /** It stands for a run of that workflow, and has the workflow's name. */
+  isRun?: true;
   startedAt?: number;
   /** Only on a pending check. */
   obstacle?: Obstacle;
-  /** The forge's own words on why it has no result. */
+  /** Why it has no result or was stopped, in the forge's own words if it has any. */
   reason?: string;
   /** It stands for all the checks that these credentials cannot read, and is pending unless the forge says that they pass. */
   unreadable?: true;

@@ -130,7 +130,7 @@ const perRepository = z.strictObject({
   ci_grace_seconds: z.number().min(0).default(120).describe("How long checks may take to appear after a push."),
   ci_timeout_minutes: z.number().positive().default(120).describe("How long checks may take before a person is asked."),
   max_ci_reruns: count(0, 10, 1).describe("Reruns of a failed check, ours or the forge's, before any code is changed."),
-  ignore_checks: names.default([]).describe("Checks that do not count, and workflows by name or path."),
+  ignore_checks: names.default([]).describe("Checks that do not count, and workflows by the path of their file."),
   poll_interval: z.number().min(1).max(600).default(5).describe("Seconds between looks at a remote forge."),
 
   max_triagers: count(1, 64, 2).describe("Issues in triage at once."),

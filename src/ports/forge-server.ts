@@ -27,8 +27,8 @@ export interface ForgeServer {
 
   /** The conversation on a pull request. Comment ids are drawn from the same sequence as those on issues. */
   readDiscussion(pullRequest: number): Promise<{ comments: readonly Comment[] } & Reviews>;
-  /** The latest result of each check run and commit status on the commit. */
-  readChecks(commit: string): Promise<readonly Check[]>;
+  /** The latest result of each check run and commit status on the commit. The `required` ones show whatever started them. */
+  readChecks(commit: string, required?: readonly string[]): Promise<readonly Check[]>;
   /** What the rules say of this pull request for a person with no right to bypass them, whatever the token may do. */
   readProtection(pullRequest: number): Promise<Protection>;
   /** Takes the pull request out of the merge queue, if it is in it. Absent on a forge that has none. */

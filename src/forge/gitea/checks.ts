@@ -13,7 +13,7 @@ const RESULTS: Readonly<Record<string, CiResult>> = {
   skipped: "skipped",
   warning: "skipped",
 };
-const JOB_PAGE = /\/[^/]+\/[^/]+\/actions\/runs\/\d+\/jobs\/\d+$/;
+const JOB_PAGE = /\/[^/]+\/[^/]+\/actions\/runs\/(\d+)\/jobs\/\d+$/;
 /** Gitea reports a cancelled job as a failure with these words. A job that fails or times out has others. */
 const CANCELLED = "Has been cancelled";
 
@@ -34,10 +34,12 @@ async function readStatuses(client: Client, commit: string): Promise<Status[]> {
 /** Each job of Gitea Actions has a status from the start of its run, even one that needs another, so statuses say it all. */
 export async function readChecks(client: Client, commit: string): Promise<Check[]> {
   const latest = await readStatuses(client, commit);
-  const reports = [...latest, ...(await resultsBeforeSkips(client, commit, latest))].map((status) =>
-    toReport(commit, status),
-  );
-  return currentChecks({ runs: [], reports, ownWorkflows: [] });
+  const reports = [...(await resultsBeforeSkips(client, commit, latest)), ...latest]
+    .map((status) => toReport(commit, status))
+    .sort((one, other) => one.order - other.order);
+  // A rerun keeps its run's number, and replaces what that run said of the job, even with a skip.
+  const lastOfEachRun = new Map(reports.map((report) => [`${report.run} ${report.name}`, report]));
+  return currentChecks({ runs: [], reports: [...lastOfEachRun.values()], ownWorkflows: [] });
 }
 
 /** A later run that skips a job overwrites its status, so what it was is looked up. */
@@ -51,11 +53,12 @@ async function resultsBeforeSkips(client: Client, commit: string, latest: readon
 }
 
 function toReport(commit: string, { id, context, status, target_url, description }: Status): CheckReport {
-  const isJob = JOB_PAGE.test(target_url);
+  const run = JOB_PAGE.exec(target_url)?.[1];
+  const isJob = run !== undefined;
   const isCancelled = isJob && status === "failure" && description === CANCELLED;
   return {
     // Statuses are numbered within their commit.
-    ...{ id: `${commit}:${id}`, order: id, name: context, source: "status", url: target_url || undefined, isJob },
+    ...{ id: `${commit}:${id}`, order: id, name: context, source: "status", url: target_url || undefined, isJob, run },
     result: isCancelled ? "cancelled" : (RESULTS[status] ?? "failed"),
     ...(isCancelled && { neverRan: true, reason: description }),
   };

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { UserError } from "../../domain/errors.ts";
 import type { Protection } from "../../domain/pull-request.ts";
+import { meetsRequirement } from "../../domain/rules/merge-readiness.ts";
 import type { MergeMethod } from "../../domain/settings.ts";
 import type { MergeRequest, MergeResult } from "../../ports/forge.ts";
 import { requiredNames } from "./check-patterns.ts";
@@ -71,7 +72,7 @@ export function createMerging(client: Client): Merging {
       checks.map(({ name }) => name),
     );
     if (await isBehind(pull, base)) return { required, state: "behind" };
-    const met = checks.filter(({ state }) => state === "passed" || state === "skipped").map(({ name }) => name);
+    const met = checks.filter(meetsRequirement).map(({ name }) => name);
     const unmet = required.filter((name) => !met.includes(name));
     const reason =
       (await obstacle(client, pull, base)) ??

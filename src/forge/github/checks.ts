@@ -17,8 +17,8 @@ function parseCheckId(check: Check): { kind: string; id: string; commit: string 
   return { kind, id, commit };
 }
 
-export async function readChecks(client: Client, commit: string): Promise<Check[]> {
-  const { seesApps, ...facts } = await readCi(client, commit);
+export async function readChecks(client: Client, commit: string, required: readonly string[] = []): Promise<Check[]> {
+  const { seesApps, ...facts } = await readCi(client, commit, required);
   return [...currentChecks(facts), ...(seesApps ? [] : [await unreadableChecks(client, commit)])];
 }
 

@@ -10,7 +10,7 @@ type Api = "checks" | "actions";
 
 const DENIAL_MS = 60 * MINUTE;
 /** Until when each API counts as denied. Each refusal costs quota, and each commit has its own addresses. */
-const denials = new WeakMap<Client, Partial<Record<Api, number>>>();
+const denials = new WeakMap<Client, Partial<Record<Api, { until: number; isAbsent: boolean }>>>();
 
 /** Undefined if the token lacks the permission. Any other refusal throws. */
 export async function listIfPermitted<T>(
@@ -20,16 +20,21 @@ export async function listIfPermitted<T>(
   schema: z.ZodType<T[]>,
 ): Promise<T[] | undefined> {
   const now = client.options.clock.now();
-  if ((denials.get(client)?.[api] ?? 0) > now) return undefined;
+  if ((denials.get(client)?.[api]?.until ?? 0) > now) return undefined;
   const reply = await client.confirmNotFound(() => client.fetch(firstPage(path)));
   // An Enterprise Server may have no Actions at all.
   const isAbsent = api === "actions" && reply.status === 404;
   if (isAbsent || (reply.status === 403 && /not accessible/i.test(explanation(reply)))) {
-    denials.set(client, { ...denials.get(client), [api]: now + DENIAL_MS });
+    denials.set(client, { ...denials.get(client), [api]: { until: now + DENIAL_MS, isAbsent } });
     return undefined;
   }
   const items = bodyOf(reply, schema);
   return items.length < PAGE_SIZE ? items : client.list(path, schema);
+}
+
+/** Whether the last list of workflow runs was refused because the server has no Actions, which no permission mends. */
+export function hasNoActions(client: Client): boolean {
+  return denials.get(client)?.actions?.isAbsent === true;
 }
 
 /** Both are asked afresh at the next try, so that the error ends as soon as one is granted. */

@@ -1,6 +1,6 @@
 import { ACTIONS_WORKFLOW } from "../../domain/forges.ts";
 import { type CheckReport, type CiFacts, type CiResult, isCi, type WorkflowRun } from "../../domain/rules/ci.ts";
-import { listIfPermitted, refuseWithoutAccess } from "./ci-access.ts";
+import { hasNoActions, listIfPermitted, refuseWithoutAccess } from "./ci-access.ts";
 import * as schemas from "./ci-schemas.ts";
 import { ACTIONS_APP, type CheckRun, type Job, type Run, resultOf, type Status } from "./ci-schemas.ts";
 import type { Client } from "./client.ts";
@@ -9,13 +9,18 @@ import { runsOfSuites } from "./suite-runs.ts";
 // What GitHub reports of a commit's CI, through whichever of the Checks and Actions APIs the token may call.
 
 const STATUS_RESULTS: Readonly<Record<string, CiResult>> = { success: "passed", pending: "running" };
-/** Without the Actions API a job's steps cannot be seen, so its annotation has to tell. */
-const NOT_STARTED = /job was not (started|acquired)/i;
+const NO_RUNNER = /job was not (started|acquired)/i;
+/** GitHub reports a job that ran out of time as cancelled. */
+const TIMED_OUT = /exceeded the maximum execution time of/i;
 const NO_REASON = "This token cannot read GitHub's reason, which is on the run's page";
 
 type Reports = Pick<CiFacts, "runs" | "reports">;
 
-export async function readCi(client: Client, commit: string): Promise<CiFacts & { seesApps: boolean }> {
+export async function readCi(
+  client: Client,
+  commit: string,
+  required: readonly string[],
+): Promise<CiFacts & { seesApps: boolean }> {
   const ownWorkflows = ownWorkflowsOf(client);
   const onCommit = `${client.root}/commits/${commit}`;
   // Runs are read before their jobs, so that a run which says that it has finished has all of them.
@@ -27,11 +32,12 @@ export async function readCi(client: Client, commit: string): Promise<CiFacts & 
   ]);
 
   let found: Reports;
-  if (runs) found = await throughActions(client, runs, checkRuns, ownWorkflows);
+  if (runs) found = await throughActions(client, runs, checkRuns, { ownWorkflows, required });
   else if (suites && checkRuns) found = await throughChecks(client, suites, checkRuns);
+  else if (hasNoActions(client)) found = { runs: [], reports: (checkRuns ?? []).map(reportOfCheckRun) };
   else refuseWithoutAccess(client);
   const reports = [...found.reports, ...statuses.map((status) => reportOfStatus(commit, status))];
-  return { runs: found.runs, reports, ownWorkflows, seesApps: checkRuns !== undefined };
+  return { runs: found.runs, reports, ownWorkflows, required, seesApps: checkRuns !== undefined };
 }
 
 export function readStatuses(client: Client, commit: string): Promise<Status[]> {
@@ -48,15 +54,16 @@ async function throughActions(
   client: Client,
   listed: readonly Run[],
   checkRuns: readonly CheckRun[] | undefined,
-  ownWorkflows: readonly string[],
+  { ownWorkflows, required }: Required<Pick<CiFacts, "ownWorkflows" | "required">>,
 ): Promise<Reports> {
   const isIn = (run: Run, check: CheckRun): boolean => isJob(check) && check.check_suite?.id === run.check_suite_id;
   const runs: WorkflowRun[] = [];
   const reports = (checkRuns ?? []).filter((check) => !listed.some((run) => isIn(run, check))).map(reportOfCheckRun);
   for (const raw of listed) {
     const run = toWorkflowRun(raw);
-    if (!isCi(run, ownWorkflows)) continue;
     const checks = checkRuns?.filter((check) => isIn(raw, check));
+    const mayBeRequired = checks?.some(({ name }) => required.includes(name)) ?? required.length > 0;
+    if (ownWorkflows.includes(run.path) || !(isCi(run) || mayBeRequired)) continue;
     const jobs = await readJobs(client, raw, checks);
     // A job also waits for an environment's timer, which needs nobody.
     const waiting = [run, ...jobs].some(({ result }) => result === "waiting") && (await whyWaiting(client, raw));
@@ -70,16 +77,22 @@ async function throughActions(
 
 /** The run's check runs are enough until one has failed: only its job says whether it ran a step. */
 async function readJobs(client: Client, run: Run, checks: readonly CheckRun[] | undefined): Promise<CheckReport[]> {
-  const path = `${client.root}/actions/runs/${run.id}/jobs?filter=latest`;
-  const jobs = !checks || checks.some(hasFailed) ? await client.list(path, schemas.jobs) : [];
+  if (checks && !checks.some(hasFailed)) return checks.map(reportOfJob);
+  const jobs = await client.list(`${client.root}/actions/runs/${run.id}/jobs?filter=latest`, schemas.jobs);
   const unstarted = jobs.filter((job) => hasFailed(job) && job.steps?.length === 0);
   // The jobs of one run are turned away for one reason, so it is read once.
   const [first] = unstarted;
-  const reason = first && checks ? await readAnnotation(client, first.id) : NO_REASON;
-  const reports = checks?.map(reportOfCheckRun) ?? jobs.map(reportOfJob);
-  return reports.map((report) =>
-    unstarted.some(({ id }) => id === report.order) ? { ...report, neverRan: true, reason } : report,
-  );
+  const why = first && checks ? await readAnnotations(client, first.id) : { reason: NO_REASON };
+  // A failure explains the jobs that were cancelled beside it, of which a matrix can have many.
+  const isExplained = jobs.some((job) => resultOf(job) === "failed" && !unstarted.includes(job));
+  const reports: CheckReport[] = [];
+  for (const job of jobs) {
+    const report = reportOfJob(job);
+    const mayHaveTimedOut = checks && report.result === "cancelled" && !isExplained;
+    if (unstarted.includes(job)) reports.push({ ...report, ...why, neverRan: true });
+    else reports.push({ ...report, ...(mayHaveTimedOut && (await readAnnotations(client, job.id))) });
+  }
+  return reports;
 }
 
 async function whyWaiting(client: Client, run: Run): Promise<Pick<WorkflowRun, "result" | "reason">> {
@@ -97,20 +110,24 @@ async function throughChecks(
 ): Promise<Reports> {
   const reports: CheckReport[] = [];
   for (const check of checkRuns) {
-    const mayNotHaveRun = isJob(check) && hasFailed(check) && check.output?.annotations_count;
-    const reason = (mayNotHaveRun && (await readAnnotation(client, check.id))) || "";
+    const hasReason = isJob(check) && hasFailed(check) && Boolean(check.output?.annotations_count);
     reports.push({
       ...reportOfCheckRun(check),
       ...(isJob(check) && { run: `suite:${check.check_suite?.id}` }),
-      ...(NOT_STARTED.test(reason) && { neverRan: true, reason }),
+      ...(hasReason && (await readAnnotations(client, check.id))),
     });
   }
   return { runs: runsOfSuites(suites, reports), reports };
 }
 
-async function readAnnotation(client: Client, id: number): Promise<string | undefined> {
+/** What a job's annotations say of why it did not pass. */
+async function readAnnotations(client: Client, id: number): Promise<Partial<CheckReport>> {
   const all = await client.get(`${client.root}/check-runs/${id}/annotations`, schemas.annotations);
-  return all.find(({ annotation_level }) => annotation_level === "failure")?.message;
+  const messages = all.filter(({ annotation_level }) => annotation_level === "failure").map(({ message }) => message);
+  const timedOut = messages.find((message) => TIMED_OUT.test(message));
+  if (timedOut) return { result: "failed", reason: timedOut };
+  const noRunner = messages.find((message) => NO_RUNNER.test(message));
+  return noRunner ? { neverRan: true, noRunner: true, reason: noRunner } : { reason: messages[0] };
 }
 
 /** A check run that a workflow writes through the API is put in any suite of Actions, even HydraFlow's. It is no job of that. */
@@ -135,6 +152,7 @@ function reportOfJob(job: Job): CheckReport {
   return {
     ...{ id: `job:${job.id}`, order: job.id, name: job.name, source: ACTIONS_APP, isJob: true },
     ...{ result: resultOf(job), url: job.html_url || undefined, startedAt: job.started_at },
+    ...{ scheduledAt: job.created_at, endedAt: job.completed_at },
   };
 }
 

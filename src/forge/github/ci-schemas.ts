@@ -24,7 +24,12 @@ export function resultOf({ status, conclusion }: z.infer<typeof progress>): CiRe
   return status === "waiting" || status === "action_required" ? status : "running";
 }
 
-const check = progress.extend({ name: z.string(), html_url: text, started_at: optionalTime });
+const check = progress.extend({
+  name: z.string(),
+  html_url: text,
+  started_at: optionalTime,
+  completed_at: optionalTime,
+});
 
 const checkRun = check.extend({
   app,
@@ -35,7 +40,7 @@ export type CheckRun = z.infer<typeof checkRun>;
 export const checkRuns = z.object({ check_runs: z.array(checkRun) }).transform((page) => page.check_runs);
 
 /** A job has the id of its check run. */
-const job = check.extend({ steps: z.array(z.unknown()).optional() });
+const job = check.extend({ created_at: optionalTime, steps: z.array(z.unknown()).optional() });
 export type Job = z.infer<typeof job>;
 export const jobs = z.object({ jobs: z.array(job) }).transform((page) => page.jobs);
 

@@ -44,7 +44,7 @@ export function createForge(
       secrets: () => client.secrets(),
       editedSince: reader.editedSince,
       readDiscussion: (number) => readDiscussion(client, number),
-      readChecks: (commit) => readChecks(client, commit),
+      readChecks: (commit, required) => readChecks(client, commit, required),
       readProtection: async (number) => (await judge.judge(await readPull(client, number))).protection,
       dequeue: (number) => dequeue(client, judge, number),
       rerun: (checks) => rerun(client, checks),

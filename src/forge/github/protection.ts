@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Protection } from "../../domain/pull-request.ts";
+import { meetsRequirement } from "../../domain/rules/merge-readiness.ts";
 import { MINUTE } from "../../http/retry.ts";
 import { readChecks } from "./checks.ts";
 import type { Client } from "./client.ts";
@@ -156,10 +157,10 @@ export class Judge {
 
   async #missingChecks(pull: Pull, required: readonly string[]): Promise<string | undefined> {
     if (required.length === 0) return undefined;
-    const checks = await readChecks(this.#client, pull.head.sha);
+    const checks = await readChecks(this.#client, pull.head.sha, required);
     const missing = required.filter((name) => {
       const named = checks.filter((check) => check.name === name);
-      return named.length === 0 || named.some(({ state }) => state === "pending" || state === "failed");
+      return named.length === 0 || !named.every(meetsRequirement);
     });
     return missing.length > 0 ? `These required checks must pass first: ${missing.join(", ")}.` : undefined;
   }

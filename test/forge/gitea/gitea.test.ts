@@ -61,19 +61,25 @@ describe.skipIf(giteaMissing)("on a real Gitea", () => {
       .toEqual(["CI / lint (push) not_started", "CI / test (push) not_started"]);
   });
 
-  it("lets a warning through as Gitea does, and no skipped job hide its earlier failure", async () => {
+  it("lets a warning through as Gitea does, and only a rerun's skip clear a job's failure", async () => {
     const { remote, server } = await start();
     const head = await remote.inspect("rev-parse", "main");
     const report = (context: string, state: string, target_url = "") =>
       remote.api("maintainer", "POST", `/statuses/${head}`, { context, state, target_url });
     await report("coverage", "warning");
     expect((await remote.api("maintainer", "GET", `/commits/${head}/status`)).state).toBe("success");
-    for (const state of ["failure", "pending", "skipped"]) {
-      await report("job", state, `/${remote.settings.repo}/actions/runs/1/jobs/0`);
+    const page = (run: number) => `/${remote.settings.repo}/actions/runs/${run}/jobs/0`;
+    for (const state of ["failure", "skipped"]) {
+      await report("job", state, page(state === "failure" ? 1 : 2));
+      await report("gate", state, page(state === "failure" ? 1 : 3));
+      await report("rerun", state, page(4));
       await report("service", state);
     }
-    const states = (await server.readChecks(head)).map(({ name, state }) => `${name} ${state}`);
-    expect(states.sort()).toEqual(["coverage skipped", "job failed", "service skipped"]);
+    await report("test", "success", page(3));
+    const states = (await server.readChecks(head)).map(({ name, state, obstacle }) => `${name} ${obstacle ?? state}`);
+    expect(states.sort().join(", ")).toBe(
+      "coverage skipped, gate doubt, job failed, rerun skipped, service skipped, test passed",
+    );
   });
 
   it("misses no change when our clock is a day ahead", async () => {

@@ -51,8 +51,39 @@ test("without Actions, two workflows' jobs of one name both count, and an idle A
   other.job("test", "success");
   github.addIdleSuite(head, "coverage");
   github.startWorkflow(head, { path: ACTIONS_WORKFLOW }).job("work", "skipped").job("wake", "in_progress");
-  expect(await states()).toEqual(["test failed", "test passed"]);
+  expect(await states()).toEqual(["GitHub Actions doubt", "test failed", "test passed"]);
 });
+
+test("on a server with no Actions, a token without Checks goes by the statuses and the pull request", async () => {
+  const { github, head, states } = await start({ actions: "read" });
+  github.failWhile(404, (request) => request.includes("/actions/"));
+  github.setStatus(head, "build", "success");
+  expect(await states()).toEqual(["build passed", "checks that this token cannot read pending"]);
+});
+
+test.each([{ checks: "read", actions: "read" }, { checks: "read" }] as const)(
+  "with %j, annotations tell a time-out from a cancellation, and want of a runner from a refusal",
+  async (permissions) => {
+    const { github, head, states } = await start(permissions);
+    const stop = (name: string, details: object) =>
+      github.startWorkflow(head, { name }).job(name, "cancelled", details);
+    stop("a", { stopped: "The job has exceeded the maximum execution time of 20m0s" });
+    stop("b", { stopped: "The run was canceled by @ada." });
+    stop("c", { notStarted: "The job was not acquired by Runner of type hosted even after multiple attempts" });
+    stop("d", { notStarted: "The deployment was rejected or didn't satisfy other protection rules." });
+    expect(await states()).toEqual(["a failed", "b not_started", "c no_runner", "d not_started"]);
+  },
+);
+
+test.each([{ checks: "read", actions: "read" }, { actions: "read" }] as const)(
+  "with %j, a required job is seen in a workflow that is otherwise no CI",
+  async (permissions) => {
+    const { github, head, server } = await start(permissions);
+    github.startWorkflow(head, { event: "create" }).job("name", "success").job("greet", "failure");
+    const checks = await server.readChecks(head, ["name"]);
+    expect(checks.filter(({ unreadable }) => !unreadable)).toMatchObject([{ name: "name", state: "passed" }]);
+  },
+);
 
 test("our workflow is known under another file name, and a check that another wrote into its suite still counts", async () => {
   const path = ".github/workflows/agents.yaml";

@@ -33,8 +33,9 @@ export function stateOfSuite(repo: Repository, suite: Suite): string {
   return ["cancelled", "action_required", "stale", "success", "neutral"].find((state) => any(state)) ?? "skipped";
 }
 
-export function annotationsOf({ run, state, notStarted }: CheckRun) {
-  const message = notStarted ?? (run && state === "failure" ? "Process completed with exit code 1." : undefined);
+export function annotationsOf({ run, state, notStarted, stopped }: CheckRun) {
+  const message =
+    notStarted ?? stopped ?? (run && state === "failure" ? "Process completed with exit code 1." : undefined);
   return message === undefined ? [] : [{ path: ".github", annotation_level: "failure", title: "", message }];
 }
 
@@ -79,7 +80,9 @@ export function addWorkflowRun(repo: Repository, commit: string, given: Partial<
 }
 
 /** With `app`, it is written through the Checks API, and is no job even if the App is `github-actions`. */
-export type CheckDetails = Partial<Pick<CheckRun, "run" | "log" | "summary" | "notStarted">> & { app?: string };
+export type CheckDetails = Partial<Pick<CheckRun, "run" | "log" | "summary" | "notStarted" | "stopped">> & {
+  app?: string;
+};
 
 /** Moves the unfinished check run of that name on, or else starts another. No pull request's `updated_at` changes. */
 export function setCheckRun(

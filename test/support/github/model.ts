@@ -108,6 +108,8 @@ export interface CheckRun {
   summary: string | null;
   /** The annotation of a job that got no runner. It has no steps and no log. */
   notStarted?: string;
+  /** The annotation of a job that started and was stopped. */
+  stopped?: string;
   attempt: number;
   started: string;
 }

@@ -8,7 +8,7 @@ import type { ForgeServer } from "../../../ports/forge-server.ts";
 import type { Step } from "../../step/step.ts";
 import { updateBranch } from "../pull-request.ts";
 import { type Candidate, rerun } from "./failed-checks.ts";
-import { list } from "./waits.ts";
+import { list, waitForChecks } from "./waits.ts";
 
 // Checks that no change to the code would get a result for. They cost no run and no attempt, and a person is told.
 
@@ -21,11 +21,13 @@ export async function handleBlockedChecks(
   step: Step,
   server: ForgeServer,
   pull: Candidate,
-  { obstacle, checks }: Extract<CheckVerdict, { kind: "blocked" }>,
+  { obstacle, checks, othersRunning }: Extract<CheckVerdict, { kind: "blocked" }>,
 ): Promise<Outcome> {
   switch (obstacle) {
+    case "no_runner":
+      return retryWithBackOff(step, server, pull.head, checks);
     case "not_started":
-      return startAgain(step, server, pull.head, checks);
+      return startAgain(step, server, pull.head, checks, othersRunning);
     case "broken_workflow":
       return handleBrokenWorkflow(step, server, pull, checks);
     case "approval": {
@@ -36,8 +38,33 @@ export async function handleBlockedChecks(
   }
 }
 
+/** Nothing says that the cause will pass, so the tries are bounded. Each pull request then needs its own click. */
+async function startAgain(
+  step: Step,
+  server: ForgeServer,
+  head: string,
+  checks: readonly Check[],
+  othersRunning: boolean,
+): Promise<Outcome> {
+  const mayRerun = retriesOf(step, head).length < step.settings.max_ci_reruns;
+  if (mayRerun && (await rerun(step, server, head, checks, true))) return { kind: "again" };
+  // Nobody can start a job again while others of its workflow are running.
+  if (othersRunning)
+    return waitForChecks(`${namesOf(checks)} has no result, and waits for the other checks to finish.`);
+
+  const detail =
+    `${namesOf(checks)} did not start, or was cancelled.${evidence(checks)} Run it again on the forge. ` +
+    "If it need not pass, add it to `ignore_checks`; if the code is at fault, reply `/steer TEXT`.";
+  return { kind: "wait", wait: { for: "merge", detail }, ...(mayRerun && { pollMs: FIRST_RETRY_MS }) };
+}
+
 /** Paying a bill restarts no job, so they are tried again: at once, in case it was a blip, and then with back-off. */
-async function startAgain(step: Step, server: ForgeServer, head: string, checks: readonly Check[]): Promise<Outcome> {
+async function retryWithBackOff(
+  step: Step,
+  server: ForgeServer,
+  head: string,
+  checks: readonly Check[],
+): Promise<Outcome> {
   const tries = retriesOf(step, head);
   const last = tries.at(-1);
   const dueAt = last ? last.at + Math.min(FIRST_RETRY_MS * 2 ** (tries.length - 1), LONGEST_RETRY_MS) : 0;
@@ -46,7 +73,7 @@ async function startAgain(step: Step, server: ForgeServer, head: string, checks:
   if (isDue && (await rerun(step, server, head, checks, true))) return { kind: "again" };
 
   const remedy = mayRerun && !isDue ? "it is tried again by itself, or run it again yourself" : "run it again there";
-  const detail = `${namesOf(checks)} did not start, or was cancelled.${evidence(checks)} Mend that on the forge; then ${remedy}.`;
+  const detail = `${namesOf(checks)} did not start.${evidence(checks)} Mend that on the forge; then ${remedy}.`;
   // A refused rerun is not journalled, so only a slower poll keeps it from being asked for all the time.
   return { ...waitForPerson(step, "not_started", detail), ...(isDue && { pollMs: FIRST_RETRY_MS }) };
 }

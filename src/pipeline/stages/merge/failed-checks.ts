@@ -147,7 +147,8 @@ async function checkAgain(
 async function logsOf(server: ForgeServer, failed: readonly Check[]): Promise<string> {
   const logs = failed.slice(0, LOGS_SHOWN).map(async (check) => {
     const log = (await server.readLog(check)).slice(-LOG_LENGTH);
-    return `${oneLine(check.name)}:\n${codeBlock(log)}`;
+    // The log of a job that timed out may say only that it was cancelled.
+    return `${oneLine(check.name)}:\n${codeBlock(paragraphs(check.reason && oneLine(check.reason, 300), log))}`;
   });
   return paragraphs(...(await Promise.all(logs)));
 }

@@ -1,5 +1,6 @@
 import { judgeChecks } from "../../../domain/rules/merge-readiness.ts";
 import type { Outcome } from "../../../domain/rules/outcome.ts";
+import { oneLine } from "../../../domain/text/format.ts";
 import { sanitize } from "../../../domain/text/sanitize.ts";
 import type { ForgeServer } from "../../../ports/forge-server.ts";
 import type { Step } from "../../step/step.ts";
@@ -18,7 +19,7 @@ export async function awaitChecks(
   const { change } = step.state;
   const reruns = change.reruns.filter((rerun) => rerun.commit === head);
   const facts = {
-    checks: await server.readChecks(head),
+    checks: await server.readChecks(head, required),
     required,
     rerunning: reruns.flatMap((rerun) => rerun.checks.map((check) => check.id)),
     since: reruns.at(-1)?.at ?? change.pullRequest?.since ?? step.now(),
@@ -42,13 +43,25 @@ export async function awaitChecks(
     case "unreadable":
       return waitForUnreadable(step, verdict.names);
     case "overdue":
-      return askToWaive(step, head, `Checks are still pending after ci_timeout_minutes: ${list(verdict.names)}`);
+      return askToWaive(step, head, describeOverdue(verdict.names));
+    case "doubtful": {
+      const { checks, overdue } = verdict;
+      const doubts = new Set(checks.map(({ name, reason = "" }) => `${oneLine(name)}: ${oneLine(reason, 300)}`));
+      const lines = [...doubts, ...(overdue.length > 0 ? [describeOverdue(overdue)] : [])];
+      // An approval covers the results that the person was shown, and no later one.
+      const ids = checks.map(({ id }) => id).sort();
+      return askToWaive(step, head, `It is unclear whether CI has passed. ${lines.join(" ")}`, ids);
+    }
     case "unchecked":
       return askToWaive(step, head, "Nothing has checked this change: no check has run, and no check_command is set.");
   }
 }
 
-function askToWaive(step: Step, head: string, detail: string): undefined {
-  step.requireApproval({ cause: "unchecked_approval", subject: [head], detail }, `**${sanitize(detail)}**`);
+function describeOverdue(names: readonly string[]): string {
+  return `Checks are still pending after ci_timeout_minutes: ${list(names)}`;
+}
+
+function askToWaive(step: Step, head: string, detail: string, ids: readonly string[] = []): undefined {
+  step.requireApproval({ cause: "unchecked_approval", subject: [head, ...ids], detail }, `**${sanitize(detail)}**`);
   return undefined;
 }

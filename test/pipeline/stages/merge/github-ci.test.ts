@@ -41,6 +41,7 @@ describe.each(["Checks and Actions", "Actions alone", "Checks alone"] as const)(
 
   test("a check that failed, and passed in a new suite once the title was edited, costs no rework", async () => {
     const { github, world, file, merged, implementRuns } = await withToken(access);
+    await github.protect({ checks: ["title"] });
     github.onPullRequest([...PUSHED, "edited"], { name: "Title" }, (run, action) =>
       run.job("title", action === "edited" ? "success" : "failure"),
     );
@@ -50,6 +51,12 @@ describe.each(["Checks and Actions", "Actions alone", "Checks alone"] as const)(
     };
     await file();
     await world.run();
+    if (access === "Checks alone") {
+      const asked = { for: "unchecked_approval", detail: expect.stringMatching(/title.*Actions: read/) };
+      expect([merged(), await world.inbox()]).toMatchObject([false, [asked]]);
+      await github.maintainer.comment(1, "/approve");
+      await world.run();
+    }
 
     expect([merged(), implementRuns()]).toEqual([true, 1]);
     expect(github.requests.filter(({ path }) => path.includes("rerun"))).toEqual([]);
@@ -141,6 +148,23 @@ test("a run that was cancelled between two jobs is started again, and not taken 
   await world.run();
 
   expect([rerun, merged(), world.calls.length]).toEqual([["lint", "test"], true, 4]);
+});
+
+test("a job that is cancelled each time is rerun max_ci_reruns times, and then waits for a person's rerun", async () => {
+  const { github, world, file, head, merged, onBranchPush } = await onGitHub();
+  const cancel = (commit: string) => github.setCheckRun(commit, "test", "cancelled");
+  onBranchPush(cancel);
+  github.onRerun(({ commit }) => cancel(commit));
+  await file();
+  await world.run();
+  world.clock.advance(180 * MINUTE);
+  await world.run();
+  expect(github.requests.filter(({ path }) => path.includes("rerun"))).toHaveLength(1);
+  expect(await world.inbox()).toMatchObject([{ detail: expect.stringMatching(/test .*cancelled.*Run it again/) }]);
+
+  github.setCheckRun(await head(), "test", "success");
+  await world.run();
+  expect([merged(), world.calls.length]).toEqual([true, 4]);
 });
 
 test("a workflow that the base broke goes to a person, and is tried again on the mended base", async () => {
