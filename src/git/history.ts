@@ -23,6 +23,11 @@ export async function has(mirror: Mirror, commit: string): Promise<boolean> {
   return /^[0-9a-f]{40,64}$/.test(commit) && mirror.exists && (await findTree(mirror, commit)) !== "";
 }
 
+export async function readFile(mirror: Mirror, commit: string, path: string): Promise<string | undefined> {
+  const { stdout, exitCode } = await mirror.git(["cat-file", "blob", `${commit}:${path}`], { accept: [128] });
+  return exitCode === 0 ? stdout : undefined;
+}
+
 export async function treeOf(mirror: Mirror, commit: string): Promise<string> {
   const tree = await findTree(mirror, commit);
   if (!tree)

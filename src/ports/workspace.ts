@@ -78,6 +78,8 @@ export interface History {
   /** The `Signed-off-by` line, where the settings ask for one. Commits made here get it by themselves. */
   signOff(): Promise<readonly string[]>;
   sameTree(one: string, other: string): Promise<boolean>;
+  /** Undefined if that commit has no such file. */
+  readFile(commit: string, path: string): Promise<string | undefined>;
   /** The repository's own instructions for agents at that commit: AGENTS.md and CLAUDE.md. */
   instructions(commit: string): Promise<readonly { path: string; text: string }[]>;
 }

@@ -82,6 +82,7 @@ export function openRepository(options: RepositoryOptions): Repository {
     trailers: (tip, key, since) => history.trailers(mirror, tip, key, since),
     signOff: async () => signOffOf((await user()).committer),
     sameTree: (one, other) => history.sameTree(mirror, one, other),
+    readFile: (commit, path) => history.readFile(mirror, commit, path),
     instructions: (commit) => readInstructions(mirror, commit),
     workspace: (issue, branches) => new IssueWorkspace(issue, { ...context, branches }),
     sharedCommits: changesMachines ? remote.sharedCommits : undefined,

@@ -100,6 +100,7 @@ export class ModelGit {
       changedFiles: async (base, head) => this.changedFiles(base, head),
       merge: async (ours, theirs) => this.merge(ours, theirs),
       sameTree: async (one, other) => differing(this.at(one).files, this.at(other).files).length === 0,
+      readFile: async (commit, path) => this.at(commit).files[path],
       instructions: async () => [],
     };
   }

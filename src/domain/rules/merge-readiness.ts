@@ -1,10 +1,14 @@
 import type { Check, Obstacle } from "../pull-request.ts";
 import type { Settings } from "../settings.ts";
 
+/** By a workflow's path, the names that its file gives the jobs with `needs`. */
+export type LateJobs = ReadonlyMap<string, readonly string[]>;
+
 export interface CheckFacts {
   /** From `currentChecks`. */
   checks: readonly Check[];
   required: readonly string[];
+  lateJobs?: LateJobs;
   /** Checks that have been started again, and whose new run may not show yet. */
   rerunning: readonly string[];
   /** When the commit was pushed, or its checks were last started again. */
@@ -28,15 +32,10 @@ export type CheckVerdict =
   /** Neither `check_command` nor the forge has checked it. */
   | { kind: "unchecked" };
 
-/** GitHub ends a job on its own runners after six hours. */
-const LONGEST_JOB_MS = 21_600_000;
-
-/** `forIgnoredJob` marks a run that is waited for in the place of a job that does not count. */
-type Counted = Check & { forIgnoredJob?: true };
-
 /** Whether CI is finished and green on one commit, on which `check_command`, where set, has passed. */
-export function judgeChecks({ checks, required, rerunning, since, now }: CheckFacts, settings: Settings): CheckVerdict {
-  const counted = countedChecks(checks, required, settings.ignore_checks);
+export function judgeChecks(facts: CheckFacts, settings: Settings): CheckVerdict {
+  const { checks, required, rerunning, since, now } = facts;
+  const counted = countedChecks(facts, settings.ignore_checks);
   const timeout = settings.ci_timeout_minutes * 60_000;
   const again = (check: Check): boolean =>
     (check.state === "failed" || check.obstacle !== undefined) && rerunning.includes(check.id) && now < since + timeout;
@@ -47,9 +46,7 @@ export function judgeChecks({ checks, required, rerunning, since, now }: CheckFa
   // A run that an approval or an edit starts hours after the push has its full time.
   const isPlausible = (time: number): boolean => time <= now + timeout;
   const starts = running.map(({ startedAt = 0 }) => startedAt).filter(isPlausible);
-  // A job may be ignored because it is slow, so nobody is asked while it can still end by itself.
-  const onlyIgnored = running.length > 0 && running.every((check) => check.forIgnoredJob);
-  const overdue = now >= Math.max(since, ...starts) + Math.max(timeout, onlyIgnored ? LONGEST_JOB_MS : 0);
+  const overdue = now >= Math.max(since, ...starts) + timeout;
   const othersRunning = running.length > 0 && !overdue;
 
   const failed = settled.filter((check) => check.state === "failed");
@@ -83,18 +80,27 @@ export function meetsRequirement({ state, obstacle }: Check): boolean {
 }
 
 /** `ignore_checks` names checks, and whole workflows by their path. A required check always counts. */
-function countedChecks(checks: readonly Check[], required: readonly string[], ignored: readonly string[]): Counted[] {
-  return checks.flatMap((check): Counted[] => {
-    const { name, workflow, isRun, state, obstacle } = check;
+function countedChecks({ checks, required, lateJobs }: CheckFacts, ignored: readonly string[]): Check[] {
+  return checks.flatMap((check) => {
+    const { name, workflow, isRun, state } = check;
     if (!isRun && required.includes(name)) return [check];
     if (workflow && ignored.includes(workflow.path)) return [];
     if (isRun || !ignored.includes(name)) return [check];
 
-    // An ignored job keeps its run unfinished, and a job that needs it does not show until it has ended.
+    // An ignored job is waited for only in the place of one that counts, and has yet to show.
     if (!workflow || state !== "pending") return [];
-    const run = { ...check, name: workflow.name };
-    if (obstacle === undefined) return [{ ...run, forIgnoredJob: true }];
-    const reason = `Its ignored job ${name} awaits approval, and jobs that count may follow that.`;
-    return obstacle === "approval" ? [{ ...run, obstacle: "doubt", reason }] : [];
+    const known = [
+      ...ignored,
+      ...checks.flatMap((other) => (other.workflow?.path === workflow.path ? other.name : [])),
+    ];
+    const toCome = lateJobs?.get(workflow.path)?.find((job) => !known.some((shown) => isNameOf(job, shown)));
+    return toCome === undefined ? [] : [{ ...check, name: `${toCome} (after ${name})` }];
   });
+}
+
+/** A job's checks add their matrix values or called jobs to its name, and fill in its expressions. */
+function isNameOf(job: string, check: string): boolean {
+  const [fixed = "", ...expressions] = job.split("${{");
+  if (expressions.length > 0) return fixed !== "" && check.startsWith(fixed);
+  return check === job || check.startsWith(`${job} (`) || check.startsWith(`${job} / `);
 }

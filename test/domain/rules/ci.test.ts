@@ -103,9 +103,8 @@ test.each([
   ["Dependabot is no CI, but code scanning is", "dependabot@dynamic failed | codeql@dynamic running", "pending codeql"],
   ["a run started by hand is CI", "CI@workflow_dispatch passed: a=passed", "passed"],
   ["an ignored job does not fail its run", "CI failed: a=passed, noisy=failed", "passed"],
-  ["an ignored job hides no late job", "CI running: lint=passed, noisy=running", "pending CI"],
-  ["even if it is the only one so far", "CI passed: a=passed | Side running: noisy=running", "pending Side"],
-  ["what follows an ignored deployment is in doubt", "CI waiting: a=passed, noisy=waiting", "doubtful CI"],
+  ["an ignored job is not waited for", "CI running: lint=passed, noisy=running", "passed"],
+  ["nor is an ignored deployment", "CI waiting: a=passed, noisy=waiting", "passed"],
   ["a workflow is ignored by path", "CI passed: a=passed | Docs running: b=failed", "passed"],
   ["a workflow's name ignores no job", "Preview failed: b=failed", "failed b"],
   ["nor the run", "CI passed: a=passed | Preview running", "pending Preview"],
@@ -130,9 +129,16 @@ test("a required job counts whatever started it, except in our own workflow", ()
   expect(verdictOn("own passed: a=passed", { required })).toBe("pending a");
 });
 
-test("nobody is asked about a slow ignored job while it can still end by itself", () => {
-  expect(verdictOn("CI running: a=passed, noisy=running", { now: 2 * TIMEOUT })).toBe("pending CI");
-  expect(verdictOn("CI running: a=passed, noisy=running", { now: 3 * TIMEOUT })).toBe("overdue CI");
+test.each([
+  ["test", "CI running: noisy=running", "pending test (after noisy)"],
+  ["test", "CI running: test-lint=passed, noisy=running", "pending test (after noisy)"],
+  ["test", "CI waiting: noisy=waiting", "approval test (after noisy)"],
+  ["test", "CI running: test (20)=passed, noisy=running", "passed"],
+  // biome-ignore lint/suspicious/noTemplateCurlyInString: a workflow's file names the job so.
+  ["Node ${{ matrix.node }}", "CI running: Node 20=passed, noisy=running", "passed"],
+  ["Preview", "CI running: a=passed, noisy=running", "passed"],
+])("with the late job %s and %s, an ignored job gives: %s", (job, text, verdict) => {
+  expect(verdictOn(text, { lateJobs: new Map([["CI.yml", [job]]]) })).toBe(verdict);
 });
 
 test("a passed check that is posted again does not put off the time limit", () => {

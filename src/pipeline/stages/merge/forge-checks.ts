@@ -6,6 +6,7 @@ import type { ForgeServer } from "../../../ports/forge-server.ts";
 import type { Step } from "../../step/step.ts";
 import { handleBlockedChecks, keepWhileRetrying, waitForUnreadable } from "./blocked-checks.ts";
 import { type Candidate, handleFailedChecks } from "./failed-checks.ts";
+import { readLateJobs } from "./late-jobs.ts";
 import { list, waitForChecks } from "./waits.ts";
 
 /** How the step ends if the forge's checks on the head have not all passed. */
@@ -18,9 +19,11 @@ export async function awaitChecks(
   const { head } = pull;
   const { change } = step.state;
   const reruns = change.reruns.filter((rerun) => rerun.commit === head);
+  const checks = await server.readChecks(head, required);
   const facts = {
-    checks: await server.readChecks(head, required),
+    checks,
     required,
+    lateJobs: await readLateJobs(step, pull.withBase ?? head, checks),
     rerunning: reruns.flatMap((rerun) => rerun.checks.map((check) => check.id)),
     since: reruns.at(-1)?.at ?? change.pullRequest?.since ?? step.now(),
     now: step.now(),

@@ -273,3 +273,18 @@ describe("a token that cannot call the Checks API", () => {
     expect([merged(), await world.inbox()]).toMatchObject([false, [{ detail }]]);
   });
 });
+
+test.each([
+  ["needs: [lint]", false],
+  ["runs-on: linux", true],
+])("while an ignored lint runs, and the workflow's test has %s, merged is %s", async (line, merges) => {
+  const files = { ".github/workflows/ci.yml": `jobs:\n  lint: {}\n  test:\n    ${line}\n` };
+  const { github, world, file, merged } = await onGitHub({ files, settings: { ignore_checks: ["lint"] } });
+  github.onPullRequest(PUSHED, { jobs: ["lint", "test"] }, (run) => {
+    run.job("lint", "in_progress");
+    if (merges) run.job("test", "success");
+  });
+  await file();
+  await world.run();
+  expect(merged()).toBe(merges);
+});
