@@ -29,7 +29,7 @@ test.each([
     broken: "return true;",
     caught: "a commit was merged that no review approved",
     // One seed in some hundreds catches this. If a change moves it, the search goes on from here and only takes longer.
-    from: 246,
+    from: 304,
   },
   {
     safeguard: "taking a finished run from the journal",

@@ -97,6 +97,12 @@ test("guidance is capped, given once when one file links to the other, and never
   expect(await repository.instructions(outside)).toEqual([{ path: "CLAUDE.md", text: "Rules" }]);
 });
 
+test("a file is read as a commit has it, and a folder or a missing path gives nothing", async () => {
+  const { repository, start } = await fixture({ files: { "ci/a b.yml": "jobs:\n" } });
+  const read = (path: string) => repository.readFile(start, path);
+  expect(await Promise.all(["ci/a b.yml", "ci", "none"].map(read))).toEqual(["jobs:\n", undefined, undefined]);
+});
+
 test("a secret is found in a draft's history though a later commit removes it", async () => {
   const { open, start, change } = await fixture();
   const leaking = await change({ "config.txt": "invented-secret\n" });
