@@ -135,7 +135,9 @@ export type Parent = z.infer<typeof parent>;
 const verdict = z.object({ author: z.string(), approves: z.boolean(), commit: z.string() });
 export type Verdict = z.infer<typeof verdict>;
 
-const rerun = z.object({
+const requested = event("requested", { key: z.string(), author: z.string(), text: z.string() });
+
+const rerun = event("rerun", {
   commit: z.string(),
   checks: z.array(z.object({ id: z.string(), name: z.string() })),
   /** They had failed for a red base, or never started, so a pass shows no flake. */
@@ -193,9 +195,9 @@ export const keptStateSchema = z.object({
     unpushed: z.object({ commit: z.string().optional(), replaces: z.string().optional(), conflicts: strings }),
     pushed: words.extend({ commit: z.string() }).optional(),
     pullRequest: pullRequest.extend({ since: z.number() }).optional(),
-    reruns: z.array(event("rerun", rerun.shape).extend({ at: z.number() })),
+    reruns: z.array(rerun.extend({ at: z.number() })),
     seenRequests: strings,
-    requests: z.array(event("requested", { key: z.string(), author: z.string(), text: z.string() })),
+    requests: z.array(requested),
     mergeRequests: strings,
     inQueue: z.boolean().optional(),
   }),
@@ -239,7 +241,7 @@ export const eventSchema = z.discriminatedUnion("type", [
   /** A trusted person's comment, or with `outsider` an untrusted author's reply to their parked issue. */
   event("heard", { id: z.number(), author: z.string(), body: z.string(), outsider: z.boolean().optional() }),
   event("vouched", { vouched: z.boolean() }),
-  event("requested", { key: z.string(), author: z.string(), text: z.string() }),
+  requested,
   event("requests_passed_on", {}),
   event("verdicts", { verdicts: z.array(verdict) }),
   /** Nothing is left to do until the forge's version of the issue differs from this. */
@@ -365,7 +367,7 @@ export const eventSchema = z.discriminatedUnion("type", [
     guidance: z.number().optional(),
   }),
   event("superseded", { head: z.string() }),
-  event("rerun", rerun.shape),
+  rerun,
   /** These checks of the forge passed on a rerun. */
   event("flaked", { commit: z.string(), checks: strings }),
   event("updating", { commit: z.string(), base: z.string().optional(), empty: z.boolean().optional() }),

@@ -1,9 +1,7 @@
 import { z } from "zod";
 import { UserError } from "../../domain/errors.ts";
+import { ACTIONS_ACCOUNT } from "../../domain/forges.ts";
 import type { Client } from "./client.ts";
-
-/** Every workflow of a repository has this login when it uses its GITHUB_TOKEN. */
-const ACTIONS_LOGIN = "github-actions[bot]";
 
 /** Whom the credentials act as. */
 export interface Account {
@@ -28,5 +26,5 @@ export async function readAccount(client: Client): Promise<Account> {
   }
   // REST always gives a bot's login with this ending, and GraphQL only in places.
   const login = answer.data.viewer.login.replace(/(\[bot\])?$/, "[bot]");
-  return { login, kind: login === ACTIONS_LOGIN ? "actions" : "app" };
+  return { login, kind: login === ACTIONS_ACCOUNT ? "actions" : "app" };
 }

@@ -1,14 +1,12 @@
 import type { z } from "zod";
 import { LastingError } from "../../domain/errors.ts";
-import { MINUTE } from "../../http/retry.ts";
-import { type Client, firstPage, PAGE_SIZE } from "./client.ts";
+import { type Client, DENIAL_MS, firstPage, PAGE_SIZE } from "./client.ts";
 import { bodyOf, explanation } from "./errors.ts";
 
 // A fine-grained token cannot call the Checks API, and the Actions permission is optional. Either of them will do.
 
 type Api = "checks" | "actions";
 
-const DENIAL_MS = 60 * MINUTE;
 /** Until when each API counts as denied. Each refusal costs quota, and each commit has its own addresses. */
 const denials = new WeakMap<Client, Partial<Record<Api, { until: number; isAbsent: boolean }>>>();
 

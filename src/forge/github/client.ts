@@ -14,7 +14,7 @@ import { type Call, createTransport, type Send } from "./transport.ts";
 
 export const PAGE_SIZE = 100;
 const CACHE_CHARACTERS = 32_000_000;
-const DENIAL_MS = 60 * MINUTE;
+export const DENIAL_MS = 60 * MINUTE;
 
 const graphqlReply = z
   .object({ data: z.unknown().optional(), errors: z.array(z.object({ message: z.string() })).default([]) })

@@ -6,7 +6,7 @@ import { checkAccess, USE_AN_APP } from "./access.ts";
 import type { Client } from "./client.ts";
 import { ALLOW_PULL_REQUESTS, isDenied } from "./errors.ts";
 import type { Repository } from "./repository.ts";
-import { readRules } from "./rules.ts";
+import { readRules, requiredChecks } from "./rules.ts";
 import { diagnoseSignatures } from "./signatures.ts";
 
 export async function diagnose(
@@ -54,7 +54,7 @@ async function* examine(
   }
   if (!isDenied(seen)) {
     const { rules } = await readRules(client, repository, branch);
-    const required = [...new Set(rules.flatMap((rule) => rule.checks ?? []))];
+    const required = requiredChecks(rules);
     // No refusal: a person can start the workflows, and CI outside Actions runs whoever pushes.
     if (kind === "actions" && required.length > 0) {
       const detail = `${branch} requires ${required.join(", ")}. If a workflow reports that, each pull request waits until a person starts it.`;

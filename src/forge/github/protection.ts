@@ -7,7 +7,7 @@ import type { Client } from "./client.ts";
 import { readReviews } from "./discussion.ts";
 import { Memo } from "./memo.ts";
 import type { Repository } from "./repository.ts";
-import { type Rule, readRules } from "./rules.ts";
+import { type Rule, readRules, requiredChecks } from "./rules.ts";
 import type { Pull } from "./schemas.ts";
 import { demandsSignatures, explainUnsigned, findUnverified } from "./signatures.ts";
 
@@ -65,7 +65,7 @@ export class Judge {
 
   async judge(pull: Pull): Promise<Judgement> {
     const { tip, rules } = await readRules(this.#client, this.#repository, pull.base.ref);
-    const required = [...new Set(rules.flatMap((rule) => rule.checks ?? []))];
+    const required = requiredChecks(rules);
     const ruledQueue = rules.some((rule) => rule.queue);
     const mergeable = ["clean", "unstable", "has_hooks"].includes(pull.mergeable_state);
     const needsStanding = mergeable && rules.some((rule) => rule.classic || rule.codeOwners || rule.resolvedThreads);

@@ -113,6 +113,10 @@ export async function readRules(
   return { tip: seen.commit.sha, rules };
 }
 
+export function requiredChecks(rules: readonly Rule[]): string[] {
+  return [...new Set(rules.flatMap((rule) => rule.checks ?? []))];
+}
+
 async function readClassic(
   client: Client,
   repository: Repository,

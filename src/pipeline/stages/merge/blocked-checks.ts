@@ -75,15 +75,15 @@ async function retryWithBackOff(
   const remedy = mayRerun && !isDue ? "it is tried again by itself, or run it again yourself" : "run it again there";
   const detail = `${namesOf(checks)} did not start.${evidence(checks)} Mend that on the forge; then ${remedy}.`;
   // A refused rerun is not journalled, so only a slower poll keeps it from being asked for all the time.
-  return { ...waitForPerson(step, "not_started", detail), ...(isDue && { pollMs: FIRST_RETRY_MS }) };
+  return { ...waitForPerson(step, "no_runner", detail), ...(isDue && { pollMs: FIRST_RETRY_MS }) };
 }
 
 /** The wait that the issue is in, while a new try may yet be turned away. The inbox must not empty and fill each time. */
 export function keepWhileRetrying(step: Step, head: string): Outcome | undefined {
   const { problem } = step.state.stay;
   const last = retriesOf(step, head).at(-1);
-  if (problem?.scope !== scopes.ci(step.repo, "not_started") || !last) return undefined;
-  return step.now() < last.at + TURNED_AWAY_MS ? waitForPerson(step, "not_started", problem.detail) : undefined;
+  if (problem?.scope !== scopes.ci(step.repo, "no_runner") || !last) return undefined;
+  return step.now() < last.at + TURNED_AWAY_MS ? waitForPerson(step, "no_runner", problem.detail) : undefined;
 }
 
 async function handleBrokenWorkflow(
