@@ -8,12 +8,23 @@ export class ApiError extends Error {
   }
 }
 
+/** Whether the server understood the request and said no. After any other failure, the same request may yet work. */
+export function isRefusal(error: unknown): error is ApiError {
+  return error instanceof ApiError && error.status >= 400 && error.status < 500;
+}
+
+/** Longer than the server waits for a forge. */
+const POST_TIMEOUT_MS = 90_000;
+
 export function getJson<T>(path: string, signal?: AbortSignal): Promise<T> {
   return request(path, { signal });
 }
 
-export function postJson<T = unknown>(path: string, body: object = {}): Promise<T> {
-  return request(path, { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(body) });
+/** The server acts once for each `key`, however often it is sent. */
+export function postJson<T>(path: string, body: object, key: string): Promise<T> {
+  const headers = { "content-type": "application/json", "idempotency-key": key };
+  const signal = AbortSignal.timeout(POST_TIMEOUT_MS);
+  return request(path, { method: "POST", headers, body: JSON.stringify(body), signal });
 }
 
 /** The page and the server ship in one package and share their types, so responses are not validated. */

@@ -1,4 +1,4 @@
-import { type QueryClient, useQueryClient } from "@tanstack/react-query";
+import { type Query, type QueryClient, type QueryKey, useQueryClient } from "@tanstack/react-query";
 import { useEffect, useState } from "react";
 import type { Board, Card, Overview } from "../src/app/operations/board.ts";
 import type { InboxItem } from "../src/app/operations/inbox.ts";
@@ -8,6 +8,9 @@ export type Connection = "connecting" | "live" | "reconnecting";
 
 const BATCH_MS = 100;
 const RETRY_MS = 2000;
+/** These read every issue, so a busy pipeline must not have them made again at each event. */
+const COSTLY = ["report", "search"];
+const COSTLY_EVERY_MS = 5000;
 
 /** Updates the query cache from the server's events. */
 export function useLiveConnection(): Connection {
@@ -22,7 +25,7 @@ function connect(client: QueryClient, report: (connection: Connection) => void):
   let overview: Overview | undefined;
   let source: EventSource;
   let retry: number | undefined;
-  let inboxStale = false;
+  const stale = new Set<Query>();
 
   function open(): void {
     source = new EventSource("/api/events");
@@ -37,9 +40,11 @@ function connect(client: QueryClient, report: (connection: Connection) => void):
     source.addEventListener("card", ({ data }) => {
       const card: Card = JSON.parse(data);
       cards.set(issueKey(card), card);
+      flushIfHidden();
     });
     source.addEventListener("overview", ({ data }) => {
       overview = JSON.parse(data);
+      flushIfHidden();
     });
     source.addEventListener("error", () => {
       // EventSource stops on an HTTP error without exposing the status. Refetch the board to detect a 401.
@@ -50,23 +55,25 @@ function connect(client: QueryClient, report: (connection: Connection) => void):
     });
   }
 
+  /** A background tab's timers may fire only once a minute, and its title must not lag behind. */
+  function flushIfHidden(): void {
+    if (document.hidden) flush();
+  }
+
   function flush(): void {
     // A response in flight may be older than these events, so apply them after it.
     if ((cards.size > 0 || overview) && !client.isFetching({ queryKey: ["board"] })) {
-      const shown = client.getQueryData<Board>(["board"])?.overview.problems;
-      const problemsChanged = overview !== undefined && JSON.stringify(overview.problems) !== JSON.stringify(shown);
-      client.setQueryData<Board>(["board"], (board) => board && patched(board, cards, overview));
-      for (const { repo, number } of cards.values()) {
-        void client.invalidateQueries({ queryKey: ["issue", repo, number] });
+      for (const queryKey of outdatedBy(client, cards, overview)) {
+        for (const query of client.getQueryCache().findAll({ queryKey })) stale.add(query);
       }
-      inboxStale ||= problemsChanged || mayChangeInbox(client, cards);
+      client.setQueryData<Board>(["board"], (board) => board && patched(board, cards, overview));
       cards.clear();
       overview = undefined;
     }
-    // One request at a time: on a busy pipeline, restarting it at each event would never let it finish.
-    if (inboxStale && !client.isFetching({ queryKey: ["inbox"] })) {
-      inboxStale = false;
-      void client.invalidateQueries({ queryKey: ["inbox"] });
+    for (const query of stale) {
+      if (!isDue(query)) continue;
+      stale.delete(query);
+      void client.invalidateQueries({ queryKey: query.queryKey, exact: true });
     }
   }
 
@@ -77,6 +84,25 @@ function connect(client: QueryClient, report: (connection: Connection) => void):
     clearTimeout(retry);
     clearInterval(batches);
   };
+}
+
+/** One request at a time: on a busy pipeline, restarting it at each event would never let it finish. */
+function isDue({ queryKey: [name], state }: Query): boolean {
+  const age = Date.now() - Math.max(state.dataUpdatedAt, state.errorUpdatedAt);
+  return state.fetchStatus === "idle" && (!COSTLY.includes(String(name)) || age >= COSTLY_EVERY_MS);
+}
+
+function outdatedBy(client: QueryClient, cards: ReadonlyMap<string, Card>, overview: Overview | undefined): QueryKey[] {
+  const scopesIn = (one: Overview | undefined): string => JSON.stringify(one?.problems.map(({ scope }) => scope));
+  const shown = client.getQueryData<Board>(["board"])?.overview;
+  const problemsChanged = overview && JSON.stringify(overview.problems) !== JSON.stringify(shown?.problems);
+  return [
+    ...[...cards.values()].map(({ repo, number }) => ["issue", repo, number]),
+    ...(cards.size > 0 ? COSTLY.map((name) => [name]) : []),
+    ...(problemsChanged || mayChangeInbox(client, cards) ? [["inbox"]] : []),
+    // Issues that a problem keeps from being read have no journal, so no event brings their cards.
+    ...(overview && scopesIn(overview) !== scopesIn(shown) ? [["board"]] : []),
+  ];
 }
 
 function mayChangeInbox(client: QueryClient, changes: ReadonlyMap<string, Card>): boolean {

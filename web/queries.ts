@@ -1,19 +1,15 @@
 import { QueryClient, type UseQueryResult, useQuery } from "@tanstack/react-query";
-import type { Board } from "../src/app/operations/board.ts";
+import type { Board, Card } from "../src/app/operations/board.ts";
 import type { InboxItem } from "../src/app/operations/inbox.ts";
-import { ApiError, getJson } from "./api.ts";
+import type { IssueRef } from "../src/domain/issue.ts";
+import { getJson, isRefusal } from "./api.ts";
 
-export function createQueryClient(): QueryClient {
-  const isRetryable = (error: Error): boolean =>
-    !(error instanceof ApiError && error.status >= 400 && error.status < 500);
-  return new QueryClient({
-    defaultOptions: {
-      // A server on loopback is reachable even when the browser reports being offline.
-      queries: { networkMode: "always", retry: (failures, error) => failures < 2 && isRetryable(error) },
-      mutations: { networkMode: "always" },
-    },
-  });
-}
+export const queryClient = new QueryClient({
+  defaultOptions: {
+    // A server on loopback is reachable even when the browser reports being offline.
+    queries: { networkMode: "always", retry: (failures, error) => failures < 2 && !isRefusal(error) },
+  },
+});
 
 /** The live connection keeps both of these fresh, so neither goes stale with time. */
 export function useBoard(): UseQueryResult<Board> {
@@ -32,9 +28,16 @@ export function useInbox(): UseQueryResult<{ items: InboxItem[] }> {
     queryKey: ["inbox"],
     queryFn: ({ signal }) => getJson<{ items: InboxItem[] }>("/api/inbox", signal),
     staleTime: Number.POSITIVE_INFINITY,
+    // The page keeps every card that it has shown, so it must not start from an old list.
+    gcTime: 0,
   });
 }
 
 export function useSeveralRepos(): boolean {
   return (useBoard().data?.repos.length ?? 0) > 1;
+}
+
+/** The issue as it stands, unless it is too old to be on the board. */
+export function useCard({ repo, number }: IssueRef): Card | undefined {
+  return useBoard().data?.cards.find((card) => card.repo === repo && card.number === number);
 }

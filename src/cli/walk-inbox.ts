@@ -3,7 +3,8 @@ import { cancel, intro, log, outro, select, text } from "@clack/prompts";
 import { type InboxItem, inbox } from "../app/operations/inbox.ts";
 import { commentOn } from "../app/operations/issues.ts";
 import { type Installation, projectNamed } from "../app/wiring/installation.ts";
-import { WORK_STAGES } from "../domain/rules/stages.ts";
+import { type Button, usualRedo } from "../domain/people/buttons.ts";
+import type { WorkStage } from "../domain/rules/stages.ts";
 import { plural } from "../domain/text/format.ts";
 import { painterFor, printableLine, widthOf } from "./terminal.ts";
 import { itemHeading, itemRequest } from "./views/inbox.ts";
@@ -62,9 +63,9 @@ async function askAbout(item: InboxItem, several: boolean, signal: AbortSignal |
   const paint = painterFor(process.stdout);
   const width = widthOf(process.stdout) - MARGIN;
   log.step(`${hang("", itemHeading(item, several, paint), width)}\n\n${itemRequest(item, paint, width)}`);
-  if (item.actions.length === 0) return "skip";
+  if (item.buttons.length === 0) return "skip";
 
-  const choices = [...item.actions.flatMap((action) => choicesFor(action, item)), SKIP];
+  const choices = [...item.buttons.flatMap((button) => choicesFor(button, item)), SKIP];
   const picked = await select({
     message: "What would you like to do?",
     options: choices.map((choice) => ({ value: choice, label: choice.label })),
@@ -75,7 +76,7 @@ async function askAbout(item: InboxItem, several: boolean, signal: AbortSignal |
   return typeof picked === "symbol" ? "cancel" : picked.react(signal);
 }
 
-function choicesFor(action: InboxItem["actions"][number], { question, for: cause }: InboxItem): Choice[] {
+function choicesFor({ action, label }: Button, { question, redoable }: InboxItem): Choice[] {
   switch (action) {
     case "choose":
       return (question?.options ?? []).map(({ letter, title, recommended }) => ({
@@ -85,18 +86,14 @@ function choicesFor(action: InboxItem["actions"][number], { question, for: cause
       }));
     case "reply":
       return [{ label: "Answer in your own words", react: (signal) => typed("Your answer", "", signal) }];
-    case "approve":
-      return [{ label: "Approve", react: () => ({ comment: "/approve" }) }];
-    case "resume":
-      return [
-        { label: cause === "base" ? "Let the implementer try" : "Resume", react: () => ({ comment: "/resume" }) },
-      ];
     case "steer":
       return [
         { label: "Steer: give guidance and go on", react: (signal) => typed("Your guidance", "/steer ", signal) },
       ];
     case "redo":
-      return [{ label: "Redo from a stage", react: pickStage }];
+      return [{ label: "Redo from a stage", react: (signal) => pickStage(redoable, signal) }];
+    default:
+      return [{ label, react: () => ({ comment: `/${action}` }) }];
   }
 }
 
@@ -106,8 +103,13 @@ async function typed(message: string, prefix: string, signal: AbortSignal | unde
   return words.trim() === "" ? "skip" : { comment: prefix + words.trim() };
 }
 
-async function pickStage(signal: AbortSignal | undefined): Promise<Reaction> {
-  const options = WORK_STAGES.map((value) => ({ value }));
-  const stage = await select<string>({ message: "Go back to which stage?", options, initialValue: "plan", signal });
+async function pickStage(stages: readonly WorkStage[], signal: AbortSignal | undefined): Promise<Reaction> {
+  const options = stages.map((value) => ({ value }));
+  const stage = await select<string>({
+    message: "Go back to which stage?",
+    options,
+    initialValue: usualRedo(stages),
+    signal,
+  });
   return typeof stage === "symbol" ? "cancel" : { comment: `/redo ${stage}` };
 }

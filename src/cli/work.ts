@@ -10,10 +10,18 @@ export async function work(installation: Installation, display: Display): Promis
   const interrupted = once(onInterrupt(["SIGINT", "SIGHUP"]), "abort");
   const terminated = once(process, "SIGTERM").then(() => ({ again: once(process, "SIGTERM") }));
   const several = installation.projects.length > 1;
-  const starting = startPipeline(installation, {
-    worker: true,
-    onProgress: (summary, lines) => display.update(rowOf(summary, several), lines),
+  // The trouble may be this machine's alone, so such a repository's steps are left to the others.
+  const projects = installation.projects.filter(({ name, unusable }) => {
+    if (unusable) display.log.warn(`${name} is left out: ${unusable}`);
+    return !unusable;
   });
+  const starting = startPipeline(
+    { ...installation, projects },
+    {
+      worker: true,
+      onProgress: (summary, lines) => display.update(rowOf(summary, several), lines),
+    },
+  );
   // The first fetch can hang, and there is no step to finish yet.
   if (!(await Promise.race([starting, interrupted.then(() => undefined), terminated.then(() => undefined)]))) {
     installation.interrupt();

@@ -1,4 +1,5 @@
 import { LastingError } from "../domain/errors.ts";
+import type { FileChange } from "../domain/journal/events.ts";
 import type { DiffOptions } from "../ports/workspace.ts";
 import { joinNul, splitNul } from "./git.ts";
 import type { Mirror } from "./mirror.ts";
@@ -81,6 +82,19 @@ export function diff(mirror: Mirror, base: string, head: string, { asText, paths
 
 export async function changedFiles(mirror: Mirror, base: string, head: string): Promise<string[]> {
   return splitNul(await changes(mirror, { base, head }, ["--name-only", "-z"]));
+}
+
+/** A line of `--numstat -z`. A rename has an empty path, followed by its two. */
+const NUMSTAT = /(\d+|-)\t(\d+|-)\t(?:\0([^\0]+)\0)?([^\0]+)\0/g;
+
+export async function diffStat(mirror: Mirror, base: string, head: string): Promise<FileChange[]> {
+  const listing = await changes(mirror, { base, head }, ["--numstat", "--find-renames", "-z"]);
+  return [...listing.matchAll(NUMSTAT)].map(([, added, removed, from, to = ""]) => ({
+    path: from === undefined ? to : `${from} → ${to}`,
+    added: Number(added) || 0,
+    removed: Number(removed) || 0,
+    binary: added === "-",
+  }));
 }
 
 /** The values of that trailer in the commits of `tip` that are no older than `since`. */

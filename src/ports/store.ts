@@ -11,6 +11,12 @@ export interface Claim extends IssueRef {
 
 export type SummaryRow = IssueRef & Summary;
 
+/** From `start` until before `end`. */
+export interface Period {
+  start: number;
+  end: number;
+}
+
 export interface Journals {
   claim(issue: IssueRef): Promise<Claim>;
   read(issue: IssueRef): Promise<readonly Entry[]>;
@@ -23,14 +29,18 @@ export interface Journals {
   summariesOf(repo: string, numbers: readonly number[]): Promise<ReadonlyMap<number, SummaryRow>>;
   /** Unfinished issues, and those finished at or after `finishedSince` (the latest `limit` of them), by rising number. */
   summaries(repo: string, finishedSince?: number, limit?: number): Promise<readonly SummaryRow[]>;
+  /** How many issues have a journal. */
+  count(repo: string): Promise<number>;
   /** How many issues have `holdsPullRequest`. */
   countPullRequests(repo: string): Promise<number>;
   /** The lowest-numbered unfinished issues whose summary waits for this. */
   waitingFor(repo: string, cause: string, limit?: number): Promise<readonly number[]>;
   /** The issues whose summary has a problem, grouped by repository and scope. */
   heldUp(): Promise<readonly HeldUp[]>;
-  /** Dollars reported by runs that finished from `start` until before `end`, in one repository or in all. */
-  spent(period: { start: number; end: number }, repo?: string): Promise<number>;
+  /** Dollars reported by runs that finished in the period, in one repository or in all. */
+  spent(period: Period, repo?: string): Promise<number>;
+  /** How many of the runs that finished in the period reported no cost. */
+  countUnpricedRuns(period: Period): Promise<number>;
 }
 
 export interface HeldUp {

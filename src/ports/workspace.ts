@@ -1,4 +1,5 @@
 import type { Branches } from "../domain/branches.ts";
+import type { FileChange } from "../domain/journal/events.ts";
 
 export interface CommandResult {
   passed: boolean;
@@ -63,7 +64,9 @@ export interface History {
   diff(base: string, head: string, options?: DiffOptions): Promise<string>;
   /** The paths in that patch; a rename gives both. */
   changedFiles(base: string, head: string): Promise<readonly string[]>;
-  /** Those that it adds or edits to which `attributesOf` gives a clean filter other than LFS. */
+  /** The files in that patch with their counts of lines. A rename is one, named `old → new`. */
+  diffStat(base: string, head: string): Promise<readonly FileChange[]>;
+  /** The paths that it adds or edits to which `attributesOf` gives a clean filter other than LFS. */
   filteredFiles(base: string, head: string, attributesOf: string): Promise<readonly string[]>;
   /** A commit on no branch with the tree that merging `head` into `base` gives, or the side that holds the other. */
   merge(head: string, base: string): Promise<Merge>;

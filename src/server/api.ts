@@ -1,28 +1,26 @@
 import { type Context, Hono } from "hono";
 import { HTTPException } from "hono/http-exception";
 import { z } from "zod";
+import { actionOutcome, sendAction } from "../app/operations/actions.ts";
 import { type Backlog, board } from "../app/operations/board.ts";
 import { diffOf } from "../app/operations/diff.ts";
 import { liveInbox } from "../app/operations/inbox.ts";
 import { issueDetail, transcriptPage } from "../app/operations/issue-detail.ts";
-import { fileIssues, speakOn } from "../app/operations/issues.ts";
+import { fileIssues } from "../app/operations/issues.ts";
 import { pauseAll, resumeAll } from "../app/operations/pause.ts";
 import { report } from "../app/operations/report.ts";
 import { search } from "../app/operations/search.ts";
 import { statusOfAll } from "../app/operations/status.ts";
-import { gather, type Installation, projectNamed } from "../app/wiring/installation.ts";
+import { type Installation, projectNamed } from "../app/wiring/installation.ts";
 import type { Project } from "../app/wiring/project.ts";
 import type { RunningPipeline } from "../app/wiring/run.ts";
 import { messageOf, UsageError, UserError } from "../domain/errors.ts";
 import { parseDays } from "../domain/report/period.ts";
 import { readJson } from "./body.ts";
+import { oncePerKey } from "./once.ts";
 
 const newIssue = z.object({ title: z.string(), body: z.string().default(""), labels: z.array(z.string()).default([]) });
-const newComment = z.object({
-  body: z.string(),
-  /** The `id` of the request that the comment answers. */
-  request: z.string().optional(),
-});
+const newComment = z.object({ body: z.string(), request: z.string().nullish() });
 
 /** The dashboard's data and actions: the operations that the commands use, as JSON. */
 export function apiRoutes(installation: Installation, hint: RunningPipeline["hint"], backlog: Backlog): Hono {
@@ -40,20 +38,28 @@ export function apiRoutes(installation: Installation, hint: RunningPipeline["hin
     hint({ repo: projectOf(c).name, issues: [number], pullRequests: [] }).catch(() => undefined);
 
   return new Hono()
+    .use(oncePerKey())
     .get("/status", async (c) => c.json(await statusOfAll(scopeOf(c), { all: c.req.query("all") !== undefined })))
     .get("/board", async (c) => c.json(await board(scopeOf(c), backlog)))
-    .get("/search", async (c) =>
-      c.json({ cards: await gather(scopeOf(c), (one) => search(one, c.req.query("q") ?? "")) }),
-    )
+    .get("/search", async (c) => {
+      const { q = "", label = "" } = c.req.query();
+      return c.json(await search(scopeOf(c), backlog, { q, label }));
+    })
     .get("/report", async (c) => c.json(await report(projectOf(c), parseDays(c.req.query("days")))))
     .get("/inbox", async (c) => c.json(await liveInbox(scopeOf(c), backlog)))
     .get("/issues/:number", async (c) => c.json(await onIssue(projectOf(c), c, issueDetail)))
-    .get("/issues/:number/diff", async (c) => c.json({ diff: await onIssue(projectOf(c), c, diffOf) }))
+    .get("/issues/:number/diff", async (c) => {
+      const commit = c.req.query("commit");
+      return c.json({ diff: await onIssue(projectOf(c), c, (project, number) => diffOf(project, number, commit)) });
+    })
     .get("/issues/:number/transcript", async (c) => {
       return c.json({
         lines: await transcriptPage(projectOf(c), numberOf(c), wholeNumber(c.req.query("after") ?? "0")),
       });
     })
+    .get("/issues/:number/comments/:id", async (c) =>
+      c.json(await actionOutcome(projectOf(c), numberOf(c), wholeNumber(c.req.param("id"), 15))),
+    )
     .post("/issues", async (c) => {
       const [number = 0] = await fileIssues(projectOf(c), [await readJson(c.req.raw, newIssue)]);
       await wake(c, number);
@@ -61,7 +67,7 @@ export function apiRoutes(installation: Installation, hint: RunningPipeline["hin
     })
     .post("/issues/:number/comments", async (c) => {
       const comment = await readJson(c.req.raw, newComment);
-      const id = await onIssue(projectOf(c), c, (project, number) => speakOn(project, number, comment));
+      const id = await onIssue(projectOf(c), c, (project, number) => sendAction(project, number, comment));
       await wake(c, numberOf(c));
       return c.json({ id }, 201);
     })
@@ -88,7 +94,8 @@ function numberOf(context: Context): number {
   return wholeNumber(context.req.param("number") ?? "");
 }
 
-function wholeNumber(text: string): number {
-  if (!/^\d{1,9}$/.test(text)) throw new UsageError("Expected a whole number.");
+/** An issue's number must fit the database's integers. The ids of GitHub's comments are longer. */
+function wholeNumber(text: string, digits = 9): number {
+  if (!/^\d+$/.test(text) || text.length > digits) throw new UsageError("Expected a whole number.");
   return Number(text);
 }

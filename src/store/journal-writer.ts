@@ -2,6 +2,7 @@ import { ClaimLost } from "../domain/errors.ts";
 import type { IssueRef } from "../domain/issue.ts";
 import type { Entry } from "../domain/journal/events.ts";
 import type { Summary } from "../domain/journal/summary.ts";
+import { isUnpriced } from "../domain/rules/spending.ts";
 import type { Claim, Journals } from "../ports/store.ts";
 import type { Database } from "./database.ts";
 import { type Given, prepared } from "./prepared.ts";
@@ -63,8 +64,12 @@ export function createJournalWriter({ read, write }: Database): Pick<Journals, "
         if (!numAffectedRows) throw new ClaimLost(`Issue ${number} of ${repo} has been claimed by another worker.`);
         for (const { seq, at, event } of entries) {
           await insertEntry(db, { repo, number, seq, at, event: JSON.stringify(event) });
-          if (event.type !== "run_finished" || event.usage.costUsd === undefined) continue;
-          await db.insertInto("spending").values({ repo, number, seq, at, cost_usd: event.usage.costUsd }).execute();
+          if (event.type !== "run_finished") continue;
+          const cost = { cost_usd: event.usage.costUsd ?? 0, unpriced: isUnpriced(event) ? (1 as const) : null };
+          await db
+            .insertInto("spending")
+            .values({ repo, number, seq, at, ...cost })
+            .execute();
         }
         await replaceSummary(db, {
           repo,

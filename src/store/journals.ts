@@ -1,14 +1,24 @@
+import type { SelectQueryBuilder } from "kysely";
 import type { IssueRef } from "../domain/issue.ts";
 import { type Entry, eventSchema } from "../domain/journal/events.ts";
 import { summarySchema } from "../domain/journal/summary.ts";
-import type { HeldUp, Journals, SummaryRow } from "../ports/store.ts";
+import type { HeldUp, Journals, Period, SummaryRow } from "../ports/store.ts";
 import type { Database } from "./database.ts";
 import { createJournalWriter } from "./journal-writer.ts";
-import { batches, decode } from "./tables.ts";
+import { batches, decode, type Tables } from "./tables.ts";
 
 export function createJournals(database: Database): Journals {
   const { read } = database;
   const summaries = read.selectFrom("summaries");
+  const countWhere = async (columns: { repo: string; holds_pull_request?: 1 }): Promise<number> => {
+    const { count } = await summaries
+      .select((eb) => eb.fn.countAll().as("count"))
+      .where((eb) => eb.and(columns))
+      .executeTakeFirstOrThrow();
+    return Number(count);
+  };
+  const spendingIn = ({ start, end }: Period): SelectQueryBuilder<Tables, "spending", object> =>
+    read.selectFrom("spending").where("at", ">=", start).where("at", "<", end);
   return {
     ...createJournalWriter(database),
 
@@ -49,13 +59,8 @@ export function createJournals(database: Database): Journals {
       return [...rows.values()].map(summaryRow).sort((one, other) => one.number - other.number);
     },
 
-    async countPullRequests(repo: string): Promise<number> {
-      const { count } = await summaries
-        .select((eb) => eb.fn.countAll().as("count"))
-        .where((eb) => eb.and({ repo, holds_pull_request: 1 }))
-        .executeTakeFirstOrThrow();
-      return Number(count);
-    },
+    count: (repo) => countWhere({ repo }),
+    countPullRequests: (repo) => countWhere({ repo, holds_pull_request: 1 }),
 
     async waitingFor(repo: string, cause: string, limit?: number): Promise<readonly number[]> {
       const rows = await summaries
@@ -91,15 +96,19 @@ export function createJournals(database: Database): Journals {
       }));
     },
 
-    async spent({ start, end }: { start: number; end: number }, repo?: string): Promise<number> {
-      const { total } = await read
-        .selectFrom("spending")
+    async spent(period: Period, repo?: string): Promise<number> {
+      const { total } = await spendingIn(period)
         .select((eb) => eb.fn.sum<number | null>("cost_usd").as("total"))
-        .where("at", ">=", start)
-        .where("at", "<", end)
         .$if(repo !== undefined, (query) => query.where("repo", "=", repo ?? ""))
         .executeTakeFirstOrThrow();
       return Number((total ?? 0).toFixed(6));
+    },
+
+    async countUnpricedRuns(period: Period): Promise<number> {
+      const { count } = await spendingIn(period)
+        .select((eb) => eb.fn.count("unpriced").as("count"))
+        .executeTakeFirstOrThrow();
+      return Number(count);
     },
   };
 }

@@ -4,7 +4,7 @@ import type { Tables } from "./tables.ts";
 export type Migration = (db: Kysely<Tables>) => Promise<void>;
 
 /** A database's version is the number of these that it has had. Add to the end; never change a released one. */
-export const MIGRATIONS: readonly Migration[] = [createTables, addBaseBranch, addProblems];
+export const MIGRATIONS: readonly Migration[] = [createTables, addBaseBranch, addProblems, addUnpricedRuns];
 
 type Columns = Readonly<Record<string, ColumnDataType>>;
 
@@ -85,4 +85,8 @@ async function addProblems(db: Kysely<Tables>): Promise<void> {
     .addColumn("value", "text", (column) => column.notNull())
     .addPrimaryKeyConstraint("records_key", ["kind", "key"])
     .execute();
+}
+
+async function addUnpricedRuns(db: Kysely<Tables>): Promise<void> {
+  await db.schema.alterTable("spending").addColumn("unpriced", "integer").execute();
 }

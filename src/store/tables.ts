@@ -20,7 +20,8 @@ export interface Tables {
     problem: string | null;
     needs_person: 0 | 1 | null;
   };
-  spending: OfIssue & { seq: number; at: number; cost_usd: number };
+  /** A run that reported no cost is `unpriced`, and adds nothing to the sum. */
+  spending: OfIssue & { seq: number; at: number; cost_usd: number; unpriced: 1 | null };
   transcripts: OfIssue & { id: number; run: number; line: Json };
   pauses: { scope: string; reason: Json; until: number | null; strikes: number };
   facts: { key: string; value: Json };

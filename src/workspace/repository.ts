@@ -66,6 +66,7 @@ export function openRepository(options: RepositoryOptions): Repository {
     firstParents: (commit, count) => history.firstParents(mirror, commit, count),
     diff: (base, head, options) => history.diff(mirror, base, head, options),
     changedFiles: (base, head) => history.changedFiles(mirror, base, head),
+    diffStat: (base, head) => history.diffStat(mirror, base, head),
     filteredFiles: (base, head, attributesOf) => filteredFiles(mirror, { base, head }, attributesOf),
     merge: async (head, base) => merge(mirror, head, base, (await user()).committer),
     emptyCommit: async (parent, message) => {

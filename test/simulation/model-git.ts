@@ -98,6 +98,8 @@ export class ModelGit {
       trailers: async () => [],
       signOff: async () => [],
       changedFiles: async (base, head) => this.changedFiles(base, head),
+      diffStat: async (base, head) =>
+        this.changedFiles(base, head).map((path) => ({ path, added: 1, removed: 0, binary: false })),
       merge: async (ours, theirs) => this.merge(ours, theirs),
       sameTree: async (one, other) => differing(this.at(one).files, this.at(other).files).length === 0,
       readFile: async (commit, path) => this.at(commit).files[path],

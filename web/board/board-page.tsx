@@ -1,21 +1,22 @@
-import { useQuery } from "@tanstack/react-query";
 import { SearchX, SquareKanban, TriangleAlert } from "lucide-react";
-import { type ReactElement, useEffect, useState } from "react";
-import type { Board, Card } from "../../src/app/operations/board.ts";
-import { getJson } from "../api.ts";
+import type { ReactElement } from "react";
+import { Link } from "wouter";
+import type { Board } from "../../src/app/operations/board.ts";
+import { isExactMatch } from "../../src/domain/rules/search.ts";
 import { Button } from "../components/button.tsx";
 import { Empty } from "../components/empty.tsx";
-import { issueKey, plural } from "../components/format.ts";
+import { issueKey, issuePath, plural, whereItIs } from "../components/format.ts";
 import { useBoard } from "../queries.ts";
+import { usePageTitle } from "../shell/attention.ts";
 import { Column } from "./column.tsx";
-import { byLane, MAIN_LANES, matching, ownLabels, SIDE_LANES } from "./lanes.ts";
+import { byLane, isFinished, type Lane, MAIN_LANES, ownLabels, SIDE_LANES } from "./lanes.ts";
+import { useMatches } from "./matches.ts";
 import { NO_FILTERS, Toolbar, useFilters } from "./toolbar.tsx";
 import "./board-page.css";
 
-const DEBOUNCE_MS = 200;
-
 export function BoardPage({ onNewIssue }: { onNewIssue(): void }): ReactElement {
   const { data: board, error, refetch } = useBoard();
+  usePageTitle();
   const retry = <Button onClick={() => refetch()}>Try again</Button>;
   return (
     <div className="board">
@@ -32,28 +33,47 @@ export function BoardPage({ onNewIssue }: { onNewIssue(): void }): ReactElement 
 
 function Lanes({ board, onNewIssue }: { board: Board; onNewIssue(): void }): ReactElement {
   const [filters, setFilters] = useFilters();
-  const search = useOlderMatches(filters.q.trim(), board.cards);
-  const cards = matching([...board.cards, ...search.older], filters);
-  const lanes = byLane(cards);
+  const { cards, omitted, done, error } = useMatches(board, filters);
+  const lanes = byLane(cards, filters.q);
   const filtered = Object.values(filters).some(Boolean);
   const running = cards.filter((card) => card.activity && !card.waiting).length;
-  const column = (lane: (typeof MAIN_LANES | typeof SIDE_LANES)[number]): ReactElement => (
-    <Column key={lane} lane={lane} cards={lanes.get(lane) ?? []} showRepo={board.repos.length > 1} />
+  const showRepo = board.repos.length > 1;
+  const column = (lane: Lane): ReactElement => (
+    <Column
+      key={lane}
+      lane={lane}
+      cards={lanes.get(lane) ?? []}
+      partial={omitted > 0 && isFinished(lane)}
+      showRepo={showRepo}
+    />
   );
+  const count =
+    omitted > 0 ? `First ${cards.length} of ${plural(cards.length + omitted, "issue")}` : plural(cards.length, "issue");
+  const exact = cards.length > 1 ? cards.filter((card) => isExactMatch(filters.q, card)) : [];
   const clear = <Button onClick={() => setFilters(NO_FILTERS)}>Clear search and filters</Button>;
   return (
     <>
       <Toolbar filters={filters} labels={ownLabels(board.cards)} repos={board.repos} onChange={setFilters}>
-        {cards.length > 0 && `${plural(cards.length, "issue")}${filtered ? " found" : ""} · ${running} running`}
+        {!done
+          ? "Searching…"
+          : cards.length + omitted > 0 && `${count}${filtered ? " found" : ""} · ${running} running`}
       </Toolbar>
-      {search.error && (
+      {error && (
         <p role="alert" className="error">
-          Older issues could not be searched. {search.error.message}
+          Older issues could not be searched. {error.message}
         </p>
       )}
+      {exact.map((card) => (
+        <p key={issueKey(card)} className="exact-match">
+          <Link href={issuePath(card)} data-issue-link>
+            {showRepo ? issueKey(card) : `#${card.number}`} {card.title}
+          </Link>{" "}
+          <span className="muted">{whereItIs(card)}</span>
+        </p>
+      ))}
       <div className="main-lanes">{MAIN_LANES.map(column)}</div>
       <div className="side-lanes">{SIDE_LANES.filter((lane) => lanes.get(lane)?.length).map(column)}</div>
-      {cards.length === 0 && filtered && search.done && (
+      {cards.length === 0 && filtered && done && (
         <Empty icon={SearchX} title="No issue matches" action={clear}>
           Search looks at the number, title and labels of every issue on record.
         </Empty>
@@ -69,23 +89,4 @@ function Lanes({ board, onNewIssue }: { board: Board; onNewIssue(): void }): Rea
       )}
     </>
   );
-}
-
-/** The matches that are too old to be on the board. Those on it are live, so the board's copy wins. */
-function useOlderMatches(q: string, shown: readonly Card[]): { older: Card[]; done: boolean; error: Error | null } {
-  const [debounced, setDebounced] = useState(q);
-  useEffect(() => {
-    const timer = setTimeout(() => setDebounced(q), DEBOUNCE_MS);
-    return () => clearTimeout(timer);
-  }, [q]);
-  const { data, error, isLoading, isPlaceholderData } = useQuery({
-    queryKey: ["search", debounced],
-    queryFn: ({ signal }) => getJson<{ cards: Card[] }>(`/api/search?${new URLSearchParams({ q: debounced })}`, signal),
-    enabled: debounced !== "",
-    placeholderData: (previous) => previous,
-  });
-  if (q === "") return { older: [], done: true, error: null };
-  const known = new Set(shown.map(issueKey));
-  const older = data?.cards.filter((card) => !known.has(issueKey(card))) ?? [];
-  return { older, done: q === debounced && !isLoading && !isPlaceholderData, error };
 }

@@ -38,17 +38,23 @@ const MORE_CARDS = 48;
 interface ColumnProps {
   lane: Lane;
   cards: readonly Card[];
+  /** There may be more than these. */
+  partial: boolean;
   showRepo: boolean;
 }
 
-export function Column({ lane, cards, showRepo }: ColumnProps): ReactElement {
+export function Column({ lane, cards, partial, showRepo }: ColumnProps): ReactElement {
   const [limit, setLimit] = useState(INITIAL_CARDS);
   const Icon = ICONS[lane];
   const hidden = cards.length - limit;
   return (
     <section className="column" aria-label={NAMES[lane]} data-lane={lane} data-empty={cards.length === 0}>
       <h2>
-        <Icon size={15} /> {NAMES[lane]} <span className="column-count">{cards.length.toLocaleString("en")}</span>
+        <Icon size={15} /> {NAMES[lane]}{" "}
+        <span className="column-count" title={partial ? "Older issues are left out. Search finds them." : undefined}>
+          {cards.length.toLocaleString("en")}
+          {partial && "+"}
+        </span>
       </h2>
       <div className="column-cards">
         {cards.slice(0, limit).map((card) => (

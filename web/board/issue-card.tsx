@@ -2,7 +2,7 @@ import { GitPullRequest } from "lucide-react";
 import { memo, type ReactElement } from "react";
 import { Link } from "wouter";
 import type { Card } from "../../src/app/operations/board.ts";
-import { activityName, duration, hasEndedRun, issueKey, issuePath, spendText } from "../components/format.ts";
+import { activityName, duration, hasEndedRun, issueKey, issuePath, spendIn, spendText } from "../components/format.ts";
 import { Ago, Elapsed } from "../components/time.tsx";
 import { WaitBadge } from "../components/wait-badge.tsx";
 import { laneOf } from "./lanes.ts";
@@ -14,7 +14,7 @@ interface IssueCardProps {
 }
 
 export const IssueCard = memo(function IssueCard({ card, showRepo }: IssueCardProps): ReactElement {
-  const cost = spendText(card.costUsd, card.unpricedTokens);
+  const cost = spendText(spendIn(card));
   return (
     <article className="issue-card">
       <p className="issue-card-meta">

@@ -1,4 +1,5 @@
 import type { Card } from "../../src/app/operations/board.ts";
+import { exactFirst, matcherFor } from "../../src/domain/rules/search.ts";
 import type { Stage } from "../../src/domain/rules/stages.ts";
 
 export const MAIN_LANES = ["triage", "plan", "implement", "review", "hitl", "merged"] as const;
@@ -19,27 +20,29 @@ export function laneOf({ stage, state }: Card): Lane {
   return state === "closed" || stage === null ? "closed" : stage;
 }
 
-export function matching(cards: readonly Card[], { q, show, label, repo }: Filters): Card[] {
-  const words = q.toLowerCase().split(/\s+/).filter(Boolean);
-  const found = (card: Card): boolean => {
-    const text = `#${card.number} ${card.title} ${card.labels.join(" ")}`.toLowerCase();
-    return words.every((word) => text.includes(word));
-  };
+export function matching(cards: readonly Card[], { show, repo, ...search }: Filters): Card[] {
+  const matches = matcherFor(search);
   return cards.filter(
     (card) =>
       (!repo || card.repo === repo) &&
-      (!label || card.labels.includes(label)) &&
       (show !== "running" || (card.activity && !card.waiting)) &&
       (show !== "waiting" || card.waiting) &&
-      (words.length === 0 || found(card)),
+      matches(card),
   );
 }
 
-/** What is running comes first, then the oldest. Of finished issues, the latest come first. */
-export function byLane(cards: readonly Card[]): Map<Lane, Card[]> {
+export function isFinished(lane: Lane): boolean {
+  return lane === "merged" || lane === "closed";
+}
+
+/** The issue that `q` names comes first. Then what is running, and the oldest; of finished issues, the latest. */
+export function byLane(cards: readonly Card[], q: string): Map<Lane, Card[]> {
   const lanes = new Map<Lane, Card[]>([...MAIN_LANES, ...SIDE_LANES].map((lane) => [lane, []]));
   for (const card of cards) lanes.get(laneOf(card))?.push(card);
-  for (const [lane, members] of lanes) members.sort(lane === "merged" || lane === "closed" ? latestFirst : busyFirst);
+  for (const [lane, members] of lanes) {
+    members.sort(isFinished(lane) ? latestFirst : busyFirst);
+    if (q !== "") members.sort(exactFirst(q));
+  }
   return lanes;
 }
 

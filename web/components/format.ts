@@ -1,11 +1,12 @@
 import type { Card } from "../../src/app/operations/board.ts";
 import type { Role } from "../../src/domain/answers.ts";
+import type { IssueRef } from "../../src/domain/issue.ts";
+import { CAUSES } from "../../src/domain/people/holds.ts";
 import type { Stage } from "../../src/domain/rules/stages.ts";
 
-export { dollars, spendText } from "../../src/domain/rules/spending.ts";
+export { keyOf as issueKey } from "../../src/domain/issue.ts";
+export { dollars, spendIn, spendText } from "../../src/domain/rules/spending.ts";
 export { plural } from "../../src/domain/text/format.ts";
-
-type IssueRef = Pick<Card, "repo" | "number">;
 
 export const STAGE_NAMES: Readonly<Record<Stage, string>> = {
   triage: "Triage",
@@ -39,6 +40,14 @@ export function activityName(what: string): string {
   return ACTIVITY_NAMES[what] ?? what;
 }
 
+/** In a word or two, such as "Implementing" or "Merged". */
+export function whereItIs({ stage, state, waiting, activity }: Card): string {
+  if (stage === "merged") return STAGE_NAMES.merged;
+  if (state === "closed" || stage === null) return state === "closed" ? "Closed" : "Not in the pipeline";
+  if (waiting) return CAUSES[waiting.for].title;
+  return activity ? activityName(activity.what) : `Queued for ${stage}`;
+}
+
 /** "42s", "3m 07s", "2h 05m" or "3d 4h". */
 export function duration(ms: number): string {
   const seconds = Math.max(0, Math.floor(ms / 1000));
@@ -64,11 +73,12 @@ export function hasEndedRun({ runs, activity, costUsd }: Card): boolean {
   return costUsd !== null || runs > (activity ? 1 : 0);
 }
 
-export function issueKey({ repo, number }: IssueRef): string {
-  return `${repo}#${number}`;
-}
-
 /** The issue's page. With `/api` in front and a `rest` such as `/diff`, its data. */
 export function issuePath({ repo, number }: IssueRef, rest = ""): string {
   return `/issues/${number}${rest}?${new URLSearchParams({ repo })}`;
+}
+
+/** Keys by position, for lists that have no ids and are never reordered. */
+export function keyed<T>(items: readonly T[]): [number, T][] {
+  return [...items.entries()];
 }

@@ -1,6 +1,7 @@
 import { memo, type ReactElement, type ReactNode } from "react";
 import ReactMarkdown, { type Components } from "react-markdown";
 import remarkGfm from "remark-gfm";
+import { withoutControls } from "../../src/domain/text/commit-message.ts";
 import "./markdown.css";
 
 /** Allows only absolute URLs. A relative one would point into the dashboard, which its author cannot have meant. */
@@ -35,7 +36,7 @@ export const Markdown = memo(function Markdown({ children }: { children: string 
   return (
     <div className="markdown">
       <ReactMarkdown remarkPlugins={[remarkGfm]} components={COMPONENTS} urlTransform={outsideUrl}>
-        {children}
+        {withoutControls(children)}
       </ReactMarkdown>
     </div>
   );

@@ -1,6 +1,6 @@
 import type { KeyboardEvent } from "react";
 
-/** Ctrl-Enter or Cmd-Enter sends a form from its text area. */
-export function submitOnModEnter(event: KeyboardEvent<HTMLTextAreaElement>): void {
-  if (event.key === "Enter" && (event.metaKey || event.ctrlKey)) event.currentTarget.form?.requestSubmit();
+/** A text area's key handler, by which Ctrl-Enter or Cmd-Enter sends it. */
+export function onModEnter(submit: () => void): (event: KeyboardEvent) => void {
+  return (event) => event.key === "Enter" && (event.metaKey || event.ctrlKey) && submit();
 }

@@ -1,29 +1,44 @@
-import { CircleCheck, TriangleAlert } from "lucide-react";
-import { type ReactElement, useState } from "react";
+import { Bell, CircleCheck, TriangleAlert } from "lucide-react";
+import { type ReactElement, type ReactNode, useState } from "react";
 import { Link } from "wouter";
 import type { InboxItem } from "../../src/app/operations/inbox.ts";
+import { ActionButton } from "../actions/action-button.tsx";
+import { useAction } from "../actions/send.ts";
 import { Button } from "../components/button.tsx";
 import { Empty } from "../components/empty.tsx";
 import { issueKey, issuePath, plural } from "../components/format.ts";
-import { RequestCard } from "../components/request-card.tsx";
 import { useInbox, useSeveralRepos } from "../queries.ts";
+import { RequestCard } from "../request/request-card.tsx";
+import { notificationPermission, usePageTitle } from "../shell/attention.ts";
+import { type KeptCard, useKeptCards } from "./kept-cards.ts";
+import { UnsentText } from "./unsent-text.tsx";
 import "./inbox-page.css";
 
 const PAGE = 20;
 
 export function InboxPage(): ReactElement {
   const { data, error, refetch } = useInbox();
+  const { cards, clearClosed } = useKeptCards(data?.items);
   const [limit, setLimit] = useState(PAGE);
-  const items = data?.items ?? [];
+  const waiting = cards.filter(({ open }) => open).length;
+  const left = cards.slice(limit).filter(({ open }) => open).length;
+  usePageTitle();
   return (
     <div className="page inbox">
       <div className="inbox-head">
         <h1>Inbox</h1>
         <p className="muted" aria-live="polite">
-          {items.length > 0 && `${plural(items.length, "item")} waiting for you`}
+          {data ? waiting > 0 && `${plural(waiting, "item")} waiting for you` : !error && "Loading…"}
         </p>
+        <ActionButton variant="quiet" ready={cards.length > waiting} onPress={clearClosed}>
+          Clear finished
+        </ActionButton>
       </div>
-      {!data && error && (
+      {cards.slice(0, limit).map((card) => (
+        <InboxCard key={card.key} card={card} />
+      ))}
+      {left > 0 && <Button onClick={() => setLimit(limit + PAGE)}>Show more ({left} left)</Button>}
+      {error && (
         <Empty
           icon={TriangleAlert}
           title="The inbox could not be loaded"
@@ -32,22 +47,29 @@ export function InboxPage(): ReactElement {
           {error.message}
         </Empty>
       )}
-      {data && items.length === 0 && (
+      {data && !error && waiting === 0 && (
         <Empty icon={CircleCheck} title="Nothing needs you">
           Questions, approvals and issues that got stuck come here. Everything else moves by itself.
         </Empty>
       )}
-      {items.slice(0, limit).map((item) => (
-        <RequestCard
-          key={item.holds_up === undefined ? issueKey(item) : `${issueKey(item)} ${item.for} ${item.detail}`}
-          item={item}
-          heading={<Heading item={item} />}
-        />
-      ))}
-      {items.length > limit && (
-        <Button onClick={() => setLimit(limit + PAGE)}>Show more ({items.length - limit} left)</Button>
-      )}
+      {data && <UnsentText except={cards.map(({ item }) => issueKey(item))} />}
+      {data && <NotifyButton />}
     </div>
+  );
+}
+
+function InboxCard({ card: { item, open } }: { card: KeptCard }): ReactElement {
+  const action = useAction(issueKey(item), item.id);
+  return <RequestCard item={item} offer={item} open={open} action={action} heading={<Heading item={item} />} />;
+}
+
+function NotifyButton(): ReactNode {
+  const [permission, setPermission] = useState(notificationPermission);
+  if (permission !== "default") return null;
+  return (
+    <Button variant="quiet" onClick={() => Notification.requestPermission().then(setPermission)}>
+      <Bell size={14} /> Notify me when this tab is in the background
+    </Button>
   );
 }
 

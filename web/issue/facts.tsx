@@ -2,9 +2,8 @@ import type { ReactNode } from "react";
 import { Link } from "wouter";
 import type { IssueDetail } from "../../src/app/operations/issue-detail.ts";
 import { Badge } from "../components/badge.tsx";
-import { issuePath, spendText } from "../components/format.ts";
-import { useBoard } from "../queries.ts";
-import { keyed } from "./section.tsx";
+import { issuePath, keyed, spendText } from "../components/format.ts";
+import { useCard } from "../queries.ts";
 
 /** The side column: what the issue has cost, and what it is tied to. */
 export function Facts({ issue: { card, explanation, pullRequest, steering } }: { issue: IssueDetail }): ReactNode {
@@ -67,7 +66,7 @@ function Fact({ title, children }: { title: string; children: ReactNode }): Reac
 }
 
 function RelatedIssue({ repo, number }: { repo: string; number: number }): ReactNode {
-  const card = useBoard().data?.cards.find((other) => other.repo === repo && other.number === number);
+  const card = useCard({ repo, number });
   return (
     <Link href={issuePath({ repo, number })}>
       #{number} {card?.title}
@@ -88,11 +87,11 @@ function Costs({ explanation }: Pick<IssueDetail, "explanation">): ReactNode {
           </tr>
         </thead>
         <tbody>
-          {rows.map(({ role, runs, cost_usd, unpriced_tokens }) => (
+          {rows.map(({ role, runs, ...cost }) => (
             <tr key={role}>
               <th scope="row">{role.replace("_", " ")}</th>
               <td>{runs}</td>
-              <td>{spendText(cost_usd, unpriced_tokens)}</td>
+              <td>{spendText(cost)}</td>
             </tr>
           ))}
         </tbody>

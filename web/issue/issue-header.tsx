@@ -3,13 +3,14 @@ import type { IssueDetail } from "../../src/app/operations/issue-detail.ts";
 import { CAUSES } from "../../src/domain/people/holds.ts";
 import type { Stage } from "../../src/domain/rules/stages.ts";
 import { Badge, type Tone } from "../components/badge.tsx";
-import { activityName, duration, plural, STAGE_NAMES, spendText } from "../components/format.ts";
+import { CodeSpans } from "../components/code-spans.tsx";
+import { activityName, duration, plural, STAGE_NAMES, spendIn, spendText } from "../components/format.ts";
 import { Ago, Elapsed } from "../components/time.tsx";
 import { useSeveralRepos } from "../queries.ts";
 
 const TONES: Partial<Record<Stage, Tone>> = { hitl: "warning", parked: "warning", merged: "success" };
 
-export function IssueHeader({ issue: { card, request, paused } }: { issue: IssueDetail }): ReactNode {
+export function IssueHeader({ issue: { card, request, paused, forgeError } }: { issue: IssueDetail }): ReactNode {
   const { repo, number, title, stage, state, activity, waiting, runs, startedAt, finishedAt } = card;
   const priced = card.costUsd !== null || card.unpricedTokens > 0;
   return (
@@ -36,11 +37,16 @@ export function IssueHeader({ issue: { card, request, paused } }: { issue: Issue
         )}
         {finishedAt !== null && <span>Took {duration(finishedAt - startedAt)}</span>}
         {runs > 0 && <span>{plural(runs, "agent run")}</span>}
-        {priced && <span>{spendText(card.costUsd, card.unpricedTokens)}</span>}
+        {priced && <span>{spendText(spendIn(card))}</span>}
       </div>
       {waiting && !request && (
         <p className="issue-wait">
-          <strong>{CAUSES[waiting.for].title}.</strong> {waiting.detail}
+          <strong>{CAUSES[waiting.for].title}.</strong> <CodeSpans>{waiting.detail}</CodeSpans>
+        </p>
+      )}
+      {forgeError && (
+        <p className="issue-wait">
+          <strong>This is the issue as last seen, without its comments.</strong> <CodeSpans>{forgeError}</CodeSpans>
         </p>
       )}
     </header>

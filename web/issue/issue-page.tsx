@@ -1,17 +1,17 @@
 import { useQuery } from "@tanstack/react-query";
 import { SearchX } from "lucide-react";
-import { type ReactNode, useEffect } from "react";
+import type { ReactNode } from "react";
 import { Link, useParams, useSearchParams } from "wouter";
 import type { IssueDetail } from "../../src/app/operations/issue-detail.ts";
 import { getJson } from "../api.ts";
+import { Diff } from "../components/diff.tsx";
 import { Empty } from "../components/empty.tsx";
 import { issueKey, issuePath } from "../components/format.ts";
-import { RequestCard } from "../components/request-card.tsx";
 import { useBoard } from "../queries.ts";
-import { Changes } from "./changes.tsx";
-import { Controls } from "./controls.tsx";
+import { usePageTitle } from "../shell/attention.ts";
 import { Conversation, Description } from "./conversation.tsx";
 import { Facts } from "./facts.tsx";
+import { IssueActions } from "./issue-actions.tsx";
 import { IssueHeader } from "./issue-header.tsx";
 import { Planning } from "./planning.tsx";
 import { Timeline } from "./timeline.tsx";
@@ -34,6 +34,8 @@ export function IssuePage(): ReactNode {
     refetchInterval: ({ state }) => state.data?.card.finishedAt === null && REFRESH_MS,
   });
 
+  usePageTitle(issue && `#${number} ${issue.card.title}`);
+
   if (issue) return <Issue key={issueKey(issue.card)} issue={issue} tab={query.get("tab")} />;
   if (!error) return <p className="page muted">Loading…</p>;
   return (
@@ -44,15 +46,12 @@ export function IssuePage(): ReactNode {
 }
 
 function Issue({ issue, tab }: { issue: IssueDetail; tab: string | null }): ReactNode {
-  const { card, request, explanation } = issue;
+  const { card, explanation } = issue;
   const current = TABS.find((name) => name.toLowerCase() === tab) ?? "Overview";
-  useEffect(() => {
-    document.title = `#${card.number} ${card.title} · HydraFlow`;
-  }, [card.number, card.title]);
   return (
     <div className="page issue">
       <IssueHeader issue={issue} />
-      {request && <RequestCard item={request} />}
+      <IssueActions issue={issue} />
       <div className="issue-columns">
         <div className="issue-main">
           <nav aria-label="Views of the issue" className="issue-tabs">
@@ -77,10 +76,9 @@ function Issue({ issue, tab }: { issue: IssueDetail; tab: string | null }): Reac
           )}
           {current === "Timeline" && <Timeline story={explanation.story} />}
           {current === "Transcript" && <Transcript issue={issue} />}
-          {current === "Changes" && <Changes issue={issue} />}
+          {current === "Changes" && <Diff issue={card} head={issue.head} />}
         </div>
         <div className="issue-side">
-          <Controls issue={issue} />
           <Facts issue={issue} />
         </div>
       </div>

@@ -4,8 +4,9 @@ import type { IssueDetail } from "../../src/app/operations/issue-detail.ts";
 import { describeGate } from "../../src/domain/rules/gate.ts";
 import { DIRECTION_SOURCES, type GateDecision } from "../../src/domain/text/story.ts";
 import { Badge } from "../components/badge.tsx";
+import { keyed } from "../components/format.ts";
 import { Markdown } from "../components/markdown.tsx";
-import { keyed, Points, Section } from "./section.tsx";
+import { Points, Section } from "./section.tsx";
 
 const HELPERS = [
   ["research", "Code research"],

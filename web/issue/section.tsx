@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { keyed } from "../components/format.ts";
 import { Markdown } from "../components/markdown.tsx";
 
 export function Section({ title, note, children }: { title: string; note?: string; children: ReactNode }): ReactNode {
@@ -35,9 +36,4 @@ export function Points({ title, items, numbered = false }: PointsProps): ReactNo
       </List>
     </>
   );
-}
-
-/** Keys by position, for lists that have no ids and are never reordered. */
-export function keyed<T>(items: readonly T[]): [number, T][] {
-  return [...items.entries()];
 }

@@ -1,7 +1,8 @@
 import type { ReactNode } from "react";
 import type { IssueDetail } from "../../src/app/operations/issue-detail.ts";
+import { CodeSpans } from "../components/code-spans.tsx";
 import { Empty } from "../components/empty.tsx";
-import { keyed } from "./section.tsx";
+import { keyed } from "../components/format.ts";
 import "./timeline.css";
 
 const DAY = new Intl.DateTimeFormat(undefined, { dateStyle: "medium" });
@@ -17,15 +18,12 @@ export function Timeline({ story }: Pick<IssueDetail["explanation"], "story">): 
         {keyed(story.filter(({ at }) => dayOf(at) === day)).map(([key, { at, text }]) => (
           <li key={key}>
             <time dateTime={at}>{TIME.format(new Date(at))}</time>
-            <p>{withCode(text)}</p>
+            <p>
+              <CodeSpans>{text}</CodeSpans>
+            </p>
           </li>
         ))}
       </ol>
     </section>
   ));
-}
-
-/** These lines are truncated, so they may not be valid Markdown. Only code spans are formatted. */
-function withCode(text: string): ReactNode {
-  return keyed(text.split(/`([^`]+)`/)).map(([index, part]) => (index % 2 ? <code key={index}>{part}</code> : part));
 }

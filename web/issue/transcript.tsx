@@ -1,7 +1,9 @@
 import { type UseQueryResult, useQuery } from "@tanstack/react-query";
-import { ArrowDown } from "lucide-react";
+import { ArrowDown, ArrowUp } from "lucide-react";
 import { memo, type ReactNode, type UIEvent, useLayoutEffect, useRef, useState } from "react";
+import { flushSync } from "react-dom";
 import type { IssueDetail } from "../../src/app/operations/issue-detail.ts";
+import { withoutControls } from "../../src/domain/text/commit-message.ts";
 import { oneLine } from "../../src/domain/text/format.ts";
 import type { StoredLine } from "../../src/ports/store.ts";
 import { getJson } from "../api.ts";
@@ -21,7 +23,7 @@ export function Transcript({ issue: { card, runs } }: { issue: IssueDetail }): R
   const latest = runs.at(-1);
   const live = latest !== undefined && !latest.end && card.activity !== null;
   const { data, error } = useLines(card, live);
-  // With no run picked, show the latest.
+  // With no run picked, show the latest. Scrolling up picks the run, so that the next does not take its place.
   const [picked, setPicked] = useState<number>();
   if (!latest) return <Empty title="No agent has run yet">What agents say and do shows here as it happens.</Empty>;
 
@@ -42,9 +44,18 @@ export function Transcript({ issue: { card, runs } }: { issue: IssueDetail }): R
         </select>
         <span className="muted">Agent: {agent}</span>
         {live && run === latest.run && <span className="transcript-live">Live</span>}
+        {run !== latest.run && (
+          <Button variant="quiet" onClick={() => setPicked(undefined)}>
+            Go to the latest run
+          </Button>
+        )}
       </div>
       {error && <p role="alert">{error.message}</p>}
-      <Lines key={run} lines={data?.filter((line) => line.run === run)} />
+      <Lines
+        key={run}
+        lines={data?.filter((line) => line.run === run)}
+        onScrolled={(atEnd) => setPicked(atEnd && run === latest.run ? undefined : run)}
+      />
     </div>
   );
 }
@@ -68,7 +79,12 @@ function useLines(issue: IssueDetail["card"], live: boolean): UseQueryResult<rea
   });
 }
 
-function Lines({ lines }: { lines: readonly StoredLine[] | undefined }): ReactNode {
+interface LinesProps {
+  lines: readonly StoredLine[] | undefined;
+  onScrolled(atEnd: boolean): void;
+}
+
+function Lines({ lines, onScrolled }: LinesProps): ReactNode {
   const pane = useRef<HTMLDivElement>(null);
   // Where the window starts while the reader has scrolled away. Unset, it follows the end.
   const [pinnedStart, setPinnedStart] = useState<number>();
@@ -82,6 +98,11 @@ function Lines({ lines }: { lines: readonly StoredLine[] | undefined }): ReactNo
   const onScroll = ({ currentTarget: { scrollHeight, scrollTop, clientHeight } }: UIEvent): void => {
     const atEnd = start === lastStart && scrollHeight - scrollTop - clientHeight < NEAR_END_PIXELS;
     setPinnedStart(atEnd ? undefined : start);
+    onScrolled(atEnd);
+  };
+  const jumpToStart = (): void => {
+    flushSync(() => setPinnedStart(0));
+    pane.current?.scrollTo({ top: 0 });
   };
   const moveWindow = (next: number): void => {
     setPinnedStart(Math.min(Math.max(0, next), lastStart));
@@ -102,16 +123,18 @@ function Lines({ lines }: { lines: readonly StoredLine[] | undefined }): ReactNo
           <Button onClick={() => moveWindow(start + WINDOW / 2)}>Later lines ({lastStart - start})</Button>
         )}
       </div>
-      {pinnedStart !== undefined && (
-        <Button onClick={() => setPinnedStart(undefined)}>
-          <ArrowDown size={14} /> Jump to the end
-        </Button>
-      )}
+      <Button onClick={jumpToStart}>
+        <ArrowUp size={14} /> Jump to the start
+      </Button>{" "}
+      <Button onClick={() => setPinnedStart(undefined)}>
+        <ArrowDown size={14} /> Jump to the end
+      </Button>
     </div>
   );
 }
 
-const Line = memo(({ kind, text }: StoredLine): ReactNode => {
+const Line = memo(({ kind, text: printed }: StoredLine): ReactNode => {
+  const text = withoutControls(printed);
   const [open, setOpen] = useState(false);
   const folded = kind === "prompt" || text.length > FOLD_CHARACTERS;
   return (

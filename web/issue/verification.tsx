@@ -1,8 +1,10 @@
 import type { ReactNode } from "react";
 import type { IssueDetail } from "../../src/app/operations/issue-detail.ts";
+import { withoutControls } from "../../src/domain/text/commit-message.ts";
 import { Badge } from "../components/badge.tsx";
+import { keyed } from "../components/format.ts";
 import { Markdown } from "../components/markdown.tsx";
-import { keyed, Points, Section } from "./section.tsx";
+import { Points, Section } from "./section.tsx";
 
 const VERDICTS: Readonly<Record<string, string>> = {
   approve: "Approved",
@@ -20,12 +22,7 @@ export function Verification({ issue }: { issue: IssueDetail }): ReactNode {
           {keyed(failures).map(([key, { reason, output }]) => (
             <div key={key} className="issue-entry">
               <p>{reason}</p>
-              {output && (
-                <details>
-                  <summary>Output</summary>
-                  <pre className="issue-code">{output}</pre>
-                </details>
-              )}
+              <Output text={output} />
             </div>
           ))}
         </Section>
@@ -33,7 +30,7 @@ export function Verification({ issue }: { issue: IssueDetail }): ReactNode {
       {checks.length + forgeChecks.length > 0 && (
         <Section title="Checks">
           <ul className="issue-rows">
-            {keyed(checks).map(([key, { command, commit, base, passed, ofBase, flaky }]) => (
+            {keyed(checks).map(([key, { command, commit, base, passed, ofBase, flaky, output }]) => (
               <li key={key}>
                 <CheckState state={flaky ? "flaky" : passed ? "passed" : "failed"} />
                 <code>{command}</code>
@@ -43,6 +40,7 @@ export function Verification({ issue }: { issue: IssueDetail }): ReactNode {
                   {base && ", merged with the moved base"}
                   {flaky && ", where it passed on a rerun"}
                 </span>
+                <Output text={output} />
               </li>
             ))}
             {keyed(forgeChecks).map(([key, { name, state, url }]) => (
@@ -69,6 +67,16 @@ export function Verification({ issue }: { issue: IssueDetail }): ReactNode {
         </Section>
       )}
     </>
+  );
+}
+
+function Output({ text }: { text: string | undefined }): ReactNode {
+  if (!text) return null;
+  return (
+    <details className="issue-output">
+      <summary>Output</summary>
+      <pre className="issue-code">{withoutControls(text)}</pre>
+    </details>
   );
 }
 

@@ -11,13 +11,14 @@ import { getJson } from "../api.ts";
 import { Button } from "../components/button.tsx";
 import { Empty } from "../components/empty.tsx";
 import { useBoard } from "../queries.ts";
+import { usePageTitle } from "../shell/attention.ts";
 import { BarTable } from "./bar-table.tsx";
 import { DailyChart } from "./daily-chart.tsx";
 import "./report-page.css";
 
 const PERIODS = [7, DEFAULT_DAYS, 90, 365].map(String);
-/** A report reads every journal in its period, so cache it briefly. */
-const FRESH_MS = 30_000;
+/** The live connection refreshes it when an issue changes. This is for the day that ends meanwhile. */
+const FRESH_MS = 300_000;
 
 export function ReportPage(): ReactElement {
   const [search, setSearch] = useSearchParams();
@@ -31,7 +32,9 @@ export function ReportPage(): ReactElement {
     enabled: repo !== undefined,
     placeholderData: keepPreviousData,
     staleTime: FRESH_MS,
+    refetchInterval: FRESH_MS,
   });
+  usePageTitle();
 
   return (
     <div className="page report">

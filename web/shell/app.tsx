@@ -6,6 +6,7 @@ import { BoardPage } from "../board/board-page.tsx";
 import { Empty } from "../components/empty.tsx";
 import { useLiveConnection } from "../live.ts";
 import { useBoard } from "../queries.ts";
+import { useNotifications } from "./attention.ts";
 import { Banners } from "./banners.tsx";
 import { Header } from "./header.tsx";
 import { NewIssueDialog } from "./new-issue-dialog.tsx";
@@ -26,6 +27,7 @@ export function App(): ReactElement {
   const showShortcuts = (): void => setDialog("shortcuts");
   const closeDialog = (): void => setDialog(undefined);
   useShortcuts({ newIssue, showShortcuts });
+  useNotifications();
 
   const main = useRef<HTMLElement>(null);
   const shown = useRef(path);

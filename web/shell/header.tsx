@@ -1,15 +1,15 @@
-import { useMutation, useQueryClient } from "@tanstack/react-query";
 import { Keyboard, Pause, Play, Plus } from "lucide-react";
-import { type ReactElement, type ReactNode, useEffect } from "react";
+import { type ReactElement, type ReactNode, useRef } from "react";
 import { Link, useLocation } from "wouter";
-import type { Board, Overview } from "../../src/app/operations/board.ts";
-import { actionsFor, PROBLEM_TITLES } from "../../src/domain/people/holds.ts";
-import { dayOf } from "../../src/domain/rules/spending.ts";
-import { postJson } from "../api.ts";
+import type { Overview } from "../../src/app/operations/board.ts";
+import { ActionButton } from "../actions/action-button.tsx";
+import { Outcome } from "../actions/outcome.tsx";
+import { send, useAction } from "../actions/send.ts";
+import { useSteady } from "../actions/steady.ts";
 import { Button } from "../components/button.tsx";
-import { dollars, hasEndedRun, plural } from "../components/format.ts";
+import { dollars, plural } from "../components/format.ts";
 import type { Connection } from "../live.ts";
-import { useBoard } from "../queries.ts";
+import { useNeeds } from "./attention.ts";
 import logo from "./logo.svg";
 import "./header.css";
 
@@ -27,12 +27,7 @@ const CONNECTION_NAMES: Readonly<Record<Connection, string>> = {
 };
 
 export function Header({ overview, connection, onNewIssue, onShortcuts }: HeaderProps): ReactElement {
-  const waiting = inboxSize(useBoard().data);
-  const [path] = useLocation();
-  useEffect(() => {
-    // An issue's page is named after the issue.
-    if (!path.startsWith("/issues/")) document.title = waiting > 0 ? `(${waiting}) HydraFlow` : "HydraFlow";
-  }, [waiting, path]);
+  const waiting = useNeeds()?.length ?? 0;
   return (
     <header className="header">
       <span className="brand">
@@ -72,12 +67,9 @@ function Tab({ href, children }: { href: string; children: ReactNode }): ReactEl
   );
 }
 
-function Spend({ overview: { spentTodayUsd, dailyBudgetUsd } }: { overview: Overview }): ReactElement {
-  const dayStart = dayOf(Date.now()).start;
-  const unpriced = useBoard().data?.cards.filter(
-    (card) => card.updatedAt >= dayStart && (card.unpricedTokens > 0 || (card.costUsd === null && hasEndedRun(card))),
-  ).length;
-  const gap = unpriced ? ` Runs on ${plural(unpriced, "issue")} reported no cost.` : "";
+function Spend({ overview }: { overview: Overview }): ReactElement {
+  const { spentTodayUsd, dailyBudgetUsd, unpricedRunsToday: unpriced } = overview;
+  const gap = unpriced ? ` ${plural(unpriced, "run")} reported no cost.` : "";
   if (unpriced && spentTodayUsd === 0) return <span title={gap}>Today's cost is unknown</span>;
   return (
     <span className="spend" title={`What agents reported since midnight UTC.${gap}`}>
@@ -89,31 +81,28 @@ function Spend({ overview: { spentTodayUsd, dailyBudgetUsd } }: { overview: Over
   );
 }
 
+const ALL_WORK = "all-work";
+const PAUSE = { label: "Pause all", icon: Pause, path: "/api/pause", success: "Paused." };
+const RESUME = { label: "Resume all", icon: Play, path: "/api/resume", success: "Resumed." };
+
 function PauseButton({ paused }: { paused: boolean }): ReactElement {
-  const client = useQueryClient();
-  const toggle = useMutation({
-    mutationFn: () => postJson(paused ? "/api/resume" : "/api/pause"),
-    onSuccess: () => client.invalidateQueries({ queryKey: ["board"] }),
-  });
-  const Icon = paused ? Play : Pause;
+  const { label, icon: Icon, path, success } = paused ? RESUME : PAUSE;
+  const action = useAction(ALL_WORK);
+  const button = useRef<HTMLButtonElement>(null);
+  const steady = useSteady(button, label);
+  const press = (): void => send({ subject: ALL_WORK, path, body: {}, success, changes: [["board"]] });
+  // Success shows for longer as the banner, and a failure is news only while the button would do the same again.
+  const shown = action && (action.busy || (action.state !== "done" && action.path === path));
   return (
     <>
-      <Button onClick={() => toggle.isPending || toggle.mutate()} onBlur={() => toggle.isError && toggle.reset()}>
-        <Icon size={14} /> <span className="wide-only">{paused ? "Resume all" : "Pause all"}</span>
-      </Button>
-      {toggle.error && (
-        <p role="alert" className="header-error">
-          {toggle.error.message}
-        </p>
+      <ActionButton ref={button} ready={steady && !action?.busy} onPress={press}>
+        <Icon size={14} /> <span className="wide-only">{label}</span>
+      </ActionButton>
+      {shown && (
+        <div className="header-outcome">
+          <Outcome action={action} />
+        </div>
       )}
     </>
   );
-}
-
-/** A problem counts once, however many cards wait for it. */
-function inboxSize(board: Board | undefined): number {
-  const requests = board?.cards.filter(
-    ({ waiting }) => waiting && actionsFor(waiting) && !(waiting.for in PROBLEM_TITLES),
-  );
-  return (requests?.length ?? 0) + (board?.overview.problems.length ?? 0);
 }

@@ -1,85 +1,106 @@
-import { useMutation } from "@tanstack/react-query";
-import { type ReactElement, type SyntheticEvent, useId, useState } from "react";
-import { useLocation } from "wouter";
+import { type ReactElement, type SyntheticEvent, useEffect, useId, useState } from "react";
+import { useLocation, useSearchParams } from "wouter";
 import type { Board } from "../../src/app/operations/board.ts";
-import { postJson } from "../api.ts";
-import { Button } from "../components/button.tsx";
-import { submitOnModEnter } from "../components/submit-keys.ts";
-import { Dialog } from "./dialog.tsx";
+import { ActionButton } from "../actions/action-button.tsx";
+import { useDraft } from "../actions/drafts.ts";
+import { Outcome } from "../actions/outcome.tsx";
+import { send, useAction } from "../actions/send.ts";
+import { Dialog } from "../components/dialog.tsx";
+import { onModEnter } from "../components/submit-keys.ts";
 
-interface NewIssueDialogProps {
-  open: boolean;
+interface NewIssueProps {
   repos: Board["repos"];
   onClose(): void;
 }
 
-const BLANK = { title: "", body: "" };
+const SUBJECT = "new-issue";
+const [TITLE, BODY, REPO] = ["new-issue-title", "new-issue-body", "new-issue-repo"];
 
-/** The form's text is kept when the dialog closes, so that an accidental Escape loses nothing. */
-export function NewIssueDialog({ open, repos, onClose }: NewIssueDialogProps): ReactElement {
-  const id = useId();
-  const [, navigate] = useLocation();
-  const [form, setForm] = useState(BLANK);
-  const [chosen, setChosen] = useState<string>();
-  const repo = chosen ?? repos[0]?.name;
-  const file = useMutation({
-    mutationFn: () => postJson(`/api/issues?${new URLSearchParams(repo ? { repo } : {})}`, form),
-    onSuccess: () => {
-      setForm(BLANK);
-      onClose();
-      navigate("/");
-    },
-  });
-  const submit = (event: SyntheticEvent): void => {
-    event.preventDefault();
-    if (!file.isPending) file.mutate();
-  };
+export function NewIssueDialog({ open, ...props }: NewIssueProps & { open: boolean }): ReactElement {
   return (
-    <Dialog title="New issue" open={open} onClose={onClose}>
-      <form onSubmit={submit}>
-        <div className="dialog-field">
-          <label htmlFor={`${id}-title`}>Title</label>
-          <input
-            id={`${id}-title`}
-            required
-            autoComplete="off"
-            value={form.title}
-            onChange={(event) => setForm({ ...form, title: event.target.value })}
-          />
-        </div>
-        <div className="dialog-field">
-          <label htmlFor={`${id}-body`}>Description</label>
-          <textarea
-            id={`${id}-body`}
-            rows={7}
-            placeholder="What should change, and how would you know that it worked?"
-            value={form.body}
-            onChange={(event) => setForm({ ...form, body: event.target.value })}
-            onKeyDown={submitOnModEnter}
-          />
-        </div>
-        {repos.length > 1 && (
-          <div className="dialog-field">
-            <label htmlFor={`${id}-repo`}>Repository</label>
-            <select id={`${id}-repo`} value={repo} onChange={(event) => setChosen(event.target.value)}>
-              {repos.map(({ name }) => (
-                <option key={name}>{name}</option>
-              ))}
-            </select>
-          </div>
-        )}
-        {file.error && (
-          <p role="alert" className="error">
-            {file.error.message}
-          </p>
-        )}
-        <div className="dialog-foot">
-          <p className="muted">A rough idea will do: a vague issue is researched first.</p>
-          <Button type="submit" variant="primary">
-            {file.isPending ? "Filing…" : "File issue"}
-          </Button>
-        </div>
-      </form>
+    <Dialog title="New issue" open={open} onClose={props.onClose}>
+      <NewIssueForm {...props} />
     </Dialog>
+  );
+}
+
+function NewIssueForm({ repos, onClose }: NewIssueProps): ReactElement {
+  const id = useId();
+  const [path, navigate] = useLocation();
+  const [title, setTitle] = useDraft(TITLE);
+  const [body, setBody] = useDraft(BODY);
+  const [lastPicked, setLastPicked] = useDraft(REPO);
+  // The repository that the page is about comes before the one that was picked on an earlier occasion.
+  const [picked, setPicked] = useState(useSearchParams()[0].get("repo") ?? lastPicked);
+  const repo = (repos.find(({ name }) => name.toLowerCase() === picked.toLowerCase()) ?? repos[0])?.name;
+  const action = useAction(SUBJECT);
+  const ready = title.trim() !== "" && repo !== undefined && !action?.busy;
+
+  const file = (event?: SyntheticEvent): void => {
+    event?.preventDefault();
+    if (!ready) return;
+    send({
+      subject: SUBJECT,
+      path: `/api/issues?${new URLSearchParams({ repo })}`,
+      body: { title, body },
+      success: "Filed.",
+      drafts: { [TITLE]: title, [BODY]: body, [REPO]: lastPicked },
+      changes: [["board"]],
+    });
+  };
+  const finished = action?.state === "done" && !action.busy && title === "" && body === "";
+  useEffect(() => {
+    if (!finished) return;
+    onClose();
+    if (path !== "/") navigate("/");
+  }, [finished, path, onClose, navigate]);
+
+  return (
+    <form onSubmit={file}>
+      <div className="dialog-field">
+        <label htmlFor={`${id}-title`}>Title</label>
+        <input
+          id={`${id}-title`}
+          required
+          autoComplete="off"
+          value={title}
+          onChange={({ target }) => setTitle(target.value)}
+        />
+      </div>
+      <div className="dialog-field">
+        <label htmlFor={`${id}-body`}>Description</label>
+        <textarea
+          id={`${id}-body`}
+          rows={7}
+          placeholder="What should change, and how would you know that it worked?"
+          value={body}
+          onChange={({ target }) => setBody(target.value)}
+          onKeyDown={onModEnter(file)}
+        />
+      </div>
+      {repos.length > 1 && (
+        <div className="dialog-field">
+          <label htmlFor={`${id}-repo`}>Repository</label>
+          <select
+            id={`${id}-repo`}
+            value={repo}
+            onChange={({ target }) => {
+              setPicked(target.value);
+              setLastPicked(target.value);
+            }}
+          >
+            {repos.map(({ name }) => (
+              <option key={name}>{name}</option>
+            ))}
+          </select>
+        </div>
+      )}
+      <div className="dialog-foot">
+        <Outcome action={action}>{!action && "A rough idea will do: a vague issue is researched first."}</Outcome>
+        <ActionButton type="submit" variant="primary" ready={ready}>
+          File issue
+        </ActionButton>
+      </div>
+    </form>
   );
 }

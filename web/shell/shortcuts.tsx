@@ -1,6 +1,6 @@
 import { type ReactElement, useEffect, useRef } from "react";
 import { useLocation } from "wouter";
-import { Dialog } from "./dialog.tsx";
+import { Dialog } from "../components/dialog.tsx";
 
 const PAGES: Readonly<Record<string, string>> = { b: "/", i: "/inbox", r: "/report" };
 

@@ -1,8 +1,8 @@
 import type { IssueHeader } from "../../domain/issue.ts";
-import type { Summary } from "../../domain/journal/summary.ts";
 import { earliestStage } from "../../domain/labels.ts";
 import { scopes } from "../../domain/rules/problems.ts";
-import { dayOf } from "../../domain/rules/spending.ts";
+import { dayOf, describeSpentBudget } from "../../domain/rules/spending.ts";
+import { isWorkStage } from "../../domain/rules/stages.ts";
 import type { ForgeSettings } from "../../domain/settings.ts";
 import { isActive } from "../../pipeline/pauses.ts";
 import { type OpenProblem, openProblems } from "../../pipeline/problems/list.ts";
@@ -15,7 +15,7 @@ import { waitByLabel } from "./status.ts";
 export type Card = Omit<SummaryRow, "holdsPullRequest" | "restsAt" | "vouched" | "problem">;
 
 export interface Pauses {
-  /** `scope` is `all`, `provider:NAME`, `setup:REPO` or `budget`. With no `until`, only a person ends it. */
+  /** `scope` is `all`, `provider:NAME`, `setup:REPO`, `budget` or `budget:REPO`. With no `until`, only a person ends it. */
   pauses: readonly { scope: string; reason: string; until?: number }[];
   spentTodayUsd: number;
   dailyBudgetUsd: number;
@@ -23,6 +23,8 @@ export interface Pauses {
 
 /** What holds up more than one issue. */
 export interface Overview extends Pauses {
+  /** The runs that `spentTodayUsd` leaves out, since they reported no cost. */
+  unpricedRunsToday: number;
   /** Those that need a person, as in the inbox. One that causes a pause has the same `scope`. */
   problems: readonly OpenProblem[];
   /** Set while the settings' files differ from the settings in force. */
@@ -30,7 +32,8 @@ export interface Overview extends Pauses {
 }
 
 export interface Board {
-  repos: readonly { name: string; forge: ForgeSettings["kind"] }[];
+  /** `older` counts the finished issues that are not among the cards. */
+  repos: readonly { name: string; forge: ForgeSettings["kind"]; older: number }[];
   /** Unfinished issues, and the latest of those finished in the last week. */
   cards: readonly Card[];
   overview: Overview;
@@ -43,16 +46,30 @@ const WEEK_MS = 7 * 86_400_000;
 const FINISHED_SHOWN = 50;
 
 export async function board(installation: Installation, backlog: Backlog): Promise<Board> {
-  return {
-    repos: installation.projects.map(({ name, settings }) => ({ name, forge: settings.forge.kind })),
-    cards: await gather(installation, (project) => cardsOf(project, backlog)),
-    overview: await overview(installation),
-  };
+  const older = new Map<string, number>();
+  const cards = await gather(installation, async (project) => {
+    const { name, store, clock } = project;
+    const onRecord = await store.journals.count(name);
+    const rows = await store.journals.summaries(name, clock.now() - WEEK_MS, FINISHED_SHOWN);
+    older.set(name, Math.max(0, onRecord - rows.length));
+    return cardsOf(project, backlog, rows);
+  });
+  const repos = installation.projects.map(({ name, settings }) => ({
+    name,
+    forge: settings.forge.kind,
+    older: older.get(name) ?? 0,
+  }));
+  return { repos, cards, overview: await overview(installation) };
 }
 
-export async function cardsOf(project: Project, backlog: Backlog): Promise<Card[]> {
-  const rows = await project.store.journals.summaries(project.name, project.clock.now() - WEEK_MS, FINISHED_SHOWN);
-  return [...rows.map(cardOf), ...unseen(project, rows, backlog(project.name))];
+/** The cards of these summaries, and of the open issues that have a stage's label and no journal. */
+export async function cardsOf(project: Project, backlog: Backlog, rows: readonly SummaryRow[]): Promise<Card[]> {
+  const { name, store, clock } = project;
+  const known = new Set(rows.map(({ number }) => number));
+  const problems = await openProblems(store, [name], clock.now());
+  const outage = problems.find(({ scope }) => scope === scopes.repository(name));
+  const unseen = backlog(name).flatMap((issue) => (known.has(issue.number) ? [] : unseenCard(project, issue, outage)));
+  return [...rows.map(cardOf), ...unseen.filter(({ waiting }) => waiting)];
 }
 
 export function cardOf({
@@ -65,38 +82,31 @@ export function cardOf({
   return card;
 }
 
-/** Issues that were already waiting for a person when they were first seen have a label, and no journal. */
-function unseen({ name: repo, settings }: Project, rows: readonly SummaryRow[], open: readonly IssueHeader[]): Card[] {
-  const known = new Set(rows.map(({ number }) => number));
-  return open.flatMap(({ number, title, state, labels, updatedAt }) => {
-    const stage = earliestStage(settings.label_prefix, labels) ?? null;
-    const waiting: Summary["waiting"] = waitByLabel(stage, false);
-    if (known.has(number) || !waiting || state === "closed") return [];
-    const nothing = { activity: null, costUsd: null, unpricedTokens: 0, runs: 0, pullRequest: null, finishedAt: null };
-    const family = { parent: null, children: [] };
-    return [
-      {
-        repo,
-        number,
-        title,
-        state,
-        stage,
-        labels: [...labels],
-        waiting,
-        startedAt: updatedAt,
-        updatedAt,
-        ...nothing,
-        ...family,
-      },
-    ];
-  });
+/** An issue has no journal if it was already waiting for a person when first seen, or its repository cannot be worked on. */
+export function unseenCard({ name: repo, settings }: Project, issue: IssueHeader, outage?: OpenProblem): Card {
+  const { number, title, state, labels, updatedAt } = issue;
+  const stage = earliestStage(settings.label_prefix, labels) ?? null;
+  const heldUp = outage && stage && isWorkStage(stage) ? { for: outage.for, detail: outage.detail } : null;
+  return {
+    ...{ repo, number, title, state, stage, labels: [...labels] },
+    waiting: state === "open" ? (waitByLabel(stage, false) ?? heldUp) : null,
+    ...{ activity: null, costUsd: null, unpricedTokens: 0, unpricedRuns: 0, runs: 0 },
+    ...{ pullRequest: null, parent: null, children: [] },
+    ...{ startedAt: updatedAt, updatedAt, finishedAt: null },
+  };
 }
 
 export async function overview(installation: Installation): Promise<Overview> {
+  const { store, projects, clock, source } = installation;
+  const overall = await pausesOf(installation);
+  const tighter = projects.filter(({ settings }) => settings.max_daily_cost_usd < overall.dailyBudgetUsd);
+  const own = await Promise.all(tighter.map(async (project) => (await budgetOf(project, project.name)).pauses));
   return {
-    ...(await pausesOf(installation)),
+    ...overall,
+    pauses: [...overall.pauses, ...own.flat()],
+    unpricedRunsToday: await store.journals.countUnpricedRuns(dayOf(clock.now())),
     problems: await problemsOf(installation),
-    settingsWarning: installation.source.warning ?? null,
+    settingsWarning: source.warning ?? null,
   };
 }
 
@@ -108,21 +118,22 @@ export function problemsOf({ store, projects, clock }: Installation): Promise<Op
   );
 }
 
-export async function pausesOf({
-  store,
-  settings,
-  clock,
-}: Pick<Project, "store" | "settings" | "clock">): Promise<Pauses> {
-  const day = dayOf(clock.now());
-  const spentTodayUsd = await store.journals.spent(day);
-  const dailyBudgetUsd = settings.max_daily_cost_usd;
+type Budgeted = Pick<Project, "store" | "settings" | "clock">;
+
+export async function pausesOf(budgeted: Budgeted): Promise<Pauses> {
+  const { store, clock } = budgeted;
+  const budget = await budgetOf(budgeted);
   const pauses = (await store.pauses.list())
     .filter((pause) => isActive(pause, clock.now()))
     .map(({ scope, reason, until }) => ({ scope, reason, until }));
-  const spent = {
-    scope: scopes.budget(),
-    reason: "Today's budget is spent. Raise max_daily_cost_usd in the settings to go on now.",
-    until: day.end,
-  };
-  return { pauses: spentTodayUsd >= dailyBudgetUsd ? [...pauses, spent] : pauses, spentTodayUsd, dailyBudgetUsd };
+  return { ...budget, pauses: [...pauses, ...budget.pauses] };
+}
+
+/** Today's spending, in one repository or in all, with a pause if it has reached the budget. */
+async function budgetOf({ store, settings, clock }: Budgeted, repo?: string): Promise<Pauses> {
+  const day = dayOf(clock.now());
+  const spentTodayUsd = await store.journals.spent(day, repo);
+  const dailyBudgetUsd = settings.max_daily_cost_usd;
+  const pause = { scope: scopes.budget(repo), reason: describeSpentBudget(dailyBudgetUsd, repo), until: day.end };
+  return { pauses: spentTodayUsd >= dailyBudgetUsd ? [pause] : [], spentTodayUsd, dailyBudgetUsd };
 }

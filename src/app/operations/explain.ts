@@ -5,13 +5,13 @@ import type { Entry } from "../../domain/journal/events.ts";
 import { fold } from "../../domain/journal/fold.ts";
 import { type Summary, summarise } from "../../domain/journal/summary.ts";
 import { earliestStage } from "../../domain/labels.ts";
-import { totalUsage, unpricedTokens } from "../../domain/rules/spending.ts";
+import { type Spend, spendOf } from "../../domain/rules/spending.ts";
 import type { Stage } from "../../domain/rules/stages.ts";
 import { describeEvent, type GateDecision, gateDecisions } from "../../domain/text/story.ts";
 import type { Project } from "../wiring/project.ts";
 import { requireIssue } from "./issues.ts";
 
-export interface Explanation {
+export interface Explanation extends Spend {
   number: number;
   title: string;
   stage: Stage | null;
@@ -20,12 +20,10 @@ export interface Explanation {
   branches: Branches | null;
   gate: readonly GateDecision[];
   story: readonly { at: string; text: string }[];
-  cost_usd: number | null;
-  unpriced_tokens: number;
   runs: number;
   /** Which agent made each run, and whether it stood in for a paused one. */
   agents: readonly { run: number; role: Role; agent: string; fallback: boolean }[];
-  cost_by_role: readonly { role: Role; runs: number; cost_usd: number | null; unpriced_tokens: number }[];
+  cost_by_role: readonly ({ role: Role; runs: number } & Spend)[];
 }
 
 export async function explain(project: Project, number: number): Promise<Explanation> {
@@ -39,7 +37,7 @@ export function explanationOf(
   entries: readonly Entry[],
 ): Explanation {
   const state = fold(entries);
-  const { waiting, costUsd, runs } = summarise(state);
+  const { waiting, runs } = summarise(state);
   return {
     ...{ number, title, waiting, runs },
     stage: earliestStage(project.settings.label_prefix, labels) ?? null,
@@ -49,17 +47,11 @@ export function explanationOf(
       const text = describeEvent(entry, state);
       return text === undefined ? [] : [{ at: new Date(entry.at).toISOString(), text }];
     }),
-    cost_usd: costUsd,
-    unpriced_tokens: unpricedTokens(state.runs),
+    ...spendOf(state.runs),
     agents: state.runs.map(({ run, role, agent, fallback = false }) => ({ run, role, agent, fallback })),
     cost_by_role: [...new Set(state.runs.map((run) => run.role))].map((role) => {
       const ofRole = state.runs.filter((run) => run.role === role);
-      return {
-        role,
-        runs: ofRole.length,
-        cost_usd: totalUsage(ofRole).costUsd ?? null,
-        unpriced_tokens: unpricedTokens(ofRole),
-      };
+      return { role, runs: ofRole.length, ...spendOf(ofRole) };
     }),
   };
 }

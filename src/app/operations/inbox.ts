@@ -3,11 +3,15 @@ import type { Comment, Issue } from "../../domain/issue.ts";
 import { fold } from "../../domain/journal/fold.ts";
 import type { IssueState } from "../../domain/journal/state.ts";
 import type { Summary } from "../../domain/journal/summary.ts";
+import { type Button, buttonsFor, requestButtons } from "../../domain/people/buttons.ts";
 import { directiveIn } from "../../domain/people/comment-text.ts";
 import { unreadComments } from "../../domain/people/comments.ts";
-import { type Action, actionsFor, type Cause, PROBLEM_TITLES } from "../../domain/people/holds.ts";
+import { redoableStages } from "../../domain/people/directives.ts";
+import { type Action, actionsFor, CAUSES, type Cause, PROBLEM_TITLES } from "../../domain/people/holds.ts";
 import { letterOf } from "../../domain/people/question.ts";
-import { needOf } from "../../domain/people/requests.ts";
+import { requestId } from "../../domain/people/requests.ts";
+import type { WorkStage } from "../../domain/rules/stages.ts";
+import { type ChangePreview, changePreview } from "../../domain/text/change-preview.ts";
 import type { OpenProblem } from "../../pipeline/problems/list.ts";
 import { gather, type Installation } from "../wiring/installation.ts";
 import type { Project } from "../wiring/project.ts";
@@ -16,7 +20,7 @@ import { requireIssue } from "./issues.ts";
 import { type StatusRow, status } from "./status.ts";
 
 export interface InboxItem {
-  /** Names this very request, where the pipeline made one. */
+  /** Names this very request. Null for a problem, and for an issue that the pipeline has yet to read. */
   id: string | null;
   repo: string;
   number: number;
@@ -31,10 +35,18 @@ export interface InboxItem {
   } | null;
   /** What fits as a comment: a directive's verb, or `reply` for plain words. Empty if a comment cannot end the wait. */
   actions: readonly Action[];
+  /** The same with their labels, and what ends a pause beside the request. */
+  buttons: readonly Button[];
+  /** The stages that `/redo` can go back to. */
+  redoable: readonly WorkStage[];
+  /** Set where the decision is about a change. */
+  change: ChangePreview | null;
   /** A comment is there that the pipeline has yet to act on. */
   answered: boolean;
   /** Set for a problem of a whole repository or provider: how many issues wait for it. `number` is the first, or 0. */
   holds_up?: number;
+  /** Set for such a problem, as in the overview. */
+  scope?: string;
 }
 
 /** Everything that waits for a person: problems, then issues from the oldest. It asks the forge, since `run` may not be running. */
@@ -53,9 +65,10 @@ export async function inbox(installation: Installation): Promise<{ items: InboxI
 
 /** The same from inside `run`, where the journal is up to date and no issue need be read again. */
 export async function liveInbox(installation: Installation, backlog: Backlog): Promise<{ items: InboxItem[] }> {
-  const ofIssues = await gather(installation, async (project) =>
-    collect(project, await cardsOf(project, backlog), async () => []),
-  );
+  const ofIssues = await gather(installation, async (project) => {
+    const unfinished = await project.store.journals.summaries(project.name);
+    return collect(project, await cardsOf(project, backlog, unfinished), async () => []);
+  });
   return { items: [...(await problemsOf(installation)).map(problemItem), ...ofIssues] };
 }
 
@@ -64,10 +77,11 @@ async function readFromForge(project: Project): Promise<InboxItem[]> {
   return collect(project, issues, async (number) => (await requireIssue(project, number)).comments);
 }
 
-function problemItem({ for: cause, repo, detail, first, count }: OpenProblem): InboxItem {
+function problemItem({ for: cause, scope, repo, detail, first, count }: OpenProblem): InboxItem {
   return {
     ...{ id: null, repo, number: first?.number ?? 0, title: first?.title ?? PROBLEM_TITLES[cause], for: cause, detail },
-    ...{ message: null, question: null, actions: actionsFor({ for: cause }) ?? [], answered: false, holds_up: count },
+    ...{ message: null, question: null, actions: actionsFor({ for: cause }) ?? [], buttons: buttonsFor(cause) },
+    ...{ redoable: [], change: null, answered: false, holds_up: count, scope },
   };
 }
 
@@ -99,7 +113,10 @@ export function inboxItem(
   const unread = unreadComments(state, comments);
   const question = hold?.question;
   return {
-    ...{ id: needOf(state)?.id ?? null, repo, number, title, ...waiting, actions },
+    ...{ id: requestId(state), repo, number, title, ...waiting, actions },
+    buttons: requestButtons(state, waiting.for),
+    redoable: redoableStages(state),
+    change: (CAUSES[waiting.for].showsChange && changePreview(state)) || null,
     message: hold || waiting.for === "author" ? (request ?? null) : null,
     question: question
       ? {

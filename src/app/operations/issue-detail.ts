@@ -1,17 +1,21 @@
 import { parseAnswer, type Role } from "../../domain/answers.ts";
+import { UserError } from "../../domain/errors.ts";
+import type { Issue } from "../../domain/issue.ts";
 import type { EventOf, RunResult, Usage } from "../../domain/journal/events.ts";
 import { fold } from "../../domain/journal/fold.ts";
 import { headOf, type IssueState, type RecordedPlan, type Understanding } from "../../domain/journal/state.ts";
 import { summarise } from "../../domain/journal/summary.ts";
+import { allButtons, type Button } from "../../domain/people/buttons.ts";
 import { redoableStages } from "../../domain/people/directives.ts";
+import { requestId } from "../../domain/people/requests.ts";
 import type { WorkStage } from "../../domain/rules/stages.ts";
 import { markedComments } from "../../domain/text/posting.ts";
 import type { StoredLine } from "../../ports/store.ts";
 import type { Project } from "../wiring/project.ts";
-import { type Card, cardOf } from "./board.ts";
+import { type Card, cardOf, unseenCard } from "./board.ts";
 import { type Explanation, explanationOf } from "./explain.ts";
 import { type InboxItem, inboxItem } from "./inbox.ts";
-import { requireIssue } from "./issues.ts";
+import { NoSuchIssue, requireIssue } from "./issues.ts";
 
 export interface IssueDetail extends Pick<Understanding, "hints" | "findings" | "brief" | "direction"> {
   plan?: Pick<RecordedPlan, "plan" | "concerns">;
@@ -24,6 +28,12 @@ export interface IssueDetail extends Pick<Understanding, "hints" | "findings" | 
   paused?: string;
   /** What it needs from a person, if anything. */
   request: InboxItem | null;
+  /** What a comment must name as its `request`, so that it is refused if the issue has come to wait for something else. */
+  requestId: string | null;
+  /** All that a person can do now, the request's own buttons first. */
+  buttons: readonly Button[];
+  /** Why the forge could not be read, if so. The issue is then shown as the journal has it. */
+  forgeError: string | null;
   /** The stages that `/redo` can go back to. */
   redoable: readonly WorkStage[];
   /** The story, the gate's decisions and the cost by role. */
@@ -37,7 +47,7 @@ export interface IssueDetail extends Pick<Understanding, "hints" | "findings" | 
     startedAt: number;
     end?: { at: number; result: RunResult["kind"]; usage: Usage };
   }[];
-  /** Each run of `check_command`, oldest first. `base` is set for a trial merge. */
+  /** Each run of `check_command`, oldest first. `base` is set for a trial merge, and `output` for a failure. */
   checks: readonly Omit<EventOf<"checked">, "fingerprint">[];
   /** The forge's checks on the open pull request. */
   forgeChecks: readonly { name: string; state: string; url?: string }[];
@@ -53,20 +63,23 @@ const TRANSCRIPT_PAGE = 500;
 
 export async function issueDetail(project: Project, number: number): Promise<IssueDetail> {
   const { name: repo, store, forge } = project;
-  const issue = await requireIssue(project, number);
+  const { issue, forgeError } = await readOrRecall(project, number);
   const entries = await store.journals.read({ repo, number });
   const state = fold(entries);
   const { guidance: steering, paused, change } = state;
   const { hints, findings, brief, direction } = state.understanding;
   const { plan } = state.planning;
-  const summary = { ...summarise(state), title: issue.title };
+  const card =
+    entries.length > 0 ? cardOf({ repo, number, ...summarise(state), title: issue.title }) : unseenCard(project, issue);
   const own = new Set(markedComments(issue.comments));
   const open = change.pullRequest?.state === "open" ? change.pullRequest : undefined;
   return {
     ...{ hints, findings, brief, direction, steering, paused, body: issue.body, author: issue.author },
     plan: plan && { plan: plan.plan, concerns: plan.concerns },
-    card: cardOf({ repo, number, ...summary }),
-    request: inboxItem(repo, issue, summary.waiting, state) ?? null,
+    ...{ card, forgeError },
+    request: inboxItem(repo, issue, card.waiting, state) ?? null,
+    requestId: requestId(state),
+    buttons: card.state === "open" && card.stage && card.stage !== "merged" ? allButtons(state, card.waiting?.for) : [],
     redoable: redoableStages(state),
     explanation: explanationOf(project, issue, entries),
     comments: issue.comments
@@ -87,6 +100,19 @@ export async function issueDetail(project: Project, number: number): Promise<Iss
     pullRequest: change.pullRequest,
     head: headOf(change),
   };
+}
+
+/** A forge that cannot be read must not hide an issue that is on record. */
+async function readOrRecall(project: Project, number: number): Promise<{ issue: Issue; forgeError: string | null }> {
+  try {
+    return { issue: await requireIssue(project, number), forgeError: null };
+  } catch (error) {
+    const state = fold(await project.store.journals.read({ repo: project.name, number }));
+    if (!(error instanceof UserError) || error instanceof NoSuchIssue || state.revision === 0) throw error;
+    const { title, body, author, labels, open, updatedAt } = state;
+    const recorded = { number, title, body, author, labels, updatedAt, comments: [], history: [] };
+    return { issue: { ...recorded, state: open ? "open" : "closed" }, forgeError: error.message };
+  }
 }
 
 /** The next page of the issue's transcripts. An empty one is the end, for now. */

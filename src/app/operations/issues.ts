@@ -4,7 +4,6 @@ import { UsageError, UserError } from "../../domain/errors.ts";
 import type { Issue, NewIssue, PullRequest } from "../../domain/issue.ts";
 import { fold } from "../../domain/journal/fold.ts";
 import { earliestStage, stageLabel } from "../../domain/labels.ts";
-import { needOf } from "../../domain/people/requests.ts";
 import type { Stage } from "../../domain/rules/stages.ts";
 import { isTrusted } from "../../pipeline/sync/trust.ts";
 import type { Project } from "../wiring/project.ts";
@@ -49,25 +48,10 @@ export async function commentOn(project: Project, number: number, body: string):
   return id;
 }
 
-async function whyUnheard(project: Project): Promise<string | undefined> {
+export async function whyUnheard(project: Project): Promise<string | undefined> {
   const self = await project.forge.self();
   if (await isTrusted(project, self)) return undefined;
   return `The pipeline ignores comments by ${self}, who is not in human_steering_authorized_users.`;
-}
-
-/** A comment that is meant to be acted on. It is refused where it would be ignored, or would answer something else. */
-export async function speakOn(
-  project: Project,
-  number: number,
-  { body, request }: { body: string; request?: string },
-): Promise<number> {
-  const unheard = await whyUnheard(project);
-  if (unheard) throw new UserError(unheard);
-  const state = fold(await project.store.journals.read({ repo: project.name, number }));
-  if (request !== undefined && request !== needOf(state)?.id) {
-    throw new UserError("That request is no longer open, so nothing was posted. Look at the issue again.");
-  }
-  return commentOn(project, number, body);
 }
 
 export async function editIssue(project: Project, number: number, edit: IssueEdit): Promise<void> {
@@ -104,8 +88,10 @@ export async function showIssue(project: Project, number: number): Promise<Issue
   };
 }
 
+export class NoSuchIssue extends UserError {}
+
 export async function requireIssue({ forge }: Project, number: number): Promise<Issue> {
   const issue = await forge.readIssue(number);
-  if (!issue) throw new UserError(`There is no issue ${number}. \`hydraflow status --all\` lists them.`);
+  if (!issue) throw new NoSuchIssue(`There is no issue ${number}. \`hydraflow status --all\` lists them.`);
   return issue;
 }

@@ -12,10 +12,10 @@ const JOURNALS_IN_A_TURN = 20;
 export async function report({ name: repo, store, settings, clock }: Project, days: number): Promise<Report> {
   const period = periodOf(days, clock.now());
   const facts: IssueFacts[] = [];
-  for (const issue of await store.journals.summaries(repo, period.since)) {
-    facts.push(factsOf(await store.journals.read(issue)));
+  for (const [index, issue] of (await store.journals.summaries(repo, period.since)).entries()) {
+    facts.push(...factsOf(await store.journals.read(issue)));
     // SQLite's reads never yield, and the pipeline shares this process.
-    if (facts.length % JOURNALS_IN_A_TURN === 0) await setImmediate();
+    if (index % JOURNALS_IN_A_TURN === 0) await setImmediate();
   }
   return { repo, ...buildReport(facts, period, settings) };
 }

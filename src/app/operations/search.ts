@@ -1,15 +1,25 @@
-import type { SummaryRow } from "../../ports/store.ts";
-import type { Project } from "../wiring/project.ts";
-import { type Card, cardOf } from "./board.ts";
+import { exactFirst, matcherFor, type Search } from "../../domain/rules/search.ts";
+import { gather, type Installation } from "../wiring/installation.ts";
+import { type Backlog, type Card, cardsOf } from "./board.ts";
 
-const RESULTS = 50;
+export interface Matches {
+  /** The issue that the query names, then the newest. */
+  cards: readonly Card[];
+  /** How many match, which may be more than are given. */
+  total: number;
+}
 
-/** Issues of any age whose number is the query, or whose title and labels hold all its words. Newest first. */
-export async function search({ name, store }: Project, query: string): Promise<Card[]> {
-  const words = query.toLowerCase().split(/\s+/).filter(Boolean);
-  const matches = ({ number, title, labels }: SummaryRow): boolean => {
-    const text = `#${number} ${title} ${labels.join(" ")}`.toLowerCase();
-    return words.every((word) => text.includes(word));
-  };
-  return (await store.journals.summaries(name, 0)).filter(matches).slice(-RESULTS).reverse().map(cardOf);
+const RESULTS_PER_REPO = 50;
+
+/** Searches issues of any age. */
+export async function search(installation: Installation, backlog: Backlog, query: Search): Promise<Matches> {
+  const ranking = exactFirst(query.q);
+  let total = 0;
+  const cards = await gather(installation, async (project) => {
+    const rows = await project.store.journals.summaries(project.name, 0);
+    const found = (await cardsOf(project, backlog, rows)).filter(matcherFor(query));
+    total += found.length;
+    return found.sort((one, other) => ranking(one, other) || other.number - one.number).slice(0, RESULTS_PER_REPO);
+  });
+  return { cards: cards.sort(ranking), total };
 }

@@ -1,12 +1,12 @@
 import type { Summary } from "../../domain/journal/summary.ts";
 import { earliestStage } from "../../domain/labels.ts";
-import { DAY_MS } from "../../domain/rules/spending.ts";
+import { DAY_MS, type Spend, spendIn } from "../../domain/rules/spending.ts";
 import { isWorkStage, type Stage } from "../../domain/rules/stages.ts";
 import { GLOBAL_PAUSE, isPaused } from "../../pipeline/pauses.ts";
 import { gather, type Installation } from "../wiring/installation.ts";
 import type { Project } from "../wiring/project.ts";
 
-export interface StatusRow {
+export interface StatusRow extends Spend {
   repo: string;
   number: number;
   title: string;
@@ -15,9 +15,6 @@ export interface StatusRow {
   labels: readonly string[];
   waiting: Summary["waiting"];
   activity: Summary["activity"];
-  cost_usd: number | null;
-  /** Tokens of runs whose cost is unknown. */
-  unpriced_tokens: number;
 }
 
 export async function statusOfAll(
@@ -47,8 +44,7 @@ export async function status(project: Project, { all }: { all: boolean }): Promi
       ...{ repo, number, title, state, stage, labels },
       waiting: current?.waiting ?? (state === "open" && !activity ? waitByLabel(stage, paused) : null),
       activity,
-      cost_usd: summary?.costUsd ?? null,
-      unpriced_tokens: summary?.unpricedTokens ?? 0,
+      ...spendIn(summary),
     });
   }
   return { issues };

@@ -15,6 +15,7 @@ import { systemClock } from "./clock.ts";
 import type { ForgeContext } from "./forges.ts";
 import { databaseIn } from "./home.ts";
 import { createProject, type Project } from "./project.ts";
+import { unusableProject } from "./unusable-project.ts";
 
 export interface InstallationOptions {
   cwd: string;
@@ -92,11 +93,19 @@ export async function openInstallation(options: InstallationOptions): Promise<In
     const chosen = repositories.filter(({ name }) => repo !== undefined && name?.toLowerCase() === repo.toLowerCase());
     const served = chosen.length > 0 ? chosen : repositories;
     const longestWaitMs = served.length > 1 ? SHARED_SLOT_WAIT_MS : undefined;
-    const all = await gather({ projects: served, log }, async (repository) => [
-      await createProject({ ...shared, ...repository, configFile, longestWaitMs }),
-    ]);
+    const all = await Promise.all(
+      served.map((repository) => {
+        const context = { ...shared, ...repository, configFile, longestWaitMs };
+        return createProject(context).catch((error: unknown) =>
+          served.length > 1 ? unusableProject(context, error) : Promise.reject(error),
+        );
+      }),
+    );
     const projects = repo === undefined ? all : [projectNamed({ projects: all }, repo)];
-    if (projects.length === 0) throw new UsageError("None of the repositories can be used.");
+    if (projects.every(({ unusable }) => unusable)) {
+      const reasons = projects.map(({ name, unusable }) => `${name}: ${unusable}`);
+      throw new UsageError(["None of the repositories can be used.", ...reasons].join("\n"));
+    }
     return {
       home,
       settings,
@@ -126,9 +135,9 @@ export function projectNamed({ projects }: Pick<Installation, "projects">, name:
 }
 
 /** Gathers from every repository. Among several, one that cannot be read is a warning, and hides no other. */
-export async function gather<Source extends { name?: string }, Item>(
-  { projects, log }: { projects: readonly Source[]; log: Log },
-  read: (project: Source) => Promise<readonly Item[]>,
+export async function gather<Item>(
+  { projects, log }: Pick<Installation, "projects" | "log">,
+  read: (project: Project) => Promise<readonly Item[]>,
 ): Promise<Item[]> {
   const lists = projects.map((project) =>
     read(project).catch((error: unknown) => {

@@ -28,6 +28,8 @@ export interface Project {
   clock: Clock;
   store: Store;
   forge: Forge;
+  /** Why it could not be opened, if so. Every call then fails with this. */
+  unusable?: string;
   base(): Promise<string>;
   /** The first call tries the machine's sandbox, and warns or throws where there is none. */
   sandbox(): Promise<Sandbox>;

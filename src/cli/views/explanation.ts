@@ -10,7 +10,7 @@ import { localDate, localTime, stageWord } from "./words.ts";
 const NO_COST = "  The agent reported no cost.";
 
 export function explanationView(explanation: Explanation, stream: NodeJS.WriteStream): string {
-  const { number, title, stage, waiting, gate, story, runs, cost_usd, unpriced_tokens, cost_by_role } = explanation;
+  const { number, title, stage, waiting, gate, story, runs, cost_usd, cost_by_role } = explanation;
   const paint = painterFor(stream);
   const width = widthOf(stream) - 1;
   const section = (heading: string, lines: readonly string[]): string[] =>
@@ -29,13 +29,13 @@ export function explanationView(explanation: Explanation, stream: NodeJS.WriteSt
   const costs = cost_by_role.map((role) => [
     `  ${role.role}`,
     plural(role.runs, "run"),
-    spendText(role.cost_usd, role.unpriced_tokens),
+    spendText(role),
     agentsOf(explanation, role.role),
   ]);
 
   return [
     paint("bold", `#${number} ${printableLine(title)}`),
-    `${stageWord(paint, stage)} · ${plural(runs, "agent run")} · cost ${spendText(cost_usd, unpriced_tokens)}`,
+    `${stageWord(paint, stage)} · ${plural(runs, "agent run")} · cost ${spendText(explanation)}`,
     ...(explanation.branches ? [branchesLine(explanation.branches)] : []),
     ...(waiting
       ? section(`Waiting for ${CAUSES[waiting.for].waitsFor}`, [hang("  ", printable(waiting.detail), width)])

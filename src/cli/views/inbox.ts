@@ -1,9 +1,14 @@
 import type { InboxItem } from "../../app/operations/inbox.ts";
+import { usualRedo } from "../../domain/people/buttons.ts";
 import { CAUSES } from "../../domain/people/holds.ts";
+import { type ChangePreview, sizeText } from "../../domain/text/change-preview.ts";
+import { paragraphs } from "../../domain/text/format.ts";
 import { quote } from "../../domain/text/shell.ts";
 import { type Paint, painterFor, printable, printableLine, widthOf } from "../terminal.ts";
 import { nameOf } from "./issue-rows.ts";
 import { hang } from "./layout.ts";
+
+const LABEL_WIDTH = 7;
 
 /** Each item with the commands that answer it. `program` is how the reader starts HydraFlow. */
 export function inboxView(
@@ -34,8 +39,13 @@ export function itemHeading(item: InboxItem, several: boolean, paint: Paint): st
 }
 
 /** What the person is asked, wrapped to `width`. */
-export function itemRequest({ question, message, detail }: InboxItem, paint: Paint, width: number): string {
-  if (!question) return hang("", printable(message ?? detail).trim(), width);
+export function itemRequest({ question, message, detail, change }: InboxItem, paint: Paint, width: number): string {
+  if (!question) {
+    return paragraphs(
+      hang("", printable(message ?? detail).trim(), width),
+      change !== null && changeView(change, paint, width),
+    );
+  }
   const options = question.options.map(({ letter, title, approach, tradeoffs, recommended }) => {
     const lines = [
       `${paint("bold", printableLine(title))}${recommended ? paint("green", " (recommended)") : ""}`,
@@ -47,14 +57,23 @@ export function itemRequest({ question, message, detail }: InboxItem, paint: Pai
   return [hang("", printableLine(question.text), width), ...options].join("\n\n");
 }
 
-function answerCommands({ number, actions, question }: InboxItem, program: string): string[] {
+function changeView({ summary, lines }: ChangePreview, paint: Paint, width: number): string {
+  const rows = lines.map(({ label, text, tone, files = [] }) => {
+    const head = tone === "warning" ? paint("yellow", printableLine(text)) : printableLine(text);
+    const rest = files.map((file) => `${printableLine(file.path)} ${paint("dim", sizeText(file))}`);
+    return hang(`${paint("dim", label.padEnd(LABEL_WIDTH))} `, [head, ...rest].join("\n"), width);
+  });
+  return paragraphs(hang("", printable(summary), width), rows.join("\n"));
+}
+
+function answerCommands({ number, actions, question, redoable }: InboxItem, program: string): string[] {
   const bodies = {
     choose: `/choose ${question?.options.find((option) => option.recommended)?.letter ?? "A"}`,
     reply: "YOUR ANSWER",
     approve: "/approve",
     resume: "/resume",
     steer: "/steer YOUR GUIDANCE",
-    redo: "/redo plan",
+    redo: `/redo ${usualRedo(redoable)}`,
   };
   return actions.map((action) => `${program} issue comment ${number} --body ${quote(bodies[action])}`);
 }

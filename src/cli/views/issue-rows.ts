@@ -2,16 +2,14 @@ import type { Role } from "../../domain/answers.ts";
 import type { IssueRef } from "../../domain/issue.ts";
 import type { Summary } from "../../domain/journal/summary.ts";
 import { CAUSES } from "../../domain/people/holds.ts";
-import { spendText } from "../../domain/rules/spending.ts";
+import { type Spend, spendIn, spendText } from "../../domain/rules/spending.ts";
 import { type Paint, painterFor, printableLine, widthOf } from "../terminal.ts";
 import { table } from "./layout.ts";
 import { duration, stageWord } from "./words.ts";
 
-export interface IssueRow extends IssueRef, Pick<Summary, "title" | "state" | "stage" | "waiting" | "activity"> {
+export interface IssueRow extends IssueRef, Spend, Pick<Summary, "title" | "state" | "stage" | "waiting" | "activity"> {
   /** `#7`, or `shop#7` among several repositories. */
   name: string;
-  cost_usd: number | null;
-  unpriced_tokens: number;
 }
 
 const ACTIVITIES: Readonly<Record<string, string>> = {
@@ -36,12 +34,7 @@ export function nameOf({ repo, number }: IssueRef, several: boolean): string {
 }
 
 export function rowOf(summary: IssueRef & Summary, several: boolean): IssueRow {
-  return {
-    ...summary,
-    name: nameOf(summary, several),
-    cost_usd: summary.costUsd,
-    unpriced_tokens: summary.unpricedTokens,
-  };
+  return { ...summary, name: nameOf(summary, several), ...spendIn(summary) };
 }
 
 export function isUnfinished({ state, stage }: IssueRow): boolean {
@@ -62,8 +55,8 @@ export function issueTable(issues: readonly IssueRow[], stream: NodeJS.WriteStre
   return table([heading.map((word) => paint("dim", word)), ...rows], widthOf(stream) - 1);
 }
 
-function costCell(paint: Paint, { cost_usd: cost, unpriced_tokens: tokens }: IssueRow): string {
-  return cost === null && tokens === 0 ? paint("dim", spendText(cost, tokens)) : spendText(cost, tokens);
+function costCell(paint: Paint, cost: Spend): string {
+  return cost.cost_usd === null && cost.unpriced_tokens === 0 ? paint("dim", spendText(cost)) : spendText(cost);
 }
 
 function activityCell(paint: Paint, issue: IssueRow, now: number): string {

@@ -144,6 +144,10 @@ const rerun = event("rerun", {
   afterBase: z.boolean().optional(),
 });
 
+const lineCounts = { added: z.number(), removed: z.number() };
+const fileChange = z.object({ path: z.string(), ...lineCounts, binary: z.boolean() });
+export type FileChange = z.infer<typeof fileChange>;
+
 const briefed = z.object({ brief: briefSchema, openFindings: strings });
 const words = z.object({ title: z.string(), summary: z.string() });
 const pullRequest = z.object({ number: z.number(), state: z.enum(["open", "merged", "closed"]), head: z.string() });
@@ -239,7 +243,16 @@ export const eventSchema = z.discriminatedUnion("type", [
   event("observed", { cursor: z.number(), labels: strings, open: z.boolean() }),
   event("reopened", { actor: z.string() }),
   /** A trusted person's comment, or with `outsider` an untrusted author's reply to their parked issue. */
-  event("heard", { id: z.number(), author: z.string(), body: z.string(), outsider: z.boolean().optional() }),
+  event("heard", {
+    id: z.number(),
+    author: z.string(),
+    body: z.string(),
+    outsider: z.boolean().optional(),
+    /** It was a directive that was carried out, or the answer to a request. Any other comment is only context. */
+    followed: z.boolean().optional(),
+    /** Why its directive was not carried out. */
+    refusal: z.string().optional(),
+  }),
   event("vouched", { vouched: z.boolean() }),
   requested,
   event("requests_passed_on", {}),
@@ -343,8 +356,9 @@ export const eventSchema = z.discriminatedUnion("type", [
     fingerprint: z.string().optional(),
     /** `commit` is the base, checked to see whether a failure is the change's fault. */
     ofBase: z.boolean().optional(),
-    /** It passed only on a rerun. `output` is that of the failure before. */
+    /** It passed only on a rerun. */
     flaky: z.boolean().optional(),
+    /** The end of what it printed if it failed or, if it is flaky, of the failure before. */
     output: z.string().optional(),
   }),
   /** `commit` fails, and so does `base`. `checks` names the forge's that do; without it, `check_command` does. */
@@ -366,6 +380,16 @@ export const eventSchema = z.discriminatedUnion("type", [
     /** How many `/steer`s the reviewer was given. Where absent, as many as the last run. */
     guidance: z.number().optional(),
   }),
+  /** The size of the change at this commit, for whoever is asked to approve it. `largest` may leave files out. */
+  event("measured", {
+    commit: z.string(),
+    base: z.string(),
+    files: z.number(),
+    ...lineCounts,
+    largest: z.array(fileChange),
+  }),
+  /** The forge's checks on this commit, by name. `doubt` says why they do not show that it has passed. */
+  event("forge_checked", { commit: z.string(), passed: strings, ignored: strings, doubt: z.string().optional() }),
   event("superseded", { head: z.string() }),
   rerun,
   /** These checks of the forge passed on a rerun. */

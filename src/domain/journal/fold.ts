@@ -235,6 +235,10 @@ function patch(
       const { commit, mergeBase, summary, guidance = state.runs.at(-1)?.end?.guidance ?? 0 } = event;
       return { pass: { approved: { commit, mergeBase, summary, guidance } } };
     }
+    case "measured":
+      return { change: { size: event } };
+    case "forge_checked":
+      return { change: { forgeChecks: event } };
     case "superseded":
       return { pass: { approved: undefined } };
     case "rerun":

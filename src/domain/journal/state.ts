@@ -123,6 +123,8 @@ export interface Change {
   /** The files that had conflicts in what has been pushed. */
   resolvedConflicts: readonly string[];
   checks: readonly EventOf<"checked">[];
+  size?: EventOf<"measured">;
+  forgeChecks?: EventOf<"forge_checked">;
   /** The last failure that was the base's fault, until the change is tried again. */
   baseFailure?: EventOf<"base_failed"> & { at: number };
   /** `since` is when it was first seen at this head. */

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { totalUsage, unpricedTokens } from "../rules/spending.ts";
+import { spendOf } from "../rules/spending.ts";
 import { isStage, STAGES } from "../rules/stages.ts";
 import { HOLD_CAUSES, problemSchema, WAIT_CAUSES } from "./events.ts";
 import type { IssueState } from "./state.ts";
@@ -19,6 +19,7 @@ export const summarySchema = z.object({
   activity: z.object({ what: z.string(), since: z.number() }).nullable(),
   costUsd: z.number().nullable(),
   unpricedTokens: z.number().default(0),
+  unpricedRuns: z.number().default(0),
   runs: z.number(),
   /** It has an open pull request, or has begun one. */
   holdsPullRequest: z.boolean(),
@@ -45,6 +46,7 @@ export function summarise(state: IssueState): Summary {
   // One that waits for the base must leave room for the issue that mends it.
   const hasPullRequest = change.pullRequest?.state === "open" && stay.problem?.for !== "base";
   const isHeldUp = stay.problem?.for === "error" ? active || !settled : active && !state.paused;
+  const cost = spendOf(state.runs);
   return {
     title: state.title,
     vouched: state.unvouched === undefined,
@@ -54,8 +56,9 @@ export function summarise(state: IssueState): Summary {
     waiting: active ? waitingOf(state) : null,
     problem: (isHeldUp && stay.problem) || null,
     activity: (active && !state.paused && stay.activity) || null,
-    costUsd: totalUsage(state.runs).costUsd ?? null,
-    unpricedTokens: unpricedTokens(state.runs),
+    costUsd: cost.cost_usd,
+    unpricedTokens: cost.unpriced_tokens,
+    unpricedRuns: cost.unpriced_runs,
     runs: state.runs.length,
     // An epic may have a pull request from before its split, which must not keep its own children waiting.
     holdsPullRequest: active && state.pass.stage !== "epic" && (begun || hasPullRequest),

@@ -1,5 +1,5 @@
 import type { Comment, Issue } from "../issue.ts";
-import type { Event } from "../journal/events.ts";
+import type { Entry, Event, EventOf } from "../journal/events.ts";
 import { preview } from "../journal/fold.ts";
 import type { IssueState } from "../journal/state.ts";
 import { stageOfLabel } from "../labels.ts";
@@ -25,6 +25,8 @@ interface Surroundings {
 }
 
 const RETRACTED = "`/approve` was not followed, since a later comment asks for something else.";
+const UNTRUSTED = "The pipeline ignored the comment, since its author is not trusted to steer.";
+const ONLY_A_NOTE = "No request was waiting for this answer when it was read, so it is only a note for later runs.";
 
 /** People's comments on the issue and its pull request that the journal does not have, oldest first. */
 export function unreadComments(
@@ -85,22 +87,39 @@ function isAuthorsReply(state: IssueState, { author, body, bot }: Comment): bool
 
 /** What trusted people's comments do, when they are read together: first the directives, then the replies. */
 export function applyComments(before: IssueState, remarks: readonly Remark[]): Event[] {
+  const heard = remarks.map(({ id, author, body }) => ({ type: "heard" as const, id, author, body }));
+  const results = new Map<number, Pick<EventOf<"heard">, "followed" | "refusal">>();
   const events: Event[] = [];
-  let state = before;
+  let state = preview(before, heard);
   const add = (more: readonly Event[]): void => {
     events.push(...more);
     state = preview(state, more);
   };
 
-  add(remarks.map(({ id, author, body }) => ({ type: "heard", id, author, body })));
   const replies = remarks.filter((remark) => isReply(before, remark));
   for (const order of ordersIn(remarks.filter((remark) => !replies.includes(remark)))) {
     const retracted = order.verb === "approve" && replies.some(({ id }) => id > order.id);
     const effect = retracted ? RETRACTED : follow(state, order);
+    results.set(order.id, typeof effect === "string" ? { refusal: effect } : { followed: true });
     add(typeof effect === "string" ? [aside(order.author, effect)] : [...effect, ...remindOfChildren(state, order)]);
   }
-  if (state.place === before.place && state.stay.hold?.key === before.stay.hold?.key) add(answer(state, replies));
-  return events;
+  if (state.place === before.place && state.stay.hold?.key === before.stay.hold?.key) {
+    add(answer(state, replies));
+    for (const { id } of replies) results.set(id, { followed: true });
+  }
+  return [...heard.map((event) => ({ ...event, ...results.get(event.id) })), ...events];
+}
+
+export type CommentOutcome = { state: "waiting" | "done" } | { state: "refused"; reason: string };
+
+/** What came of a comment that was meant to be acted on. */
+export function outcomeOf(entries: readonly Entry[], id: number): CommentOutcome {
+  for (const { event } of entries) {
+    if (event.type === "ignored" && event.id === id) return { state: "refused", reason: UNTRUSTED };
+    if (event.type !== "heard" || event.id !== id) continue;
+    return event.followed ? { state: "done" } : { state: "refused", reason: event.refusal ?? ONLY_A_NOTE };
+  }
+  return { state: "waiting" };
 }
 
 /** The directives among the comments, in the order in which to apply them. */

@@ -3,7 +3,7 @@ import type { IssueState } from "../journal/state.ts";
 import { isWorkStage, type Place, WORK_STAGES, type WorkStage } from "../rules/stages.ts";
 import { paragraphs } from "../text/format.ts";
 import type { Directive } from "./comment-text.ts";
-import { HOLDS, holdRow } from "./holds.ts";
+import { HOLDS, type HoldRow, holdRow } from "./holds.ts";
 import { letterOf } from "./question.ts";
 import { addressed } from "./requests.ts";
 
@@ -72,13 +72,23 @@ function redo(state: IssueState, { author: by, text }: Order): Event[] | string 
 
 function resume(state: IssueState, { author: by }: Order): Event[] | string {
   const row = holdRow(state);
-  // One `/resume` ends a pause. It takes a second to skip a question as well.
-  if (state.paused && (row?.reply !== "note" || row.approve === "grant")) return unpause(state, by);
+  if (resumeOnlyUnpauses(state)) return unpause(state, by);
   if (!row)
     return tryOnRedBase(state, by) ?? "This issue is neither paused nor stopped, so there is nothing to resume.";
   if (row.resume === "refuse") return "This is waiting for `/approve`, which `/resume` does not grant.";
   const response = row.resume === "proceed" ? ({ kind: "proceed" } as const) : undefined;
   return [...unpause(state, by), goOn(state, by, `${by} resumed it.`, response)];
+}
+
+/** Whether the issue is waiting for an answer or an approval, and not merely stopped. */
+export function awaitsDecision({ reply, approve }: HoldRow): boolean {
+  return reply !== "note" || approve === "grant";
+}
+
+/** One `/resume` ends a pause. It takes a second to skip a question as well. */
+export function resumeOnlyUnpauses(state: IssueState): boolean {
+  const row = holdRow(state);
+  return state.paused !== undefined && (!row || awaitsDecision(row));
 }
 
 /** The guidance is in every later prompt once the comment is journalled. What is left to decide is whether to go on. */

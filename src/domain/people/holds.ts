@@ -19,6 +19,8 @@ interface WaitRow {
   notify: boolean;
   /** The label of the button that sends `/resume`. Without one, none is offered. */
   resumeButton?: string;
+  /** The inbox shows the change that is waiting: `alone` where that says all that the comment which asks does. */
+  showsChange?: "alone" | "with_message";
 }
 
 /** A wait that only a person ends, and what each kind of comment does to it. */
@@ -71,6 +73,7 @@ export const HOLDS = {
   merge_approval: {
     ...{ waitsFor: "merge approval", title: "Approve the merge", tone: "warning", inbox: true, notify: true },
     ...{ reply: "note", resume: "refuse", steer: "implement", approve: "grant" },
+    showsChange: "alone",
     howToGoOn: "Reply `/approve` to merge it, or `/steer TEXT` to have it changed. `hydraflow diff` shows the change.",
   },
   unchecked_approval: {
@@ -78,12 +81,14 @@ export const HOLDS = {
     ...{ tone: "warning", inbox: true, notify: true },
     ...{ reply: "note", resume: "retry", steer: "implement", approve: "grant" },
     resumeButton: "Look for checks again",
+    showsChange: "alone",
     howToGoOn: "Reply `/approve` to merge it all the same, or `/resume` to look for checks again.",
   },
   protected_approval: {
     ...{ waitsFor: "approval of a protected change", title: "Approve a protected change" },
     ...{ tone: "warning", inbox: true, notify: true },
     ...{ reply: "note", resume: "refuse", steer: "rework", approve: "grant" },
+    showsChange: "with_message",
     howToGoOn: "Reply `/approve` to push this commit, or `/steer TEXT` to have it changed.",
   },
   text_approval: {
@@ -135,7 +140,14 @@ const NEEDS_NOBODY = { tone: "neutral", inbox: false, notify: false } as const;
 /** The waits in which an issue keeps its stage. */
 const WAITS: Readonly<Record<Exclude<Cause, keyof typeof HOLDS>, WaitRow>> = {
   paused: { waitsFor: "/resume", title: "Paused", tone: "warning", inbox: true, notify: false, resumeButton: "Resume" },
-  merge: { waitsFor: "its merge", title: "Waits to merge", tone: "neutral", inbox: true, notify: true },
+  merge: {
+    waitsFor: "its merge",
+    title: "Waits to merge",
+    tone: "neutral",
+    inbox: true,
+    notify: true,
+    showsChange: "alone",
+  },
   setup: { waitsFor: "a working setup", title: "Set-up is failing", tone: "danger", inbox: true, notify: false },
   base: {
     ...{ waitsFor: "a green base", title: "The base is failing", tone: "danger", inbox: true, notify: false },

@@ -2,7 +2,8 @@ import type { Hold } from "../journal/events.ts";
 import type { IssueState } from "../journal/state.ts";
 import { paragraphs } from "../text/format.ts";
 import { fitToForge } from "../text/posting.ts";
-import { CAUSES, HOLDS } from "./holds.ts";
+import { directiveIn } from "./comment-text.ts";
+import { CAUSES, HOLDS, holdRow } from "./holds.ts";
 
 /** Kept free for the marker and for how to go on, which a long message must not push out. */
 const ROOM_TO_SPARE = 1000;
@@ -27,4 +28,15 @@ export function needOf(state: IssueState): { id: string; detail: string } | unde
     return { id: `parked-${start}`, detail: `It is parked: ${hints.reason}` };
   }
   return wait && CAUSES[wait.for].notify ? { id: `${wait.for}-${start}`, detail: wait.detail } : undefined;
+}
+
+/**
+ * Names what the issue waits for a person to do, or is null if there is nothing. It changes whenever a comment would
+ * mean something else, so an answer that names it cannot land on another request.
+ */
+export function requestId(state: IssueState): string | null {
+  if (state.finishedAt !== undefined) return null;
+  const request = needOf(state)?.id ?? (holdRow(state) && `hold-${state.moves}`);
+  const pausedBy = state.paused && state.comments.findLast(({ body }) => directiveIn(body)?.verb === "pause");
+  return [request, state.paused && `paused-${pausedBy ? pausedBy.id : 0}`].filter(Boolean).join("+") || null;
 }

@@ -9,7 +9,7 @@ export type Route = "direct" | "researched" | "asked";
 export type Reaction = "recommended" | "other_option" | "own_words" | "left_to_pipeline";
 type TimeSpent = Partial<Record<WorkStage | "people", number>>;
 
-/** All that the report keeps of one journal. */
+/** All that the report keeps of one issue's way through the pipeline. */
 export interface IssueFacts {
   /** An epic merges no change of its own, so it is kept apart from its children. */
   outcome: "merged" | "epic" | "dropped" | "open";
@@ -31,10 +31,22 @@ export interface IssueFacts {
   flakes: readonly { at: number; check: string }[];
 }
 
-export function factsOf(entries: readonly Entry[]): IssueFacts {
+/** A merged issue that is put back into the pipeline starts a new record, so that its merge still counts. */
+export function factsOf(entries: readonly Entry[], start = fold([])): IssueFacts[] {
+  const merge = entries.findIndex(({ event }) => event.type === "moved" && event.to === "merged" && !event.by);
+  const putBack = merge < 0 ? -1 : entries.findIndex(({ event }, index) => index > merge && event.type === "moved");
+  if (putBack < 0) return [factsOfRound(entries, start)];
+
+  const [first, rest] = [entries.slice(0, putBack), entries.slice(putBack)];
+  const later = factsOf(rest, { ...fold(first, start), runs: [], finishedAt: undefined });
+  // Labels that led to no run are no second try.
+  return [factsOfRound(first, start), ...later.filter(({ outcome, runs }) => outcome === "open" || runs.length > 0)];
+}
+
+function factsOfRound(entries: readonly Entry[], start: IssueState): IssueFacts {
   const time: TimeSpent = {};
   const reactions: Reaction[] = [];
-  let state = fold([]);
+  let state = start;
   let firstGated: IssueState | undefined;
   let helped = false;
   let askedAtFirst = false;

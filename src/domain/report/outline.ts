@@ -1,4 +1,4 @@
-import { dollars } from "../rules/spending.ts";
+import { spendText } from "../rules/spending.ts";
 import { oneLine, plural } from "../text/format.ts";
 import type { GateReport, Group } from "./gate-report.ts";
 import type { Report } from "./report.ts";
@@ -65,7 +65,11 @@ function headlinesOf({ throughput, cost_per_merged_usd: cost, merged_unaided, sp
       detail: `${merged_unaided.count} of ${merged} merged`,
     },
     { label: "Cost per merged issue", value: meanCost(cost), detail: costDetail(cost) },
-    { label: "Spent", value: dollars(spending.cost_usd), detail: `${plural(spending.runs, "run")}${unpriced}` },
+    {
+      label: "Spent",
+      value: spendText({ ...spending, unpriced_tokens: 0 }),
+      detail: `${plural(spending.runs, "run")}${unpriced}`,
+    },
   ];
 }
 

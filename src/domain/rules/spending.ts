@@ -1,4 +1,4 @@
-import type { Usage } from "../journal/events.ts";
+import type { RunResult, Usage } from "../journal/events.ts";
 import type { IssueState, Run } from "../journal/state.ts";
 import type { AgentSettings, Settings } from "../settings.ts";
 
@@ -25,17 +25,42 @@ export function priced(usage: Usage, prices: AgentSettings["prices"]): Usage {
   return { ...usage, costUsd: (input + (outputTokens ?? 0) * prices.output) / 1_000_000 };
 }
 
-/** The tokens of the runs that have no cost, which a sum of dollars leaves out. */
-export function unpricedTokens(runs: readonly Run[]): number {
-  const { inputTokens = 0, outputTokens = 0 } = totalUsage(runs.filter((run) => run.end?.usage.costUsd === undefined));
-  return inputTokens + outputTokens;
+/** What some runs have cost, with the keys that JSON has. */
+export interface Spend {
+  /** Null where no run has reported one. */
+  cost_usd: number | null;
+  /** The runs that `cost_usd` leaves out, and their tokens. */
+  unpriced_runs: number;
+  unpriced_tokens: number;
 }
 
-/** "$1.20", "48K tokens", "$1.20 + 48K tokens" or "unknown". */
-export function spendText(costUsd: number | null | undefined, tokens: number): string {
-  if (tokens === 0) return dollars(costUsd);
-  const counted = `${new Intl.NumberFormat("en", { notation: "compact" }).format(tokens)} tokens`;
-  return costUsd === null || costUsd === undefined ? counted : `${dollars(costUsd)} + ${counted}`;
+/** Whether a run did work and reported no cost. One that the provider turned away did none. */
+export function isUnpriced({ result, usage }: { result: RunResult; usage: Usage }): boolean {
+  return usage.costUsd === undefined && result.kind !== "unavailable";
+}
+
+export function spendOf(runs: readonly Run[]): Spend {
+  const unpriced = runs.filter(({ end }) => end && isUnpriced(end));
+  const { inputTokens = 0, outputTokens = 0 } = totalUsage(unpriced);
+  return {
+    cost_usd: totalUsage(runs).costUsd ?? null,
+    unpriced_runs: unpriced.length,
+    unpriced_tokens: inputTokens + outputTokens,
+  };
+}
+
+/** The cost that an issue's summary holds. */
+export function spendIn(summary?: { costUsd: number | null; unpricedRuns: number; unpricedTokens: number }): Spend {
+  const { costUsd = null, unpricedRuns = 0, unpricedTokens = 0 } = summary ?? {};
+  return { cost_usd: costUsd, unpriced_runs: unpricedRuns, unpriced_tokens: unpricedTokens };
+}
+
+/** "$1.20", "at least $1.20", "at least $1.20 + 48K tokens", "48K tokens" or "unknown". */
+export function spendText({ cost_usd: cost, unpriced_runs: runs, unpriced_tokens: tokens }: Spend): string {
+  const counted = tokens > 0 && `${new Intl.NumberFormat("en", { notation: "compact" }).format(tokens)} tokens`;
+  if (cost === null) return counted || dollars(cost);
+  if (counted) return `at least ${dollars(cost)} + ${counted}`;
+  return runs > 0 ? `at least ${dollars(cost)}` : dollars(cost);
 }
 
 /** What counts against the caps. A run that the provider turned away did no work, and is not counted. */
@@ -61,4 +86,12 @@ export const DAY_MS = 86_400_000;
 export function dayOf(now: number): { start: number; end: number } {
   const start = now - (now % DAY_MS);
   return { start, end: start + DAY_MS };
+}
+
+/** `repo` is given where the budget is that repository's own. */
+export function describeSpentBudget(budget: number, repo?: string): string {
+  return (
+    `Today's budget of ${dollars(budget)}${repo === undefined ? "" : ` for ${repo}`} is spent. ` +
+    "Work goes on at midnight UTC, or as soon as you raise max_daily_cost_usd in the settings."
+  );
 }

@@ -2,7 +2,7 @@ import type { IssueState, RecordedPlan, Understanding } from "../journal/state.t
 import { summarise } from "../journal/summary.ts";
 import { checklist } from "../rules/epic.ts";
 import { describeGate } from "../rules/gate.ts";
-import { spendText } from "../rules/spending.ts";
+import { spendOf, spendText } from "../rules/spending.ts";
 import type { Place } from "../rules/stages.ts";
 import { bullets, oneLine, paragraphs, plural } from "./format.ts";
 import { sanitize } from "./sanitize.ts";
@@ -27,7 +27,7 @@ export function statusComment(state: IssueState): string {
   const { brief, direction } = state.understanding;
   const { gate, missingHelp, plan } = state.planning;
   const stopped = !state.open && state.place !== "merged" && state.place !== "closed";
-  const { waiting, costUsd, unpricedTokens } = summarise(state);
+  const { waiting } = summarise(state);
   const facts = [
     // Checks show on the pull request, and each edit here costs a request.
     waiting && (waiting.for !== "checks" || state.stay.problem?.needsPerson) && `**Waiting:** ${waiting.detail}`,
@@ -36,7 +36,7 @@ export function statusComment(state: IssueState): string {
     state.parent && `**Part of:** #${state.parent.number}`,
     direction && `**Direction** (${DIRECTION_SOURCES[direction.source]}): ${directionLine(direction, 600)}`,
     change.pullRequest && `**Pull request:** ${change.pullRequest.number} (${change.pullRequest.state})`,
-    runs.length > 0 && `**Cost:** ${spendText(costUsd, unpricedTokens)}, in ${plural(runs.length, "agent run")}`,
+    runs.length > 0 && `**Cost:** ${spendText(spendOf(runs))}, in ${plural(runs.length, "agent run")}`,
   ];
   return paragraphs(
     `### HydraFlow: ${stopped ? "stopped, as the issue was closed" : HEADLINES[state.place]}`,

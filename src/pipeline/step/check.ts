@@ -142,9 +142,12 @@ async function runCheck(
     const { passed, command, output } = result;
     if (settings.check_command && command === "check_command" && !quiet) {
       const commands = { command: settings.check_command, fingerprint: fingerprintOf(settings) };
-      const flake = passed &&
-        first && { flaky: true, output: redact(first.output, step.pipeline.secrets()).slice(-OUTPUT_KEPT) };
-      await step.append({ type: "checked", ...commands, commit, base: trial?.base, passed, ofBase, ...flake });
+      const failure = passed ? first?.output : output;
+      await step.append({
+        ...{ type: "checked", ...commands, commit, base: trial?.base, passed, ofBase },
+        flaky: (passed && first !== undefined) || undefined,
+        output: failure && redact(failure, step.pipeline.secrets()).slice(-OUTPUT_KEPT),
+      });
     }
     if (settings.setup_command && command === "check_command") await endOutage(step.pipeline, scopes.setup(repo));
     if (passed) return result;

@@ -1,7 +1,7 @@
 import type { Problem, Wait } from "../../domain/journal/events.ts";
 import { scopes } from "../../domain/rules/problems.ts";
 import { redact } from "../../domain/rules/secrets.ts";
-import { allowanceLeft, dayOf, dollars, spentOn } from "../../domain/rules/spending.ts";
+import { allowanceLeft, dayOf, describeSpentBudget, dollars, spentOn } from "../../domain/rules/spending.ts";
 import { oneLine } from "../../domain/text/format.ts";
 import type { Pause } from "../../ports/store.ts";
 import { activePause, GLOBAL_PAUSE, pauseWithBackoff } from "../pauses.ts";
@@ -72,9 +72,7 @@ async function leftToday(pipeline: Pipeline, budget: number, repo?: string): Pro
   const day = dayOf(clock.now());
   const left = Number((budget - (await store.journals.spent(day, repo))).toFixed(6));
   if (left > 0) return left;
-  const detail =
-    `Today's budget of ${dollars(budget)}${repo === undefined ? "" : ` for ${repo}`} is spent. ` +
-    "Work goes on at midnight UTC, or as soon as you raise max_daily_cost_usd in the settings.";
+  const detail = describeSpentBudget(budget, repo);
   const scope = scopes.budget(repo);
   await noteOutage(pipeline, scope, { for: "budget", scope, detail, lasting: true, nextTry: day.end });
   throw waitForOutage("budget", { scope, reason: detail, until: day.end });

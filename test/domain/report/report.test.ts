@@ -13,7 +13,7 @@ const DAY = 86_400_000;
 
 const reportOf = (issues: History[], days = 7) =>
   buildReport(
-    issues.map(({ entries }) => factsOf(entries)),
+    issues.flatMap(({ entries }) => factsOf(entries)),
     periodOf(days, NOON),
     DEFAULTS,
   );
@@ -112,7 +112,7 @@ test("answers, steering and a merge by hand are help; a time-out and a word afte
   const byHand = history({ at: NOON });
   byHand.triage(9);
   byHand.move("merged");
-  const helped = (issue: History) => factsOf(issue.entries).helped;
+  const helped = (issue: History) => factsOf(issue.entries)[0]?.helped;
 
   expect([merged(), merged(9, routeBack), answered({ kind: "timeout" }), thanked].map(helped)).not.toContain(true);
   const steered = merged(9, (issue) => issue.add(heard));

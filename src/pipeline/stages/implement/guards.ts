@@ -5,6 +5,7 @@ import { bullets, codeBlock, cut, oneLine, paragraphs } from "../../../domain/te
 import { summarizePaths } from "../../../domain/text/path-list.ts";
 import { sanitize } from "../../../domain/text/sanitize.ts";
 import type { Step } from "../../step/step.ts";
+import { measure } from "../measure.ts";
 import { branchToBuildOn } from "../own-commits.ts";
 
 const PATCH_SHOWN = 20_000;
@@ -75,6 +76,7 @@ export async function requireApprovalOfProtected(step: Step, commit: string): Pr
     patch !== "" && codeBlock(cut(patch, PATCH_SHOWN)),
     patch.length > PATCH_SHOWN && "That is only the start. `hydraflow diff` shows it all.",
   );
+  await measure(step, commit);
   // These two decide the commit, whose own id may be new at each replay.
   step.requireApproval(
     { cause: "protected_approval", subject: [step.state.change.unpushed.commit ?? commit, branch], detail },

@@ -1,3 +1,4 @@
+import type { Check } from "../../../domain/pull-request.ts";
 import { judgeChecks } from "../../../domain/rules/merge-readiness.ts";
 import type { Outcome } from "../../../domain/rules/outcome.ts";
 import { oneLine } from "../../../domain/text/format.ts";
@@ -29,8 +30,14 @@ export async function awaitChecks(
     now: step.now(),
   };
   const verdict = judgeChecks(facts, step.settings);
+  const askToWaive = async (detail: string, ids: readonly string[] = []): Promise<undefined> => {
+    await recordChecks(step, head, checks, detail);
+    step.requireApproval({ cause: "unchecked_approval", subject: [head, ...ids], detail }, `**${sanitize(detail)}**`);
+    return undefined;
+  };
   switch (verdict.kind) {
     case "passed": {
+      await recordChecks(step, head, checks);
       const flaky = reruns.flatMap(({ checks, afterBase }) => (afterBase ? [] : checks.map((check) => check.name)));
       if (flaky.length > 0) await step.record({ type: "flaked", commit: head, checks: [...new Set(flaky)] });
       return undefined;
@@ -46,17 +53,17 @@ export async function awaitChecks(
     case "unreadable":
       return waitForUnreadable(step, verdict.names);
     case "overdue":
-      return askToWaive(step, head, describeOverdue(verdict.names));
+      return askToWaive(describeOverdue(verdict.names));
     case "doubtful": {
       const { checks, overdue } = verdict;
       const doubts = new Set(checks.map(({ name, reason = "" }) => `${oneLine(name)}: ${oneLine(reason, 300)}`));
       const lines = [...doubts, ...(overdue.length > 0 ? [describeOverdue(overdue)] : [])];
       // An approval covers the results that the person was shown, and no later one.
       const ids = checks.map(({ id }) => id).sort();
-      return askToWaive(step, head, `It is unclear whether CI has passed. ${lines.join(" ")}`, ids);
+      return askToWaive(`It is unclear whether CI has passed. ${lines.join(" ")}`, ids);
     }
     case "unchecked":
-      return askToWaive(step, head, "Nothing has checked this change: no check has run, and no check_command is set.");
+      return askToWaive("Nothing has checked this change: no check has run, and no check_command is set.");
   }
 }
 
@@ -64,7 +71,9 @@ function describeOverdue(names: readonly string[]): string {
   return `Checks are still pending after ci_timeout_minutes: ${list(names)}`;
 }
 
-function askToWaive(step: Step, head: string, detail: string, ids: readonly string[] = []): undefined {
-  step.requireApproval({ cause: "unchecked_approval", subject: [head, ...ids], detail }, `**${sanitize(detail)}**`);
-  return undefined;
+/** For whoever is asked to approve. A failure that has let the change get this far is in `ignore_checks`. */
+function recordChecks(step: Step, commit: string, checks: readonly Check[], doubt?: string): Promise<void> {
+  const named = (state: Check["state"]): string[] =>
+    [...new Set(checks.flatMap((check) => (check.state === state && !check.isRun ? check.name : [])))].sort();
+  return step.record({ type: "forge_checked", commit, passed: named("passed"), ignored: named("failed"), doubt });
 }

@@ -9,6 +9,7 @@ import { sanitize } from "../../../domain/text/sanitize.ts";
 import { withTrailers } from "../../../domain/text/trailers.ts";
 import type { Step } from "../../step/step.ts";
 import { unfiltered } from "../implement/guards.ts";
+import { measure } from "../measure.ts";
 import { replayBranch } from "../own-commits.ts";
 import { ensurePullRequest, updateBranch } from "../pull-request.ts";
 import { issueTrailers } from "./earlier-merge.ts";
@@ -68,6 +69,7 @@ async function mergeUnderLease(step: Step): Promise<Outcome> {
     return updateBranch(step, head, trial.commit, base);
   }
 
+  await measure(step, head);
   const protection = (await forge.server?.readProtection(pullRequest)) ?? UNPROTECTED;
   if (protection.state === "queued") return waitOnCi(step, IN_QUEUE);
   const pull = { head, base, withBase: trial?.commit };

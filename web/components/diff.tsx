@@ -2,14 +2,13 @@ import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { ChevronDown, ChevronRight } from "lucide-react";
 import parseDiff, { type Change, type File } from "parse-diff";
 import { type ReactNode, useState } from "react";
-import type { IssueDetail } from "../../src/app/operations/issue-detail.ts";
+import type { IssueRef } from "../../src/domain/issue.ts";
 import { plural } from "../../src/domain/text/format.ts";
 import { getJson } from "../api.ts";
-import { Button } from "../components/button.tsx";
-import { Empty } from "../components/empty.tsx";
-import { issuePath } from "../components/format.ts";
-import { keyed } from "./section.tsx";
-import "./changes.css";
+import { Button } from "./button.tsx";
+import { Empty } from "./empty.tsx";
+import { issuePath, keyed } from "./format.ts";
+import "./diff.css";
 
 /** A longer file starts folded, as do all after the first few. */
 const OPEN_LINES = 300;
@@ -18,10 +17,12 @@ const PAGE_LINES = 1000;
 
 type Row = Change | { type: "hunk"; content: string };
 
-export function Changes({ issue: { card, head } }: { issue: IssueDetail }): ReactNode {
+/** The issue's change at the commit `head`. */
+export function Diff({ issue, head }: { issue: IssueRef; head: string | undefined }): ReactNode {
+  const path = `/api${issuePath(issue, "/diff")}${head ? `&commit=${head}` : ""}`;
   const { data: files, error } = useQuery({
-    queryKey: ["diff", card.repo, card.number, head],
-    queryFn: async () => parseDiff((await getJson<{ diff: string }>(`/api${issuePath(card, "/diff")}`)).diff),
+    queryKey: ["diff", issue.repo, issue.number, head],
+    queryFn: async () => parseDiff((await getJson<{ diff: string }>(path)).diff),
     placeholderData: keepPreviousData,
   });
   if (error) return <Empty title="The change could not be read">{error.message}</Empty>;
@@ -91,9 +92,13 @@ function lineNumbers(row: Row): [before?: number, after?: number] {
 
 function Counts({ files }: { files: readonly File[] }): ReactNode {
   const sum = (field: "additions" | "deletions"): number => files.reduce((total, file) => total + file[field], 0);
+  return <LineCounts added={sum("additions")} removed={sum("deletions")} />;
+}
+
+export function LineCounts({ added, removed }: { added: number; removed: number }): ReactNode {
   return (
     <span className="diff-counts">
-      <span>+{sum("additions")}</span> <span>−{sum("deletions")}</span>
+      <span>+{added}</span> <span>−{removed}</span>
     </span>
   );
 }

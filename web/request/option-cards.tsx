@@ -1,18 +1,18 @@
 import { Star } from "lucide-react";
 import type { ReactElement } from "react";
 import type { InboxItem } from "../../src/app/operations/inbox.ts";
-import { Badge } from "./badge.tsx";
-import { Button } from "./button.tsx";
-import { Markdown } from "./markdown.tsx";
+import { ActionButton } from "../actions/action-button.tsx";
+import { Badge } from "../components/badge.tsx";
+import { Markdown } from "../components/markdown.tsx";
 import "./option-cards.css";
 
 interface OptionCardsProps {
   options: NonNullable<InboxItem["question"]>["options"];
-  disabled: boolean;
+  ready: boolean;
   onChoose(letter: string): void;
 }
 
-export function OptionCards({ options, disabled, onChoose }: OptionCardsProps): ReactElement {
+export function OptionCards({ options, ready, onChoose }: OptionCardsProps): ReactElement {
   return (
     <ul className="options">
       {options.map(({ letter, title, approach, tradeoffs, recommended }) => (
@@ -31,14 +31,14 @@ export function OptionCards({ options, disabled, onChoose }: OptionCardsProps): 
             <p className="option-label">Trade-offs</p>
             <Markdown>{tradeoffs}</Markdown>
           </div>
-          <Button
+          <ActionButton
             variant={recommended ? "primary" : "default"}
             aria-label={`Choose ${letter}: ${title}`}
-            disabled={disabled}
-            onClick={() => onChoose(letter)}
+            ready={ready}
+            onPress={() => onChoose(letter)}
           >
             Choose {letter}
-          </Button>
+          </ActionButton>
         </li>
       ))}
     </ul>

@@ -1,0 +1,49 @@
+import { UserError } from "../../domain/errors.ts";
+import { fold, preview } from "../../domain/journal/fold.ts";
+import { applyComments, type CommentOutcome, outcomeOf, unreadComments } from "../../domain/people/comments.ts";
+import { requestId } from "../../domain/people/requests.ts";
+import type { Project } from "../wiring/project.ts";
+import { commentOn, requireIssue, whyUnheard } from "./issues.ts";
+
+// A person acts on an issue by a comment. This posts one for them, and tells what the pipeline made of it.
+
+export interface IssueAction {
+  body: string;
+  /** The `id` of the request that the person saw, or null if they saw none. Absent, the comment is for any. */
+  request?: string | null;
+}
+
+const MOVED_ON = "That request is no longer open, so nothing was posted. Look at the issue again.";
+const NEW_REQUEST = "The issue has begun to wait for a person, so nothing was posted. Look at it again.";
+const ANSWERED = "Another answer came first, so that request is no longer open, and nothing was posted.";
+
+/** Returns the comment's id. It is refused where it would be ignored, or would answer something else. */
+export async function sendAction(project: Project, number: number, { body, request }: IssueAction): Promise<number> {
+  const unheard = await whyUnheard(project);
+  if (unheard) throw new UserError(unheard);
+  if (request === undefined) return commentOn(project, number, body);
+  // Of two answers that come at once, the second must see the first.
+  return project.store.withLease(`action:${project.name}#${number}`, async () => {
+    await assertStillOpen(project, number, request);
+    return commentOn(project, number, body);
+  });
+}
+
+export async function actionOutcome(
+  { name: repo, store }: Project,
+  number: number,
+  id: number,
+): Promise<CommentOutcome> {
+  return outcomeOf(await store.journals.read({ repo, number }), id);
+}
+
+async function assertStillOpen(project: Project, number: number, request: string | null): Promise<void> {
+  const [{ comments }, self] = [await requireIssue(project, number), await project.forge.self()];
+  const state = fold(await project.store.journals.read({ repo: project.name, number }));
+  if (requestId(state) !== request) throw new UserError(request === null ? NEW_REQUEST : MOVED_ON);
+
+  const unread = unreadComments(state, comments)
+    .filter(({ author }) => author === self)
+    .map((comment) => ({ ...comment, early: false }));
+  if (requestId(preview(state, applyComments(state, unread))) !== request) throw new UserError(ANSWERED);
+}

@@ -1,0 +1,66 @@
+import type { IssueState } from "../journal/state.ts";
+import type { WorkStage } from "../rules/stages.ts";
+import { awaitsDecision, resumeOnlyUnpauses } from "./directives.ts";
+import { type Action, actionsFor, CAUSES, type Cause, holdRow } from "./holds.ts";
+
+// What a person is offered for an issue. It follows from the table of holds, so the pipeline refuses none of it.
+
+/** It posts a comment: the directive of that name, or plain words for `reply`. */
+export interface Button {
+  action: Action | "pause" | "abort";
+  label: string;
+}
+
+const LABELS: Readonly<Record<Button["action"], string>> = {
+  choose: "Choose",
+  approve: "Approve",
+  reply: "Send reply",
+  resume: "Resume",
+  steer: "Send guidance",
+  redo: "Redo",
+  pause: "Pause",
+  abort: "Abort",
+};
+
+const END_PAUSE: Button = { action: "resume", label: "End the pause" };
+
+/** The buttons that end a wait of this kind, first choice first. */
+export function buttonsFor(cause: Cause): Button[] {
+  const { resumeButton } = CAUSES[cause];
+  return (actionsFor({ for: cause }) ?? []).map((action) =>
+    action === "resume" && resumeButton ? { action, label: resumeButton } : button(action),
+  );
+}
+
+/** The same for one issue, whose pause changes what `/resume` does. */
+export function requestButtons(state: IssueState, cause: Cause): Button[] {
+  const buttons = buttonsFor(cause);
+  if (cause === "paused" || !resumeOnlyUnpauses(state)) return buttons;
+  return [...buttons.filter(({ action }) => action !== "resume"), END_PAUSE];
+}
+
+/** All that can be done to an issue in the pipeline: its request's buttons, then those that any issue has. */
+export function allButtons(state: IssueState, cause: Cause | undefined): Button[] {
+  if (state.finishedAt !== undefined || cause === "other_installation") return [];
+  const own = cause ? requestButtons(state, cause) : [];
+  const has = (action: Action): boolean => own.some((other) => other.action === action);
+  const row = holdRow(state);
+  const isStopped = cause === "person" || (row !== undefined && !awaitsDecision(row));
+  const more = [
+    // There is one text box.
+    !has("reply") && !has("steer") && button("steer"),
+    !isStopped && !state.paused && button("pause"),
+    !isStopped && button("abort"),
+    !has("redo") && button("redo"),
+  ];
+  return [...own, ...more.filter((one) => one !== false)];
+}
+
+/** The stage that Redo starts with. */
+export function usualRedo(redoable: readonly WorkStage[]): WorkStage {
+  return redoable.includes("plan") ? "plan" : "triage";
+}
+
+function button(action: Button["action"]): Button {
+  return { action, label: LABELS[action] };
+}

@@ -1,0 +1,105 @@
+import { parseAnswer } from "../answers.ts";
+import type { FileChange } from "../journal/events.ts";
+import type { IssueState } from "../journal/state.ts";
+import { spendOf, spendText } from "../rules/spending.ts";
+import { withoutControls } from "./commit-message.ts";
+import { oneLine, paragraphs, plural } from "./format.ts";
+
+/** What a person needs in order to decide on a change. The dashboard and the terminal both render this. */
+export interface ChangePreview {
+  commit: string;
+  /** The implementer's words, in Markdown. */
+  summary: string;
+  lines: readonly PreviewLine[];
+}
+
+export interface PreviewLine {
+  label: string;
+  text: string;
+  /** `warning` marks what a person should weigh before they approve. */
+  tone: "neutral" | "success" | "warning";
+  files?: readonly FileChange[];
+}
+
+/** Each gives one line about the commit, or none. */
+const LINES: readonly ((state: IssueState, commit: string) => PreviewLine | undefined)[] = [
+  filesLine,
+  checkLine,
+  forgeChecksLine,
+  reviewLine,
+  costLine,
+];
+
+const NAMES_SHOWN = 6;
+
+export function changePreview(state: IssueState): ChangePreview | undefined {
+  const commit = state.change.size?.commit ?? state.pass.approved?.commit;
+  if (commit === undefined) return undefined;
+  return { commit, summary: summaryOf(state), lines: LINES.flatMap((line) => line(state, commit) ?? []) };
+}
+
+export function sizeText({ added, removed, binary }: { added: number; removed: number; binary?: boolean }): string {
+  return binary ? "binary" : `+${added} −${removed}`;
+}
+
+/** The first push describes the whole change, and a later run only its rework. */
+function summaryOf({ planning, runs }: IssueState): string {
+  const first = planning.plan?.described?.summary.trim();
+  const result = runs.findLast(({ role }) => role === "implement")?.end?.result;
+  const parsed = result?.kind === "answer" ? parseAnswer("implement", result.answer) : undefined;
+  const latest = parsed?.ok ? parsed.answer.summary.trim() : undefined;
+  return withoutControls(
+    paragraphs(first, latest && latest !== first && (first ? `**Latest rework:** ${latest}` : latest)),
+  );
+}
+
+function filesLine({ change: { size } }: IssueState): PreviewLine | undefined {
+  if (!size) return undefined;
+  const { files, largest } = size;
+  const cut = largest.length < files ? `. The ${largest.length} largest:` : "";
+  return { label: "Files", text: `${plural(files, "file")}, ${sizeText(size)}${cut}`, tone: "neutral", files: largest };
+}
+
+function checkLine({ change }: IssueState, commit: string): PreviewLine | undefined {
+  const check = change.checks.findLast((one) => one.commit === commit && !one.ofBase && !one.base);
+  if (!check) {
+    return change.forgeChecks?.commit === commit
+      ? undefined
+      : { label: "Check", text: "None has run on this commit.", tone: "warning" };
+  }
+  const result = !check.passed ? "Failed" : check.flaky ? "Passed, but only on a rerun" : "Passed";
+  const tone = check.passed && !check.flaky ? "success" : "warning";
+  return { label: "Check", text: `${result}: ${oneLine(check.command)}`, tone };
+}
+
+function forgeChecksLine({ change: { forgeChecks, flaked } }: IssueState, commit: string): PreviewLine | undefined {
+  if (forgeChecks?.commit !== commit) return undefined;
+  const { passed, ignored, doubt } = forgeChecks;
+  const concerns = [
+    doubt,
+    ignored.length > 0 && `Failed, and ignored: ${names(ignored)}.`,
+    flaked.includes(commit) && "That took a rerun.",
+  ].filter(Boolean);
+  const text = [passed.length > 0 && `Passed: ${names(passed)}.`, ...concerns].filter(Boolean).join(" ");
+  if (text === "") return { label: "CI", text: "The forge ran no check.", tone: "neutral" };
+  return { label: "CI", text, tone: concerns.length > 0 ? "warning" : "success" };
+}
+
+function reviewLine({ pass: { approved } }: IssueState): PreviewLine {
+  return approved
+    ? { label: "Review", text: `Approved: ${oneLine(withoutControls(approved.summary), 600)}`, tone: "success" }
+    : { label: "Review", text: "Not reviewed yet.", tone: "neutral" };
+}
+
+function costLine({ runs }: IssueState): PreviewLine {
+  return {
+    label: "Cost",
+    text: `${spendText(spendOf(runs))}, in ${plural(runs.length, "agent run")}`,
+    tone: "neutral",
+  };
+}
+
+function names(all: readonly string[]): string {
+  const shown = all.slice(0, NAMES_SHOWN).map((name) => oneLine(name, 80));
+  return shown.join(", ") + (all.length > shown.length ? ` and ${all.length - shown.length} more` : "");
+}

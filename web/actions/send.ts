@@ -1,0 +1,132 @@
+import type { QueryKey } from "@tanstack/react-query";
+import { useState, useSyncExternalStore } from "react";
+import { messageOf } from "../../src/domain/errors.ts";
+import type { CommentOutcome } from "../../src/domain/people/comments.ts";
+import { getJson, isRefusal, postJson } from "../api.ts";
+import { queryClient } from "../queries.ts";
+import { putBack, removeSent } from "./drafts.ts";
+import { orElse } from "./or-else.ts";
+import { SETTLE_MS } from "./steady.ts";
+
+// The one way in which the page changes anything. An action is followed to its end, whichever page is open by then.
+
+/** It is plain data, so that a reload can go on following it. */
+export interface Action {
+  /** What it acts on. A subject takes one action at a time. */
+  subject: string;
+  /** The request that the person saw. */
+  request?: string | null;
+  path: string;
+  body: object;
+  /** What to say once it has worked. */
+  success: string;
+  /** By name, the drafts that go with it. */
+  drafts?: Readonly<Record<string, string>>;
+  /** The data that it makes out of date. */
+  changes: readonly QueryKey[];
+}
+
+export interface SentAction extends Action {
+  key: string;
+  /** `waiting`: its comment is posted, and the pipeline has yet to read it. `unknown`: no answer came. */
+  state: "sending" | "waiting" | "done" | "refused" | "unknown";
+  /** Why it was refused, or why no answer came. */
+  reason?: string;
+  /** The id of the comment that it posted. */
+  comment?: number;
+  /** True until it has ended, the page shows what it changed, and a double tap is over. */
+  busy: boolean;
+}
+
+const STORED_AS = "actions";
+const FIRST_POLL_MS = 150;
+const SLOWEST_POLL_MS = 2000;
+const INTERRUPTED = "The page was closed before an answer came.";
+
+const listeners = new Set<() => void>();
+let actions: readonly SentAction[] = [];
+
+/** It does nothing while the subject's last action is busy. */
+export function send(action: Action): void {
+  const last = actions.findLast(({ subject }) => subject === action.subject);
+  if (last?.busy) return;
+  // With the same key, the server does not act again if the first try did arrive.
+  const isRetry =
+    last?.state === "unknown" && JSON.stringify([last.path, last.body]) === JSON.stringify([action.path, action.body]);
+  const sent: SentAction = { ...action, key: isRetry ? last.key : newKey(), state: "sending", busy: true };
+  void finish(post(save(sent)));
+}
+
+/** The latest action on the subject, or on that very request of it. A success from an earlier visit is left out. */
+export function useAction(subject: string, request?: string | null): SentAction | undefined {
+  const all = useSyncExternalStore(subscribe, () => actions);
+  const [earlier] = useState(all);
+  const last = all.findLast((one) => one.subject === subject && (request === undefined || one.request === request));
+  return last?.state === "done" && !last.busy && earlier.includes(last) ? undefined : last;
+}
+
+async function post(action: SentAction): Promise<SentAction> {
+  try {
+    const { id: comment } = await postJson<{ id?: number }>(action.path, action.body, action.key);
+    for (const [name, text] of Object.entries(action.drafts ?? {})) removeSent(name, text);
+    return comment === undefined
+      ? { ...action, state: "done" }
+      : follow(save({ ...action, state: "waiting", comment }));
+  } catch (error) {
+    return { ...action, state: isRefusal(error) ? "refused" : "unknown", reason: messageOf(error) };
+  }
+}
+
+/** Asks what the pipeline made of the comment, until it has read it. */
+async function follow(action: SentAction): Promise<SentAction> {
+  const url = new URL(action.path, location.origin);
+  url.pathname += `/${action.comment}`;
+  for (let delay = FIRST_POLL_MS; ; delay = Math.min(delay * 1.5, SLOWEST_POLL_MS)) {
+    await sleep(delay);
+    const outcome = await getJson<CommentOutcome>(url.href).catch(() => undefined);
+    if (!outcome || outcome.state === "waiting") continue;
+    if (outcome.state === "refused")
+      for (const [name, text] of Object.entries(action.drafts ?? {})) putBack(name, text);
+    return { ...action, ...outcome };
+  }
+}
+
+async function finish(ending: Promise<SentAction>): Promise<void> {
+  const doubleTap = sleep(SETTLE_MS);
+  const ended = save(await ending);
+  const refreshed = ended.changes.map((queryKey) => queryClient.invalidateQueries({ queryKey }));
+  await Promise.all([doubleTap, ...(ended.state === "unknown" ? [] : refreshed)]);
+  save({ ...ended, busy: false });
+}
+
+function save(action: SentAction): SentAction {
+  actions = [...actions.filter(({ key }) => key !== action.key), action];
+  const unfinished = actions.filter(({ state }) => state !== "done" && state !== "refused");
+  const isLatest = (one: SentAction): boolean => actions.findLast(({ subject }) => subject === one.subject) === one;
+  orElse(() => sessionStorage.setItem(STORED_AS, JSON.stringify(unfinished.filter(isLatest))), undefined);
+  for (const listener of listeners) listener();
+  return action;
+}
+
+/** Takes up the actions that a reload of this tab interrupted. */
+export function resumeActions(): void {
+  const stored: SentAction[] = orElse(() => JSON.parse(sessionStorage.getItem(STORED_AS) ?? "[]"), []);
+  for (const action of stored) {
+    if (action.state === "waiting") void finish(follow(save(action)));
+    else save({ ...action, state: "unknown", reason: action.reason ?? INTERRUPTED, busy: false });
+  }
+}
+
+function subscribe(listener: () => void): () => void {
+  listeners.add(listener);
+  return () => listeners.delete(listener);
+}
+
+/** `randomUUID` is missing on a page that came over plain HTTP from another machine. */
+function newKey(): string {
+  return crypto.getRandomValues(new Uint32Array(4)).join("-");
+}
+
+function sleep(ms: number): Promise<void> {
+  return new Promise((resolve) => setTimeout(resolve, ms));
+}

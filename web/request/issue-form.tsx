@@ -1,0 +1,135 @@
+import { type ReactElement, useRef, useState } from "react";
+import type { InboxItem } from "../../src/app/operations/inbox.ts";
+import { type Button as Offered, usualRedo } from "../../src/domain/people/buttons.ts";
+import { ActionButton } from "../actions/action-button.tsx";
+import { useDraft } from "../actions/drafts.ts";
+import { Outcome } from "../actions/outcome.tsx";
+import { type SentAction, send } from "../actions/send.ts";
+import { useSteady } from "../actions/steady.ts";
+import { Button } from "../components/button.tsx";
+import { issueKey, STAGE_NAMES, whereItIs } from "../components/format.ts";
+import { onModEnter } from "../components/submit-keys.ts";
+import { useCard } from "../queries.ts";
+import { COMMENTS, commentAction, type Offer } from "./comment-action.ts";
+import { OptionCards } from "./option-cards.tsx";
+
+interface IssueFormProps {
+  offer: Offer;
+  options: NonNullable<InboxItem["question"]>["options"] | undefined;
+  open: boolean;
+  action: SentAction | undefined;
+}
+
+const GUIDANCE: Offered = { action: "steer", label: "Send guidance" };
+
+/** One text box and the offer's buttons. While the box holds text, nothing lets the issue go on without it. */
+export function IssueForm({ offer, options, open, action }: IssueFormProps): ReactElement {
+  const [draft, setDraft] = useDraft(issueKey(offer));
+  const [pickedStage, setPickedStage] = useState<string>();
+  const [confirming, setConfirming] = useState(false);
+  const typed = draft.trim() !== "";
+  const { buttons, sender } = useButtons(offer, typed);
+  const stage = offer.redoable.find((name) => name === pickedStage) ?? usualRedo(offer.redoable);
+  const form = useRef<HTMLDivElement>(null);
+  const steady = useSteady(form, JSON.stringify([offer.id, buttons, open]));
+  const card = useCard(offer);
+
+  const isReady = (verb: Offered["action"]): boolean =>
+    open &&
+    steady &&
+    !action?.busy &&
+    (COMMENTS[verb].text === "ignores" || (COMMENTS[verb].text === "sends") === typed);
+  const press = (verb: Offered["action"], argument = COMMENTS[verb].text === "sends" ? draft : stage): void => {
+    setConfirming(false);
+    if (isReady(verb)) send(commentAction(offer, verb, argument));
+  };
+  const leading = typed ? sender : offer.id !== null && offer.buttons[0];
+  const look = (button: Offered): "primary" | "default" => (open && button === leading ? "primary" : "default");
+  const render = (button: Offered): ReactElement | null => {
+    const { action: verb, label } = button;
+    const pressable = (
+      <ActionButton key={verb} variant={look(button)} ready={isReady(verb)} onPress={() => press(verb)}>
+        {label}
+      </ActionButton>
+    );
+    if (verb === "choose") return null;
+    if (verb === "abort") {
+      return (
+        <ActionButton
+          key={verb}
+          variant="danger"
+          aria-expanded={confirming}
+          ready={isReady(verb)}
+          onPress={() => setConfirming(true)}
+        >
+          {label}…
+        </ActionButton>
+      );
+    }
+    if (verb !== "redo") return pressable;
+    return (
+      <span key={verb} className="request-redo">
+        <select aria-label="Stage to redo" value={stage} onChange={({ target }) => setPickedStage(target.value)}>
+          {offer.redoable.map((name) => (
+            <option key={name} value={name}>
+              {STAGE_NAMES[name]}
+            </option>
+          ))}
+        </select>
+        {pressable}
+      </span>
+    );
+  };
+
+  const prompt = promptFor(offer);
+  const waitsForText = typed && buttons.some(({ action: verb }) => COMMENTS[verb].text === "waits");
+  return (
+    <div ref={form} className="request-form">
+      {options && (
+        <OptionCards options={options} ready={isReady("choose")} onChoose={(letter) => press("choose", letter)} />
+      )}
+      {sender && (
+        <textarea
+          rows={2}
+          aria-label={prompt}
+          placeholder={`${prompt}…`}
+          value={draft}
+          onChange={({ target }) => setDraft(target.value)}
+          onKeyDown={onModEnter(() => press(sender.action))}
+        />
+      )}
+      <div className="request-buttons">{buttons.map(render)}</div>
+      {confirming && (
+        <div className="request-confirm">
+          <p>This stops the issue until you resume it. Its work so far is kept.</p>
+          <ActionButton variant="danger" ready={isReady("abort")} onPress={() => press("abort")}>
+            Abort this issue
+          </ActionButton>
+          <Button onClick={() => setConfirming(false)}>Keep going</Button>
+        </div>
+      )}
+      <Outcome action={action}>
+        {!open && !action && "No longer open. "}
+        {!open && card && `Now: ${whereItIs(card)}. `}
+        {!open && typed && "Your text is kept."}
+        {open && waitsForText && !action?.busy && "The other buttons wait until you send or delete your text."}
+      </Outcome>
+    </div>
+  );
+}
+
+/** Text that was typed elsewhere needs a box too, and a box that has been shown stays, since it may have the focus. */
+function useButtons({ number, buttons }: Offer, typed: boolean): { buttons: readonly Offered[]; sender?: Offered } {
+  const [hasBox, setHasBox] = useState(false);
+  const own = buttons.find(({ action }) => COMMENTS[action].text === "sends");
+  if (!hasBox && (own || (typed && number > 0))) setHasBox(true);
+  return own || !hasBox ? { buttons, sender: own } : { buttons: [...buttons, GUIDANCE], sender: GUIDANCE };
+}
+
+function promptFor({ id, buttons }: Offer): string {
+  const has = (verb: Offered["action"]): boolean => buttons.some(({ action }) => action === verb);
+  if (has("choose")) return "Or answer in your own words";
+  if (has("approve")) return "Say what should change";
+  if (has("reply")) return "Your answer";
+  return id === null ? "Guidance for this run and every later one" : "Guidance for the next attempt";
+}

@@ -1,0 +1,50 @@
+import type { ReactElement, ReactNode } from "react";
+import type { InboxItem } from "../../src/app/operations/inbox.ts";
+import { CAUSES } from "../../src/domain/people/holds.ts";
+import type { SentAction } from "../actions/send.ts";
+import { Markdown } from "../components/markdown.tsx";
+import { WaitBadge } from "../components/wait-badge.tsx";
+import { ChangePreview } from "./change-preview.tsx";
+import type { Offer } from "./comment-action.ts";
+import { IssueForm } from "./issue-form.tsx";
+import "./request-card.css";
+
+interface RequestCardProps {
+  /** Null on the page of an issue that waits for nobody. */
+  item: InboxItem | null;
+  offer: Offer;
+  /** False once the offer no longer stands. The card then stays as it was, and takes no action. */
+  open: boolean;
+  action: SentAction | undefined;
+  /** Names the issue, where the page around it does not. */
+  heading?: ReactNode;
+}
+
+/** What an issue asks of a person, and all the ways to act on it. */
+export function RequestCard({ item, heading, ...form }: RequestCardProps): ReactElement {
+  return (
+    <article className="request" data-open={form.open}>
+      {item && (
+        <>
+          <header className="request-head">
+            {heading}
+            <WaitBadge cause={item.for} />
+          </header>
+          <div className={item.question ? "request-question" : undefined}>
+            <Markdown>{textOf(item)}</Markdown>
+          </div>
+          {item.change && <ChangePreview issue={item} change={item.change} />}
+        </>
+      )}
+      <IssueForm {...form} options={item?.question?.options} />
+    </article>
+  );
+}
+
+/** The comment that asked, less what is only for the forge: the mention that opens it, and the directives to type. */
+function textOf({ for: cause, question, message, detail, change }: InboxItem): string {
+  if (question) return question.text;
+  const row = CAUSES[cause];
+  if (message === null || (change && row.showsChange === "alone")) return detail;
+  return message.replace(/^@\S+ /, "").replace("howToGoOn" in row ? row.howToGoOn : "", "");
+}
