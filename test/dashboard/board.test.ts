@@ -3,15 +3,11 @@ import { describe, expect, test } from "vitest";
 import { noBrowser, shareBrowser } from "../support/browser.ts";
 import { OPTIONS, Raw, type Script } from "../support/scripted-agent.ts";
 import { createWorld, eventually } from "../support/world.ts";
+import { banner, button, card, column } from "./support.ts";
 
 const openDashboard = shareBrowser();
 const DISCOVERY = { opportunities: ["Download", "Email"], needs_human_choice: true };
 const ASKS: Script = { triage: { clarity_score: 2 }, discover: DISCOVERY };
-
-const column = (page: Page, name: string) => page.getByRole("region", { name, exact: true });
-const card = (page: Page, lane: string, title: string) =>
-  column(page, lane).getByRole("article").filter({ hasText: title });
-const button = (within: Page | Locator, name: string) => within.getByRole("button", { name });
 
 async function tabTo(page: Page, target: Locator) {
   await target.waitFor();
@@ -47,7 +43,7 @@ describe.skipIf(noBrowser)("the board and the inbox", () => {
     await page.getByRole("link", { name: "Inbox 1" }).click();
     await page.getByRole("listitem").filter({ hasText: "Recommended" }).getByText("Scheduled email").waitFor();
     expect(await violations()).toEqual([]);
-    await button(page, "Choose C").click();
+    await button(page, "Choose C: Public REST API").click();
     await page.getByText("Nothing needs you").waitFor();
 
     await page.getByRole("link", { name: "Board" }).click();
@@ -72,7 +68,7 @@ describe.skipIf(noBrowser)("the board and the inbox", () => {
     await card(page, "Needs you", "get their data").waitFor();
     expect(await overflow()).toBe(0);
     await page.keyboard.type("gi");
-    await tabTo(page, button(page, "Choose B"));
+    await tabTo(page, button(page, "Choose B: Scheduled email report"));
     expect(await overflow()).toBe(0);
     await page.keyboard.press("Enter");
     await page.getByText("Nothing needs you").waitFor();
@@ -184,7 +180,7 @@ describe.skipIf(noBrowser)("the board and the inbox", () => {
     expect(await violations()).toEqual([]);
     script.triage = {};
     await button(failure, "Send guidance").click();
-    await failure.waitFor({ state: "detached" });
+    await failure.getByText("Steered with “Start from the logs.”").waitFor();
     await eventually(() => expect(world.prompt("plan", 4)).toContain("Start from the logs."));
     expect(problems).toEqual([]);
   });
@@ -193,8 +189,7 @@ describe.skipIf(noBrowser)("the board and the inbox", () => {
     const world = await createWorld({ settings: { check_command: "echo '<b>no light</b>'; test -e light" } });
     for (const title of ["First", "Second"]) await world.file(title);
     const { page, problems, violations } = await openDashboard(await world.serve());
-    const banner = page.getByRole("status").getByText("The base fails its checks.");
-    await banner.waitFor();
+    await banner(page, "The base fails its checks.").waitFor();
     await page.getByRole("link", { name: "Inbox 1" }).click();
     const item = page.getByRole("article").filter({ hasText: "First and 1 more" });
     await item.getByText("<b>no light</b>").waitFor();
@@ -203,7 +198,7 @@ describe.skipIf(noBrowser)("the board and the inbox", () => {
     world.script.implement = ({ write }) => write("light", "on\n");
     await button(item, "Let the implementer try").click();
     await page.getByText("Nothing needs you").waitFor();
-    await banner.waitFor({ state: "detached" });
+    await banner(page, "The base fails its checks.").waitFor({ state: "detached" });
 
     world.configure({ max_workers: "many" });
     await page.getByRole("status").getByText("The last good settings stay in force.").waitFor();
@@ -214,11 +209,13 @@ describe.skipIf(noBrowser)("the board and the inbox", () => {
     const world = await createWorld({ settings: { max_daily_cost_usd: 0.1 } });
     for (let number = 1; number <= 20; number++) await world.file(`Chore ${number}`);
     const { page } = await openDashboard(await world.serve());
-    await page.getByRole("status").getByText("Paused by the budget.").waitFor();
+    expect(await banner(page, "Paused by the budget.").innerText()).toMatch(
+      /\$0\.10 is spent.*raise max_daily_cost_usd/,
+    );
     await page.getByText("20 issues · 0 running").waitFor();
 
     expect(await column(page, "Triage").getByRole("article").count()).toBe(12);
-    await button(column(page, "Triage"), "more").click();
+    await column(page, "Triage").getByRole("button", { name: "more" }).click();
     expect(await page.getByRole("article").count()).toBe(20);
   });
 });

@@ -1,9 +1,11 @@
-import { writeFileSync } from "node:fs";
+import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { noBrowser, shareBrowser } from "../support/browser.ts";
+import { createGitWorld } from "../support/in-process/world.ts";
 import { Raw } from "../support/scripted-agent.ts";
 import { createWorld, eventually } from "../support/world.ts";
+import { button } from "./support.ts";
 
 const openDashboard = shareBrowser();
 const MARKUP = '<img src="/missing.png" onerror="alert(1)"><script>alert(2)</script>';
@@ -25,7 +27,7 @@ test.skipIf(noBrowser)("a running agent is watched, steered, paused and aborted 
   await world.file();
   const { page, problems, violations } = await openDashboard(await world.serve(), "/issues/1?tab=transcript");
   const log = page.getByRole("log");
-  const press = (name: string) => page.getByRole("button", { name, exact: true }).click();
+  const press = (name: string) => button(page, name).click();
   const lastLine = async () => Number(/\d+/.exec(await log.locator("pre").last().innerText())?.[0]);
   const pixelsBelow = () => log.evaluate((pane) => pane.scrollHeight - pane.scrollTop - pane.clientHeight);
 
@@ -39,13 +41,9 @@ test.skipIf(noBrowser)("a running agent is watched, steered, paused and aborted 
   await press("Jump to the end");
   await eventually(async () => expect(await pixelsBelow()).toBeLessThan(24));
 
-  // The controls are free again once a comment is posted, however long the issue takes to load again.
-  const sent = page.getByText("Sent: /steer Use tabs.");
-  await page.route(/\/api\/issues\/1\?/, (route) => sent.waitFor().then(() => route.continue()));
-  await page.getByLabel("Guidance", { exact: true }).fill("Use tabs.");
-  await press("Steer");
-  await sent.waitFor();
-  await page.unrouteAll({ behavior: "wait" });
+  await page.getByRole("textbox").fill("Use tabs.");
+  await press("Send guidance");
+  await page.getByText("Steered with “Use tabs.”").waitFor();
   await log.getByText("I will use tabs.").waitFor();
   expect((await world.show()).comments.map(({ body }) => body)).toContain("/steer Use tabs.");
 
@@ -113,3 +111,73 @@ test.skipIf(noBrowser)("an issue is answered and approved on its page, where mar
   expect(world.read("page.html")).toContain(MARKUP);
   expect(problems).toEqual([]);
 });
+
+test.skipIf(noBrowser)(
+  "a reader who has scrolled up keeps their place when the run ends, and can go to the top",
+  async () => {
+    const world = await createWorld();
+    const [talker, done] = [join(world.folder, "talker.cjs"), join(world.folder, "done")];
+    writeFileSync(
+      talker,
+      `
+    for (let line = 1; line <= 900; line++) console.log("thinking " + line);
+    const timer = setInterval(() => {
+      if (!require("node:fs").existsSync(${JSON.stringify(done)})) return;
+      console.log(JSON.stringify({ answer: { verdict: "ready", clarity_score: 9, needs_discovery: false, reason: "Clear." } }));
+      clearInterval(timer);
+    }, 50);`,
+    );
+    world.configure({ roles: { triage: { kind: "command", command: [process.execPath, talker] } } });
+    await world.file();
+    const { page } = await openDashboard(await world.serve(), "/issues/1?tab=transcript");
+    const log = page.getByRole("log");
+    const line = log.getByText("thinking 700", { exact: true });
+    const place = async () => ((await line.boundingBox())?.y ?? Number.NaN) - ((await log.boundingBox())?.y ?? 0);
+    await log.getByText("thinking 900").waitFor();
+    await line.scrollIntoViewIfNeeded();
+    const before = await place();
+
+    writeFileSync(done, "");
+    await page.getByLabel("Run", { exact: true }).getByText("Run 4 · review · finished").waitFor({ state: "attached" });
+    expect(await place()).toBe(before);
+
+    await button(page, "Jump to the start").click();
+    await log.getByText("thinking 1", { exact: true }).waitFor();
+    expect(await log.evaluate((pane) => pane.scrollTop)).toBe(0);
+    await button(page, "Go to the latest run").click();
+    await log.getByText("It does what the plan says.").waitFor();
+  },
+);
+
+test.skipIf(noBrowser)(
+  "a failed check keeps its output, without colour codes, and the check of the base is named",
+  async () => {
+    const world = await createGitWorld({
+      settings: { check_command: "test ! -e bug || { printf '\\033[31mprices.test failed\\033[0m\\n'; exit 1; }" },
+      script: {
+        implement: [
+          ({ write }) => write("bug", "yes\n"),
+          ({ directory, write }) => {
+            rmSync(join(directory, "bug"));
+            write("fix", "yes\n");
+          },
+        ],
+      },
+    });
+    await world.file();
+    await world.run();
+    expect(await world.stage()).toBe("merged");
+    const { page } = await openDashboard(await world.serve(), "/issues/1");
+    const checks = page
+      .locator("section", { has: page.getByRole("heading", { name: "Checks" }) })
+      .getByRole("listitem");
+
+    await checks.getByText("Output").click();
+    expect(await checks.locator("pre").textContent()).toMatch(/^prices\.test failed\s*$/);
+    expect(await checks.allTextContents()).toEqual([
+      expect.stringMatching(/^failed.*on [0-9a-f]{7}/s),
+      expect.stringMatching(/^passed.*on the base, [0-9a-f]{7}$/s),
+      expect.stringMatching(/^passed.*on [0-9a-f]{7}$/s),
+    ]);
+  },
+);

@@ -1,7 +1,9 @@
 import { expect, test } from "vitest";
+import { report } from "../../src/app/operations/report.ts";
 import { noBrowser, shareBrowser } from "../support/browser.ts";
+import { eventually } from "../support/eventually.ts";
+import { createWorld } from "../support/in-process/world.ts";
 import { seed } from "../support/seed.ts";
-import { createWorld } from "../support/world.ts";
 
 const openDashboard = shareBrowser();
 
@@ -16,7 +18,7 @@ test.skipIf(noBrowser)("the report shows the command's figures for the period ch
   await routes.waitFor();
   expect(page.url()).toContain("days=90");
 
-  const { gate, throughput } = await world.json("report", "--days", "90");
+  const { gate, throughput } = await report(await world.project(), 90);
   const { issues, routed_back } = gate.routes.direct;
   const direct = await routes.getByRole("row", { name: "Planned directly" }).getByRole("cell").allTextContents();
   expect(direct.slice(0, 2)).toEqual([
@@ -33,4 +35,22 @@ test.skipIf(noBrowser)("the report shows the command's figures for the period ch
   expect(await page.evaluate("document.documentElement.scrollWidth")).toBe(375);
   expect(await violations()).toEqual([]);
   expect(problems).toEqual([]);
+});
+
+test.skipIf(noBrowser)("an open report refreshes, and a merge still counts when its issue is reopened", async () => {
+  const world = await createWorld();
+  const { page } = await openDashboard(await world.serve(), "/report");
+  const merged = async () =>
+    (await page.locator("details td").allTextContents()).reduce((sum, text) => sum + Number(text), 0);
+  await page.getByText("Nothing to report").waitFor();
+
+  await world.file();
+  await eventually(async () => expect(await merged()).toBe(1));
+  world.script.triage = ({ ended }) => ended.then(() => ({}));
+  await world.reopen();
+  await world.edit({ addLabels: ["hydraflow-triage"] });
+  await eventually(() => expect(world.callsOf("triage")).toHaveLength(2));
+  await page.reload();
+  await page.getByText("Show the numbers").waitFor();
+  expect(await merged()).toBe(1);
 });

@@ -10,6 +10,8 @@ import { type Installation, projectNamed } from "../../src/app/wiring/installati
 import { toJson } from "../../src/cli/output.ts";
 import type { Machine } from "./machine.ts";
 
+type Filing = { body?: string; labels?: string[]; repo?: string };
+
 const asJson = (value: unknown) => JSON.parse(toJson(value));
 
 /** What the user does and sees. It calls the operations behind the commands, which saves a process each. */
@@ -24,7 +26,7 @@ export function operator(machine: Machine, open: () => Promise<Installation>) {
   onTestFinished(async () => {
     for (const each of opened) await (await each.catch(() => undefined))?.close();
   });
-  const project = async () => projectNamed(await installation(), undefined);
+  const project = async (repo?: string) => projectNamed(await installation(), repo);
   const show = async (number = 1) => issues.showIssue(await project(), number);
   /** The rows of `status --all --json`. */
   const statuses = async () => asJson((await statusOfAll(await installation(), { all: true })).issues);
@@ -37,8 +39,8 @@ export function operator(machine: Machine, open: () => Promise<Installation>) {
       current = undefined;
     },
 
-    file: async (title = "Add a file", { body = "", labels = [] as string[] } = {}) =>
-      (await issues.fileIssues(await project(), [{ title, body, labels }]))[0] as number,
+    file: async (title = "Add a file", { body = "", labels = [], repo }: Filing = {}) =>
+      (await issues.fileIssues(await project(repo), [{ title, body, labels }]))[0] as number,
     comment: async (body: string, number = 1) => issues.commentOn(await project(), number, body),
     edit: async (edit: Partial<issues.IssueEdit>, number = 1) =>
       issues.editIssue(await project(), number, { addLabels: [], removeLabels: [], ...edit }),

@@ -20,6 +20,7 @@ export interface Seed {
   queued: number;
   /** How far back the finished ones go. */
   days?: number;
+  labelsOf?(number: number): string[];
 }
 
 /** The same numbers on every run (Park and Miller's generator). */
@@ -71,7 +72,7 @@ function playQueued(issue: History, random: () => number) {
  * that the queued ones stay queued. The repository gets none of their commits. Returns the unfinished ones' numbers.
  */
 export async function seed({ name, home }: Pick<Project, "name" | "home">, options: Seed) {
-  const { issues, waiting, queued, days = 90 } = options;
+  const { issues, waiting, queued, days = 90, labelsOf } = options;
   const random = randomNumbers();
   const pick = (words: string[]) => words[Math.floor(random() * words.length)];
   const finished = issues - waiting - queued;
@@ -94,6 +95,9 @@ export async function seed({ name, home }: Pick<Project, "name" | "home">, optio
         seconds: (role) => (WEIGHT[role] ?? 1) * (30 + random() ** 2 * 240),
       });
       ({ finished: playFinished, waiting: playWaiting, queued: playQueued })[kind](issue, random);
+      const own = labelsOf?.(index + 1) ?? [];
+      const { labels, open } = issue.state();
+      if (own.length > 0) issue.add({ type: "observed", cursor: 1, labels: [...labels, ...own], open });
 
       const state = issue.state();
       const forge = createIssueWriter(within, name, { now: () => state.updatedAt, after: () => () => {} });

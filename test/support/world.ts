@@ -2,6 +2,7 @@ import { fileURLToPath } from "node:url";
 import { execa } from "execa";
 import { expect, onTestFinished } from "vitest";
 import { openInstallation } from "../../src/app/wiring/installation.ts";
+import { dashboardLink } from "./dashboard-link.ts";
 import { eventually } from "./eventually.ts";
 import { runCommand } from "./in-process/command.ts";
 import { createMachine, type MachineOptions } from "./machine.ts";
@@ -78,14 +79,11 @@ export async function createWorld(options: WorldOptions = {}) {
       running.stderr.on("data", (chunk) => {
         log += chunk;
       });
-      const printed = /(http:\/\/127\.0\.0\.1:\d+)\/\?token=(\S+)\n/;
-      const [, origin = "", random = ""] = await eventually(() => printed.exec(log) ?? expect.fail(log));
-      const token = options.env?.HYDRAFLOW_DASHBOARD_TOKEN ?? random;
       const stop = () => {
         running.kill("SIGTERM");
         return running;
       };
-      return { origin, token, link: `${origin}/?token=${token}`, stop };
+      return { ...(await dashboardLink(() => log, options.env?.HYDRAFLOW_DASHBOARD_TOKEN)), stop };
     },
     /** `run` in the background. It is stopped when the test ends. */
     start: () => {

@@ -2,8 +2,10 @@ import { onTestFinished } from "vitest";
 import { type Installation, openInstallation } from "../../../src/app/wiring/installation.ts";
 import type { Project } from "../../../src/app/wiring/project.ts";
 import { startPipeline } from "../../../src/app/wiring/run.ts";
+import { watch } from "../../../src/cli/watch.ts";
 import { once } from "../../../src/domain/async.ts";
 import { sleep } from "../../../src/ports/clock.ts";
+import { dashboardLink } from "../dashboard-link.ts";
 import { eventually } from "../eventually.ts";
 import type { Machine } from "../machine.ts";
 import { operator } from "../operator.ts";
@@ -40,9 +42,29 @@ export function runInProcess(machine: Machine, clock: VirtualClock, replace: (pr
     return { idle: async () => (await launched).idle(), stop };
   }
 
+  /** As `run` with its dashboard on a free port. Time passes at its usual pace. */
+  async function serve() {
+    let printed = "";
+    const print = (line: string) => {
+      printed += `${line}\n`;
+    };
+    const installation = await open(print);
+    const stopping = new AbortController();
+    const watching = watch(installation, {
+      display: { log: installation.log, print, update() {}, suspend: (use) => use(), close() {} },
+      ...{ signal: stopping.signal, untilIdle: false, serving: { port: 0, dashboard: true } },
+    });
+    const stop = once(() => {
+      stopping.abort();
+      return watching.finally(installation.close);
+    });
+    onTestFinished(stop);
+    return { ...(await dashboardLink(() => printed)), stop };
+  }
+
   return {
     ...operator(machine, open),
-    clock,
+    ...{ clock, serve },
     /** As `run --until-idle`, with every wait skipped. */
     run(...flags: "--take-over"[]) {
       const { idle, stop } = start(...flags);

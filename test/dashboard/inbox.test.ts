@@ -1,0 +1,71 @@
+import { describe, expect, test } from "vitest";
+import { noBrowser, shareBrowser } from "../support/browser.ts";
+import { eventually } from "../support/eventually.ts";
+import { createGitWorld, createWorld } from "../support/in-process/world.ts";
+import { Raw } from "../support/scripted-agent.ts";
+import { button, PHONE, request } from "./support.ts";
+
+const openDashboard = shareBrowser();
+const MANUAL = { merge: "manual", check_command: "test -f README.md" };
+
+describe.skipIf(noBrowser)("the inbox", () => {
+  test("a card shows what a merge would do, with a partial cost as such, and the diff is one tap away", async () => {
+    const unpriced = { verdict: "approve", summary: "The rounding is right." };
+    const world = await createGitWorld({
+      settings: MANUAL,
+      script: {
+        implement: ({ write }) => {
+          write("README.md", "# Store\n");
+          write("src/prices.txt", "one\ntwo\nthree\n");
+          return { summary: "Rounds **each** price." };
+        },
+        review: new Raw(JSON.stringify({ answer: unpriced })),
+      },
+    });
+    await world.file("Round the prices");
+    const { page, problems, violations } = await openDashboard(await world.serve(), "/inbox", PHONE);
+    const item = request(page, "Round the prices");
+
+    await item.getByText("Rounds each price.").waitFor();
+    const lines = await item.locator("dl > div").allInnerTexts();
+    expect(lines.map((line) => line.replace(/\s+/g, " "))).toEqual([
+      "Files 2 files, +4 −1 src/prices.txt +3 −0 README.md +1 −1",
+      "Check Passed: test -f README.md",
+      "Review Approved: The rounding is right.",
+      "Cost at least $0.30, in 4 agent runs",
+    ]);
+    await page.getByText("Today at least $0.30").waitFor();
+    expect(await violations()).toEqual([]);
+
+    await button(item, "Show the diff").tap();
+    await page.getByRole("dialog").getByText("+three").waitFor();
+    expect(await violations()).toEqual([]);
+    expect(await page.locator("html").evaluate((html) => html.scrollWidth)).toBe(375);
+    expect(problems).toEqual([]);
+  });
+
+  test("a tab in the background has the count in its title, and notifies of what is new", async () => {
+    const world = await createWorld({ settings: MANUAL });
+    await world.file("Seen before");
+    await world.run();
+    const { page } = await openDashboard(await world.serve());
+    // A headless browser has no background, and shows no notification.
+    await page.addInitScript(`
+      Object.defineProperty(document, "hidden", { value: true });
+      window.raised = [];
+      window.Notification = class extends EventTarget {
+        static permission = "default";
+        static requestPermission = async () => (Notification.permission = "granted");
+        constructor(title, { body }) { super(); raised.push([title, body]); }
+      };`);
+    await page.goto(new URL("/inbox", page.url()).href);
+    await button(page, "Notify me when this tab is in the background").click();
+    await eventually(async () => expect(await page.title()).toBe("(1) HydraFlow"));
+
+    await world.file("New tonight");
+    await eventually(async () => expect(await page.title()).toBe("(2) HydraFlow"));
+    expect(await page.evaluate("raised")).toEqual([["Approve the merge", expect.stringMatching(/#2 New tonight$/)]]);
+    for (const number of [1, 2]) await world.close(number);
+    await eventually(async () => expect(await page.title()).toBe("HydraFlow"));
+  });
+});
