@@ -145,7 +145,7 @@ test.skipIf(noBrowser)(
     await log.getByText("thinking 1", { exact: true }).waitFor();
     expect(await log.evaluate((pane) => pane.scrollTop)).toBe(0);
     await button(page, "Go to the latest run").click();
-    await log.getByText("It does what the plan says.").waitFor();
+    await log.getByText(/^Answer: .*It does what the plan says/).waitFor();
   },
 );
 
@@ -172,10 +172,10 @@ test.skipIf(noBrowser)(
       .locator("section", { has: page.getByRole("heading", { name: "Checks" }) })
       .getByRole("listitem");
 
-    await checks.getByText("Output").click();
-    expect(await checks.locator("pre").textContent()).toMatch(/^prices\.test failed\s*$/);
+    await checks.first().getByText("Output").click();
+    expect(await checks.first().locator("pre").innerText()).toMatch(/^prices\.test failed\n/);
     expect(await checks.allTextContents()).toEqual([
-      expect.stringMatching(/^failed.*on [0-9a-f]{7}/s),
+      ...Array(2).fill(expect.stringMatching(/^failed.*on [0-9a-f]{7}/s)),
       expect.stringMatching(/^passed.*on the base, [0-9a-f]{7}$/s),
       expect.stringMatching(/^passed.*on [0-9a-f]{7}$/s),
     ]);

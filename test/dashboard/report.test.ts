@@ -48,7 +48,7 @@ test.skipIf(noBrowser)("an open report refreshes, and a merge still counts when 
   await eventually(async () => expect(await merged()).toBe(1));
   world.script.triage = ({ ended }) => ended.then(() => ({}));
   await world.reopen();
-  await world.edit({ addLabels: ["hydraflow-triage"] });
+  await world.edit({ addLabels: ["hydraflow-find"], removeLabels: ["hydraflow-fixed"] });
   await eventually(() => expect(world.callsOf("triage")).toHaveLength(2));
   await page.reload();
   await page.getByText("Show the numbers").waitFor();

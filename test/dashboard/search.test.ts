@@ -9,7 +9,7 @@ const openDashboard = shareBrowser();
 async function twoRepositories() {
   const repos = [
     { name: "shop", forge: { kind: "local" } },
-    { name: "billing", forge: { kind: "local" }, path: "../billing" },
+    { name: "billing", forge: { kind: "local", path: "../billing" } },
   ];
   const world = await createGitWorld({ settings: { repos } });
   world.git("clone", "--quiet", ".", "../billing");

@@ -26,7 +26,7 @@ describe.skipIf(noBrowser)("what has stopped work is a banner with its cause and
       { name: "thrifty", forge: { kind: "local" }, max_daily_cost_usd: 0.1 },
       { name: "locked", forge: { ...locked.settings, ...(broken && { token_env: "WRONG_TOKEN" }) } },
       { name: "shop", forge: shop.settings, base_branch: broken ? "trunk" : "main" },
-      { name: "moved", forge: { kind: "local" }, path: broken ? "../nowhere" : "../other" },
+      { name: "moved", forge: { kind: "local", path: broken ? "../nowhere" : "../other" } },
     ];
     const world = await createGitWorld({
       env: { HYDRAFLOW_TOKEN: github.token, WRONG_TOKEN: "invented-and-wrong" },
@@ -37,20 +37,19 @@ describe.skipIf(noBrowser)("what has stopped work is a banner with its cause and
     const names = repos(false).map(({ name }) => name);
     for (const repo of names) await world.file(`Work in ${repo}`, { repo });
     await world.run();
+    await world.file("Not yet read", { repo: "shop" });
     world.configure({ repos: repos(true) });
     const { page, violations } = await openDashboard(await world.serve());
 
     const says = (title: string, cause: RegExp) =>
       eventually(async () => expect(await banner(page, title).innerText()).toMatch(cause));
     await says("thrifty is paused by its budget.", /\$0\.10 for thrifty is spent.*raise max_daily_cost_usd/);
-    await says("locked: ", /WRONG_TOKEN/);
+    await says("locked: ", /credentials are wrong.*renew the token/);
     await says("shop: ", /trunk.*base_branch/);
-    await says("moved: ", /nowhere.*start hydraflow run again/);
-    for (const name of names)
-      await page
-        .getByRole("article")
-        .filter({ hasText: `Work in ${name}` })
-        .waitFor();
+    await says("moved: ", /nowhere.*start hydraflow run again\. See the inbox$/);
+    for (const title of [...names.map((name) => `Work in ${name}`), "Not yet read"]) {
+      await page.getByRole("article").filter({ hasText: title }).waitFor();
+    }
     expect(await violations()).toEqual([]);
   });
 });

@@ -68,11 +68,12 @@ export function Banners({ overview, connection }: { overview?: Overview; connect
   );
 }
 
-function stopsIn({ pauses, problems, settingsWarning }: Overview, severalRepos: boolean): Stop[] {
+function stopsIn({ pauses, problems, unusable, settingsWarning }: Overview, severalRepos: boolean): Stop[] {
   const ofProblems = problems
     .filter((problem) => !pauses.some(({ scope }) => scope === problem.scope))
     .map(({ scope, repo, for: kind, detail }) => ({
-      ...{ key: scope, icon: TriangleAlert, text: explain(kind, detail), inInbox: true },
+      ...{ key: scope, icon: TriangleAlert, inInbox: true },
+      text: unusable.includes(repo) ? detail : explain(kind, detail),
       title: `${severalRepos ? `${repo}: ` : ""}${PROBLEM_TITLES[kind]}.`,
     }));
   const ofSettings = settingsWarning ? [{ key: "settings", icon: FileCog, title: "", text: settingsWarning }] : [];

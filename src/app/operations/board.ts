@@ -27,6 +27,8 @@ export interface Overview extends Pauses {
   unpricedRunsToday: number;
   /** Those that need a person, as in the inbox. One that causes a pause has the same `scope`. */
   problems: readonly OpenProblem[];
+  /** The repositories that could not be opened, and are not tried again before a restart. */
+  unusable: readonly string[];
   /** Set while the settings' files differ from the settings in force. */
   settingsWarning: string | null;
 }
@@ -106,6 +108,7 @@ export async function overview(installation: Installation): Promise<Overview> {
     pauses: [...overall.pauses, ...own.flat()],
     unpricedRunsToday: await store.journals.countUnpricedRuns(dayOf(clock.now())),
     problems: await problemsOf(installation),
+    unusable: projects.flatMap(({ name, unusable }) => (unusable ? name : [])),
     settingsWarning: source.warning ?? null,
   };
 }

@@ -2,7 +2,7 @@ import { messageOf } from "../../domain/errors.ts";
 import type { Comment, Issue } from "../../domain/issue.ts";
 import { fold } from "../../domain/journal/fold.ts";
 import type { IssueState } from "../../domain/journal/state.ts";
-import type { Summary } from "../../domain/journal/summary.ts";
+import { type Summary, summarise } from "../../domain/journal/summary.ts";
 import { type Button, buttonsFor, requestButtons } from "../../domain/people/buttons.ts";
 import { directiveIn } from "../../domain/people/comment-text.ts";
 import { unreadComments } from "../../domain/people/comments.ts";
@@ -49,6 +49,13 @@ export interface InboxItem {
   scope?: string;
 }
 
+type Row = Pick<StatusRow, "number" | "title" | "waiting">;
+
+interface Latest {
+  waiting: Summary["waiting"];
+  comments: readonly Comment[];
+}
+
 /** Everything that waits for a person: problems, then issues from the oldest. It asks the forge, since `run` may not be running. */
 export async function inbox(installation: Installation): Promise<{ items: InboxItem[] }> {
   const problems = await problemsOf(installation);
@@ -57,7 +64,7 @@ export async function inbox(installation: Installation): Promise<{ items: InboxI
       // The item that says what is wrong with the forge must not need the forge.
       if (!problems.some(({ repo }) => repo === project.name)) throw error;
       project.log.warn(`Showing ${project.name} as it was last seen: ${messageOf(error)}`);
-      return collect(project, await project.store.journals.summaries(project.name), async () => []);
+      return collect(project, await project.store.journals.summaries(project.name), asJournalled);
     }),
   );
   return { items: [...problems.map(problemItem), ...ofIssues] };
@@ -67,14 +74,22 @@ export async function inbox(installation: Installation): Promise<{ items: InboxI
 export async function liveInbox(installation: Installation, backlog: Backlog): Promise<{ items: InboxItem[] }> {
   const ofIssues = await gather(installation, async (project) => {
     const unfinished = await project.store.journals.summaries(project.name);
-    return collect(project, await cardsOf(project, backlog, unfinished), async () => []);
+    return collect(project, await cardsOf(project, backlog, unfinished), asJournalled);
   });
   return { items: [...(await problemsOf(installation)).map(problemItem), ...ofIssues] };
 }
 
 async function readFromForge(project: Project): Promise<InboxItem[]> {
   const { issues } = await status(project, { all: false });
-  return collect(project, issues, async (number) => (await requireIssue(project, number)).comments);
+  return collect(project, issues, async ({ number, waiting }) => ({
+    waiting,
+    comments: (await requireIssue(project, number)).comments,
+  }));
+}
+
+/** The journal may have moved on since the row was read, and an item must not be half of each. */
+async function asJournalled(row: Row, state: IssueState): Promise<Latest> {
+  return { waiting: state.revision > 0 ? summarise(state).waiting : row.waiting, comments: [] };
 }
 
 function problemItem({ for: cause, scope, repo, detail, first, count }: OpenProblem): InboxItem {
@@ -87,15 +102,16 @@ function problemItem({ for: cause, scope, repo, detail, first, count }: OpenProb
 
 async function collect(
   { name: repo, store }: Project,
-  rows: readonly Pick<StatusRow, "number" | "title" | "waiting">[],
-  commentsOf: (number: number) => Promise<readonly Comment[]>,
+  rows: readonly Row[],
+  latest: (row: Row, state: IssueState) => Promise<Latest>,
 ): Promise<InboxItem[]> {
   const items: InboxItem[] = [];
-  for (const { number, title, waiting } of rows.filter((row) => actionsFor(row.waiting))) {
-    const state = fold(await store.journals.read({ repo, number }));
+  for (const row of rows.filter(({ waiting }) => actionsFor(waiting))) {
+    const state = fold(await store.journals.read({ repo, number: row.number }));
+    const { waiting, comments } = await latest(row, state);
     // It is listed with its problem.
     if (state.stay.problem?.for === waiting?.for) continue;
-    const item = inboxItem(repo, { number, title, comments: await commentsOf(number) }, waiting, state);
+    const item = inboxItem(repo, { ...row, comments }, waiting, state);
     if (item) items.push(item);
   }
   return items;
