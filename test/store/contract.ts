@@ -27,6 +27,7 @@ export function summaryOf(fields: Partial<Summary> = {}): Summary {
     pullRequest: null,
     restsAt: null,
     unpricedTokens: 0,
+    unpricedRuns: 0,
     vouched: true,
     ...fields,
   };
@@ -86,17 +87,19 @@ export function storeContract(name: string, create: () => Promise<Store>) {
       await put(1, { waiting, holdsPullRequest: true }, "other");
       expect((await journals.summaries("shop")).map((row) => row.number)).toEqual([3, 4]);
       expect((await journals.summaries("shop", 20)).map((row) => row.number)).toEqual([2, 3, 4]);
-      expect(await journals.countPullRequests("shop")).toBe(1);
+      expect([await journals.count("shop"), await journals.countPullRequests("shop")]).toEqual([4, 1]);
       expect(await journals.waitingFor("shop", "budget", 1)).toEqual([3]);
       expect(await journals.waitingFor("shop", "retry", 9)).toEqual([]);
     });
 
-    it("sums reported costs over all repositories within a period", async () => {
+    it("sums reported costs over all repositories within a period, and counts the runs that reported none", async () => {
       const { journals } = await create();
       await journals.append(await journals.claim(issue), [paid(1, 9, 5), paid(2, 10, 0.1), paid(3, 11)], summaryOf());
       await journals.append(await journals.claim({ repo: "other", number: 1 }), [paid(1, 12, 0.2)], summaryOf());
       expect(await journals.spent({ start: 10, end: 13 })).toBe(0.3);
       expect(await journals.spent({ start: 10, end: 12 })).toBe(0.1);
+      expect(await journals.countUnpricedRuns({ start: 10, end: 13 })).toBe(1);
+      expect(await journals.countUnpricedRuns({ start: 12, end: 13 })).toBe(0);
     });
 
     it("groups the issues that a problem holds up, and names the first that needs a person", async () => {

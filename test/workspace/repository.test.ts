@@ -82,6 +82,16 @@ test("a diff leaves out what the base did since, and a rename lists both paths",
   expect(await repository.sameTree(head, start)).toBe(false);
 });
 
+test("the size of a change counts lines, and names a rename and a binary file as such", async () => {
+  const { repository, change, start } = await fixture();
+  const head = await change({ "a.txt": null, "né\tw.txt": "one\n", ".gitignore": "a\nb\n", "logo.png": "\0\x01" });
+  expect(await repository.diffStat(start, head)).toEqual([
+    { path: ".gitignore", added: 2, removed: 1, binary: false },
+    { path: "logo.png", added: 0, removed: 0, binary: true },
+    { path: "a.txt → né\tw.txt", added: 0, removed: 0, binary: false },
+  ]);
+});
+
 test("guidance is capped, given once when one file links to the other, and never read from outside", async () => {
   const { user, repository } = await fixture({ files: { "AGENTS.md": "x".repeat(50_000) } });
   symlinkSync("AGENTS.md", join(user.root, "CLAUDE.md"));

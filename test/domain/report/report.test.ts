@@ -177,3 +177,13 @@ test("a figure from fewer than twenty cases is marked, and rounding hides no exc
   expect(outline(20)).toMatchObject({ flagged: false, headlines: [{}, { value: "100%" }, { value: "$1.00" }, {}] });
   expect([1, 999].map((count) => percent({ count, of: 1000 }))).toEqual(["<1%", ">99%"]);
 });
+
+test("a merge counts after its issue is put back, and a second merge counts as another", () => {
+  const issue = merged();
+  issue.move("triage", { by: "operator" });
+  expect(reportOf([issue]).throughput).toMatchObject({ merged: 1, open: 1 });
+  issue.triage(9);
+  issue.gate();
+  issue.finish();
+  expect(reportOf([issue])).toMatchObject({ throughput: { merged: 2, open: 0 }, spending: { runs: 8, cost_usd: 2 } });
+});

@@ -288,3 +288,16 @@ test.each([
   await world.run();
   expect(merged()).toBe(merges);
 });
+
+test("whoever is asked to approve sees which checks passed, and which failed and were ignored", async () => {
+  const { github, world, file } = await onGitHub({ settings: { merge: "manual", ignore_checks: ["lint"] } });
+  github.onPullRequest(PUSHED, { jobs: ["lint", "test"] }, (run) => {
+    run.job("lint", "failure");
+    run.job("test", "success");
+  });
+  await file();
+  await world.run();
+  const [{ change }] = await world.inbox();
+  expect(change.lines.map(({ label }) => label)).toEqual(["Files", "Check", "CI", "Review", "Cost"]);
+  expect(change.lines[2]).toEqual({ label: "CI", text: "Passed: test. Failed, and ignored: lint.", tone: "warning" });
+});
