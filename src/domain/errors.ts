@@ -18,6 +18,9 @@ export class ForgeUnavailable extends UserError {
   }
 }
 
+/** A write to the forge failed in a way that leaves open whether it was made, as a time-out or a 5xx does. */
+export class UncertainWrite extends UserError {}
+
 /** The branch to merge into is not on the forge. */
 export class BaseMissing extends LastingError {
   readonly branch: string;

@@ -17,7 +17,7 @@ import type { RunningPipeline } from "../app/wiring/run.ts";
 import { messageOf, UsageError, UserError } from "../domain/errors.ts";
 import { parseDays } from "../domain/report/period.ts";
 import { readJson } from "./body.ts";
-import { oncePerKey } from "./once.ts";
+import { idempotencyRoutes } from "./idempotency.ts";
 
 const newIssue = z.object({ title: z.string(), body: z.string().default(""), labels: z.array(z.string()).default([]) });
 const newComment = z.object({ body: z.string(), request: z.string().nullish() });
@@ -38,7 +38,7 @@ export function apiRoutes(installation: Installation, hint: RunningPipeline["hin
     hint({ repo: projectOf(c).name, issues: [number], pullRequests: [] }).catch(() => undefined);
 
   return new Hono()
-    .use(oncePerKey())
+    .route("/", idempotencyRoutes())
     .get("/status", async (c) => c.json(await statusOfAll(scopeOf(c), { all: c.req.query("all") !== undefined })))
     .get("/board", async (c) => c.json(await board(scopeOf(c), backlog)))
     .get("/search", async (c) => {
@@ -85,7 +85,7 @@ async function onIssue<T>(
   try {
     return await operation(project, number);
   } catch (error) {
-    if (!(error instanceof UserError) || (await project.forge.readIssue(number))) throw error;
+    if (!(error instanceof UserError) || (await project.forge.readIssue(number).catch(() => true))) throw error;
     throw new HTTPException(404, { message: `There is no issue ${number}.` });
   }
 }

@@ -2,7 +2,7 @@ import { Hono } from "hono";
 import { HTTPException } from "hono/http-exception";
 import type { WebhookTarget } from "../app/operations/webhooks.ts";
 import type { Project } from "../app/wiring/project.ts";
-import { messageOf, UsageError, UserError } from "../domain/errors.ts";
+import { messageOf, UncertainWrite, UsageError, UserError } from "../domain/errors.ts";
 import { type Dashboard, dashboardRoutes } from "./dashboard.ts";
 import { securityHeaders } from "./guards.ts";
 import { webhookRoutes } from "./webhooks.ts";
@@ -20,6 +20,7 @@ export function createApp(context: AppContext): Hono {
     .route("/webhooks", webhookRoutes(context))
     .onError((error, c) => {
       if (error instanceof HTTPException) return c.json({ error: error.message }, error.status);
+      if (error instanceof UncertainWrite) return c.json({ error: error.message }, 502);
       if (error instanceof UserError) return c.json({ error: error.message }, error instanceof UsageError ? 400 : 409);
       // Don't log a client's disconnect.
       if (!c.req.raw.signal.aborted) context.installation.log.warn(`An HTTP request failed: ${messageOf(error)}`);

@@ -50,6 +50,7 @@ test("the demo merges other code for another answer, and asks again rather than 
     role: "discover",
     runs: 1,
     cost_usd: null,
+    unpriced_runs: 1,
     unpriced_tokens: 0,
   });
 });

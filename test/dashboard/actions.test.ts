@@ -1,19 +1,11 @@
 import type { Page } from "playwright-core";
 import { describe, expect, test } from "vitest";
+import { UserError } from "../../src/domain/errors.ts";
 import { noBrowser, shareBrowser } from "../support/browser.ts";
 import { eventually } from "../support/eventually.ts";
 import { createWorld, type WorldOptions } from "../support/in-process/world.ts";
 import { Raw } from "../support/scripted-agent.ts";
-import {
-  banner,
-  button,
-  card,
-  PHONE,
-  pauseBetweenPresses,
-  pressRepeatedly,
-  recordActions,
-  request,
-} from "./support.ts";
+import { banner, button, card, PHONE, pressRepeatedly, recordActions, request } from "./support.ts";
 
 const openDashboard = shareBrowser();
 const MANUAL = { merge: "manual", check_command: "true" };
@@ -31,6 +23,18 @@ async function waitingWith(titles: string[], options: WorldOptions = { settings:
 async function goStale(page: Page) {
   await page.route("**/api/events", () => {});
   await page.reload();
+}
+
+/** The next action reaches the server, and its response does not come back. */
+async function loseNextResponse(page: Page) {
+  const origin = new URL(page.url()).origin;
+  let lost = false;
+  await page.route("**/api/issues**", async (route) => {
+    if (lost || route.request().method() !== "POST") return route.fallback();
+    lost = true;
+    await route.fetch({ headers: { ...route.request().headers(), origin } });
+    await route.abort();
+  });
 }
 
 describe.skipIf(noBrowser)("an action", () => {
@@ -158,24 +162,101 @@ describe.skipIf(noBrowser)("an action", () => {
   test("whose response is lost says so, and pressing again does not do it twice", async () => {
     const world = await createWorld();
     const { page } = await openDashboard(await world.serve());
-    await page.route(
-      "**/api/issues?*",
-      (route) =>
-        route
-          .fetch({ headers: { ...route.request().headers(), origin: new URL(page.url()).origin } })
-          .then(() => route.abort()),
-      { times: 1 },
-    );
+    await loseNextResponse(page);
+    await page.route("**/api/responses/*", (route) => route.abort());
     await button(page, "New issue").click();
     await page.getByLabel("Title").fill("Filed once");
     await button(page, "File issue").click();
-    await page.getByRole("alert").getByText("It may or may not have arrived.").waitFor();
+    await page.getByRole("alert").getByText("Pressing again will not do it twice.").waitFor();
     expect(await world.statuses()).toHaveLength(1);
 
-    await pauseBetweenPresses();
     await button(page, "File issue").click();
     await page.getByRole("dialog").waitFor({ state: "hidden" });
     expect(await world.statuses()).toHaveLength(1);
+  });
+
+  test("whose response is lost is looked up, and its outcome is not shown under the next request", async () => {
+    const world = await waitingWith(["First"], { settings: { ...MANUAL, plan_approval: "manual" } });
+    const { page } = await openDashboard(await world.serve(), "/issues/1");
+    const sent = recordActions(page);
+    await loseNextResponse(page);
+    await page.getByRole("textbox").fill("Use tabs.");
+    await button(page, "Send reply").click();
+    await eventually(async () => expect(await page.getByRole("textbox").inputValue()).toBe(""));
+    await eventually(() => expect(world.callsOf("plan")).toHaveLength(2));
+
+    await button(page, "Approve").click();
+    await page.getByRole("article").getByText("Approve the merge").waitFor();
+    await button(page, "Approve").click({ trial: true });
+    expect(await page.getByRole("article").getByRole("status").innerText()).toBe("");
+    expect(sent).toEqual(["/api/issues/1/comments Use tabs.", "/api/issues/1/comments /approve"]);
+  });
+
+  test("that the forge may have taken before it failed is not called refused", async () => {
+    const world = await createWorld({
+      forge: (real) => ({
+        createIssues: (issues) =>
+          real.createIssues(issues).then(() => Promise.reject(new UserError("It answered 502."))),
+      }),
+    });
+    const { page } = await openDashboard(await world.serve());
+    await button(page, "New issue").click();
+    await page.getByLabel("Title").fill("Perhaps filed");
+    await button(page, "File issue").click();
+    expect(await page.getByRole("alert").innerText()).toMatch(
+      /^\s*It answered 502\. It may have been done all the same/,
+    );
+  });
+
+  test("that the pipeline does not read frees the buttons, and Abort then takes it back", async () => {
+    const unread = new Set(["/approve"]);
+    const world = await waitingWith(["First"], {
+      settings: MANUAL,
+      forge: (real) => ({
+        async readIssue(number) {
+          const issue = await real.readIssue(number);
+          if (issue.comments.some(({ body }) => body === "/abort")) unread.clear();
+          return { ...issue, comments: issue.comments.filter(({ body }) => !unread.has(body)) };
+        },
+      }),
+    });
+    const { page } = await openDashboard(await world.serve());
+    await page.clock.install();
+    await page.goto(new URL("/issues/1", page.url()).href);
+    await button(page, "Approve").click();
+    await page.getByText("Waiting for the pipeline to take it").waitFor();
+
+    await page.clock.fastForward(20_000);
+    await page.getByText("Posted, but the pipeline has yet to read it.").waitFor();
+    await button(page, "Abort…").click();
+    await button(page, "Abort this issue").click();
+    await eventually(async () => expect((await world.status()).waiting?.for).toBe("abort"));
+    expect(world.files()).toEqual(["README.md"]);
+  });
+
+  test("is not taken from a tap that was aimed before a banner moved the button, or before a dialog closed", async () => {
+    const world = await waitingWith(["First"]);
+    const { page } = await openDashboard(await world.serve(), "/inbox", PHONE);
+    const sent = recordActions(page);
+
+    await button(page, "Show the diff").tap();
+    await button(page, "Close").waitFor();
+    await pressRepeatedly(button(page, "Close"), [300], "finger");
+    expect(await page.getByRole("dialog").count()).toBe(0);
+
+    // Within the page, so that the press comes 300 ms after the move however busy the machine is.
+    await button(page, "Approve").evaluate((approve) => {
+      const watcher = new MutationObserver(() => {
+        if (!document.querySelector(".banner")) return;
+        watcher.disconnect();
+        setTimeout(() => approve.click(), 300);
+      });
+      watcher.observe(document.body, { childList: true, subtree: true });
+    });
+    await world.pause();
+    await button(page, "Resume all").tap();
+    await banner(page, "All work is paused.").waitFor({ state: "detached" });
+    expect(sent).toEqual(["/api/resume"]);
   });
 });
 

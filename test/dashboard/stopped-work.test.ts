@@ -5,7 +5,7 @@ import { startGitHub } from "../support/github/index.ts";
 import { SIGNED_OUT_STATUS } from "../support/in-process/agent.ts";
 import { createGitWorld, createWorld } from "../support/in-process/world.ts";
 import { Raw } from "../support/scripted-agent.ts";
-import { banner } from "./support.ts";
+import { banner, button } from "./support.ts";
 
 const openDashboard = shareBrowser();
 
@@ -51,5 +51,9 @@ describe.skipIf(noBrowser)("what has stopped work is a banner with its cause and
       await page.getByRole("article").filter({ hasText: title }).waitFor();
     }
     expect(await violations()).toEqual([]);
+
+    await page.getByRole("link", { name: "Work in moved" }).click();
+    await page.getByRole("heading", { level: 1, name: "Work in moved" }).waitFor();
+    expect(await button(page, "Send reply").count()).toBe(0);
   });
 });

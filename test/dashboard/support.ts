@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Locator, Page } from "playwright-core";
 import { expect } from "vitest";
-import { SETTLE_MS } from "../../web/actions/steady.ts";
 import { eventually } from "../support/eventually.ts";
 
 export const PHONE = { viewport: { width: 375, height: 700 }, hasTouch: true, isMobile: true };
@@ -43,6 +42,3 @@ export function recordActions(page: Page) {
   });
   return sent;
 }
-
-/** A person who means to press again does so later than a double tap would. */
-export const pauseBetweenPresses = () => sleep(SETTLE_MS);

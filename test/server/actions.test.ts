@@ -25,6 +25,11 @@ test("a POST that repeats a key acts once, even while the first is under way, an
   expect(await file("one", " ")).toMatchObject({ status: 400 });
   expect(await Promise.all([file("one"), file("one")])).toEqual(Array(2).fill({ status: 201, number: 1 }));
   expect([await file("one"), await file("two"), await file()].map(({ number }) => number)).toEqual([1, 2, 3]);
+  expect([(await call("/responses/two")).response, (await call("/responses/three")).response]).toEqual([
+    { number: 2 },
+    null,
+  ]);
+  expect(await call("/resume", {}, "one")).toMatchObject({ status: 422 });
 });
 
 test("of two answers to one request, only one is posted, and its outcome can be read", async () => {

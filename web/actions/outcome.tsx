@@ -6,13 +6,13 @@ import "./outcome.css";
 
 const ICONS = { sending: Hourglass, waiting: Hourglass, done: Check, refused: CircleAlert, unknown: CircleAlert };
 
-function wordsFor({ state, success, reason }: SentAction): string {
+function wordsFor({ state, success, reason = "", busy }: SentAction): string {
   return {
     sending: "Sending…",
-    waiting: "Posted. Waiting for the pipeline to take it…",
+    waiting: busy ? "Posted. Waiting for the pipeline to take it…" : "Posted, but the pipeline has yet to read it.",
     done: success,
     refused: `Refused. ${reason}`,
-    unknown: `${reason} It may or may not have arrived. Pressing again will not do it twice.`,
+    unknown: reason,
   }[state];
 }
 

@@ -2,7 +2,7 @@ import type { QueryKey } from "@tanstack/react-query";
 import { useState, useSyncExternalStore } from "react";
 import { messageOf } from "../../src/domain/errors.ts";
 import type { CommentOutcome } from "../../src/domain/people/comments.ts";
-import { getJson, isRefusal, postJson } from "../api.ts";
+import { ApiError, getJson, isRefusal, postJson } from "../api.ts";
 import { queryClient } from "../queries.ts";
 import { putBack, removeSent } from "./drafts.ts";
 import { orElse } from "./or-else.ts";
@@ -28,20 +28,29 @@ export interface Action {
 
 export interface SentAction extends Action {
   key: string;
-  /** `waiting`: its comment is posted, and the pipeline has yet to read it. `unknown`: no answer came. */
+  /** `waiting`: its comment is posted, and the pipeline has yet to read it. `unknown`: it may or may not have been done. */
   state: "sending" | "waiting" | "done" | "refused" | "unknown";
-  /** Why it was refused, or why no answer came. */
+  /** Why it was refused. Where that is unknown, why, and whether it is safe to press again. */
   reason?: string;
   /** The id of the comment that it posted. */
   comment?: number;
-  /** True until it has ended, the page shows what it changed, and a double tap is over. */
+  /** True until it has ended, the page shows what it changed, and a double tap is over; or until it is overdue. */
   busy: boolean;
 }
 
 const STORED_AS = "actions";
 const FIRST_POLL_MS = 150;
 const SLOWEST_POLL_MS = 2000;
+/** The comment may never be read, as when it is deleted, and that must not lock the issue's buttons. */
+const OVERDUE_MS = 20_000;
 const INTERRUPTED = "The page was closed before an answer came.";
+const SAFE_TO_RETRY = "It may or may not have arrived. Pressing again will not do it twice.";
+const LOOK_FIRST = "It may have been done all the same, so look before you press again.";
+
+/** The server's response to an action. `id` is that of a comment. */
+interface Receipt {
+  id?: number;
+}
 
 const listeners = new Set<() => void>();
 let actions: readonly SentAction[] = [];
@@ -67,28 +76,29 @@ export function useAction(subject: string, request?: string | null): SentAction 
 
 async function post(action: SentAction): Promise<SentAction> {
   try {
-    const { id: comment } = await postJson<{ id?: number }>(action.path, action.body, action.key);
-    for (const [name, text] of Object.entries(action.drafts ?? {})) removeSent(name, text);
-    return comment === undefined
-      ? { ...action, state: "done" }
-      : follow(save({ ...action, state: "waiting", comment }));
+    return arrived(action, await postJson<Receipt>(action.path, action.body, action.key));
   } catch (error) {
-    return { ...action, state: isRefusal(error) ? "refused" : "unknown", reason: messageOf(error) };
+    if (isRefusal(error)) return { ...action, state: "refused", reason: messageOf(error) };
+    const unanswered = error instanceof ApiError && error.status === 0;
+    return { ...action, state: "unknown", reason: `${messageOf(error)} ${unanswered ? SAFE_TO_RETRY : LOOK_FIRST}` };
   }
+}
+
+async function arrived(action: SentAction, { id: comment }: Receipt): Promise<SentAction> {
+  for (const [name, text] of Object.entries(action.drafts ?? {})) removeSent(name, text);
+  return comment === undefined ? { ...action, state: "done" } : follow({ ...action, state: "waiting", comment });
 }
 
 /** Asks what the pipeline made of the comment, until it has read it. */
 async function follow(action: SentAction): Promise<SentAction> {
   const url = new URL(action.path, location.origin);
   url.pathname += `/${action.comment}`;
-  for (let delay = FIRST_POLL_MS; ; delay = Math.min(delay * 1.5, SLOWEST_POLL_MS)) {
-    await sleep(delay);
-    const outcome = await getJson<CommentOutcome>(url.href).catch(() => undefined);
-    if (!outcome || outcome.state === "waiting") continue;
-    if (outcome.state === "refused")
-      for (const [name, text] of Object.entries(action.drafts ?? {})) putBack(name, text);
-    return { ...action, ...outcome };
-  }
+  save(action);
+  const overdue = setTimeout(() => save({ ...action, busy: false }), OVERDUE_MS);
+  const outcome = await poll<CommentOutcome>(url.href, ({ state }) => state !== "waiting");
+  clearTimeout(overdue);
+  if (outcome.state === "refused") for (const [name, text] of Object.entries(action.drafts ?? {})) putBack(name, text);
+  return { ...action, ...outcome };
 }
 
 async function finish(ending: Promise<SentAction>): Promise<void> {
@@ -96,7 +106,23 @@ async function finish(ending: Promise<SentAction>): Promise<void> {
   const ended = save(await ending);
   const refreshed = ended.changes.map((queryKey) => queryClient.invalidateQueries({ queryKey }));
   await Promise.all([doubleTap, ...(ended.state === "unknown" ? [] : refreshed)]);
-  save({ ...ended, busy: false });
+  const released = save({ ...ended, busy: false });
+  if (released.state === "unknown") await recover(released);
+}
+
+/** Once the server can be reached, asks whether the action did arrive. It is never sent again unasked. */
+async function recover(action: SentAction): Promise<void> {
+  const { response } = await poll<{ response: Receipt | null }>(`/api/responses/${action.key}`);
+  const wasRetried = !actions.includes(action);
+  if (response && !wasRetried) await finish(arrived({ ...action, busy: true }, response));
+}
+
+async function poll<T>(path: string, isFinal: (answer: T) => boolean = () => true): Promise<T> {
+  for (let delay = FIRST_POLL_MS; ; delay = Math.min(delay * 1.5, SLOWEST_POLL_MS)) {
+    await sleep(delay);
+    const answer = await getJson<T>(path).catch(() => undefined);
+    if (answer !== undefined && isFinal(answer)) return answer;
+  }
 }
 
 function save(action: SentAction): SentAction {
@@ -112,8 +138,11 @@ function save(action: SentAction): SentAction {
 export function resumeActions(): void {
   const stored: SentAction[] = orElse(() => JSON.parse(sessionStorage.getItem(STORED_AS) ?? "[]"), []);
   for (const action of stored) {
-    if (action.state === "waiting") void finish(follow(save(action)));
-    else save({ ...action, state: "unknown", reason: action.reason ?? INTERRUPTED, busy: false });
+    if (action.state === "waiting") void finish(follow(action));
+    else {
+      const reason = action.reason ?? `${INTERRUPTED} ${SAFE_TO_RETRY}`;
+      void recover(save({ ...action, state: "unknown", reason, busy: false }));
+    }
   }
 }
 

@@ -6,7 +6,7 @@ import { ActionButton } from "../actions/action-button.tsx";
 import { useAction } from "../actions/send.ts";
 import { Button } from "../components/button.tsx";
 import { Empty } from "../components/empty.tsx";
-import { issueKey, issuePath, plural } from "../components/format.ts";
+import { issueKey, issuePath } from "../components/format.ts";
 import { useInbox, useSeveralRepos } from "../queries.ts";
 import { RequestCard } from "../request/request-card.tsx";
 import { notificationPermission, usePageTitle } from "../shell/attention.ts";
@@ -28,7 +28,7 @@ export function InboxPage(): ReactElement {
       <div className="inbox-head">
         <h1>Inbox</h1>
         <p className="muted" aria-live="polite">
-          {data ? waiting > 0 && `${plural(waiting, "item")} waiting for you` : !error && "Loading…"}
+          {data ? waiting > 0 && `${waiting} waiting` : !error && "Loading…"}
         </p>
         <ActionButton variant="quiet" ready={cards.length > waiting} onPress={clearClosed}>
           Clear finished
@@ -52,14 +52,14 @@ export function InboxPage(): ReactElement {
           Questions, approvals and issues that got stuck come here. Everything else moves by itself.
         </Empty>
       )}
-      {data && <UnsentText except={cards.map(({ item }) => issueKey(item))} />}
+      {data && <UnsentText except={cards.flatMap(({ item }) => (item.buttons.length > 0 ? issueKey(item) : []))} />}
       {data && <NotifyButton />}
     </div>
   );
 }
 
 function InboxCard({ card: { item, open } }: { card: KeptCard }): ReactElement {
-  const action = useAction(issueKey(item), item.id);
+  const action = useAction(issueKey(item), item.request_id);
   return <RequestCard item={item} offer={item} open={open} action={action} heading={<Heading item={item} />} />;
 }
 

@@ -25,6 +25,6 @@ export function useKeptCards(items: readonly InboxItem[] | undefined): { cards: 
 
 /** A problem's button acts on the first issue that it holds up, so with another issue it is another request. */
 function keyOf(item: InboxItem): string {
-  if (item.scope === undefined) return `${issueKey(item)} ${item.id} ${item.for}`;
+  if (item.scope === undefined) return `${issueKey(item)} ${item.request_id} ${item.for}`;
   return item.buttons.length > 0 ? `${item.scope} ${issueKey(item)}` : item.scope;
 }

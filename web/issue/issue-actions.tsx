@@ -1,7 +1,8 @@
 import { type ReactNode, useState } from "react";
 import type { IssueDetail } from "../../src/app/operations/issue-detail.ts";
+import { GUIDANCE } from "../../src/domain/people/buttons.ts";
 import { useDraft } from "../actions/drafts.ts";
-import { useAction } from "../actions/send.ts";
+import { type SentAction, useAction } from "../actions/send.ts";
 import { issueKey } from "../components/format.ts";
 import { RequestCard } from "../request/request-card.tsx";
 
@@ -16,7 +17,15 @@ export function IssueActions({ issue }: { issue: IssueDetail }): ReactNode {
   if (!needed && (open || draft !== "" || action)) setNeeded(true);
   if (!needed) return null;
 
-  const { card, request, requestId: id, buttons, redoable } = shown;
-  const offer = { repo: card.repo, number: card.number, id, buttons, redoable };
-  return <RequestCard item={request} offer={offer} open={open} action={action} />;
+  const { card, request, requestId, redoable } = shown;
+  // An issue that has ended still has a box, for the text that was left in it.
+  const buttons = shown.buttons.length > 0 ? shown.buttons : [GUIDANCE];
+  const offer = { repo: card.repo, number: card.number, request_id: requestId, buttons, redoable };
+  const outcome = action && fits(action, requestId) ? action : undefined;
+  return <RequestCard item={request} offer={offer} open={open} action={outcome} />;
+}
+
+/** Under a later request, "Approved" or "press again" would read as if it were about that one. */
+function fits({ request, state, busy }: SentAction, shown: string | null): boolean {
+  return busy || request === shown || state === "refused" || (state === "done" && shown === null);
 }

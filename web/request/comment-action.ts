@@ -4,8 +4,8 @@ import { oneLine } from "../../src/domain/text/format.ts";
 import type { Action } from "../actions/send.ts";
 import { issueKey, issuePath } from "../components/format.ts";
 
-/** What a person may do to an issue, while it waits for the request `id`. */
-export type Offer = Pick<InboxItem, "repo" | "number" | "id" | "buttons" | "redoable">;
+/** What a person may do to an issue, while it waits for that request. */
+export type Offer = Pick<InboxItem, "repo" | "number" | "request_id" | "buttons" | "redoable">;
 
 interface CommentRow {
   /** What the button does about typed text. Only a stop `ignores` it, since that lets nothing go on without it. */
@@ -30,7 +30,7 @@ export const COMMENTS: Readonly<Record<Button["action"], CommentRow>> = {
 
 /** The comment that a button posts, for the very request that the person saw. */
 export function commentAction(offer: Offer, verb: Button["action"], argument: string): Action {
-  const { repo, number, id: request } = offer;
+  const { repo, number, request_id: request } = offer;
   const { text, body, success } = COMMENTS[verb];
   return {
     subject: issueKey(offer),

@@ -1,6 +1,6 @@
 import { type ReactElement, useRef, useState } from "react";
 import type { InboxItem } from "../../src/app/operations/inbox.ts";
-import { type Button as Offered, usualRedo } from "../../src/domain/people/buttons.ts";
+import { GUIDANCE, type Button as Offered, usualRedo } from "../../src/domain/people/buttons.ts";
 import { ActionButton } from "../actions/action-button.tsx";
 import { useDraft } from "../actions/drafts.ts";
 import { Outcome } from "../actions/outcome.tsx";
@@ -20,30 +20,30 @@ interface IssueFormProps {
   action: SentAction | undefined;
 }
 
-const GUIDANCE: Offered = { action: "steer", label: "Send guidance" };
-
 /** One text box and the offer's buttons. While the box holds text, nothing lets the issue go on without it. */
 export function IssueForm({ offer, options, open, action }: IssueFormProps): ReactElement {
   const [draft, setDraft] = useDraft(issueKey(offer));
   const [pickedStage, setPickedStage] = useState<string>();
-  const [confirming, setConfirming] = useState(false);
+  // The request under which Abort was pressed, so that its confirmation does not carry over to the next.
+  const [confirming, setConfirming] = useState<Offer["request_id"]>();
   const typed = draft.trim() !== "";
   const { buttons, sender } = useButtons(offer, typed);
   const stage = offer.redoable.find((name) => name === pickedStage) ?? usualRedo(offer.redoable);
   const form = useRef<HTMLDivElement>(null);
-  const steady = useSteady(form, JSON.stringify([offer.id, buttons, open]));
+  const steady = useSteady(form, JSON.stringify([offer.request_id, buttons, open]));
   const card = useCard(offer);
 
   const isReady = (verb: Offered["action"]): boolean =>
     open &&
+    buttons.some((button) => button.action === verb) &&
     steady &&
     !action?.busy &&
     (COMMENTS[verb].text === "ignores" || (COMMENTS[verb].text === "sends") === typed);
   const press = (verb: Offered["action"], argument = COMMENTS[verb].text === "sends" ? draft : stage): void => {
-    setConfirming(false);
+    setConfirming(undefined);
     if (isReady(verb)) send(commentAction(offer, verb, argument));
   };
-  const leading = typed ? sender : offer.id !== null && offer.buttons[0];
+  const leading = typed ? sender : offer.request_id !== null && offer.buttons[0];
   const look = (button: Offered): "primary" | "default" => (open && button === leading ? "primary" : "default");
   const render = (button: Offered): ReactElement | null => {
     const { action: verb, label } = button;
@@ -58,9 +58,9 @@ export function IssueForm({ offer, options, open, action }: IssueFormProps): Rea
         <ActionButton
           key={verb}
           variant="danger"
-          aria-expanded={confirming}
+          aria-expanded={confirming === offer.request_id}
           ready={isReady(verb)}
-          onPress={() => setConfirming(true)}
+          onPress={() => setConfirming(offer.request_id)}
         >
           {label}…
         </ActionButton>
@@ -99,13 +99,13 @@ export function IssueForm({ offer, options, open, action }: IssueFormProps): Rea
         />
       )}
       <div className="request-buttons">{buttons.map(render)}</div>
-      {confirming && (
+      {confirming === offer.request_id && (
         <div className="request-confirm">
           <p>This stops the issue until you resume it. Its work so far is kept.</p>
           <ActionButton variant="danger" ready={isReady("abort")} onPress={() => press("abort")}>
             Abort this issue
           </ActionButton>
-          <Button onClick={() => setConfirming(false)}>Keep going</Button>
+          <Button onClick={() => setConfirming(undefined)}>Keep going</Button>
         </div>
       )}
       <Outcome action={action}>
@@ -118,18 +118,18 @@ export function IssueForm({ offer, options, open, action }: IssueFormProps): Rea
   );
 }
 
-/** Text that was typed elsewhere needs a box too, and a box that has been shown stays, since it may have the focus. */
-function useButtons({ number, buttons }: Offer, typed: boolean): { buttons: readonly Offered[]; sender?: Offered } {
+/** Text typed elsewhere holds the buttons back, so it needs a box here too. The box then stays: it may have the focus. */
+function useButtons({ buttons }: Offer, typed: boolean): { buttons: readonly Offered[]; sender?: Offered } {
   const [hasBox, setHasBox] = useState(false);
   const own = buttons.find(({ action }) => COMMENTS[action].text === "sends");
-  if (!hasBox && (own || (typed && number > 0))) setHasBox(true);
+  if (!hasBox && (own || (typed && buttons.length > 0))) setHasBox(true);
   return own || !hasBox ? { buttons, sender: own } : { buttons: [...buttons, GUIDANCE], sender: GUIDANCE };
 }
 
-function promptFor({ id, buttons }: Offer): string {
+function promptFor({ request_id, buttons }: Offer): string {
   const has = (verb: Offered["action"]): boolean => buttons.some(({ action }) => action === verb);
   if (has("choose")) return "Or answer in your own words";
   if (has("approve")) return "Say what should change";
   if (has("reply")) return "Your answer";
-  return id === null ? "Guidance for this run and every later one" : "Guidance for the next attempt";
+  return request_id === null ? "Guidance for this run and every later one" : "Guidance for the next attempt";
 }

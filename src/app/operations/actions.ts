@@ -1,7 +1,8 @@
 import { UserError } from "../../domain/errors.ts";
 import { fold, preview } from "../../domain/journal/fold.ts";
+import { directiveIn } from "../../domain/people/comment-text.ts";
 import { applyComments, type CommentOutcome, outcomeOf, unreadComments } from "../../domain/people/comments.ts";
-import { requestId } from "../../domain/people/requests.ts";
+import { needOf, requestId } from "../../domain/people/requests.ts";
 import type { Project } from "../wiring/project.ts";
 import { commentOn, requireIssue, whyUnheard } from "./issues.ts";
 
@@ -9,7 +10,7 @@ import { commentOn, requireIssue, whyUnheard } from "./issues.ts";
 
 export interface IssueAction {
   body: string;
-  /** The `id` of the request that the person saw, or null if they saw none. Absent, the comment is for any. */
+  /** The `request_id` or `id` of the inbox item that the person saw, or null if they saw none. Absent, the comment is for any. */
   request?: string | null;
 }
 
@@ -24,7 +25,7 @@ export async function sendAction(project: Project, number: number, { body, reque
   if (request === undefined) return commentOn(project, number, body);
   // Of two answers that come at once, the second must see the first.
   return project.store.withLease(`action:${project.name}#${number}`, async () => {
-    await assertStillOpen(project, number, request);
+    await assertStillOpen(project, number, { body, request });
     return commentOn(project, number, body);
   });
 }
@@ -37,13 +38,17 @@ export async function actionOutcome(
   return outcomeOf(await store.journals.read({ repo, number }), id);
 }
 
-async function assertStillOpen(project: Project, number: number, request: string | null): Promise<void> {
+async function assertStillOpen(project: Project, number: number, { body, request }: IssueAction): Promise<void> {
   const [{ comments }, self] = [await requireIssue(project, number), await project.forge.self()];
   const state = fold(await project.store.journals.read({ repo: project.name, number }));
-  if (requestId(state) !== request) throw new UserError(request === null ? NEW_REQUEST : MOVED_ON);
+  const open = requestId(state);
+  if (request !== open && request !== needOf(state)?.id) throw new UserError(request === null ? NEW_REQUEST : MOVED_ON);
+  // A stop may come after an answer that the pipeline has yet to read, and so take it back.
+  const verb = directiveIn(body)?.verb;
+  if (verb === "abort" || verb === "pause") return;
 
   const unread = unreadComments(state, comments)
     .filter(({ author }) => author === self)
     .map((comment) => ({ ...comment, early: false }));
-  if (requestId(preview(state, applyComments(state, unread))) !== request) throw new UserError(ANSWERED);
+  if (requestId(preview(state, applyComments(state, unread))) !== open) throw new UserError(ANSWERED);
 }

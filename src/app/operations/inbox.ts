@@ -9,7 +9,7 @@ import { unreadComments } from "../../domain/people/comments.ts";
 import { redoableStages } from "../../domain/people/directives.ts";
 import { type Action, actionsFor, CAUSES, type Cause, PROBLEM_TITLES } from "../../domain/people/holds.ts";
 import { letterOf } from "../../domain/people/question.ts";
-import { requestId } from "../../domain/people/requests.ts";
+import { needOf, requestId } from "../../domain/people/requests.ts";
 import type { WorkStage } from "../../domain/rules/stages.ts";
 import { type ChangePreview, changePreview } from "../../domain/text/change-preview.ts";
 import type { OpenProblem } from "../../pipeline/problems/list.ts";
@@ -20,8 +20,10 @@ import { requireIssue } from "./issues.ts";
 import { type StatusRow, status } from "./status.ts";
 
 export interface InboxItem {
-  /** Names this very request. Null for a problem, and for an issue that the pipeline has yet to read. */
+  /** Names what the pipeline has asked for. Null for a problem, and where a person stopped the issue. */
   id: string | null;
+  /** Names this very request, a stop or a pause too. Null for a problem, and for an issue that has yet to be read. */
+  request_id: string | null;
   repo: string;
   number: number;
   title: string;
@@ -94,31 +96,33 @@ async function asJournalled(row: Row, state: IssueState): Promise<Latest> {
 
 function problemItem({ for: cause, scope, repo, detail, first, count }: OpenProblem): InboxItem {
   return {
-    ...{ id: null, repo, number: first?.number ?? 0, title: first?.title ?? PROBLEM_TITLES[cause], for: cause, detail },
+    ...{ id: null, request_id: null },
+    ...{ repo, number: first?.number ?? 0, title: first?.title ?? PROBLEM_TITLES[cause], for: cause, detail },
     ...{ message: null, question: null, actions: actionsFor({ for: cause }) ?? [], buttons: buttonsFor(cause) },
     ...{ redoable: [], change: null, answered: false, holds_up: count, scope },
   };
 }
 
 async function collect(
-  { name: repo, store }: Project,
+  project: Project,
   rows: readonly Row[],
   latest: (row: Row, state: IssueState) => Promise<Latest>,
 ): Promise<InboxItem[]> {
+  const { name: repo, store } = project;
   const items: InboxItem[] = [];
   for (const row of rows.filter(({ waiting }) => actionsFor(waiting))) {
     const state = fold(await store.journals.read({ repo, number: row.number }));
     const { waiting, comments } = await latest(row, state);
     // It is listed with its problem.
     if (state.stay.problem?.for === waiting?.for) continue;
-    const item = inboxItem(repo, { ...row, comments }, waiting, state);
+    const item = inboxItem(project, { ...row, comments }, waiting, state);
     if (item) items.push(item);
   }
   return items;
 }
 
 export function inboxItem(
-  repo: string,
+  { name: repo, unusable }: Project,
   { number, title, comments }: Pick<Issue, "number" | "title" | "comments">,
   waiting: Summary["waiting"],
   state: IssueState,
@@ -129,8 +133,8 @@ export function inboxItem(
   const unread = unreadComments(state, comments);
   const question = hold?.question;
   return {
-    ...{ id: requestId(state), repo, number, title, ...waiting, actions },
-    buttons: requestButtons(state, waiting.for),
+    ...{ id: needOf(state)?.id ?? null, request_id: requestId(state), repo, number, title, ...waiting, actions },
+    buttons: unusable ? [] : requestButtons(state, waiting.for),
     redoable: redoableStages(state),
     change: (CAUSES[waiting.for].showsChange && changePreview(state)) || null,
     message: hold || waiting.for === "author" ? (request ?? null) : null,

@@ -73,13 +73,14 @@ export async function issueDetail(project: Project, number: number): Promise<Iss
     entries.length > 0 ? cardOf({ repo, number, ...summarise(state), title: issue.title }) : unseenCard(project, issue);
   const own = new Set(markedComments(issue.comments));
   const open = change.pullRequest?.state === "open" ? change.pullRequest : undefined;
+  const takesActions = card.state === "open" && card.stage && card.stage !== "merged" && !project.unusable;
   return {
     ...{ hints, findings, brief, direction, steering, paused, body: issue.body, author: issue.author },
     plan: plan && { plan: plan.plan, concerns: plan.concerns },
     ...{ card, forgeError },
-    request: inboxItem(repo, issue, card.waiting, state) ?? null,
+    request: inboxItem(project, issue, card.waiting, state) ?? null,
     requestId: requestId(state),
-    buttons: card.state === "open" && card.stage && card.stage !== "merged" ? allButtons(state, card.waiting?.for) : [],
+    buttons: takesActions ? allButtons(state, card.waiting?.for) : [],
     redoable: redoableStages(state),
     explanation: explanationOf(project, issue, entries),
     comments: issue.comments

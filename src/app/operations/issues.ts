@@ -1,6 +1,6 @@
 import { checkBody, checkLabel, checkTitle } from "../../config/issue-input.ts";
 import { BRANCH_PREFIX } from "../../domain/branches.ts";
-import { UsageError, UserError } from "../../domain/errors.ts";
+import { kindOf, UncertainWrite, UsageError, UserError } from "../../domain/errors.ts";
 import type { Issue, NewIssue, PullRequest } from "../../domain/issue.ts";
 import { fold } from "../../domain/journal/fold.ts";
 import { earliestStage, stageLabel } from "../../domain/labels.ts";
@@ -37,15 +37,19 @@ export function fileIssues({ forge, settings }: Project, issues: readonly NewIss
       labels: earliestStage(prefix, labels) ? labels : [...labels, stageLabel(prefix, "triage")],
     };
   });
-  return forge.createIssues(checked);
+  return forge.createIssues(checked).catch(markUncertain);
 }
 
 export async function commentOn(project: Project, number: number, body: string): Promise<number> {
   if (body.trim() === "") throw new UsageError("The comment is empty.");
-  const id = await project.forge.createComment(number, checkBody(body));
+  const id = await project.forge.createComment(number, checkBody(body)).catch(markUncertain);
   const unheard = await whyUnheard(project);
   if (unheard) project.log.warn(unheard);
   return id;
+}
+
+function markUncertain(error: unknown): never {
+  throw error instanceof UserError && kindOf(error) === "passing" ? new UncertainWrite(error.message) : error;
 }
 
 export async function whyUnheard(project: Project): Promise<string | undefined> {

@@ -39,10 +39,12 @@ export function itemHeading(item: InboxItem, several: boolean, paint: Paint): st
 }
 
 /** What the person is asked, wrapped to `width`. */
-export function itemRequest({ question, message, detail, change }: InboxItem, paint: Paint, width: number): string {
+export function itemRequest(item: InboxItem, paint: Paint, width: number): string {
+  const { question, message, detail, change } = item;
   if (!question) {
+    const repeatsChange = change !== null && CAUSES[item.for].showsChange === "alone";
     return paragraphs(
-      hang("", printable(message ?? detail).trim(), width),
+      hang("", printable(message === null || repeatsChange ? detail : message).trim(), width),
       change !== null && changeView(change, paint, width),
     );
   }

@@ -22,6 +22,7 @@ const LABELS: Readonly<Record<Button["action"], string>> = {
   abort: "Abort",
 };
 
+export const GUIDANCE: Button = button("steer");
 const END_PAUSE: Button = { action: "resume", label: "End the pause" };
 
 /** The buttons that end a wait of this kind, first choice first. */
@@ -48,7 +49,7 @@ export function allButtons(state: IssueState, cause: Cause | undefined): Button[
   const isStopped = cause === "person" || (row !== undefined && !awaitsDecision(row));
   const more = [
     // There is one text box.
-    !has("reply") && !has("steer") && button("steer"),
+    !has("reply") && !has("steer") && GUIDANCE,
     !isStopped && !state.paused && button("pause"),
     !isStopped && button("abort"),
     !has("redo") && button("redo"),

@@ -26,7 +26,8 @@ interface Surroundings {
 
 const RETRACTED = "`/approve` was not followed, since a later comment asks for something else.";
 const UNTRUSTED = "The pipeline ignored the comment, since its author is not trusted to steer.";
-const ONLY_A_NOTE = "No request was waiting for this answer when it was read, so it is only a note for later runs.";
+const ONLY_A_NOTE =
+  "It is only a note for later runs: no request was waiting for an answer, or all of it is a quotation.";
 
 /** People's comments on the issue and its pull request that the journal does not have, oldest first. */
 export function unreadComments(
