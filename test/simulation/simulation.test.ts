@@ -29,7 +29,7 @@ test.each([
     broken: "return true;",
     caught: "a commit was merged that no review approved",
     // One seed in some hundreds catches this. If a change moves it, the search goes on from here and only takes longer.
-    from: 304,
+    from: 381,
   },
   {
     safeguard: "taking a finished run from the journal",
@@ -73,6 +73,7 @@ test.each([
     code: "{ reruns: settings.max_ci_reruns }",
     broken: "{ reruns: 0 }",
     caught: "a run was spent on a flake",
+    from: 5,
   },
 ])("without $safeguard, the simulation fails", async ({ file, code, broken, caught, from = 1 }) => {
   const breakIt = (source: string) => {
