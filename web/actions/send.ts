@@ -12,7 +12,7 @@ import { SETTLE_MS } from "./steady.ts";
 
 /** It is plain data, so that a reload can go on following it. */
 export interface Action {
-  /** What it acts on. A subject takes one action at a time. */
+  /** What it acts on. */
   subject: string;
   /** The request that the person saw. */
   request?: string | null;
@@ -55,9 +55,9 @@ interface Receipt {
 const listeners = new Set<() => void>();
 let actions: readonly SentAction[] = [];
 
-/** It does nothing while the subject's last action is busy. */
+/** It does nothing while the last action on that request is busy. */
 export function send(action: Action): void {
-  const last = actions.findLast(({ subject }) => subject === action.subject);
+  const last = actions.findLast(({ subject, request }) => subject === action.subject && request === action.request);
   if (last?.busy) return;
   // With the same key, the server does not act again if the first try did arrive.
   const isRetry =

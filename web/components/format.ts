@@ -44,7 +44,7 @@ export function activityName(what: string): string {
 export function whereItIs({ stage, state, waiting, activity }: Card): string {
   if (stage === "merged") return STAGE_NAMES.merged;
   if (state === "closed" || stage === null) return state === "closed" ? "Closed" : "Not in the pipeline";
-  if (waiting) return CAUSES[waiting.for].title;
+  if (waiting) return `Waits for ${CAUSES[waiting.for].waitsFor}`;
   return activity ? activityName(activity.what) : `Queued for ${stage}`;
 }
 

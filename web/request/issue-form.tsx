@@ -82,6 +82,7 @@ export function IssueForm({ offer, options, open, action }: IssueFormProps): Rea
   };
 
   const prompt = promptFor(offer);
+  const isUnderWay = action?.state === "sending" || action?.state === "waiting";
   const waitsForText = typed && buttons.some(({ action: verb }) => COMMENTS[verb].text === "waits");
   return (
     <div ref={form} className="request-form">
@@ -110,7 +111,7 @@ export function IssueForm({ offer, options, open, action }: IssueFormProps): Rea
       )}
       <Outcome action={action}>
         {!open && !action && "No longer open. "}
-        {!open && card && `Now: ${whereItIs(card)}. `}
+        {!open && !isUnderWay && card && `Now: ${whereItIs(card)}. `}
         {!open && typed && "Your text is kept."}
         {open && waitsForText && !action?.busy && "The other buttons wait until you send or delete your text."}
       </Outcome>
