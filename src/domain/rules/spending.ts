@@ -3,7 +3,7 @@ import type { IssueState, Run } from "../journal/state.ts";
 import type { AgentSettings, Settings } from "../settings.ts";
 
 /** The sum of what was reported. A figure that no run reported stays unknown. */
-export function totalUsage(runs: readonly Run[]): Usage {
+function totalUsage(runs: readonly Run[]): Usage {
   const sum = (field: keyof Usage): number | undefined => {
     const reported = runs.flatMap((run) => run.end?.usage[field] ?? []);
     if (reported.length === 0) return undefined;
