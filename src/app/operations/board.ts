@@ -48,27 +48,32 @@ const WEEK_MS = 7 * 86_400_000;
 const FINISHED_SHOWN = 50;
 
 export async function board(installation: Installation, backlog: Backlog): Promise<Board> {
+  const overall = await overview(installation);
   const older = new Map<string, number>();
   const cards = await gather(installation, async (project) => {
     const { name, store, clock } = project;
     const onRecord = await store.journals.count(name);
     const rows = await store.journals.summaries(name, clock.now() - WEEK_MS, FINISHED_SHOWN);
     older.set(name, Math.max(0, onRecord - rows.length));
-    return cardsOf(project, backlog, rows);
+    return cardsOf(project, backlog, rows, overall.problems);
   });
   const repos = installation.projects.map(({ name, settings }) => ({
     name,
     forge: settings.forge.kind,
     older: older.get(name) ?? 0,
   }));
-  return { repos, cards, overview: await overview(installation) };
+  return { repos, cards, overview: overall };
 }
 
 /** The cards of these summaries, and of the open issues that have a stage's label and no journal. */
-export async function cardsOf(project: Project, backlog: Backlog, rows: readonly SummaryRow[]): Promise<Card[]> {
-  const { name, store, clock } = project;
+export function cardsOf(
+  project: Project,
+  backlog: Backlog,
+  rows: readonly SummaryRow[],
+  problems: readonly OpenProblem[],
+): Card[] {
+  const { name } = project;
   const known = new Set(rows.map(({ number }) => number));
-  const problems = await openProblems(store, [name], clock.now());
   const outage = problems.find(({ scope }) => scope === scopes.repository(name));
   const unseen = backlog(name).flatMap((issue) => (known.has(issue.number) ? [] : unseenCard(project, issue, outage)));
   return [...rows.map(cardOf), ...unseen.filter(({ waiting }) => waiting)];

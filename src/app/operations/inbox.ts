@@ -1,5 +1,5 @@
 import { messageOf } from "../../domain/errors.ts";
-import type { Comment, Issue } from "../../domain/issue.ts";
+import type { Issue } from "../../domain/issue.ts";
 import { fold } from "../../domain/journal/fold.ts";
 import type { IssueState } from "../../domain/journal/state.ts";
 import { type Summary, summarise } from "../../domain/journal/summary.ts";
@@ -51,13 +51,6 @@ export interface InboxItem {
   scope?: string;
 }
 
-type Row = Pick<StatusRow, "number" | "title" | "waiting">;
-
-interface Latest {
-  waiting: Summary["waiting"];
-  comments: readonly Comment[];
-}
-
 /** Everything that waits for a person: problems, then issues from the oldest. It asks the forge, since `run` may not be running. */
 export async function inbox(installation: Installation): Promise<{ items: InboxItem[] }> {
   const problems = await problemsOf(installation);
@@ -66,7 +59,7 @@ export async function inbox(installation: Installation): Promise<{ items: InboxI
       // The item that says what is wrong with the forge must not need the forge.
       if (!problems.some(({ repo }) => repo === project.name)) throw error;
       project.log.warn(`Showing ${project.name} as it was last seen: ${messageOf(error)}`);
-      return collect(project, await project.store.journals.summaries(project.name), asJournalled);
+      return collect(project, await project.store.journals.summaries(project.name), "journal");
     }),
   );
   return { items: [...problems.map(problemItem), ...ofIssues] };
@@ -74,24 +67,16 @@ export async function inbox(installation: Installation): Promise<{ items: InboxI
 
 /** The same from inside `run`, where the journal is up to date and no issue need be read again. */
 export async function liveInbox(installation: Installation, backlog: Backlog): Promise<{ items: InboxItem[] }> {
+  const problems = await problemsOf(installation);
   const ofIssues = await gather(installation, async (project) => {
     const unfinished = await project.store.journals.summaries(project.name);
-    return collect(project, await cardsOf(project, backlog, unfinished), asJournalled);
+    return collect(project, cardsOf(project, backlog, unfinished, problems), "journal");
   });
-  return { items: [...(await problemsOf(installation)).map(problemItem), ...ofIssues] };
+  return { items: [...problems.map(problemItem), ...ofIssues] };
 }
 
 async function readFromForge(project: Project): Promise<InboxItem[]> {
-  const { issues } = await status(project, { all: false });
-  return collect(project, issues, async ({ number, waiting }) => ({
-    waiting,
-    comments: (await requireIssue(project, number)).comments,
-  }));
-}
-
-/** The journal may have moved on since the row was read, and an item must not be half of each. */
-async function asJournalled(row: Row, state: IssueState): Promise<Latest> {
-  return { waiting: state.revision > 0 ? summarise(state).waiting : row.waiting, comments: [] };
+  return collect(project, (await status(project, { all: false })).issues, "forge");
 }
 
 function problemItem({ for: cause, scope, repo, detail, first, count }: OpenProblem): InboxItem {
@@ -105,16 +90,18 @@ function problemItem({ for: cause, scope, repo, detail, first, count }: OpenProb
 
 async function collect(
   project: Project,
-  rows: readonly Row[],
-  latest: (row: Row, state: IssueState) => Promise<Latest>,
+  rows: readonly Pick<StatusRow, "number" | "title" | "waiting">[],
+  source: "forge" | "journal",
 ): Promise<InboxItem[]> {
   const { name: repo, store } = project;
   const items: InboxItem[] = [];
   for (const row of rows.filter(({ waiting }) => actionsFor(waiting))) {
     const state = fold(await store.journals.read({ repo, number: row.number }));
-    const { waiting, comments } = await latest(row, state);
+    // The journal may have moved on since its summary was read, and an item must not be half of each.
+    const { waiting } = source === "journal" && state.revision > 0 ? summarise(state) : row;
     // It is listed with its problem.
     if (state.stay.problem?.for === waiting?.for) continue;
+    const comments = source === "forge" ? (await requireIssue(project, row.number)).comments : [];
     const item = inboxItem(project, { ...row, comments }, waiting, state);
     if (item) items.push(item);
   }

@@ -190,3 +190,21 @@ test("kept work goes on once the base is mended, even while every agent's slot i
   await world.until(async () => expect([await world.stage(), await world.inbox()]).toEqual(["merged", []]));
   await running.stop();
 });
+
+test("the inbox reads no issue from the forge that it lists with their problem", async () => {
+  let reads = 0;
+  const world = await createWorld({
+    files: RED,
+    settings: { check_command: CHECK },
+    forge: (real) => ({
+      readIssue(number) {
+        reads++;
+        return real.readIssue(number);
+      },
+    }),
+  });
+  for (const title of ["First", "Second"]) await world.file(title);
+  await world.run();
+  reads = 0;
+  expect([await world.inbox(), reads]).toMatchObject([[{ for: "base", holds_up: 2 }], 0]);
+});
