@@ -1,6 +1,6 @@
 import type { ReactElement, ReactNode } from "react";
 import type { InboxItem } from "../../src/app/operations/inbox.ts";
-import { CAUSES } from "../../src/domain/people/holds.ts";
+import { CAUSES, messageToShow } from "../../src/domain/people/holds.ts";
 import type { SentAction } from "../actions/send.ts";
 import { Markdown } from "../components/markdown.tsx";
 import { WaitBadge } from "../components/wait-badge.tsx";
@@ -42,9 +42,13 @@ export function RequestCard({ item, heading, ...form }: RequestCardProps): React
 }
 
 /** The comment that asked, less what is only for the forge: the mention that opens it, and the directives to type. */
-function textOf({ for: cause, question, message, detail, change }: InboxItem): string {
-  if (question) return question.text;
-  const row = CAUSES[cause];
-  if (message === null || (change && row.showsChange === "alone")) return detail;
-  return message.replace(/^@\S+ /, "").replace("howToGoOn" in row ? row.howToGoOn : "", "");
+function textOf(item: InboxItem): string {
+  if (item.question) return item.question.text;
+  const row = CAUSES[item.for];
+  const howToGoOn = "howToGoOn" in row ? row.howToGoOn : "";
+  return (
+    messageToShow(item)
+      ?.replace(/^@\S+ /, "")
+      .replace(howToGoOn, "") ?? item.detail
+  );
 }

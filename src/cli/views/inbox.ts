@@ -1,6 +1,6 @@
 import type { InboxItem } from "../../app/operations/inbox.ts";
 import { usualRedo } from "../../domain/people/buttons.ts";
-import { CAUSES } from "../../domain/people/holds.ts";
+import { CAUSES, messageToShow } from "../../domain/people/holds.ts";
 import { type ChangePreview, sizeText } from "../../domain/text/change-preview.ts";
 import { paragraphs } from "../../domain/text/format.ts";
 import { quote } from "../../domain/text/shell.ts";
@@ -40,11 +40,10 @@ export function itemHeading(item: InboxItem, several: boolean, paint: Paint): st
 
 /** What the person is asked, wrapped to `width`. */
 export function itemRequest(item: InboxItem, paint: Paint, width: number): string {
-  const { question, message, detail, change } = item;
+  const { question, detail, change } = item;
   if (!question) {
-    const repeatsChange = change !== null && CAUSES[item.for].showsChange === "alone";
     return paragraphs(
-      hang("", printable(message === null || repeatsChange ? detail : message).trim(), width),
+      hang("", printable(messageToShow(item) ?? detail).trim(), width),
       change !== null && changeView(change, paint, width),
     );
   }

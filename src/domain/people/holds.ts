@@ -189,6 +189,11 @@ export function holdRow({ place, stay: { hold } }: IssueState): HoldRow | undefi
   return place === "parked" ? HOLDS.author : undefined;
 }
 
+/** An inbox item's comment, unless it has none or the change shown with it says all that it does. */
+export function messageToShow(item: { for: Cause; message: string | null; change: object | null }): string | null {
+  return item.change && CAUSES[item.for].showsChange === "alone" ? null : item.message;
+}
+
 /** What the inbox offers for this wait, first choice first. Undefined if it is not in the inbox. */
 export function actionsFor(waiting: { for: Cause } | null): readonly Action[] | undefined {
   const row = waiting && CAUSES[waiting.for];

@@ -1,6 +1,7 @@
 import type { RunResult, Usage } from "../journal/events.ts";
 import type { IssueState, Run } from "../journal/state.ts";
 import type { AgentSettings, Settings } from "../settings.ts";
+import { plural } from "../text/format.ts";
 
 /** The sum of what was reported. A figure that no run reported stays unknown. */
 function totalUsage(runs: readonly Run[]): Usage {
@@ -61,6 +62,11 @@ export function spendText({ cost_usd: cost, unpriced_runs: runs, unpriced_tokens
   if (cost === null) return counted || dollars(cost);
   if (counted) return `at least ${dollars(cost)} + ${counted}`;
   return runs > 0 ? `at least ${dollars(cost)}` : dollars(cost);
+}
+
+/** "$1.20, in 4 agent runs". */
+export function describeCost(runs: readonly Run[]): string {
+  return `${spendText(spendOf(runs))}, in ${plural(runs.length, "agent run")}`;
 }
 
 /** What counts against the caps. A run that the provider turned away did no work, and is not counted. */

@@ -1,9 +1,9 @@
 import { parseAnswer } from "../answers.ts";
 import type { FileChange } from "../journal/events.ts";
 import type { IssueState } from "../journal/state.ts";
-import { spendOf, spendText } from "../rules/spending.ts";
+import { describeCost } from "../rules/spending.ts";
 import { withoutControls } from "./commit-message.ts";
-import { oneLine, paragraphs, plural } from "./format.ts";
+import { firstFew, oneLine, paragraphs, plural } from "./format.ts";
 
 /** What a person needs in order to decide on a change. The dashboard and the terminal both render this. */
 export interface ChangePreview {
@@ -92,14 +92,12 @@ function reviewLine({ pass: { approved } }: IssueState): PreviewLine {
 }
 
 function costLine({ runs }: IssueState): PreviewLine {
-  return {
-    label: "Cost",
-    text: `${spendText(spendOf(runs))}, in ${plural(runs.length, "agent run")}`,
-    tone: "neutral",
-  };
+  return { label: "Cost", text: describeCost(runs), tone: "neutral" };
 }
 
 function names(all: readonly string[]): string {
-  const shown = all.slice(0, NAMES_SHOWN).map((name) => oneLine(name, 80));
-  return shown.join(", ") + (all.length > shown.length ? ` and ${all.length - shown.length} more` : "");
+  return firstFew(
+    all.map((name) => oneLine(name, 80)),
+    NAMES_SHOWN,
+  );
 }

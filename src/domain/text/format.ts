@@ -18,6 +18,11 @@ export function plural(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
 
+/** "a, b and 3 more". */
+export function firstFew(items: readonly string[], most: number): string {
+  return items.slice(0, most).join(", ") + (items.length > most ? ` and ${items.length - most} more` : "");
+}
+
 export function bullets(items: readonly string[]): string {
   return items.map((item) => `- ${item.trim().replaceAll("\n", "\n  ")}`).join("\n");
 }

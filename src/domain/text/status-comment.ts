@@ -2,9 +2,9 @@ import type { IssueState, RecordedPlan, Understanding } from "../journal/state.t
 import { summarise } from "../journal/summary.ts";
 import { checklist } from "../rules/epic.ts";
 import { describeGate } from "../rules/gate.ts";
-import { spendOf, spendText } from "../rules/spending.ts";
+import { describeCost } from "../rules/spending.ts";
 import type { Place } from "../rules/stages.ts";
-import { bullets, oneLine, paragraphs, plural } from "./format.ts";
+import { bullets, oneLine, paragraphs } from "./format.ts";
 import { sanitize } from "./sanitize.ts";
 import { DIRECTION_SOURCES, directionLine } from "./story.ts";
 
@@ -36,7 +36,7 @@ export function statusComment(state: IssueState): string {
     state.parent && `**Part of:** #${state.parent.number}`,
     direction && `**Direction** (${DIRECTION_SOURCES[direction.source]}): ${directionLine(direction, 600)}`,
     change.pullRequest && `**Pull request:** ${change.pullRequest.number} (${change.pullRequest.state})`,
-    runs.length > 0 && `**Cost:** ${spendText(spendOf(runs))}, in ${plural(runs.length, "agent run")}`,
+    runs.length > 0 && `**Cost:** ${describeCost(runs)}`,
   ];
   return paragraphs(
     `### HydraFlow: ${stopped ? "stopped, as the issue was closed" : HEADLINES[state.place]}`,

@@ -1,3 +1,4 @@
+import { firstFew } from "../../domain/text/format.ts";
 import { identityEnvironment } from "../../git/commit.ts";
 import { git } from "../../git/git.ts";
 import type { Mirror } from "../../git/mirror.ts";
@@ -34,7 +35,7 @@ export async function merge(parts: Parts, request: MergeRequest): Promise<MergeR
   const context = { mirror, committer: await repository.committer(), at: pull.merge_at ?? clock.now() };
   const built = await buildMergeCommit(context, request, branches.base.tree);
   if (built.kind === "conflict") {
-    const reason = `${pull.branch} conflicts with ${branches.base.name} in ${listed(built.files)}. Resolve that on the branch.`;
+    const reason = `${pull.branch} conflicts with ${branches.base.name} in ${firstFew(built.files, FILES_NAMED)}. Resolve that on the branch.`;
     return { kind: "refused", reason };
   }
   if (built.kind === "empty") return markMerged(pulls, pull);
@@ -104,12 +105,7 @@ async function fastForward(
   const files = stderr.split("\n").flatMap((line) => (line.startsWith("\t") ? [line.trim()] : []));
   if (files.length === 0) return `Git could not move ${base.name}: ${stderr.trim()}`;
   return (
-    `Merging would overwrite uncommitted, untracked or ignored files in ${base.worktree}: ${listed(files)}. ` +
+    `Merging would overwrite uncommitted, untracked or ignored files in ${base.worktree}: ${firstFew(files, FILES_NAMED)}. ` +
     "Commit, stash or move them, and the merge will go ahead."
   );
-}
-
-function listed(files: readonly string[]): string {
-  const more = files.length > FILES_NAMED ? ` and ${files.length - FILES_NAMED} more` : "";
-  return files.slice(0, FILES_NAMED).join(", ") + more;
 }
