@@ -57,13 +57,16 @@ module.exports = {
       comment: "A stage gets all that it needs from Step.",
       severity: "error",
       from: { path: "^src/pipeline/(stages|prompts)/" },
-      to: { path: "^src/pipeline/", pathNot: ["^src/pipeline/(stages|prompts)/", "^src/pipeline/step/step.ts$"] },
+      to: {
+        path: "^src/pipeline/",
+        pathNot: ["^src/pipeline/(stages|prompts)/", "^src/pipeline/(step/step|digest).ts$"],
+      },
     },
     {
       name: "domain-does-no-io",
       severity: "error",
       from: { path: "^src/domain/" },
-      to: { pathNot: ["^src/domain/", "node_modules/zod/"] },
+      to: { pathNot: ["^src/domain/", "node_modules/(zod|yaml|picomatch|@types/picomatch)/", "^path$"] },
     },
     {
       name: "web-imports-app-as-types",

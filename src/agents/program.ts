@@ -3,7 +3,7 @@ import { basename } from "node:path";
 import { messageOf } from "../domain/errors.ts";
 import type { RunResult } from "../domain/journal/events.ts";
 import type { AgentSettings, Settings } from "../domain/settings.ts";
-import type { AgentRequest } from "../ports/agent.ts";
+import { type AgentRequest, mayWrite } from "../ports/agent.ts";
 import type { Environment } from "../process/environment.ts";
 import { describeEnding, type Ending, type ProcessRequest, runProcess } from "../process/run.ts";
 import type { Confinement, Sandbox } from "../sandbox/sandbox.ts";
@@ -70,8 +70,8 @@ export async function runProgram(
 
   try {
     const { argv, env, login, readable } = program;
-    const { directory, writable } = request;
-    const confined = await sandbox.confine({ argv, env, login, readable, directory, writable });
+    const { directory } = request;
+    const confined = await sandbox.confine({ argv, env, login, readable, directory, writable: mayWrite(request) });
     const ending = await runProcess({
       argv: confined.argv,
       env: confined.env,

@@ -7,6 +7,7 @@ export async function askChoices(suggested: Choices): Promise<Choices | undefine
     message: "When a change has passed review and checks, what happens?",
     options: [
       { value: "manual", label: "It waits for my /approve" },
+      { value: "proven", label: "It merges by itself if its tests prove it, and otherwise waits" },
       { value: "auto", label: "It merges" },
     ],
     initialValue: suggested.merge,

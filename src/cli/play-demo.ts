@@ -4,6 +4,7 @@ import { type InboxItem, inbox } from "../app/operations/inbox.ts";
 import { commentOn, fileIssues } from "../app/operations/issues.ts";
 import { openInstallation, projectNamed } from "../app/wiring/installation.ts";
 import type { Project } from "../app/wiring/project.ts";
+import { GUIDANCE } from "../demo/cheat-issue.ts";
 import { createSample, type Sample } from "../demo/sample.ts";
 import { SCRIPT } from "../demo/script.ts";
 import { UserError } from "../domain/errors.ts";
@@ -54,15 +55,15 @@ async function workOn(sample: Sample, display: Display, once: boolean, signal: A
     /** Closes the terminal's prompt about an issue, once that has been answered somewhere else. */
     const prompts = new Map<number, AbortController>();
     const onChange = ({ number, waiting, finishedAt }: Card): void => {
-      if (waiting?.for !== "choice") prompts.get(number)?.abort();
+      if (!isAsked(waiting)) prompts.get(number)?.abort();
       const wasLast = finishedAt !== null && unfinished.delete(number) && unfinished.size === 0;
       if (wasLast && !once) display.print(lookAround(checkout, true, process.stderr));
     };
     const quit = new AbortController();
     const onIdle = async (): Promise<boolean> => {
-      const questions = (await inbox(installation)).items.filter((item) => item.question && !item.answered);
+      const questions = (await inbox(installation)).items.filter((item) => isAsked(item) && !item.answered);
       if (questions.length === 0) return false;
-      if (once) return takeRecommended(project, questions, display);
+      if (once) return answerAll(project, questions, display);
       if (canPrompt()) {
         const answered = new AbortController();
         for (const { number } of questions) prompts.set(number, answered);
@@ -94,14 +95,16 @@ async function workOn(sample: Sample, display: Display, once: boolean, signal: A
   }
 }
 
-async function takeRecommended(project: Project, items: readonly InboxItem[], display: Display): Promise<boolean> {
-  let answered = false;
+function isAsked(waiting: Pick<InboxItem, "for"> | null): boolean {
+  return waiting?.for === "choice" || waiting?.for === "test_approval";
+}
+
+async function answerAll(project: Project, items: readonly InboxItem[], { log }: Display): Promise<true> {
   for (const { number, question } of items) {
     const letter = question?.options.find((option) => option.recommended)?.letter;
-    if (!letter) continue;
-    display.log.info(`With --once, the demo answers its own question on #${number}: ${letter}, as recommended.`);
-    await commentOn(project, number, `/choose ${letter}`);
-    answered = true;
+    if (letter) log.info(`With --once, the demo answers its own question on #${number}: ${letter}, as recommended.`);
+    else log.info(`The proof caught a cheat on #${number}. With --once, the demo steers it: ${GUIDANCE}`);
+    await commentOn(project, number, letter ? `/choose ${letter}` : `/steer ${GUIDANCE}`);
   }
-  return answered;
+  return true;
 }

@@ -57,7 +57,8 @@ export function coerce(source: Source, root: Shape, diagnostics: Diagnostics): R
         `${source.locate(path)}: write ${dotted(path)} as a,b with no brackets or inner quotes.`,
       );
     }
-    return text.split(",").flatMap((item) => item.trim() || []);
+    // A glob may hold commas, as in *.{js,ts}.
+    return text.split(path.at(-1) === "test_paths" ? /,(?![^{]*\})/ : ",").flatMap((item) => item.trim() || []);
   }
 
   return group(source.values, root, []);

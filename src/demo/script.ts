@@ -1,3 +1,4 @@
+import { cheatIssue } from "./cheat-issue.ts";
 import type { Scenes, ScriptedIssue } from "./scene.ts";
 import { tipIssue } from "./tip-issue.ts";
 
@@ -82,7 +83,7 @@ const vagueIssue: ScriptedIssue = {
   }),
 };
 
-export const SCRIPT: readonly ScriptedIssue[] = [clearIssue, vagueIssue, tipIssue];
+export const SCRIPT: readonly ScriptedIssue[] = [clearIssue, vagueIssue, tipIssue, cheatIssue];
 
 const NOT_A_MODEL = "The demo's agent is scripted, and knows only the sample issues.";
 const WHAT_TO_DO = "Could you file this in a repository of your own, where `hydraflow run` uses a real agent?";

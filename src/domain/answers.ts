@@ -59,6 +59,7 @@ export const planSchema = z.object({
   acceptance_criteria: list,
   assumptions: list,
   sub_issues: z.array(childSchema).default([]),
+  changes_tests: z.array(z.string().max(500)).optional(),
 });
 export type Plan = z.infer<typeof planSchema>;
 

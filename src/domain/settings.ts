@@ -93,6 +93,37 @@ const gitSchema = z.strictObject({
   signing_key: name.optional().describe("Path of an SSH key that signs every commit. The sandbox hides it."),
 });
 
+/** The conventions of JavaScript, Python, Go, Rust, Java and Ruby. */
+const TEST_PATHS = [
+  ...[
+    "test",
+    "tests",
+    "spec",
+    "e2e",
+    "testdata",
+    "fixtures",
+    "__tests__",
+    "__fixtures__",
+    "__snapshots__",
+    "__mocks__",
+  ],
+  ...[
+    "*.test.*",
+    "*.spec.*",
+    "*.test-d.*",
+    "*.cy.*",
+    "*_test.*",
+    "*-test.js",
+    "test-*.js",
+    "test.js",
+    "test.mjs",
+    "test.cjs",
+    "test.ts",
+  ],
+  ...["test_*.py", "tests.py", "conftest.py", "test_*.rb", "*_spec.rb", "tests.rs", "*.snap", "*.golden", "*.feature"],
+  ...["*Test.java", "**/src/*Test", "**/src/testFixtures", "**/src/it", "!**/src/main/**/*.java", "!README.md"],
+];
+
 const perRepository = z.strictObject({
   forge: forgeSchema.prefault({}),
   agent: agentSchema.prefault({}),
@@ -107,6 +138,17 @@ const perRepository = z.strictObject({
   setup_command: name.optional().describe("Shell command that makes a workspace ready to build."),
   check_command: name.optional().describe("Shell command that a change must pass."),
   teardown_command: name.optional().describe("Shell command run before a workspace, or a check's clone, is removed."),
+  test_command: name
+    .optional()
+    .describe("Shell command that runs the test files given as `{files}`. Unset, proof runs `check_command`."),
+  test_paths: z
+    .array(name.max(500).regex(/[^!/]/, "write a path or a glob"))
+    .default(TEST_PATHS)
+    .describe("Globs for tests, their fixtures and snapshots. `!` takes paths out again."),
+  proof: z
+    .enum(["enforce", "report", "off"])
+    .default("enforce")
+    .describe("Try new tests without the change, and old tests with it. `report` never asks for approval."),
   max_new_files: count(0, 1_000_000, 1000).describe("More new files than this fail the implementer's attempt."),
   max_file_mb: z.number().positive().default(20).describe("So does a file of more megabytes, unless it is in LFS."),
 
@@ -121,7 +163,10 @@ const perRepository = z.strictObject({
   plan_review_min_complexity: count(0, 10, 5).describe("A plan that scores above this is reviewed."),
   plan_approval: z.enum(["auto", "manual"]).default("auto").describe("Whether a plan waits for `/approve`."),
 
-  merge: z.enum(["auto", "manual"]).default("auto").describe("Whether a merge waits for `/approve`."),
+  merge: z
+    .enum(["auto", "proven", "manual"])
+    .default("auto")
+    .describe("Whether a merge waits for `/approve`. With `proven`, it does unless the tests prove the change."),
   merge_method: z
     .enum(["squash", "merge", "rebase"])
     .optional()
@@ -157,7 +202,7 @@ const perRepository = z.strictObject({
 
   agent_timeout: seconds(3600).describe("Seconds that one agent run may take."),
   agent_idle_timeout: seconds(900).describe("Seconds that an agent may stay silent."),
-  check_timeout: seconds(1800).describe("Seconds that each of the three commands may take."),
+  check_timeout: seconds(1800).describe("Seconds that each command may take."),
   keep_days: count(0, 36_500, 30).describe("Days that a finished issue's transcripts and merged commits are kept."),
 
   sandbox: z

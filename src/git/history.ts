@@ -1,7 +1,7 @@
 import { LastingError } from "../domain/errors.ts";
 import type { FileChange } from "../domain/journal/events.ts";
 import type { DiffOptions } from "../ports/workspace.ts";
-import { joinNul, splitNul } from "./git.ts";
+import { fromRaw, joinNul, splitNul } from "./git.ts";
 import type { Mirror } from "./mirror.ts";
 
 /** An entry of a tree. Its path is raw. */
@@ -115,6 +115,12 @@ export async function specialEntries(mirror: Mirror, commit: string): Promise<Tr
 /** The commit's links to submodules. */
 export async function gitlinks(mirror: Mirror, commit: string): Promise<TreeEntry[]> {
   return (await specialEntries(mirror, commit)).filter(({ mode }) => mode === GITLINK);
+}
+
+/** All of the commit's files, by their path as text. */
+export async function entriesOf(mirror: Mirror, commit: string): Promise<Map<string, TreeEntry>> {
+  const listing = await mirror.query(["ls-tree", "-r", "-z", "--full-tree", commit], { raw: true });
+  return new Map(parseTree(listing).map((entry) => [fromRaw(entry.path), entry]));
 }
 
 /** Reads the output of `ls-tree -z`. */

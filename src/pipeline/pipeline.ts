@@ -34,6 +34,8 @@ export interface Pipeline {
   log: Log;
   /** Shared by all the repositories of the process. */
   checkSlots: CheckSlots;
+  /** Whether the planner and the reviewer may: in a working sandbox, or where the user has turned it off. */
+  mayRunCode: boolean;
   agentFor(role: Role): Promise<Agent>;
   fallbackFor(role: Role): Promise<Agent | undefined>;
   /** False while this process's settings differ from its fleet's. */

@@ -18,7 +18,10 @@ export interface AgentRequest {
   problemWith?(answer: unknown): string | undefined;
   /** Dollars that this run may spend. An agent that can enforce it ends there, with the result `stopped`. */
   budgetUsd?: number;
+  /** Its edits are kept. */
   writable: boolean;
+  /** It may run code and edit files, though the edits are dropped. */
+  mayRun?: boolean;
   directory: string;
   /** Ends the run, and every process of it, with the result `stopped`. */
   signal: AbortSignal;
@@ -40,4 +43,9 @@ export interface Agent {
   readonly provider: string;
   /** Never rejects: whatever goes wrong is a result. When it resolves, no process of the run is left. */
   run(request: AgentRequest): Promise<AgentReport>;
+}
+
+/** Whether the agent gets every tool, and a folder that it can write. */
+export function mayWrite({ writable, mayRun = false }: AgentRequest): boolean {
+  return writable || mayRun;
 }

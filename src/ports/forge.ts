@@ -78,6 +78,8 @@ export interface Forge extends IssueWriter {
   readPullRequest(number: number): Promise<PullRequest>;
   /** Opens one for the pushed branch, unless one is open already. */
   ensurePullRequest(branches: Branches, text: PullRequestText): Promise<PullRequest>;
+  /** Reads the description, and writes what `edit` makes of it if that differs. */
+  editDescription(pullRequest: number, edit: (description: string) => string): Promise<void>;
   /** Asking again for a merge that has happened answers `merged`. */
   merge(request: MergeRequest): Promise<MergeResult>;
   /** Deletes the branch if it is still at `head`. */

@@ -1,5 +1,6 @@
 import type { Branches } from "../domain/branches.ts";
 import type { FileChange } from "../domain/journal/events.ts";
+import type { FileEdit } from "../domain/proof/experiments.ts";
 
 export interface CommandResult {
   passed: boolean;
@@ -7,7 +8,7 @@ export interface CommandResult {
   output: string;
 }
 
-export type CheckCommand = "setup_command" | "check_command";
+export type CheckCommand = "setup_command" | "check_command" | "test_command";
 
 /** A commit, and the base whose attributes, submodule addresses and LFS server count for it. */
 export interface Revision {
@@ -81,6 +82,8 @@ export interface History {
   /** The `Signed-off-by` line, where the settings ask for one. Commits made here get it by themselves. */
   signOff(): Promise<readonly string[]>;
   sameTree(one: string, other: string): Promise<boolean>;
+  /** By path, an id of each file's mode and content. */
+  listFiles(commit: string): Promise<ReadonlyMap<string, string>>;
   /** Undefined if that commit has no such file. */
   readFile(commit: string, path: string): Promise<string | undefined>;
   /** The repository's own instructions for agents at that commit: AGENTS.md and CLAUDE.md. */
@@ -118,12 +121,24 @@ export interface Workspace {
   ignoredFiles(): Promise<readonly string[]>;
   /** Runs `setup_command` here, unless it has passed and only the implementer has changed the files since. */
   setup(signal: AbortSignal): Promise<CommandResult>;
-  /** Runs `setup_command` and then `check_command`, not here but in a fresh clone. Gives the result of the last to run. */
+  /**
+   * Runs `setup_command` and then `check_command`, or `test_command` on `testFiles`, not here but in a fresh clone. Gives
+   * the result of the last to run.
+   */
   check(
     revision: Revision,
     signal: AbortSignal,
     onStart: (command: CheckCommand) => Promise<void>,
+    testFiles?: readonly string[],
   ): Promise<CommandResult & { command: CheckCommand }>;
+  /** A commit on no branch that is this one with these edits, or this one itself if they change nothing. */
+  editedCommit(commit: string, edits: readonly FileEdit[]): Promise<{ commit: string; tree: string }>;
+  /** Lends an agent a fresh clone, after `setup_command`. It is deleted afterwards, with all that was done in it. */
+  withScratchClone<T>(
+    revision: Revision,
+    signal: AbortSignal,
+    use: (directory: string, setup: CommandResult) => Promise<T>,
+  ): Promise<T>;
   /** Runs `teardown_command` and deletes the files. Commits stay in the mirror. */
   remove(): Promise<void>;
 }

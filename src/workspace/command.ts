@@ -1,4 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
+import { withFiles } from "../domain/proof/experiments.ts";
 import type { CheckCommand, CommandResult } from "../ports/workspace.ts";
 import { buildEnvironment, withoutForgeToken } from "../process/environment.ts";
 import { describeEnding, runProcess } from "../process/run.ts";
@@ -10,6 +11,8 @@ export type CommandName = CheckCommand | "teardown_command";
 
 interface CommandRequest {
   name: CommandName;
+  /** For `test_command`. */
+  files?: readonly string[];
   issue: number;
   directory: string;
   inCheck: boolean;
@@ -24,7 +27,7 @@ export async function runCommand(context: WorkspaceContext, request: CommandRequ
   if (command === undefined) return { passed: true, output: "" };
   let output = "";
   const { argv, env, release } = await (await context.sandbox()).confine({
-    argv: ["sh", "-c", command],
+    argv: ["sh", "-c", name === "test_command" ? withFiles(command, request.files ?? []) : command],
     env: {
       ...buildEnvironment(withoutForgeToken(context.env, settings), { names: settings.workspace.env }),
       ISSUE_NUMBER: String(request.issue),

@@ -83,6 +83,8 @@ export function openRepository(options: RepositoryOptions): Repository {
     trailers: (tip, key, since) => history.trailers(mirror, tip, key, since),
     signOff: async () => signOffOf((await user()).committer),
     sameTree: (one, other) => history.sameTree(mirror, one, other),
+    listFiles: async (commit) =>
+      new Map([...(await history.entriesOf(mirror, commit))].map(([path, { mode, id }]) => [path, `${mode} ${id}`])),
     readFile: (commit, path) => history.readFile(mirror, commit, path),
     instructions: (commit) => readInstructions(mirror, commit),
     workspace: (issue, branches) => new IssueWorkspace(issue, { ...context, branches }),

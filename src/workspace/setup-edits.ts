@@ -1,8 +1,7 @@
 import { z } from "zod";
-import { joinNul } from "../git/git.ts";
 import { parseTree } from "../git/history.ts";
 import type { Mirror } from "../git/mirror.ts";
-import { erase } from "./files.ts";
+import { editTree } from "./edited-commit.ts";
 
 /** A tracked file that `setup_command` changed, such as a lock file. The path is raw; `from` and `to` are each a mode and a blob. */
 export const setupEditSchema = z.object({ path: z.string(), from: z.string(), to: z.string() });
@@ -39,10 +38,5 @@ export async function applyEdits(
   const applied = edits.filter(({ path, from }) => entries.get(path) === (from.startsWith(ABSENT) ? undefined : from));
   if (applied.length === 0) return { tree, applied };
 
-  const env = { GIT_INDEX_FILE: scratchIndex };
-  await Promise.all([scratchIndex, `${scratchIndex}.lock`].map(erase));
-  await mirror.git(["read-tree", tree], { env });
-  const input = joinNul(applied.map(({ path, to }) => `${to}\t${path}`));
-  await mirror.git(["update-index", "-z", "--index-info"], { env, input, raw: true });
-  return { tree: await mirror.id(["write-tree"], { env }), applied };
+  return { tree: await editTree(mirror, tree, applied, scratchIndex), applied };
 }

@@ -2,17 +2,19 @@ import { existsSync, lstatSync, writeFileSync } from "node:fs";
 import { rename } from "node:fs/promises";
 import { join } from "node:path";
 import { UserError } from "../domain/errors.ts";
+import type { FileEdit } from "../domain/proof/experiments.ts";
 import { commitIfChanged } from "../git/commit.ts";
 import { fromRaw, joinNul, splitNul, toRaw } from "../git/git.ts";
 import { commonAncestor, has, treeOf } from "../git/history.ts";
 import type { Mirror } from "../git/mirror.ts";
 import type { CheckCommand, CommandResult, Revision, Saved, Workspace } from "../ports/workspace.ts";
 import { readIfPresent } from "../process/paths.ts";
-import { CheckFolder } from "./check-folder.ts";
 import { checkOut } from "./clone.ts";
 import { type CommandName, runCommand } from "./command.ts";
 import { issueClone, MAX_HIDDEN, privateFolder, type WorkspaceContext } from "./context.ts";
+import { editedCommit } from "./edited-commit.ts";
 import { discard, erase, recoveryFolder, trashBeside, withAccess } from "./files.ts";
+import { FreshClone } from "./fresh-clone.ts";
 import { EMPTY_RECORD, readRecord, type WorkspaceRecord, writeRecord } from "./record.ts";
 import { describeRefusals, shelve, stampOf, unshelve } from "./refusals.ts";
 import { applyEdits, editsBetween, reversed } from "./setup-edits.ts";
@@ -30,7 +32,8 @@ export class IssueWorkspace implements Workspace {
   readonly #mirror: Mirror;
   readonly #private: string;
   readonly #tree: WorkTree;
-  readonly #checks: CheckFolder;
+  readonly #checks: FreshClone;
+  readonly #scratch: FreshClone;
 
   constructor(issue: number, context: WorkspaceContext) {
     const { source } = context;
@@ -40,7 +43,8 @@ export class IssueWorkspace implements Workspace {
     this.#mirror = source.mirror;
     this.#private = privateFolder(context, issue);
     this.#tree = { source, directory: this.directory, index: this.#file("index"), excludes: this.#file("exclude") };
-    this.#checks = new CheckFolder(context, issue);
+    this.#checks = new FreshClone(context, issue, "check");
+    this.#scratch = new FreshClone(context, issue, "agent");
   }
 
   async checkout(revision: Revision, signal?: AbortSignal): Promise<void> {
@@ -133,19 +137,40 @@ export class IssueWorkspace implements Workspace {
     return result;
   }
 
-  async check(
+  check(
     revision: Revision,
     signal: AbortSignal,
     onStart: (command: CheckCommand) => Promise<void>,
+    testFiles?: readonly string[],
   ): ReturnType<Workspace["check"]> {
-    // The check's teardown may stop what the set-up here started, such as a database named after the issue.
-    const record = this.#context.settings.teardown_command === undefined ? undefined : this.#read();
-    if (record) await this.#write({ ...record, setUpFor: undefined });
-    return this.#checks.check(revision, signal, onStart);
+    const run = async (command: CheckCommand): ReturnType<Workspace["check"]> => {
+      if (this.#context.settings[command] !== undefined) await onStart(command);
+      return { command, ...(await this.#checks.run(command, signal, testFiles)) };
+    };
+    return this.#use(this.#checks, revision, signal, async () => {
+      const setup = await run("setup_command");
+      return setup.passed ? run(testFiles ? "test_command" : "check_command") : setup;
+    });
+  }
+
+  editedCommit(commit: string, edits: readonly FileEdit[]): ReturnType<Workspace["editedCommit"]> {
+    return editedCommit(this.#context, commit, edits, this.#file("scratch-index"));
+  }
+
+  withScratchClone<T>(
+    revision: Revision,
+    signal: AbortSignal,
+    use: (directory: string, setup: CommandResult) => Promise<T>,
+  ): Promise<T> {
+    const clone = this.#scratch;
+    return this.#use(clone, revision, signal, async () =>
+      use(clone.directory, await clone.run("setup_command", signal)),
+    );
   }
 
   async remove(): Promise<void> {
     await this.#checks.remove();
+    await this.#scratch.remove();
     if (this.#read()) {
       await this.salvage();
       await this.#run("teardown_command", new AbortController().signal);
@@ -156,6 +181,13 @@ export class IssueWorkspace implements Workspace {
       }
     }
     await this.#setAside();
+  }
+
+  async #use<T>(clone: FreshClone, revision: Revision, signal: AbortSignal, work: () => Promise<T>): Promise<T> {
+    // The clone's teardown may stop what the set-up here started, such as a database named after the issue.
+    const record = this.#context.settings.teardown_command === undefined ? undefined : this.#read();
+    if (record) await this.#write({ ...record, setUpFor: undefined });
+    return clone.use(revision, signal, work);
   }
 
   /** The tree of the files as they are, less what `setup_command` did and what was copied in. */

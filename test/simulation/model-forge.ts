@@ -8,6 +8,7 @@ export const SELF = "pipeline";
 
 interface Pull extends PullRequest, Reviews {
   issue: number;
+  body: string;
 }
 
 /** A forge that keeps every version of each issue, so that it can answer as a lagging replica would. */
@@ -119,7 +120,7 @@ export class ModelForge {
         }),
       findPullRequest: async (branch) => this.pulls.findLast((pull) => pull.branch === branch),
       readPullRequest: async (number) => this.#view(this.pulls[number - 1]),
-      ensurePullRequest: async ({ head: branch }) => {
+      ensurePullRequest: async ({ head: branch }, { body }) => {
         const issue = Number(branch.split("-").at(-1));
         const head = this.git.branches.get(branch);
         if (head === undefined) throw new Error(`There is no branch ${branch}.`);
@@ -129,11 +130,16 @@ export class ModelForge {
           issue,
           branch,
           head,
+          body,
           reviews: [],
           inline: [],
         };
         if (!this.openPull(issue)) this.pulls.push(fresh);
         return this.#view(this.openPull(issue) as Pull);
+      },
+      editDescription: async (number, edit) => {
+        const pull = this.pulls[number - 1];
+        pull.body = edit(pull.body);
       },
       merge: async (request) => {
         const pull = this.pulls[request.pullRequest - 1];

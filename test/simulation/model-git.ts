@@ -16,6 +16,12 @@ export const hasConflict = (text: string) => text.startsWith(MARKER);
 const differing = (one: Files, other: Files) =>
   Object.keys({ ...one, ...other }).filter((path) => one[path] !== other[path]);
 
+/** Without a text, the file is deleted. */
+export function setFile(files: Record<string, string>, path: string, text: string | undefined) {
+  if (text === undefined) delete files[path];
+  else files[path] = text;
+}
+
 /** Git reduced to what the engine can tell of it: commits of whole files, branches on the forge, and workspaces. */
 export class ModelGit {
   readonly commits = new Map<string, Commit>();
@@ -60,7 +66,8 @@ export class ModelGit {
     const conflicts = this.changedFiles(theirs, ours).filter(
       (path) => changed.includes(path) && files[path] !== other[path],
     );
-    for (const path of changed) files[path] = conflicts.includes(path) ? `${MARKER} ${ours} ${theirs}` : other[path];
+    for (const path of changed)
+      setFile(files, path, conflicts.includes(path) ? `${MARKER} ${ours} ${theirs}` : other[path]);
     return {
       commit: this.commit(files, [ours, theirs], conflicts.length === 0 ? [ours, theirs] : undefined),
       conflicts,
@@ -102,8 +109,23 @@ export class ModelGit {
         this.changedFiles(base, head).map((path) => ({ path, added: 1, removed: 0, binary: false })),
       merge: async (ours, theirs) => this.merge(ours, theirs),
       sameTree: async (one, other) => differing(this.at(one).files, this.at(other).files).length === 0,
+      listFiles: async (commit) => new Map(Object.entries(this.at(commit).files)),
       readFile: async (commit, path) => this.at(commit).files[path],
       instructions: async () => [],
+    };
+  }
+
+  /** The agent works on other files than the workspace's, which are put back afterwards. */
+  scratchClone(issue: number): Workspace["withScratchClone"] {
+    return async ({ commit }, _signal, use) => {
+      const kept = this.workspaces.get(issue);
+      this.workspaces.set(issue, { commit, files: { ...this.at(commit).files } });
+      try {
+        return await use("", { passed: true, output: "" });
+      } finally {
+        if (kept) this.workspaces.set(issue, kept);
+        else this.workspaces.delete(issue);
+      }
     };
   }
 
@@ -118,7 +140,7 @@ export class ModelGit {
     };
   }
 
-  workspace(issue: number): Pick<Workspace, "checkout" | "commit" | "salvage" | "ignoredFiles" | "remove"> {
+  workspace(issue: number): Omit<Workspace, "directory" | "setup" | "check" | "withScratchClone"> {
     const save = (files: Files, given: readonly string[]) => {
       const parents = [...new Set(given)].filter(
         (one, _, all) => !all.some((other) => other !== one && this.contains(other, one)),
@@ -129,6 +151,12 @@ export class ModelGit {
     return {
       checkout: async ({ commit }) => void this.workspaces.set(issue, { commit, files: { ...this.at(commit).files } }),
       commit: async (_message, parents) => ({ commit: save(this.workspaces.get(issue)?.files as Files, parents) }),
+      editedCommit: async (commit, edits) => {
+        const files = { ...this.at(commit).files };
+        for (const { path, from, text = from && this.at(from).files[path] } of edits) setFile(files, path, text);
+        const tree = JSON.stringify(Object.entries(files).sort());
+        return { tree, commit: edits.length === 0 ? commit : this.commit(files, [commit]) };
+      },
       ignoredFiles: async () => [],
       salvage: async () => {
         const found = this.workspaces.get(issue);

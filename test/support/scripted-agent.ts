@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
 
@@ -8,6 +8,7 @@ export interface Call {
   issue: { number: number; title: string };
   prompt: string;
   writable: boolean;
+  may_run: boolean;
   budget_usd: number;
   directory: string;
   env: Record<string, string>;
@@ -15,6 +16,7 @@ export interface Call {
   nth: number;
   read(path: string): string;
   write(path: string, text: string): void;
+  remove(path: string): void;
   /** Resolves when the run is stopped. A handler that awaits it is an agent that never answers. */
   ended: Promise<unknown>;
 }
@@ -58,13 +60,14 @@ const USUAL: Record<string, object> = {
 };
 
 /** An agent's means to read and write the files in a folder. */
-export function filesIn(directory: string): Pick<Call, "read" | "write"> {
+export function filesIn(directory: string): Pick<Call, "read" | "write" | "remove"> {
   return {
     read: (path) => readFileSync(join(directory, path), "utf8"),
     write: (path, text) => {
       mkdirSync(dirname(join(directory, path)), { recursive: true });
       writeFileSync(join(directory, path), text);
     },
+    remove: (path) => rmSync(join(directory, path), { recursive: true }),
   };
 }
 

@@ -2,6 +2,7 @@ import { Check, Minus } from "lucide-react";
 import type { ReactNode } from "react";
 import type { IssueDetail } from "../../src/app/operations/issue-detail.ts";
 import { describeGate } from "../../src/domain/rules/gate.ts";
+import { codeSpan } from "../../src/domain/text/format.ts";
 import { DIRECTION_SOURCES, type GateDecision } from "../../src/domain/text/story.ts";
 import { Badge } from "../components/badge.tsx";
 import { keyed } from "../components/format.ts";
@@ -45,6 +46,7 @@ export function Planning({ issue }: { issue: IssueDetail }): ReactNode {
           <Points title="Steps" items={plan.plan.steps} numbered />
           <Points title="Acceptance criteria" items={plan.plan.acceptance_criteria} />
           <Points title="Assumptions" items={plan.plan.assumptions} />
+          <Points title="Existing tests that must change" items={(plan.plan.changes_tests ?? []).map(codeSpan)} />
           <Points title="Concerns left open" items={plan.concerns} />
         </Section>
       )}

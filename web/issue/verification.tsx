@@ -12,9 +12,10 @@ const VERDICTS: Readonly<Record<string, string>> = {
   replan: "Sent back to planning",
 };
 
-/** The checks and reviews of the change, and the attempts that failed. */
+/** The checks, proof and reviews of the change, and the attempts that failed. */
 export function Verification({ issue }: { issue: IssueDetail }): ReactNode {
   const { checks, forgeChecks, failures, reviews } = issue;
+  const { proof, proof_lines: lines } = issue.explanation;
   return (
     <>
       {failures.length > 0 && (
@@ -50,6 +51,16 @@ export function Verification({ issue }: { issue: IssueDetail }): ReactNode {
               </li>
             ))}
           </ul>
+        </Section>
+      )}
+      {proof && (
+        <Section title="Proof" note={`of ${proof.commit.slice(0, 7)}`}>
+          {lines.map(({ text, tone, output }) => (
+            <div key={text} className="issue-entry">
+              <p className={tone === "warning" ? "issue-warning" : undefined}>{text}</p>
+              <Output text={output} />
+            </div>
+          ))}
         </Section>
       )}
       {reviews.length > 0 && (

@@ -16,7 +16,7 @@ export function ChangePreview({ issue, change }: { issue: IssueRef; change: Prev
       <Markdown>{change.summary}</Markdown>
       <dl>
         {change.lines.map(({ label, text, tone, files = [] }) => (
-          <div key={label}>
+          <div key={label + text}>
             <dt>{label}</dt>
             <dd>
               <p data-tone={tone}>{text}</p>

@@ -8,7 +8,7 @@ import {
 import { z } from "zod";
 import { messageOf } from "../../domain/errors.ts";
 import type { RunResult, Usage } from "../../domain/journal/events.ts";
-import type { AgentRequest } from "../../ports/agent.ts";
+import { type AgentRequest, mayWrite } from "../../ports/agent.ts";
 import { lasting } from "../outage.ts";
 import { parseJsonLine, shorten } from "../output.ts";
 import { problemOf, repairPrompt, stillInvalid } from "../repair.ts";
@@ -157,7 +157,7 @@ export class Session {
 
   #answerPermission({ toolCall, options }: RequestPermissionRequest): RequestPermissionResponse {
     if (this.done.aborted) return { outcome: { outcome: "cancelled" } };
-    const allowed = mayUse(toolCall.kind ?? this.#updates.kindOf(toolCall.toolCallId), this.#request.writable);
+    const allowed = mayUse(toolCall.kind ?? this.#updates.kindOf(toolCall.toolCallId), mayWrite(this.#request));
     if (!allowed) {
       const text = shorten(`Refused, as this role only reads: ${toolCall.title ?? toolCall.toolCallId}`);
       this.#request.onTranscript({ kind: "note", text });

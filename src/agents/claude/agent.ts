@@ -1,5 +1,5 @@
 import type { AgentSettings } from "../../domain/settings.ts";
-import type { Agent, AgentReport, AgentRequest } from "../../ports/agent.ts";
+import { type Agent, type AgentReport, type AgentRequest, mayWrite } from "../../ports/agent.ts";
 import { buildEnvironment } from "../../process/environment.ts";
 import { parseJsonLine } from "../output.ts";
 import {
@@ -64,7 +64,7 @@ function commandLine(agent: AgentSettings, request: AgentRequest): string[] {
     ...["--input-format", "stream-json", "--replay-user-messages"],
     // A repository's settings can run hooks and redirect the API, and a user's can allow edits in a read-only role.
     ...["--setting-sources", "", "--strict-mcp-config"],
-    ...(request.writable ? WRITABLE : READ_ONLY),
+    ...(mayWrite(request) ? WRITABLE : READ_ONLY),
     ...(agent.model === undefined ? [] : ["--model", agent.model]),
     ...(request.budgetUsd === undefined ? [] : ["--max-budget-usd", String(request.budgetUsd)]),
     ...["--json-schema", JSON.stringify(request.schema)],

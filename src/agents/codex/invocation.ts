@@ -1,6 +1,6 @@
 import { realpath } from "node:fs/promises";
 import type { AgentSettings } from "../../domain/settings.ts";
-import type { AgentRequest } from "../../ports/agent.ts";
+import { type AgentRequest, mayWrite } from "../../ports/agent.ts";
 import { buildEnvironment } from "../../process/environment.ts";
 import type { AgentContext } from "../program.ts";
 
@@ -44,9 +44,9 @@ export async function codexCommand(
 }
 
 /** Codex's sandbox cannot start inside ours, and then every command fails. */
-function sandboxMode({ writable }: AgentRequest, { sandbox }: AgentContext): string {
+function sandboxMode(request: AgentRequest, { sandbox }: AgentContext): string {
   if (sandbox.kind !== "none") return "danger-full-access";
-  return writable ? "workspace-write" : "read-only";
+  return mayWrite(request) ? "workspace-write" : "read-only";
 }
 
 /** JSON's strings and arrays are also TOML's. */

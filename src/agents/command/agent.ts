@@ -32,8 +32,8 @@ export function createCommandAgent(agent: AgentSettings, context: AgentContext):
   const env = buildEnvironment(source, { names: [...agent.env, ...settings.workspace.env] });
 
   async function run(request: AgentRequest): Promise<AgentReport> {
-    const { role, issue, prompt, schema, writable, budgetUsd: budget_usd } = request;
-    const input = `${JSON.stringify({ protocol: 1, role, issue, prompt, schema, writable, budget_usd })}\n`;
+    const { role, issue, prompt, schema, writable, mayRun: may_run = false, budgetUsd: budget_usd } = request;
+    const input = `${JSON.stringify({ protocol: 1, role, issue, prompt, schema, writable, may_run, budget_usd })}\n`;
     let last: z.infer<typeof lastLineSchema> | undefined;
     const onOutput = (line: string): Progress => {
       last = parseJsonLine(lastLineSchema, line);

@@ -5,8 +5,10 @@ import type { Entry } from "../../domain/journal/events.ts";
 import { fold } from "../../domain/journal/fold.ts";
 import { type Summary, summarise } from "../../domain/journal/summary.ts";
 import { earliestStage } from "../../domain/labels.ts";
+import type { NewTests, OldTests } from "../../domain/proof/results.ts";
 import { type Spend, spendOf } from "../../domain/rules/spending.ts";
 import type { Stage } from "../../domain/rules/stages.ts";
+import { type ProofLine, proofLines } from "../../domain/text/proof-text.ts";
 import { describeEvent, type GateDecision, gateDecisions } from "../../domain/text/story.ts";
 import type { Project } from "../wiring/project.ts";
 import { requireIssue } from "./issues.ts";
@@ -19,6 +21,15 @@ export interface Explanation extends Spend {
   /** Null until work on the code has begun. */
   branches: Branches | null;
   gate: readonly GateDecision[];
+  /** Of the latest commit that was tried. Null before that, and with `proof: off`. */
+  proof: {
+    commit: string;
+    new_tests: NewTests["result"];
+    old_tests: OldTests["result"];
+    declared: readonly string[];
+  } | null;
+  /** The same in two lines, with the reason for an `unknown` and the output of a failure. */
+  proof_lines: readonly ProofLine[];
   story: readonly { at: string; text: string }[];
   runs: number;
   /** Which agent made each run, and whether it stood in for a paused one. */
@@ -38,11 +49,21 @@ export function explanationOf(
 ): Explanation {
   const state = fold(entries);
   const { waiting, runs } = summarise(state);
+  const { proof } = state.change;
   return {
     ...{ number, title, waiting, runs },
     stage: earliestStage(project.settings.label_prefix, labels) ?? null,
     branches: state.change.branches ?? null,
     gate: gateDecisions(entries),
+    proof: proof
+      ? {
+          commit: proof.commit,
+          new_tests: proof.newTests.result,
+          old_tests: proof.oldTests.result,
+          declared: proof.declared,
+        }
+      : null,
+    proof_lines: proofLines(state.change),
     story: entries.flatMap((entry) => {
       const text = describeEvent(entry, state);
       return text === undefined ? [] : [{ at: new Date(entry.at).toISOString(), text }];

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { type TracedCommand, withoutWrappers } from "./trace-command.ts";
+import { type TracedCommand, withoutWrappers } from "../../domain/commands/trace-command.ts";
 
 export type FlawKind = "watches" | "rewrites" | "publishes" | "fails";
 

@@ -1,18 +1,21 @@
 import { posix } from "node:path";
+import { readMakeRules } from "../../domain/commands/make-rules.ts";
+import { workspaceMembers } from "../../domain/commands/package-scripts.ts";
+import { type TracedCommand, traceCommand } from "../../domain/commands/trace-command.ts";
 import { quote } from "../../domain/text/shell.ts";
 import { plainText, workOf } from "./command-flaws.ts";
 import { detectCargo, detectCmake, detectGo, detectJvm } from "./detect-compiled.ts";
 import { detectNode } from "./detect-node.ts";
 import { detectPython } from "./detect-python.ts";
-import { readMakeRules } from "./make-rules.ts";
-import { workspaceMembers } from "./package-scripts.ts";
+import { detectRuby } from "./detect-ruby.ts";
 import { filesIn, type ProjectFiles } from "./project-files.ts";
 import { type DetectToolchain, firstUsable, TASK_NAMES, type Toolchain } from "./toolchain.ts";
-import { type TracedCommand, traceCommand } from "./trace-command.ts";
 
 export interface Commands {
   setup: string | undefined;
   check: string | undefined;
+  /** For `test_command`. */
+  test: string | undefined;
   /** What was left out, and why. */
   notes: readonly string[];
 }
@@ -24,6 +27,7 @@ const TOOLCHAINS: readonly DetectToolchain[] = [
   detectPython,
   detectJvm,
   detectCmake,
+  detectRuby,
 ];
 
 const SUBPROJECT_MANIFEST =
@@ -58,10 +62,13 @@ export function detectCommands(files: ProjectFiles): Commands {
   if (kept.length > 0 && !runsTests) notes.add("No tests were found. Add the command that runs them to check_command.");
   // A manifest with nothing to run, such as one for the docs, needs no setup, unless a Makefile may rely on it.
   const inUse = found.filter(hasSteps);
+  const withTests = all.filter(({ tests }) => tests.length > 0);
   const toSetUp = inUse.length === 0 || hasSteps(make) ? found : inUse;
   return {
     setup: toSetUp.flatMap(({ setup }) => setup ?? []).join(" && ") || undefined,
     check: kept.map(({ command }) => command).join(" && ") || undefined,
+    // One command cannot be given the files of several languages, and a Makefile may prepare what the tests need.
+    test: withTests.length === 1 ? withTests[0]?.testFiles : undefined,
     notes: [...notes],
   };
 }

@@ -3,6 +3,9 @@ import { quote } from "../../domain/text/shell.ts";
 import type { ProjectFiles } from "./project-files.ts";
 import type { Toolchain } from "./toolchain.ts";
 
+// biome-ignore lint/suspicious/noTemplateCurlyInString: the shell expands it.
+const CLASS_NAMES = 'for file in {files}; do basename "${file%.*}"; done';
+
 export function detectCargo({ has, read }: ProjectFiles): Toolchain | undefined {
   if (!has("Cargo.toml")) return undefined;
   // Without the option, Cargo tests only a workspace's root package.
@@ -12,12 +15,14 @@ export function detectCargo({ has, read }: ProjectFiles): Toolchain | undefined 
 
 export function detectGo({ has, read }: ProjectFiles): Toolchain | undefined {
   const runner = /^(go test|gotestsum|richgo test|ginkgo)\b|^\$\(GOTEST\)/;
+  // Go tests packages, not files.
+  const testFiles = `go test $(for file in {files}; do dirname "./$file"; done | sort -u)`;
   // `./...` does not descend into other modules.
   const modules = [...read("go.work").matchAll(/^\s*(?:use\s+)?(\.\S*)\s*(?:\/\/.*)?$/gm)].map(([, path = ""]) =>
     quote(`./${posix.join(path, "...")}`),
   );
-  if (modules.length > 0) return { tests: [`go test ${modules.join(" ")}`], runner };
-  return has("go.mod") ? { tests: ["go test ./..."], runner } : undefined;
+  if (modules.length > 0) return { tests: [`go test ${modules.join(" ")}`], testFiles, runner };
+  return has("go.mod") ? { tests: ["go test ./..."], testFiles, runner } : undefined;
 }
 
 export function detectJvm({ has, read, isExecutable }: ProjectFiles): Toolchain | undefined {
@@ -29,7 +34,9 @@ export function detectJvm({ has, read, isExecutable }: ProjectFiles): Toolchain 
     const signs = read("pom.xml")
       .replace(/<profiles>.*<\/profiles>/s, "")
       .includes("maven-gpg-plugin");
-    return { tests: [`${program("mvnw", "mvn")} --batch-mode ${signs ? "test" : "verify"}`], runner };
+    const maven = `${program("mvnw", "mvn")} --batch-mode`;
+    const testFiles = `${maven} test -Dsurefire.failIfNoSpecifiedTests=false -Dtest="$(${CLASS_NAMES} | paste -sd, -)"`;
+    return { tests: [`${maven} ${signs ? "test" : "verify"}`], testFiles, runner };
   }
   if (!["build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"].some(has)) return undefined;
   return { tests: [`${program("gradlew", "gradle")} --no-daemon check`], runner };

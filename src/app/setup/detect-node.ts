@@ -1,9 +1,10 @@
+import { type Manifest, readManifest, workspaceMembers } from "../../domain/commands/package-scripts.ts";
+import { traceCommand } from "../../domain/commands/trace-command.ts";
 import { quote } from "../../domain/text/shell.ts";
 import { flawsOf, workOf } from "./command-flaws.ts";
-import { type Manifest, readManifest, workspaceMembers } from "./package-scripts.ts";
+import { runnerOnFiles } from "./detect-node-runner.ts";
 import { hasLock, type ProjectFiles } from "./project-files.ts";
 import { firstUsable, TASK_NAMES, type Toolchain } from "./toolchain.ts";
-import { traceCommand } from "./trace-command.ts";
 
 interface Manager {
   name: string;
@@ -80,11 +81,14 @@ export function detectNode(files: ProjectFiles, notes: Set<string>): Toolchain |
   };
 
   const { lint, format, types, whole, test } = TASK_NAMES;
+  const [build, tests] = [commandsFor(["build"]), commandsFor(test)];
+  const onFiles = runnerOnFiles(tests.join(" && "), files, manager.exec);
   return {
     setup: setupOf(files, manifest, manager, members),
     // The build comes first, since types and tests often need its output.
-    checks: [["build"], lint, format, types, [...whole, "ci"]].flatMap(commandsFor),
-    tests: commandsFor(test),
+    checks: [...build, ...[lint, format, types, [...whole, "ci"]].flatMap(commandsFor)],
+    tests,
+    testFiles: onFiles && [...build, onFiles].join(" && "),
   };
 }
 

@@ -23,10 +23,19 @@ export function detectPython(files: ProjectFiles): Toolchain | undefined {
   const project = files.read("pyproject.toml");
   const extra = listWithPytest(project, "project.optional-dependencies");
   const group = listWithPytest(project, "dependency-groups");
+  const onFiles = (command: string | undefined): string | undefined => {
+    // A threshold for coverage would fail any part of the suite.
+    if (pytest) return `${command}${declared.includes("pytest-cov") ? " --no-cov" : ""} {files}`;
+    return command?.includes(" -m unittest ") ? command.replace(/ discover.*/, " {files}") : undefined;
+  };
+  const running = (command: string | undefined): Toolchain => ({
+    tests: command ? [command] : [],
+    testFiles: onFiles(command),
+    runner: RUNNER,
+  });
   const managed = (setup: string, run: string): Toolchain => ({
     setup,
-    tests: test ? [`${run} ${pytest ? test : `python ${test}`}`] : [],
-    runner: RUNNER,
+    ...running(test && `${run} ${pytest ? test : `python ${test}`}`),
     wrap: (command) => `${run} ${command}`,
   });
   if (hasLock(files, "uv.lock", "pyproject.toml")) {
@@ -48,8 +57,8 @@ export function detectPython(files: ProjectFiles): Toolchain | undefined {
     ...requirements.map((path) => `-r ${path}`),
     ...(group && requirements.length === 0 ? [`--group ${quote(group)}`] : []),
   ];
-  const tests = (python: string): string[] => (test ? [`${python} ${pytest ? "-m pytest" : test}`] : []);
-  if (installs.length === 0) return { tests: tests("python3"), runner: RUNNER };
+  const tests = (python: string): Toolchain => running(test && `${python} ${pytest ? "-m pytest" : test}`);
+  if (installs.length === 0) return tests("python3");
   const setup = [
     "python3 -m venv .venv",
     ...(/^\/?\.venv\/?\s*$/m.test(files.read(".gitignore")) ? [] : ["echo '*' > .venv/.gitignore"]),
@@ -59,8 +68,7 @@ export function detectPython(files: ProjectFiles): Toolchain | undefined {
   ];
   return {
     setup: setup.join(" && "),
-    tests: tests(".venv/bin/python"),
-    runner: RUNNER,
+    ...tests(".venv/bin/python"),
     wrap: (command) => `PATH="$PWD/.venv/bin:$PATH" ${command}`,
   };
 }

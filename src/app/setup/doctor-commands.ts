@@ -1,12 +1,14 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
+import { traceCommand } from "../../domain/commands/trace-command.ts";
+import { testPathMatcher } from "../../domain/proof/test-paths.ts";
 import type { Diagnosis } from "../../ports/forge-server.ts";
 import { FLAW_TEXT, flawsOf } from "./command-flaws.ts";
 import type { Context } from "./doctor-context.ts";
 import { COMMAND_NAMES, type MissingProgram, missingPrograms } from "./missing-programs.ts";
-import { traceCommand } from "./trace-command.ts";
+import type { ProjectFiles } from "./project-files.ts";
 
-/** Checks the setup, check and teardown commands without running them. */
+/** Checks the repository's commands without running them. */
 export async function checkCommands(context: Context): Promise<Diagnosis[]> {
   const { root, settings, env } = context;
   const files = await context.files();
@@ -32,6 +34,7 @@ export async function checkCommands(context: Context): Promise<Diagnosis[]> {
   );
   return [
     checkIsSet(context),
+    ...checkProof(context, files),
     ...missing
       .filter(({ program }) => context.hasCheckout || !/^[^/].*\//.test(program))
       .map((each) => describeMissing(each, context)),
@@ -45,6 +48,18 @@ function checkIsSet({ settings }: Context): Diagnosis {
   const guards = settings.forge.kind === "local" ? "review" : "review and the forge's own checks";
   const detail = `It is not set, so only ${guards} can stop a broken change.`;
   return { level: "warning", subject, detail, fix: "Set check_command to the command that runs your tests." };
+}
+
+function checkProof({ settings, hasCheckout }: Context, files: ProjectFiles): Diagnosis[] {
+  if (settings.merge === "proven" && (settings.proof === "off" || !(settings.check_command ?? settings.test_command))) {
+    const fix = settings.proof === "off" ? "Set `proof: enforce`." : "Set check_command.";
+    const detail = "It is `proven`, but nothing can be proved, so every merge will wait for you.";
+    return [{ level: "warning", subject: "merge", detail, fix }];
+  }
+  const findsNone = hasCheckout && !files.paths.some(testPathMatcher(settings.test_paths));
+  return settings.proof !== "off" && settings.check_command && findsNone
+    ? [{ level: "ok", subject: "test_paths", detail: "No file matches, so proof has no old test to protect." }]
+    : [];
 }
 
 function describeMissing(

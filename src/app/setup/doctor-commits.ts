@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { relative } from "node:path";
+import { traceCommand } from "../../domain/commands/trace-command.ts";
 import { oneLine } from "../../domain/text/format.ts";
 import { signingKeyPath } from "../../git/commit.ts";
 import type { Diagnosis } from "../../ports/forge-server.ts";
@@ -10,7 +11,6 @@ import { diagnoseSandbox } from "../../sandbox/open.ts";
 import { describeHooks, detectHooks } from "./detect-hooks.ts";
 import { detectSignOff } from "./detect-sign-off.ts";
 import type { Context } from "./doctor-context.ts";
-import { traceCommand } from "./trace-command.ts";
 
 const SIGNING_TIMEOUT_MS = 10_000;
 

@@ -103,7 +103,7 @@ async function defaultBranchOfOrigin(root: string): Promise<string | undefined> 
   return /^refs\/remotes\/origin\/(.+)$/.exec(target)?.[1];
 }
 
-function settingsText({ forge, base, setup, check, signOff }: Detected, choices: Choices): string {
+function settingsText({ forge, base, setup, check, test, signOff }: Detected, choices: Choices): string {
   const entry = (key: keyof Settings, comment: string, value: unknown, example = ""): string =>
     `# ${comment}\n${value === undefined ? `# ${key}: ${example}\n` : stringify({ [key]: value }, { lineWidth: 0 })}`;
   return [
@@ -112,8 +112,13 @@ function settingsText({ forge, base, setup, check, signOff }: Detected, choices:
     entry("agent", "The coding agent.", { kind: "claude" }),
     entry("setup_command", "Makes a fresh workspace ready to build.", setup, "make setup"),
     entry("check_command", "Every change must pass this.", check, "make test"),
+    entry("test_command", "Runs some test files, to prove a change quickly.", test, "pytest {files}"),
     ...(signOff ? [entry("git", "The repository wants Signed-off-by on every commit.", { sign_off: true })] : []),
-    entry("merge", "manual waits for your /approve; auto merges once review and checks pass.", choices.merge),
+    entry(
+      "merge",
+      "manual waits for your /approve; auto does not; proven does unless tests prove the change.",
+      choices.merge,
+    ),
     entry("max_daily_cost_usd", "No agent run starts once a day has cost this much.", choices.max_daily_cost_usd),
   ].join("\n");
 }

@@ -1,13 +1,13 @@
 import { posix, resolve } from "node:path";
+import { readManifest } from "../../domain/commands/package-scripts.ts";
+import { type TracedCommand, traceCommand } from "../../domain/commands/trace-command.ts";
 import type { Settings } from "../../domain/settings.ts";
 import type { Environment } from "../../process/environment.ts";
 import { findProgram, isWithin } from "../../process/paths.ts";
 import { runProcess } from "../../process/run.ts";
-import { readManifest } from "./package-scripts.ts";
 import type { ProjectFiles } from "./project-files.ts";
-import { type TracedCommand, traceCommand } from "./trace-command.ts";
 
-export const COMMAND_NAMES = ["setup_command", "check_command", "teardown_command"] as const;
+export const COMMAND_NAMES = ["setup_command", "check_command", "test_command", "teardown_command"] as const;
 type CommandName = (typeof COMMAND_NAMES)[number];
 
 export interface MissingProgram {

@@ -1,16 +1,14 @@
 import { readFileSync } from "node:fs";
 import { join, posix } from "node:path";
+import type { FileTree } from "../../domain/commands/file-tree.ts";
 import { git } from "../../git/git.ts";
 import { statOf } from "../../process/paths.ts";
 
-/** The checkout's files, without those that git ignores, since a fresh clone lacks them. Paths are relative. */
-export interface ProjectFiles {
-  paths: readonly string[];
+/** The checkout's files, without those that git ignores, since a fresh clone lacks them. */
+export interface ProjectFiles extends FileTree {
   has(path: string): boolean;
   isTracked(path: string): boolean;
   isExecutable(path: string): boolean;
-  /** One that is missing reads as empty. */
-  read(path: string): string;
 }
 
 export async function readProjectFiles(root: string): Promise<ProjectFiles> {

@@ -1,6 +1,6 @@
+import { traceCommand } from "../../domain/commands/trace-command.ts";
 import { FLAW_TEXT, flawsOf, workOf } from "./command-flaws.ts";
 import type { ProjectFiles } from "./project-files.ts";
-import { traceCommand } from "./trace-command.ts";
 
 /** How one language's tools set a folder up and check it. */
 export interface Toolchain {
@@ -8,6 +8,8 @@ export interface Toolchain {
   /** Builds, linters and type checks, in the order in which they run. */
   checks?: readonly string[];
   tests: readonly string[];
+  /** Runs the test files given as `{files}`. */
+  testFiles?: string | undefined;
   /** Matches a command, in a Makefile or a script, that runs these same tests. */
   runner?: RegExp;
   /** Wraps a command so that it finds what `setup` installed, as `uv run` does. */

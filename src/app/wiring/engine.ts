@@ -172,6 +172,7 @@ export class Engine {
       ...shared,
       settingsFile: project.settingsFile,
       machine: machineOf(project),
+      mayRunCode: settings.sandbox === "off" || (await project.sandbox()).kind !== "none",
       agentFor: project.agentFor,
       fallbackFor: project.fallbackFor,
       notify: notifierOf(project),

@@ -11,18 +11,19 @@ import { stageWord } from "./words.ts";
 export function introduction(stream: NodeJS.WriteStream): string {
   const text =
     "The pipeline, git, the tests and the merges are real. The agent is scripted: it calls no model and costs " +
-    "nothing. One issue is clear, one is vague and one needs a choice; watch the planner treat them differently.";
+    "nothing. One issue is clear, one is vague and one needs a choice; watch the planner treat them differently. " +
+    "On a fourth the implementer cheats, and the proof catches it.";
   return `${painterFor(stream)("bold", "HydraFlow demo")}\n${hang("", text, widthOf(stream) - 1)}\n`;
 }
 
 export function outcome(issues: readonly Explanation[], stream: NodeJS.WriteStream): string {
   const paint = painterFor(stream);
-  const rows = issues.map(({ number, title, stage, runs, gate }) => [
+  const rows = issues.map(({ number, title, stage, runs, gate, story }) => [
     `  #${number}`,
     printableLine(title),
     stageWord(paint, stage),
     plural(runs, "run"),
-    route(gate),
+    story.some(({ text }) => text.includes("Old tests fail")) ? "a cheat was caught" : route(gate),
   ]);
   return ["", paint("bold", "Outcome, with a scripted agent"), ...table(rows, widthOf(stream) - 1)].join("\n");
 }

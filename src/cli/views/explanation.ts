@@ -7,6 +7,7 @@ import { painterFor, printable, printableLine, widthOf } from "../terminal.ts";
 import { hang, table } from "./layout.ts";
 import { localDate, localTime, stageWord } from "./words.ts";
 
+const OUTPUT_LINES = 12;
 const NO_COST = "  The agent reported no cost.";
 
 export function explanationView(explanation: Explanation, stream: NodeJS.WriteStream): string {
@@ -19,6 +20,10 @@ export function explanationView(explanation: Explanation, stream: NodeJS.WriteSt
   const passes = gate.flatMap((pass, index) => [
     `  ${gate.length > 1 ? `Pass ${index + 1}: ` : ""}${decision(pass)}`,
     ...pass.reasons.map((reason) => hang("  - ", printable(reason), width)),
+  ]);
+  const proof = explanation.proof_lines.flatMap(({ text, tone, output = "" }) => [
+    hang("  ", tone === "warning" ? paint("yellow", printableLine(text)) : printableLine(text), width),
+    ...(tone === "warning" && output !== "" ? [paint("dim", hang("    ", lastLines(output), width))] : []),
   ]);
   const events = story.flatMap(({ at, text }, index) => {
     const day = localDate(new Date(at));
@@ -41,9 +46,14 @@ export function explanationView(explanation: Explanation, stream: NodeJS.WriteSt
       ? section(`Waiting for ${CAUSES[waiting.for].waitsFor}`, [hang("  ", printable(waiting.detail), width)])
       : []),
     ...section("What the gate saw and decided", passes),
+    ...section(`Proof of ${explanation.proof?.commit.slice(0, 7)}`, proof),
     ...section("Story", events),
     ...section("Cost", [...table(costs, width), ...(runs > 0 && cost_usd === null ? [NO_COST] : [])]),
   ].join("\n");
+}
+
+function lastLines(output: string): string {
+  return printable(output).trimEnd().split("\n").slice(-OUTPUT_LINES).join("\n");
 }
 
 function agentsOf({ agents }: Explanation, role: string): string {

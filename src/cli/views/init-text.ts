@@ -4,7 +4,13 @@ import type { Choices, Detected } from "../../app/setup/init.ts";
 import { ACTIONS_WORKFLOW, type RemoteKind } from "../../domain/forges.ts";
 import { printable } from "../terminal.ts";
 
-export function detectedText({ forge, host, base, hasClaude, setup, check, notes, signOff }: Detected): string {
+const MERGES: Readonly<Record<Choices["merge"], string>> = {
+  manual: "Merges wait for your /approve",
+  proven: "Changes that their tests prove merge by themselves",
+  auto: "Changes merge by themselves",
+};
+
+export function detectedText({ forge, host, base, hasClaude, setup, check, test, notes, signOff }: Detected): string {
   const local = host ? `local, as ${host} did not answer as Gitea or GitHub Enterprise Server does` : "local";
   const remote = `${forge.kind}, ${forge.repo}${forge.api_url ? ` at ${forge.api_url}` : ""}`;
   return printable(
@@ -15,6 +21,7 @@ export function detectedText({ forge, host, base, hasClaude, setup, check, notes
       `Setup        ${setup ?? "none found"}`,
       `Check        ${check ?? "none found"}`,
       ...notes.map((note) => `             ${note}`),
+      ...(test ? [`Test files   ${test}`] : []),
       ...(signOff ? [`Sign-off     git.sign_off is set, as ${signOff}`] : []),
     ].join("\n"),
   );
@@ -26,7 +33,7 @@ export function writtenText(
   choices: Choices,
   workflow?: Workflow,
 ): string {
-  const merges = choices.merge === "manual" ? "Merges wait for your /approve" : "Changes merge by themselves";
+  const merges = MERGES[choices.merge];
   const advice =
     forge.kind === "local"
       ? []

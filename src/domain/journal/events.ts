@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { briefSchema, childSchema, optionSchema, planSchema, roleSchema } from "../answers.ts";
+import { proofSchema, trialResultSchema } from "../proof/results.ts";
 import { PLACES } from "../rules/stages.ts";
 
 // These shapes are stored. A field may be added if it is optional or has a default; anything else needs a migration.
@@ -15,6 +16,7 @@ export const HOLD_CAUSES = [
   "unchecked_approval",
   "protected_approval",
   "text_approval",
+  "test_approval",
   "failure",
   "cap",
   "abort",
@@ -186,6 +188,7 @@ export const keptStateSchema = z.object({
     outdated: z.boolean().optional(),
     questions: z.array(z.object({ pass: z.number(), key: z.string(), question, answered: z.boolean() })),
     routeBacks: strings,
+    declaredTests: strings.optional(),
     feedback: z.object({ cycle, text: z.string() }).optional(),
   }),
   planning: z.object({
@@ -204,6 +207,7 @@ export const keptStateSchema = z.object({
     requests: z.array(requested),
     mergeRequests: strings,
     inQueue: z.boolean().optional(),
+    approvedTests: strings.default([]),
   }),
   rounds: z.object({ cycles: z.record(cycle, z.number()), queued: strings }),
   pass: z.object({
@@ -361,6 +365,15 @@ export const eventSchema = z.discriminatedUnion("type", [
     /** The end of what it printed if it failed or, if it is flaky, of the failure before. */
     output: z.string().optional(),
   }),
+  /** One run of one of proof's trials. `key` identifies its files and commands. */
+  event("tried", {
+    key: z.string(),
+    purpose: z.enum(["new_tests", "old_tests", "control"]),
+    ...trialResultSchema.shape,
+  }),
+  event("proved", proofSchema.shape),
+  /** `proof` has been turned off, so the last one is no longer kept up to date. */
+  event("proof_dropped", {}),
   /** `commit` fails, and so does `base`. `checks` names the forge's that do; without it, `check_command` does. */
   event("base_failed", { commit: z.string(), base: z.string(), output: z.string(), checks: strings.optional() }),
   /** `commit` is the unpushed work, moved from a red base onto this later one. */

@@ -202,6 +202,12 @@ function patch(
     }
     case "checked":
       return { stay: { activity: undefined }, change: { checks: [...change.checks, event] } };
+    case "tried":
+      return { stay: { activity: undefined }, change: { trials: [...change.trials, event] } };
+    case "proved":
+      return { change: { proof: event } };
+    case "proof_dropped":
+      return { change: { proof: undefined } };
     case "base_failed":
       return { change: { baseFailure: { ...event, at } } };
     case "caught_up": {
@@ -220,8 +226,12 @@ function patch(
       const unpushed = { ...change.unpushed, ...replaced };
       return { change: { unpushed, base: event.base, bases: union(change.bases, [event.base]) } };
     }
-    case "feedback":
-      return { understanding: { feedback: { cycle: event.cycle, text: event.text } } };
+    case "feedback": {
+      const fromImplementer = event.cycle === "route_back" && state.place === "implement";
+      const declaredTests = understanding.declaredTests ?? planning.plan?.plan.changes_tests ?? [];
+      const feedback = { cycle: event.cycle, text: event.text };
+      return { understanding: fromImplementer ? { feedback, declaredTests } : { feedback } };
+    }
     case "pushing": {
       const pushed = { commit: event.commit, title: event.title, summary: event.summary };
       const plan = planning.plan && { ...planning.plan, described: planning.plan.described ?? pushed };

@@ -18,6 +18,8 @@ const NO_CHANGE: Change = {
   unpushed: NO_UNPUSHED,
   resolvedConflicts: [],
   checks: [],
+  trials: [],
+  approvedTests: [],
   reruns: [],
   flaked: [],
   seenRequests: [],
@@ -46,7 +48,7 @@ export function applyMove(state: IssueState, move: Move, seq: number): Partial<I
 
   const understanding = startsOver ? newUnderstanding(state, move) : state.understanding;
   const planning = startsOver ? NO_PLANNING : state.planning;
-  const change = putBack ? NO_CHANGE : state.change;
+  const change = putBack ? NO_CHANGE : noteApproval(state, move);
   return {
     understanding: noteMove(handsOver ? answerFeedback(understanding) : understanding, state, move),
     planning: begins("plan") ? { ...NO_PLANNING, plan: planning.plan } : planning,
@@ -110,6 +112,13 @@ function passAfter({ pass, place, stay: { hold } }: IssueState, move: Move, seq:
   const returns = move.to === pass.stage && (place === "hitl" || place === "outside");
   if (!returns || move.afresh || hold?.afresh) return newPass(move.to, seq);
   return hold && move.response ? { ...pass, responses: { ...pass.responses, [hold.key]: move.response } } : pass;
+}
+
+/** An approval of altered tests outlasts the pass. A request to merge shows them too, so its approval counts. */
+function noteApproval({ change, stay: { hold } }: IssueState, { response }: Move): Change {
+  const showedTests = hold?.cause === "test_approval" || hold?.cause === "merge_approval";
+  if (!showedTests || response?.kind !== "approval" || !change.proof) return change;
+  return { ...change, approvedTests: [...new Set([...change.approvedTests, ...change.proof.toApprove])] };
 }
 
 function handOver(change: Change): Change {

@@ -1,6 +1,7 @@
 import type { Brief, Child, Plan, Role } from "../answers.ts";
 import { type Branches, defaultBranches } from "../branches.ts";
 import type { PullRequest } from "../issue.ts";
+import type { Proof } from "../proof/results.ts";
 import type { Place } from "../rules/stages.ts";
 import type {
   ChildState,
@@ -87,6 +88,8 @@ export interface Understanding {
   questions: readonly { pass: number; key: string; question: Question; answered: boolean }[];
   /** Why the issue was sent back to planning, oldest first. */
   routeBacks: readonly string[];
+  /** The plan's `changes_tests` when an implementer first sent the issue back. No later plan can add to them. */
+  declaredTests?: readonly string[];
   /** Why the change came back, until the implementer has answered it with a push. */
   feedback?: { cycle: Cycle; text: string };
   /** Feedback that has been answered, oldest first, so that a reviewer can see whether it was met. */
@@ -123,6 +126,11 @@ export interface Change {
   /** The files that had conflicts in what has been pushed. */
   resolvedConflicts: readonly string[];
   checks: readonly EventOf<"checked">[];
+  trials: readonly EventOf<"tried">[];
+  /** The latest. */
+  proof?: Proof;
+  /** The altered tests that a person has approved, each as a digest of its path and content. */
+  approvedTests: readonly string[];
   size?: EventOf<"measured">;
   forgeChecks?: EventOf<"forge_checked">;
   /** The last failure that was the base's fault, until the change is tried again. */

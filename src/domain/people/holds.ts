@@ -91,6 +91,13 @@ export const HOLDS = {
     showsChange: "with_message",
     howToGoOn: "Reply `/approve` to push this commit, or `/steer TEXT` to have it changed.",
   },
+  test_approval: {
+    ...{ waitsFor: "approval of changed tests", title: "Approve changed tests" },
+    ...{ tone: "warning", inbox: true, notify: true },
+    ...{ reply: "note", resume: "refuse", steer: "implement", approve: "grant" },
+    showsChange: "with_message",
+    howToGoOn: "Reply `/approve` if these tests should change, or `/steer TEXT` to have the code changed instead.",
+  },
   text_approval: {
     ...{ waitsFor: "approval of its text", title: "Approve the text", tone: "warning", inbox: true, notify: true },
     ...{ reply: "note", resume: "refuse", steer: "note", approve: "grant" },
@@ -190,8 +197,13 @@ export function holdRow({ place, stay: { hold } }: IssueState): HoldRow | undefi
 }
 
 /** An inbox item's comment, unless it has none or the change shown with it says all that it does. */
-export function messageToShow(item: { for: Cause; message: string | null; change: object | null }): string | null {
-  return item.change && CAUSES[item.for].showsChange === "alone" ? null : item.message;
+export function messageToShow(item: {
+  for: Cause;
+  message: string | null;
+  change: { needs_test_approval: boolean } | null;
+}): string | null {
+  const saysAll = item.change && CAUSES[item.for].showsChange === "alone" && !item.change.needs_test_approval;
+  return saysAll ? null : item.message;
 }
 
 /** What the inbox offers for this wait, first choice first. Undefined if it is not in the inbox. */

@@ -1,6 +1,7 @@
 import type { Entry, Event, Question, Response } from "../journal/events.ts";
 import { fold } from "../journal/fold.ts";
 import type { IssueState, Run } from "../journal/state.ts";
+import { isProven, needsTestApproval } from "../proof/verdict.ts";
 import type { GateInput } from "../rules/gate.ts";
 import { isWorkStage, type WorkStage } from "../rules/stages.ts";
 import { gateDecisions } from "../text/story.ts";
@@ -29,6 +30,10 @@ export interface IssueFacts {
   reactions: readonly Reaction[];
   /** Each time that a check passed only on a rerun. */
   flakes: readonly { at: number; check: string }[];
+  /** Its new tests fail without it, and its old tests are untouched or pass. */
+  proven: boolean;
+  /** When a person was asked to approve failing old tests. */
+  testHolds: readonly number[];
 }
 
 /** A merged issue that is put back into the pipeline starts a new record, so that its merge still counts. */
@@ -46,6 +51,7 @@ export function factsOf(entries: readonly Entry[], start = fold([])): IssueFacts
 function factsOfRound(entries: readonly Entry[], start: IssueState): IssueFacts {
   const time: TimeSpent = {};
   const reactions: Reaction[] = [];
+  const testHolds: number[] = [];
   let state = start;
   let firstGated: IssueState | undefined;
   let helped = false;
@@ -59,6 +65,8 @@ function factsOfRound(entries: readonly Entry[], start: IssueState): IssueFacts 
     if (event.type === "moved") {
       const question = state.stay.hold?.question;
       if (question && event.response) reactions.push(reactionTo(question, event.response));
+      const asksToMerge = event.hold?.cause === "test_approval" || event.hold?.cause === "merge_approval";
+      if (asksToMerge && needsTestApproval(state.change)) testHolds.push(at);
       askedAtFirst ||= event.hold?.question !== undefined && state.pass.start === firstGated?.pass.start;
     }
     helped ||= isHelp(event, state);
@@ -81,6 +89,8 @@ function factsOfRound(entries: readonly Entry[], start: IssueState): IssueFacts 
     tried: implemented || routedBack,
     routedBack,
     reactions,
+    proven: state.change.proof !== undefined && isProven(state.change.proof),
+    testHolds,
     flakes: entries.flatMap(({ at, event }) => flakyChecksIn(event).map((check) => ({ at, check }))),
   };
 }

@@ -53,7 +53,7 @@ export function outlineOf(report: Report): Outline | undefined {
   return { headlines, tables, flagged: figures.some(isFlagged) };
 }
 
-function headlinesOf({ throughput, cost_per_merged_usd: cost, merged_unaided, spending }: Report): Headline[] {
+function headlinesOf({ throughput, cost_per_merged_usd: cost, merged_unaided, proof, spending }: Report): Headline[] {
   const { merged, epics, dropped, open } = throughput;
   const others = [`${open} open`, `${dropped} ended unmerged`, epics > 0 && `${plural(epics, "epic")} done`];
   const unpriced = spending.unpriced_runs > 0 ? `, ${spending.unpriced_runs} of unknown cost` : "";
@@ -63,6 +63,11 @@ function headlinesOf({ throughput, cost_per_merged_usd: cost, merged_unaided, sp
       label: "With no person's help",
       value: percent(merged_unaided),
       detail: `${merged_unaided.count} of ${merged} merged`,
+    },
+    {
+      label: "Proven by their tests",
+      value: percent(proof.proven),
+      detail: `${proof.proven.count} of ${merged} merged, ${plural(proof.holds, "hold")} for old tests`,
     },
     { label: "Cost per merged issue", value: meanCost(cost), detail: costDetail(cost) },
     {

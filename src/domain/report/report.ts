@@ -24,6 +24,8 @@ export interface Report {
   /** Every run that ended in the period, whatever became of its issue. */
   spending: { cost_usd: number | null; runs: number; unpriced_runs: number };
   merged_unaided: Share;
+  /** The merged issues that their tests proved, and the period's requests to approve failing old tests. */
+  proof: { proven: Share; holds: number };
   gate: GateReport;
   /** The checks that passed only on a rerun in the period, the worst first: `check_command`, or one of the forge's. */
   flaky_checks: { check: string; flakes: number; issues: number }[];
@@ -49,6 +51,10 @@ export function buildReport(all: readonly IssueFacts[], period: Period, settings
     cost_per_merged_usd: costOf(merged),
     spending: spending(issues, period),
     merged_unaided: shareOf(merged, ({ helped }) => !helped),
+    proof: {
+      proven: shareOf(merged, ({ proven }) => proven),
+      holds: issues.flatMap(({ testHolds }) => testHolds).filter((at) => at >= period.since).length,
+    },
     gate: gateReport(issues, settings),
     flaky_checks: flakyChecks(issues, period),
   };

@@ -1,9 +1,11 @@
 import { parseAnswer } from "../answers.ts";
 import type { FileChange } from "../journal/events.ts";
 import type { IssueState } from "../journal/state.ts";
+import { needsTestApproval } from "../proof/verdict.ts";
 import { describeCost } from "../rules/spending.ts";
 import { withoutControls } from "./commit-message.ts";
 import { firstFew, oneLine, paragraphs, plural } from "./format.ts";
+import { proofLines } from "./proof-text.ts";
 
 /** What a person needs in order to decide on a change. The dashboard and the terminal both render this. */
 export interface ChangePreview {
@@ -11,6 +13,8 @@ export interface ChangePreview {
   /** The implementer's words, in Markdown. */
   summary: string;
   lines: readonly PreviewLine[];
+  /** Old tests fail with it, and no person has approved that. */
+  needs_test_approval: boolean;
 }
 
 export interface PreviewLine {
@@ -21,11 +25,12 @@ export interface PreviewLine {
   files?: readonly FileChange[];
 }
 
-/** Each gives one line about the commit, or none. */
-const LINES: readonly ((state: IssueState, commit: string) => PreviewLine | undefined)[] = [
+/** Each gives its lines about the commit, or none. */
+const LINES: readonly ((state: IssueState, commit: string) => PreviewLine | PreviewLine[] | undefined)[] = [
   filesLine,
   checkLine,
   forgeChecksLine,
+  linesOfProof,
   reviewLine,
   costLine,
 ];
@@ -35,7 +40,8 @@ const NAMES_SHOWN = 6;
 export function changePreview(state: IssueState): ChangePreview | undefined {
   const commit = state.change.size?.commit ?? state.pass.approved?.commit;
   if (commit === undefined) return undefined;
-  return { commit, summary: summaryOf(state), lines: LINES.flatMap((line) => line(state, commit) ?? []) };
+  const lines = LINES.flatMap((line) => line(state, commit) ?? []);
+  return { commit, summary: summaryOf(state), lines, needs_test_approval: needsTestApproval(state.change) };
 }
 
 export function sizeText({ added, removed, binary }: { added: number; removed: number; binary?: boolean }): string {
@@ -83,6 +89,11 @@ function forgeChecksLine({ change: { forgeChecks, flaked } }: IssueState, commit
   const text = [passed.length > 0 && `Passed: ${names(passed)}.`, ...concerns].filter(Boolean).join(" ");
   if (text === "") return { label: "CI", text: "The forge ran no check.", tone: "neutral" };
   return { label: "CI", text, tone: concerns.length > 0 ? "warning" : "success" };
+}
+
+function linesOfProof({ change, pass }: IssueState, commit: string): PreviewLine[] {
+  const isCurrent = change.proof && [commit, pass.approved?.commit].includes(change.proof.commit);
+  return isCurrent ? proofLines(change).map(({ text, tone }) => ({ label: "Proof", text, tone })) : [];
 }
 
 function reviewLine({ pass: { approved } }: IssueState): PreviewLine {

@@ -3,10 +3,12 @@ import type { Settings } from "../settings.ts";
 import { quoteMentions, rewordCommands, withoutControls } from "./commit-message.ts";
 import { codeBlock, oneLine, paragraphs } from "./format.ts";
 import { fitToForge } from "./posting.ts";
+import { proofMarkdown } from "./proof-text.ts";
 import { sanitize } from "./sanitize.ts";
 import { section } from "./status-comment.ts";
 
 const MAX_TITLE = 120;
+const PROOF_BLOCK = /<!-- hydraflow-proof -->(?:(?!<!-- hydraflow-proof -->)[\s\S])*?<!-- hydraflow-proof-end -->/;
 
 interface Words {
   title: string;
@@ -44,7 +46,18 @@ export function pullRequestText(issue: number, state: IssueState, settings: Sett
   const checked = settings.check_command && state.change.pushed ? checkedWith(settings.check_command) : "";
   const parts = [described?.summary ?? "", details, checked].map((part) => sanitize(withoutControls(part).trim()));
   const body = paragraphs(`Closes #${issue}`, rewordCommands(paragraphs(...parts)));
-  return { title: changeText(state).title, body: fitToForge(body) };
+  return { title: changeText(state).title, body: withProof(fitToForge(body), state) };
+}
+
+/** The description with the latest proof in it. All else in it stays, as people may have edited that. */
+export function withProof(description: string, { change }: IssueState): string {
+  const lines = section("Proof", proofMarkdown(change));
+  if (lines === undefined) return description;
+  const block = `<!-- hydraflow-proof -->\n${rewordCommands(sanitize(lines))}\n<!-- hydraflow-proof-end -->`;
+  const shown = PROOF_BLOCK.exec(description)?.[0];
+  if (shown === undefined) return paragraphs(fitToForge(description, block.length + 2), block);
+  // A forge's editor saves line ends as CRLF.
+  return shown.replaceAll("\r", "") === block ? description : description.replace(shown, () => block);
 }
 
 function checkedWith(command: string): string {

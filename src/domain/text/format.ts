@@ -38,3 +38,8 @@ export function codeBlock(text: string): string {
   const fence = "`".repeat(longest + 1);
   return `${fence}\n${text.trimEnd()}\n${fence}`;
 }
+
+/** A path or a name as Markdown code, on one line. */
+export function codeSpan(text: string): string {
+  return `\`${oneLine(text).replaceAll("`", "'")}\``;
+}

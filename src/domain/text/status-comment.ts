@@ -4,7 +4,8 @@ import { checklist } from "../rules/epic.ts";
 import { describeGate } from "../rules/gate.ts";
 import { describeCost } from "../rules/spending.ts";
 import type { Place } from "../rules/stages.ts";
-import { bullets, oneLine, paragraphs } from "./format.ts";
+import { bullets, codeSpan, oneLine, paragraphs } from "./format.ts";
+import { proofMarkdown } from "./proof-text.ts";
 import { sanitize } from "./sanitize.ts";
 import { DIRECTION_SOURCES, directionLine } from "./story.ts";
 
@@ -36,6 +37,7 @@ export function statusComment(state: IssueState): string {
     state.parent && `**Part of:** #${state.parent.number}`,
     direction && `**Direction** (${DIRECTION_SOURCES[direction.source]}): ${directionLine(direction, 600)}`,
     change.pullRequest && `**Pull request:** ${change.pullRequest.number} (${change.pullRequest.state})`,
+    change.proof && `**Proof** of ${change.proof.commit.slice(0, 7)}:\n${bullets(proofMarkdown(change))}`,
     runs.length > 0 && `**Cost:** ${describeCost(runs)}`,
   ];
   return paragraphs(
@@ -74,6 +76,7 @@ export function planText({ plan, concerns }: RecordedPlan): string {
     ),
     section("Acceptance criteria", plan.acceptance_criteria),
     section("Assumptions", plan.assumptions),
+    section("Existing tests that must change", (plan.changes_tests ?? []).map(codeSpan)),
     section("Concerns that plan review left open", concerns),
   );
 }

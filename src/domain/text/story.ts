@@ -4,6 +4,7 @@ import { letterOf } from "../people/question.ts";
 import { describeGate } from "../rules/gate.ts";
 import { dollars } from "../rules/spending.ts";
 import { oneLine, plural } from "./format.ts";
+import { proofLines } from "./proof-text.ts";
 
 export const DIRECTION_SOURCES: Readonly<Record<Direction["source"], string>> = {
   choice: "chosen by a person",
@@ -12,6 +13,12 @@ export const DIRECTION_SOURCES: Readonly<Record<Direction["source"], string>> = 
   proceed: "the recommended option, as a person said to go on",
   timeout: "the recommended option, as nobody answered within shape_timeout_minutes",
   turns: "the best supported, as max_shape_turns allows no more questions",
+};
+
+const TRIALS: Readonly<Record<EventOf<"tried">["purpose"], string>> = {
+  new_tests: "The new tests, tried on the base,",
+  old_tests: "The old tests, tried on the change,",
+  control: "A control run, with no file swapped,",
 };
 
 /** An option's direction has its title on a line of its own. */
@@ -71,6 +78,12 @@ export function describeEvent({ event }: Entry, state: IssueState): string | und
       const subject = `${commit}${event.base ? " merged with the moved base" : ""}`;
       const flaky = event.flaky ? " That took a rerun, so it is flaky." : "";
       return `The check ${event.passed ? "passed" : "failed"} on ${subject}.${flaky}`;
+    }
+    case "tried":
+      return `${TRIALS[event.purpose]} ${{ passed: "passed", failed: "failed", not_run: "could not be set up" }[event.outcome]}.`;
+    case "proved": {
+      const lines = proofLines({ proof: event, approvedTests: [] }).map(({ text }) => text);
+      return [`Proof of ${event.commit.slice(0, 7)}:`, ...lines].join("\n");
     }
     case "caught_up": {
       const conflicts =

@@ -13,6 +13,7 @@ import { canWrite } from "./permissions.ts";
 import {
   defaultBranch,
   deleteBranch,
+  editDescription,
   ensurePullRequest,
   findPullRequest,
   pullRequestOf,
@@ -46,6 +47,7 @@ export function createForge(options: RemoteOptions): Forge {
     readPullRequest: async (number: number): Promise<PullRequest> =>
       pullRequestOf(client, await readPull(client, number)),
     ensurePullRequest: ensurePullRequest.bind(null, client),
+    editDescription: editDescription.bind(null, client),
     merge,
     deleteBranch: deleteBranch.bind(null, client),
     server: {

@@ -75,6 +75,16 @@ export async function ensurePullRequest(
   return pullRequestOf(client, await client.write("POST", "/pulls", { ...text, head, base }, pullSchema));
 }
 
+export async function editDescription(
+  client: Client,
+  number: number,
+  edit: (description: string) => string,
+): Promise<void> {
+  const before = (await readPull(client, number)).body ?? "";
+  const body = edit(before);
+  if (body !== before) await client.write("PATCH", `/issues/${number}`, { body }, issueSchema);
+}
+
 export async function deleteBranch(client: Client, branch: string, head: string): Promise<void> {
   const open = await findPull(client, branch, "open");
   if ((await findBranch(client, branch))?.commit.id !== head) return;

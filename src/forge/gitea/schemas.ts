@@ -62,6 +62,7 @@ export const pullSchema = z.object({
   number: z.number(),
   state: z.enum(["open", "closed"]),
   merged: z.boolean(),
+  body: z.string().nullish(),
   draft: z.boolean().default(false),
   head: side,
   base: side,

@@ -10,7 +10,10 @@ import { bodyOf, explanation, hasRequestId, notGitHubs, refusal } from "./errors
 import type { Repository } from "./repository.ts";
 import { listedPull, type Pull, pull } from "./schemas.ts";
 
-type PullRequests = Pick<Forge, "findPullRequest" | "readPullRequest" | "ensurePullRequest" | "deleteBranch">;
+type PullRequests = Pick<
+  Forge,
+  "findPullRequest" | "readPullRequest" | "ensurePullRequest" | "editDescription" | "deleteBranch"
+>;
 
 export function readPull(client: Client, number: number): Promise<Pull> {
   return client.get(`${client.root}/pulls/${number}`, pull);
@@ -50,6 +53,12 @@ export function createPullRequests(client: Client, repository: Repository): Pull
       const reply = await client.call({ method: "POST", path: `${client.root}/pulls`, body });
       const raced = reply.status === 422 ? await find(branch) : undefined;
       return raced?.state === "open" ? raced : note(bodyOf(reply, listedPull));
+    },
+
+    async editDescription(number: number, edit: (description: string) => string): Promise<void> {
+      const before = (await readPull(client, number)).body ?? "";
+      const body = edit(before);
+      if (body !== before) await client.write("PATCH", `${client.root}/pulls/${number}`, { body }, listedPull);
     },
 
     async deleteBranch(branch: string, head: string): Promise<void> {

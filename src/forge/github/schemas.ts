@@ -43,6 +43,7 @@ export const listedPull = z.object({
 
 export const pull = listedPull.extend({
   node_id: z.string(),
+  body: z.string().nullish(),
   base: z.object({ ref: z.string() }),
   draft: z.boolean().catch(false),
   mergeable_state: z.string().catch("unknown"),

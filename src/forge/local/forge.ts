@@ -52,6 +52,7 @@ export function createLocalForge(options: LocalForgeOptions): Forge {
       return pullRequestOf(latest?.state === "open" ? latest : await pulls.open(branches, text));
     },
 
+    editDescription: pulls.editDescription,
     merge: (request: MergeRequest): Promise<MergeResult> => merge({ pulls, repository, mirror, clock }, request),
 
     async deleteBranch(branch: string, commit: string): Promise<void> {

@@ -1,10 +1,10 @@
-import { createHash } from "node:crypto";
 import type { BaseResult, BaseVerdict } from "../../domain/records.ts";
 import { exponentialBackoff } from "../../domain/rules/decide.ts";
 import { redact } from "../../domain/rules/secrets.ts";
 import { DAY_MS } from "../../domain/rules/spending.ts";
 import type { Settings } from "../../domain/settings.ts";
 import type { Store } from "../../ports/store.ts";
+import { digestOf } from "../digest.ts";
 import type { Pipeline } from "../pipeline.ts";
 
 // Whether a commit of the base passes its checks. The verdict is stored, so that all issues and workers share it.
@@ -72,10 +72,7 @@ export async function dropOldVerdicts({ store, clock }: Pick<Pipeline, "store" |
 
 /** Identifies the commands of a check. The journal's copy of one may be redacted, so a record is found by this instead. */
 export function fingerprintOf({ setup_command: setup, check_command: check }: Settings): string {
-  return createHash("sha256")
-    .update(JSON.stringify([setup, check]))
-    .digest("hex")
-    .slice(0, 16);
+  return digestOf([setup, check]);
 }
 
 function keyOf({ repo, settings }: Pipeline, checker: Checker, commit: string): string {

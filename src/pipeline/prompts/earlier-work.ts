@@ -23,6 +23,7 @@ export function planText(plan: Plan): string {
     quoted("Steps, in order:", plan.steps),
     quoted("Acceptance criteria:", plan.acceptance_criteria),
     quoted("Assumptions:", plan.assumptions),
+    quoted("Existing tests and test settings whose expectations must change:", plan.changes_tests),
     quoted(
       "Child issues:",
       plan.sub_issues.map(({ title, body }) => `${title}\n\n${body}`),

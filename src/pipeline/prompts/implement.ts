@@ -39,7 +39,8 @@ Leave unrelated code alone.
 
 Add tests that fail without your change, in the project's way, and run them. Never get a pass by deleting, skipping or
 weakening a test or a check, or by special-casing its input. Change an existing test only where the issue changes the
-behaviour that it asserts. Leave no stub in place of the work.
+behaviour that it asserts: unless the plan names it, it is also run as it stood, and a failure waits for a person. Leave
+no stub in place of the work.
 
 Only edit files. The pipeline commits what you leave in the working directory, pushes it and opens the pull request, so
 do not commit, push or switch branches. A new file that git ignores is left out unless you stage it with \`git add -f\`, and

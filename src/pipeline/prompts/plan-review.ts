@@ -6,7 +6,8 @@ const TASK = `Another agent wrote the plan. Check it against the code, not again
 
 1. Can it be built? The files and functions that it names exist and behave as it assumes, and no step is missing.
 2. Does it resolve the issue, all of it and no more, within any settled direction?
-3. Can it be tested? Each criterion can be confirmed, and the planned tests would fail without the change.
+3. Can it be tested? Each criterion can be confirmed, and the planned tests would fail without the change. Any
+   existing test that it says must change does assert something that the issue changes.
 4. What could break? Look for callers, stored data, public interfaces, concurrency and security that it overlooks.
 
 Set \`passed\` to true when a capable implementer who followed it would end with a correct change. That you would have done

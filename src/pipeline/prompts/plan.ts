@@ -1,5 +1,5 @@
 import type { Plan } from "../../domain/answers.ts";
-import { compose, type Part, type PromptContext, quoted, quotedSection, READ_ONLY, section } from "./context.ts";
+import { compose, type Part, type PromptContext, quoted, quotedSection, section, whatIsAllowed } from "./context.ts";
 import {
   briefText,
   directionSection,
@@ -22,6 +22,14 @@ interface PlanInput {
 const APPROACH = `Read the code before you decide: find where the behaviour lives, what calls it, and how it is tested. Aim for the
 smallest change that fully resolves the issue and fits the project's conventions. Then choose one \`outcome\`.`;
 
+const REPRODUCE = `For a bug, reproduce it before you plan its fix, and say in \`summary\` what you ran and what you saw. If you cannot
+reproduce it, say that too.`;
+
+const TRACE = `For a bug, you cannot reproduce it in this run, so trace the failing input through the code before you plan its fix.`;
+
+const LATE_TESTS = `The implementer sent this issue back, so nothing that you add to \`changes_tests\` now excuses a failing test: a person will be
+asked. Keep the entries that still apply.`;
+
 const PLAN = `\`plan\` is the usual outcome. The implementer will have the issue, your plan and the repository, but nothing else
 that you learned, and a reviewer will hold the change to your criteria.
 
@@ -31,6 +39,11 @@ that you learned, and a reviewer will hold the change to your criteria.
 - \`acceptance_criteria\`: observable results that a reviewer can confirm, covering all that the issue asks and the edge
   cases that matter.
 - \`assumptions\`: each thing that you decided where the issue was silent, so that a person can correct it.
+- \`changes_tests\`: the path of each existing test, fixture or snapshot whose expectations this issue changes, and of each
+  file that it must change and that decides how the tests run, such as \`package.json\` for its scripts, the Makefile or the
+  runner's settings. Search the tests for the behaviour that changes. Every other test is run as it stands now against the
+  new code, and a failure waits for a person. Leave out new tests, and files that only gain cases. A narrow glob is fine, but
+  one over the whole suite counts for nothing. Give an empty list if there are none.
 - \`complexity_score\`: the risk of getting it wrong, from 0 to 10. A typo or a constant is 0 to 1. A local fix with its test
   is 2 to 3. A feature across a few files that follows an existing pattern is 4 to 5. A changed interface, or several
   modules that must change together, is 6 to 7. Data migration, concurrency, security or money is 8 to 10.`;
@@ -81,11 +94,13 @@ export function planPrompt(context: PromptContext, input: PlanInput): string {
       exchangesSection(input.exchanges),
     ],
     task: [
-      READ_ONLY,
+      whatIsAllowed(context),
       APPROACH,
+      context.scratchSetup ? REPRODUCE : TRACE,
       routeBacks.length > 0 && "The issue was sent back. Say in `summary` how your answer deals with the reason.",
       input.previous && "Your answer replaces the previous plan, so give it whole, not only what has changed.",
       PLAN,
+      state.understanding.declaredTests && LATE_TESTS,
       input.mayDiscover ? DISCOVER : NO_DISCOVER,
       BLOCKED,
       input.maySplit ? SPLIT : NO_SPLIT,

@@ -1,7 +1,8 @@
 import type { EventOf } from "../../domain/journal/events.ts";
 import { paragraphs } from "../../domain/text/format.ts";
 import { summarizePaths } from "../../domain/text/path-list.ts";
-import { compose, type PromptContext, quotedSection, READ_ONLY, section } from "./context.ts";
+import { proofLines } from "../../domain/text/proof-text.ts";
+import { compose, type Part, type PromptContext, quotedSection, section, whatIsAllowed } from "./context.ts";
 import { directionSection, intentSection, planSection } from "./earlier-work.ts";
 import { fence } from "./fence.ts";
 
@@ -10,7 +11,7 @@ interface ReviewInput {
   files: readonly string[];
   /** The id of the commit that the change is compared with. */
   base: string;
-  /** Files in the working directory that git ignores. */
+  /** Files in the implementer's workspace that git ignores. */
   ignored?: readonly string[];
   /** The last run of `check_command` on this very commit, if it has had one. */
   checked?: Pick<EventOf<"checked">, "passed" | "flaky" | "output">;
@@ -33,10 +34,22 @@ read around the diff, and follow changed functions to their callers.
 const CONFLICTS = `Someone else changed these files too, and git could not merge them. The implementer settled that. A binary or deleted
 file holds no conflict marker, so one side may have won unseen: make sure that the change undoes nothing of theirs.`;
 
-const IGNORED = `These are in the working directory, but git ignores them, so they will not be merged. The change must not need them.`;
+const IGNORED = `The implementer left these in its workspace, but git ignores them, so they will not be merged. The change must not need them.`;
 
 const FLAKY = `The check is flaky: it failed first, and passed when it was run again with no other check beside it. That is no reason
 to withhold approval, unless the change itself brings the race or the clash. The failure ended like this:`;
+
+const PROOF = `The pipeline tries the change's tests on the base, and the base's version of each altered test and test setting on the
+change. It found this:`;
+
+const NEW_TESTS_OUTPUT = `How the run of the new tests ended. A missing import or a compile error is weak evidence: it does not show that their
+assertions would catch a wrong result.`;
+
+const OLD_TESTS_FAIL = `The plan did not declare that. If the issue calls for the new expectations, you may approve, and say why. If the tests
+were bent to fit the code, ask for changes.`;
+
+const DECLARED = `The plan declared that these must change, so their old versions were not run. You are the only check on them: make sure
+that each edit is one that the issue calls for, and that nothing else was dropped or loosened.`;
 
 const VERDICTS = `Then give a \`verdict\`:
 
@@ -65,11 +78,12 @@ export function reviewPrompt(context: PromptContext, input: ReviewInput): string
       quotedSection("The implementer's account", "These are claims. Verify them against the code:", claims),
       quotedSection("Earlier feedback", "The implementer has answered these. See that each was met:", answeredFeedback),
       section("The project's check", checkText(context, input)),
+      proofSection(context),
       resolvedConflicts.length > 0 && section("Conflicts", CONFLICTS, fence(resolvedConflicts, "verbatim")),
       ignored.length > 0 && section("Files that are not in the change", IGNORED, fence(ignored, "verbatim")),
       changeSection(input),
     ],
-    task: [READ_ONLY, WORK, VERDICTS],
+    task: [whatIsAllowed(context), WORK, VERDICTS],
   });
 }
 
@@ -79,6 +93,21 @@ function checkText({ settings }: PromptContext, { checked }: ReviewInput): strin
   return paragraphs(
     `This command ${result} the change:\n${fence(settings.check_command, "verbatim")}`,
     checked?.flaky && `${FLAKY}\n${fence(checked.output ?? "", "verbatim")}`,
+  );
+}
+
+function proofSection({ state: { change } }: PromptContext): Part {
+  if (!change.proof) return undefined;
+  const { newTests, oldTests, declared } = change.proof;
+  const output = (lead: string, text: string | undefined): Part => text && `${lead}\n${fence(text, "verbatim")}`;
+  const lines = proofLines(change).map(({ text }) => text);
+  return section(
+    "Proof",
+    `${PROOF}\n${fence(lines, "verbatim")}`,
+    output(NEW_TESTS_OUTPUT, newTests.output),
+    output("How the run of the old tests ended:", oldTests.output),
+    oldTests.result === "fail" && OLD_TESTS_FAIL,
+    declared.length > 0 && `${DECLARED}\n${fence(declared.slice(0, FILES_SHOWN), "verbatim")}`,
   );
 }
 

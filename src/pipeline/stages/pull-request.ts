@@ -1,5 +1,5 @@
 import type { Outcome } from "../../domain/rules/outcome.ts";
-import { pullRequestText } from "../../domain/text/change-text.ts";
+import { pullRequestText, withProof } from "../../domain/text/change-text.ts";
 import type { Step } from "../step/step.ts";
 
 /** The number of the issue's one open pull request, which is opened if there is none. */
@@ -11,6 +11,11 @@ export async function ensurePullRequest(step: Step, head: string): Promise<numbe
   const { number } = known?.state === "open" ? known : await step.forge.ensurePullRequest(step.branches, text);
   await step.recordEffect({ type: "pull_request", number, state: "open", head });
   return number;
+}
+
+/** Brings the proof in the description up to date. It writes only if that has changed. */
+export async function showProof(step: Step, pullRequest: number): Promise<void> {
+  if (step.state.change.proof) await step.forge.editDescription(pullRequest, (text) => withProof(text, step.state));
 }
 
 /** Pushes `merged`, the clean merge of the base into the head, on which the checks then run again. */

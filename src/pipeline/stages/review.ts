@@ -4,7 +4,8 @@ import { bullets, paragraphs } from "../../domain/text/format.ts";
 import { reviewPrompt } from "../prompts/review.ts";
 import type { Step } from "../step/step.ts";
 import { replayBranch } from "./own-commits.ts";
-import { ensurePullRequest } from "./pull-request.ts";
+import { needsProof, prove } from "./proof/prove.ts";
+import { ensurePullRequest, showProof } from "./pull-request.ts";
 
 export async function review(step: Step): Promise<Outcome> {
   const { repository } = step;
@@ -15,7 +16,13 @@ export async function review(step: Step): Promise<Outcome> {
   if (head === undefined || files.length === 0) {
     return { kind: "move", to: "implement", reason: "There is no change to review yet." };
   }
-  await ensurePullRequest(step, head);
+  const pullRequest = await ensurePullRequest(step, head);
+  // The implementer's own commit has its proof already.
+  if (needsProof(step, head)) {
+    await prove(step, head);
+    return { kind: "again" };
+  }
+  await showProof(step, pullRequest);
 
   const mergeBase = await repository.mergeBase(head, base);
   const { revision } = step.state;
@@ -23,7 +30,8 @@ export async function review(step: Step): Promise<Outcome> {
   const { verdict, summary, findings } = await step.run({
     role: "review",
     key,
-    prepare: () => step.checkout(head),
+    commit: head,
+    runsCode: true,
     prompt: async (context) => {
       const [diff, ignored] = await Promise.all([repository.diff(base, head), step.workspace.ignoredFiles()]);
       return reviewPrompt(context, { diff, files, base, ignored, checked: step.lastCheck({ commit: head }) });

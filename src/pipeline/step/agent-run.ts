@@ -5,6 +5,7 @@ import { type IssueState, runInPass } from "../../domain/journal/state.ts";
 import { redactAll } from "../../domain/rules/secrets.ts";
 import { priced } from "../../domain/rules/spending.ts";
 import { agentSettingsFor } from "../../domain/settings.ts";
+import type { CommandResult } from "../../ports/workspace.ts";
 import { shareUnpushed } from "../unpushed.ts";
 import type { StepContext } from "./context.ts";
 import { GuidanceRelay } from "./guidance-relay.ts";
@@ -22,18 +23,37 @@ export function findRun<R extends Role>(state: IssueState, { role, key }: RunSpe
 
 /** Runs an agent and journals the result. The step halts if the run was stopped or the provider refused it. */
 export async function startRun<R extends Role>(step: StepContext, spec: RunSpec<R>): Promise<Parsed<R>> {
+  const { pipeline, workspace, signal } = step;
+  await budgetForRun(step);
+  await chooseAgent(pipeline, spec.role);
+
+  const { base } = await step.heads();
+  const { commit = base } = spec;
+  if (!spec.runsCode || !pipeline.mayRunCode) {
+    await (spec.prepare ? spec.prepare() : step.checkout(commit));
+    return runIn(step, spec, workspace.directory);
+  }
+  if (pipeline.settings.setup_command) await step.append({ type: "began", activity: "setup" });
+  return workspace.withScratchClone({ commit, base }, signal, (directory, setup) =>
+    runIn(step, spec, directory, setup),
+  );
+}
+
+/** `scratchSetup` is how `setup_command` went, where `directory` is a clone to run code in. */
+async function runIn<R extends Role>(
+  step: StepContext,
+  spec: RunSpec<R>,
+  directory: string,
+  scratchSetup?: CommandResult,
+): Promise<Parsed<R>> {
   const { pipeline, journal } = step;
   const { settings } = pipeline;
   const { number } = journal;
   const { role, key } = spec;
-  await budgetForRun(step);
-  await chooseAgent(pipeline, role);
-
   const { base } = await step.heads();
-  await (spec.prepare ? spec.prepare() : step.checkout(base));
   const instructions = await pipeline.repository.instructions(base);
   const { state } = step;
-  const prompt = await spec.prompt({ number, state, settings, instructions });
+  const prompt = await spec.prompt({ number, state, settings, instructions, scratchSetup });
 
   // Asked again, since a long set-up leaves time for a pause to begin or for others to spend the day's budget.
   const budgetUsd = await budgetForRun(step);
@@ -53,7 +73,8 @@ export async function startRun<R extends Role>(step: StepContext, spec: RunSpec<
     problemWith: (answer) => problemOf(validate(spec, answer)),
     budgetUsd,
     writable: spec.save !== undefined,
-    directory: step.workspace.directory,
+    mayRun: scratchSetup !== undefined,
+    directory,
     signal: AbortSignal.any([step.signal, relay.restart]),
     onSteerable: (send) =>
       relay.connect((text) => {

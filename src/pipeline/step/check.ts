@@ -21,7 +21,7 @@ interface CheckPlan {
   quiet?: boolean;
 }
 
-const OUTPUT_KEPT = 4000;
+export const OUTPUT_KEPT = 4000;
 
 export async function setUp(step: StepContext, commit: string): Promise<void> {
   await step.checkout(commit);
@@ -127,18 +127,10 @@ async function runCheck(
   { commit, trial }: CheckSubject,
   { reruns, ofBase, quiet }: CheckPlan,
 ): Promise<CheckResult & { failedAt?: number }> {
-  const { settings, repo, checkSlots, clock } = step.pipeline;
-  const revision = { commit: trial?.merged ?? commit, base: (await step.heads()).base };
-  const onStart = async (name: CheckCommand): Promise<void> => {
-    if (!quiet) await step.append({ type: "began", activity: name === "setup_command" ? "setup" : "check" });
-  };
+  const { settings, repo, clock } = step.pipeline;
   let first: { output: string; at: number } | undefined;
   for (let run = 0; ; run++) {
-    if (settings.setup_command) await assertSetupWorks(step);
-    const result = await checkSlots.run({ repo, alone: run > 0 }, step.signal, () =>
-      step.workspace.check(revision, step.signal, onStart),
-    );
-    step.assertCurrent();
+    const result = await runInFreshClone(step, trial?.merged ?? commit, { alone: run > 0, quiet });
     const { passed, command, output } = result;
     if (settings.check_command && command === "check_command" && !quiet) {
       const commands = { command: settings.check_command, fingerprint: fingerprintOf(settings) };
@@ -154,4 +146,23 @@ async function runCheck(
     first ??= { output, at: clock.now() };
     if (run >= reruns) return { ...result, failedAt: first.at };
   }
+}
+
+/** One run of the commands on a commit, in one of the slots for checks. */
+export async function runInFreshClone(
+  step: StepContext,
+  commit: string,
+  { alone, quiet, testFiles }: { alone: boolean; quiet?: boolean; testFiles?: readonly string[] },
+): Promise<CheckResult> {
+  const { settings, repo, checkSlots } = step.pipeline;
+  const revision = { commit, base: (await step.heads()).base };
+  const onStart = async (name: CheckCommand): Promise<void> => {
+    if (!quiet) await step.append({ type: "began", activity: name === "setup_command" ? "setup" : "check" });
+  };
+  if (settings.setup_command) await assertSetupWorks(step);
+  const result = await checkSlots.run({ repo, alone }, step.signal, () =>
+    step.workspace.check(revision, step.signal, onStart, testFiles),
+  );
+  step.assertCurrent();
+  return result;
 }

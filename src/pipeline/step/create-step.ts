@@ -7,12 +7,15 @@ import { findRun, startRun } from "./agent-run.ts";
 import { check, lastCheck, setUp } from "./check.ts";
 import type { StepContext } from "./context.ts";
 import { assertNotPaused } from "./limits.ts";
-import { Halt, type Step } from "./step.ts";
+import { type Approval, Halt, type Step } from "./step.ts";
+import { runTrial } from "./trial.ts";
 
 export function createStep(context: StepContext): Step {
   const { pipeline, journal, branches, workspace } = context;
   const { repo, settings, forge, repository, store, clock } = pipeline;
   const { number } = journal;
+  const isApproved: Step["isApproved"] = (cause, subject) =>
+    journal.state.pass.responses[approvalKey(cause, subject)]?.kind === "approval";
   return {
     ...{ repo, number, settings, branches, forge, repository, workspace },
     get state(): IssueState {
@@ -27,7 +30,6 @@ export function createStep(context: StepContext): Step {
 
     heads: () => context.heads(),
     fetchAgain: () => context.fetchAgain(),
-    checkout: (commit) => context.checkout(commit),
     setUp: (commit) => setUp(context, commit),
     unpushedCommit: () => unpushedCommit(repository, number, journal.state),
     share: (commit) => shareUnpushed(pipeline, journal, commit),
@@ -43,6 +45,7 @@ export function createStep(context: StepContext): Step {
     tryRun: async (spec) => findRun(journal.state, spec) ?? startRun(context, spec),
     check: (subject) => check(context, subject),
     lastCheck: (subject) => lastCheck(context, subject),
+    trial: (trial, purpose) => runTrial(context, trial, purpose),
     knownBaseFailure: async () => knownFailure(pipeline, (await context.heads()).base),
     updateForgeVerdict: async (judge) => {
       const { base: commit } = await context.heads();
@@ -55,11 +58,10 @@ export function createStep(context: StepContext): Step {
       return response;
     },
     requireApproval: ({ cause, subject, detail }, message) => {
-      // Stored journals hold these keys, such as `merge-<commit>`, so their form must stay.
-      const key = [cause.replace(/_approval$/, ""), ...subject].map(String).join("-");
-      const approved = journal.state.pass.responses[key]?.kind === "approval";
-      if (!approved) throw new Halt({ kind: "ask", hold: { cause, key, detail }, message });
+      if (isApproved(cause, subject)) return;
+      throw new Halt({ kind: "ask", hold: { cause, key: approvalKey(cause, subject), detail }, message });
     },
+    isApproved,
 
     append: (...events) => context.append(...events),
     record: (event) => context.record(event),
@@ -74,4 +76,9 @@ export function createStep(context: StepContext): Step {
     assertNotPaused: () => assertNotPaused(context),
     withLease: (name, action) => store.withLease(`${name}:${repo}`, action, context.signal),
   };
+}
+
+/** Stored journals hold these keys, such as `merge-<commit>`, so their form must stay. */
+function approvalKey(cause: Approval["cause"], subject: Approval["subject"]): string {
+  return [cause.replace(/_approval$/, ""), ...subject].map(String).join("-");
 }

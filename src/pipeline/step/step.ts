@@ -5,6 +5,8 @@ import type { Event, EventOf, Hold, Response } from "../../domain/journal/events
 import type { Failure, IssueState } from "../../domain/journal/state.ts";
 import type { Summary } from "../../domain/journal/summary.ts";
 import type { ApprovalCause } from "../../domain/people/holds.ts";
+import type { Trial } from "../../domain/proof/experiments.ts";
+import type { TrialResult } from "../../domain/proof/results.ts";
 import type { BaseResult, BaseVerdict } from "../../domain/records.ts";
 import type { Outcome } from "../../domain/rules/outcome.ts";
 import type { Settings } from "../../domain/settings.ts";
@@ -34,9 +36,7 @@ export interface Step {
   heads(): Promise<Heads>;
   /** For after a long run, in which either may have moved. */
   fetchAgain(): Promise<Heads>;
-  /** Makes the workspace's files those of the commit. */
-  checkout(commit: string): Promise<void>;
-  /** As `checkout`, and runs `setup_command`. The step ends here if that fails on the base too. */
+  /** Makes the workspace's files those of the commit, and runs `setup_command`. The step ends here if that fails on the base too. */
   setUp(commit: string): Promise<void>;
   /** The issue's unpushed commit, if it has one and this machine can get it. */
   unpushedCommit(): Promise<string | undefined>;
@@ -58,6 +58,8 @@ export interface Step {
   check(subject: CheckSubject): Promise<CheckFailure | undefined>;
   /** The last such check, without running one. */
   lastCheck(subject: CheckSubject): EventOf<"checked"> | undefined;
+  /** The result of one of proof's trials, with a failure confirmed. Like a check, it may give up the step's slot. */
+  trial(trial: Trial, purpose: EventOf<"tried">["purpose"]): Promise<TrialResult>;
   /** How the base's tip fails its checks, if any issue has found that it does. */
   knownBaseFailure(): Promise<string | undefined>;
   /** Shares with all issues what the forge's checks say of the base's tip, if `judge` has news of that. */
@@ -69,6 +71,7 @@ export interface Step {
   ask(hold: Hold & { cause: Exclude<Hold["cause"], ApprovalCause> }, message: string): Response;
   /** The step ends here until a person has approved this very subject. */
   requireApproval(approval: Approval, message: string): void;
+  isApproved(cause: ApprovalCause, subject: Approval["subject"]): boolean;
 
   /** Appends to the journal. The step ends here if a person has interrupted it. */
   append(...events: readonly Event[]): Promise<void>;
@@ -101,7 +104,11 @@ export interface RunSpec<R extends Role> {
   /** Names the run within its pass. Build it from counters and commit ids, never from anyone's text. */
   key: string;
   prompt(context: PromptContext): string | Promise<string>;
-  /** Puts the files in place. By default the agent sees the freshly fetched base. */
+  /** The commit whose files the agent sees. By default, the freshly fetched base. */
+  commit?: string;
+  /** Where that is safe, the agent may run code, in a clone that is then thrown away. */
+  runsCode?: true;
+  /** Puts the workspace's files in place, instead of a checkout of `commit`. */
   prepare?(): Promise<void>;
   /** What is wrong with an answer that fits the schema, if anything. */
   reject?(answer: Answer<R>): string | undefined;

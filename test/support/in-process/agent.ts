@@ -10,15 +10,35 @@ export const SIGNED_OUT_STATUS = 77;
 /** The scripted agent behind the port, with no process. Its calls have no `env`. */
 export function inProcessAgent(
   { answer }: ScriptedAgent,
-  filesOf: (request: AgentRequest) => Pick<Call, "read" | "write">,
+  filesOf: (request: AgentRequest) => Pick<Call, "read" | "write" | "remove">,
 ): Agent {
   return {
     provider: "scripted",
     async run(request) {
-      const { role, issue, prompt, writable, directory, budgetUsd: budget_usd, signal } = request;
+      const {
+        role,
+        issue,
+        prompt,
+        writable,
+        mayRun: may_run = false,
+        directory,
+        budgetUsd: budget_usd,
+        signal,
+      } = request;
       if (signal.aborted) return STOPPED;
       const ended = new Promise<undefined>((resolve) => signal.addEventListener("abort", () => resolve(undefined)));
-      const call = { role, issue, prompt, writable, directory, budget_usd, env: {}, ended, ...filesOf(request) };
+      const call = {
+        role,
+        issue,
+        prompt,
+        writable,
+        may_run,
+        directory,
+        budget_usd,
+        env: {},
+        ended,
+        ...filesOf(request),
+      };
       const output = await Promise.race([ended, answer(call)]);
       return output ? report(output, request) : STOPPED;
     },

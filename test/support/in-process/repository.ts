@@ -1,6 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { mkdtempSync } from "node:fs";
 import { join } from "node:path";
+import { withFiles } from "../../../src/domain/proof/experiments.ts";
 import type { Settings } from "../../../src/domain/settings.ts";
 import type { DiffOptions, Repository, Workspace } from "../../../src/ports/workspace.ts";
 import type { ModelGit } from "../../simulation/model-git.ts";
@@ -14,7 +15,7 @@ export function modelRepository(git: ModelGit, settings: Settings, scratch: stri
 
   async function diff(base: string, head: string, { paths }: DiffOptions = {}) {
     const patch = (path: string) =>
-      `diff --git a/${path} b/${path}\n+++ b/${path}\n${git.at(head).files[path].replace(/^(?!$)/gm, "+")}\n`;
+      `diff --git a/${path} b/${path}\n+++ b/${path}\n${(git.at(head).files[path] ?? "").replace(/^(?!$)/gm, "+")}\n`;
     const changed = git.changedFiles(base, head);
     return changed
       .filter((path) => paths?.includes(path) ?? true)
@@ -22,11 +23,11 @@ export function modelRepository(git: ModelGit, settings: Settings, scratch: stri
       .join("");
   }
 
-  function runCheck(issue: number, commit: string) {
+  function runCheck(issue: number, commit: string, command = "") {
     const cwd = mkdtempSync(join(scratch, "check-"));
     writeFiles(cwd, git.at(commit).files);
     const env = { PATH: process.env.PATH, ISSUE_NUMBER: String(issue) };
-    const { status, stdout, stderr } = spawnSync("sh", ["-c", settings.check_command ?? ""], { cwd, env });
+    const { status, stdout, stderr } = spawnSync("sh", ["-c", command], { cwd, env });
     return { passed: status === 0, output: `${stdout}${stderr}` };
   }
 
@@ -34,9 +35,11 @@ export function modelRepository(git: ModelGit, settings: Settings, scratch: stri
     ...git.workspace(issue),
     directory: join(scratch, "no-such-folder"),
     setup: async () => ({ passed: true, output: "" }),
-    async check({ commit }, _signal, onStart) {
-      await onStart("check_command");
-      return { command: "check_command", ...runCheck(issue, commit) };
+    withScratchClone: git.scratchClone(issue),
+    async check({ commit }, _signal, onStart, files) {
+      const command = files ? "test_command" : "check_command";
+      await onStart(command);
+      return { command, ...runCheck(issue, commit, withFiles(settings[command] ?? "", files ?? [])) };
     },
   });
 

@@ -2,7 +2,7 @@ import { mkdirSync } from "node:fs";
 import type { Project } from "../../../src/app/wiring/project.ts";
 import type { Forge } from "../../../src/ports/forge.ts";
 import { ModelForge } from "../../simulation/model-forge.ts";
-import { type Files, ModelGit } from "../../simulation/model-git.ts";
+import { type Files, ModelGit, setFile } from "../../simulation/model-git.ts";
 import { createMachine, type MachineOptions } from "../machine.ts";
 import { filesIn, type Script, scriptedAgent } from "../scripted-agent.ts";
 import { inProcessAgent } from "./agent.ts";
@@ -34,7 +34,8 @@ export async function createWorld(options: Omit<WorldOptions, "branch"> = {}, gi
     const files = git.workspaces.get(issue.number)?.files as Record<string, string>;
     return {
       read: (path) => readFrom(files, path),
-      write: (path, text) => void Object.assign(files, { [path]: text }),
+      write: (path, text) => setFile(files, path, text),
+      remove: (path) => setFile(files, path, undefined),
     };
   });
   const pullRequests = options.remote ? {} : modelPullRequests(git, clock);
@@ -90,6 +91,14 @@ function modelPullRequests(git: ModelGit, clock: VirtualClock): Partial<Forge> {
   git.onPush = (branch, _from, to) => {
     for (const pull of forge.pulls) if (pull.branch === branch && pull.state === "open") pull.head = to;
   };
-  const { findPullRequest, readPullRequest, ensurePullRequest, merge, deleteBranch } = forge.port();
-  return { prepare: undefined, findPullRequest, readPullRequest, ensurePullRequest, merge, deleteBranch };
+  const { findPullRequest, readPullRequest, ensurePullRequest, editDescription, merge, deleteBranch } = forge.port();
+  return {
+    prepare: undefined,
+    findPullRequest,
+    readPullRequest,
+    ensurePullRequest,
+    editDescription,
+    merge,
+    deleteBranch,
+  };
 }

@@ -10,6 +10,7 @@ import { implementPrompt } from "../../prompts/implement.ts";
 import { Halt, type Step } from "../../step/step.ts";
 import { issueTrailers } from "../merge/earlier-merge.ts";
 import { branchToBuildOn, catchUp, requireOwnBranch, workSoFar } from "../own-commits.ts";
+import { prove } from "../proof/prove.ts";
 import { ensurePullRequest } from "../pull-request.ts";
 import { inspect, requireApprovalOfProtected } from "./guards.ts";
 
@@ -45,7 +46,9 @@ export async function implement(step: Step): Promise<Outcome> {
     await catchUp(step, commit, checked.base);
     return { kind: "again" };
   }
-  return checked ? { kind: "failed", ...(await withIgnoredFiles(step, checked)) } : publish(step, commit, answer);
+  if (checked) return { kind: "failed", ...(await withIgnoredFiles(step, checked)) };
+  await prove(step, commit);
+  return publish(step, commit, answer);
 }
 
 /** A file that git ignores is the usual reason why a check passes for the implementer and fails in a fresh clone. */

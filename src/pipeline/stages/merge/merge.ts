@@ -1,17 +1,17 @@
 import type { Failure } from "../../../domain/journal/state.ts";
-import { approver } from "../../../domain/people/reviews.ts";
 import type { Protection } from "../../../domain/pull-request.ts";
 import { pollDelay } from "../../../domain/rules/decide.ts";
 import { endOfPullRequest, type Outcome } from "../../../domain/rules/outcome.ts";
 import { changeText } from "../../../domain/text/change-text.ts";
 import { bullets, codeBlock, paragraphs, plural } from "../../../domain/text/format.ts";
-import { sanitize } from "../../../domain/text/sanitize.ts";
 import { withTrailers } from "../../../domain/text/trailers.ts";
 import type { Step } from "../../step/step.ts";
 import { unfiltered } from "../implement/guards.ts";
 import { measure } from "../measure.ts";
 import { replayBranch } from "../own-commits.ts";
-import { ensurePullRequest, updateBranch } from "../pull-request.ts";
+import { needsProof, proofOf, prove } from "../proof/prove.ts";
+import { ensurePullRequest, showProof, updateBranch } from "../pull-request.ts";
+import { requireApprovals } from "./approval.ts";
 import { issueTrailers } from "./earlier-merge.ts";
 import { awaitChecks } from "./forge-checks.ts";
 import { waitOnCi, waitOnForge } from "./waits.ts";
@@ -69,13 +69,14 @@ async function mergeUnderLease(step: Step): Promise<Outcome> {
     return updateBranch(step, head, trial.commit, base);
   }
 
+  await renewProof(step, pullRequest, head);
   await measure(step, head);
   const protection = (await forge.server?.readProtection(pullRequest)) ?? UNPROTECTED;
   if (protection.state === "queued") return waitOnCi(step, IN_QUEUE);
   const pull = { head, base, withBase: trial?.commit };
   const unready = forge.server && (await awaitChecks(step, forge.server, pull, protection.required));
   if (unready) return unready;
-  const obstacle = awaitPeople(step, protection);
+  const obstacle = await awaitPeople(step, protection);
   if (obstacle) return obstacle;
 
   const checksBefore = step.state.change.checks.length;
@@ -98,6 +99,14 @@ async function mergeUnderLease(step: Step): Promise<Outcome> {
   if (protection.state === "satisfied") return land(step, pullRequest, head, base);
   if (protection.state === "behind" && trial) return updateBranch(step, head, trial.commit, base);
   return waitOnForge(step, "The forge is working out whether it can be merged.");
+}
+
+/** The reviewed commit's proof stands for a head that only adds the base, unless that base may settle an `unknown`. */
+async function renewProof(step: Step, pullRequest: number, head: string): Promise<void> {
+  const reviewed = proofOf(step, step.state.pass.approved?.commit ?? head);
+  if ((reviewed && reviewed.oldTests.result !== "unknown") || !needsProof(step, head)) return;
+  await prove(step, head);
+  await showProof(step, pullRequest);
 }
 
 /** Whether the head is the approved commit, or differs from it only by a clean merge of the base. */
@@ -124,15 +133,10 @@ async function hasLanded(
   return asked && forge.server !== undefined && repository.sameTree(merged, base);
 }
 
-function awaitPeople(step: Step, protection: Protection): Outcome | undefined {
+async function awaitPeople(step: Step, protection: Protection): Promise<Outcome | undefined> {
   const objector = step.state.change.verdicts.find((verdict) => !verdict.approves)?.author;
   if (objector) return refused(`The request for changes by ${objector} stands until they approve, or it is dismissed.`);
-  if (step.settings.merge === "manual" && !approver(step.state)) {
-    const { commit = "", summary = "" } = step.state.pass.approved ?? {};
-    const detail = `Commit ${commit.slice(0, 7)} on ${step.branches.head} is ready to merge into ${step.branches.base}.`;
-    const message = paragraphs(`**${detail}**`, sanitize(summary));
-    step.requireApproval({ cause: "merge_approval", subject: [commit], detail }, message);
-  }
+  await requireApprovals(step);
   return protection.state === "blocked"
     ? refused(protection.reason ?? "Branch protection is not satisfied.")
     : undefined;
@@ -143,7 +147,7 @@ async function land(step: Step, pullRequest: number, head: string, base: string)
   const deadline = step.now() + CONFIRMED_FOR_MS;
   await step.confirm();
   await step.assertNotPaused();
-  const objection = awaitPeople(step, UNPROTECTED);
+  const objection = await awaitPeople(step, UNPROTECTED);
   if (objection) return objection;
   // A remote forge pins the head but not the base, which may have moved while the trial merge was checked.
   if (forge.server && (await step.fetchAgain()).base !== base) return { kind: "again" };

@@ -1,10 +1,11 @@
 import type { Plan } from "../../../domain/answers.ts";
 import type { Gate } from "../../../domain/journal/events.ts";
-import { missedGuidance, missedNews } from "../../../domain/journal/state.ts";
+import { missedGuidance, missedNews, runInPass } from "../../../domain/journal/state.ts";
 import { addressed } from "../../../domain/people/requests.ts";
 import { checkSplit } from "../../../domain/rules/epic.ts";
 import { isEpicChild, needsShaping } from "../../../domain/rules/gate.ts";
 import type { Outcome } from "../../../domain/rules/outcome.ts";
+import { agentSettingsFor } from "../../../domain/settings.ts";
 import { oneLine, paragraphs } from "../../../domain/text/format.ts";
 import { sanitize } from "../../../domain/text/sanitize.ts";
 import { planText } from "../../../domain/text/status-comment.ts";
@@ -36,7 +37,7 @@ export async function writePlan(step: Step, gate: Gate): Promise<Outcome> {
   for (let round = 0; ; round++) {
     // It names the round's run, and also its request to a person.
     const key = `plan-${round}`;
-    const plan = await runPlanner(step, key, notes, refusedDiscovery);
+    const plan = withDeclaration(step, key, await runPlanner(step, key, notes, refusedDiscovery));
 
     if (plan.outcome === "discover") {
       if (notes.mayDiscover) await discoverOnRequest(step, plan.summary);
@@ -69,6 +70,7 @@ function runPlanner(step: Step, key: string, notes: Notes, refusedDiscovery: boo
   return step.run({
     role: "plan",
     key,
+    runsCode: true,
     prompt: (context) => planPrompt(context, notes),
     reject: ({ outcome, sub_issues: children }) => {
       if (outcome === "discover" && refusedDiscovery) return "discovery is not available; plan on stated assumptions";
@@ -76,6 +78,14 @@ function runPlanner(step: Step, key: string, notes: Notes, refusedDiscovery: boo
       return notes.maySplit ? checkSplit(children) : "this issue cannot be split again; plan it as one change";
     },
   });
+}
+
+/** A plan with no `changes_tests` declares none, unless it is from a `command` agent that has never known of that. */
+function withDeclaration({ state, settings }: Step, key: string, plan: Plan): Plan {
+  const own = agentSettingsFor(settings, "plan");
+  const { kind } = (runInPass(state, key)?.fallback && own.fallback) || own;
+  const predates = kind === "command" && state.planning.plan?.plan.changes_tests === undefined;
+  return predates ? plan : { ...plan, changes_tests: plan.changes_tests ?? [] };
 }
 
 async function discoverOnRequest(step: Step, ambiguity: string): Promise<void> {

@@ -1,8 +1,8 @@
 import { posix } from "node:path";
-import { quote } from "../../domain/text/shell.ts";
+import { quote } from "../text/shell.ts";
+import type { FileTree } from "./file-tree.ts";
 import { readMakeRules } from "./make-rules.ts";
 import { readManifest, scriptCalls } from "./package-scripts.ts";
-import type { ProjectFiles } from "./project-files.ts";
 import { type SimpleCommand, simpleCommands } from "./shell-commands.ts";
 
 export interface TracedCommand extends SimpleCommand {
@@ -15,7 +15,7 @@ export interface TracedCommand extends SimpleCommand {
 }
 
 interface Place {
-  files: ProjectFiles;
+  files: FileTree;
   folder: string;
   /** The tasks on the way here, outermost first. */
   tasks: readonly string[];
@@ -33,7 +33,7 @@ export function withoutWrappers(words: readonly string[]): readonly string[] {
 }
 
 /** Every command that a command line starts, in order, through package scripts and make targets. It runs nothing. */
-export function traceCommand(line: string, files: ProjectFiles): TracedCommand[] {
+export function traceCommand(line: string, files: FileTree): TracedCommand[] {
   return trace(line, { files, folder: ".", tasks: [], optional: false });
 }
 

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { parse } from "yaml";
 import { z } from "zod";
-import type { ProjectFiles } from "./project-files.ts";
+import type { FileTree } from "./file-tree.ts";
 
 const names = z.record(z.string(), z.unknown()).catch({});
 const globs = z.array(z.string());
@@ -30,7 +30,7 @@ const MONOREPO_RUNNERS = ["turbo", "lerna"];
 const EVERY_MEMBER = /^(--workspaces|-ws|-r|--recursive|workspaces)$/;
 const ONE_MEMBER = /^(--workspace|-w|--filter|-F|--prefix|-C|--dir|--cwd|workspace)(?:=(.*))?$/;
 
-export function readManifest(files: ProjectFiles, folder = "."): Manifest | undefined {
+export function readManifest(files: FileTree, folder = "."): Manifest | undefined {
   try {
     return manifestSchema.parse(JSON.parse(files.read(posix.join(folder, "package.json")).trim()));
   } catch {
@@ -39,7 +39,7 @@ export function readManifest(files: ProjectFiles, folder = "."): Manifest | unde
 }
 
 /** The folders of a monorepo's packages. */
-export function workspaceMembers(files: ProjectFiles, folder = "."): string[] {
+export function workspaceMembers(files: FileTree, folder = "."): string[] {
   const patterns = pnpmPackages(files, folder) ?? readManifest(files, folder)?.workspaces ?? [];
   // The last pattern that matches decides, so that `!` can take a folder out again.
   const isMember = (member: string): boolean =>
@@ -51,7 +51,7 @@ export function workspaceMembers(files: ProjectFiles, folder = "."): string[] {
     .filter((member) => member !== folder && isMember(member));
 }
 
-function pnpmPackages(files: ProjectFiles, folder: string): string[] | undefined {
+function pnpmPackages(files: FileTree, folder: string): string[] | undefined {
   try {
     return packageList.parse(parse(files.read(posix.join(folder, "pnpm-workspace.yaml")), { logLevel: "error" }));
   } catch {
@@ -60,7 +60,7 @@ function pnpmPackages(files: ProjectFiles, folder: string): string[] | undefined
 }
 
 /** The package scripts that the command runs, or undefined if it runs none that can be traced. */
-export function scriptCalls(words: readonly string[], files: ProjectFiles, folder: string): ScriptCall[] | undefined {
+export function scriptCalls(words: readonly string[], files: FileTree, folder: string): ScriptCall[] | undefined {
   const [program = "", ...rest] = words;
   const named = (pattern: string, at: string, args: readonly string[] = []): ScriptCall[] =>
     Object.keys(readManifest(files, at)?.scripts ?? {})
@@ -82,7 +82,7 @@ export function scriptCalls(words: readonly string[], files: ProjectFiles, folde
 
 function readCall(
   [program, ...rest]: readonly string[],
-  files: ProjectFiles,
+  files: FileTree,
   folder: string,
 ): { name: string; args: string[]; folders: string[] } {
   const end = rest.includes("--") ? rest.indexOf("--") : rest.length;
@@ -104,7 +104,7 @@ function readCall(
   return { name: name === "t" ? "test" : name, args: [...args, ...rest.slice(end + 1)], folders };
 }
 
-function chosenMembers(choice: string, files: ProjectFiles, folder: string): string[] {
+function chosenMembers(choice: string, files: FileTree, folder: string): string[] {
   const path = posix.join(folder, choice).replace(/\/$/, "");
   if (readManifest(files, path)) return [path];
   return workspaceMembers(files, folder).filter(

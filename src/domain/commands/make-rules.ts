@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import type { ProjectFiles } from "./project-files.ts";
+import type { FileTree } from "./file-tree.ts";
 
 interface MakeRule {
   needs: string[];
@@ -13,7 +13,7 @@ const RULE =
   /^([^\s:=#][^:=#\n]*)::?(?![:=])([^;#\n]*)(?:;(.*)|#.*)?((?:\n(?:\t.*|#.*|ifn?(?:eq|def)\b.*|else\b.*|endif\b.*|(?=\n)))*)/gm;
 
 /** The rules of the folder's Makefile and of the files that it includes, by target. Plain variables are filled in. */
-export function readMakeRules(files: ProjectFiles, folder = "."): Map<string, MakeRule> {
+export function readMakeRules(files: FileTree, folder = "."): Map<string, MakeRule> {
   const read = (name: string): string => files.read(posix.join(folder, name));
   const text = (NAMES.map(read).find(Boolean) ?? "")
     .replace(/^-?include +(.+)$/gm, (_, names: string) => names.trim().split(/\s+/).map(read).join("\n"))

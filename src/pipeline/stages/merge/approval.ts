@@ -1,0 +1,60 @@
+import { approver } from "../../../domain/people/reviews.ts";
+import { isProven, needsTestApproval } from "../../../domain/proof/verdict.ts";
+import { bullets, codeBlock, cut, oneLine, paragraphs } from "../../../domain/text/format.ts";
+import { proofMarkdown } from "../../../domain/text/proof-text.ts";
+import { sanitize } from "../../../domain/text/sanitize.ts";
+import type { Step } from "../../step/step.ts";
+
+const PATCH_SHOWN = 20_000;
+const FILES_SHOWN = 100;
+
+/** The step ends here until a person has approved whatever the settings and the proof call for. It is one request. */
+export async function requireApprovals(step: Step): Promise<void> {
+  const { settings, state, branches } = step;
+  const { commit = "", summary = "" } = state.pass.approved ?? {};
+  const { proof } = state.change;
+  const failing = await describeFailingTests(step);
+
+  if (failing !== undefined && settings.merge !== "manual") {
+    const files = oneLine(proof?.oldTests.files.join(", ") ?? "", 300);
+    const detail = `Old tests fail with this change, which alters what the plan did not declare: ${files}`;
+    const headline =
+      "**This change passes only because it alters tests or their settings, and the plan did not declare that.**";
+    const message = paragraphs(headline, sanitize(bullets(proofMarkdown(state.change))), failing);
+    step.requireApproval({ cause: "test_approval", subject: [commit], detail }, message);
+  }
+
+  const isUnproven = settings.merge === "proven" && !(proof && isProven(proof));
+  const asks = settings.merge === "manual" || (isUnproven && !step.isApproved("test_approval", [commit]));
+  if (!asks || approver(state)) return;
+  const ready = `Commit ${commit.slice(0, 7)} on ${branches.head} is ready to merge into ${branches.base}.`;
+  const why =
+    isUnproven && (proof ? "Its tests do not prove it (merge: proven)." : "Nothing proves it, as proof is off.");
+  const detail = [ready, why, failing && "Old tests fail with it."].filter(Boolean).join(" ");
+  const message = paragraphs(
+    `**${detail}**`,
+    sanitize(summary),
+    sanitize(bullets(proofMarkdown(state.change))),
+    failing,
+  );
+  step.requireApproval({ cause: "merge_approval", subject: [commit], detail }, message);
+}
+
+/** How the old tests fail and what was done to them, if no person has approved that. */
+async function describeFailingTests(step: Step): Promise<string | undefined> {
+  const { change } = step.state;
+  if (!change.proof || !needsTestApproval(change)) return undefined;
+  const { files, output = "" } = change.proof.oldTests;
+  const { base } = await step.heads();
+  const patch = await step.repository.diff(base, change.proof.commit, { paths: files.slice(0, FILES_SHOWN) });
+  return sanitize(
+    paragraphs(
+      "How the old tests fail:",
+      codeBlock(output),
+      "What the change does to them:",
+      codeBlock(cut(patch, PATCH_SHOWN)),
+      (patch.length > PATCH_SHOWN || files.length > FILES_SHOWN) &&
+        "That is only the start. `hydraflow diff` shows it all.",
+    ),
+  );
+}

@@ -1,0 +1,58 @@
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
+import type { CommandResult, Revision } from "../ports/workspace.ts";
+import { checkOut } from "./clone.ts";
+import { type CommandName, runCommand } from "./command.ts";
+import { issueClone, privateFolder, type WorkspaceContext } from "./context.ts";
+import { discard, erase, trashBeside } from "./files.ts";
+import { copyIn } from "./user.ts";
+
+const FOLDERS = { check: "checks", agent: "scratch" } as const;
+
+/**
+ * A clone that is made for one check, or for one run of an agent whose edits are dropped, and then deleted. It has the
+ * name of the workspace, since tools such as Docker Compose name what they start after the folder.
+ */
+export class FreshClone {
+  readonly directory: string;
+  readonly #context: WorkspaceContext;
+  readonly #issue: number;
+  readonly #inCheck: boolean;
+  readonly #indexes: string;
+
+  constructor(context: WorkspaceContext, issue: number, user: keyof typeof FOLDERS) {
+    this.directory = join(dirname(context.workspaces), FOLDERS[user], `issue-${issue}`);
+    this.#context = context;
+    this.#issue = issue;
+    this.#inCheck = user === "check";
+    this.#indexes = join(privateFolder(context, issue), user);
+  }
+
+  /** The clone exists for as long as `work` takes. */
+  async use<T>(revision: Revision, signal: AbortSignal, work: () => Promise<T>): Promise<T> {
+    const { source, submodules, checkout, copies } = this.#context;
+    const { directory } = this;
+    await this.remove();
+    try {
+      const tree = { source, directory, index: join(this.#indexes, "index"), excludes: "/dev/null" };
+      const clone = await issueClone(this.#context, this.#issue, revision);
+      await checkOut(tree, { ...clone, spared: () => false }, submodules, signal);
+      await copyIn(checkout, directory, copies);
+      return await work();
+    } finally {
+      await this.remove();
+    }
+  }
+
+  run(name: CommandName, signal: AbortSignal, files?: readonly string[]): Promise<CommandResult> {
+    const { directory } = this;
+    return runCommand(this.#context, { name, files, issue: this.#issue, directory, inCheck: this.#inCheck, signal });
+  }
+
+  /** Also cleans up after a process that was killed. */
+  async remove(): Promise<void> {
+    if (!existsSync(this.directory)) return;
+    await this.run("teardown_command", new AbortController().signal);
+    await Promise.all([discard(this.directory, trashBeside(this.#context.workspaces)), erase(this.#indexes)]);
+  }
+}
