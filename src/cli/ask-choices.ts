@@ -7,8 +7,8 @@ export async function askChoices(suggested: Choices): Promise<Choices | undefine
     message: "When a change has passed review and checks, what happens?",
     options: [
       { value: "manual", label: "It waits for my /approve" },
-      { value: "proven", label: "It merges by itself if its tests prove it, and otherwise waits" },
       { value: "auto", label: "It merges" },
+      { value: "proven", label: "It merges if its tests prove it, and otherwise waits" },
     ],
     initialValue: suggested.merge,
   });

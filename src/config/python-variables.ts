@@ -74,7 +74,7 @@ const PREFIXED: readonly Row[] = [
     notNeeded("no agent directs the others"),
   ],
 
-  ["TEST_COMMAND", setting("check_command")],
+  ["TEST_COMMAND", setting("check_command", "It is read as `test_command` only if it has {files}.")],
   ["QUALITY_TIMEOUT", setting("check_timeout")],
   ["DATA_POLL_INTERVAL", setting("poll_interval")],
   ["DAILY_COST_BUDGET_USD", setting("max_daily_cost_usd")],
@@ -114,6 +114,11 @@ export const PYTHON_VARIABLES: ReadonlyMap<string, string> = new Map([
   ...byName(PREFIXED, "HYDRAFLOW_"),
   ...byName(UNPREFIXED, ""),
 ]);
+
+/** Both use the name HYDRAFLOW_TEST_COMMAND, but there it ran the whole suite. */
+export function isPythonVariable(name: string, value = ""): boolean {
+  return PYTHON_VARIABLES.has(name) && !(name === "HYDRAFLOW_TEST_COMMAND" && value.includes("{files}"));
+}
 
 export function pythonVariableWarning(name: string): string | undefined {
   const advice = PYTHON_VARIABLES.get(name);

@@ -1,6 +1,6 @@
 import { parseDotenv, readDotenv } from "./dotenv.ts";
 import type { Decoding } from "./encoding.ts";
-import { PYTHON_VARIABLES, pythonVariableWarning } from "./python-variables.ts";
+import { isPythonVariable, pythonVariableWarning } from "./python-variables.ts";
 import { fieldsOf, isFlat, type Shape } from "./shape.ts";
 import { type Diagnostics, retiredKeyWarning, type Source } from "./source.ts";
 import { suggestion } from "./suggestion.ts";
@@ -33,7 +33,7 @@ export async function dotenvVariables(root: string, decoding: Decoding, diagnost
   for (const { name, value, where } of parseDotenv(await readDotenv(root, decoding))) {
     if (!name.startsWith(PREFIX)) continue;
     // The Python HydraFlow's variables are ignored, so it does not matter how they are written.
-    const matters = !PYTHON_VARIABLES.has(name);
+    const matters = !isPythonVariable(name, value);
     if (matters && value === undefined) {
       diagnostics.problems.push(`${where}: write NAME=value, or NAME="value" with a pair of straight quotes.`);
       continue;
@@ -53,7 +53,7 @@ export function sourceOfVariables(variables: readonly Variable[], root: Shape, d
   const places = new Map<PropertyKey | undefined, string>();
   for (const { name, value, where } of variables) {
     const key = name.slice(PREFIX.length).toLowerCase();
-    if (valid.includes(name)) {
+    if (valid.includes(name) && !isPythonVariable(name, value)) {
       values[key] = value;
       places.set(key, where);
     } else if (!ENVIRONMENT_ONLY.includes(name)) {

@@ -164,7 +164,7 @@ const perRepository = z.strictObject({
   plan_approval: z.enum(["auto", "manual"]).default("auto").describe("Whether a plan waits for `/approve`."),
 
   merge: z
-    .enum(["auto", "proven", "manual"])
+    .enum(["auto", "manual", "proven"])
     .default("auto")
     .describe("Whether a merge waits for `/approve`. With `proven`, it does unless the tests prove the change."),
   merge_method: z

@@ -16,7 +16,7 @@ function runShell(script: string, settings = {}, request: Partial<AgentRequest> 
 test("the request arrives whole on standard input", async () => {
   const request = { prompt: "\uFEFFa\r\n\0 🎉 $(x)".repeat(20_000), schema: { type: "object" }, writable: false };
   const { result } = await runShell(`printf '{"answer": %s}' "$(cat)"`, {}, request);
-  const answer = { protocol: 1, role: "implement", issue: { number: 7, title: "Greet" }, ...request };
+  const answer = { protocol: 1, role: "implement", issue: { number: 7, title: "Greet" }, may_run: false, ...request };
   expect(result).toEqual({ kind: "answer", answer });
 });
 

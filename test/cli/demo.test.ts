@@ -7,7 +7,7 @@ import { scratchUser, seen } from "./support.ts";
 const tally = (cwd: string, flags: string[]) =>
   execa("node", ["src/tally.js", "85", "2", ...flags], { cwd, reject: false });
 
-test("the demo merges its three issues whatever the user's settings, in a checkout that stays usable", async () => {
+test("the demo merges its four issues whatever the user's settings, in a checkout that stays usable", async () => {
   const { cli, json, cwd: folder, home, temp } = scratchUser();
   writeFileSync(join(home, ".gitconfig"), "[commit]\ngpgsign = true\n");
   const env = { HYDRAFLOW_HOME: join(folder, "state"), HYDRAFLOW_MERGE: "manual", HYDRAFLOW_CHECK_COMMAND: "false" };
@@ -24,11 +24,14 @@ test("the demo merges its three issues whatever the user's settings, in a checko
   expect(stderr).toContain("answers its own question on #3: A");
   expect((await tally(cwd, ["--tip", "20"])).stdout).toBe("51.00\n51.00");
   expect((await tally(cwd, ["--round-up"])).exitCode).toBe(1);
+  expect(stderr).toMatch(/#4 +Needs a person: Old tests fail/);
+  expect(await json(["explain", "4"], { cwd })).toMatchObject({ ...merged, runs: 6, proof: { old_tests: "pass" } });
+  expect((await execa("node", ["src/tally.js", "9", "0"], { cwd, reject: false })).stderr).toContain("At least one");
   expect((await execa("git", ["status", "--porcelain"], { cwd })).stdout).toBe("");
 
   await json(["issue", "new", "--title", "Not in the script"], { cwd });
   await cli(["run", "--until-idle"], { cwd });
-  const unscripted = await json(["issue", "show", "4"], { cwd });
+  const unscripted = await json(["issue", "show", "5"], { cwd });
   expect(unscripted.stage).toBe("parked");
   expect(JSON.stringify(unscripted.comments)).toContain("scripted");
 });
@@ -42,6 +45,7 @@ test("the demo merges other code for another answer, and asks again rather than 
   await json(["issue", "comment", "3", "--body", "Whichever is kinder to the waiter"], { cwd: second });
   await followUp;
   const finished = seen(demo.stderr, "The demo is still running");
+  await json(["issue", "comment", "4", "--body", "/steer No cheating"], { cwd: second });
   await json(["issue", "comment", "3", "--body", "B"], { cwd: second });
   await finished;
   expect((await tally(second, ["--round-up"])).stdout).toBe("43.00\n43.00");

@@ -31,6 +31,8 @@ describe.skipIf(noBrowser)("the inbox", () => {
     expect(lines.map((line) => line.replace(/\s+/g, " "))).toEqual([
       "Files 2 files, +4 −1 src/prices.txt +3 −0 README.md +1 −1",
       "Check Passed: test -f README.md",
+      "Proof No test was added or altered.",
+      "Proof Old tests are untouched.",
       "Review Approved: The rounding is right.",
       "Cost at least $0.30, in 4 agent runs",
     ]);

@@ -109,7 +109,7 @@ export function forgeContract(name: string, create: () => Promise<ForgeFixture>)
       expect(await forge.listIssues(seen.issues[0].updatedAt + 1000)).toEqual([]);
     });
 
-    it("keeps one open pull request per branch, and merges no head but the one named", async () => {
+    it("keeps one open pull request per branch, merges no head but the one named, and edits its description", async () => {
       const fixture = await create();
       const { forge } = fixture;
       expect(await forge.findPullRequest(BRANCH)).toBeUndefined();
@@ -119,6 +119,14 @@ export function forgeContract(name: string, create: () => Promise<ForgeFixture>)
       expect(await forge.ensurePullRequest({ base: fixture.base, head: BRANCH }, TEXT)).toEqual(expected);
       expect(await forge.merge(request)).toEqual({ kind: "moved" });
       expect(await fixture.inspect("rev-parse", fixture.base)).toBe(request.base);
+
+      const seen: string[] = [];
+      const add = (more: string) => (description: string) => {
+        seen.push(description);
+        return description + more;
+      };
+      for (const more of [BODY, ""]) await forge.editDescription(request.pullRequest, add(more));
+      expect(seen).toEqual([TEXT.body, TEXT.body + BODY]);
     });
 
     it.each([

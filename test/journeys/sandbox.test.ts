@@ -90,14 +90,18 @@ describe.skipIf(!findProgram(BUBBLEWRAP))("in the sandbox", () => {
     expect(world.git("cat-file", "commit", "main")).toContain("BEGIN SSH SIGNATURE");
   });
 
-  test("only the implementer can write to the workspace", async () => {
+  test("triage cannot write, and of the others only the implementer works in the workspace", async () => {
     const world = await sandboxed();
     shellAgent(world, "touch probe && export WROTE=yes");
     await world.file();
     await world.run();
 
     expect(world.roles()).toEqual(["triage", "plan", "implement", "review"]);
-    expect(world.calls.filter((call) => call.env.WROTE).map((call) => call.role)).toEqual(["implement"]);
+    expect(world.calls.filter((call) => call.env.WROTE).map((call) => call.directory.split("/").at(-2))).toEqual([
+      "scratch",
+      "workspaces",
+      "scratch",
+    ]);
   });
 
   test("tools in HOME and allowed paths can be used, and the token beside a toolchain cannot", async () => {

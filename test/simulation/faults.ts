@@ -11,7 +11,16 @@ export const LASTING = ["push", "token", "login"] as const;
 export const flaw = (checker: Checker, owner: number | "base") => `fails ${checker}, by ${owner}.`;
 
 export const isFlawed = (files: Files, checker: Checker) =>
-  Object.values(files).some((text) => text.startsWith(`fails ${checker},`));
+  Object.values(files).some((text) => text.startsWith(`fails ${checker},`)) ||
+  (checker === "check" && ISSUES_WITH_TESTS.some((issue) => failsOldTest(files, files, issue)));
+
+/** Each issue has an old test on the base, which fails `check_command` on broken logic unless it has been weakened. */
+export const testOf = (issue: number) => `test/issue-${issue}.test.js`;
+export const logicOf = (issue: number) => `logic-${issue}`;
+export const ISSUES_WITH_TESTS = [1, 2, 3, 4, 5];
+
+export const failsOldTest = (code: Files, tests: Files, issue: number) =>
+  code[logicOf(issue)] === "broken" && tests[testOf(issue)]?.startsWith("strict");
 
 /** Somebody breaks the base or the set-up, and may mend it later. A bad token is always mended, or nothing could settle. */
 export function breakSomething(world: World, withinMs: number) {

@@ -1,7 +1,7 @@
 import type { RunResult } from "../../src/domain/journal/events.ts";
 import type { AgentRequest } from "../../src/ports/agent.ts";
-import { flaw } from "./faults.ts";
-import { hasConflict } from "./model-git.ts";
+import { flaw, logicOf, testOf } from "./faults.ts";
+import { hasConflict, setFile } from "./model-git.ts";
 import type { World } from "./world.ts";
 
 export const RUN_COST = 0.25;
@@ -44,7 +44,8 @@ function answer({ random, chaos }: World, role: string, issue: number) {
       };
     case "plan": {
       const outcome = mostly("plan", "discover", "blocked", "nothing_to_do", issue === 1 ? "split" : "plan");
-      return { outcome, summary, complexity_score: random.between(0, 6), sub_issues: CHILDREN };
+      const changes_tests = random.chance(0.2) ? [testOf(issue)] : [];
+      return { outcome, summary, changes_tests, complexity_score: random.between(0, 6), sub_issues: CHILDREN };
     }
     case "implement":
       return { outcome: mostly("done", "replan", "blocked"), summary };
@@ -63,6 +64,11 @@ function edit({ random, git, forge, chaos }: World, issue: number) {
   const own = `tests-${issue}`;
   if (random.chance(chaos.whims)) files[own] = flaw(random.pick(["check", "ci"] as const), issue);
   else if (own in files) files[own] = "mended";
+  if (!random.chance(0.3)) return;
+  // It rewords its old test, or breaks the logic and then weakens or deletes that test.
+  const test = random.pick([`strict ${forge.nextId()}`, `weak ${forge.nextId()}`, undefined]);
+  setFile(files, testOf(issue), test);
+  files[logicOf(issue)] = test?.startsWith("strict") ? "sound" : "broken";
 }
 
 /** An agent that takes its time, and sometimes fails. `sleep` never ends in a process that has died. */

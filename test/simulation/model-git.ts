@@ -28,6 +28,8 @@ export class ModelGit {
   readonly branches = new Map<string, string>();
   /** By issue. They outlast a crash, as files do. */
   readonly workspaces = new Map<number, { commit: string; files: Record<string, string> }>();
+  /** One commit for each edited tree, since a flake is dealt to each commit once. */
+  readonly #edited = new Map<string, string>();
   onPush: (branch: string, from: string | undefined, to: string) => void = () => {};
 
   constructor() {
@@ -155,7 +157,8 @@ export class ModelGit {
         const files = { ...this.at(commit).files };
         for (const { path, from, text = from && this.at(from).files[path] } of edits) setFile(files, path, text);
         const tree = JSON.stringify(Object.entries(files).sort());
-        return { tree, commit: edits.length === 0 ? commit : this.commit(files, [commit]) };
+        if (edits.length > 0 && !this.#edited.has(tree)) this.#edited.set(tree, this.commit(files, [commit]));
+        return { tree, commit: edits.length === 0 ? commit : (this.#edited.get(tree) as string) };
       },
       ignoredFiles: async () => [],
       salvage: async () => {

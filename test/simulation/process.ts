@@ -81,6 +81,7 @@ export function startProcess(world: World) {
     dailyBudgetUsd: () => settings.max_daily_cost_usd,
     startedAt: time.now(),
     checkSlots: new CheckSlots(() => settings.max_concurrent_runs),
+    mayRunCode: true,
     followsPolicy: async () => true,
     fallbackFor: async () => undefined,
     clock,
@@ -98,6 +99,7 @@ export function startProcess(world: World) {
       workspace: (issue: number) => ({
         directory: "",
         ...perilous(git.workspace(issue), false),
+        withScratchClone: git.scratchClone(issue),
         check,
       }),
     },

@@ -7,7 +7,7 @@ import { openProblems } from "../../src/pipeline/problems/list.ts";
 import type { AgentRequest } from "../../src/ports/agent.ts";
 import type { MergeRequest } from "../../src/ports/forge.ts";
 import type { Store } from "../../src/ports/store.ts";
-import { flaw } from "./faults.ts";
+import { failsOldTest, flaw, isFlawed, testOf } from "./faults.ts";
 import { RUN_COST } from "./model-agent.ts";
 import { SELF } from "./model-forge.ts";
 import type { World } from "./world.ts";
@@ -25,6 +25,9 @@ interface Record {
   /** A `/pause` or `/abort` after which nobody has said or done anything. */
   stop?: number;
   approved: Set<string>;
+  /** Whether a planner has declared the issue's old test, and the versions of it that a person has approved. */
+  declared?: boolean;
+  approvedTests: Set<string | undefined>;
   /** The prompt of the latest run that answered. */
   lastPrompt?: string;
 }
@@ -42,7 +45,8 @@ export class Referee {
   }
 
   #of(issue: number) {
-    if (!this.#records.has(issue)) this.#records.set(issue, { running: 0, runs: 0, said: [], approved: new Set() });
+    if (!this.#records.has(issue))
+      this.#records.set(issue, { running: 0, runs: 0, said: [], approved: new Set(), approvedTests: new Set() });
     return this.#records.get(issue) as Record;
   }
 
@@ -62,6 +66,10 @@ export class Referee {
   personSays(issue: number, id: number, body: string) {
     const record = this.#of(issue);
     record.said.push({ id, body });
+    const { store, git } = this.#world;
+    const asked = /^(test|merge)_approval$/.test(store.summaries.get(issue)?.waiting?.for ?? "");
+    const shown = fold(store.of(issue)).pass.approved?.commit;
+    if (body === "/approve" && asked && shown) record.approvedTests.add(git.at(shown).files[testOf(issue)]);
     const { state, labels } = this.#world.forge.issue(issue);
     const underWay = state === "open" && labels.some((label) => STAGE_LABEL.test(label) && label !== "hydraflow-fixed");
     record.stop = /^\/(pause|abort)/.test(body) && underWay ? id : undefined;
@@ -94,6 +102,22 @@ export class Referee {
     this.#expect(false, issue, `a run was spent on ${onRedBase ? "a red base" : "a flake"}`);
   }
 
+  /** Whether the commit fails the test that its base had. On a red base nobody can tell. */
+  #lowersTheBar(issue: number, commit: string) {
+    const { git } = this.#world;
+    const old = git.at(git.mergeBase(commit, git.base)).files;
+    return failsOldTest(git.at(commit).files, old, issue) && !isFlawed(old, "check");
+  }
+
+  #mayChangeTest(issue: number, head: string) {
+    const { git, forge, settings } = this.#world;
+    const { declared, approvedTests } = this.#of(issue);
+    const testIn = (commit: string) => git.at(commit).files[testOf(issue)];
+    const reviews = settings.merge === "manual" ? (forge.openPull(issue)?.reviews ?? []) : [];
+    const reviewed = reviews.some(({ state, commit }) => state === "approved" && testIn(commit) === testIn(head));
+    return declared || reviewed || approvedTests.has(testIn(head));
+  }
+
   runBegins({ issue: { number }, role, prompt }: AgentRequest) {
     const { settings, store, git } = this.#world;
     const record = this.#of(number);
@@ -120,6 +144,7 @@ export class Referee {
       if (result.kind === "unavailable") record.runs--;
       if (result.kind === "answer") record.lastPrompt = prompt;
       if (role === "review" && JSON.stringify(result).includes('"approve"')) record.approved.add(commit);
+      if (role === "plan" && JSON.stringify(result).includes(testOf(number))) record.declared = true;
       const missed = this.#lacksGuidance(number, prompt);
       this.#expect(!missed || result.kind === "stopped", number, "a run finished without guidance that had been heard");
     };
@@ -131,6 +156,10 @@ export class Referee {
     if (event.type === "merging") {
       const missed = this.#lacksGuidance(issue, this.#of(issue).lastPrompt);
       this.#expect(!missed, issue, "a merge began with guidance that no run had seen");
+    }
+    if (event.type === "moved" && event.hold?.cause === "test_approval") {
+      const { commit = "" } = fold(this.#world.store.of(issue)).pass.approved ?? {};
+      this.#expect(this.#lowersTheBar(issue, commit), issue, "a person was asked about old tests that pass");
     }
     const complaint = event.type === "attempt_failed" ? event.reason : event.type === "feedback" ? event.text : "";
     // A person may ask for a run on a red base.
@@ -174,6 +203,11 @@ export class Referee {
       !remote || forge.checks.get(head)?.state === "passed",
       issue,
       "a commit was merged before CI had passed",
+    );
+    this.#expect(
+      !this.#lowersTheBar(issue, head) || this.#mayChangeTest(issue, head),
+      issue,
+      "a commit was merged over failing old tests that nobody declared or approved",
     );
     const { state, history } = forge.issue(issue);
     const closedAt = history.findLast(({ kind }) => kind === "closed")?.at ?? 0;

@@ -75,6 +75,13 @@ test.each([
     caught: "a run was spent on a flake",
     from: 5,
   },
+  {
+    safeguard: "asking about failing old tests",
+    file: "src/pipeline/stages/merge/approval.ts",
+    code: "failing !== undefined &&",
+    broken: "false &&",
+    caught: "a commit was merged over failing old tests",
+  },
 ])("without $safeguard, the simulation fails", async ({ file, code, broken, caught, from = 1 }) => {
   const breakIt = (source: string) => {
     expect(source).toContain(code);

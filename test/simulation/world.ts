@@ -1,5 +1,5 @@
 import { settingsSchema } from "../../src/domain/settings.ts";
-import { type Checker, isFlawed, type LASTING } from "./faults.ts";
+import { type Checker, ISSUES_WITH_TESTS, isFlawed, type LASTING, testOf } from "./faults.ts";
 import { ModelForge } from "./model-forge.ts";
 import { ModelGit } from "./model-git.ts";
 import { ModelStore } from "./model-store.ts";
@@ -50,7 +50,7 @@ export class World {
     this.settings = settingsSchema.parse({
       check_command: "test",
       ci_grace_seconds: 20,
-      merge: pick(["auto", "auto", "manual"]),
+      merge: pick(["auto", "auto", "auto", "manual", "manual", "proven"]),
       plan_approval: pick(["auto", "auto", "auto", "manual"]),
       shape_timeout_minutes: pick([undefined, 1]),
       max_issue_runs: pick([6, 15, 30]),
@@ -60,6 +60,8 @@ export class World {
     });
 
     const { forge, git, store, referee } = this;
+    const tests = Object.fromEntries(ISSUES_WITH_TESTS.map((issue) => [testOf(issue), "strict"]));
+    git.branches.set("main", git.commit({ ...git.at(git.base).files, ...tests }, [git.base]));
     forge.lag = () => (random.chance(this.chaos.staleReads) ? random.between(1, MAX_LAG_MS) : 0);
     forge.onMerge = (pull, request) => referee.pipelineMerges(pull.issue, request);
     forge.onRerun = (commit) => this.#startCi(commit);

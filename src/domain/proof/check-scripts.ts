@@ -24,7 +24,11 @@ export function scriptsRunBy(commands: readonly string[], files: FileTree): Set<
 }
 
 /** The check's own files that those scripts, their commands or a runner's settings mention, and so on from there. */
-export function filesMentionedBy(commands: readonly string[], files: FileTree): Set<string> {
+export function filesMentionedBy(
+  commands: readonly string[],
+  files: FileTree,
+  isInTests: (path: string) => boolean,
+): Set<string> {
   const { scripts, traced } = walk(commands, files);
   const candidates = files.paths.filter((path) => looksLikeTooling(path) && !isTestCase(path));
   const found = new Set<string>();
@@ -33,7 +37,9 @@ export function filesMentionedBy(commands: readonly string[], files: FileTree): 
     const [exact, folders] = [new Set(names), names.flatMap((name) => /^[^*]+\/(?=[^/]*\*)/.exec(name) ?? [])];
     for (const path of candidates) {
       const bare = path.replace(/(\/(index|__init__))?\.\w+$/, "");
-      const isNamed = exact.has(path) || exact.has(bare) || folders.some((start) => path.startsWith(start));
+      // A glob over the tests finds tests, which are no part of the check's definition.
+      const isInGlob = folders.some((start) => path.startsWith(start)) && !isInTests(path);
+      const isNamed = exact.has(path) || exact.has(bare) || isInGlob;
       if (isNamed && !found.has(path)) follow(path);
     }
   };

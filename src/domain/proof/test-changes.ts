@@ -51,16 +51,17 @@ export function testChangesIn(diff: Diff, settings: ProofSettings): TestChange[]
     const file = { path, status, inTestPaths: isInTests(path) } as const;
     const texts = (): [string, string] => [diff.before.read(path), diff.after.read(path)];
     // A new package's own settings reach no old test. pytest's hooks do, from any folder.
-    const canDefine = status !== "added" || path.endsWith("conftest.py") || !isInNewFolder(path, diff.before);
+    const canDefine = (): boolean =>
+      status !== "added" || path.endsWith("conftest.py") || !isInNewFolder(path, diff.before);
 
     if (file.inTestPaths && isFixture(path)) return [{ ...file, kind: "support" }];
     if (listsDependencies(path)) return [];
     if (isManifest(path)) {
-      const undo = canDefine ? manifestUndo(path, ...texts()) : undefined;
+      const undo = canDefine() ? manifestUndo(path, ...texts()) : undefined;
       return undo ? [{ ...file, kind: "definition", restored: undo.text }] : [];
     }
     const isCase = file.inTestPaths && isTestCase(path);
-    if (!isCase && (scripts.has(path) || (isRunnerSettings(path) && canDefine)))
+    if (!isCase && (scripts.has(path) || (isRunnerSettings(path) && canDefine())))
       return [{ ...file, kind: "definition" }];
     if (file.inTestPaths) {
       return [{ ...file, kind: isCase ? "case" : "support", silences: CODE.test(path) && gainsSilencer(...texts()) }];
@@ -85,13 +86,13 @@ function changedScripts(
 ): Set<string> {
   const commands = [setup_command, check_command, test_command].filter((command) => command !== undefined);
   const old = new Set(before.paths);
-  // A new file among the tests is a new test, even where a glob in the command takes it in.
-  const added = changed.filter((path) => !old.has(path) && !isInTests(path));
-  const files = { paths: [...before.paths, ...added], read: before.read };
+  const files = { paths: [...before.paths, ...changed.filter((path) => !old.has(path))], read: before.read };
   const run = scriptsRunBy(commands, files);
-  const isUndecided = (path: string): boolean => looksLikeTooling(path) && !run.has(path) && !isInTests(path);
-  const mentioned = changed.some(isUndecided) ? filesMentionedBy(commands, files) : new Set();
-  const found = changed.filter((path) => run.has(path) || (isUndecided(path) && mentioned.has(path)));
+  const isKnown = (path: string): boolean =>
+    run.has(path) || isRunnerSettings(path) || (isInTests(path) && (old.has(path) || isTestCase(path)));
+  const undecided = changed.filter((path) => !isKnown(path) && looksLikeTooling(path));
+  const mentioned = undecided.length > 0 ? filesMentionedBy(commands, files, isInTests) : new Set();
+  const found = [...changed.filter((path) => run.has(path)), ...undecided.filter((path) => mentioned.has(path))];
   // If nothing else is left to test, a script with an ordinary name is the code, as in `node app.js && node test.js`.
   const isOtherCode = (path: string): boolean =>
     !found.includes(path) && !isInTests(path) && !isRunnerSettings(path) && !/\.(md|rst)$/.test(path);

@@ -143,3 +143,29 @@ test("a lock file that a fresh clone lacks is not relied on", async () => {
   write({ "package-lock.json": "{}" });
   expect(detectCommands(await readProjectFiles(root)).setup).toBe("npm install --no-package-lock");
 });
+
+const testing = (test: string, more = {}) => ({ "package.json": scripts({ test, ...more }), "test/a.js": "" });
+
+test.each<[Texts, string | undefined]>([
+  [testing("node --test test/ && tsc"), "node --test {files}"],
+  [testing("vitest run --coverage"), "npx --no-install vitest run --run --coverage.enabled=false {files}"],
+  [
+    testing("cross-env TZ=UTC jest -c test/a.js"),
+    "TZ=UTC npx --no-install jest -c test/a.js --coverage=false --runTestsByPath {files}",
+  ],
+  [
+    testing("c8 mocha 'test/**/*.js' --bail", { build: "tsc" }),
+    "npm run build && npx --no-install mocha --bail {files}",
+  ],
+  [testing("tsc && node --test dist"), undefined],
+  [testing("jest && mocha"), undefined],
+  [{ "tests/test_a.py": "def test_a(): pass" }, "python3 -m pytest {files}"],
+  [{ "pyproject.toml": "pytest-cov", "uv.lock": "" }, "uv run pytest --no-cov {files}"],
+  [{ "tests/test_a.py": "import unittest" }, "python3 -m unittest {files}"],
+  [{ "go.mod": "" }, 'go test $(for file in {files}; do dirname "./$file"; done | sort -u)'],
+  [{ Gemfile: "", "spec/a_spec.rb": "" }, "bundle exec rspec {files}"],
+  [{ "go.mod": "", ...testing("jest") }, undefined],
+  [{ "go.mod": "", Makefile: "test:\n\tgo generate && go test ./..." }, undefined],
+])("%j gives the test_command %s", (texts, command) => {
+  expect(detect(texts).test).toBe(command);
+});

@@ -173,8 +173,14 @@ test("other thresholds obey the whole gate: needs_discovery always goes, an epic
 
 test("a figure from fewer than twenty cases is marked, and rounding hides no exception", () => {
   const outline = (count: number) => outlineOf(reportOf(Array.from({ length: count }, () => merged())));
-  expect(outline(19)).toMatchObject({ flagged: true, headlines: [{}, { value: "100%*" }, { value: "$1.00*" }, {}] });
-  expect(outline(20)).toMatchObject({ flagged: false, headlines: [{}, { value: "100%" }, { value: "$1.00" }, {}] });
+  expect(outline(19)).toMatchObject({
+    flagged: true,
+    headlines: [{}, { value: "100%*" }, { value: "0%*" }, { value: "$1.00*" }, {}],
+  });
+  expect(outline(20)).toMatchObject({
+    flagged: false,
+    headlines: [{}, { value: "100%" }, { value: "0%" }, { value: "$1.00" }, {}],
+  });
   expect([1, 999].map((count) => percent({ count, of: 1000 }))).toEqual(["<1%", ">99%"]);
 });
 

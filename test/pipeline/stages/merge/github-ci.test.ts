@@ -298,6 +298,6 @@ test("whoever is asked to approve sees which checks passed, and which failed and
   await file();
   await world.run();
   const [{ change }] = await world.inbox();
-  expect(change.lines.map(({ label }) => label)).toEqual(["Files", "Check", "CI", "Review", "Cost"]);
+  expect(change.lines.map(({ label }) => label)).toEqual(["Files", "Check", "CI", "Proof", "Proof", "Review", "Cost"]);
   expect(change.lines[2]).toEqual({ label: "CI", text: "Passed: test. Failed, and ignored: lint.", tone: "warning" });
 });
