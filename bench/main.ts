@@ -10,6 +10,7 @@ import { endurance, footprint } from "./footprint.ts";
 import { history } from "./history.ts";
 import { idle } from "./idle.ts";
 import { handOver, reply } from "./latency.ts";
+import { proof } from "./proof.ts";
 import type { Measurement } from "./scenario.ts";
 import { slowAgents } from "./slow-agents.ts";
 import { backlog, largeRepository, throughput } from "./throughput.ts";
@@ -24,6 +25,7 @@ const SCENARIOS = [
   redBase,
   sharedPort,
   flakyCheck,
+  proof,
   history,
   footprint,
   endurance,

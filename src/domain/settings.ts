@@ -137,7 +137,7 @@ const perRepository = z.strictObject({
   base_branch: name.optional().describe("The branch to merge into."),
   setup_command: name.optional().describe("Shell command that makes a workspace ready to build."),
   check_command: name.optional().describe("Shell command that a change must pass."),
-  teardown_command: name.optional().describe("Shell command run before a workspace, or a check's clone, is removed."),
+  teardown_command: name.optional().describe("Shell command run before a workspace or a fresh clone is removed."),
   test_command: name
     .optional()
     .describe("Shell command that runs the test files given as `{files}`. Unset, proof runs `check_command`."),

@@ -7,7 +7,7 @@ export function addDemo(program: Command): void {
     .command("demo")
     .summary("watch the pipeline work on a sample repository")
     .description("Run the real pipeline on a sample repository, with a scripted agent. It needs no key or account.")
-    .option("--once", "answer the demo's own question, print the outcome and exit")
+    .option("--once", "answer the demo's own requests, print the outcome and exit")
     .option("--dir <dir>", "keep the sample checkout, at <dir>/repo")
     .addHelpText("after", examples("hydraflow demo", "hydraflow demo --once --dir tour"))
     .action(async (options: DemoOptions) => {
