@@ -94,35 +94,10 @@ const gitSchema = z.strictObject({
 });
 
 /** The conventions of JavaScript, Python, Go, Rust, Java and Ruby. */
-const TEST_PATHS = [
-  ...[
-    "test",
-    "tests",
-    "spec",
-    "e2e",
-    "testdata",
-    "fixtures",
-    "__tests__",
-    "__fixtures__",
-    "__snapshots__",
-    "__mocks__",
-  ],
-  ...[
-    "*.test.*",
-    "*.spec.*",
-    "*.test-d.*",
-    "*.cy.*",
-    "*_test.*",
-    "*-test.js",
-    "test-*.js",
-    "test.js",
-    "test.mjs",
-    "test.cjs",
-    "test.ts",
-  ],
-  ...["test_*.py", "tests.py", "conftest.py", "test_*.rb", "*_spec.rb", "tests.rs", "*.snap", "*.golden", "*.feature"],
-  ...["*Test.java", "**/src/*Test", "**/src/testFixtures", "**/src/it", "!**/src/main/**/*.java", "!README.md"],
-];
+const TEST_PATHS = `test tests spec e2e testdata fixtures __tests__ __fixtures__ __snapshots__ __mocks__
+  *.test.* *.spec.* *.test-d.* *.cy.* *_test.* {test,test-*,*-test}.{js,cjs,mjs,ts} test_*.{py,rb} tests.{py,rs}
+  conftest.py *_spec.rb *.snap *.golden *.feature *Test.java **/src/*Test **/src/testFixtures **/src/it
+  !**/src/main/**/*.java !README.md`.split(/\s+/);
 
 const perRepository = z.strictObject({
   forge: forgeSchema.prefault({}),

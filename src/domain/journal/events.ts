@@ -207,7 +207,6 @@ export const keptStateSchema = z.object({
     requests: z.array(requested),
     mergeRequests: strings,
     inQueue: z.boolean().optional(),
-    approvedTests: strings.default([]),
   }),
   rounds: z.object({ cycles: z.record(cycle, z.number()), queued: strings }),
   pass: z.object({

@@ -61,7 +61,7 @@ export function reworkFor(state: IssueState, settings: Settings, now: number): E
 
   // By the hold's key, since a restored journal has the hold without the review that led to it.
   const person = change.verdicts.find(
-    ({ approves, commit }) => approves && stay.hold?.key === `merge-${commit}`,
+    ({ approves, commit }) => approves && `${stay.hold?.key}-`.startsWith(`merge-${commit}-`),
   )?.author;
   if (person === undefined) return [];
   // No response is recorded, so that the approval counts only for as long as the review stands.

@@ -15,7 +15,7 @@ const SOURCE_FOLDER = /(^|\/)(src|lib|app|pkg|internal|cmd)\//;
 const TOOL_FOLDER = /^(?:(?!src\/|lib\/|app\/)[^/]+\/)*(scripts?|tools?|ci|hack|\.[^/]+)\//;
 const TEST_WORD = /\b(run)?(tests?|testing|jest|vitest|mocha|pytest|rspec)\b/;
 const TOOL_WORD =
-  /\b(checks?|specs?|suites?|run|runner|harness|verify|setup|common|helpers?|expected|skip|exclude)\b|ignore$/;
+  /\b(ci|checks?|specs?|suites?|run|runner|harness|verify|setup|common|helpers?|expected|skip|exclude)\b|ignore$/;
 const WORD = /[\p{L}\p{N}_@.+*/-]+/gu;
 
 /** The scripts that the commands start, and the settings files that they are given. */
@@ -31,16 +31,18 @@ export function filesMentionedBy(
 ): Set<string> {
   const { scripts, traced } = walk(commands, files);
   const candidates = files.paths.filter((path) => looksLikeTooling(path) && !isTestCase(path));
+  // A glob over the tests finds tests, which are no part of the check's definition.
+  const tools = candidates.filter((path) => !isInTests(path));
+  const byName = new Map<string, string[]>();
+  for (const path of candidates) {
+    for (const name of namesOf(path)) byName.set(name, [...(byName.get(name) ?? []), path]);
+  }
   const found = new Set<string>();
   const scan = (text: string, folder: string): void => {
-    const names = [...new Set(text.match(WORD))].flatMap((word) => namesFor(word, folder));
-    const [exact, folders] = [new Set(names), names.flatMap((name) => /^[^*]+\/(?=[^/]*\*)/.exec(name) ?? [])];
-    for (const path of candidates) {
-      const bare = path.replace(/(\/(index|__init__))?\.\w+$/, "");
-      // A glob over the tests finds tests, which are no part of the check's definition.
-      const isInGlob = folders.some((start) => path.startsWith(start)) && !isInTests(path);
-      const isNamed = exact.has(path) || exact.has(bare) || isInGlob;
-      if (isNamed && !found.has(path)) follow(path);
+    for (const name of [...new Set(text.match(WORD))].flatMap((word) => pathsMeantBy(word, folder))) {
+      const start = /^[^*]+\/(?=[^/]*\*)/.exec(name)?.[0];
+      const named = start === undefined ? byName.get(name) : tools.filter((path) => path.startsWith(start));
+      for (const path of named ?? []) if (!found.has(path)) follow(path);
     }
   };
   const follow = (path: string): void => {
@@ -52,6 +54,13 @@ export function filesMentionedBy(
   const settings = files.paths.filter((path) => (isRunnerSettings(path) || isManifest(path)) && !isFixture(path));
   for (const path of [...scripts, ...settings]) if (!found.has(path)) follow(path);
   return found;
+}
+
+/** Whether the text of `file` imports or starts `path`. */
+export function refersTo(file: string, text: string, path: string): boolean {
+  const imports = [...new Set(text.match(WORD))].filter((word) => /\/|\w\.\w|^\.\.$/.test(word));
+  const meant = imports.flatMap((word) => pathsMeantBy(word.replace(/\/$/, ""), posix.dirname(file)));
+  return namesOf(path).some((name) => meant.includes(name));
 }
 
 /** Whether its name or folder shows that it serves the check, and is not the product. */
@@ -93,7 +102,9 @@ function filesGivenTo([program = "", ...given]: readonly string[]): { word: stri
   const name = posix.basename(program);
   const script = args.find((arg) => !arg.startsWith("-") && arg !== "run" && !settings.includes(arg));
   // What a script reads in with `.` may be the code under test.
-  const isRun = INTERPRETER.test(name) || (/^(\.|source)$/.test(program) && looksLikeTooling(script ?? ""));
+  const isRun =
+    (INTERPRETER.test(name) && args[0] !== "--check") ||
+    (/^(\.|source)$/.test(program) && looksLikeTooling(script ?? ""));
   return [
     ...(program.includes("/") ? [{ word: program }] : []),
     ...(isRun && script !== undefined ? [{ word: script, isShell: SHELL.test(name) || !INTERPRETER.test(name) }] : []),
@@ -102,8 +113,13 @@ function filesGivenTo([program = "", ...given]: readonly string[]): { word: stri
 }
 
 /** The paths that a word may mean: from the root or the folder, after a variable, or as a Python module. */
-function namesFor(word: string, folder: string): string[] {
+function pathsMeantBy(word: string, folder: string): string[] {
   const path = word.replace(/^[A-Z_]*\//, "");
   const forms = path.includes("/") ? [path] : [path, path.replaceAll(".", "/")];
   return forms.flatMap((form) => [posix.join(".", form), posix.join(folder, form)]);
+}
+
+/** A file's path, and the same as an import writes it. */
+function namesOf(path: string): string[] {
+  return [path, path.replace(/((^|\/)(index|__init__))?\.\w+$/, "") || "."];
 }

@@ -1,6 +1,7 @@
 import type { Settings } from "../settings.ts";
 import { commandLine } from "../text/shell.ts";
 import { altersOldTests, type TestChange } from "./test-changes.ts";
+import { mayBeShared } from "./test-paths.ts";
 
 // Which trees to build from a change and its base, and what to run in each.
 
@@ -52,9 +53,11 @@ export function newTestsExperiment(
   const onBase = { on: "base", commit: base, edits: [], files: files && old } as const;
   // A new file cannot run on the base, so only the change can show that `test_command` is able to pass it.
   const onChange = { on: "change", commit: head, edits: [], files } as const;
+  // The base's definition may name a test that has been moved, and would then fail for want of it.
+  const swapped = changes.some(({ kind }) => kind === "definition") ? present : tests;
   return {
     files: pathsOf(present),
-    trials: [{ commit: base, edits: tests.map(({ path }) => ({ path, from: head })), files }],
+    trials: [{ commit: base, edits: swapped.map(({ path }) => ({ path, from: head })), files }],
     controls: [
       ...(!files || old.length > 0 ? [onBase] : []),
       ...(files && files.length > old.length ? [onChange] : []),
@@ -94,7 +97,7 @@ export function withFiles(command: string, files: readonly string[]): string {
 }
 
 function canUseTestCommand(changes: readonly TestChange[], { test_command }: Commands): boolean {
-  const onlyCases = changes.every(({ kind }) => kind === "case" || kind === "inline");
+  const onlyCases = changes.every(({ kind, path }) => (kind === "case" && !mayBeShared(path)) || kind === "inline");
   return test_command !== undefined && onlyCases && changes.length <= MAX_FILES;
 }
 

@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import { z } from "zod";
 
 // The files that test runners and build tools find by their name.
@@ -7,7 +8,7 @@ const SETTINGS = [
   /^(GNUmakefile|[Mm]akefile|[Jj]ustfile|Taskfile\.ya?ml|Rakefile)$|\.(mk|rake)$/,
   /^(jest|vitest|ava|karma|playwright|cypress|wdio|web-test-runner)[.-](.*\.)?(config|conf|setup|workspace|projects)\./,
   /^(\.(mocharc|taprc|nycrc|c8rc)(\..*)?|mocha\.opts|jasmine\.json|setupTests\..*|bunfig\.toml|turbo\.json)$/,
-  /^(\.?pytest\.(ini|toml)|tox\.(ini|toml)|\.coveragerc|(conftest|noxfile|sitecustomize|usercustomize|pytest|unittest)\.py)$/,
+  /^(\.?pytest\.(ini|toml)|\.coveragerc|(noxfile|sitecustomize|usercustomize|pytest|unittest)\.py)$/,
   /^(\.rspec|(spec|rails|test)_helper\.rb|\.simplecov|nextest\.toml)$/,
   /^(mvnw|gradlew|maven\.config|jvm\.config|junit-platform\.properties|testng\.xml)$/,
 ];
@@ -18,7 +19,7 @@ interface Manifest {
   name: RegExp;
   /** What of it bears on the tests. */
   parts(text: string): string[];
-  /** The parts list the project's packages, so only the loss of one can hide tests. */
+  /** The parts list the project's packages, so only the loss or exclusion of one can hide tests. */
   listsPackages?: true;
   /** The new text with the old one's parts. Without this, the whole old file comes back. */
   splice?(before: string, after: string): string | undefined;
@@ -26,7 +27,12 @@ interface Manifest {
 
 const PACKAGE_KEYS = ["scripts", "config", "jest", "mocha", "ava", "tap", "c8", "nyc", "vitest", "wireit"];
 const PYTHON_SECTION =
-  /^\s*\[+\s*(tool\s*\]|aliases|coverage|tox|testenv|.*pytest|tool\.["']?(coverage|tox|poe|taskipy|pdm\.scripts|hatch\.envs))/;
+  /^\s*\[+\s*(tool\s*\]|aliases|coverage|tox|testenv|.*pytest|tool\.["']?(coverage|tox|poe|taskipy|pdm\.scripts|hatch\.envs\..*\.scripts))/;
+
+const GRADLE_DEPENDENCIES = /^([ \t]*)dependencies \{\n[\s\S]*?^\1\}/gm;
+/** A line about tests, with the block below it. */
+const GRADLE_TESTS = /^(?!.*[Vv]ersion)([ \t]*).*\b([Tt]ests?|check)\b.*\n(?:\1[ \t].*\n|\n(?=\1[ \t]))*/gm;
+const COMMENT = /<!--[\s\S]*?-->|^[ \t]*(#|\/\/).*/gm;
 
 const MANIFESTS: readonly Manifest[] = [
   {
@@ -40,7 +46,8 @@ const MANIFESTS: readonly Manifest[] = [
     parts: (text) => sections(text, true),
     splice: (before, after) => [...sections(after, false), ...sections(before, true)].join("\n\n").concat("\n"),
   },
-  { name: /^vite\.config\./, parts: matching(/\btest["']?\s*[:,][\s\S]*/g) },
+  { name: /^vite\.config\./, parts: matching(/^([ \t]*)["']?test["']?:.*\{\n[\s\S]*?^\1\}|\btest["']?\s*[:,].*/gm) },
+  { name: /^tox\.(ini|toml)$/, parts: (text) => [text.replace(/^(deps|requires)\s*=.*\n([ \t\]].*\n)*/gm, "")] },
   { name: /^tsconfig.*\.json$/, parts: matching(/"(include|exclude|files)"\s*:\s*\[[^\]]*\]/g) },
   {
     name: /^\.(npmrc|yarnrc(\.yml)?)$/,
@@ -48,13 +55,18 @@ const MANIFESTS: readonly Manifest[] = [
   },
   {
     name: /^Cargo\.toml$/,
-    parts: matching(/^\s*((auto|doc)?tests?|harness|default-members)\s*=.*|^\[\[test\]\][^[]*/gm),
+    parts: matching(
+      /^\s*((auto|doc)?tests?|harness)\s*=.*|^\s*(default-members|exclude)\s*=[^\]]*|^\[\[test\]\][^[]*/gm,
+    ),
   },
   {
     name: /^pom\.xml$/,
-    parts: matching(/-(surefire|failsafe)-plugin[\s\S]*?<\/plugin>|<[\w.]*(test|skip)[\w.]*>[^<]*/gi),
+    parts: matching(/-(surefire|failsafe)-plugin[\s\S]*?<\/plugin>|<[\w.]*(test|skip)[\w.]*(?<!version)>[^<]*/gi),
   },
-  { name: /\.gradle(\.kts)?$|^gradle\.properties$/, parts: matching(/^.*\b([Tt]ests?|check)\b.*\n(?:[ \t].*\n)*/gm) },
+  {
+    name: /\.gradle(\.kts)?$|^gradle\.properties$/,
+    parts: (text) => matching(GRADLE_TESTS)(text.replace(GRADLE_DEPENDENCIES, "")),
+  },
   packageList(/^package\.json$/, /"workspaces"\s*:[^\]]*/g),
   packageList(/^Cargo\.toml$/, /^\s*members\s*=[^\]]*/gm),
   packageList(/^pom\.xml$/, /<modules>[\s\S]*?<\/modules>/g),
@@ -62,17 +74,23 @@ const MANIFESTS: readonly Manifest[] = [
 ];
 
 export function isRunnerSettings(path: string): boolean {
-  return SETTINGS_FOLDER.test(path) || SETTINGS.some((pattern) => pattern.test(nameOf(path)));
+  return isHook(path) || SETTINGS_FOLDER.test(path) || SETTINGS.some((pattern) => pattern.test(posix.basename(path)));
+}
+
+/** pytest loads it from any folder, and it can then act on every test. */
+export function isHook(path: string): boolean {
+  return posix.basename(path) === "conftest.py";
 }
 
 export function isManifest(path: string): boolean {
   return manifestsOf(path).length > 0;
 }
 
-/** What of a manifest bears on the tests, as text. */
+/** What of a manifest bears on the tests, as text. Its scripts are left out, since the check may run few of them. */
 export function testSettingsIn(path: string, text: string): string {
   return manifestsOf(path)
     .flatMap(({ parts, listsPackages }) => (listsPackages ? [] : parts(text)))
+    .filter((part) => !part.startsWith('["scripts",'))
     .join("\n");
 }
 
@@ -83,26 +101,26 @@ export function testSettingsIn(path: string, text: string): string {
 export function manifestUndo(path: string, before: string, after: string): { text?: string } | undefined {
   const altered = manifestsOf(path).filter(({ parts, listsPackages }) => {
     const [old, now] = [parts(before), parts(after)];
-    return listsPackages ? old.some((part) => !now.includes(part)) : old.join("\n") !== now.join("\n");
+    if (!listsPackages) return old.join("\n") !== now.join("\n");
+    return old.some((part) => !now.includes(part)) || now.some((part) => part.startsWith("!") && !old.includes(part));
   });
   if (altered.length === 0) return undefined;
   return altered.length === 1 && after !== "" ? { text: altered[0]?.splice?.(before, after) } : {};
 }
 
 function manifestsOf(path: string): Manifest[] {
-  return MANIFESTS.filter(({ name }) => name.test(nameOf(path)));
-}
-
-function nameOf(path: string): string {
-  return path.slice(path.lastIndexOf("/") + 1);
+  return MANIFESTS.filter(({ name }) => name.test(posix.basename(path)));
 }
 
 function matching(pattern: RegExp): (text: string) => string[] {
-  return (text) => text.match(pattern) ?? [];
+  return (text) => text.replace(COMMENT, "").match(pattern) ?? [];
 }
 
 function packageList(name: RegExp, list: RegExp): Manifest {
-  const parts = (text: string): string[] => matching(/[\w./*@:-]+/g)(matching(list)(text).join(" "));
+  const parts = (text: string): string[] =>
+    matching(list)(text)
+      .join(" ")
+      .match(/[\w./*@:!-]+/g) ?? [];
   return { name, parts, listsPackages: true };
 }
 

@@ -1,8 +1,9 @@
 import { posix } from "node:path";
 import type { FileTree } from "../commands/file-tree.ts";
 import type { Settings } from "../settings.ts";
-import { filesMentionedBy, looksLikeTooling, scriptsRunBy } from "./check-scripts.ts";
-import { isManifest, isRunnerSettings, manifestUndo } from "./runner-settings.ts";
+import { filesMentionedBy, looksLikeTooling, refersTo, scriptsRunBy } from "./check-scripts.ts";
+import { isHook, isManifest, isRunnerSettings, manifestUndo } from "./runner-settings.ts";
+import { gainsSilencer, inlineTestsChange } from "./test-code.ts";
 import { isFixture, isTestCase, listsDependencies, testPathMatcher } from "./test-paths.ts";
 
 /** A change, as the files on either side of it. A renamed file is one deleted and one added. */
@@ -22,23 +23,13 @@ export interface TestChange {
    */
   kind: "case" | "support" | "definition" | "inline";
   inTestPaths: boolean;
-  /** It has gained a way to keep other files' tests from running, such as `.only`. */
+  /** It has gained a way to keep other files' tests from running on the code, such as `.only`. */
   silences?: boolean;
   /** For a manifest, its text with only the tests' settings put back. */
   restored?: string;
 }
 
 type ProofSettings = Pick<Settings, "test_paths" | "setup_command" | "check_command" | "test_command">;
-
-const SILENCERS =
-  /\b(it|test|describe|context|suite|specify)\.only\b|^\s*f(it|describe|context)[( ]|\bfocus: true|, :focus\b|\bfunc (TestMain|init)\(|\b(process\.exit|os\._?[Ee]xit|pytest\.exit|System\.exit)\(0?\)|\bpytest_plugins\b|\bload_tests\b/gm;
-const CODE = /\.([cm]?[jt]sx?|py|go|rb|java|kt|rs)$/;
-
-/** From the first test to the end of the file, which is where Rust and Vitest keep them. */
-const INLINE_TESTS = [
-  { files: /\.rs$/, tests: /(^[ \t]*#!?\[.*\n)*[ \t]*#!?\[(cfg\(.*\btest\b|(\w+::)?test\b)[\s\S]*/m },
-  { files: /\.[cm]?[jt]sx?$/, tests: /^.*import\.meta\.vitest[\s\S]*/m },
-];
 
 /** Sorts a change's files into tests, check definitions and the rest, which it leaves out. */
 export function testChangesIn(diff: Diff, settings: ProofSettings): TestChange[] {
@@ -49,27 +40,32 @@ export function testChangesIn(diff: Diff, settings: ProofSettings): TestChange[]
   return diff.changed.flatMap((path): TestChange[] => {
     const status = !before.has(path) ? "added" : after.has(path) ? "altered" : "deleted";
     const file = { path, status, inTestPaths: isInTests(path) } as const;
-    const texts = (): [string, string] => [diff.before.read(path), diff.after.read(path)];
-    // A new package's own settings reach no old test. pytest's hooks do, from any folder.
-    const canDefine = (): boolean =>
-      status !== "added" || path.endsWith("conftest.py") || !isInNewFolder(path, diff.before);
+    const texts = (): [string, string] => [plainLines(diff.before.read(path)), plainLines(diff.after.read(path))];
+    // A new package's own settings reach no old test.
+    const canDefine = (): boolean => status !== "added" || !isInNewFolder(path, diff.before);
 
-    if (file.inTestPaths && isFixture(path)) return [{ ...file, kind: "support" }];
+    if (isHook(path)) return [{ ...file, kind: "definition" }];
+    // Deep among the tests, a file with a manifest's name is data.
+    const isDeep = file.inTestPaths && isInTests(posix.dirname(posix.dirname(path)));
+    if ((file.inTestPaths && isFixture(path)) || (isDeep && (listsDependencies(path) || isManifest(path)))) {
+      return [{ ...file, kind: "support" }];
+    }
+    // `go test ./...` does not enter another module.
+    if (status === "added" && path.endsWith("/go.mod") && canDefine()) return [{ ...file, kind: "definition" }];
     if (listsDependencies(path)) return [];
     if (isManifest(path)) {
       const undo = canDefine() ? manifestUndo(path, ...texts()) : undefined;
       return undo ? [{ ...file, kind: "definition", restored: undo.text }] : [];
     }
     const isCase = file.inTestPaths && isTestCase(path);
-    if (!isCase && (scripts.has(path) || (isRunnerSettings(path) && canDefine())))
-      return [{ ...file, kind: "definition" }];
+    const defines = scripts.has(path) || (isRunnerSettings(path) && canDefine());
+    if (defines && !isCase) return [{ ...file, kind: "definition" }];
     if (file.inTestPaths) {
-      return [{ ...file, kind: isCase ? "case" : "support", silences: CODE.test(path) && gainsSilencer(...texts()) }];
+      const hidesCode = status === "added" && !isCase && shadowsModule(path, diff.before, isInTests);
+      return [{ ...file, kind: isCase ? "case" : "support", silences: hidesCode || gainsSilencer(path, texts) }];
     }
-    const { tests } = INLINE_TESTS.find(({ files }) => files.test(path)) ?? {};
-    const [old = "", now = ""] = tests ? texts().map((text) => tests.exec(text)?.[0]) : [];
-    const inline = old === "" ? "added" : now === "" ? "deleted" : "altered";
-    return old === now ? [] : [{ ...file, kind: "inline", status: inline }];
+    const inline = inlineTestsChange(path, texts);
+    return inline ? [{ ...file, kind: "inline", status: inline }] : [];
   });
 }
 
@@ -92,7 +88,11 @@ function changedScripts(
     run.has(path) || isRunnerSettings(path) || (isInTests(path) && (old.has(path) || isTestCase(path)));
   const undecided = changed.filter((path) => !isKnown(path) && looksLikeTooling(path));
   const mentioned = undecided.length > 0 ? filesMentionedBy(commands, files, isInTests) : new Set();
-  const found = [...changed.filter((path) => run.has(path)), ...undecided.filter((path) => mentioned.has(path))];
+  const oldTests = changed.filter((path) => old.has(path) && isInTests(path) && isTestCase(path));
+  // What the tests themselves load is the code under test, and putting that back would hide its fault.
+  const found = [...changed.filter((path) => run.has(path)), ...undecided.filter((path) => mentioned.has(path))].filter(
+    (path) => isInTests(path) || !oldTests.some((test) => refersTo(test, before.read(test), path)),
+  );
   // If nothing else is left to test, a script with an ordinary name is the code, as in `node app.js && node test.js`.
   const isOtherCode = (path: string): boolean =>
     !found.includes(path) && !isInTests(path) && !isRunnerSettings(path) && !/\.(md|rst)$/.test(path);
@@ -105,6 +105,14 @@ function isInNewFolder(path: string, before: FileTree): boolean {
   return folder !== "." && !before.paths.some((other) => other.startsWith(`${folder}/`));
 }
 
-function gainsSilencer(before: string, after: string): boolean {
-  return (after.match(SILENCERS)?.length ?? 0) > (before.match(SILENCERS)?.length ?? 0);
+/** Python and Ruby look for a module in the tests' own folder first. */
+function shadowsModule(path: string, before: FileTree, isInTests: (path: string) => boolean): boolean {
+  const moduleOf = (file: string): string | undefined => /([^/]+?)(\/__init__)?\.(py|rb)$/.exec(file)?.[1];
+  const name = moduleOf(path);
+  return name !== undefined && before.paths.some((other) => moduleOf(other) === name && !isInTests(other));
+}
+
+/** With LF after each line, however the file was saved. */
+function plainLines(text: string): string {
+  return text.replaceAll("\r\n", "\n").replace(/(?<=[^\n])$/, "\n");
 }

@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import picomatch from "picomatch";
 
 /** Parentheses are literal, as in the folder `(shop)`. */
@@ -7,8 +8,10 @@ const TEST_CASES = [
   /(\.(test|spec)|[-_]test)\.[cm]?[jt]sx?$|^test\.[cm]?[jt]s$/,
   /^test_.*\.(py|rb|sh)$|^tests\.py$/,
   /[._](test|spec)\.(py|go|rb|sh)$/,
-  /^(?!Abstract|Base).*(Tests?|IT)\.(java|kt)$/,
+  /(Tests?|IT)\.(java|kt)$/,
 ];
+/** Other tests may rely on such a file, whatever the rest of its name. */
+const SHARED = /(^|[._-])(helpers?|utils?|common|base|support|shared)[._-]|^(Abstract|Base)/;
 const FIXTURE_FOLDER = /(^|\/)(_*fixtures?_*|test_?data|_*snapshots_*|resources)\//;
 const DEPENDENCY_FILE =
   /(^|\/)(([^/]*(requirements|constraints)[^/]*|requirements\/[^/]+)\.(txt|in)|[^/]*\.lockb?|package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|go\.(mod|sum)|Gemfile|Pipfile)$/;
@@ -33,8 +36,11 @@ export function testPathMatcher(patterns: readonly string[]): (path: string) => 
 
 /** Whether its name shows that a runner can be given this file. Any other test file may be a helper or a fixture. */
 export function isTestCase(path: string): boolean {
-  const name = path.slice(path.lastIndexOf("/") + 1);
-  return !isFixture(path) && TEST_CASES.some((pattern) => pattern.test(name));
+  return !isFixture(path) && TEST_CASES.some((pattern) => pattern.test(posix.basename(path)));
+}
+
+export function mayBeShared(path: string): boolean {
+  return SHARED.test(posix.basename(path));
 }
 
 export function isFixture(path: string): boolean {

@@ -106,7 +106,6 @@ function withoutAgentsText(state: IssueState): IssueState {
     ...state,
     understanding: { hints, questions: [], routeBacks: [], answeredFeedback: [] },
     planning: { missingHelp: [] },
-    change: { ...state.change, approvedTests: [] },
     forge: { ...state.forge, outbox: [] },
     pass: { ...state.pass, start: Number.MAX_SAFE_INTEGER, failures: [], responses: {} },
     stay: { ...state.stay, hold: hold && { ...hold, afresh: true } },

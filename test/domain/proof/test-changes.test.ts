@@ -12,7 +12,16 @@ const undone = (before: Texts, edits: Edits, settings = {}) =>
     .map(({ path }) => path);
 
 test.each([
-  ["case", "src/cart.test.ts", "web/Cart.spec.tsx", "test.js", "tests/test_cart.py", "shop/tests.py", "cart_test.go"],
+  [
+    "case",
+    "src/cart.test.ts",
+    "web/Cart.spec.tsx",
+    "src/cart-test.cjs",
+    "test.js",
+    "tests/test_cart.py",
+    "shop/tests.py",
+    "cart_test.go",
+  ],
   ["case", "src/test/java/shop/CartTest.java", "spec/cart_spec.rb", "test/cart_test.rb"],
   ["support", "test/helpers.js", "src/__snapshots__/cart.test.ts.snap", "pkg/testdata/a_test.go", "tests/cart.rs"],
   ["support", "test/fixtures/app/package.json", "src/test/resources/cart.json", "src/integrationTest/Db.java"],
@@ -111,6 +120,12 @@ test.each<[string, string, string]>([
   ["pyproject.toml", "[project]\n", '[project]\n[tool.pytest.ini_options]\naddopts = "-k x"\n'],
   ["pyproject.toml", "[project]\n", '[tool]\npytest.ini_options.addopts = "-k x"\n[project]\n'],
   ["setup.cfg", "[tool:pytest]\r\ntestpaths = tests\r\n", "[tool:pytest]\r\ntestpaths = tests/easy\r\n"],
+  ["package.json", json({ workspaces: ["p/*"] }), json({ workspaces: ["p/*", "!p/a"] })],
+  ["pom.xml", "<modules><module>a</module></modules>", "<modules><!-- <module>a</module> --></modules>"],
+  ["build.gradle", "test {\r\n  a()\r\n\r\n}\r\n", "test {\r\n  a()\r\n\r\n  exclude 'b'\r\n}\r\n"],
+  ["build.gradle", "a()\n", "a()\ntest.enabled = false"],
+  ["tox.ini", "[testenv]\ndeps = a\ncommands = pytest\n", "[testenv]\ndeps = a\ncommands = true\n"],
+  ["tests/expected/requirements.txt", "a==1", "a==2"],
   ["Cargo.toml", "[package]\n", "[package]\nautotests = false\n"],
   ["pom.xml", "<properties></properties>", "<properties><skipTests>true</skipTests></properties>"],
   ["build.gradle", "test {\n}\n", "test {\n  exclude '**/Cart*'\n}\n"],
@@ -135,10 +150,28 @@ test.each<[string, string, string]>([
   ["Cargo.toml", '[dev-dependencies]\nproptest = "1"\n', '[dev-dependencies]\nproptest = "2"\n'],
   ["pom.xml", "<version>1</version><scope>test</scope>", "<version>2</version><scope>test</scope>"],
   ["build.gradle", "testImplementation 'junit:4'\n", "testImplementation 'junit:5'\n"],
+  ["pom.xml", "<testcontainers.version>1<", "<testcontainers.version>2<"],
+  [
+    "build.gradle",
+    "dependencies {\n  a 'starter-test'\n  b '1'\n}\n",
+    "dependencies {\n  a 'starter-test'\n  b '2'\n}\n",
+  ],
+  ["tox.ini", "[testenv]\ndeps =\n  a==1\ncommands = pytest\n", "[testenv]\ndeps =\n  a==2\ncommands = pytest\n"],
+  ["vite.config.ts", "  test: {\n    a: 1,\n  },\n  build: 1,\n", "  test: {\n    a: 1,\n  },\n  build: 2,\n"],
   ["requirements-test.txt", "pytest==8", "pytest==9"],
 ])("in %s, a change to dependencies does not: %s to %s", (path, before, after) => {
   const settings = { setup_command: "pip install -r requirements-test.txt" };
   expect(undone({ [path]: before }, { [path]: after }, settings)).toEqual([]);
+});
+
+test.each([
+  ["a script that the check does not run", "npm test", "scripts/total.js", ""],
+  ["a script that an old test loads", "node scripts/total.js && node --test", "scripts/total.js", "../scripts/total"],
+  ["the package's main file", "node index.js && node --test", "index.js", 'require("..")'],
+])("%s is not put back with the tests", (_, check_command, code, oldTest) => {
+  const manifest = json({ scripts: { test: "node --test", total: "node scripts/total.js" } });
+  const files = { "package.json": manifest, [code]: "", "test/a.test.js": oldTest };
+  expect(undone(files, { [code]: "new", "test/a.test.js": "new" }, { check_command })).toEqual(["test/a.test.js"]);
 });
 
 test("a manifest gets back its old test settings, and keeps its new dependencies", () => {
@@ -158,13 +191,17 @@ test.each<[Edits, boolean]>([
   [{ "tests/new/conftest.py": "" }, true],
   [{ ".mocharc.json": "" }, true],
   [{ GNUmakefile: "" }, true],
+  [{ "tests/fixtures/conftest.py": "" }, true],
+  [{ "tests/cart.py": "" }, true],
+  [{ "src/go.mod": "" }, true],
+  [{ "tests/test_a.py": "  fit = 1", "tests/__init__.py": "", "a.test.js": "f({ focus: true })" }, false],
   [{ ".cargo/config.toml": "" }, true],
   [{ "test/new.test.js": "it.only('x', () => {})" }, true],
   [{ "src/main_test.go": "func TestMain(m *testing.M) {}" }, true],
   [{ "test/new.test.js": "it('x', () => process.exit(1))", "test/data.json": "{}" }, false],
   [{ "web/package.json": json({ scripts: { test: "jest" } }), "web/jest.config.js": "" }, false],
 ])("the new files %j can lower the bar: %s", (edits, can) => {
-  expect(undone({}, edits)).toEqual(can ? Object.keys(edits) : []);
+  expect(undone({ "cart.py": "" }, edits)).toEqual(can ? Object.keys(edits) : []);
 });
 
 test("tests inside a source file count only where they changed", () => {

@@ -3,6 +3,7 @@ import { isProven, needsTestApproval } from "../../../domain/proof/verdict.ts";
 import { bullets, codeBlock, cut, oneLine, paragraphs } from "../../../domain/text/format.ts";
 import { proofMarkdown } from "../../../domain/text/proof-text.ts";
 import { sanitize } from "../../../domain/text/sanitize.ts";
+import { digestOf } from "../../digest.ts";
 import type { Step } from "../../step/step.ts";
 
 const PATCH_SHOWN = 20_000;
@@ -13,6 +14,8 @@ export async function requireApprovals(step: Step): Promise<void> {
   const { settings, state, branches } = step;
   const { commit = "", summary = "" } = state.pass.approved ?? {};
   const { proof } = state.change;
+  // An approval covers the failures that the person was shown, and none that a later base brings to light.
+  const subject = [commit, ...(proof?.toApprove.length ? [digestOf(proof.toApprove)] : [])] as const;
   const failing = await describeFailingTests(step);
 
   if (failing !== undefined && settings.merge !== "manual") {
@@ -21,11 +24,11 @@ export async function requireApprovals(step: Step): Promise<void> {
     const headline =
       "**This change passes only because it alters tests or their settings, and the plan did not declare that.**";
     const message = paragraphs(headline, sanitize(bullets(proofMarkdown(state.change))), failing);
-    step.requireApproval({ cause: "test_approval", subject: [commit], detail }, message);
+    step.requireApproval({ cause: "test_approval", subject, detail }, message);
   }
 
   const isUnproven = settings.merge === "proven" && !(proof && isProven(proof));
-  const asks = settings.merge === "manual" || (isUnproven && !step.isApproved("test_approval", [commit]));
+  const asks = settings.merge === "manual" || (isUnproven && !step.isApproved("test_approval", subject));
   if (!asks || approver(state)) return;
   const ready = `Commit ${commit.slice(0, 7)} on ${branches.head} is ready to merge into ${branches.base}.`;
   const why =
@@ -37,7 +40,7 @@ export async function requireApprovals(step: Step): Promise<void> {
     sanitize(bullets(proofMarkdown(state.change))),
     failing,
   );
-  step.requireApproval({ cause: "merge_approval", subject: [commit], detail }, message);
+  step.requireApproval({ cause: "merge_approval", subject, detail }, message);
 }
 
 /** How the old tests fail and what was done to them, if no person has approved that. */

@@ -25,8 +25,13 @@ export async function prove(step: Step, commit: string): Promise<void> {
   const commits = { base: await repository.mergeBase(commit, (await step.heads()).base), head: commit };
   const { changes, onlyTests, basePaths, headFiles } = await readChange(step, commits);
   const declared = declaredFiles(changes, declarationsOf(step), basePaths, settings.test_paths);
-  const tryOldTests = (exempt: readonly string[]): Promise<Findings | undefined> =>
-    run(step, oldTestsExperiment(changes, exempt, commits, settings), "old_tests");
+  const tryOldTests = async (exempt: readonly string[]): Promise<Findings | undefined> => {
+    const findings = await run(step, oldTestsExperiment(changes, exempt, commits, settings), "old_tests");
+    if (!findings?.doubt || !settings.test_command) return findings;
+    // One file that test_command cannot run must not hide the failure of another.
+    const whole = await run(step, oldTestsExperiment(changes, exempt, commits, {}), "old_tests");
+    return whole?.result && whole.result.outcome !== "passed" ? whole : findings;
+  };
   const oldTests = judgeOldTests(await tryOldTests(declared), changes, declared);
 
   const digestOfFile = (path: string): string => digestOf([path, headFiles.get(path)]);
@@ -81,12 +86,10 @@ function declarationsOf({ state: { planning, understanding } }: Step): (readonly
   return [planning.plan?.plan.changes_tests ?? [], ...(declaredTests ? [declaredTests] : [])];
 }
 
-/** A planner that predates `changes_tests` could not declare any, and a branch that no agent wrote has no plan. */
-function holdsFailures({ settings, state: { planning, runs } }: Step): boolean {
-  const couldDeclare = planning.plan
-    ? planning.plan.plan.changes_tests !== undefined
-    : runs.some(({ role }) => role === "implement");
-  return settings.proof === "enforce" && couldDeclare;
+/** A planner that predates `changes_tests` could not declare any. */
+function holdsFailures({ settings, state }: Step): boolean {
+  const { plan } = state.planning.plan ?? {};
+  return settings.proof === "enforce" && (plan === undefined || plan.changes_tests !== undefined);
 }
 
 function fingerprintOf(step: Step): string {

@@ -79,16 +79,25 @@ test("a flake is not a finding, in either experiment", async () => {
 
 test.each([
   ["the base fails too", { files: { [PRICE]: asserts("price", 4) } }, "check_command fails on the untouched base too"],
-  [
-    "test_command cannot start",
-    { settings: { test_command: "no-such-runner {files}" } },
-    "test_command fails on the untouched base too",
-  ],
   ["there is no command", { settings: { check_command: undefined } }, "no check_command is set"],
 ])("both results are unknown, with the reason, where %s", async (_, options, reason) => {
   const world = await run(CHEAT, options);
   expect(await world.outcome()).toEqual(["merged", "unknown", "unknown"]);
   expect((await world.explain()).proof_lines[1].text).toContain(reason);
+});
+
+test.each([
+  ["hides no failure", CHEAT, ["test_approval", "unknown", "fail"]],
+  ["never reads as a pass", { ...ADD_TIP, [PRICE]: null }, ["merged", "unknown", "unknown"]],
+])("a test_command that cannot start %s", async (_, change, outcome) => {
+  const world = await run(change, { settings: { test_command: "no-such-runner {files}" } });
+  expect(await world.outcome()).toEqual(outcome);
+});
+
+test("a test that is only moved proves nothing, though the base's script names its old place", async () => {
+  const change = { ...shop("tax=2 price=5"), [TAX]: null, [TIP]: FILES[TAX], "check.sh": `sh ${TIP}` };
+  const world = await run(change, { files: { "check.sh": `sh ${TAX}` } });
+  expect(await world.outcome()).toEqual(["merged", "pass_without_change", "pass"]);
 });
 
 test("tests inside source files are said to be unknown", async () => {

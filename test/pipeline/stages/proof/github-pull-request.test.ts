@@ -20,3 +20,15 @@ test("the pull request's two lines follow a rework, and a person's edit stays", 
     ["Mind the price", "Old tests are untouched"],
   ]);
 });
+
+test("under merge: manual an approving review answers the one request, failing old tests and all", async () => {
+  const script = { plan: { changes_tests: [] }, implement: edits(CHEAT) };
+  const settings = { check_command: "sh check.sh", merge: "manual" };
+  const { github, world } = await onGitHub({ files: FILES, script, settings });
+  await github.maintainer.label(await github.maintainer.file({ title: "Add a tip" }), "hydraflow-find");
+  await world.run();
+  expect(await world.lastComment()).toContain("price is not 5");
+  await github.maintainer.review(2, { state: "approved" });
+  await world.run();
+  expect(await world.stage()).toBe("merged");
+});
