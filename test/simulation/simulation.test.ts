@@ -29,7 +29,7 @@ test.each([
     broken: "return true;",
     caught: "a commit was merged that no review approved",
     // One seed in some hundreds catches this. If a change moves it, the search goes on from here and only takes longer.
-    from: 381,
+    from: 687,
   },
   {
     safeguard: "taking a finished run from the journal",
@@ -44,6 +44,7 @@ test.each([
     code: "own.get(key)?.id;",
     broken: "undefined;",
     caught: "a comment was posted twice",
+    from: 31,
   },
   {
     safeguard: "telling a person of an error that lasts",
@@ -51,7 +52,7 @@ test.each([
     code: "needsPerson(failures, now)",
     broken: "false",
     caught: "(error), and not in the inbox",
-    from: 25,
+    from: 67,
   },
   {
     safeguard: "checking the base before a change is blamed",
@@ -66,6 +67,7 @@ test.each([
     code: "const onTip = await latestResults(step, server, base, failed);",
     broken: "const onTip = [];",
     caught: "a run was spent on a red base",
+    from: 147,
   },
   {
     safeguard: "rerunning a failed check",
@@ -73,7 +75,7 @@ test.each([
     code: "{ reruns: settings.max_ci_reruns }",
     broken: "{ reruns: 0 }",
     caught: "a run was spent on a flake",
-    from: 5,
+    from: 19,
   },
   {
     safeguard: "asking about failing old tests",
