@@ -7,7 +7,7 @@ import type { Measurement, Scenario } from "./scenario.ts";
 const asserts = (word: string) => `grep -q ${word} words.txt\n`;
 const BASE = { "words.txt": "one\n", "test/old.test.sh": asserts("one") };
 
-/** `confirms` counts the failures to confirm: each takes a rerun, and all share one control on the base. */
+/** `confirms` counts the runs that confirm a failure, other than the one control on the base that they share. */
 const CHANGES = [
   { what: "no test", files: { "words.txt": "one two\n" }, experiments: 0, confirms: 0, ends: "merged" },
   {
@@ -24,6 +24,12 @@ const CHANGES = [
     what: "an old test bent to fit",
     files: { "words.txt": "two\n", "test/old.test.sh": asserts("two") },
     ...{ experiments: 2, confirms: 2, ends: "hitl" },
+  },
+  {
+    what: "the same beside a new test",
+    files: { "words.txt": "two\n", "test/old.test.sh": asserts("two"), "test/new.test.sh": asserts("two") },
+    // The old tests fail without the new one, so they are tried and confirmed with it too.
+    ...{ experiments: 2, confirms: 4, ends: "hitl" },
   },
 ];
 

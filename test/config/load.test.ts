@@ -37,6 +37,8 @@ test.each([
   ["check_command: off", { check_command: "off" }],
   ["base_branch: 1.10", { base_branch: "1.10" }],
   ["merge: Manual", { merge: "manual" }],
+  ["proof: off", { proof: "off" }],
+  ["test_paths: checks, t/*.{js,ts}", { test_paths: ["checks", "t/*.{js,ts}"] }],
   ["research_escalation_labels: a, b c", { research_escalation_labels: ["a", "b c"] }],
   ["agent: &a {kind: command, command: [x, 1.0]}\nroles: {plan: *a}", { roles: { plan: { command: ["x", "1.0"] } } }],
 ])("%j is read as its setting's type", async (yaml, expected) => {
@@ -120,4 +122,9 @@ test("a misnamed or missing file is an error, not the defaults", async () => {
   const root = checkout({ "hydraflow.yml": "merge: manual" });
   await expect(loadSettings({ root, env: {} })).rejects.toThrow("Rename it to hydraflow.yaml");
   await expect(loadSettings({ root, configFile: join(root, "gone"), env: {} })).rejects.toThrow(/gone: .*no such file/);
+});
+
+test("HYDRAFLOW_TEST_COMMAND is read only with {files}, since the Python HydraFlow's ran the whole suite", async () => {
+  const read = async (value: string) => (await load("", "", { HYDRAFLOW_TEST_COMMAND: value })).settings.test_command;
+  expect([await read("make test"), await read("pytest {files}")]).toEqual([undefined, "pytest {files}"]);
 });

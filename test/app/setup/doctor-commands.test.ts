@@ -83,3 +83,8 @@ test("each file to copy that is missing is named", () => {
     { level: "problem", subject: "workspace.copy_files", detail: expect.stringContaining("certs") },
   ]);
 });
+
+test("doctor names a test_command that cannot start, and a merge: proven that nothing could meet", async () => {
+  const settings = { check_command: "npm test", test_command: "rspec {files}", merge: "proven", proof: "off" };
+  expect((await faults(settings)).map(({ subject }) => subject)).toEqual(["merge", "test_command"]);
+});
