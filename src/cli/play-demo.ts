@@ -66,12 +66,14 @@ async function workOn(sample: Sample, display: Display, once: boolean, signal: A
       if (once) return answerAll(project, questions, display);
       if (canPrompt()) {
         const answered = new AbortController();
-        for (const { number } of questions) prompts.set(number, answered);
+        // One at a time, since the pipeline's taking an answer closes the prompt.
+        const asked = questions.slice(0, 1);
+        for (const { number } of asked) prompts.set(number, answered);
         const { walkInbox } = await import("./walk-inbox.ts");
         const closing = AbortSignal.any([signal, answered.signal]);
-        const { posted, cancelled } = await display.suspend(() => walkInbox(installation, questions, closing));
+        const { posted, cancelled } = await display.suspend(() => walkInbox(installation, asked, closing));
         if (answered.signal.aborted) {
-          if (cancelled) display.log.info("The question was answered elsewhere, so the demo goes on.");
+          if (cancelled) display.log.info("It was answered elsewhere, so the demo goes on.");
           return true;
         }
         // A prompt reads Ctrl-C as a key press, so no SIGINT is sent.
