@@ -45,6 +45,8 @@ export function summarise(state: IssueState): Summary {
   const begun = state.place === "implement" && stay.begun === true;
   // One that waits for the base must leave room for the issue that mends it.
   const hasPullRequest = change.pullRequest?.state === "open" && stay.problem?.for !== "base";
+  // So must one that waits for a sibling, as after that was reopened.
+  const needsSlot = (begun || hasPullRequest) && stay.wait?.for !== "dependency";
   const isHeldUp = stay.problem?.for === "error" ? active || !settled : active && !state.paused;
   const cost = spendOf(state.runs);
   return {
@@ -61,7 +63,7 @@ export function summarise(state: IssueState): Summary {
     unpricedRuns: cost.unpriced_runs,
     runs: state.runs.length,
     // An epic may have a pull request from before its split, which must not keep its own children waiting.
-    holdsPullRequest: active && state.pass.stage !== "epic" && (begun || hasPullRequest),
+    holdsPullRequest: active && state.pass.stage !== "epic" && needsSlot,
     pullRequest: change.pullRequest?.state === "open" ? change.pullRequest.number : null,
     parent: state.parent?.number ?? null,
     children:

@@ -19,3 +19,14 @@ test.each(["error", "forge"] as const)(
     expect(isFinished(failed, closed)).toBe(true);
   },
 );
+
+test("an issue that waits for a sibling leaves its pull request slot to that one", () => {
+  const holdsSlot = (...events: Event[]) =>
+    summarise(fold(events.map((event, index) => ({ seq: index + 1, at: index + 1, event })))).holdsPullRequest;
+  const inReview: Event[] = [
+    { type: "moved", to: "review", reason: "Done." },
+    { type: "pull_request", number: 2, state: "open", head: "abc" },
+  ];
+  const waiting: Event = { type: "waiting", wait: { for: "dependency", detail: "#2 must merge first." } };
+  expect([holdsSlot(...inReview), holdsSlot(...inReview, waiting)]).toEqual([true, false]);
+});
