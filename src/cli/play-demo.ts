@@ -52,26 +52,26 @@ async function workOn(sample: Sample, display: Display, once: boolean, signal: A
       SCRIPT.map(({ title, body }) => ({ title, body, labels: [] })),
     );
     const unfinished = new Set(numbers);
-    /** Closes the terminal's prompt about an issue, once that has been answered somewhere else. */
-    const prompts = new Map<number, AbortController>();
+    /** The terminal's prompt, which is closed once its issue has been answered somewhere else. */
+    let prompt: { number: number; answered: AbortController } | undefined;
     const onChange = ({ number, waiting, finishedAt }: Card): void => {
-      if (!isAsked(waiting)) prompts.get(number)?.abort();
+      if (number === prompt?.number && !isAsked(waiting)) prompt.answered.abort();
       const wasLast = finishedAt !== null && unfinished.delete(number) && unfinished.size === 0;
       if (wasLast && !once) display.print(lookAround(checkout, true, process.stderr));
     };
     const quit = new AbortController();
     const onIdle = async (): Promise<boolean> => {
       const questions = (await inbox(installation)).items.filter((item) => isAsked(item) && !item.answered);
-      if (questions.length === 0) return false;
+      const [first] = questions;
+      if (!first) return false;
       if (once) return answerAll(project, questions, display);
       if (canPrompt()) {
         const answered = new AbortController();
         // One at a time, since the pipeline's taking an answer closes the prompt.
-        const asked = questions.slice(0, 1);
-        for (const { number } of asked) prompts.set(number, answered);
+        prompt = { number: first.number, answered };
         const { walkInbox } = await import("./walk-inbox.ts");
         const closing = AbortSignal.any([signal, answered.signal]);
-        const { posted, cancelled } = await display.suspend(() => walkInbox(installation, asked, closing));
+        const { posted, cancelled } = await display.suspend(() => walkInbox(installation, [first], closing));
         if (answered.signal.aborted) {
           if (cancelled) display.log.info("It was answered elsewhere, so the demo goes on.");
           return true;

@@ -238,6 +238,12 @@ export function agentSettingsFor(settings: Settings, role: Role): AgentSettings 
   return settings.roles[role] ?? (ownStage ? undefined : settings.roles.plan) ?? settings.agent;
 }
 
+/** The agent that made a run of this role: its own, or its fallback. */
+export function agentSettingsOfRun(settings: Settings, role: Role, fallback = false): AgentSettings {
+  const own = agentSettingsFor(settings, role);
+  return (fallback && own.fallback) || own;
+}
+
 /** Every agent that the settings name, fallbacks too. */
 export function allAgents({ agent, roles }: Settings): AgentSettings[] {
   return [agent, ...Object.values(roles)].flatMap((one) => (one.fallback ? [one, one.fallback] : [one]));

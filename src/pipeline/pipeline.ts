@@ -34,7 +34,7 @@ export interface Pipeline {
   log: Log;
   /** Shared by all the repositories of the process. */
   checkSlots: CheckSlots;
-  /** Whether the planner and the reviewer may: in a working sandbox, or where the user has turned it off. */
+  /** Whether the planner and the reviewer may run code: in a working sandbox, or where the user has turned it off. */
   mayRunCode: boolean;
   agentFor(role: Role): Promise<Agent>;
   fallbackFor(role: Role): Promise<Agent | undefined>;

@@ -114,10 +114,10 @@ function passAfter({ pass, place, stay: { hold } }: IssueState, move: Move, seq:
   return hold && move.response ? { ...pass, responses: { ...pass.responses, [hold.key]: move.response } } : pass;
 }
 
-/** An approval of altered tests outlasts the pass. A request to merge shows them too, so its approval counts. */
-function noteApproval({ change, stay: { hold } }: IssueState, { response }: Move): Change {
-  const showedTests = hold?.cause === "test_approval" || hold?.cause === "merge_approval";
-  if (!showedTests || response?.kind !== "approval" || !change.proof) return change;
+/** An approval of altered tests outlasts the pass. */
+function noteApproval(state: IssueState, { response }: Move): Change {
+  const { change } = state;
+  if (!holdRow(state)?.coversTests || response?.kind !== "approval" || !change.proof) return change;
   return { ...change, approvedTests: [...new Set([...change.approvedTests, ...change.proof.toApprove])] };
 }
 

@@ -37,6 +37,8 @@ export interface HoldRow extends WaitRow {
   approve: "grant" | "refuse";
   /** Ends the comment that asks. */
   howToGoOn: string;
+  /** The request shows any failing old tests, so its approval covers them. */
+  coversTests?: true;
   /** The issue gets the escalation label. */
   escalates?: true;
   /** Going on resets the issue's caps on runs and cost. */
@@ -74,6 +76,7 @@ export const HOLDS = {
     ...{ waitsFor: "merge approval", title: "Approve the merge", tone: "warning", inbox: true, notify: true },
     ...{ reply: "note", resume: "refuse", steer: "implement", approve: "grant" },
     showsChange: "alone",
+    coversTests: true,
     howToGoOn: "Reply `/approve` to merge it, or `/steer TEXT` to have it changed. `hydraflow diff` shows the change.",
   },
   unchecked_approval: {
@@ -96,6 +99,7 @@ export const HOLDS = {
     ...{ tone: "warning", inbox: true, notify: true },
     ...{ reply: "note", resume: "refuse", steer: "implement", approve: "grant" },
     showsChange: "with_message",
+    coversTests: true,
     howToGoOn: "Reply `/approve` if these tests should change, or `/steer TEXT` to have the code changed instead.",
   },
   text_approval: {

@@ -18,18 +18,18 @@ const TOOL_WORD =
   /\b(ci|checks?|specs?|suites?|run|runner|harness|verify|setup|common|helpers?|expected|skip|exclude)\b|ignore$/;
 const WORD = /[\p{L}\p{N}_@.+*/-]+/gu;
 
-/** The scripts that the commands start, and the settings files that they are given. */
-export function scriptsRunBy(commands: readonly string[], files: FileTree): Set<string> {
-  return walk(commands, files).scripts;
+interface Trace {
+  /** The scripts that the commands start, and the settings files that they are given. */
+  scripts: ReadonlySet<string>;
+  traced: readonly TracedCommand[];
 }
 
 /** The check's own files that those scripts, their commands or a runner's settings mention, and so on from there. */
 export function filesMentionedBy(
-  commands: readonly string[],
+  { scripts, traced }: Trace,
   files: FileTree,
   isInTests: (path: string) => boolean,
 ): Set<string> {
-  const { scripts, traced } = walk(commands, files);
   const candidates = files.paths.filter((path) => looksLikeTooling(path) && !isTestCase(path));
   // A glob over the tests finds tests, which are no part of the check's definition.
   const tools = candidates.filter((path) => !isInTests(path));
@@ -75,7 +75,7 @@ export function looksLikeTooling(path: string): boolean {
 }
 
 /** Traces the commands, and on through each shell script that they start. */
-function walk(commands: readonly string[], files: FileTree): { scripts: Set<string>; traced: TracedCommand[] } {
+export function traceScripts(commands: readonly string[], files: FileTree): Trace {
   const known = new Set(files.paths);
   const scripts = new Set<string>();
   const traced = commands.flatMap((command) => traceCommand(command, files));

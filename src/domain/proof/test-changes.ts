@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import type { FileTree } from "../commands/file-tree.ts";
 import type { Settings } from "../settings.ts";
-import { filesMentionedBy, looksLikeTooling, refersTo, scriptsRunBy } from "./check-scripts.ts";
+import { filesMentionedBy, looksLikeTooling, refersTo, traceScripts } from "./check-scripts.ts";
 import { isHook, isManifest, isRunnerSettings, manifestUndo } from "./runner-settings.ts";
 import { gainsSilencer, inlineTestsChange } from "./test-code.ts";
 import { isFixture, isTestCase, listsDependencies, testPathMatcher } from "./test-paths.ts";
@@ -83,11 +83,12 @@ function changedScripts(
   const commands = [setup_command, check_command, test_command].filter((command) => command !== undefined);
   const old = new Set(before.paths);
   const files = { paths: [...before.paths, ...changed.filter((path) => !old.has(path))], read: before.read };
-  const run = scriptsRunBy(commands, files);
+  const trace = traceScripts(commands, files);
+  const { scripts: run } = trace;
   const isKnown = (path: string): boolean =>
     run.has(path) || isRunnerSettings(path) || (isInTests(path) && (old.has(path) || isTestCase(path)));
   const undecided = changed.filter((path) => !isKnown(path) && looksLikeTooling(path));
-  const mentioned = undecided.length > 0 ? filesMentionedBy(commands, files, isInTests) : new Set();
+  const mentioned = undecided.length > 0 ? filesMentionedBy(trace, files, isInTests) : new Set();
   const oldTests = changed.filter((path) => old.has(path) && isInTests(path) && isTestCase(path));
   // What the tests themselves load is the code under test, and putting that back would hide its fault.
   const found = [...changed.filter((path) => run.has(path)), ...undecided.filter((path) => mentioned.has(path))].filter(

@@ -1,6 +1,7 @@
 import type { Entry, Event, Question, Response } from "../journal/events.ts";
 import { fold } from "../journal/fold.ts";
 import type { IssueState, Run } from "../journal/state.ts";
+import { holdRow } from "../people/holds.ts";
 import { isProven, needsTestApproval } from "../proof/verdict.ts";
 import type { GateInput } from "../rules/gate.ts";
 import { isWorkStage, type WorkStage } from "../rules/stages.ts";
@@ -65,12 +66,11 @@ function factsOfRound(entries: readonly Entry[], start: IssueState): IssueFacts 
     if (event.type === "moved") {
       const question = state.stay.hold?.question;
       if (question && event.response) reactions.push(reactionTo(question, event.response));
-      const asksToMerge = event.hold?.cause === "test_approval" || event.hold?.cause === "merge_approval";
-      if (asksToMerge && needsTestApproval(state.change)) testHolds.push(at);
       askedAtFirst ||= event.hold?.question !== undefined && state.pass.start === firstGated?.pass.start;
     }
     helped ||= isHelp(event, state);
     state = fold([entry], state);
+    if (event.type === "moved" && holdRow(state)?.coversTests && needsTestApproval(state.change)) testHolds.push(at);
   }
 
   const outcome = outcomeOf(state);

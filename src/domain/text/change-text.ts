@@ -1,13 +1,14 @@
 import type { IssueState } from "../journal/state.ts";
 import type { Settings } from "../settings.ts";
 import { quoteMentions, rewordCommands, withoutControls } from "./commit-message.ts";
-import { codeBlock, oneLine, paragraphs } from "./format.ts";
+import { codeBlock, cut, oneLine, paragraphs } from "./format.ts";
 import { fitToForge } from "./posting.ts";
 import { proofMarkdown } from "./proof-text.ts";
 import { sanitize } from "./sanitize.ts";
 import { section } from "./status-comment.ts";
 
 const MAX_TITLE = 120;
+const PATCH_SHOWN = 20_000;
 const PROOF_BLOCK = /<!-- hydraflow-proof -->(?:(?!<!-- hydraflow-proof -->)[\s\S])*?<!-- hydraflow-proof-end -->/;
 
 interface Words {
@@ -58,6 +59,15 @@ export function withProof(description: string, { change }: IssueState): string {
   if (shown === undefined) return paragraphs(fitToForge(description, block.length + 2), block);
   // A forge's editor saves line ends as CRLF.
   return shown.replaceAll("\r", "") === block ? description : description.replace(shown, () => block);
+}
+
+/** A patch for a person to approve. It says so if that is cut, or `isPartial` already. */
+export function patchExcerpt(patch: string, isPartial = false): string {
+  const more = isPartial || patch.length > PATCH_SHOWN;
+  return paragraphs(
+    codeBlock(cut(patch, PATCH_SHOWN)),
+    more && "That is only the start. `hydraflow diff` shows it all.",
+  );
 }
 
 function checkedWith(command: string): string {

@@ -39,7 +39,7 @@ export function updateVerdict(
     const strikes = result.passed ? 0 : (known?.strikes ?? 0) + 1;
     const verdict = {
       ...{ passed: result.passed, at, strikes, recheckAt: at + BACKOFF[checker](strikes) },
-      output: result.passed ? "" : redact(result.output, pipeline.secrets()).slice(-OUTPUT_KEPT),
+      output: result.passed ? "" : outputToKeep(pipeline, result.output),
       rerunning: result.rerunning,
       recoveredAt: result.passed && known?.passed === false ? at : known?.recoveredAt,
     };
@@ -68,6 +68,11 @@ export async function recheckRedBases({ records: { verdicts } }: Store): Promise
 export async function dropOldVerdicts({ store, clock }: Pick<Pipeline, "store" | "clock">): Promise<void> {
   const { verdicts } = store.records;
   for (const [key, { at }] of await verdicts.all()) if (at < clock.now() - KEPT_MS) await verdicts.delete(key);
+}
+
+/** The end of a command's output. It is redacted first, since the cut could leave half of a secret. */
+export function outputToKeep(pipeline: Pipeline, output: string): string {
+  return redact(output, pipeline.secrets()).slice(-OUTPUT_KEPT);
 }
 
 /** Identifies the commands of a check. The journal's copy of one may be redacted, so a record is found by this instead. */

@@ -4,7 +4,7 @@ import type { RunResult } from "../../domain/journal/events.ts";
 import { type IssueState, runInPass } from "../../domain/journal/state.ts";
 import { redactAll } from "../../domain/rules/secrets.ts";
 import { priced } from "../../domain/rules/spending.ts";
-import { agentSettingsFor } from "../../domain/settings.ts";
+import { agentSettingsOfRun } from "../../domain/settings.ts";
 import type { CommandResult } from "../../ports/workspace.ts";
 import { shareUnpushed } from "../unpushed.ts";
 import type { StepContext } from "./context.ts";
@@ -92,8 +92,7 @@ async function runIn<R extends Role>(
     pipeline.secrets(),
   );
   if (commit !== undefined) await shareUnpushed(pipeline, journal, commit);
-  const configured = agentSettingsFor(settings, role);
-  const { prices, model } = (fallback && configured.fallback) || configured;
+  const { prices, model } = agentSettingsOfRun(settings, role, fallback);
   const usage = priced(report.usage, prices);
   if (result.kind === "answer") transcript.write({ kind: "note", text: `Answer: ${JSON.stringify(result.answer)}` });
   if (result.kind === "failed") transcript.write({ kind: "note", text: result.reason });

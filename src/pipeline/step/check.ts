@@ -2,9 +2,8 @@ import type { EventOf } from "../../domain/journal/events.ts";
 import type { BaseVerdict } from "../../domain/records.ts";
 import { scopes } from "../../domain/rules/problems.ts";
 import { isStillRed, waitForBase } from "../../domain/rules/red-base.ts";
-import { redact } from "../../domain/rules/secrets.ts";
 import type { CheckCommand, CommandResult } from "../../ports/workspace.ts";
-import { fingerprintOf, updateVerdict } from "../checks/verdicts.ts";
+import { fingerprintOf, outputToKeep, updateVerdict } from "../checks/verdicts.ts";
 import { endOutage } from "../problems/outages.ts";
 import type { StepContext } from "./context.ts";
 import { assertSetupWorks, haltForSetup } from "./limits.ts";
@@ -20,8 +19,6 @@ interface CheckPlan {
   /** Nothing is journalled, so the issue goes on showing why it waits. */
   quiet?: boolean;
 }
-
-export const OUTPUT_KEPT = 4000;
 
 export async function setUp(step: StepContext, commit: string): Promise<void> {
   await step.checkout(commit);
@@ -138,7 +135,7 @@ async function runCheck(
       await step.append({
         ...{ type: "checked", ...commands, commit, base: trial?.base, passed, ofBase },
         flaky: (passed && first !== undefined) || undefined,
-        output: failure && redact(failure, step.pipeline.secrets()).slice(-OUTPUT_KEPT),
+        output: failure && outputToKeep(step.pipeline, failure),
       });
     }
     if (settings.setup_command && command === "check_command") await endOutage(step.pipeline, scopes.setup(repo));

@@ -2,9 +2,9 @@ import { LastingError } from "../../domain/errors.ts";
 import type { EventOf } from "../../domain/journal/events.ts";
 import { type Trial, withFiles } from "../../domain/proof/experiments.ts";
 import type { TrialResult } from "../../domain/proof/results.ts";
-import { redact } from "../../domain/rules/secrets.ts";
+import { outputToKeep } from "../checks/verdicts.ts";
 import { digestOf } from "../digest.ts";
-import { OUTPUT_KEPT, runInFreshClone } from "./check.ts";
+import { runInFreshClone } from "./check.ts";
 import type { StepContext } from "./context.ts";
 
 type Purpose = EventOf<"tried">["purpose"];
@@ -30,8 +30,7 @@ async function runOnce(step: StepContext, commit: string, { files }: Trial, alon
   try {
     const { passed, command, output } = await runInFreshClone(step, commit, { alone, testFiles: files });
     if (passed) return { outcome: "passed", output: "" };
-    const end = redact(output, step.pipeline.secrets()).slice(-OUTPUT_KEPT);
-    return { outcome: command === "setup_command" ? "not_run" : "failed", output: end };
+    return { outcome: command === "setup_command" ? "not_run" : "failed", output: outputToKeep(step.pipeline, output) };
   } catch (error) {
     if (error instanceof LastingError) return { outcome: "not_run", output: error.message };
     throw error;

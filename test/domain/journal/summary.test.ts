@@ -5,9 +5,9 @@ import { summarise } from "../../../src/domain/journal/summary.ts";
 
 const closed: Event = { type: "observed", cursor: 1, labels: [], open: false };
 
-function isFinished(...events: Event[]) {
-  return summarise(fold(events.map((event, index) => ({ seq: index + 1, at: index + 1, event })))).finishedAt !== null;
-}
+const summaryOf = (events: Event[]) =>
+  summarise(fold(events.map((event, index) => ({ seq: index + 1, at: index + 1, event }))));
+const isFinished = (...events: Event[]) => summaryOf(events).finishedAt !== null;
 
 test.each(["error", "forge"] as const)(
   "a closed issue that waits on %s is unfinished until it has been read",
@@ -21,8 +21,7 @@ test.each(["error", "forge"] as const)(
 );
 
 test("an issue that waits for a sibling leaves its pull request slot to that one", () => {
-  const holdsSlot = (...events: Event[]) =>
-    summarise(fold(events.map((event, index) => ({ seq: index + 1, at: index + 1, event })))).holdsPullRequest;
+  const holdsSlot = (...events: Event[]) => summaryOf(events).holdsPullRequest;
   const inReview: Event[] = [
     { type: "moved", to: "review", reason: "Done." },
     { type: "pull_request", number: 2, state: "open", head: "abc" },

@@ -1,14 +1,14 @@
 import { OutputTooLarge } from "../../../domain/errors.ts";
 import type { Failure } from "../../../domain/journal/state.ts";
 import { filesAdding } from "../../../domain/rules/patch.ts";
-import { bullets, codeBlock, cut, oneLine, paragraphs } from "../../../domain/text/format.ts";
+import { patchExcerpt } from "../../../domain/text/change-text.ts";
+import { bullets, oneLine, paragraphs } from "../../../domain/text/format.ts";
 import { summarizePaths } from "../../../domain/text/path-list.ts";
 import { sanitize } from "../../../domain/text/sanitize.ts";
 import type { Step } from "../../step/step.ts";
 import { measure } from "../measure.ts";
 import { branchToBuildOn } from "../own-commits.ts";
 
-const PATCH_SHOWN = 20_000;
 /** Our merges label each side with a commit's id, which distinguishes their markers from those in a manual or a fixture. */
 const CONFLICT_MARKER = /^(<{7,}|>{7,}) [0-9a-f]{40}/;
 
@@ -73,8 +73,7 @@ export async function requireApprovalOfProtected(step: Step, commit: string): Pr
   const message = paragraphs(
     "**This change touches CI, submodules or the pipeline's own settings, so it has not been pushed.**",
     bullets(paths.map((path) => oneLine(path))),
-    patch !== "" && codeBlock(cut(patch, PATCH_SHOWN)),
-    patch.length > PATCH_SHOWN && "That is only the start. `hydraflow diff` shows it all.",
+    patch !== "" && patchExcerpt(patch),
   );
   await measure(step, commit);
   // These two decide the commit, whose own id may be new at each replay.

@@ -1,12 +1,12 @@
 import { approver } from "../../../domain/people/reviews.ts";
 import { isProven, needsTestApproval } from "../../../domain/proof/verdict.ts";
-import { bullets, codeBlock, cut, oneLine, paragraphs } from "../../../domain/text/format.ts";
+import { patchExcerpt } from "../../../domain/text/change-text.ts";
+import { bullets, codeBlock, oneLine, paragraphs } from "../../../domain/text/format.ts";
 import { proofMarkdown } from "../../../domain/text/proof-text.ts";
 import { sanitize } from "../../../domain/text/sanitize.ts";
 import { digestOf } from "../../digest.ts";
 import type { Step } from "../../step/step.ts";
 
-const PATCH_SHOWN = 20_000;
 const FILES_SHOWN = 100;
 
 /** The step ends here until a person has approved whatever the settings and the proof call for. It is one request. */
@@ -16,6 +16,7 @@ export async function requireApprovals(step: Step): Promise<void> {
   const { proof } = state.change;
   // An approval covers the failures that the person was shown, and none that a later base brings to light.
   const subject = [commit, ...(proof?.toApprove.length ? [digestOf(proof.toApprove)] : [])] as const;
+  const lines = sanitize(bullets(proofMarkdown(state.change)));
   const failing = await describeFailingTests(step);
 
   if (failing !== undefined && settings.merge !== "manual") {
@@ -23,7 +24,7 @@ export async function requireApprovals(step: Step): Promise<void> {
     const detail = `Old tests fail with this change, which alters what the plan did not declare: ${files}`;
     const headline =
       "**This change passes only because it alters tests or their settings, and the plan did not declare that.**";
-    const message = paragraphs(headline, sanitize(bullets(proofMarkdown(state.change))), failing);
+    const message = paragraphs(headline, lines, failing);
     step.requireApproval({ cause: "test_approval", subject, detail }, message);
   }
 
@@ -34,12 +35,7 @@ export async function requireApprovals(step: Step): Promise<void> {
   const why =
     isUnproven && (proof ? "Its tests do not prove it (merge: proven)." : "Nothing proves it, as proof is off.");
   const detail = [ready, why, failing && "Old tests fail with it."].filter(Boolean).join(" ");
-  const message = paragraphs(
-    `**${detail}**`,
-    sanitize(summary),
-    sanitize(bullets(proofMarkdown(state.change))),
-    failing,
-  );
+  const message = paragraphs(`**${detail}**`, sanitize(summary), lines, failing);
   step.requireApproval({ cause: "merge_approval", subject, detail }, message);
 }
 
@@ -55,9 +51,7 @@ async function describeFailingTests(step: Step): Promise<string | undefined> {
       "How the old tests fail:",
       codeBlock(output),
       "What the change does to them:",
-      codeBlock(cut(patch, PATCH_SHOWN)),
-      (patch.length > PATCH_SHOWN || files.length > FILES_SHOWN) &&
-        "That is only the start. `hydraflow diff` shows it all.",
+      patchExcerpt(patch, files.length > FILES_SHOWN),
     ),
   );
 }

@@ -5,7 +5,7 @@ import { addressed } from "../../../domain/people/requests.ts";
 import { checkSplit } from "../../../domain/rules/epic.ts";
 import { isEpicChild, needsShaping } from "../../../domain/rules/gate.ts";
 import type { Outcome } from "../../../domain/rules/outcome.ts";
-import { agentSettingsFor } from "../../../domain/settings.ts";
+import { agentSettingsOfRun } from "../../../domain/settings.ts";
 import { oneLine, paragraphs } from "../../../domain/text/format.ts";
 import { sanitize } from "../../../domain/text/sanitize.ts";
 import { planText } from "../../../domain/text/status-comment.ts";
@@ -82,8 +82,7 @@ function runPlanner(step: Step, key: string, notes: Notes, refusedDiscovery: boo
 
 /** A plan with no `changes_tests` declares none, unless it is from a `command` agent that has never known of that. */
 function withDeclaration({ state, settings }: Step, key: string, plan: Plan): Plan {
-  const own = agentSettingsFor(settings, "plan");
-  const { kind } = (runInPass(state, key)?.fallback && own.fallback) || own;
+  const { kind } = agentSettingsOfRun(settings, "plan", runInPass(state, key)?.fallback);
   const predates = kind === "command" && state.planning.plan?.plan.changes_tests === undefined;
   return predates ? plan : { ...plan, changes_tests: plan.changes_tests ?? [] };
 }

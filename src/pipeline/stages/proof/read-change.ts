@@ -29,10 +29,11 @@ export async function readChange({ repository, settings }: Step, { base, head }:
     return { paths: [...files.keys()], read };
   };
   const diff = { before: treeOf(base, baseFiles), after: treeOf(head, headFiles), changed };
-  for (;;) {
-    const changes = testChangesIn(diff, settings);
-    const onlyTests = changes.filter(({ inTestPaths }) => inTestPaths).length === changed.length;
-    if (wanted.length === 0) return { changes, onlyTests, basePaths: diff.before.paths, headFiles };
+  let changes = testChangesIn(diff, settings);
+  while (wanted.length > 0) {
     for (const load of wanted.splice(0)) await load();
+    changes = testChangesIn(diff, settings);
   }
+  const onlyTests = changes.filter(({ inTestPaths }) => inTestPaths).length === changed.length;
+  return { changes, onlyTests, basePaths: diff.before.paths, headFiles };
 }
