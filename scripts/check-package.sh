@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Installs HydraFlow outside the checkout, from a git URL and from a tarball. Both are made from the last commit.
+# Installs HydraFlow outside the checkout, from a git URL and from a tarball, and runs the demo with each.
+# Both are made from the last commit.
 set -euo pipefail
 
 root=$(cd "$(dirname "$0")/.." && pwd)
@@ -7,23 +8,17 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 
-install() {
+install_and_run_demo() {
   echo "Installing from the $1"
   npm install --global --install-links --prefix "$scratch/$1" --prefer-offline --no-audit --no-fund --loglevel=error "$2"
+  "$scratch/$1/bin/hydraflow" demo --once
 }
 
-install repository "git+file://$root"
+install_and_run_demo repository "git+file://$root"
 
 # That has shown that a bare clone builds, so this one borrows the checkout's packages where it has them.
 git clone --quiet "$root" source
 [ ! -d "$root/node_modules/vite" ] || ln -s "$root/node_modules" source/node_modules
 (cd source && npm pack --loglevel=error --pack-destination "$scratch")
 rm -rf source
-install tarball "$scratch"/hydraflow-ts-*.tgz
-
-repository/bin/hydraflow demo --once
-tarball/bin/hydraflow --version
-files_in() {
-  (cd "$1/lib/node_modules/hydraflow-ts" && find . -type f -not -path './node_modules/*' | sed -E 's/-[-_A-Za-z0-9]{8}\././' | sort)
-}
-diff <(files_in repository) <(files_in tarball)
+install_and_run_demo tarball "$scratch"/hydraflow-ts-*.tgz

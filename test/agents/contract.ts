@@ -64,11 +64,14 @@ export function agentContract(driver: Driver) {
     return parsed.ok && parsed.answer.summary.includes("a.txt") ? undefined : PROBLEM;
   };
 
-  test("a run that may run code edits files, and reports its answer, usage and transcript", async () => {
+  test.each([
+    ["a writable run", { writable: true }],
+    ["a run that may run code", { writable: false, mayRun: true }],
+  ])("%s edits files, and reports its answer, usage and transcript", async (_, request) => {
     const { directory, replies, requests, run } = await stage(driver);
     replies.push(driver.write(join(directory, "a.txt"), "hello"), driver.shell("cp a.txt b.txt"), done);
 
-    const { result, usage, transcript } = await run({ writable: false, mayRun: true });
+    const { result, usage, transcript } = await run(request);
 
     expect(result).toMatchObject({ kind: "answer", answer: DONE });
     expect(requests[0]?.prompt).toContain(PROMPT);
