@@ -52,6 +52,7 @@ async function writeProject(checkout: string, home: string, paceMs: number): Pro
   const settings = {
     agent: { kind: "command", command: [process.execPath, agent, String(paceMs)] },
     check_command: "node --test",
+    test_command: "node --test {files}",
   };
   await mkdir(checkout, { recursive: true });
   await cp(new URL("../../demo/sample", import.meta.url), checkout, { recursive: true });
