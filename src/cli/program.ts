@@ -1,5 +1,6 @@
 import { createRequire } from "node:module";
 import { Command } from "commander";
+import { addCheckout } from "./commands/checkout.ts";
 import { addDemo } from "./commands/demo.ts";
 import { addDiff } from "./commands/diff.ts";
 import { addDoctor } from "./commands/doctor.ts";
@@ -53,6 +54,7 @@ export function createProgram(): Command {
     addExplain,
     addLogs,
     addDiff,
+    addCheckout,
     addReport,
     addMigrateDb,
     addState,

@@ -63,6 +63,9 @@ export const planSchema = z.object({
 });
 export type Plan = z.infer<typeof planSchema>;
 
+/** `to` is the key of a remark on the pull request. */
+const replies = z.array(z.object({ to: z.string(), text: z.string() })).optional();
+
 const answers = {
   triage,
   research: z.object({ findings: z.string() }),
@@ -77,8 +80,11 @@ const answers = {
     outcome: z.enum(["done", "replan", "blocked"]),
     summary: z.string(),
     title: z.string().default(""),
+    commit_title: z.string().optional(),
+    description: z.string().optional(),
+    replies,
   }),
-  review: z.object({ verdict: z.enum(["approve", "changes", "replan"]), summary: z.string(), findings: list }),
+  review: z.object({ verdict: z.enum(["approve", "changes", "replan"]), summary: z.string(), findings: list, replies }),
 };
 
 export const roleSchema = z.object(answers).keyof();

@@ -24,6 +24,8 @@ export interface IssueHeader {
   version?: string;
   commentCount?: number;
   author?: string;
+  /** A remote forge numbers, labels and lists pull requests as it does issues. */
+  isPullRequest?: true;
 }
 
 export interface Comment {
@@ -53,6 +55,18 @@ export interface PullRequest {
   state: "open" | "merged" | "closed";
   branch: string;
   head: string;
+}
+
+export interface PullRequestText {
+  title: string;
+  body: string;
+}
+
+export interface PullRequestDetails extends PullRequest, PullRequestText {
+  /** The branch that it targets. */
+  base: string;
+  /** Its commits are on no branch of this repository. */
+  fromFork: boolean;
 }
 
 export function keyOf({ repo, number }: IssueRef): string {

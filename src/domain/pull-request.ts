@@ -1,3 +1,5 @@
+import type { Comment } from "./issue.ts";
+
 /** Why a check will have no result until someone acts. */
 export type Obstacle =
   /** The forge says that it gave the job no runner, as for unpaid minutes. */
@@ -42,15 +44,27 @@ export interface Protection {
   reason?: string;
 }
 
-interface Written {
-  id: number;
-  author: string;
-  bot: boolean;
-  body: string;
+export interface Review extends Comment {
+  state: "approved" | "changes" | "commented" | "dismissed";
+  commit: string;
 }
 
-/** Submitted reviews and their inline comments, oldest first. */
-export interface Reviews {
-  reviews: readonly (Written & { state: "approved" | "changes" | "commented" | "dismissed"; commit: string })[];
-  inline: readonly (Written & { path: string; line: number | undefined })[];
+export interface LineComment extends Comment {
+  path: string;
+  /** Undefined on a removed line, or on the file as a whole. */
+  line: number | undefined;
+  /** The part of the diff that ends with the line. */
+  hunk: string;
+  /** The same for all the comments of one thread. Only the forge knows what it means. */
+  thread: string;
+  /** The id of the review that it belongs to. */
+  review: number | undefined;
+}
+
+/** All that has been submitted on a pull request, oldest first. Each list has its own sequence of ids. */
+export interface Discussion {
+  /** Their ids are drawn from the same sequence as those of comments on issues. */
+  comments: readonly Comment[];
+  reviews: readonly Review[];
+  inline: readonly LineComment[];
 }

@@ -191,6 +191,9 @@ const perRepository = z.strictObject({
   human_steering_authorized_users: names
     .optional()
     .describe("Logins whose comments count. Unset, everyone with write access; empty, nobody."),
+  trusted_bots: names
+    .default([])
+    .describe("Bots whose remarks on a pull request count, and who may hand over their own. They give no directives."),
   label_prefix: z
     .string()
     .regex(/^[^\s,]{1,38}$/, "use 1 to 38 characters, with no space or comma")
@@ -242,6 +245,12 @@ export function agentSettingsFor(settings: Settings, role: Role): AgentSettings 
 export function agentSettingsOfRun(settings: Settings, role: Role, fallback = false): AgentSettings {
   const own = agentSettingsFor(settings, role);
   return (fallback && own.fallback) || own;
+}
+
+/** On GitHub an App's login ends in `[bot]`, which the list may leave out. */
+export function isTrustedBot({ trusted_bots }: Settings, login: string): boolean {
+  const spellings = [login, login.replace(/\[bot\]$/, "")].map((spelling) => spelling.toLowerCase());
+  return trusted_bots.some((bot) => spellings.includes(bot.replace(/^@/, "").toLowerCase()));
 }
 
 /** Every agent that the settings name, fallbacks too. */

@@ -3,10 +3,9 @@ import type { Event, Wait } from "../domain/journal/events.ts";
 import { awaitsRead } from "../domain/journal/fold.ts";
 import type { IssueState } from "../domain/journal/state.ts";
 import { summarise } from "../domain/journal/summary.ts";
-import { decide, type Next, pollDelay } from "../domain/rules/decide.ts";
+import { decide, type Next, pollDelay, stageToRun } from "../domain/rules/decide.ts";
 import { eventsOf } from "../domain/rules/outcome.ts";
 import { forgeStall } from "../domain/rules/problems.ts";
-import { isWorkStage } from "../domain/rules/stages.ts";
 import type { Job } from "../ports/scheduler.ts";
 import { closeInterruptedRun, expectLateLabel } from "./interrupted.ts";
 import { Journal } from "./journal.ts";
@@ -63,7 +62,7 @@ async function syncAndStep(pipeline: Pipeline, journal: Journal, job: Job, onSte
   const synced = await sync();
   if (!isUsable(synced)) return withoutUsableRead(pipeline, journal, synced);
   const next = decide(journal.state, clock.now(), startedAt);
-  const needsNoStep = next.kind === "rest" || journal.state.paused || !isWorkStage(journal.state.place);
+  const needsNoStep = next.kind === "rest" || journal.state.paused || !stageToRun(journal.state);
   await noteRecovery(pipeline, journal, needsNoStep ? "step" : "sync");
   if (next.kind === "rest" && synced === "partial") return { kind: "poll", at: clock.now() + LOOK_UP_AGAIN_MS };
   if (next.kind !== "queue" || next.lane !== job.lane) return next;
@@ -77,7 +76,11 @@ async function syncAndStep(pipeline: Pipeline, journal: Journal, job: Job, onSte
   if (!job.signal.aborted) await noteRecovery(pipeline, journal, "step");
 
   const { wait } = journal.state.stay;
-  if (outcome.kind !== "wait" || !wait || !stands(journal.state)) return decide(journal.state, clock.now());
+  // A wait on the way to merging must not hold up the answer to a remark that has just come.
+  const hasRemarks =
+    next.lane === "merge" && journal.state.place === "review" && journal.state.change.remarks.length > 0;
+  if (outcome.kind !== "wait" || !wait || !stands(journal.state) || hasRemarks)
+    return decide(journal.state, clock.now());
   if (wait.until !== undefined) return { kind: "retry", at: wait.until };
   return { kind: "poll", at: clock.now() + (outcome.pollMs ?? pollDelay(clock.now() - wait.since)) };
 }

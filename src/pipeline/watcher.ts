@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { mutex } from "../domain/async.ts";
 import type { IssueHeader } from "../domain/issue.ts";
 import type { Summary } from "../domain/journal/summary.ts";
@@ -35,8 +36,8 @@ export class Watcher {
   #failing = true;
   #paused = false;
   #stopped = false;
-  /** The versions in the last poll. A forge may list an unchanged issue again. */
-  #lastListed = new Map<number, string | undefined>();
+  /** What the last poll listed. A forge may list an unchanged issue again. */
+  #lastListed = new Map<number, IssueHeader>();
 
   constructor(watched: Watched) {
     this.#watched = watched;
@@ -89,7 +90,7 @@ export class Watcher {
   #wakeChanged(): Promise<boolean> {
     return this.#mutex(async () => {
       const { forge, store, repo, wake } = this.#watched;
-      const { issues, pullRequests = [], cursor } = await forge.changes(this.#cursor);
+      const { issues, cursor } = await forge.changes(this.#cursor);
       const summaries = await store.journals.summariesOf(
         repo,
         issues.map(({ number }) => number),
@@ -98,7 +99,7 @@ export class Watcher {
       for (const issue of issues) {
         if (issue.state === "open") this.#open.set(issue.number, issue);
         else this.#open.delete(issue.number);
-        const known = [this.#lastListed.get(issue.number), this.#readSincePoll.get(issue.number)];
+        const known = [this.#lastListed.get(issue.number)?.version, this.#readSincePoll.get(issue.number)];
         const repeated = issue.version !== undefined && known.includes(issue.version);
         if (repeated || !this.#needsRead(issue, summaries.get(issue.number))) continue;
         ours.push(issue.number);
@@ -106,13 +107,17 @@ export class Watcher {
       }
       ours.push(...(await this.#releasedFromPause()));
       const urgency = (number: number): number => priorityOf(this.#open.get(number)?.labels ?? []);
-      const due = [...ours, ...(await this.#issuesOf(pullRequests))];
-      for (const number of due.sort((one, other) => urgency(one) - urgency(other) || one - other))
+      // A review or a push changes a pull request's time, and may leave its version as it was.
+      const pullRequests = issues
+        .filter((issue) => issue.isPullRequest && !isDeepStrictEqual(issue, this.#lastListed.get(issue.number)))
+        .map(({ number }) => number);
+      const due = new Set([...ours, ...(await this.#issuesOf(pullRequests))]);
+      for (const number of [...due].sort((one, other) => urgency(one) - urgency(other) || one - other))
         wake(number, urgency(number));
       // Only now, so that a failure above loses no change.
       this.#cursor = cursor;
       this.#readSincePoll.clear();
-      this.#lastListed = new Map(issues.map(({ number, version }) => [number, version]));
+      this.#lastListed = new Map(issues.map((issue) => [issue.number, issue]));
       return ours.length > 0;
     });
   }

@@ -1,5 +1,4 @@
-import type { Comment } from "../domain/issue.ts";
-import type { Check, Protection, Reviews } from "../domain/pull-request.ts";
+import type { Check, Discussion, Protection } from "../domain/pull-request.ts";
 import type { Settings } from "../domain/settings.ts";
 
 /** One line of `doctor`. */
@@ -25,8 +24,11 @@ export interface ForgeServer {
   /** Whether the title or body was edited after `time`. Where the forge cannot say exactly, its best evidence. */
   editedSince(issue: number, time: number): Promise<boolean>;
 
-  /** The conversation on a pull request. Comment ids are drawn from the same sequence as those on issues. */
-  readDiscussion(pullRequest: number): Promise<{ comments: readonly Comment[] } & Reviews>;
+  readDiscussion(pullRequest: number): Promise<Discussion>;
+  /** False, with nothing posted, if the thread is gone or this account has a review there that it has not submitted. */
+  replyInThread(pullRequest: number, thread: string, body: string): Promise<boolean>;
+  /** Asks this person to review it again, unless the forge does not allow that. Asking twice does no harm. */
+  requestReview(pullRequest: number, login: string): Promise<void>;
   /** The latest result of each check run and commit status on the commit. The `required` ones show whatever started them. */
   readChecks(commit: string, required?: readonly string[]): Promise<readonly Check[]>;
   /** What the rules say of this pull request for a person with no right to bypass them, whatever the token may do. */

@@ -1,12 +1,14 @@
 import type { Branches } from "../domain/branches.ts";
-import type { Issue, IssueHeader, NewIssue, PullRequest } from "../domain/issue.ts";
+import type {
+  Issue,
+  IssueHeader,
+  NewIssue,
+  PullRequest,
+  PullRequestDetails,
+  PullRequestText,
+} from "../domain/issue.ts";
 import type { MergeMethod } from "../domain/settings.ts";
 import type { ForgeServer } from "./forge-server.ts";
-
-export interface PullRequestText {
-  title: string;
-  body: string;
-}
 
 export interface MergeRequest {
   pullRequest: number;
@@ -34,8 +36,6 @@ export type MergeResult =
 
 export interface Changes {
   issues: readonly IssueHeader[];
-  /** Pull requests that changed, where the forge lists them too. */
-  pullRequests?: readonly number[];
   cursor: string;
 }
 
@@ -53,7 +53,10 @@ export interface IssueWriter {
   editComment(number: number, id: number, body: string): Promise<void>;
 }
 
-/** Where issues and pull requests live. A write is sent once; the pipeline reads before it tries one again. */
+/**
+ * Where issues and pull requests live. On a remote forge, whatever lists, reads or writes an issue does so for a pull
+ * request too. A write is sent once; the pipeline reads before it tries one again.
+ */
 export interface Forge extends IssueWriter {
   /** Absent on the local forge, which has no checks, reviews or protection of its own. */
   readonly server?: ForgeServer;
@@ -75,11 +78,11 @@ export interface Forge extends IssueWriter {
 
   /** The branch's open pull request, or else its latest. `base` is what it targets, if not the default branch. */
   findPullRequest(branch: string, base?: string): Promise<PullRequest | undefined>;
-  readPullRequest(number: number): Promise<PullRequest>;
+  readPullRequest(number: number): Promise<PullRequestDetails>;
   /** Opens one for the pushed branch, unless one is open already. */
   ensurePullRequest(branches: Branches, text: PullRequestText): Promise<PullRequest>;
-  /** Reads the description, and writes what `edit` makes of it if that differs. */
-  editDescription(pullRequest: number, edit: (description: string) => string): Promise<void>;
+  /** Leaves alone what is not given. */
+  editPullRequest(number: number, edit: Partial<PullRequestText>): Promise<void>;
   /** Asking again for a merge that has happened answers `merged`. */
   merge(request: MergeRequest): Promise<MergeResult>;
   /** Deletes the branch if it is still at `head`. */

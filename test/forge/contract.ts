@@ -120,13 +120,12 @@ export function forgeContract(name: string, create: () => Promise<ForgeFixture>)
       expect(await forge.merge(request)).toEqual({ kind: "moved" });
       expect(await fixture.inspect("rev-parse", fixture.base)).toBe(request.base);
 
-      const seen: string[] = [];
-      const add = (more: string) => (description: string) => {
-        seen.push(description);
-        return description + more;
-      };
-      for (const more of [BODY, ""]) await forge.editDescription(request.pullRequest, add(more));
-      expect(seen).toEqual([TEXT.body, TEXT.body + BODY]);
+      const read = () => forge.readPullRequest(request.pullRequest);
+      expect(await read()).toEqual({ ...expected, ...TEXT, base: fixture.base, fromFork: false });
+      await forge.editPullRequest(request.pullRequest, { body: BODY });
+      expect(await read()).toMatchObject({ title: TEXT.title, body: BODY });
+      await forge.editPullRequest(request.pullRequest, { title: "Another title" });
+      expect(await read()).toMatchObject({ title: "Another title", body: BODY });
     });
 
     it.each([

@@ -120,7 +120,7 @@ export function serverContract(name: string, create: () => Promise<RemoteReposit
       expect(checks.map(({ id }) => id)).not.toContain(failed.id);
     });
 
-    it("reads comments, reviews and inline comments, and takes no pull request for an issue", async () => {
+    it("reads a discussion, replies in its threads, asks for a review, and reads a pull request as an issue", async () => {
       const { remote, forge, server, fixture } = await start();
       const { pullRequest, head } = await propose(fixture);
       await remote.outsider.comment(pullRequest, "Nice.");
@@ -131,8 +131,22 @@ export function serverContract(name: string, create: () => Promise<RemoteReposit
         reviews: [{ author: "maintainer", state: "changes", body: "Not yet.", commit: head }],
         inline: [{ author: "maintainer", ...inline[0] }],
       });
-      expect(await forge.readIssue(pullRequest)).toBeUndefined();
-      expect((await forge.changes(undefined)).issues).toEqual([]);
+
+      const [{ thread, hunk, review }] = (await server.readDiscussion(pullRequest)).inline;
+      expect(hunk).toMatch(/^@@.*\n\+/);
+      expect(await server.replyInThread(pullRequest, thread, "Renamed.")).toBe(true);
+      for (const login of ["maintainer", "maintainer", "nobody-at-all"]) await server.requestReview(pullRequest, login);
+      const { inline: after, reviews } = await server.readDiscussion(pullRequest);
+      expect(after).toMatchObject([{ thread }, { thread, author: "pipeline", body: "Renamed." }]);
+      expect(reviews[0]).toMatchObject({ id: review, state: "changes" });
+      expect(Math.abs(reviews[0].at - after[0].at)).toBeLessThan(5000);
+
+      await remote.maintainer.label(pullRequest, "handed-over");
+      const header = { number: pullRequest, isPullRequest: true, labels: ["handed-over"] };
+      const history = [{ kind: "labelled", actor: "maintainer" }];
+      expect(await forge.readIssue(pullRequest)).toMatchObject({ ...header, history, comments: [{ body: "Nice." }] });
+      expect((await forge.changes(undefined)).issues).toMatchObject([header]);
+      expect(await forge.listIssues(0)).toMatchObject([header]);
     });
 
     it("reports protection as unmet until the reviews are given, also to an admin's token", async () => {
@@ -164,7 +178,7 @@ export function serverContract(name: string, create: () => Promise<RemoteReposit
       await forge.deleteBranch(BRANCH, request.head);
       expect(await forge.findPullRequest(BRANCH)).toEqual(merged);
       await push(BRANCH, { "again.txt": "again\n" });
-      expect(await forge.readPullRequest(request.pullRequest)).toEqual(merged);
+      expect(await forge.readPullRequest(request.pullRequest)).toMatchObject(merged);
     });
 
     it("finds no problem with a good token, and says what is wrong with others", async () => {

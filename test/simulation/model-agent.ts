@@ -10,9 +10,13 @@ const OPTIONS = ["One", "Two"].map((title) => ({ title, approach: "So.", tradeof
 const CHILDREN = [{ title: "First" }, { title: "Second", depends_on: [0] }];
 
 /** The usual answer, or now and then one of the others. */
-function answer({ random, chaos }: World, role: string, issue: number) {
+function answer({ random, chaos }: World, { role, prompt, issue: { number: issue } }: AgentRequest) {
   const mostly = (usual: string, ...others: string[]) => (random.chance(chaos.whims) ? random.pick(others) : usual);
   const [summary, reason] = ["Done.", "Because."];
+  const labels = [...prompt.matchAll(/^### (\S+)$/gm)]
+    .map(([, label]) => label)
+    .filter(() => !random.chance(chaos.whims));
+  const replies = (kind: string) => labels.map((to) => ({ to, text: `The ${kind} answer to ${to}.` }));
   switch (role) {
     case "triage":
       return {
@@ -48,9 +52,11 @@ function answer({ random, chaos }: World, role: string, issue: number) {
       return { outcome, summary, changes_tests, complexity_score: random.between(0, 6), sub_issues: CHILDREN };
     }
     case "implement":
-      return { outcome: mostly("done", "replan", "blocked"), summary };
-    case "review":
-      return { verdict: mostly("approve", "changes", "changes", "replan"), summary };
+      return { outcome: mostly("done", "replan", "blocked"), summary, replies: replies("final") };
+    case "review": {
+      const verdict = mostly("approve", "changes", "changes", "replan");
+      return { verdict, summary, replies: replies(verdict === "approve" ? "final" : "first") };
+    }
     default:
       return { passed: mostly("yes", "no") === "yes" };
   }
@@ -78,7 +84,7 @@ export async function runAgent(
   sleep: (ms: number, signal?: AbortSignal) => Promise<void>,
 ) {
   const { random, chaos, referee } = world;
-  const { role, issue, signal, writable } = request;
+  const { issue, signal, writable } = request;
   const finish = referee.runBegins(request);
   if (world.lasting.has("login")) {
     const result: RunResult = { kind: "unavailable", reason: "Log in again.", lasting: true };
@@ -94,7 +100,7 @@ export async function runAgent(
     { kind: "answer", answer: { prose: "Looks good!" } },
     { kind: "unavailable", reason: "Overloaded." },
   ];
-  const usual: RunResult = { kind: "answer", answer: answer(world, role, issue.number) };
+  const usual: RunResult = { kind: "answer", answer: answer(world, request) };
   const result: RunResult = signal.aborted
     ? { kind: "stopped" }
     : random.chance(chaos.agents)

@@ -1,14 +1,22 @@
 import type { Comment, HistoryEntry, Issue, NewIssue, PullRequest } from "../../src/domain/issue.ts";
-import type { Check, Reviews } from "../../src/domain/pull-request.ts";
+import type { Check, LineComment, Review } from "../../src/domain/pull-request.ts";
 import type { Forge, MergeRequest } from "../../src/ports/forge.ts";
 import type { ForgeServer } from "../../src/ports/forge-server.ts";
 import type { ModelGit } from "./model-git.ts";
 
 export const SELF = "pipeline";
 
-interface Pull extends PullRequest, Reviews {
+/** The pipeline's own pull requests are numbered from here, clear of the issues. An adopted one is an issue too. */
+const FIRST_PULL = 101;
+
+export interface Pull extends PullRequest {
   issue: number;
+  endedAt?: number;
+  title: string;
   body: string;
+  comments: Comment[];
+  reviews: Review[];
+  inline: LineComment[];
 }
 
 /** A forge that keeps every version of each issue, so that it can answer as a lagging replica would. */
@@ -26,12 +34,16 @@ export class ModelForge {
   constructor(
     readonly git: ModelGit,
     readonly now: () => number,
+    readonly firstPull = FIRST_PULL,
   ) {}
 
   nextId = () => ++this.#id;
   issue = (number: number) => this.versions.get(number)?.at(-1) as Issue;
   issues = () => [...this.versions.keys()].map(this.issue);
   openPull = (issue: number) => this.pulls.find((pull) => pull.issue === issue && pull.state === "open");
+  pull = (number: number) => this.pulls.find((pull) => pull.number === number) as Pull;
+  /** The plain comments on a pull request. */
+  commentsOn = (pull: Pull) => (pull.number === pull.issue ? this.issue(pull.issue).comments : pull.comments);
 
   #update(number: number, change: Partial<Issue>, history: HistoryEntry[] = []) {
     const before = this.issue(number);
@@ -55,6 +67,33 @@ export class ModelForge {
     return number;
   }
 
+  /** Someone's own pull request, of a branch that is there. */
+  propose(author: string, branch: string) {
+    const text = { title: "Bump it", body: "By its author." };
+    const number = this.file(author, { ...text, labels: [] });
+    this.versions.set(number, [{ ...this.issue(number), isPullRequest: true }]);
+    this.#open({ number, issue: number, branch, ...text });
+    return number;
+  }
+
+  #open(pull: Pick<Pull, "number" | "issue" | "branch" | "title" | "body">) {
+    const head = this.git.branches.get(pull.branch);
+    if (head === undefined) throw new Error(`There is no branch ${pull.branch}.`);
+    this.pulls.push({ ...pull, state: "open", head, comments: [], reviews: [], inline: [] });
+  }
+
+  endPull(pull: Pull, state: "merged" | "closed") {
+    Object.assign(pull, { state, endedAt: this.now() });
+    if (pull.number === pull.issue) this.setState("maintainer", pull.issue, "closed");
+  }
+
+  written = (author: string, body: string) => ({ id: this.nextId(), author, bot: false, body, at: this.now() });
+
+  commentInThread(pull: Pull, author: string, thread: string, body: string) {
+    const place = { path: thread, line: 1, hunk: "+a line", thread, review: undefined };
+    pull.inline.push({ ...this.written(author, body), ...place });
+  }
+
   label(actor: string, number: number, label: string, on: boolean) {
     const { labels } = this.issue(number);
     if (labels.includes(label) === on) return;
@@ -63,15 +102,18 @@ export class ModelForge {
   }
 
   setState(actor: string, number: number, state: Issue["state"]) {
-    if (this.issue(number).state === state) return;
+    const own = this.pull(number);
+    if (this.issue(number).state === state || (own?.state === "merged" && state === "open")) return;
+    if (own && own.state !== "merged") Object.assign(own, { state, head: this.git.branches.get(own.branch) });
     this.#update(number, { state }, [this.#change(actor, { kind: state === "open" ? "reopened" : "closed" })]);
   }
 
   edit = (number: number, text: Partial<Issue>) => this.#update(number, text);
 
   comment(author: string, number: number, body: string) {
-    const comment: Comment = { id: this.nextId(), author, bot: false, body, at: this.now() };
-    this.#update(number, { comments: [...this.issue(number).comments, comment] });
+    const comment = this.written(author, body);
+    if (this.versions.has(number)) this.#update(number, { comments: [...this.issue(number).comments, comment] });
+    else this.pull(number).comments.push(comment);
     return comment.id;
   }
 
@@ -80,7 +122,7 @@ export class ModelForge {
     const { commit, conflicts } = this.git.merge(this.git.base, pull.head);
     if (conflicts.length > 0) return false;
     this.git.setBranch("main", this.git.commit(this.git.at(commit).files, [this.git.base]));
-    pull.state = "merged";
+    this.endPull(pull, "merged");
     return true;
   }
 
@@ -119,30 +161,18 @@ export class ModelForge {
           comments: this.issue(number).comments.map((one) => (one.id === id ? { ...one, body } : one)),
         }),
       findPullRequest: async (branch) => this.pulls.findLast((pull) => pull.branch === branch),
-      readPullRequest: async (number) => this.#view(this.pulls[number - 1]),
-      ensurePullRequest: async ({ head: branch }, { body }) => {
+      readPullRequest: async (number) => {
+        const { title, body } = this.pull(number);
+        return { ...this.#view(this.pull(number)), title, body, base: "main", fromFork: false };
+      },
+      ensurePullRequest: async ({ head: branch }, text) => {
         const issue = Number(branch.split("-").at(-1));
-        const head = this.git.branches.get(branch);
-        if (head === undefined) throw new Error(`There is no branch ${branch}.`);
-        const fresh = {
-          number: this.pulls.length + 1,
-          state: "open" as const,
-          issue,
-          branch,
-          head,
-          body,
-          reviews: [],
-          inline: [],
-        };
-        if (!this.openPull(issue)) this.pulls.push(fresh);
+        if (!this.openPull(issue)) this.#open({ number: this.firstPull + this.pulls.length, issue, branch, ...text });
         return this.#view(this.openPull(issue) as Pull);
       },
-      editDescription: async (number, edit) => {
-        const pull = this.pulls[number - 1];
-        pull.body = edit(pull.body);
-      },
+      editPullRequest: async (number, edit) => void Object.assign(this.pull(number), edit),
       merge: async (request) => {
-        const pull = this.pulls[request.pullRequest - 1];
+        const pull = this.pull(request.pullRequest);
         if (pull.state === "merged") return { kind: "merged" };
         if (pull.state === "closed" || pull.head !== request.head || this.git.base !== request.base)
           return { kind: "moved" };
@@ -157,7 +187,16 @@ export class ModelForge {
   server(): Partial<ForgeServer> {
     return {
       editedSince: async () => false,
-      readDiscussion: async (number) => ({ comments: [], inline: [], reviews: this.pulls[number - 1].reviews }),
+      readDiscussion: async (number) => {
+        const [pull, until] = [this.pull(number), this.now() - this.lag()];
+        const shown = <T extends Comment>(all: readonly T[]) => all.filter(({ at }) => at <= until);
+        return { comments: shown(this.commentsOn(pull)), inline: shown(pull.inline), reviews: [...pull.reviews] };
+      },
+      replyInThread: async (number, thread, body) => {
+        this.commentInThread(this.pull(number), SELF, thread, body);
+        return true;
+      },
+      requestReview: async () => {},
       readChecks: async (commit) => (this.checks.has(commit) ? [{ ...(this.checks.get(commit) as Check) }] : []),
       readProtection: async () => ({ required: [], state: "satisfied" }),
       rerun: async (checks) => {

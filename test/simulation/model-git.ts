@@ -63,17 +63,21 @@ export class ModelGit {
   merge(ours: string, theirs: string) {
     if (this.contains(ours, theirs)) return { commit: ours, conflicts: [] };
     if (this.contains(theirs, ours)) return { commit: theirs, conflicts: [] };
-    const [files, other] = [{ ...this.at(ours).files }, this.at(theirs).files];
-    const changed = this.changedFiles(ours, theirs);
-    const conflicts = this.changedFiles(theirs, ours).filter(
-      (path) => changed.includes(path) && files[path] !== other[path],
-    );
-    for (const path of changed)
-      setFile(files, path, conflicts.includes(path) ? `${MARKER} ${ours} ${theirs}` : other[path]);
+    const { files, conflicts } = this.#apply(ours, theirs, this.mergeBase(ours, theirs));
     return {
       commit: this.commit(files, [ours, theirs], conflicts.length === 0 ? [ours, theirs] : undefined),
       conflicts,
     };
+  }
+
+  /** The files of `ours`, with what `theirs` has changed since `from`. */
+  #apply(ours: string, theirs: string, from: string) {
+    const [files, other, old] = [{ ...this.at(ours).files }, this.at(theirs).files, this.at(from).files];
+    const changed = differing(old, other);
+    const conflicts = changed.filter((path) => files[path] !== old[path] && files[path] !== other[path]);
+    for (const path of changed)
+      setFile(files, path, conflicts.includes(path) ? `${MARKER} ${ours} ${theirs}` : other[path]);
+    return { files, conflicts };
   }
 
   setBranch(branch: string, commit: string) {
@@ -97,10 +101,9 @@ export class ModelGit {
       firstParents: async (commit, count) => [...this.at(commit).ancestors].sort().reverse().slice(0, count),
       filteredFiles: async () => [],
       dependsOnAttributes: async () => false,
-      // Nobody rewrites the model's base, so this is a merge that forgets the head.
-      replay: async (_issue, { head, onto }) => {
-        const { commit, conflicts } = this.merge(head, onto);
-        return { commit: this.commit(this.at(commit).files, [onto]), conflicts };
+      replay: async (_issue, { head, from, onto }) => {
+        const { files, conflicts } = this.#apply(onto, head, from);
+        return { commit: this.commit(files, [onto]), conflicts };
       },
       emptyCommit: async (parent) =>
         this.commit(this.at(parent).files, [parent], [parent, this.mergeBase(parent, this.base)]),

@@ -30,8 +30,8 @@ export function meddle(world: World) {
     say(ANSWERS[cause] ?? (cause.endsWith("approval") ? "/approve" : "/resume"));
   };
   const review = (verdict: "approved" | "changes") => {
-    const written = { id: forge.nextId(), author: "maintainer", bot: false, body: "See above.", state: verdict };
-    if (pull) pull.reviews = [...pull.reviews, { ...written, commit: pull.head }];
+    const body = verdict === "changes" ? "See above." : "";
+    pull?.reviews.push({ ...forge.written("maintainer", body), state: verdict, commit: pull.head });
   };
 
   const acts = {
@@ -63,7 +63,7 @@ export function meddle(world: World) {
     pushToBranch: () => push(`hydraflow/issue-${number}`, "by-hand"),
     pushToBase: () => push("main", random.pick(["shared", "elsewhere"])),
     review: () => review(random.pick(["approved", "changes"] as const)),
-    endPull: () => pull && (random.chance(0.5) ? forge.land(pull) : Object.assign(pull, { state: "closed" })),
+    endPull: () => pull && (random.chance(0.5) ? forge.land(pull) : forge.endPull(pull, "closed")),
   };
   const [name, act] = random.pick(Object.entries(acts));
   trace(`#${number} a person: ${name}`);

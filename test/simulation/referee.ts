@@ -7,9 +7,10 @@ import { openProblems } from "../../src/pipeline/problems/list.ts";
 import type { AgentRequest } from "../../src/ports/agent.ts";
 import type { MergeRequest } from "../../src/ports/forge.ts";
 import type { Store } from "../../src/ports/store.ts";
+import { BOT } from "./colleagues.ts";
 import { failsOldTest, flaw, isFlawed, testOf } from "./faults.ts";
 import { RUN_COST } from "./model-agent.ts";
-import { SELF } from "./model-forge.ts";
+import { type Pull, SELF } from "./model-forge.ts";
 import type { World } from "./world.ts";
 
 const STAGE_LABEL = /^hydraflow-(?!epic-child)/;
@@ -57,6 +58,9 @@ export class Referee {
   #events = (issue: number) => this.#world.store.of(issue).map(({ event }) => event);
   #heard = (issue: number, id: number) =>
     this.#events(issue).some((event) => event.type === "heard" && event.id === id);
+
+  #mergedHere = (issue: number) =>
+    this.#events(issue).some((event) => event.type === "moved" && event.to === "merged" && event.by === undefined);
 
   #lacksGuidance(issue: number, prompt = "") {
     const guidance = this.#of(issue).said.filter(({ id, body }) => body.startsWith("/steer") && this.#heard(issue, id));
@@ -128,7 +132,7 @@ export class Referee {
       1 + this.#events(number).filter((event) => event.type === "moved" && event.hold?.cause === "cap").length;
     const goAheads = this.#events(number).filter((event) => event.type === "moved" && event.by !== undefined).length;
     this.#expect(
-      ++record.runs <= settings.max_issue_runs * Math.min(allowances, goAheads),
+      ++record.runs <= settings.max_issue_runs * Math.min(allowances, Math.max(goAheads, 1)),
       number,
       "the cap on runs was passed",
     );
@@ -143,7 +147,8 @@ export class Referee {
       record.running--;
       if (result.kind === "unavailable") record.runs--;
       if (result.kind === "answer") record.lastPrompt = prompt;
-      if (role === "review" && JSON.stringify(result).includes('"approve"')) record.approved.add(commit);
+      const judges = role === "review" && !prompt.includes("do not review it again");
+      if (judges && JSON.stringify(result).includes('"approve"')) record.approved.add(commit);
       if (role === "plan" && JSON.stringify(result).includes(testOf(number))) record.declared = true;
       const missed = this.#lacksGuidance(number, prompt);
       this.#expect(!missed || result.kind === "stopped", number, "a run finished without guidance that had been heard");
@@ -209,7 +214,14 @@ export class Referee {
       issue,
       "a commit was merged over failing old tests that nobody declared or approved",
     );
-    const { state, history } = forge.issue(issue);
+    const { state, history, author, isPullRequest } = forge.issue(issue);
+    const pull = forge.openPull(issue) as Pull;
+    const unanswered = this.#world.colleagues.unanswered(pull, time.now() - NEWS_TRAVELS_MS);
+    this.#expect(unanswered.length === 0, issue, "a merge went ahead of the answer to a remark");
+    const approved =
+      this.#of(issue).said.some(({ body }) => body === "/approve") ||
+      pull.reviews.some((one) => one.state === "approved");
+    this.#expect(!isPullRequest || author === BOT || approved, issue, "a person's pull request was merged unasked");
     const closedAt = history.findLast(({ kind }) => kind === "closed")?.at ?? 0;
     this.#expect(state === "open" || closedAt > time.now() - NEWS_TRAVELS_MS, issue, "a closed issue was merged");
   }
@@ -252,7 +264,17 @@ export class Referee {
       const behindAnother = /children|dependency/.test(cause) || (cause === "pull_request_slot" && someoneWaits);
       const keys = comments.flatMap((comment) => (comment.author === SELF && markerOf(comment.body)?.key) || []);
       const lost = this.#of(number).said.some(({ id }) => !this.#heard(number, id));
+      const { colleagues } = this.#world;
+      const pulls = forge.pulls.filter(({ issue }) => issue === number);
+      // A problem that is in the inbox holds up answers too, and an issue that was taken out gives none.
+      const atWork = summary.finishedAt === null && !summary.problem && !behindAnother;
+      const owed = pulls.filter(({ state: end }) =>
+        end === "open" ? atWork : end === "merged" && this.#mergedHere(number),
+      );
       const faults = [
+        ...pulls.flatMap((pull) => colleagues.faultsOf(pull)),
+        owed.some((pull) => colleagues.unanswered(pull, pull.endedAt ?? Infinity).length > 0) &&
+          "a remark was never answered",
         stages.length !== (summary.stage ? 1 : 0) && `in ${summary.stage} it has the labels [${stages}]`,
         state !== summary.state && `it is ${state} on the forge, and ${summary.state} in the journal`,
         summary.finishedAt === null &&

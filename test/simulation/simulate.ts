@@ -24,6 +24,11 @@ export async function simulate(seed: number, print?: (line: string) => void) {
     time.after(random.between(0, STORM_MS), () => meddle(world));
   for (let count = random.pick([0, 1, 3]); count > 0; count--)
     time.after(random.between(0, STORM_MS / 2), () => breakSomething(world, STORM_MS / 2));
+  if (world.remote) {
+    if (random.chance(0.4)) time.after(random.between(0, MINUTE), () => world.colleagues.propose());
+    for (let count = random.pick([0, 8, 20]); count > 0; count--)
+      time.after(random.between(0, STORM_MS), () => world.colleagues.act());
+  }
   startProcess(world);
 
   const broken = () => {

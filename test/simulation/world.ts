@@ -1,4 +1,5 @@
 import { settingsSchema } from "../../src/domain/settings.ts";
+import { BOT, Colleagues } from "./colleagues.ts";
 import { type Checker, ISSUES_WITH_TESTS, isFlawed, type LASTING, testOf } from "./faults.ts";
 import { ModelForge } from "./model-forge.ts";
 import { ModelGit } from "./model-git.ts";
@@ -17,6 +18,7 @@ export class World {
   readonly store = new ModelStore();
   readonly forge = new ModelForge(this.git, this.time.now);
   readonly referee = new Referee(this);
+  readonly colleagues = new Colleagues(this);
   readonly lasting = new Set<(typeof LASTING)[number]>();
   allMended = false;
   /** Whether two checks at once clash, as over a port. */
@@ -50,6 +52,7 @@ export class World {
     this.settings = settingsSchema.parse({
       check_command: "test",
       ci_grace_seconds: 20,
+      trusted_bots: [BOT],
       merge: pick(["auto", "auto", "auto", "manual", "manual", "proven"]),
       plan_approval: pick(["auto", "auto", "auto", "manual"]),
       shape_timeout_minutes: pick([undefined, 1]),
@@ -70,7 +73,7 @@ export class World {
       referee.journalGrows(issue, entry);
     };
     git.onPush = (branch, from, to) => {
-      referee.branchMoves(branch, from, to);
+      if (!this.colleagues.rewriting) referee.branchMoves(branch, from, to);
       for (const pull of forge.pulls) if (pull.branch === branch && pull.state === "open") pull.head = to;
       if (branch === "main") this.#startCi(to);
       else if (!forge.checks.has(to)) this.time.after(random.between(0, 10_000), () => this.#startCi(to));

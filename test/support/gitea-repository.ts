@@ -48,6 +48,8 @@ export async function createRepository(server: GiteaServer, organisation?: strin
       },
       comment: (issue, body) => api(login, "POST", `/issues/${issue}/comments`, { body }),
       edit: (issue, text) => api(login, "PATCH", `/issues/${issue}`, text),
+      openPull: async (head, { title = "Change files", body = "" } = {}) =>
+        (await api(login, "POST", "/pulls", { head, base: "main", title, body })).number,
       async review(pull, { state, body, inline = [] }) {
         const comments = inline.map(({ path, line, body }) => ({ path, body, new_position: line }));
         const commit_id = (await api(login, "GET", `/pulls/${pull}`)).head.sha;

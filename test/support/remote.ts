@@ -12,6 +12,8 @@ export interface Person {
   edit(issue: number, text: { title?: string; body?: string }): Promise<void>;
   /** Creates the label if need be. */
   label(issue: number, name: string): Promise<void>;
+  /** Against `main`. Returns its number. */
+  openPull(branch: string, text?: { title?: string; body?: string }): Promise<number>;
   review(pull: number, review: Review): Promise<void>;
   /** Cuts the branch from the base if it is new. Returns the commit. */
   push(branch: string, files: Record<string, string>): Promise<string>;

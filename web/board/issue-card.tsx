@@ -20,7 +20,12 @@ export const IssueCard = memo(function IssueCard({ card, showRepo }: IssueCardPr
       <p className="issue-card-meta">
         <span>{showRepo ? issueKey(card) : `#${card.number}`}</span>
         {card.parent !== null && <span>· epic #{card.parent}</span>}
-        {card.pullRequest !== null && (
+        {card.adopted && (
+          <span className="issue-card-pull">
+            <GitPullRequest size={12} /> Adopted
+          </span>
+        )}
+        {card.pullRequest !== null && !card.adopted && (
           <span className="issue-card-pull" title={`Pull request ${card.pullRequest}`}>
             <GitPullRequest size={12} /> <span className="visually-hidden">Pull request</span> {card.pullRequest}
           </span>

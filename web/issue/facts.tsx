@@ -1,12 +1,14 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import type { IssueDetail } from "../../src/app/operations/issue-detail.ts";
+import { oneLine } from "../../src/domain/text/format.ts";
 import { Badge } from "../components/badge.tsx";
 import { issuePath, keyed, spendText } from "../components/format.ts";
 import { useCard } from "../queries.ts";
 
 /** The side column: what the issue has cost, and what it is tied to. */
-export function Facts({ issue: { card, explanation, pullRequest, steering } }: { issue: IssueDetail }): ReactNode {
+export function Facts({ issue }: { issue: IssueDetail }): ReactNode {
+  const { card, explanation, pullRequest, steering, head } = issue;
   const { repo, parent, children, labels } = card;
   return (
     <>
@@ -39,6 +41,22 @@ export function Facts({ issue: { card, explanation, pullRequest, steering } }: {
           <p>
             #{pullRequest.number} <span className="muted">{pullRequest.state}, at</span>{" "}
             <code>{pullRequest.head.slice(0, 7)}</code>
+          </p>
+        </Fact>
+      )}
+      {explanation.open_remarks.length > 0 && (
+        <Fact title="Remarks still to be answered">
+          {keyed(explanation.open_remarks.map(({ author, body }) => `${author}: ${oneLine(body)}`)).map(
+            ([key, text]) => (
+              <blockquote key={key}>{text}</blockquote>
+            ),
+          )}
+        </Fact>
+      )}
+      {head && card.stage !== "merged" && (
+        <Fact title="To take over">
+          <p>
+            <code>hydraflow checkout {card.number}</code>
           </p>
         </Fact>
       )}

@@ -24,6 +24,7 @@ export function IssueHeader({ issue: { card, request, paused, forgeError } }: { 
         ) : (
           <Badge>{state === "closed" ? "Closed" : "Not in the pipeline"}</Badge>
         )}
+        {card.adopted && <Badge>Adopted pull request</Badge>}
         {paused && waiting?.for !== "paused" && <Badge tone="warning">Paused by {paused}</Badge>}
         {activity && (
           <span className="issue-activity">

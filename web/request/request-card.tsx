@@ -2,6 +2,7 @@ import type { ReactElement, ReactNode } from "react";
 import type { InboxItem } from "../../src/app/operations/inbox.ts";
 import { CAUSES, messageToShow } from "../../src/domain/people/holds.ts";
 import type { SentAction } from "../actions/send.ts";
+import { Badge } from "../components/badge.tsx";
 import { Markdown } from "../components/markdown.tsx";
 import { WaitBadge } from "../components/wait-badge.tsx";
 import { ChangePreview } from "./change-preview.tsx";
@@ -28,6 +29,7 @@ export function RequestCard({ item, heading, ...form }: RequestCardProps): React
         <>
           <header className="request-head">
             {heading}
+            {heading && item.adopted && <Badge>Pull request</Badge>}
             <WaitBadge cause={item.for} />
           </header>
           <div className={item.question ? "request-question" : undefined}>

@@ -98,7 +98,7 @@ export function unseenCard({ name: repo, settings }: Project, issue: IssueHeader
     ...{ repo, number, title, state, stage, labels: [...labels] },
     waiting: state === "open" ? (waitByLabel(stage, false) ?? heldUp) : null,
     ...{ activity: null, costUsd: null, unpricedTokens: 0, unpricedRuns: 0, runs: 0 },
-    ...{ pullRequest: null, parent: null, children: [] },
+    ...{ adopted: issue.isPullRequest === true, pullRequest: null, parent: null, children: [] },
     ...{ startedAt: updatedAt, updatedAt, finishedAt: null },
   };
 }

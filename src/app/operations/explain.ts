@@ -17,6 +17,8 @@ export interface Explanation extends Spend {
   number: number;
   title: string;
   stage: Stage | null;
+  /** It is somebody else's pull request, and no issue. */
+  adopted: boolean;
   waiting: Summary["waiting"];
   /** Null until work on the code has begun. */
   branches: Branches | null;
@@ -30,6 +32,8 @@ export interface Explanation extends Spend {
   } | null;
   /** The same in two lines, with the reason for an `unknown` and the output of a failure. */
   proof_lines: readonly ProofLine[];
+  /** What people and bots have written on the pull request, and no run has answered yet. */
+  open_remarks: readonly { author: string; body: string; path: string | null; line: number | null }[];
   story: readonly { at: string; text: string }[];
   runs: number;
   /** Which agent made each run, and whether it stood in for a paused one. */
@@ -48,10 +52,10 @@ export function explanationOf(
   entries: readonly Entry[],
 ): Explanation {
   const state = fold(entries);
-  const { waiting, runs } = summarise(state);
+  const { waiting, runs, adopted } = summarise(state);
   const { proof } = state.change;
   return {
-    ...{ number, title, waiting, runs },
+    ...{ number, title, waiting, runs, adopted },
     stage: earliestStage(project.settings.label_prefix, labels) ?? null,
     branches: state.change.branches ?? null,
     gate: gateDecisions(entries),
@@ -64,6 +68,12 @@ export function explanationOf(
         }
       : null,
     proof_lines: proofLines(state.change),
+    open_remarks: state.change.remarks.map(({ author, body, onLine }) => ({
+      author,
+      body,
+      path: onLine?.path ?? null,
+      line: onLine?.line ?? null,
+    })),
     story: entries.flatMap((entry) => {
       const text = describeEvent(entry, state);
       return text === undefined ? [] : [{ at: new Date(entry.at).toISOString(), text }];

@@ -27,6 +27,8 @@ export interface InboxItem {
   repo: string;
   number: number;
   title: string;
+  /** It is about somebody else's pull request. */
+  adopted: boolean;
   for: Cause;
   detail: string;
   /** The comment that asked, in Markdown, where there is one. */
@@ -81,7 +83,7 @@ async function readFromForge(project: Project): Promise<InboxItem[]> {
 
 function problemItem({ for: cause, scope, repo, detail, first, count }: OpenProblem): InboxItem {
   return {
-    ...{ id: null, request_id: null },
+    ...{ id: null, request_id: null, adopted: false },
     ...{ repo, number: first?.number ?? 0, title: first?.title ?? PROBLEM_TITLES[cause], for: cause, detail },
     ...{ message: null, question: null, actions: actionsFor({ for: cause }) ?? [], buttons: buttonsFor(cause) },
     ...{ redoable: [], change: null, answered: false, holds_up: count, scope },
@@ -121,6 +123,7 @@ export function inboxItem(
   const question = hold?.question;
   return {
     ...{ id: needOf(state)?.id ?? null, request_id: requestId(state), repo, number, title, ...waiting, actions },
+    adopted: state.adopted === true,
     buttons: unusable ? [] : requestButtons(state, waiting.for),
     redoable: redoableStages(state),
     change: (CAUSES[waiting.for].showsChange && changePreview(state)) || null,

@@ -13,6 +13,8 @@ export interface StatusRow extends Spend {
   state: "open" | "closed";
   stage: Stage | null;
   labels: readonly string[];
+  /** It is somebody else's pull request, and no issue. */
+  adopted: boolean;
   waiting: Summary["waiting"];
   activity: Summary["activity"];
 }
@@ -34,14 +36,14 @@ export async function status(project: Project, { all }: { all: boolean }): Promi
   const showsActivity = [...summaries.values()].some(({ activity }) => activity) && (await mayBeWorking(project));
 
   const issues: StatusRow[] = [];
-  for (const { number, title, state, labels } of await forge.listIssues(since)) {
+  for (const { number, title, state, labels, isPullRequest: adopted = false } of await forge.listIssues(since)) {
     const stage = earliestStage(settings.label_prefix, labels) ?? null;
     const summary = summaries.get(number);
     if (!summary && stage === null) continue;
     const current = state === "open" && summary?.stage === stage ? summary : undefined;
     const activity = (showsActivity && current?.activity) || null;
     issues.push({
-      ...{ repo, number, title, state, stage, labels },
+      ...{ repo, number, title, state, stage, labels, adopted },
       waiting: current?.waiting ?? (state === "open" && !activity ? waitByLabel(stage, paused) : null),
       activity,
       ...spendIn(summary),

@@ -73,6 +73,8 @@ function triggers({ ciWorkflows }: WorkflowFacts): string {
     types: [labeled, unlabeled, edited, closed, reopened]
   issue_comment:
     types: [created]
+  pull_request:
+    types: [labeled, unlabeled, synchronize, closed, reopened]
   pull_request_review:
     types: [submitted, dismissed]
   check_suite:
@@ -92,17 +94,23 @@ function triggers({ ciWorkflows }: WorkflowFacts): string {
 function wakeJob({ settings }: WorkflowFacts): string {
   const label = `'${settings.label_prefix.replaceAll("'", "''")}-'`;
   const branch = `'${BRANCH_PREFIX}'`;
+  const bots = settings.trusted_bots.map((bot) => `${bot.replace(/^@|\[bot\]$/g, "")}[bot]`);
+  const listed = `fromJSON('${JSON.stringify(bots).replaceAll("'", "''")}')`;
+  const isHeard = `(github.event.sender.type != 'Bot' || contains(${listed}, github.event.sender.login))`;
   return `  # An event that outsiders can cause may not write to the cache, and a review does not run on the default branch.
   # So this job, which has no secret and no checkout, only starts the other.
   wake:
     if: >-
-      (github.event.issue && github.event.sender.type != 'Bot' && (
+      (github.event.issue && ${isHeard} && (
         contains(join(github.event.issue.labels.*.name), ${label}) ||
         startsWith(github.event.label.name, ${label}) ||
         github.event.action == 'reopened' ||
-        (github.event.issue.pull_request && github.event.issue.user.type == 'Bot'))) ||
+        (github.event.issue.pull_request && (
+          github.event.issue.user.type == 'Bot' || contains(github.event.issue.body, 'hydraflow-description'))))) ||
       (github.event.pull_request.head.repo.full_name == github.repository &&
-        startsWith(github.event.pull_request.head.ref, ${branch})) ||
+        (startsWith(github.event.pull_request.head.ref, ${branch}) ||
+        contains(join(github.event.pull_request.labels.*.name), ${label}) ||
+        startsWith(github.event.label.name, ${label}))) ||
       github.event.workflow_run.head_repository.full_name == github.repository ||
       startsWith(github.event.check_suite.head_branch, ${branch}) ||
       (github.event.state != 'pending' && startsWith(join(github.event.branches.*.name), ${branch}))

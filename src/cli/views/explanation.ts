@@ -2,8 +2,9 @@ import type { Explanation } from "../../app/operations/explain.ts";
 import type { Branches } from "../../domain/branches.ts";
 import { CAUSES } from "../../domain/people/holds.ts";
 import { spendText } from "../../domain/rules/spending.ts";
-import { plural } from "../../domain/text/format.ts";
+import { oneLine, plural } from "../../domain/text/format.ts";
 import { painterFor, printable, printableLine, widthOf } from "../terminal.ts";
+import { titleOf } from "./issue-rows.ts";
 import { hang, table } from "./layout.ts";
 import { localDate, localTime, stageWord } from "./words.ts";
 
@@ -11,7 +12,7 @@ const OUTPUT_LINES = 12;
 const NO_COST = "  The agent reported no cost.";
 
 export function explanationView(explanation: Explanation, stream: NodeJS.WriteStream): string {
-  const { number, title, stage, waiting, gate, story, runs, cost_usd, cost_by_role } = explanation;
+  const { number, stage, waiting, gate, story, runs, cost_usd, cost_by_role } = explanation;
   const paint = painterFor(stream);
   const width = widthOf(stream) - 1;
   const section = (heading: string, lines: readonly string[]): string[] =>
@@ -31,6 +32,9 @@ export function explanationView(explanation: Explanation, stream: NodeJS.WriteSt
     const line = hang(`  ${paint("dim", localTime(new Date(at)))}  `, printable(text), width);
     return before && localDate(new Date(before.at)) === day ? [line] : [`  ${paint("dim", day)}`, line];
   });
+  const remarks = explanation.open_remarks.map(({ author, body, path }) =>
+    hang("  - ", printableLine(`${author}${path === null ? "" : `, on ${path}`}: ${oneLine(body)}`), width),
+  );
   const costs = cost_by_role.map((role) => [
     `  ${role.role}`,
     plural(role.runs, "run"),
@@ -39,12 +43,13 @@ export function explanationView(explanation: Explanation, stream: NodeJS.WriteSt
   ]);
 
   return [
-    paint("bold", `#${number} ${printableLine(title)}`),
+    paint("bold", `#${number} ${titleOf(explanation)}`),
     `${stageWord(paint, stage)} · ${plural(runs, "agent run")} · cost ${spendText(explanation)}`,
     ...(explanation.branches ? [branchesLine(explanation.branches)] : []),
     ...(waiting
       ? section(`Waiting for ${CAUSES[waiting.for].waitsFor}`, [hang("  ", printable(waiting.detail), width)])
       : []),
+    ...section("Remarks still to be answered", remarks),
     ...section("What the gate saw and decided", passes),
     ...section(`Proof of ${explanation.proof?.commit.slice(0, 7)}`, proof),
     ...section("Story", events),

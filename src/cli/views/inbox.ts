@@ -5,7 +5,7 @@ import { type ChangePreview, sizeText } from "../../domain/text/change-preview.t
 import { paragraphs } from "../../domain/text/format.ts";
 import { quote } from "../../domain/text/shell.ts";
 import { type Paint, painterFor, printable, printableLine, widthOf } from "../terminal.ts";
-import { nameOf } from "./issue-rows.ts";
+import { nameOf, titleOf } from "./issue-rows.ts";
 import { hang } from "./layout.ts";
 
 const LABEL_WIDTH = 7;
@@ -35,7 +35,7 @@ export function itemHeading(item: InboxItem, several: boolean, paint: Paint): st
   const { title, repo, number, holds_up: count = 1 } = item;
   if (number === 0) return paint("bold", printableLine(several ? `${repo}: ${title}` : title));
   const waits = `${count > 1 ? `with ${count - 1} more, ` : ""}waits for ${CAUSES[item.for].waitsFor}`;
-  return `${paint("bold", `${nameOf(item, several)} ${printableLine(title)}`)} · ${paint("yellow", waits)}`;
+  return `${paint("bold", `${nameOf(item, several)} ${titleOf(item)}`)} · ${paint("yellow", waits)}`;
 }
 
 /** What the person is asked, wrapped to `width`. */

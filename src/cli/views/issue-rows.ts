@@ -7,7 +7,10 @@ import { type Paint, painterFor, printableLine, widthOf } from "../terminal.ts";
 import { table } from "./layout.ts";
 import { duration, stageWord } from "./words.ts";
 
-export interface IssueRow extends IssueRef, Spend, Pick<Summary, "title" | "state" | "stage" | "waiting" | "activity"> {
+export interface IssueRow
+  extends IssueRef,
+    Spend,
+    Pick<Summary, "title" | "adopted" | "state" | "stage" | "waiting" | "activity"> {
   /** `#7`, or `shop#7` among several repositories. */
   name: string;
 }
@@ -33,6 +36,10 @@ export function nameOf({ repo, number }: IssueRef, several: boolean): string {
   return `${several ? repo : ""}#${number}`;
 }
 
+export function titleOf({ title, adopted }: Pick<Summary, "title" | "adopted">): string {
+  return `${adopted ? "(pull request) " : ""}${printableLine(title)}`;
+}
+
 export function rowOf(summary: IssueRef & Summary, several: boolean): IssueRow {
   return { ...summary, name: nameOf(summary, several), ...spendIn(summary) };
 }
@@ -47,7 +54,7 @@ export function issueTable(issues: readonly IssueRow[], stream: NodeJS.WriteStre
   const heading = ["ISSUE", "TITLE", "STAGE", "COST", issues.some(isUnfinished) ? "NOW" : ""];
   const rows = issues.map((issue) => [
     paint("bold", issue.name),
-    printableLine(issue.title),
+    titleOf(issue),
     stageWord(paint, issue.stage, issue.state),
     costCell(paint, issue),
     activityCell(paint, issue, now),

@@ -2,6 +2,14 @@ import { z } from "zod";
 import { briefSchema, childSchema, optionSchema, planSchema, roleSchema } from "../answers.ts";
 import { proofSchema, trialResultSchema } from "../proof/results.ts";
 import { PLACES } from "../rules/stages.ts";
+import { event } from "./event.ts";
+import {
+  agentEditSchema,
+  PULL_REQUEST_EVENTS,
+  replySchema,
+  shownTextSchema,
+  wordsSchema,
+} from "./pull-request-events.ts";
 
 // These shapes are stored. A field may be added if it is optional or has a default; anything else needs a migration.
 
@@ -137,8 +145,6 @@ export type Parent = z.infer<typeof parent>;
 const verdict = z.object({ author: z.string(), approves: z.boolean(), commit: z.string() });
 export type Verdict = z.infer<typeof verdict>;
 
-const requested = event("requested", { key: z.string(), author: z.string(), text: z.string() });
-
 const rerun = event("rerun", {
   commit: z.string(),
   checks: z.array(z.object({ id: z.string(), name: z.string() })),
@@ -151,7 +157,6 @@ const fileChange = z.object({ path: z.string(), ...lineCounts, binary: z.boolean
 export type FileChange = z.infer<typeof fileChange>;
 
 const briefed = z.object({ brief: briefSchema, openFindings: strings });
-const words = z.object({ title: z.string(), summary: z.string() });
 const pullRequest = z.object({ number: z.number(), state: z.enum(["open", "merged", "closed"]), head: z.string() });
 
 /**
@@ -165,6 +170,7 @@ export const keptStateSchema = z.object({
   labels: strings,
   open: z.boolean(),
   reopened: z.boolean(),
+  adopted: z.boolean().optional(),
   owner: z.string().optional(),
   paused: z.string().optional(),
   unvouched: z.number().optional(),
@@ -193,18 +199,24 @@ export const keptStateSchema = z.object({
   }),
   planning: z.object({
     gate: gate.optional(),
-    plan: z.object({ plan: planSchema, concerns: strings, described: words.optional() }).optional(),
+    plan: z.object({ plan: planSchema, concerns: strings, described: wordsSchema.optional() }).optional(),
   }),
   change: z.object({
     branches: z.object({ base: z.string(), head: z.string() }).optional(),
     base: z.string().optional(),
     bases: strings,
-    unpushed: z.object({ commit: z.string().optional(), replaces: z.string().optional(), conflicts: strings }),
-    pushed: words.extend({ commit: z.string() }).optional(),
+    unpushed: z.object({
+      commit: z.string().optional(),
+      builtOn: z.string().optional(),
+      replaces: z.string().optional(),
+      conflicts: strings,
+    }),
+    pushed: z.object({ commit: z.string(), title: z.string(), summary: z.string() }).optional(),
     pullRequest: pullRequest.extend({ since: z.number() }).optional(),
     reruns: z.array(rerun.extend({ at: z.number() })),
-    seenRequests: strings,
-    requests: z.array(requested),
+    handledRemarks: strings.default([]),
+    shown: shownTextSchema.optional(),
+    agentEdits: z.array(agentEditSchema).default([]),
     mergeRequests: strings,
     inQueue: z.boolean().optional(),
   }),
@@ -229,16 +241,10 @@ export const keptStateSchema = z.object({
     cursor: z.number(),
     handledUpTo: z.number(),
     outbox: z.array(z.object({ key: z.string(), text: z.string() })),
+    replies: z.array(replySchema.extend({ key: z.string(), pullRequest: z.number() })).default([]),
   }),
 });
 export type KeptState = z.infer<typeof keptStateSchema>;
-
-function event<Type extends string, Fields extends z.ZodRawShape>(
-  type: Type,
-  fields: Fields,
-): z.ZodObject<{ type: z.ZodLiteral<Type> } & Fields> {
-  return z.object({ type: z.literal(type), ...fields });
-}
 
 export const eventSchema = z.discriminatedUnion("type", [
   // What was read from the forge.
@@ -251,14 +257,14 @@ export const eventSchema = z.discriminatedUnion("type", [
     author: z.string(),
     body: z.string(),
     outsider: z.boolean().optional(),
+    /** Names a directive in a review or a line comment. Those have ids of another sequence, so `id` is then 0. */
+    key: z.string().optional(),
     /** It was a directive that was carried out, or the answer to a request. Any other comment is only context. */
     followed: z.boolean().optional(),
     /** Why its directive was not carried out. */
     refusal: z.string().optional(),
   }),
   event("vouched", { vouched: z.boolean() }),
-  requested,
-  event("requests_passed_on", {}),
   event("verdicts", { verdicts: z.array(verdict) }),
   /** Nothing is left to do until the forge's version of the issue differs from this. */
   event("rested", { version: z.string() }),
@@ -313,6 +319,8 @@ export const eventSchema = z.discriminatedUnion("type", [
     machine: z.string().optional(),
     /** The revision of the text and comments in its prompt. Where absent, the one at this event. */
     revision: z.number().optional(),
+    /** The keys of the remarks that were open when its prompt was written. */
+    remarks: strings.optional(),
   }),
   event("run_finished", {
     run: z.number(),
@@ -410,6 +418,7 @@ export const eventSchema = z.discriminatedUnion("type", [
   event("merging", { commit: z.string() }),
   event("queued", { commit: z.string() }),
   event("dequeued", {}),
+  ...PULL_REQUEST_EVENTS,
 
   // Making the forge match.
   /** A comment to post. An `aside` is a reply to a directive; any other says why the issue has just moved. */

@@ -1,6 +1,8 @@
 import { directiveIn } from "../people/comment-text.ts";
 import type { Entry, Event, EventOf } from "./events.ts";
-import { applyMove, applyRestore, EMPTY_GROUPS } from "./lifetimes.ts";
+import { pullRequestPatch } from "./fold-pull-request.ts";
+import { applyMove, applyRestore, applyTakeOver, EMPTY_GROUPS } from "./lifetimes.ts";
+import { type Group, type Patch, postKey } from "./patch.ts";
 import { problemAfter } from "./problem.ts";
 import { type Epic, type IssueState, isEdited, type Stay } from "./state.ts";
 
@@ -21,7 +23,7 @@ const UNSEEN: IssueState = {
   moves: 0,
   merges: 0,
   branchHeads: [],
-  forge: { cursor: 0, seenComments: [], handledUpTo: 0, outbox: [], lateLabels: [] },
+  forge: { cursor: 0, seenComments: [], handledUpTo: 0, outbox: [], replies: [], lateLabels: [] },
   startedAt: 0,
   updatedAt: 0,
 };
@@ -32,6 +34,7 @@ export function fold(entries: readonly Entry[], from: IssueState = UNSEEN): Issu
   for (const { seq, at, event } of entries) {
     if (event.type === "moved") Object.assign(state, applyMove(state, event, seq));
     else if (event.type === "restored") Object.assign(state, applyRestore(state, event, seq));
+    else if (event.type === "taken_over") Object.assign(state, applyTakeOver(state));
     else {
       const problem = problemAfter(state, event, at);
       Object.assign(state, merge(state, patch(state, event, seq, at)));
@@ -59,10 +62,6 @@ export function awaitsRead({ stay: { wait }, finishedAt }: IssueState): boolean 
   return wait?.for === "forge" || wait?.for === "other_installation";
 }
 
-type Group = keyof typeof EMPTY_GROUPS | "forge";
-/** The fields that an event sets. Of a group it names only those that change, so it can never end one. */
-type Patch = Partial<Omit<IssueState, Group>> & { [Name in Group]?: Partial<IssueState[Name]> };
-
 function merge(state: IssueState, changed: Patch): Partial<IssueState> {
   const group = <Name extends Group>(name: Name): IssueState[Name] =>
     changed[name] ? { ...state[name], ...changed[name] } : state[name];
@@ -80,7 +79,7 @@ function merge(state: IssueState, changed: Patch): Partial<IssueState> {
 
 function patch(
   state: IssueState,
-  event: Exclude<Event, { type: "moved" | "restored" }>,
+  event: Exclude<Event, { type: "moved" | "restored" | "taken_over" }>,
   seq: number,
   at: number,
 ): Patch {
@@ -110,10 +109,6 @@ function patch(
       return { unvouched: event.vouched ? undefined : seq };
     case "rested":
       return { stay: { restsAt: event.version } };
-    case "requested":
-      return { change: { seenRequests: [...change.seenRequests, event.key], requests: [...change.requests, event] } };
-    case "requests_passed_on":
-      return { change: { requests: [] } };
     case "verdicts":
       return { change: { verdicts: event.verdicts } };
 
@@ -133,8 +128,8 @@ function patch(
 
     // Agent runs.
     case "run_started": {
-      const { run, key, role, agent, fallback, machine, base, revision = state.revision } = event;
-      const started = { run, key, role, agent, fallback, machine, revision, pass: pass.start, startedAt: at };
+      const { run, key, role, agent, fallback, machine, base, remarks, revision = state.revision } = event;
+      const started = { run, key, role, agent, fallback, machine, revision, remarks, pass: pass.start, startedAt: at };
       const bases = role === "implement" || role === "review" ? union(change.bases, [base]) : change.bases;
       return { runs: [...state.runs, started], stay: busy(role), change: { base, bases, baseFailure: undefined } };
     }
@@ -268,8 +263,7 @@ function patch(
 
     // Making the forge match.
     case "notice": {
-      // The time keeps keys apart if the journal is ever lost and begun again.
-      const key = `${seq}-${at.toString(36)}`;
+      const key = postKey(seq, at);
       const request = { hold: stay.hold && { ...stay.hold, notice: key }, request: event.text };
       return { forge: { outbox: [...forge.outbox, { key, text: event.text }] }, stay: event.aside ? {} : request };
     }
@@ -288,6 +282,9 @@ function patch(
     }
     case "matched":
       return { labels: event.labels, open: event.open, stay: { forgeBehind: false, closeAs: undefined } };
+
+    default:
+      return pullRequestPatch(state, event, seq, at);
   }
 }
 
@@ -308,15 +305,21 @@ function startWaiting(stay: Stay, { wait, error }: EventOf<"waiting">, at: numbe
   };
 }
 
-function addComment(state: IssueState, { id, author, body, outsider }: EventOf<"heard">, seq: number): Patch {
+function addComment(state: IssueState, heard: EventOf<"heard">, seq: number): Patch {
+  const { author, body, outsider, key, followed } = heard;
+  // A directive in a review takes its place after the comments so far.
+  const id = key === undefined ? heard.id : (state.comments.at(-1)?.id ?? 0);
   const directive = directiveIn(body);
   const guidance = directive?.verb === "steer" && directive.text !== "" ? [directive.text] : [];
+  // The answer to a request is no remark, even if it was written on the pull request.
+  const handled = key ?? (followed && !directive ? `comment-${id}` : []);
   return {
-    comments: [...state.comments, { id, author, body, outsider }].sort((one, other) => one.id - other.id),
+    comments: [...state.comments, { id, author, body, outsider, key }].sort((one, other) => one.id - other.id),
     unvouched: outsider ? seq : state.unvouched,
     guidance: [...state.guidance, ...guidance],
     revision: state.revision + (directive ? 0 : 1),
-    forge: { seenComments: [...state.forge.seenComments, id] },
+    change: { handledRemarks: state.change.handledRemarks.concat(handled) },
+    forge: key === undefined ? { seenComments: [...state.forge.seenComments, id] } : {},
   };
 }
 

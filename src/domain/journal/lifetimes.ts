@@ -4,7 +4,7 @@ import type { Place } from "../rules/stages.ts";
 import type { EventOf } from "./events.ts";
 import type { Change, IssueState, Pass, Planning, Rounds, Stay, Understanding, Unpushed } from "./state.ts";
 
-// Only a move, or a restore, ends a group of the state. This file says which move ends which, and what each group starts as.
+// Only a move, a take-over or a restore ends a group of the state. This file says which ends which, and how each starts.
 
 type Move = EventOf<"moved">;
 
@@ -22,8 +22,10 @@ const NO_CHANGE: Change = {
   approvedTests: [],
   reruns: [],
   flaked: [],
-  seenRequests: [],
-  requests: [],
+  agentEdits: [],
+  remarks: [],
+  answeredRemarks: [],
+  handledRemarks: [],
   verdicts: [],
   mergeRequests: [],
 };
@@ -48,7 +50,7 @@ export function applyMove(state: IssueState, move: Move, seq: number): Partial<I
 
   const understanding = startsOver ? newUnderstanding(state, move) : state.understanding;
   const planning = startsOver ? NO_PLANNING : state.planning;
-  const change = putBack ? NO_CHANGE : noteApproval(state, move);
+  const change = putBack ? NO_CHANGE : passOnRequests(noteApproval(state, move), move);
   return {
     understanding: noteMove(handsOver ? answerFeedback(understanding) : understanding, state, move),
     planning: begins("plan") ? { ...NO_PLANNING, plan: planning.plan } : planning,
@@ -63,6 +65,11 @@ export function applyMove(state: IssueState, move: Move, seq: number): Partial<I
     merges: state.merges + (move.to === "merged" ? 1 : 0),
     allowanceFrom: byPerson && holdRow(state)?.grantsAllowance ? spentOn(state.runs) : state.allowanceFrom,
   };
+}
+
+/** A person's commits stand in for the implementer's. */
+export function applyTakeOver({ understanding, change }: IssueState): Partial<IssueState> {
+  return { understanding: answerFeedback(understanding), change: handOver(change) };
 }
 
 /** A checkpoint replaces every group. Its pass begins anew at `seq`, since its positions are another journal's. */
@@ -86,7 +93,7 @@ export function applyRestore(
     change: { ...NO_CHANGE, ...change },
     pass: { ...pass, start: seq },
     stay: { ...stay, hold, request },
-    forge: { ...state.forge, ...forge, lastPost: undefined, unreadEdit: edited },
+    forge: { ...state.forge, ...forge, lastPost: undefined, replyingAt: undefined, unreadEdit: edited },
     runs: state.runs.map((run) => (run.run >= firstRun ? { ...run, pass: seq } : run)),
   };
 }
@@ -119,6 +126,12 @@ function noteApproval(state: IssueState, { response }: Move): Change {
   const { change } = state;
   if (!holdRow(state)?.coversTests || response?.kind !== "approval" || !change.proof) return change;
   return { ...change, approvedTests: [...new Set([...change.approvedTests, ...change.proof.toApprove])] };
+}
+
+/** A request for changes sends the issue back once. It then stays open, like any remark, until a run has answered it. */
+function passOnRequests(change: Change, { to }: Move): Change {
+  if (to !== "implement") return change;
+  return { ...change, remarks: change.remarks.map(({ asksChanges: _, ...remark }) => remark) };
 }
 
 function handOver(change: Change): Change {

@@ -20,6 +20,7 @@ import type {
   Verdict,
   Wait,
 } from "./events.ts";
+import type { AgentEdit, Remark, Reply, ShownText, Words } from "./pull-request-events.ts";
 
 /**
  * Everything known about an issue: a fold over its journal. The plain fields last as long as the issue. The rest is
@@ -41,6 +42,8 @@ export interface IssueState {
   labels: readonly string[];
   open: boolean;
   reopened: boolean;
+  /** It is no issue, but somebody else's pull request. It has no plan, and its branch and text stay its author's. */
+  adopted?: boolean;
   place: Place;
   /** Whoever last put the issue into the pipeline. Requests mention them. */
   owner?: string;
@@ -48,7 +51,7 @@ export interface IssueState {
   paused?: string;
 
   /** Trusted people's comments, oldest first. */
-  comments: readonly { id: number; author: string; body: string; outsider?: boolean }[];
+  comments: readonly { id: number; author: string; body: string; outsider?: boolean; key?: string }[];
   /** The journal position of an outsider's edit or reply that no trusted person has approved. */
   unvouched?: number;
   /** The text of each `/steer`, oldest first. */
@@ -108,8 +111,7 @@ export interface Planning {
 export interface RecordedPlan {
   plan: Plan;
   concerns: readonly string[];
-  /** The implementer's words for the first push that built it. Those of a later push describe only the rework. */
-  described?: { title: string; summary: string };
+  described?: Words;
 }
 
 /** The code on its way to the base branch. It ends when a merged issue is put back into the pipeline. */
@@ -140,9 +142,14 @@ export interface Change {
   reruns: readonly (EventOf<"rerun"> & { at: number })[];
   /** The heads on which a check of the forge passed only on a rerun. */
   flaked: readonly string[];
-  /** People's requests for changes and inline comments: the keys of all, and those not yet passed on. */
-  seenRequests: readonly string[];
-  requests: readonly EventOf<"requested">[];
+  shown?: ShownText;
+  agentEdits: readonly AgentEdit[];
+  /** The remarks that still need a change or a reply, oldest first. */
+  remarks: readonly OpenRemark[];
+  /** Those that have had one. `commit` is the head at the time, if that was left as it is. */
+  answeredRemarks: readonly (OpenRemark & { commit?: string })[];
+  /** The keys of all that needs nothing more. Unlike the list above, a lost journal keeps them. */
+  handledRemarks: readonly string[];
   verdicts: readonly Verdict[];
   /** The heads that the forge has been asked to merge. */
   mergeRequests: readonly string[];
@@ -150,10 +157,21 @@ export interface Change {
   inQueue?: boolean;
 }
 
+export interface OpenRemark extends Remark {
+  /** When it was read. */
+  at: number;
+  /** The latest run whose answer to it has been journalled, and the latest reply. */
+  run?: number;
+  reply?: string;
+  deferred?: boolean;
+}
+
 /** The implementer's work since the last hand-over. It ends when the implementer hands over to review. */
 export interface Unpushed {
   /** Saved in the mirror. */
   commit?: string;
+  /** The head of the branch that the implementer was last given. */
+  builtOn?: string;
   /** A head of the branch that was cut from a rewritten base, and that `commit` is to replace. */
   replaces?: string;
   conflicts: readonly string[];
@@ -225,6 +243,10 @@ export interface ForgeState {
   /** Labels that a stalled worker may still add. */
   lateLabels: readonly EventOf<"label_in_doubt">[];
   outbox: readonly { key: string; text: string }[];
+  /** The same for pull requests. */
+  replies: readonly (Reply & { key: string; pullRequest: number })[];
+  /** When the first of those was last sent. It may have been posted. */
+  replyingAt?: number;
 }
 
 export interface Run {
@@ -240,6 +262,8 @@ export interface Run {
   machine?: string;
   /** The issue's `revision` that its prompt had. */
   revision: number;
+  /** The keys of the remarks that were open then. */
+  remarks?: readonly string[];
   startedAt: number;
   /** Absent while it is under way, and after a crash in it. `guidance` counts the `/steer`s that it had seen. */
   end?: { at: number; result: RunResult; usage: Usage; commit?: string; guidance: number };
@@ -265,6 +289,10 @@ export function headOf({ unpushed, pullRequest, pushed }: Change): string | unde
 /** The branches that the journal names, or else those that the issue would get now. */
 export function branchesOf(issue: number, { change }: IssueState, defaultBase: string): Branches {
   return change.branches ?? defaultBranches(issue, defaultBase);
+}
+
+export function hasUnposted({ forge }: IssueState): boolean {
+  return forge.outbox.length + forge.replies.length > 0;
 }
 
 export function isEdited(state: IssueState, { title, body }: { title: string; body: string }): boolean {

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { spendOf } from "../rules/spending.ts";
 import { isStage, STAGES } from "../rules/stages.ts";
 import { HOLD_CAUSES, problemSchema, WAIT_CAUSES } from "./events.ts";
-import type { IssueState } from "./state.ts";
+import { hasUnposted, type IssueState } from "./state.ts";
 
 /** One issue at a glance. It is stored beside the journal, so that lists need no fold. */
 export const summarySchema = z.object({
@@ -21,8 +21,10 @@ export const summarySchema = z.object({
   unpricedTokens: z.number().default(0),
   unpricedRuns: z.number().default(0),
   runs: z.number(),
-  /** It has an open pull request, or has begun one. */
+  /** It has an open pull request of the pipeline's making, or has begun one. */
   holdsPullRequest: z.boolean(),
+  /** It is somebody else's pull request. */
+  adopted: z.boolean().default(false),
   /** The number of its open pull request. */
   pullRequest: z.number().nullable().default(null),
   parent: z.number().nullable().default(null),
@@ -40,7 +42,7 @@ export function summarise(state: IssueState): Summary {
   const { stay, change } = state;
   // A failed read may have missed a person's change. Staying unfinished gets the issue read again after a restart.
   const unread = stay.wait?.for === "error" || stay.wait?.for === "forge";
-  const settled = !stay.forgeBehind && state.forge.outbox.length === 0 && !unread;
+  const settled = !stay.forgeBehind && !hasUnposted(state) && !unread;
   const active = state.finishedAt === undefined;
   const begun = state.place === "implement" && stay.begun === true;
   // One that waits for the base must leave room for the issue that mends it.
@@ -63,7 +65,8 @@ export function summarise(state: IssueState): Summary {
     unpricedRuns: cost.unpriced_runs,
     runs: state.runs.length,
     // An epic may have a pull request from before its split, which must not keep its own children waiting.
-    holdsPullRequest: active && state.pass.stage !== "epic" && needsSlot,
+    holdsPullRequest: active && state.pass.stage !== "epic" && !state.adopted && needsSlot,
+    adopted: state.adopted === true,
     pullRequest: change.pullRequest?.state === "open" ? change.pullRequest.number : null,
     parent: state.parent?.number ?? null,
     children:

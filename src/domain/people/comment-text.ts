@@ -72,7 +72,7 @@ function attributionLength(lines: readonly string[]): number {
 }
 
 /** A comment inside code is in plain sight, and one that is never closed may be, so both stay. */
-function withoutComments(text: string): string {
+export function withoutComments(text: string): string {
   const token = /```[\s\S]*?(?:```|$)|~~~[\s\S]*?(?:~~~|$)|`+[^`\n]*`*|\\<|<!(?=--)[\s\S]*?(?:-->|$)/g;
   return text.replace(token, (found) => (found.startsWith("<") && found.endsWith("-->") ? "" : found));
 }

@@ -12,8 +12,16 @@ import { letterOf } from "./question.ts";
 
 // How a comment becomes events, from top to bottom: which are new, whose count, and whether each is a directive or a reply.
 
+/** Where a comment was written, if not on the issue. */
+export interface Origin {
+  onPullRequest?: true;
+  thread?: string;
+  /** Set for a review or a line comment, whose id is of another sequence. */
+  key?: string;
+}
+
 /** A trusted person's comment. `early` means that it was written before the open request was posted. */
-export type Remark = Pick<Comment, "id" | "author" | "body"> & { early: boolean };
+export type TrustedComment = Pick<Comment, "id" | "author" | "body"> & Origin & { early: boolean };
 
 interface Surroundings {
   issue: Issue;
@@ -34,30 +42,37 @@ export function unreadComments(
   { forge }: IssueState,
   onIssue: readonly Comment[],
   onPullRequest: readonly Comment[] = [],
-): Comment[] {
-  const known = new Set([...forge.seenComments, ...markedComments(onIssue).map(({ id }) => id)]);
-  return [...onIssue, ...onPullRequest].filter(({ id }) => !known.has(id)).sort((one, other) => one.id - other.id);
+): (Comment & Origin)[] {
+  const marked = [...markedComments(onIssue), ...markedComments(onPullRequest)];
+  const known = new Set([...forge.seenComments, ...marked.map(({ id }) => id)]);
+  return [...onIssue, ...onPullRequest.map((comment) => ({ ...comment, onPullRequest: true as const }))]
+    .filter(({ id }) => !known.has(id))
+    .sort((one, other) => one.id - other.id);
 }
 
-/** The events for new comments. They are appended together with their effects, which is why each acts exactly once. */
+/**
+ * The events for new comments, which are in the order written. They are appended together with their effects, which is
+ * why each acts exactly once.
+ */
 export function commentEvents(
   state: IssueState,
-  comments: readonly (Comment & { trusted: boolean })[],
+  comments: readonly (Comment & Origin & { trusted: boolean })[],
   surroundings: Surroundings,
 ): Event[] {
-  const [joinedAt, requestId] = [joinTime(state, surroundings), requestIdOf(state, surroundings)];
+  const [joinedAt, request] = [joinTime(state, surroundings), requestOf(state, surroundings)];
   const context: Event[] = [];
-  const remarks: Remark[] = [];
+  const toApply: TrustedComment[] = [];
   for (const comment of comments) {
-    const { id, author, body, at, trusted } = comment;
-    const isNew = at >= joinedAt && id > state.forge.handledUpTo;
-    if (trusted && isNew) remarks.push({ id, author, body, early: id < requestId });
-    else if (trusted) context.push({ type: "heard", id, author, body });
+    const { id, author, body, at, key, trusted } = comment;
+    const wasHandled = key ? state.change.handledRemarks.includes(key) : id <= state.forge.handledUpTo;
+    const isNew = at >= joinedAt && !wasHandled;
+    if (trusted && isNew) toApply.push({ ...comment, early: key ? at < request.at : id < request.id });
+    else if (trusted) context.push(heardEvent(comment));
     else if (surroundings.remote && isNew && isAuthorsReply(state, comment)) {
       context.push({ type: "heard", id, author, body, outsider: true });
     } else context.push({ type: "ignored", id });
   }
-  const events = [...context, ...applyComments(state, remarks)];
+  const events = [...context, ...applyComments(state, toApply)];
   const authorReplied = context.some((event) => event.type === "heard" && event.outsider);
   if (!authorReplied || preview(state, events).place !== "parked") return events;
   return [...events, { type: "moved", to: "triage", by: state.author, reason: `${state.author} replied.` }];
@@ -67,7 +82,10 @@ export function commentEvents(
  * Comments from before this time are context, and have no effect: those written before the issue was first labelled and,
  * if an earlier journal has been lost, those that it must already have acted on.
  */
-function joinTime({ startedAt }: IssueState, { issue, labelPrefix }: Surroundings): number {
+export function joinTime(
+  { startedAt }: IssueState,
+  { issue, labelPrefix }: Pick<Surroundings, "issue" | "labelPrefix">,
+): number {
   const labellings = issue.history.filter(
     (entry) => entry.kind === "labelled" && entry.at <= startedAt && stageOfLabel(labelPrefix, entry.label),
   );
@@ -75,10 +93,15 @@ function joinTime({ startedAt }: IssueState, { issue, labelPrefix }: Surrounding
   return labellings.at(handledBefore ? -1 : 0)?.at ?? 0;
 }
 
-/** The id of the comment that made the open request. Until that is posted, every comment comes before it. */
-function requestIdOf({ stay: { hold } }: IssueState, { issue, self }: Surroundings): number {
-  if (hold?.notice === undefined) return 0;
-  return hold.commentId ?? ownComments(issue.comments, self).get(hold.notice)?.id ?? Infinity;
+/** The comment that made the open request. Until that is posted, every comment comes before it. */
+function requestOf({ stay: { hold } }: IssueState, { issue, self }: Surroundings): Pick<Comment, "id" | "at"> {
+  if (hold?.notice === undefined) return { id: 0, at: 0 };
+  const posted = ownComments(issue.comments, self).get(hold.notice);
+  return { id: hold.commentId ?? posted?.id ?? Infinity, at: posted?.at ?? (hold.commentId ? 0 : Infinity) };
+}
+
+function heardEvent({ id, author, body, key }: Omit<TrustedComment, "early">): EventOf<"heard"> {
+  return key ? { type: "heard", id: 0, key, author, body } : { type: "heard", id, author, body };
 }
 
 /** A parked issue waits for its author, trusted or not. */
@@ -87,8 +110,8 @@ function isAuthorsReply(state: IssueState, { author, body, bot }: Comment): bool
 }
 
 /** What trusted people's comments do, when they are read together: first the directives, then the replies. */
-export function applyComments(before: IssueState, remarks: readonly Remark[]): Event[] {
-  const heard = remarks.map(({ id, author, body }) => ({ type: "heard" as const, id, author, body }));
+export function applyComments(before: IssueState, comments: readonly TrustedComment[]): Event[] {
+  const heard = comments.map(heardEvent);
   const results = new Map<number, Pick<EventOf<"heard">, "followed" | "refusal">>();
   const events: Event[] = [];
   let state = preview(before, heard);
@@ -97,18 +120,26 @@ export function applyComments(before: IssueState, remarks: readonly Remark[]): E
     state = preview(state, more);
   };
 
-  const replies = remarks.filter((remark) => isReply(before, remark));
-  for (const order of ordersIn(remarks.filter((remark) => !replies.includes(remark)))) {
-    const retracted = order.verb === "approve" && replies.some(({ id }) => id > order.id);
+  const placed = comments.map((comment, position) => ({ ...comment, position }));
+  const replies = placed.filter((comment) => isReply(before, comment));
+  for (const order of ordersIn(placed.filter((comment) => !replies.includes(comment)))) {
+    const retracted = order.verb === "approve" && replies.some(({ position }) => position > order.position);
     const effect = retracted ? RETRACTED : follow(state, order);
-    results.set(order.id, typeof effect === "string" ? { refusal: effect } : { followed: true });
-    add(typeof effect === "string" ? [aside(order.author, effect)] : [...effect, ...remindOfChildren(state, order)]);
+    results.set(order.position, typeof effect === "string" ? { refusal: effect } : { followed: true });
+    const effects =
+      typeof effect === "string" ? [aside(order.author, effect)] : [...effect, ...remindOfChildren(state, order)];
+    add(effects.map((event) => whereAsked(event, order)));
   }
   if (state.place === before.place && state.stay.hold?.key === before.stay.hold?.key) {
     add(answer(state, replies));
-    for (const { id } of replies) results.set(id, { followed: true });
+    for (const { position } of replies) results.set(position, { followed: true });
   }
-  return [...heard.map((event) => ({ ...event, ...results.get(event.id) })), ...events];
+  return [...heard.map((event, position) => ({ ...event, ...results.get(position) })), ...events];
+}
+
+/** A directive is answered where it was written. */
+function whereAsked(event: Event, { onPullRequest, thread }: Origin): Event {
+  return onPullRequest && event.type === "notice" && event.aside ? { type: "reply", text: event.text, thread } : event;
 }
 
 export type CommentOutcome = { state: "waiting" | "done" } | { state: "refused"; reason: string };
@@ -124,15 +155,16 @@ export function outcomeOf(entries: readonly Entry[], id: number): CommentOutcome
 }
 
 /** The directives among the comments, in the order in which to apply them. */
-function ordersIn(remarks: readonly Remark[]): Order[] {
-  const found = remarks.flatMap(({ body, ...remark }) => {
+function ordersIn(comments: readonly (TrustedComment & { position: number })[]): (Order & Origin)[] {
+  const found = comments.flatMap(({ body, ...comment }) => {
     const directive = directiveIn(body);
-    return directive ? [{ ...remark, ...directive }] : [];
+    return directive ? [{ ...comment, ...directive }] : [];
   });
   return found
     .map((order) => {
       const { yieldsTo } = DIRECTIVES[order.verb];
-      return { ...order, overruled: found.some(({ id, verb }) => id > order.id && yieldsTo.includes(verb)) };
+      const overruled = found.some(({ position, verb }) => position > order.position && yieldsTo.includes(verb));
+      return { ...order, overruled };
     })
     .sort((one, other) => DIRECTIVES[one.verb].rank - DIRECTIVES[other.verb].rank);
 }
@@ -149,7 +181,7 @@ function remindOfChildren({ epic }: IssueState, { verb, author }: Order): Event[
 }
 
 /** Whether the comment is the reply that the issue is waiting for. */
-function isReply(state: IssueState, { body, early }: Remark): boolean {
+function isReply(state: IssueState, { body, early }: TrustedComment): boolean {
   const takes = holdRow(state)?.reply ?? "note";
   if (takes === "note" || !state.open || early || newText(body) === "") return false;
   const directive = directiveIn(body);
@@ -160,7 +192,7 @@ function isReply(state: IssueState, { body, early }: Remark): boolean {
 }
 
 /** Replies are read together, so that "B" followed by "no, wait" is not taken for B. */
-function answer(state: IssueState, replies: readonly Remark[]): Event[] {
+function answer(state: IssueState, replies: readonly TrustedComment[]): Event[] {
   const by = replies.at(-1)?.author;
   if (by === undefined) return [];
   const question = state.stay.hold?.question;

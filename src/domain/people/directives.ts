@@ -9,7 +9,8 @@ import { addressed } from "./requests.ts";
 
 /** A directive in a trusted person's comment. */
 export interface Order extends Directive {
-  id: number;
+  /** Its place among the comments that are read together. */
+  position: number;
   author: string;
   /** It was written before the open request was posted, so it is no response to that. */
   early: boolean;
@@ -64,6 +65,7 @@ function redo(state: IssueState, { author: by, text }: Order): Event[] | string 
   if (!isWorkStage(to)) return `\`/redo\` needs a stage: ${WORK_STAGES.join(", ")}. For example, \`/redo plan\`.`;
   const stages = redoableStages(state);
   if (!stages.includes(to)) {
+    if (state.adopted) return `An adopted pull request has no ${to} stage. \`/redo\` takes ${stages.join(" or ")}.`;
     return `This issue has come as far as ${stages.at(-1)}, so it cannot go back to ${to}. A label moves it anywhere.`;
   }
   const cycle = to === "plan" ? "route_back" : undefined;
@@ -149,12 +151,14 @@ export function goOn(state: IssueState, by: string, reason: string, response?: R
 }
 
 /** Where an issue goes on from `hitl` or `parked`. */
-export function resumePlace({ pass }: IssueState): Place {
-  return isWorkStage(pass.stage) || pass.stage === "epic" ? pass.stage : "triage";
+export function resumePlace({ pass, adopted }: IssueState): Place {
+  if (isWorkStage(pass.stage) || pass.stage === "epic") return pass.stage;
+  return adopted ? "review" : "triage";
 }
 
 /** The stages that `/redo` can go back to. */
 export function redoableStages(state: IssueState): readonly WorkStage[] {
+  if (state.adopted) return ["implement", "review"];
   const reached = resumePlace(state);
   return WORK_STAGES.slice(0, WORK_STAGES.indexOf(isWorkStage(reached) ? reached : "plan") + 1);
 }

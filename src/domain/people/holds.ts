@@ -111,7 +111,7 @@ export const HOLDS = {
     ...{ waitsFor: "help after a failure", title: "Failed", tone: "danger", inbox: true, notify: true },
     ...{ reply: "note", resume: "proceed", steer: "answer", approve: "refuse" },
     resumeButton: "Resume",
-    howToGoOn: `Any work so far is kept: \`hydraflow diff\` shows it, and \`hydraflow logs\` the runs. ${RESTART}`,
+    howToGoOn: `Any work so far is kept: \`hydraflow diff\` shows it, \`hydraflow logs\` the runs, and \`hydraflow checkout\` lets you take it over. ${RESTART}`,
     escalates: true,
   },
   cap: {
@@ -198,6 +198,12 @@ export const PROBLEM_TITLES: Readonly<Record<Problem["for"], string>> = {
 export function holdRow({ place, stay: { hold } }: IssueState): HoldRow | undefined {
   if (hold) return HOLDS[hold.cause];
   return place === "parked" ? HOLDS.author : undefined;
+}
+
+/** Whether the change is in review, or has passed it and waits for approval. Remarks are then answered as they come. */
+export function isUnderReview(state: IssueState): boolean {
+  const awaitsApproval = holdRow(state)?.steer === "implement" && state.change.pullRequest?.state === "open";
+  return state.place === "review" || awaitsApproval;
 }
 
 /** An inbox item's comment, unless it has none or the change shown with it says all that it does. */

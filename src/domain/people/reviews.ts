@@ -1,30 +1,13 @@
+import type { PullRequestDetails } from "../issue.ts";
 import type { Event, Verdict } from "../journal/events.ts";
-import type { IssueState } from "../journal/state.ts";
-import type { Reviews } from "../pull-request.ts";
+import type { IssueState, OpenRemark } from "../journal/state.ts";
+import type { Review } from "../pull-request.ts";
 import { eventsOf } from "../rules/outcome.ts";
 import type { Settings } from "../settings.ts";
-import { paragraphs } from "../text/format.ts";
-import { holdRow } from "./holds.ts";
-
-/** People's requests for changes and inline comments that the journal has not seen. Each is passed on once. */
-export function requestsIn({ reviews, inline }: Reviews, { change }: IssueState): Event[] {
-  const requests = [
-    ...reviews
-      .filter((review) => review.state === "changes")
-      .map(({ id, author, body }) => ({ key: `review-${id}`, author, text: `${author} requests changes. ${body}` })),
-    ...inline.map(({ id, author, body, path, line }) => ({
-      key: `inline-${id}`,
-      author,
-      text: `${author}, on ${path}${line === undefined ? "" : ` line ${line}`}: ${body}`,
-    })),
-  ];
-  return requests
-    .filter(({ key }) => !change.seenRequests.includes(key))
-    .map((request) => ({ type: "requested", ...request }));
-}
+import { isUnderReview } from "./holds.ts";
 
 /** Each person's latest verdict, if any has changed. A review that only comments changes none. */
-export function verdictsIn({ reviews }: Reviews, { change }: IssueState): Event[] {
+export function verdictsIn(reviews: readonly Review[], { change }: IssueState): Event[] {
   const latest = new Map<string, Verdict>();
   for (const { author, state, commit } of reviews) {
     if (state === "dismissed") latest.delete(author);
@@ -39,24 +22,34 @@ export function approver({ change, pass }: IssueState): string | undefined {
   return change.verdicts.find(({ approves, commit }) => approves && commit === pass.approved?.commit)?.author;
 }
 
-/** What people's reviews do to an issue that is in review, or is waiting for approval to merge. */
-export function reworkFor(state: IssueState, settings: Settings, now: number): Event[] {
-  const { place, stay, change } = state;
-  if (!state.open || (place !== "review" && holdRow(state)?.steer !== "implement")) return [];
+/** The last person among the authors. Rework that only bots ask for is a round of a bounded loop. */
+export function personBehind(remarks: readonly OpenRemark[]): string | undefined {
+  return remarks.findLast(({ bot }) => !bot)?.author;
+}
 
-  const by = change.requests.at(-1)?.author;
-  if (by !== undefined) {
-    const reason = `${by} asks for changes on the pull request.`;
-    const feedback = paragraphs(...change.requests.map((request) => request.text));
-    const passedOn: Event = { type: "requests_passed_on" };
-    if (place === "review") {
-      return [passedOn, ...eventsOf({ kind: "send_back", cycle: "review", reason, feedback }, state, settings, now)];
-    }
-    return [
-      passedOn,
-      { type: "feedback", cycle: "review", text: feedback },
-      { type: "moved", to: "implement", by, reason },
-    ];
+/** What people's reviews and pushes do to an issue that is in review, or is waiting for approval to merge. */
+export function reviewMoves(state: IssueState, pull: PullRequestDetails, settings: Settings, now: number): Event[] {
+  const { place, stay, change, branchHeads } = state;
+  if (!state.open || !isUnderReview(state)) return [];
+
+  const requests = change.remarks.filter(({ asksChanges }) => asksChanges);
+  if (requests.length > 0) {
+    const authors = [...new Set(requests.map(({ author }) => author))];
+    const reason = `${authors.join(" and ")} asked for changes on the pull request.`;
+    const outcome = {
+      kind: "send_back",
+      cycle: "review",
+      reason,
+      feedback: reason,
+      by: personBehind(requests),
+    } as const;
+    return eventsOf(outcome, state, settings, now);
+  }
+  if (place === "review") return [];
+
+  // Nobody should be left to approve what is no longer there. A read that lags shows a head that is known.
+  if (pull.head !== change.pullRequest?.head && !branchHeads.includes(pull.head)) {
+    return [{ type: "moved", to: "review", reason: `Someone pushed ${pull.head.slice(0, 7)} to the pull request.` }];
   }
 
   // By the hold's key, since a restored journal has the hold without the review that led to it.

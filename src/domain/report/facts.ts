@@ -23,6 +23,7 @@ export interface IssueFacts {
   /** Known only where every run reported its cost. */
   costUsd?: number;
   helped: boolean;
+  adopted: boolean;
   /** The first planning pass. Later ones are researched because of a route-back, which would count against research. */
   gate?: { route: Route; input: GateInput };
   /** Whether a plan has been put to the test, so that a route-back could have come of it. */
@@ -84,6 +85,7 @@ function factsOfRound(entries: readonly Entry[], start: IssueState): IssueFacts 
     time,
     runs: runs.flatMap(({ end }) => (end ? [{ at: end.at, costUsd: end.usage.costUsd }] : [])),
     costUsd: wholeCost(runs),
+    adopted: state.adopted === true,
     helped: helped || mergedByPerson,
     gate: firstGated && firstPass(entries, firstGated, askedAtFirst),
     tried: implemented || routedBack,
@@ -116,6 +118,7 @@ function isHelp(event: Event, before: IssueState): boolean {
   if (event.type === "moved") return event.by !== undefined;
   // A merge that the forge refused goes through only once a person has cleared the way, or merged it themselves.
   if (event.type === "waiting") return event.wait.for === "merge";
+  if (event.type === "remarked") return !event.remark.bot;
   return ["heard", "recorded", "requested", "reopened", "superseded"].includes(event.type);
 }
 

@@ -54,8 +54,13 @@ export function outlineOf(report: Report): Outline | undefined {
 }
 
 function headlinesOf({ throughput, cost_per_merged_usd: cost, merged_unaided, proof, spending }: Report): Headline[] {
-  const { merged, epics, dropped, open } = throughput;
-  const others = [`${open} open`, `${dropped} ended unmerged`, epics > 0 && `${plural(epics, "epic")} done`];
+  const { merged, adopted, epics, dropped, open } = throughput;
+  const others = [
+    adopted > 0 && `${adopted} of them adopted`,
+    `${open} open`,
+    `${dropped} ended unmerged`,
+    epics > 0 && `${plural(epics, "epic")} done`,
+  ];
   const unpriced = spending.unpriced_runs > 0 ? `, ${spending.unpriced_runs} of unknown cost` : "";
   return [
     { label: "Merged", value: String(merged), detail: others.filter(Boolean).join(", ") },

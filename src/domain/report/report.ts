@@ -13,6 +13,8 @@ export interface Report {
   min_sample: number;
   throughput: {
     merged: number;
+    /** How many of those were other people's pull requests. */
+    adopted: number;
     epics: number;
     dropped: number;
     open: number;
@@ -42,6 +44,7 @@ export function buildReport(all: readonly IssueFacts[], period: Period, settings
     min_sample: MIN_SAMPLE,
     throughput: {
       merged: merged.length,
+      adopted: merged.filter(({ adopted }) => adopted).length,
       epics: ended("epic").length,
       dropped: ended("dropped").length,
       open: ended("open").length,

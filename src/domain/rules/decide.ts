@@ -1,5 +1,6 @@
 import type { IssueState } from "../journal/state.ts";
 import { hasLabel } from "../labels.ts";
+import { isUnderReview } from "../people/holds.ts";
 import { isWorkStage, type WorkStage } from "./stages.ts";
 
 /** A queue with its own concurrency limit. Merging has one, so that it never waits behind reviews. */
@@ -17,13 +18,16 @@ export type Next =
 const PRIORITY_LABELS: readonly string[] = ["P0", "P1", "P2"];
 
 const MAX_BACKOFF_MS = 900_000;
+/** Remarks that follow each other this closely get one run. */
+const MORE_REMARKS_MS = 3000;
 
 /** What the issue needs next. `startedAt` is when this process started. */
 export function decide(state: IssueState, now: number, startedAt = 0): Next {
   if (state.finishedAt !== undefined) return { kind: "rest" };
   const { hold, wait, errors } = state.stay;
   if (hold?.until !== undefined && !state.paused) return { kind: "retry", at: hold.until };
-  if (!isWorkStage(state.place) || state.paused) {
+  const stage = stageToRun(state);
+  if (!stage || state.paused) {
     // A person may merge or close the pull request, which shows nowhere on the issue.
     const watched = state.change.pullRequest?.state === "open";
     return watched ? { kind: "poll", at: now + pollDelay(now - state.updatedAt) } : { kind: "rest" };
@@ -33,10 +37,19 @@ export function decide(state: IssueState, now: number, startedAt = 0): Next {
   if (backsOff && wait.until !== undefined && isAhead(wait.until, now, MAX_BACKOFF_MS)) {
     return { kind: errors?.lasting ? "poll" : "retry", at: wait.until };
   }
+  const lastRemark = stage === "review" ? state.change.remarks.at(-1) : undefined;
+  const quietAt = lastRemark && lastRemark.at + MORE_REMARKS_MS;
+  if (quietAt && isAhead(quietAt, now, MORE_REMARKS_MS)) return { kind: "retry", at: quietAt };
   // Neither merging nor trying kept work on the base again needs an agent.
-  const needsNoAgent = state.place === "review" ? state.pass.approved : state.stay.problem?.for === "base";
-  const lane = needsNoAgent ? "merge" : state.place;
+  const needsNoAgent = stage === "review" ? state.pass.approved && !lastRemark : state.stay.problem?.for === "base";
+  const lane = needsNoAgent ? "merge" : stage;
   return { kind: "queue", lane, priority: priorityOf(state.labels) };
+}
+
+/** The issue's own stage, if agents work in that. Remarks also get a review while it stays in `hitl` for an approval. */
+export function stageToRun(state: IssueState): WorkStage | undefined {
+  if (isWorkStage(state.place)) return state.place;
+  return isUnderReview(state) && state.change.remarks.length > 0 ? "review" : undefined;
 }
 
 export function priorityOf(labels: readonly string[]): number {

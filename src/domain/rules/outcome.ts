@@ -11,8 +11,8 @@ import { assertTransition, type Place } from "./stages.ts";
 export type Outcome =
   /** Go on to another place, with a comment if somebody needs to know. */
   | { kind: "move"; to: Place; reason: string; notice?: string; response?: Response }
-  /** Go back for another round of a bounded loop. */
-  | { kind: "send_back"; cycle: Cycle; reason: string; feedback: string }
+  /** Go back for another round of a bounded loop. `by` is the person whose remark calls for it. */
+  | { kind: "send_back"; cycle: Cycle; reason: string; feedback: string; by?: string }
   /** Ask a person, in `hitl`. */
   | { kind: "ask"; hold: Hold; message: string }
   | ({ kind: "failed" } & Failure)
@@ -69,7 +69,7 @@ export function endOfPullRequest(
     const reason = `Pull request ${number} was merged.`;
     return [ended, ...eventsOf({ kind: "move", to: "merged", reason }, state, settings, now)];
   }
-  if (!state.open || state.place === "hitl") return [ended];
+  if (!state.open || state.place === "hitl" || state.adopted) return [ended];
   const detail = `Pull request ${number} was closed without being merged.`;
   return [ended, ...ask({ cause: "person", key: "pull-request", detail }, detail, state)];
 }
@@ -83,9 +83,16 @@ function ask(hold: Hold, message: string, state: IssueState): Event[] {
 }
 
 function sendBack(outcome: Extract<Outcome, { kind: "send_back" }>, state: IssueState, settings: Settings): Event[] {
-  const { cycle, reason, feedback } = outcome;
+  const { cycle, reason, feedback, by } = outcome;
   const { to, bound, problem } = LOOPS[cycle];
   const recorded: Event = { type: "feedback", cycle, text: feedback };
+  // It was waiting for that person, so this is their move and no round of a loop.
+  if (by !== undefined && state.place === "hitl") return [recorded, { type: "moved", to, by, reason }];
+  if (to === "plan" && state.adopted) {
+    const detail = "Mending this pull request would take another approach, which is for its author to choose.";
+    const hold = { cause: "failure", key: cycle, detail, afresh: true } as const;
+    return ask(hold, paragraphs(`**${detail}**`, sanitize(feedback)), state);
+  }
   if (state.rounds.cycles[cycle] < settings[bound]) {
     assertTransition(state.place, to);
     return [recorded, { type: "moved", to, reason, cycle }];

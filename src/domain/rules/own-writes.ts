@@ -8,7 +8,9 @@ const UNCONFIRMED_MS = 5000;
 const CONFIRMED_MS = 30_000;
 
 /** Whether a remote forge may have yet to show something that we created. To go by this read could create it twice. */
-export function lacksOwnWrite({ forge: { lastPost }, epic }: IssueState, issue: Issue, now: number): boolean {
+export function lacksOwnWrite({ forge, epic }: IssueState, issue: Issue, now: number): boolean {
+  const { lastPost, replyingAt } = forge;
+  if (replyingAt !== undefined && now < replyingAt + UNCONFIRMED_MS) return true;
   const filing = epic?.children.some(
     ({ number, triedAt = 0 }) => number === undefined && now < triedAt + UNCONFIRMED_MS,
   );

@@ -16,7 +16,7 @@ export const TRANSITIONS: Readonly<Record<Place, readonly Place[]>> = {
   plan: ["implement", "epic", "closed", "hitl", "merged"],
   implement: ["review", "plan", "hitl", "merged"],
   review: ["merged", "implement", "plan", "hitl"],
-  hitl: ["triage", "plan", "implement", "review", "epic", "merged"],
+  hitl: ["triage", "plan", "implement", "review", "hitl", "epic", "merged"],
   parked: ["triage", "hitl", "merged"],
   epic: ["merged", "hitl"],
   merged: [],

@@ -48,14 +48,14 @@ export function sizeText({ added, removed, binary }: { added: number; removed: n
   return binary ? "binary" : `+${added} −${removed}`;
 }
 
-/** The first push describes the whole change, and a later run only its rework. */
-function summaryOf({ planning, runs }: IssueState): string {
+/** The change as a whole, and the latest run's account of its rework. */
+function summaryOf({ planning, runs, adopted }: IssueState): string {
   const first = planning.plan?.described?.summary.trim();
   const result = runs.findLast(({ role }) => role === "implement")?.end?.result;
   const parsed = result?.kind === "answer" ? parseAnswer("implement", result.answer) : undefined;
   const latest = parsed?.ok ? parsed.answer.summary.trim() : undefined;
   return withoutControls(
-    paragraphs(first, latest && latest !== first && (first ? `**Latest rework:** ${latest}` : latest)),
+    paragraphs(first, latest && latest !== first && (first || adopted ? `**Latest rework:** ${latest}` : latest)),
   );
 }
 

@@ -29,6 +29,10 @@ export function withoutCheckpoint(body: string): string {
   return body.replace(CHECKPOINT, "").trimEnd();
 }
 
+export function withoutMarker(body: string): string {
+  return body.replace(MARKER, "").trimStart();
+}
+
 export function markerOf(body: string): { key: string; installation: string } | undefined {
   const [, key, installation] = MARKER.exec(body) ?? [];
   return key && installation ? { key, installation } : undefined;

@@ -36,12 +36,14 @@ export function statusComment(state: IssueState): string {
     ...missingHelp.map(({ helper, reason }) => `**Missing:** ${helper} failed. ${oneLine(reason)}`),
     state.parent && `**Part of:** #${state.parent.number}`,
     direction && `**Direction** (${DIRECTION_SOURCES[direction.source]}): ${directionLine(direction, 600)}`,
-    change.pullRequest && `**Pull request:** ${change.pullRequest.number} (${change.pullRequest.state})`,
+    change.pullRequest &&
+      !state.adopted &&
+      `**Pull request:** ${change.pullRequest.number} (${change.pullRequest.state})`,
     change.proof && `**Proof** of ${change.proof.commit.slice(0, 7)}:\n${bullets(proofMarkdown(change))}`,
     runs.length > 0 && `**Cost:** ${describeCost(runs)}`,
   ];
   return paragraphs(
-    `### HydraFlow: ${stopped ? "stopped, as the issue was closed" : HEADLINES[state.place]}`,
+    `### HydraFlow: ${stopped ? `stopped, as the ${state.adopted ? "pull request" : "issue"} was closed` : HEADLINES[state.place]}`,
     sanitize(bullets(facts.filter((fact) => typeof fact === "string"))),
     state.epic && sanitize(checklist(state.epic)),
     brief && folded("Brief", sanitize(briefText(brief))),
@@ -85,6 +87,6 @@ export function section(title: string, items: readonly string[]): string | undef
   return items.length > 0 ? `**${title}**\n${bullets(items)}` : undefined;
 }
 
-function folded(title: string, text: string): string {
+export function folded(title: string, text: string): string {
   return `<details><summary>${title}</summary>\n\n${text}\n\n</details>`;
 }

@@ -1,5 +1,7 @@
 import type { Direction, Entry, EventOf, Gate } from "../journal/events.ts";
+import type { Remark } from "../journal/pull-request-events.ts";
 import type { IssueState } from "../journal/state.ts";
+import { directiveIn } from "../people/comment-text.ts";
 import { letterOf } from "../people/question.ts";
 import { describeGate } from "../rules/gate.ts";
 import { dollars } from "../rules/spending.ts";
@@ -96,6 +98,18 @@ export function describeEvent({ event }: Entry, state: IssueState): string | und
       return `Review approved ${event.commit.slice(0, 7)}: ${oneLine(event.summary)}`;
     case "requested":
       return oneLine(event.text);
+    case "remarked":
+      return describeRemark(event.remark);
+    case "reply":
+      return `Replied on the pull request: ${oneLine(event.text.replace(/^> .*/gm, ""), 400)}`;
+    case "pull_request_adopted":
+      return "This pull request was adopted. It is checked, reviewed and mended on top.";
+    case "built_on":
+      return (
+        event.commit && `The branch was rewritten, so the unpushed work was moved onto ${event.branch.slice(0, 7)}.`
+      );
+    case "taken_over":
+      return `A person took over. The work goes on from their commit ${event.head.slice(0, 7)}.`;
     case "rerun":
       return `Failed checks were started again: ${oneLine(event.checks.map((check) => check.name).join(", "))}`;
     case "flaked":
@@ -113,6 +127,13 @@ export function describeEvent({ event }: Entry, state: IssueState): string | und
     default:
       return undefined;
   }
+}
+
+/** A person's plain comment or directive has been told already, as it was heard. */
+function describeRemark({ key, author, bot, body, onLine, asksChanges }: Remark): string | undefined {
+  if (!bot && (key.startsWith("comment-") || directiveIn(body))) return undefined;
+  const place = onLine ? `${oneLine(onLine.path)}${onLine.line ? `:${onLine.line}` : ""}` : "the pull request";
+  return `${author} ${asksChanges ? "asked for changes" : "wrote"} on ${place}${body.trim() ? `: ${oneLine(body)}` : "."}`;
 }
 
 function describeMove({ to, by, reason, hold }: EventOf<"moved">): string {

@@ -1,24 +1,15 @@
-import type { PullRequest } from "../../domain/issue.ts";
 import type { Forge } from "../../ports/forge.ts";
 import { gitEnvironment } from "../git-credentials.ts";
 import type { RemoteOptions } from "../options.ts";
 import { readChecks, readLog, rerun } from "./checks.ts";
 import { Client } from "./client.ts";
 import { checkAccess, diagnose } from "./diagnose.ts";
-import { readDiscussion } from "./discussion.ts";
+import { readDiscussion, replyInThread, requestReview } from "./discussion.ts";
 import { changes, editedSince, listIssues, readIssue } from "./issue-reader.ts";
 import { createIssueWriter } from "./issue-writer.ts";
 import { createMerging } from "./merging.ts";
 import { canWrite } from "./permissions.ts";
-import {
-  defaultBranch,
-  deleteBranch,
-  editDescription,
-  ensurePullRequest,
-  findPullRequest,
-  pullRequestOf,
-  readPull,
-} from "./pull-requests.ts";
+import { defaultBranch, deleteBranch, ensurePullRequest, findPullRequest, readPullRequest } from "./pull-requests.ts";
 import { repositorySchema, userSchema } from "./schemas.ts";
 
 export { readWebhook } from "./webhook.ts";
@@ -32,9 +23,10 @@ async function gitAddress(client: Client): Promise<{ url: string; env: Record<st
 export function createForge(options: RemoteOptions): Forge {
   const client = new Client(options);
   const { merge, readProtection } = createMerging(client);
+  const writer = createIssueWriter(client);
   let login: string | undefined;
   return {
-    ...createIssueWriter(client),
+    ...writer,
     async self(): Promise<string> {
       login ??= (await client.get("~/user", userSchema)).login;
       return login;
@@ -44,10 +36,9 @@ export function createForge(options: RemoteOptions): Forge {
     listIssues: listIssues.bind(null, client),
     readIssue: readIssue.bind(null, client),
     findPullRequest: findPullRequest.bind(null, client),
-    readPullRequest: async (number: number): Promise<PullRequest> =>
-      pullRequestOf(client, await readPull(client, number)),
+    readPullRequest: readPullRequest.bind(null, client),
     ensurePullRequest: ensurePullRequest.bind(null, client),
-    editDescription: editDescription.bind(null, client),
+    editPullRequest: writer.editIssue,
     merge,
     deleteBranch: deleteBranch.bind(null, client),
     server: {
@@ -56,6 +47,8 @@ export function createForge(options: RemoteOptions): Forge {
       secrets: (): string[] => client.secrets(),
       editedSince: editedSince.bind(null, client),
       readDiscussion: readDiscussion.bind(null, client),
+      replyInThread: replyInThread.bind(null, client),
+      requestReview: requestReview.bind(null, client),
       readChecks: readChecks.bind(null, client),
       readProtection,
       rerun: rerun.bind(null, client),

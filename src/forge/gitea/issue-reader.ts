@@ -23,11 +23,12 @@ function headerOf(issue: GiteaIssue): IssueHeader {
     version,
     commentCount: comments,
     author: issue.user.author,
+    ...(issue.pull_request && { isPullRequest: true }),
   };
 }
 
 function headersOf(issues: readonly GiteaIssue[]): IssueHeader[] {
-  const byNumber = new Map(issues.filter((issue) => !issue.pull_request).map((issue) => [issue.number, issue]));
+  const byNumber = new Map(issues.map((issue) => [issue.number, issue]));
   return [...byNumber.values()].map(headerOf).sort((a, b) => a.number - b.number);
 }
 
@@ -55,30 +56,22 @@ function since(time: number): string {
   return `since=${new Date(Math.max(time, 0)).toISOString()}`;
 }
 
-/** The cursor holds the server's time and the pull requests last seen, so that the overlap does not report them twice. */
+/** The cursor is the server's time. */
 export async function changes(client: Client, cursor: string | undefined): Promise<Changes> {
-  const [time, ...known] = cursor?.split(" ") ?? [];
-  const query = time === undefined ? "state=open" : `state=all&${since(Number(time) - OVERLAP_MS)}`;
+  const query = cursor === undefined ? "state=open" : `state=all&${since(Number(cursor) - OVERLAP_MS)}`;
   const { issues, began } = await search(client, query);
-  const pulls = issues
-    .filter((issue) => issue.pull_request)
-    .map((pull) => ({ number: pull.number, fingerprint: `${pull.number}:${headerOf(pull).version}` }));
-  return {
-    issues: headersOf(issues),
-    pullRequests: pulls.filter(({ fingerprint }) => !known.includes(fingerprint)).map(({ number }) => number),
-    cursor: [began, ...pulls.map(({ fingerprint }) => fingerprint)].join(" "),
-  };
+  return { issues: headersOf(issues), cursor: String(began) };
 }
 
 export async function listIssues(client: Client, closedSince: number): Promise<IssueHeader[]> {
-  const open = await search(client, "type=issues&state=open");
-  const closed = await search(client, `type=issues&state=closed&${since(closedSince)}`);
+  const open = await search(client, "state=open");
+  const closed = await search(client, `state=closed&${since(closedSince)}`);
   return headersOf([...open.issues, ...closed.issues.filter((issue) => issue.updated_at >= closedSince)]);
 }
 
 function historyEntryOf({ id, type, user, body, label, created_at }: GiteaEntry): HistoryEntry[] {
   const change = { id, actor: user.author, at: created_at };
-  if (type === "close") return [{ ...change, kind: "closed" }];
+  if (type === "close" || type === "merge_pull") return [{ ...change, kind: "closed" }];
   if (type === "reopen") return [{ ...change, kind: "reopened" }];
   if (type !== "label" || !label) return [];
   return [{ ...change, kind: body === "1" ? "labelled" : "unlabelled", label: label.name }];
@@ -90,7 +83,7 @@ export function commentOf({ id, user, body, created_at }: Omit<GiteaEntry, "type
 
 export async function readIssue(client: Client, number: number): Promise<Issue | undefined> {
   const issue = await client.find(`/issues/${number}`, issueSchema);
-  if (!issue || issue.pull_request) return undefined;
+  if (!issue) return undefined;
   // Read after the issue, so that the version is never newer than the comments and history.
   const timeline = await client.list(`/issues/${number}/timeline`, listOf(entrySchema));
   return {

@@ -1,7 +1,6 @@
 import { z } from "zod";
 import type { Branches } from "../../domain/branches.ts";
-import type { PullRequest } from "../../domain/issue.ts";
-import type { PullRequestText } from "../../ports/forge.ts";
+import type { PullRequest, PullRequestDetails, PullRequestText } from "../../domain/issue.ts";
 import { refPath } from "../ref-path.ts";
 import { type Client, parse } from "./client.ts";
 import {
@@ -35,7 +34,15 @@ export function readPull(client: Client, number: number): Promise<GiteaPull> {
   return client.get(`/pulls/${number}`, pullSchema);
 }
 
-export async function pullRequestOf(client: Client, pull: GiteaPull): Promise<PullRequest> {
+export async function readPullRequest(client: Client, number: number): Promise<PullRequestDetails> {
+  const pull = await readPull(client, number);
+  const { title, body, head, base } = pull;
+  // One that was pushed to `refs/for` has no branch at all.
+  const fromFork = head.repo_id !== base.repo_id || head.label === "";
+  return { ...(await pullRequestOf(client, pull)), title, body, base: base.label, fromFork };
+}
+
+async function pullRequestOf(client: Client, pull: GiteaPull): Promise<PullRequest> {
   const { number, state, merged, head } = pull;
   if (state === "open") return { number, state, branch: head.label, head: head.sha };
   // `head.sha` goes on following the branch after the pull request has ended. Its own ref stays.
@@ -73,16 +80,6 @@ export async function ensurePullRequest(
   const open = await findPull(client, head, "open");
   if (open) return pullRequestOf(client, await readPull(client, open.number));
   return pullRequestOf(client, await client.write("POST", "/pulls", { ...text, head, base }, pullSchema));
-}
-
-export async function editDescription(
-  client: Client,
-  number: number,
-  edit: (description: string) => string,
-): Promise<void> {
-  const before = (await readPull(client, number)).body ?? "";
-  const body = edit(before);
-  if (body !== before) await client.write("PATCH", `/issues/${number}`, { body }, issueSchema);
 }
 
 export async function deleteBranch(client: Client, branch: string, head: string): Promise<void> {

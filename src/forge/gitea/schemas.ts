@@ -62,7 +62,8 @@ export const pullSchema = z.object({
   number: z.number(),
   state: z.enum(["open", "closed"]),
   merged: z.boolean(),
-  body: z.string().nullish(),
+  title: z.string(),
+  body: text,
   draft: z.boolean().default(false),
   head: side,
   base: side,
@@ -87,12 +88,18 @@ export const reviewSchema = z.object({
   body: text,
   state: z.string(),
   commit_id: text,
+  submitted_at: time,
   official: z.boolean().default(false),
   dismissed: z.boolean().default(false),
   comments_count: z.number().default(0),
 });
 
-export const inlineSchema = commentSchema.extend({ path: z.string(), position: z.number().nullish() });
+export const inlineSchema = commentSchema.extend({
+  path: z.string(),
+  position: z.number().default(0),
+  original_position: z.number().default(0),
+  diff_hunk: text,
+});
 
 export const statusSchema = z.object({
   id: z.number(),

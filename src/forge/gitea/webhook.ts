@@ -3,6 +3,7 @@ import type { WebhookReader } from "../../ports/forge-server.ts";
 import { isSigned } from "../signature.ts";
 
 const payloadSchema = z.object({
+  action: z.string().nullish(),
   repository: z.object({ full_name: z.string() }),
   issue: z.object({ number: z.number(), pull_request: z.object({}).nullish() }).nullish(),
   pull_request: z.object({ number: z.number() }).nullish(),
@@ -28,7 +29,9 @@ export function readWebhook(...[{ headers, body }, secret]: Parameters<WebhookRe
   const { repository, issue, pull_request } = payload;
   const repo = repository.full_name;
   const pull = pull_request ?? (issue?.pull_request && issue);
-  if (pull) return { repo, issues: [], pullRequests: [pull.number] };
+  // A label may hand it over.
+  if (pull)
+    return { repo, issues: payload.action === "label_updated" ? [pull.number] : [], pullRequests: [pull.number] };
   if (issue) return { repo, issues: [issue.number], pullRequests: [] };
   return COMMIT_EVENTS.includes(headers["x-gitea-event"] ?? "") ? { repo, issues: [], pullRequests: "all" } : "ignored";
 }

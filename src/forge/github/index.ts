@@ -5,7 +5,7 @@ import type { Budget } from "./budget.ts";
 import { readChecks, readLog, rerun } from "./checks.ts";
 import { Client } from "./client.ts";
 import { diagnose } from "./diagnose.ts";
-import { readDiscussion } from "./discussion.ts";
+import { readDiscussion, replyInThread, requestReview } from "./discussion.ts";
 import { IssueList } from "./issue-list.ts";
 import { createIssueReader } from "./issue-reader.ts";
 import { createIssueWriter } from "./issue-writer.ts";
@@ -44,6 +44,8 @@ export function createForge(
       secrets: () => client.secrets(),
       editedSince: reader.editedSince,
       readDiscussion: (number) => readDiscussion(client, number),
+      replyInThread: (number, thread, body) => replyInThread(client, number, thread, body),
+      requestReview: (number, login) => requestReview(client, number, login),
       readChecks: (commit, required) => readChecks(client, commit, required),
       readProtection: async (number) => (await judge.judge(await readPull(client, number))).protection,
       dequeue: (number) => dequeue(client, judge, number),

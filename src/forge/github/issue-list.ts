@@ -17,7 +17,8 @@ export function headerOf(raw: RawIssue, commentCount: number = raw.comments): Is
   const labels = raw.labels.map(({ name }) => name);
   const content = JSON.stringify([title, body, state, [...labels].sort(), commentCount]);
   const version = createHash("sha256").update(content).digest("base64url").slice(0, 16);
-  return { number, title, state, labels, updatedAt: raw.updated_at, version, commentCount, author: raw.user.login };
+  const header = { number, title, state, labels, updatedAt: raw.updated_at, version, commentCount };
+  return { ...header, author: raw.user.login, ...(raw.pull_request ? { isPullRequest: true } : {}) };
 }
 
 /** GitHub's list of issues, which has the pull requests in it too. */
@@ -39,8 +40,7 @@ export class IssueList {
 
     const seen = new Set(last?.seen);
     const changed = last ? recent.filter((raw) => !seen.has(fingerprint(raw))) : await this.#open();
-    const pullRequests = changed.filter((raw) => raw.pull_request).map(({ number }) => number);
-    return { issues: headers(changed), pullRequests, cursor: next };
+    return { issues: headers(changed), cursor: next };
   }
 
   async list(closedSince: number): Promise<readonly IssueHeader[]> {
@@ -85,6 +85,6 @@ function fingerprint(raw: RawIssue): string {
 
 /** Sorted by number. If an issue was listed twice, the later entry wins. */
 function headers(listed: readonly RawIssue[]): IssueHeader[] {
-  const unique = new Map(listed.filter((raw) => !raw.pull_request).map((raw) => [raw.number, headerOf(raw)]));
+  const unique = new Map(listed.map((raw) => [raw.number, headerOf(raw)]));
   return [...unique.values()].sort((one, other) => one.number - other.number);
 }

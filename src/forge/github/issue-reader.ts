@@ -20,8 +20,10 @@ const entry = z.object({
 });
 type Entry = z.infer<typeof entry>;
 
-const LAST_EDIT = `query($owner: String!, $name: String!, $number: Int!) {
-  repository(owner: $owner, name: $name) { issue(number: $number) { lastEditedAt } }
+const lastEditQuery = (
+  field: "issue" | "pullRequest",
+): string => `query($owner: String!, $name: String!, $number: Int!) {
+  repository(owner: $owner, name: $name) { issue: ${field}(number: $number) { lastEditedAt } }
 }`;
 const lastEdit = z.object({ repository: z.object({ issue: z.object({ lastEditedAt: time.nullable() }) }) });
 
@@ -44,7 +46,7 @@ export function createIssueReader(client: Client, repository: Repository, list: 
 
   async function readWhole(number: number): Promise<{ raw: RawIssue; timeline: Entry[] } | undefined> {
     const raw = (await list.findRecent(number)) ?? (await readAlone(number));
-    if (!raw || raw.pull_request) return undefined;
+    if (!raw) return undefined;
     return { raw, timeline: await client.list(`${client.root}/issues/${number}/timeline`, z.array(entry)) };
   }
 
@@ -67,7 +69,8 @@ export function createIssueReader(client: Client, repository: Repository, list: 
       if (timeline.some(({ event, created_at }) => event === "renamed" && created_at >= from)) return true;
 
       const [owner, name] = repo.split("/");
-      const answer = await client.graphql(LAST_EDIT, { owner, name, number }, lastEdit).catch((error: unknown) => {
+      const query = lastEditQuery(raw.pull_request ? "pullRequest" : "issue");
+      const answer = await client.graphql(query, { owner, name, number }, lastEdit).catch((error: unknown) => {
         if (error instanceof ForgeUnavailable) throw error;
       });
       if (answer && "data" in answer) return (answer.data.repository.issue.lastEditedAt ?? -1) >= from;

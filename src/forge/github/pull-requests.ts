@@ -1,9 +1,9 @@
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
 import type { Branches } from "../../domain/branches.ts";
-import type { PullRequest } from "../../domain/issue.ts";
+import type { PullRequest, PullRequestDetails, PullRequestText } from "../../domain/issue.ts";
 import type { Reply } from "../../http/send.ts";
-import type { Forge, PullRequestText } from "../../ports/forge.ts";
+import type { Forge } from "../../ports/forge.ts";
 import { refPath } from "../ref-path.ts";
 import type { Client } from "./client.ts";
 import { bodyOf, explanation, hasRequestId, notGitHubs, refusal } from "./errors.ts";
@@ -12,21 +12,26 @@ import { listedPull, type Pull, pull } from "./schemas.ts";
 
 type PullRequests = Pick<
   Forge,
-  "findPullRequest" | "readPullRequest" | "ensurePullRequest" | "editDescription" | "deleteBranch"
+  "findPullRequest" | "readPullRequest" | "ensurePullRequest" | "editPullRequest" | "deleteBranch"
 >;
 
 export function readPull(client: Client, number: number): Promise<Pull> {
   return client.get(`${client.root}/pulls/${number}`, pull);
 }
 
+function pullRequestOf({ number, state, merged_at, head }: z.infer<typeof listedPull>): PullRequest {
+  return { number, state: merged_at ? "merged" : state, branch: head.ref, head: head.sha };
+}
+
 export function createPullRequests(client: Client, repository: Repository): PullRequests {
   /** A branch's open pull request is read by its number, which shares a cached request. */
   const openOn = new LRUCache<string, number>({ max: 1000 });
 
-  function note({ number, state, merged_at, head }: z.infer<typeof listedPull>): PullRequest {
+  function note(listed: z.infer<typeof listedPull>): PullRequest {
+    const { number, state, head } = listed;
     if (state === "open") openOn.set(head.ref, number);
     else if (openOn.get(head.ref) === number) openOn.delete(head.ref);
-    return { number, state: merged_at ? "merged" : state, branch: head.ref, head: head.sha };
+    return pullRequestOf(listed);
   }
 
   async function find(branch: string): Promise<PullRequest | undefined> {
@@ -44,7 +49,13 @@ export function createPullRequests(client: Client, repository: Repository): Pull
 
   return {
     findPullRequest: find,
-    readPullRequest: async (number) => note(await readPull(client, number)),
+
+    async readPullRequest(number: number): Promise<PullRequestDetails> {
+      const read = await readPull(client, number);
+      const { title, body, head, base } = read;
+      const fromFork = head.repo?.id !== base.repo.id;
+      return { ...(fromFork ? pullRequestOf(read) : note(read)), title, body, base: base.ref, fromFork };
+    },
 
     async ensurePullRequest({ base, head: branch }: Branches, text: PullRequestText): Promise<PullRequest> {
       const existing = await find(branch);
@@ -55,10 +66,8 @@ export function createPullRequests(client: Client, repository: Repository): Pull
       return raced?.state === "open" ? raced : note(bodyOf(reply, listedPull));
     },
 
-    async editDescription(number: number, edit: (description: string) => string): Promise<void> {
-      const before = (await readPull(client, number)).body ?? "";
-      const body = edit(before);
-      if (body !== before) await client.write("PATCH", `${client.root}/pulls/${number}`, { body }, listedPull);
+    async editPullRequest(number: number, { title, body }: Partial<PullRequestText>): Promise<void> {
+      await client.write("PATCH", `${client.root}/pulls/${number}`, { title, body }, listedPull);
     },
 
     async deleteBranch(branch: string, head: string): Promise<void> {

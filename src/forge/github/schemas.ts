@@ -43,8 +43,11 @@ export const listedPull = z.object({
 
 export const pull = listedPull.extend({
   node_id: z.string(),
-  body: z.string().nullish(),
-  base: z.object({ ref: z.string() }),
+  title: z.string(),
+  body: text,
+  /** A fork that has been deleted is null. */
+  head: listedPull.shape.head.extend({ repo: z.object({ id: z.number() }).nullish() }),
+  base: z.object({ ref: z.string(), repo: z.object({ id: z.number() }) }),
   draft: z.boolean().catch(false),
   mergeable_state: z.string().catch("unknown"),
   comments: z.number(),

@@ -5,6 +5,7 @@ import { isSigned } from "../signature.ts";
 const numbered = z.object({ number: z.number() });
 const onCommit = z.object({ pull_requests: z.array(numbered).catch([]) }).optional();
 const payloadSchema = z.object({
+  action: z.string().nullish(),
   repository: z.object({ full_name: z.string() }),
   issue: numbered.extend({ pull_request: z.unknown().optional() }).optional(),
   pull_request: numbered.optional(),
@@ -25,7 +26,8 @@ export const readWebhook: WebhookReader = ({ headers, body }, secret): WebhookHi
   const repo = payload.repository.full_name;
   if (issue && !issue.pull_request) return { repo, issues: [issue.number], pullRequests: [] };
   const pull = pull_request ?? issue;
-  if (pull) return { repo, issues: [], pullRequests: [pull.number] };
+  // A label may hand it over.
+  if (pull) return { repo, issues: payload.action === "labeled" ? [pull.number] : [], pullRequests: [pull.number] };
 
   if (!COMMIT_EVENTS.includes(headers["x-github-event"] ?? "")) return "ignored";
   const named = (check_run ?? check_suite ?? workflow_run)?.pull_requests.map(({ number }) => number) ?? [];

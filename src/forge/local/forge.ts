@@ -1,10 +1,12 @@
+import { z } from "zod";
 import type { Branches } from "../../domain/branches.ts";
-import type { PullRequest } from "../../domain/issue.ts";
+import type { PullRequest, PullRequestDetails, PullRequestText } from "../../domain/issue.ts";
 import type { Committer } from "../../git/commit.ts";
 import type { Mirror } from "../../git/mirror.ts";
 import type { Clock } from "../../ports/clock.ts";
-import type { Forge, MergeRequest, MergeResult, PullRequestText } from "../../ports/forge.ts";
+import type { Forge, MergeRequest, MergeResult } from "../../ports/forge.ts";
 import type { Database } from "../../store/database.ts";
+import { decode } from "../../store/tables.ts";
 import { createIssueReader, OPERATOR } from "./issue-reader.ts";
 import { createIssueWriter } from "./issue-writer.ts";
 import { merge } from "./merge.ts";
@@ -43,8 +45,10 @@ export function createLocalForge(options: LocalForgeOptions): Forge {
       return pull && pullRequestOf(pull);
     },
 
-    async readPullRequest(number: number): Promise<PullRequest> {
-      return pullRequestOf((await pulls.read(number)).pull);
+    async readPullRequest(number: number): Promise<PullRequestDetails> {
+      const { pull } = await pulls.read(number);
+      const text = { title: decode(z.string(), pull.title), body: decode(z.string(), pull.body) };
+      return { ...pullRequestOf(pull), ...text, base: pull.base_branch ?? (await options.base()), fromFork: false };
     },
 
     async ensurePullRequest(branches: Branches, text: PullRequestText): Promise<PullRequest> {
@@ -52,7 +56,10 @@ export function createLocalForge(options: LocalForgeOptions): Forge {
       return pullRequestOf(latest?.state === "open" ? latest : await pulls.open(branches, text));
     },
 
-    editDescription: pulls.editDescription,
+    async editPullRequest(number: number, { title, body }: Partial<PullRequestText>): Promise<void> {
+      await pulls.update(number, { title: JSON.stringify(title), body: JSON.stringify(body) });
+    },
+
     merge: (request: MergeRequest): Promise<MergeResult> => merge({ pulls, repository, mirror, clock }, request),
 
     async deleteBranch(branch: string, commit: string): Promise<void> {

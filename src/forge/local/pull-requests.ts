@@ -1,10 +1,9 @@
 import type { Kysely } from "kysely";
-import { z } from "zod";
 import type { Branches } from "../../domain/branches.ts";
 import { UserError } from "../../domain/errors.ts";
-import type { PullRequestText } from "../../ports/forge.ts";
+import type { PullRequestText } from "../../domain/issue.ts";
 import type { Database } from "../../store/database.ts";
-import { decode, type Tables } from "../../store/tables.ts";
+import type { Tables } from "../../store/tables.ts";
 import { nextNumber } from "./issue-writer.ts";
 import { type BranchPair, contains, hasChange, type Repository } from "./repository.ts";
 
@@ -21,7 +20,6 @@ export interface PullRequests {
   read(number: number): Promise<PullRead>;
   latest(branch: string): Promise<PullRow | undefined>;
   open(branches: Branches, text: PullRequestText): Promise<PullRow>;
-  editDescription(number: number, edit: (description: string) => string): Promise<void>;
   /** Changes the pull request if it is still open, and returns it either way. */
   update(number: number, columns: Partial<PullRow>): Promise<PullRow>;
 }
@@ -103,12 +101,6 @@ export function createPullRequests({ read, write }: Database, repo: string, repo
   return {
     update,
     read: async (number: number): Promise<PullRead> => refresh(await load(read, number)),
-
-    async editDescription(number: number, edit: (description: string) => string): Promise<void> {
-      const before = decode(z.string(), (await load(read, number)).body);
-      const after = edit(before);
-      if (after !== before) await update(number, { body: JSON.stringify(after) });
-    },
 
     async latest(branch: string): Promise<PullRow | undefined> {
       const row = await loadLatest(read, branch);

@@ -87,7 +87,7 @@ function instructionsSection({ instructions }: PromptContext): Part {
 
 function issueSection({ number, state }: PromptContext): string {
   return section(
-    `Issue #${number}`,
+    `${state.adopted ? "Pull request" : "Issue"} #${number}`,
     `Title:\n${fence(state.title, "verbatim")}`,
     quoted("Description:", state.body) || "It has no description.",
   );

@@ -5,6 +5,7 @@ import { proofLines } from "../../domain/text/proof-text.ts";
 import { compose, type Part, type PromptContext, quotedSection, section, whatIsAllowed } from "./context.ts";
 import { directionSection, intentSection, planSection } from "./earlier-work.ts";
 import { fence } from "./fence.ts";
+import { answeredRemarksSection, REPLY_STYLE, remarksSection } from "./remarks.ts";
 
 interface ReviewInput {
   diff: string;
@@ -15,6 +16,8 @@ interface ReviewInput {
   ignored?: readonly string[];
   /** The last run of `check_command` on this very commit, if it has had one. */
   checked?: Pick<EventOf<"checked">, "passed" | "flaky" | "output">;
+  /** Review has approved this change already, and only the remarks are new. */
+  approved?: boolean;
 }
 
 const DIFF_LIMIT = 150_000;
@@ -63,27 +66,59 @@ const VERDICTS = `Then give a \`verdict\`:
 
 \`summary\` is read by the maintainers: your conclusion, what you verified, and what you could not, in a few sentences.`;
 
+const ADOPTED = `This pull request is somebody else's, and has no issue or plan: judge it by what its title and description set out to do.
+Ask for changes only for a fault, since an agent will make them on the author's branch. If the approach is wrong, \`replan\`
+hands it back to a person. Tests that its author changed are theirs to answer for: say in your summary if one was weakened.`;
+
+const ONLY_REMARKS = `This change has been reviewed and approved, so do not review it again. Your task is the remarks above. Look at the code
+that each is about before you decide anything, and then give a \`verdict\`:
+
+- \`approve\`: none of them calls for a change, so the code stays as it is. It grants no approval that a person has to give.
+- \`changes\`: one asks for a change to the code, the title or the description, or points at a real fault. Do what a
+  maintainer asks, even in a matter of taste. Each entry in \`findings\` tells the implementer one thing to do.
+- \`replan\`: one shows that the approach itself is wrong.
+
+\`summary\` is your conclusion, in a sentence or two.`;
+
+const WITH_REMARKS =
+  "A remark in which a maintainer asks for a change, even in a matter of taste, calls for `changes`.";
+
+const REPLIES = `In \`replies\`, answer each remark that asks a question or that leads to no change, with its label as \`to\`. Promise nothing:
+the implementer reports on what it changes. Give an empty \`text\` for one that asks for nothing, such as an acknowledgement
+or a bot's notice. Tell anyone who means to approve that \`/approve\` does that. ${REPLY_STYLE}`;
+
 export function reviewPrompt(context: PromptContext, input: ReviewInput): string {
   const { state } = context;
   const { pushed, resolvedConflicts } = state.change;
   const { answeredFeedback } = state.understanding;
+  const hasRemarks = state.change.remarks.length > 0;
   const ignored = summarizePaths(input.ignored ?? []);
   const claims = [...new Set([state.planning.plan?.described, pushed].flatMap((account) => account?.summary || []))];
   return compose(context, {
-    role: "You are the review agent. Decide whether another agent's change resolves this issue and is safe to merge.",
+    role: input.approved
+      ? "You are the review agent. People have written on this pull request, and you are to answer them."
+      : state.adopted
+        ? "You are the review agent. Decide whether this pull request does what it says and is safe to merge."
+        : "You are the review agent. Decide whether another agent's change resolves this issue and is safe to merge.",
     material: [
       intentSection(state),
       directionSection(state),
       planSection(state, "The plan"),
       quotedSection("The implementer's account", "These are claims. Verify them against the code:", claims),
       quotedSection("Earlier feedback", "The implementer has answered these. See that each was met:", answeredFeedback),
+      answeredRemarksSection(state),
       section("The project's check", checkText(context, input)),
       proofSection(context),
       resolvedConflicts.length > 0 && section("Conflicts", CONFLICTS, fence(resolvedConflicts, "verbatim")),
       ignored.length > 0 && section("Files that are not in the change", IGNORED, fence(ignored, "verbatim")),
       changeSection(input),
+      remarksSection(state),
     ],
-    task: [whatIsAllowed(context), WORK, VERDICTS],
+    task: [
+      whatIsAllowed(context),
+      ...(input.approved ? [ONLY_REMARKS] : [state.adopted && ADOPTED, WORK, VERDICTS, hasRemarks && WITH_REMARKS]),
+      hasRemarks && REPLIES,
+    ],
   });
 }
 
@@ -96,7 +131,7 @@ function checkText({ settings }: PromptContext, { checked }: ReviewInput): strin
   );
 }
 
-function proofSection({ state: { change } }: PromptContext): Part {
+function proofSection({ state: { change, adopted } }: PromptContext): Part {
   if (!change.proof) return undefined;
   const { newTests, oldTests, declared } = change.proof;
   const output = (lead: string, text: string | undefined): Part => text && `${lead}\n${fence(text, "verbatim")}`;
@@ -106,7 +141,7 @@ function proofSection({ state: { change } }: PromptContext): Part {
     `${PROOF}\n${fence(lines, "verbatim")}`,
     output(NEW_TESTS_OUTPUT, newTests.output),
     output("How the run of the old tests ended:", oldTests.output),
-    oldTests.result === "fail" && OLD_TESTS_FAIL,
+    oldTests.result === "fail" && !adopted && OLD_TESTS_FAIL,
     declared.length > 0 && `${DECLARED}\n${fence(declared.slice(0, FILES_SHOWN), "verbatim")}`,
   );
 }

@@ -1,3 +1,4 @@
+import type { Event } from "../../domain/journal/events.ts";
 import type { Outcome } from "../../domain/rules/outcome.ts";
 import { changeText } from "../../domain/text/change-text.ts";
 import { bullets, paragraphs } from "../../domain/text/format.ts";
@@ -12,9 +13,13 @@ import { Halt, type Step } from "../step/step.ts";
 export async function requireOwnBranch(step: Step): Promise<void> {
   const { forge, repository } = step;
   const { base, branch } = await step.heads();
+  if (branch === undefined && step.state.adopted)
+    throw new Halt({ kind: "move", to: "review", reason: "Its branch is gone." });
   if (branch === undefined || step.state.change.pullRequest?.state === "open") return;
   if (await repository.contains(base, branch)) return;
-  for (const commit of step.state.branchHeads) if (await repository.contains(branch, commit)) return;
+  // `hydraflow checkout` puts unpushed work on the branch.
+  const ours = [...step.state.branchHeads, ...step.state.runs.flatMap(({ end }) => end?.commit ?? [])];
+  for (const commit of ours) if (await repository.contains(branch, commit)) return;
   const name = step.branches.head;
   if ((await forge.findPullRequest(name, step.branches.base))?.state === "open") return;
 
@@ -22,6 +27,14 @@ export async function requireOwnBranch(step: Step): Promise<void> {
   const handOver = `To have that branch reviewed and merged as it is, label this issue \`${step.settings.label_prefix}-review\`.`;
   const hold = { cause: "failure", key: "branch", detail } as const;
   throw new Halt({ kind: "ask", hold, message: paragraphs(`**${detail}**`, handOver) });
+}
+
+/** In review, a head that a person pushed takes the place of the implementer's unfinished work. */
+export async function noteTakeOver(step: Step): Promise<void> {
+  const { branch: head } = await step.heads();
+  const { change, understanding, branchHeads } = step.state;
+  const isUnfinished = change.unpushed.commit !== undefined || understanding.feedback !== undefined;
+  if (head && isUnfinished && !branchHeads.includes(head)) await step.append({ type: "taken_over", head });
 }
 
 /** The forge's head of the branch, unless the unpushed commit is to replace it. */
@@ -43,9 +56,9 @@ export async function workSoFar(step: Step): Promise<Merge> {
   }
   const work =
     unpushed && branch
-      ? await repository.merge(unpushed, branch)
+      ? await withBranch(step, unpushed, branch)
       : { commit: unpushed ?? branch ?? base, conflicts: [] };
-  const from = await droppedFork(step, work.commit);
+  const from = await forkToReplay(step, work.commit);
   if (from === undefined) return work;
 
   const replayed = await replay(step, { head: work.commit, from, onto: base });
@@ -62,10 +75,22 @@ export async function workSoFar(step: Step): Promise<Merge> {
   return keepUnpushed(step, replayed, work.conflicts);
 }
 
+/** If a person has rewritten the branch, a merge would bring back what they took out. So only the unpushed work moves. */
+async function withBranch(step: Step, unpushed: string, branch: string): Promise<Merge> {
+  const { repository } = step;
+  const { builtOn } = step.state.change.unpushed;
+  const from = builtOn && (await repository.has(builtOn)) && (await repository.commonAncestor(unpushed, builtOn));
+  if (!from || (await repository.contains(branch, from))) return repository.merge(unpushed, branch);
+  const { commit, conflicts } = await replay(step, { head: unpushed, from, onto: branch });
+  await step.append({ type: "built_on", branch, commit }, ...conflictEvents(conflicts));
+  await step.share(commit);
+  return { commit, conflicts };
+}
+
 /** In review, moves the branch onto a rewritten base. Gives nothing if the base was not rewritten. */
 export async function replayBranch(step: Step): Promise<Outcome | undefined> {
   const { base, branch } = await step.heads();
-  const from = branch && (await droppedFork(step, branch));
+  const from = branch && (await forkToReplay(step, branch));
   if (!branch || !from) return undefined;
   const { commit, conflicts } = await replay(step, { head: branch, from, onto: base });
   if (conflicts.length > 0 || commit === base) {
@@ -85,6 +110,16 @@ export async function catchUp(step: Step, head: string, from: string): Promise<v
     : await replay(step, { head, from, onto: base });
   await step.append({ type: "caught_up", commit, base, conflicts: [...conflicts] });
   await step.share(commit);
+}
+
+/** An adopted branch is never rewritten, so its author is asked to do that. */
+async function forkToReplay(step: Step, head: string): Promise<string | undefined> {
+  const from = await droppedFork(step, head);
+  if (from === undefined || !step.state.adopted) return from;
+  const detail = "This branch holds commits that its base no longer has, and a merge would bring them back.";
+  const advice = "Rebase it onto the base, and go on. If you go on without that, it is taken as it is.";
+  step.ask({ cause: "failure", key: `rewritten-${from}`, detail }, paragraphs(`**${detail}**`, advice));
+  return undefined;
 }
 
 /** The commit at which `head` left an earlier base, if today's base no longer has it. */
@@ -109,8 +144,11 @@ function replay(step: Step, range: { head: string; from: string; onto: string })
 async function keepUnpushed(step: Step, { commit, conflicts }: Merge, earlier: readonly string[]): Promise<Merge> {
   const { base, branch } = await step.heads();
   const paths = [...new Set([...earlier, ...conflicts])];
-  const conflicted = paths.length > 0 ? [{ type: "conflicted", paths } as const] : [];
-  await step.append({ type: "replayed", commit, base, branch }, ...conflicted);
+  await step.append({ type: "replayed", commit, base, branch }, ...conflictEvents(paths));
   await step.share(commit);
   return { commit, conflicts: paths };
+}
+
+function conflictEvents(paths: readonly string[]): Event[] {
+  return paths.length > 0 ? [{ type: "conflicted", paths: [...paths] }] : [];
 }

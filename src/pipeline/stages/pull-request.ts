@@ -1,21 +1,75 @@
+import type { PullRequestText } from "../../domain/issue.ts";
+import type { ShownText } from "../../domain/journal/pull-request-events.ts";
 import type { Outcome } from "../../domain/rules/outcome.ts";
-import { pullRequestText, withProof } from "../../domain/text/change-text.ts";
+import { changeText, commitText } from "../../domain/text/change-text.ts";
+import { withoutControls } from "../../domain/text/commit-message.ts";
+import { accountOf, newDescription, withAccount, withProof } from "../../domain/text/description.ts";
+import { oneLine } from "../../domain/text/format.ts";
+import { digestOf } from "../digest.ts";
 import type { Step } from "../step/step.ts";
+
+/** GitHub's limit. */
+const MAX_TITLE = 256;
 
 /** The number of the issue's one open pull request, which is opened if there is none. */
 export async function ensurePullRequest(step: Step, head: string): Promise<number> {
-  const known = step.state.change.pullRequest;
-  if (known?.state === "open" && known.head === head) return known.number;
-
-  const text = pullRequestText(step.number, step.state, step.settings);
-  const { number } = known?.state === "open" ? known : await step.forge.ensurePullRequest(step.branches, text);
-  await step.recordEffect({ type: "pull_request", number, state: "open", head });
+  const { state } = step;
+  const known = state.change.pullRequest;
+  if (known && (known.state === "open" || state.adopted)) {
+    if (known.head !== head)
+      await step.recordEffect({ type: "pull_request", number: known.number, state: known.state, head });
+    return known.number;
+  }
+  const shown = currentText(step);
+  const body = withProof(newDescription(step.number, accountOf(state, step.settings)), state);
+  const { number } = await step.forge.ensurePullRequest(step.branches, { title: shown.title, body });
+  await step.recordEffect(() => [
+    { type: "pull_request", number, state: "open", head },
+    { type: "text_shown", shown },
+  ]);
   return number;
 }
 
-/** Brings the proof in the description up to date. It writes only if that has changed. */
-export async function showProof(step: Step, pullRequest: number): Promise<void> {
-  if (step.state.change.proof) await step.forge.editDescription(pullRequest, (text) => withProof(text, step.state));
+function currentText({ state, settings }: Step): ShownText {
+  return { title: changeText(state).title, digest: digestOf([accountOf(state, settings)]) };
+}
+
+/** A journal of format 1 does not say what was written, but then neither title nor description had ever changed. */
+export function lastShown(step: Step): ShownText {
+  return step.state.change.shown ?? currentText(step);
+}
+
+function isOurTitle(step: Step, title: string): boolean {
+  return [lastShown(step), currentText(step)].some((text) => text.title === title);
+}
+
+/** Brings the title and description up to date, but for what people have edited. It writes only if one has changed. */
+export async function updateText(step: Step): Promise<void> {
+  const { state, forge } = step;
+  const { pullRequest } = state.change;
+  if (state.adopted || pullRequest?.state !== "open") return;
+  const [before, shown] = [lastShown(step), currentText(step)];
+  const pull = await forge.readPullRequest(pullRequest.number);
+  const isUnedited = (text: string): boolean => digestOf([text]) === before.digest;
+  const described =
+    shown.digest === before.digest ? pull.body : withAccount(pull.body, accountOf(state, step.settings), isUnedited);
+  const body = withProof(described, state);
+  const edit: Partial<PullRequestText> = {
+    ...(pull.title !== shown.title && isOurTitle(step, pull.title) && { title: shown.title }),
+    ...(body !== pull.body && { body }),
+  };
+  if (Object.keys(edit).length > 0) await forge.editPullRequest(pull.number, edit);
+  await step.record({ type: "text_shown", shown });
+}
+
+/** The title and message that the change lands with. A title that a person gave it wins. */
+export async function landingText(step: Step, pullRequest: number): Promise<{ title: string; message: string }> {
+  const { state } = step;
+  const ours = changeText(state);
+  const { title } = await step.forge.readPullRequest(pullRequest);
+  // Its author may be someone whose text is not trusted.
+  if (state.adopted) return { ...ours, title: commitText(state, { title, summary: "" }).title };
+  return isOurTitle(step, title) ? ours : { ...ours, title: oneLine(withoutControls(title), MAX_TITLE) };
 }
 
 /** Pushes `merged`, the clean merge of the base into the head, on which the checks then run again. */

@@ -41,7 +41,7 @@ export async function triage(step: Step): Promise<Outcome> {
 /** Candidates for a duplicate. An outsider's title is listed only as a trusted person saw it, by labelling it. */
 async function olderIssues({ forge, backlog, settings, number, state }: Step): Promise<IssueHeader[]> {
   const older = (await backlog.openIssues())
-    .filter((issue) => issue.number < number)
+    .filter((issue) => issue.number < number && !issue.isPullRequest)
     .sort((one, other) => one.number - other.number)
     .slice(-MAX_OLDER_ISSUES);
   if (!forge.server) return older;

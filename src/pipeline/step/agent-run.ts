@@ -59,7 +59,8 @@ async function runIn<R extends Role>(
   const budgetUsd = await budgetForRun(step);
   const { agent, fallback } = await chooseAgent(pipeline, role);
   const run = step.state.runs.length + 1;
-  const seen = { base, revision: state.revision };
+  const remarks = state.change.remarks.map((remark) => remark.key);
+  const seen = { base, revision: state.revision, remarks: remarks.length > 0 ? remarks : undefined };
   const who = { role, agent: agent.provider, fallback, machine: pipeline.machine };
   await step.append({ type: "run_started", run, key, ...who, ...seen });
   const transcript = new TranscriptWriter(pipeline, number, run);

@@ -2,6 +2,7 @@ import type { Branches } from "../../domain/branches.ts";
 import { BaseMissing } from "../../domain/errors.ts";
 import type { Event } from "../../domain/journal/events.ts";
 import { branchesOf, type IssueState, type Pass } from "../../domain/journal/state.ts";
+import { isUnderReview } from "../../domain/people/holds.ts";
 import type { Job } from "../../ports/scheduler.ts";
 import type { Heads, Workspace } from "../../ports/workspace.ts";
 import type { Journal } from "../journal.ts";
@@ -19,6 +20,8 @@ export class StepContext {
   readonly signal: AbortSignal;
   readonly releaseSlot: Job["releaseSlot"];
   readonly #pass: Pass;
+  /** The step answers remarks while an approval is pending, and goes on whether or not that is given. */
+  readonly #answersInHold: boolean;
   readonly #sync: Sync;
   readonly #interrupted = new AbortController();
   #heads: Promise<Heads> | undefined;
@@ -30,6 +33,7 @@ export class StepContext {
     this.workspace = pipeline.repository.workspace(journal.number, this.branches);
     this.signal = AbortSignal.any([job.signal, this.#interrupted.signal]);
     this.#pass = journal.state.pass;
+    this.#answersInHold = journal.state.place === "hitl";
     this.#sync = sync;
     this.releaseSlot = job.releaseSlot;
     journal.subscribe(() => {
@@ -80,7 +84,8 @@ export class StepContext {
 
   isCurrent(state: IssueState): boolean {
     const { start, stage } = this.#pass;
-    const inPass = state.place === stage && state.pass.start === start;
+    const inStage = state.place === stage || (this.#answersInHold && isUnderReview(state));
+    const inPass = inStage && state.pass.start === start;
     return inPass && state.open && !state.paused && !this.#interrupted.signal.aborted;
   }
 

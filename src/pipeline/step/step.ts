@@ -28,7 +28,7 @@ export interface Step {
   /** Comments and labels are written from the journal, so a stage cannot write them. */
   readonly forge: Omit<Forge, keyof IssueWriter | "deleteBranch">;
   readonly repository: History;
-  readonly workspace: Pick<Workspace, "commit" | "ignoredFiles">;
+  readonly workspace: Pick<Workspace, "commit" | "editedCommit" | "ignoredFiles">;
   readonly backlog: Backlog;
   now(): number;
 

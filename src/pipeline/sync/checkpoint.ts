@@ -106,7 +106,7 @@ function withoutAgentsText(state: IssueState): IssueState {
     ...state,
     understanding: { hints, questions: [], routeBacks: [], answeredFeedback: [] },
     planning: { missingHelp: [] },
-    forge: { ...state.forge, outbox: [] },
+    forge: { ...state.forge, outbox: [], replies: [] },
     pass: { ...state.pass, start: Number.MAX_SAFE_INTEGER, failures: [], responses: {} },
     stay: { ...state.stay, hold: hold && { ...hold, afresh: true } },
   };

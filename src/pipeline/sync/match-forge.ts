@@ -1,6 +1,6 @@
 import { kindOf, messageOf } from "../../domain/errors.ts";
 import type { Comment, Issue } from "../../domain/issue.ts";
-import { branchesOf, type IssueState } from "../../domain/journal/state.ts";
+import { branchesOf, hasUnposted, type IssueState } from "../../domain/journal/state.ts";
 import { ESCALATION_LABEL, hasLabel, sameLabel, stageLabel, stageOfLabel } from "../../domain/labels.ts";
 import { holdRow } from "../../domain/people/holds.ts";
 import { isStage, isWorkStage } from "../../domain/rules/stages.ts";
@@ -26,8 +26,9 @@ export async function matchForge(
 ): Promise<void> {
   const { forge, installation } = pipeline;
   const { state, number } = journal;
-  const { inQueue, pullRequest } = state.change;
-  const stillWanted = state.open && !state.paused && state.place === "review" && state.pass.approved;
+  const { inQueue, pullRequest, remarks } = state.change;
+  const isApproved = state.place === "review" && state.pass.approved && remarks.length === 0;
+  const stillWanted = state.open && !state.paused && isApproved;
   if (inQueue && pullRequest?.state === "open" && !stillWanted) {
     await forge.server?.dequeue?.(pullRequest.number);
     await journal.append({ type: "dequeued" });
@@ -40,13 +41,14 @@ export async function matchForge(
   const write = (effect: () => Promise<void>): Promise<void> => journal.assertHeld().then(effect);
   // Were the journal lost, an older checkpoint would repeat a reply, or forget what the step has spent.
   const needsCheckpoint = ({ body }: Comment): boolean =>
-    state.forge.outbox.length > 0 ? body.trim() !== status.trim() : stepEnded && lacksSpending(body, state);
+    hasUnposted(state) ? body.trim() !== status.trim() : stepEnded && lacksSpending(body, state);
   if (posted && (isWorthEditing(posted.body, status, state) || (forge.server && needsCheckpoint(posted)))) {
     await write(() => forge.editComment(number, posted.id, status));
   }
   // An issue that was already waiting when it was first seen has nothing to report.
   if (!posted && (isWorkStage(state.place) || state.runs.length > 0)) await post(pipeline, journal, "status", status);
 
+  await postReplies(pipeline, journal);
   for (const { key, text } of state.forge.outbox) {
     const id = own.get(key)?.id;
     if (id === undefined) await post(pipeline, journal, key, withMarker(key, installation, text));
@@ -71,6 +73,27 @@ async function post({ forge }: Pipeline, journal: Journal, key: string, body: st
   await journal.append({ type: "posted", key, id: await forge.createComment(journal.number, body) });
 }
 
+async function postReplies({ forge, installation }: Pipeline, journal: Journal): Promise<void> {
+  const { server } = forge;
+  const { replies } = journal.state.forge;
+  if (!server) return;
+  const posted = new Set<string | undefined>();
+  for (const pullRequest of new Set(replies.map((reply) => reply.pullRequest))) {
+    const { comments, inline } = await server.readDiscussion(pullRequest);
+    for (const key of ownComments([...comments, ...inline], await forge.self()).keys()) posted.add(key);
+  }
+  for (const { key, pullRequest, text, thread, reviewers = [] } of replies) {
+    if (!posted.has(key)) {
+      for (const login of reviewers) await server.requestReview(pullRequest, login);
+      const body = withMarker(key, installation, text);
+      await journal.append({ type: "replying" });
+      const isInThread = thread !== undefined && (await server.replyInThread(pullRequest, thread, body));
+      if (!isInThread) await forge.createComment(pullRequest, body);
+    }
+    await journal.append({ type: "replied", key });
+  }
+}
+
 function labelWrites(
   state: IssueState,
   labels: readonly string[],
@@ -92,7 +115,7 @@ async function cleanUp(pipeline: Pipeline, journal: Journal): Promise<void> {
   const { state, number } = journal;
   const { head } = branchesOf(number, state, repository.defaultBase);
   const { pullRequest } = state.change;
-  if (pullRequest?.state === "merged") {
+  if (pullRequest?.state === "merged" && !state.adopted) {
     await forge.deleteBranch(head, pullRequest.head).catch((error: unknown) => {
       if (kindOf(error) !== "lasting" && (state.stay.errors?.count ?? 0) < BRANCH_RETRIES) throw error;
       log.warn(`#${number}: ${head} is merged, and must be deleted by hand. ${messageOf(error)}`);

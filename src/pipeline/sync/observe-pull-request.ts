@@ -1,37 +1,93 @@
-import { requestsIn, reworkFor, verdictsIn } from "../../domain/people/reviews.ts";
-import type { Reviews } from "../../domain/pull-request.ts";
+import type { Comment, Issue, PullRequestDetails } from "../../domain/issue.ts";
+import type { Event } from "../../domain/journal/events.ts";
+import type { IssueState } from "../../domain/journal/state.ts";
+import { joinTime } from "../../domain/people/comments.ts";
+import { isUnderReview } from "../../domain/people/holds.ts";
+import { type Post, postsIn, remarkEvents, type Voice } from "../../domain/people/remarks.ts";
+import { reviewMoves, verdictsIn } from "../../domain/people/reviews.ts";
+import type { Discussion } from "../../domain/pull-request.ts";
 import { endOfPullRequest } from "../../domain/rules/outcome.ts";
-import type { ForgeServer } from "../../ports/forge-server.ts";
+import { isTrustedBot } from "../../domain/settings.ts";
+import { markedComments } from "../../domain/text/posting.ts";
 import type { Journal } from "../journal.ts";
 import type { Pipeline } from "../pipeline.ts";
-import { isTrusted } from "./trust.ts";
+import { isByTrustedPerson } from "./trust.ts";
 
-type Discussion = Awaited<ReturnType<ForgeServer["readDiscussion"]>>;
-
-/** Journals the end of the pull request. While it is open, returns what people have written on it. */
-export async function observePullRequest(pipeline: Pipeline, journal: Journal): Promise<Discussion | undefined> {
-  const known = journal.state.change.pullRequest;
-  if (known?.state !== "open") return undefined;
-  const pull = await pipeline.forge.readPullRequest(known.number);
-  if (pull.state === "open") return pipeline.forge.server?.readDiscussion(pull.number);
-  await journal.update((state) => endOfPullRequest(pull, state, pipeline.settings, pipeline.clock.now()));
-  return undefined;
+/** A pull request and what has been written on it. */
+export interface Conversation {
+  pull: PullRequestDetails;
+  discussion: Discussion;
+  /** The trusted people among the authors of reviews and line comments. */
+  reviewers: ReadonlySet<string>;
+  /** The pipeline's own account. */
+  self: string;
 }
 
-/** Journals trusted people's reviews, and sends the change back for any request that is new. */
-export async function observeReviews(
+/** Journals what has become of the pull request. While that is open, and once after its merge, returns what is written on it. */
+export async function observePullRequest(pipeline: Pipeline, journal: Journal): Promise<Conversation | undefined> {
+  const { forge, settings, clock } = pipeline;
+  const { change, adopted, open } = journal.state;
+  const known = change.pullRequest;
+  // The last look is for whatever was written while the merge was under way.
+  const hasJustMerged = (): boolean => journal.state.place === "merged" && journal.state.stay.forgeBehind;
+  if (!known || !(known.state === "open" || (adopted && open) || (forge.server && hasJustMerged()))) return undefined;
+
+  const pull = await forge.readPullRequest(known.number);
+  await journal.update((state) =>
+    pull.state === "open" ? adoptedEvents(state, pull) : endOfPullRequest(pull, state, settings, clock.now()),
+  );
+  if (!forge.server || (pull.state !== "open" && !hasJustMerged())) return undefined;
+
+  const discussion = await forge.server.readDiscussion(pull.number);
+  const reviewers = new Set<string>();
+  for (const comment of [...discussion.reviews, ...discussion.inline]) {
+    if (!comment.bot && (await isByTrustedPerson(pipeline, comment))) reviewers.add(comment.author);
+  }
+  return { pull, discussion, reviewers, self: await forge.self() };
+}
+
+/** Its author may reopen an adopted pull request, or aim it at another base. */
+function adoptedEvents(state: IssueState, { number, head, branch, base }: PullRequestDetails): Event[] {
+  const { pullRequest, branches } = state.change;
+  if (!state.adopted || pullRequest?.state === "merged") return [];
+  const events: Event[] = pullRequest?.state === "open" ? [] : [{ type: "pull_request", number, state: "open", head }];
+  if (branches?.base === base) return events;
+  events.push({ type: "branched", base, head: branch });
+  // A run under way, or an approval that is awaited, is about the old base.
+  const reason = "The pull request has another base now.";
+  return isUnderReview(state) ? [...events, { type: "moved", to: "review", reason, afresh: true }] : events;
+}
+
+/** What counts in the conversation. A person's plain comment does once it has been heard. */
+export function postsOf(
+  { settings }: Pipeline,
+  state: IssueState,
+  { discussion, reviewers, self }: Conversation,
+): Post[] {
+  const marked = new Set(markedComments([...discussion.comments, ...discussion.inline]));
+  const heard = new Set(state.comments.flatMap(({ id, outsider, key }) => (outsider || key ? [] : id)));
+  return postsIn(discussion, (comment: Comment): Voice | undefined => {
+    const { id, author } = comment;
+    if (marked.has(comment)) return author === self ? "pipeline" : undefined;
+    if (author !== self && isTrustedBot(settings, author)) return "bot";
+    return (discussion.comments.includes(comment) ? heard.has(id) : reviewers.has(author)) ? "person" : undefined;
+  });
+}
+
+/** Journals new remarks and verdicts, and moves the issue if they call for that. */
+export async function observeRemarks(
   pipeline: Pipeline,
   journal: Journal,
-  { reviews, inline }: Reviews,
+  issue: Issue,
+  conversation: Conversation,
 ): Promise<void> {
-  const trusted = new Set<string>();
-  for (const author of new Set([...reviews, ...inline].filter(({ bot }) => !bot).map(({ author }) => author))) {
-    if (await isTrusted(pipeline, author)) trusted.add(author);
-  }
-  const counted: Reviews = {
-    reviews: reviews.filter(({ author }) => trusted.has(author)),
-    inline: inline.filter(({ author }) => trusted.has(author)),
-  };
-  await journal.update((state) => [...requestsIn(counted, state), ...verdictsIn(counted, state)]);
-  await journal.update((state) => reworkFor(state, pipeline.settings, pipeline.clock.now()));
+  const { settings, clock } = pipeline;
+  const { pull, discussion, reviewers } = conversation;
+  const peoplesReviews = discussion.reviews.filter(({ author }) => reviewers.has(author));
+  await journal.update((state) => verdictsIn(peoplesReviews, state));
+  await journal.update((state) => {
+    const joinedAt = joinTime(state, { issue, labelPrefix: settings.label_prefix });
+    return remarkEvents(state, postsOf(pipeline, state, conversation), { ...pull, joinedAt });
+  });
+  await journal.update((state) => reviewMoves(state, pull, settings, clock.now()));
 }

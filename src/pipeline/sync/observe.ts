@@ -1,21 +1,22 @@
-import { ACTIONS_ACCOUNT } from "../../domain/forges.ts";
 import type { Comment, Issue } from "../../domain/issue.ts";
 import type { Event } from "../../domain/journal/events.ts";
 import type { IssueState } from "../../domain/journal/state.ts";
 import { directiveIn } from "../../domain/people/comment-text.ts";
-import { commentEvents, unreadComments } from "../../domain/people/comments.ts";
+import { commentEvents, type Origin, unreadComments } from "../../domain/people/comments.ts";
 import { resumePlace } from "../../domain/people/directives.ts";
 import { holdRow } from "../../domain/people/holds.ts";
+import { unreadDirectives } from "../../domain/people/remarks.ts";
 import { isStale } from "../../domain/rules/label-history.ts";
 import { eventsOf } from "../../domain/rules/outcome.ts";
 import { lacksOwnWrite } from "../../domain/rules/own-writes.ts";
 import type { Journal } from "../journal.ts";
 import type { Pipeline } from "../pipeline.ts";
 import { endOutage, noteError } from "../problems/outages.ts";
+import { adopt } from "./adoption.ts";
 import { inheritance } from "./epics.ts";
 import { issueEvents } from "./observe-issue.ts";
-import { observePullRequest, observeReviews } from "./observe-pull-request.ts";
-import { isTrusted } from "./trust.ts";
+import { type Conversation, observePullRequest, observeRemarks, postsOf } from "./observe-pull-request.ts";
+import { isByTrustedPerson } from "./trust.ts";
 
 /**
  * `stale`: the read lags behind, and nothing was taken from it. `partial`: a commenter's permission could not be
@@ -37,24 +38,26 @@ export async function observe(pipeline: Pipeline, journal: Journal, issue: Issue
 
   if (pipeline.forge.server && lacksOwnWrite(journal.state, issue, now)) return "stale";
 
+  const adoption = unseen && issue.isPullRequest ? await adopt(pipeline, journal.state, issue) : undefined;
+  if (adoption === "refused") return "absent";
   const events = await issueEvents(pipeline, journal.state, issue);
   if (unseen && !events.some((event) => event.type === "moved")) return "absent";
-  const inherited = unseen ? await inheritance(pipeline, issue) : [];
+  const inherited = adoption ?? (unseen ? await inheritance(pipeline, issue) : []);
   if (inherited === "unready") return "stale";
   // Whoever answers a question and then moves the label back means their answer, not "use your judgement".
   const takesReply = holdRow(journal.state)?.reply !== "note";
   const goAhead = events.find(
     (event) => takesReply && event.type === "moved" && event.response && event.to === resumePlace(journal.state),
   );
-  if (goAhead) await observeComments(pipeline, journal, issue, []);
+  if (goAhead) await observeComments(pipeline, journal, issue, undefined);
   await journal.update(({ place }) => [
     ...inherited,
     ...events.filter((event) => event !== goAhead || place === "hitl"),
   ]);
 
-  const discussion = await observePullRequest(pipeline, journal);
-  const complete = await observeComments(pipeline, journal, issue, discussion?.comments ?? []);
-  if (discussion) await observeReviews(pipeline, journal, discussion);
+  const conversation = await observePullRequest(pipeline, journal);
+  const complete = await observeComments(pipeline, journal, issue, conversation);
+  if (conversation) await observeRemarks(pipeline, journal, issue, conversation);
   await journal.update((state) => timeoutEvents(pipeline, state));
   return complete ? "current" : "partial";
 }
@@ -64,22 +67,21 @@ async function observeComments(
   pipeline: Pipeline,
   journal: Journal,
   issue: Issue,
-  onPullRequest: readonly Comment[],
+  conversation: Conversation | undefined,
 ): Promise<boolean> {
   const { forge, settings } = pipeline;
   const self = await forge.self();
-  const unread = unreadComments(journal.state, issue.comments, onPullRequest);
-  const known: (Comment & { trusted: boolean })[] = [];
+  const { state } = journal;
+  const onPullRequest = issue.isPullRequest ? [] : conversation?.discussion.comments;
+  const unread = unreadComments(state, issue.comments, onPullRequest);
+  const known: (Comment & Origin & { trusted: boolean })[] = [];
   let failure: unknown;
   for (const comment of unread) {
-    const { author, bot, body } = comment;
     try {
-      // An App is a bot, and what a person says through the dashboard or a command is posted in its name.
-      const speaksForPerson = !bot || (author === self && self !== ACTIONS_ACCOUNT);
-      known.push({ ...comment, trusted: speaksForPerson && (await isTrusted(pipeline, author)) });
+      known.push({ ...comment, trusted: await isByTrustedPerson(pipeline, comment) });
     } catch (error) {
       // A directive may be a "stop", so nothing goes on until its author is known.
-      if (directiveIn(body)) throw error;
+      if (directiveIn(comment.body)) throw error;
       failure = error;
     }
   }
@@ -88,7 +90,13 @@ async function observeComments(
   if (failure) await noteError(pipeline, outage, { for: "forge", error: failure, nextTry: pipeline.clock.now() });
   else if (unread.length > 0) await endOutage(pipeline, outage);
   const surroundings = { issue, self, labelPrefix: settings.label_prefix, remote: forge.server !== undefined };
-  await journal.update((state) => commentEvents(state, known, surroundings));
+  const inReviews = conversation ? unreadDirectives(state, postsOf(pipeline, state, conversation)) : [];
+  const all = [...known];
+  for (const directive of inReviews) {
+    const later = all.findIndex(({ at }) => at > directive.at);
+    all.splice(later < 0 ? all.length : later, 0, { ...directive, trusted: true });
+  }
+  await journal.update((latest) => commentEvents(latest, all, surroundings));
   return known.length === unread.length;
 }
 

@@ -4,11 +4,11 @@ import type { Event, EventOf, KeptState } from "../../domain/journal/events.ts";
 import type { IssueState } from "../../domain/journal/state.ts";
 import { hasLabel, sameLabel, stageLabel } from "../../domain/labels.ts";
 import { isStage } from "../../domain/rules/stages.ts";
-import { markerOf, ownComments } from "../../domain/text/posting.ts";
+import { markerOf, ownComments, withoutMarker } from "../../domain/text/posting.ts";
 import type { Journal, PastEvent } from "../journal.ts";
 import type { Pipeline } from "../pipeline.ts";
 import { type Checkpoint, decodeCheckpoint, lastHandled, replyDigest, textDigest } from "./checkpoint.ts";
-import { mayStartWork } from "./trust.ts";
+import { hasTrustedAuthor, mayStartWork } from "./trust.ts";
 
 type Reader = Pick<Pipeline, "settings" | "forge">;
 
@@ -32,7 +32,7 @@ export async function restoreIfBehind(
     : [{ at: checkpoint.startedAt, event: { type: "recorded", title, body, author } }];
   const restored = { ...restoredEvent(checkpoint, issue, status, reader.settings.label_prefix), edited };
   const events: Event[] = [restored];
-  if (edited && !(await mayStartWork(reader, author))) events.push({ type: "vouched", vouched: false });
+  if (edited && !(await hasTrustedAuthor(reader, issue))) events.push({ type: "vouched", vouched: false });
   const need = restored.kept.stay.hold?.notice;
   if (need && restored.request !== undefined) events.push({ type: "notified", need, sent: true });
   await journal.restore(
@@ -99,7 +99,7 @@ function restoredEvent(
       forge: { ...kept.forge, outbox },
     },
     firstRun: kept.pass.stage === "review" ? runs.length + 1 : firstRun,
-    request: request?.body.replace(/^.*\n/, ""),
+    request: request && withoutMarker(request.body),
   };
 }
 

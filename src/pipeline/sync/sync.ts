@@ -3,6 +3,7 @@ import type { Issue } from "../../domain/issue.ts";
 import type { Event } from "../../domain/journal/events.ts";
 import type { IssueState } from "../../domain/journal/state.ts";
 import { earliestStage } from "../../domain/labels.ts";
+import { unansweredEvents } from "../../domain/people/replies.ts";
 import { decide } from "../../domain/rules/decide.ts";
 import type { Journal } from "../journal.ts";
 import type { Pipeline } from "../pipeline.ts";
@@ -44,6 +45,7 @@ export function createSync(pipeline: Pipeline, journal: Journal): Sync {
       const observed = await observe(reader, journal, issue);
       if (!isUsable(observed)) return observed;
       if (conclude) await journal.update(conclude);
+      await journal.update((state) => unansweredEvents(state, issue.number));
       await updateEpic(pipeline, journal);
       await matchForge(pipeline, journal, issue, { posted: status, stepEnded: conclude !== undefined });
       pipeline.onOwned(issue.number);

@@ -57,7 +57,7 @@ test("throughput counts merges by UTC day, and leaves out what came before the p
   const old = merged(9, undefined, { at: NOON - 2 * DAY });
   const { throughput, spending } = reportOf([merged(), merged(), old, dropped, history()], 2);
   expect(throughput).toEqual({
-    ...{ merged: 2, epics: 0, dropped: 1, open: 1 },
+    ...{ merged: 2, adopted: 0, epics: 0, dropped: 1, open: 1 },
     by_day: [
       { date: "2026-03-09", merged: 2 },
       { date: "2026-03-10", merged: 0 },

@@ -8,7 +8,8 @@ import { planSchema } from "../../../src/domain/answers.ts";
 import { fold } from "../../../src/domain/journal/fold.ts";
 import { eventsOf } from "../../../src/domain/rules/outcome.ts";
 import { settingsSchema } from "../../../src/domain/settings.ts";
-import { commitText, pullRequestText } from "../../../src/domain/text/change-text.ts";
+import { changeText, commitText } from "../../../src/domain/text/change-text.ts";
+import { accountOf, newDescription } from "../../../src/domain/text/description.ts";
 import { bullets, codeBlock, oneLine, paragraphs } from "../../../src/domain/text/format.ts";
 import { cutMarkdown } from "../../../src/domain/text/markdown.ts";
 import { fitToForge } from "../../../src/domain/text/posting.ts";
@@ -18,18 +19,12 @@ const state = { ...fold([]), title: "The issue's title" };
 const settings = settingsSchema.parse({});
 const plan = planSchema.parse({ outcome: "plan", summary: "" });
 const commit = (title: string, summary = "") => commitText(state, { title, summary });
-const pullRequest = (title: string, summary: string) =>
-  pullRequestText(
-    1,
-    {
-      ...state,
-      planning: {
-        ...state.planning,
-        plan: { plan, concerns: [], described: { title, summary } },
-      },
-    },
-    settings,
-  );
+function pullRequest(title: string, summary: string) {
+  const planning = { ...state.planning, plan: { plan, concerns: [], described: { title, summary } } };
+  const described = { ...state, planning };
+  const body = newDescription(1, accountOf(described, settings)).replace(/<!-- hydraflow-description.* -->/g, "");
+  return { title: changeText(described).title, body: body.replace("\n\n\n", "\n\n").trimEnd() };
+}
 
 /** What a forge searches for mentions and keywords, going by a real parser: all but code and links. */
 function prose(markdown: string) {

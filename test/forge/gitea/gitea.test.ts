@@ -92,16 +92,6 @@ describe.skipIf(giteaMissing)("on a real Gitea", () => {
     expect((await forge.changes(String(Number(cursor) + 120_000))).issues).toEqual([]);
   });
 
-  it("names a pull request once for each change", async () => {
-    const { remote, forge, fixture } = await start();
-    const { pullRequest } = await propose(fixture);
-    const { cursor } = await forge.changes(undefined);
-    await remote.maintainer.comment(pullRequest, "Hello.");
-    const seen = await forge.changes(cursor);
-    expect(seen.pullRequests).toEqual([pullRequest]);
-    expect((await forge.changes(seen.cursor)).pullRequests).toEqual([]);
-  });
-
   it("creates a label once for two issues, and removes all labels that share a name", async () => {
     const { remote, forge } = await start();
     const numbers = await forge.createIssues(["a", "b"].map((title) => ({ title, body: "", labels: [] })));

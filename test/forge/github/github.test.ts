@@ -36,12 +36,13 @@ describe("GitHub issues", () => {
     expect(paid).toHaveLength(2);
   });
 
-  it("keeps pull requests apart from issues", async () => {
+  it("lists a new pull request among the changes, marked as one", async () => {
     const fixture = await gitHubFixture();
     const { cursor } = await fixture.forge.changes(undefined);
     const { pullRequest } = await propose(fixture);
-    expect(await fixture.forge.changes(cursor)).toMatchObject({ issues: [], pullRequests: [pullRequest] });
-    expect(await fixture.forge.readIssue(pullRequest)).toBeUndefined();
+    expect(await fixture.forge.changes(cursor)).toMatchObject({
+      issues: [{ number: pullRequest, isPullRequest: true }],
+    });
   });
 
   it("reads a deleted issue as nothing", async () => {

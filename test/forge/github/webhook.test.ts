@@ -5,6 +5,7 @@ import { readWebhook } from "../../../src/forge/github/index.ts";
 
 interface Example {
   repository?: { full_name: string };
+  action?: string;
   issue?: { number: number; pull_request?: object };
   pull_request?: { number: number };
 }
@@ -23,7 +24,8 @@ describe("GitHub webhooks", () => {
       const hint = readWebhook(delivery(name, JSON.stringify(example)), SECRET);
       const repo = example.repository?.full_name;
       if (name.startsWith("pull_request") || example.issue?.pull_request) {
-        expect(hint).toEqual({ repo, issues: [], pullRequests: [(example.pull_request ?? example.issue)?.number] });
+        const pullRequests = [(example.pull_request ?? example.issue)?.number];
+        expect(hint).toEqual({ repo, issues: example.action === "labeled" ? pullRequests : [], pullRequests });
       } else if (name === "issues" || name === "issue_comment") {
         expect(hint).toEqual({ repo, issues: [example.issue?.number], pullRequests: [] });
       } else if (/^(status|check_|workflow_run|merge_group)/.test(name)) {

@@ -60,16 +60,15 @@ test("a check_command that the journal redacts is run once on the change and onc
   expect(world.prompt("review")).toContain("This command passed on the change");
 });
 
-test("the reviewer is not told of a pass for a commit that a person has pushed since", async () => {
-  const world = await createWorld({ settings: { check_command: "true" } });
-  world.script.review = [() => void world.push("hydraflow/issue-1", { "more.txt": "by hand\n" }), {}];
+test("a commit that a person has pushed is checked before a review is paid for", async () => {
+  const world = await createWorld({ settings: { check_command: "! grep -s broken more.txt" } });
+  world.script.review = [() => void world.push("hydraflow/issue-1", { "more.txt": "broken\n" }), {}];
+  world.script.implement = [{}, ({ write }) => write("more.txt", "mended\n")];
   await world.file();
   await world.run();
 
-  expect(world.callsOf("review").map(({ prompt }) => /This command (.*) the change/.exec(prompt)?.[1])).toEqual([
-    "passed on",
-    "has no recorded result for",
-  ]);
+  expect(world.roles().slice(2)).toEqual(["implement", "review", "implement", "review"]);
+  expect(world.read("more.txt")).toBe("mended\n");
 });
 
 test("/pause during a check shows as paused, with no activity, and /resume needs no new run", async () => {

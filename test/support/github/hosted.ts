@@ -2,7 +2,7 @@ import type { Person, RemoteRepository, Review } from "../remote.ts";
 import type { HostedGit } from "./bare-git.ts";
 import { type CheckDetails, setCheckRun, setStatus, suiteOf } from "./checks.ts";
 import type { CheckRun, MergeMethod, Role, Rules } from "./model.ts";
-import { addReview, merge, openPull } from "./pulls.ts";
+import { addReview, inlineOf, merge, openPull, replyInThread } from "./pulls.ts";
 import type { Push, Repository } from "./repository.ts";
 import type { Server } from "./server.ts";
 import { watchDeliveries } from "./webhooks.ts";
@@ -20,7 +20,7 @@ export interface RepositoryOptions {
 const VERDICTS = { approved: "APPROVED", changes: "CHANGES_REQUESTED", commented: "COMMENTED" } as const;
 
 function personIn(repo: Repository, login: string) {
-  const person: Person = {
+  const person: Omit<Person, "openPull"> = {
     login,
     /** Labels are applied in the author's name whatever their access, as an issue template does. */
     async file({ title, body = "", labels = [] }) {
@@ -46,6 +46,9 @@ function personIn(repo: Repository, login: string) {
     reopen: async (number: number) => repo.setState(repo.issue(number), login, "open"),
     openPull: async (head: string, { title = "Change files", body = "", base = "main", draft = false } = {}) =>
       openPull(repo, login, { head, base, title, body, draft }).number,
+    /** In the thread of the pull request's first line comment. */
+    reply: async (number: number, body: string) =>
+      void replyInThread(repo, repo.pull(number), login, inlineOf(repo.pull(number))[0].id, body),
     merge: async (number: number, method: MergeMethod = "squash") =>
       merge(repo, repo.pull(number), login, { merge_method: method }),
   };

@@ -34,7 +34,7 @@ export interface Review {
   body: string;
   commit: string;
   created: string;
-  inline: (Comment & { path: string; line: number })[];
+  inline: (Comment & { path: string; line: number; replyTo?: number })[];
 }
 
 export interface Issue {
@@ -63,6 +63,8 @@ export interface Pull {
   baseCommit: string;
   draft: boolean;
   reviews: Review[];
+  requestedReviewers?: string[];
+  fromFork?: boolean;
   /** The head and base for which `mergeable` has been worked out. */
   computedFor?: string;
   queuedBy?: string;

@@ -1,5 +1,5 @@
 import { results } from "./checks.ts";
-import { invalid, type MergeMethod, type PullIssue, Refusal, type Review, type Rules } from "./model.ts";
+import { found, invalid, type MergeMethod, type PullIssue, Refusal, type Review, type Rules } from "./model.ts";
 import type { Repository } from "./repository.ts";
 
 const CLOSING = /\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? +#(\d+)/gi;
@@ -41,14 +41,25 @@ export function addReview(
   author: string,
   state: Review["state"],
   body = "",
-  comments: { path: string; line: number; body: string }[] = [],
+  comments: { path: string; line: number; body: string; replyTo?: number }[] = [],
 ) {
   if (author === issue.author && state !== "COMMENTED") throw new Refusal(422, "Can not review your own pull request");
   const created = repo.now();
   const id = repo.site.nextId();
   const inline = comments.map((comment) => ({ ...comment, id: repo.site.nextId(), author, created, updated: created }));
   issue.pull.reviews.push({ id, author, state, body, commit: issue.pull.head, created, inline });
+  issue.updated = created;
   repo.announce?.("pull_request_review", author, { action: "submitted", issue });
+}
+
+export const inlineOf = ({ pull }: PullIssue) =>
+  pull.reviews.flatMap((review) => review.inline.map((comment) => ({ ...comment, review })));
+
+/** A reply is a review of its own, with no summary. Only a thread's first comment takes one. */
+export function replyInThread(repo: Repository, issue: PullIssue, author: string, to: number, body: string) {
+  const { path, line } = found(inlineOf(issue).find(({ id, replyTo }) => id === to && !replyTo));
+  addReview(repo, issue, author, "COMMENTED", "", [{ path, line, body, replyTo: to }]);
+  return found(inlineOf(issue).at(-1));
 }
 
 /** Only the latest verdict of each person with write access counts, and only where reviews are required. */

@@ -82,7 +82,10 @@ export function pullView(repo: Repository, issue: PullIssue) {
   return {
     ...sharedView(repo, issue),
     ...{ url: api(repo, `/pulls/${issue.number}`), draft: pull.draft },
-    ...{ head: side(pull.branch, pull.head), base: side(pull.base, pull.baseCommit) },
+    ...{
+      head: { ...side(pull.branch, pull.head), ...(pull.fromFork && { repo: { ...view, id: 0 } }) },
+      base: side(pull.base, pull.baseCommit),
+    },
     ...{ merged_at: pull.merged?.at ?? null, merge_commit_sha: pull.merged?.commit ?? null },
   };
 }

@@ -87,17 +87,17 @@ function readFrom(files: Files, path: string) {
 
 /** The local forge keeps its pull requests in git, so they go with it. */
 function modelPullRequests(git: ModelGit, clock: VirtualClock): Partial<Forge> {
-  const forge = new ModelForge(git, clock.now);
+  const forge = new ModelForge(git, clock.now, 1);
   git.onPush = (branch, _from, to) => {
     for (const pull of forge.pulls) if (pull.branch === branch && pull.state === "open") pull.head = to;
   };
-  const { findPullRequest, readPullRequest, ensurePullRequest, editDescription, merge, deleteBranch } = forge.port();
+  const { findPullRequest, readPullRequest, ensurePullRequest, editPullRequest, merge, deleteBranch } = forge.port();
   return {
     prepare: undefined,
     findPullRequest,
     readPullRequest,
     ensurePullRequest,
-    editDescription,
+    editPullRequest,
     merge,
     deleteBranch,
   };

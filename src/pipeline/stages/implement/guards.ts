@@ -51,7 +51,11 @@ export async function unfiltered(step: Step, commit: string): Promise<Failure | 
 /** Those of the paths in which the commit differs from the branch on the forge. */
 async function unpushedAmong(step: Step, commit: string, paths: readonly string[]): Promise<readonly string[]> {
   const branch = await branchToBuildOn(step);
-  if (branch === undefined) return paths;
+  const { branchHeads, runs } = step.state;
+  // On the local forge, `hydraflow checkout` puts work on the branch that nobody has approved.
+  const isOnlyCheckedOut = (head: string): boolean =>
+    !branchHeads.includes(head) && runs.some(({ end }) => end?.commit === head);
+  if (branch === undefined || isOnlyCheckedOut(branch)) return paths;
   const changed = await step.repository.changedFiles(branch, commit);
   return paths.filter((path) => changed.includes(path));
 }

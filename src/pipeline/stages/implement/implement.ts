@@ -1,7 +1,7 @@
 import { type Answer, parseAnswer } from "../../../domain/answers.ts";
-import type { Failure, IssueState } from "../../../domain/journal/state.ts";
+import { type Failure, type IssueState, type Run, runInPass } from "../../../domain/journal/state.ts";
 import type { Outcome } from "../../../domain/rules/outcome.ts";
-import { commitText } from "../../../domain/text/change-text.ts";
+import { commitText, nextWords } from "../../../domain/text/change-text.ts";
 import { bullets, oneLine, paragraphs, plural } from "../../../domain/text/format.ts";
 import { summarizePaths } from "../../../domain/text/path-list.ts";
 import { sanitize } from "../../../domain/text/sanitize.ts";
@@ -10,18 +10,20 @@ import { implementPrompt } from "../../prompts/implement.ts";
 import { Halt, type Step } from "../../step/step.ts";
 import { issueTrailers } from "../merge/earlier-merge.ts";
 import { branchToBuildOn, catchUp, requireOwnBranch, workSoFar } from "../own-commits.ts";
+import { recordAgentEdits } from "../proof/agent-edits.ts";
 import { prove } from "../proof/prove.ts";
-import { ensurePullRequest } from "../pull-request.ts";
-import { inspect, requireApprovalOfProtected } from "./guards.ts";
+import { inspect } from "./guards.ts";
+import { publish } from "./publish.ts";
+import { readTemplate } from "./template.ts";
 
 export async function implement(step: Step): Promise<Outcome> {
-  if (step.state.planning.plan?.plan.outcome !== "plan")
+  if (step.state.planning.plan?.plan.outcome !== "plan" && !step.state.adopted)
     return { kind: "move", to: "plan", reason: "There is no plan to implement yet." };
   await requireOwnBranch(step);
   // One that waits for the base has given up its slot, and needs no new run.
   if (step.state.stay.problem?.for !== "base") await reservePullRequest(step);
 
-  const answer = await writeCode(step);
+  const { answer, run } = await writeCode(step);
   if (answer.outcome === "replan") {
     const reason = `The implementer found that the plan cannot work: ${answer.summary}`;
     return { kind: "send_back", cycle: "route_back", reason, feedback: reason };
@@ -47,8 +49,10 @@ export async function implement(step: Step): Promise<Outcome> {
     return { kind: "again" };
   }
   if (checked) return { kind: "failed", ...(await withIgnoredFiles(step, checked)) };
+  await recordAgentEdits(step, commit);
   await prove(step, commit);
-  return publish(step, commit, answer);
+  await reservePullRequest(step);
+  return publish(step, commit, answer, run);
 }
 
 /** A file that git ignores is the usual reason why a check passes for the implementer and fails in a fresh clone. */
@@ -72,7 +76,7 @@ async function reservePullRequest(step: Step): Promise<void> {
 }
 
 /** Runs the implementer until it has an answer other than a question. Its edits become the unpushed commit. */
-async function writeCode(step: Step): Promise<Answer<"implement">> {
+async function writeCode(step: Step): Promise<{ answer: Answer<"implement">; run: Run | undefined }> {
   const { repository } = step;
   const { failures, responses, catchUpConflicts } = step.state.pass;
   const answered = Object.keys(responses).filter((request) => request.startsWith("implement-"));
@@ -90,29 +94,50 @@ async function writeCode(step: Step): Promise<Answer<"implement">> {
       await step.setUp(start);
     },
     prompt: async (context) => {
+      const { base } = await step.heads();
       return implementPrompt(context, {
         questions: questionsAsked(context.state),
-        continuing: start !== (await step.heads()).base,
+        continuing: start !== base,
+        template: await readTemplate(step, base),
         baseFailure: await step.knownBaseFailure(),
         conflicts: context.state.change.unpushed.conflicts,
       });
     },
     save: async (saved) => {
       const [{ base }, branch] = [await step.heads(), await branchToBuildOn(step)];
-      const { title, message } = commitText(step.state, saved);
+      const { title, message } = commitText(
+        step.state,
+        saved && { ...saved, title: saved.commit_title?.trim() || saved.title },
+      );
       // An unpushed commit is replaced rather than built upon, so failed attempts leave no trace in the history.
       const parents = [...(branch ? [branch] : []), await repository.mergeBase(start, base)];
       const text = withTrailers(paragraphs(title, message), trailers);
       const { commit, refusal } = await step.workspace.commit(text, parents);
       // Refused files fail only an answer of `done`. A question may be about those very files.
-      return saved?.outcome === "done" ? { commit, refusal } : { commit };
+      if (saved?.outcome !== "done") return { commit };
+      if (commit !== branch || !mendsTitle(step, saved)) return { commit, refusal };
+      const why = withTrailers(
+        paragraphs(title, "This commit only runs the checks again, on the new title."),
+        trailers,
+      );
+      return { commit: await repository.emptyCommit(commit, why), refusal };
     },
   });
-  if (answer.outcome !== "blocked") return answer;
+  if (answer.outcome !== "blocked") return { answer, run: runInPass(step.state, key) };
 
   const hold = { cause: "answer", key, detail: `The implementer asks: ${oneLine(answer.summary)}` } as const;
   const message = paragraphs("**The implementer has a question.**", sanitize(answer.summary));
   throw new Halt({ kind: "ask", hold, message });
+}
+
+/** Many checks of a title run only on a push, and the old commit keeps its failure. */
+function mendsTitle({ state }: Step, answer: Answer<"implement">): boolean {
+  const before = state.planning.plan?.described;
+  return (
+    state.understanding.feedback?.cycle === "check" &&
+    before !== undefined &&
+    nextWords(state, answer, false).title !== before.title
+  );
 }
 
 function questionsAsked({ runs, pass }: IssueState): string[] {
@@ -128,6 +153,7 @@ async function startingPoint(step: Step): Promise<string> {
   const { repository } = step;
   const work = await workSoFar(step);
   const [{ base }, branch] = [await step.heads(), await branchToBuildOn(step)];
+  if (branch) await step.record({ type: "built_on", branch });
   const { cycle } = step.state.understanding.feedback ?? {};
   // Once a branch is pushed, the base is brought into it only to settle a clash, or a failure that comes from it.
   const isPushed = branch !== undefined && !(await repository.contains(base, branch));
@@ -136,14 +162,4 @@ async function startingPoint(step: Step): Promise<string> {
   const paths = [...new Set([...work.conflicts, ...start.conflicts])];
   if (paths.length > 0) await step.record({ type: "conflicted", paths });
   return start.commit;
-}
-
-async function publish(step: Step, commit: string, { title, summary }: Answer<"implement">): Promise<Outcome> {
-  const { branch } = await step.heads();
-  await reservePullRequest(step);
-  await requireApprovalOfProtected(step, commit);
-  // Refused means that somebody has pushed meanwhile. The step starts over, and takes their commits in.
-  if (!(await step.push({ type: "pushing", commit, title, summary }, branch))) return { kind: "again" };
-  await ensurePullRequest(step, commit);
-  return { kind: "move", to: "review", reason: summary };
 }

@@ -1,16 +1,15 @@
-import type { Failure } from "../../../domain/journal/state.ts";
 import type { Protection } from "../../../domain/pull-request.ts";
 import { pollDelay } from "../../../domain/rules/decide.ts";
 import { endOfPullRequest, type Outcome } from "../../../domain/rules/outcome.ts";
-import { changeText } from "../../../domain/text/change-text.ts";
-import { bullets, codeBlock, paragraphs, plural } from "../../../domain/text/format.ts";
+import { bullets, paragraphs, plural } from "../../../domain/text/format.ts";
 import { withTrailers } from "../../../domain/text/trailers.ts";
 import type { Step } from "../../step/step.ts";
 import { unfiltered } from "../implement/guards.ts";
 import { measure } from "../measure.ts";
 import { replayBranch } from "../own-commits.ts";
 import { needsProof, proofOf, prove } from "../proof/prove.ts";
-import { ensurePullRequest, showProof, updateBranch } from "../pull-request.ts";
+import { ensurePullRequest, landingText, updateBranch, updateText } from "../pull-request.ts";
+import { failedCheck, isApproved } from "../review.ts";
 import { requireApprovals } from "./approval.ts";
 import { issueTrailers } from "./earlier-merge.ts";
 import { awaitChecks } from "./forge-checks.ts";
@@ -46,9 +45,7 @@ async function mergeUnderLease(step: Step): Promise<Outcome> {
   const pullRequest = await ensurePullRequest(step, head);
 
   const failure = await step.check({ commit: head });
-  if (failure?.cause === "change") {
-    return { kind: "send_back", cycle: "check", reason: failure.reason, feedback: describe(failure) };
-  }
+  if (failure?.cause === "change") return failedCheck(failure);
 
   const exposed = await unfiltered(step, head);
   if (exposed) return { kind: "send_back", cycle: "conflict", reason: exposed.reason, feedback: exposed.reason };
@@ -69,7 +66,7 @@ async function mergeUnderLease(step: Step): Promise<Outcome> {
     return updateBranch(step, head, trial.commit, base);
   }
 
-  await renewProof(step, pullRequest, head);
+  await renewProof(step, head);
   await measure(step, head);
   const protection = (await forge.server?.readProtection(pullRequest)) ?? UNPROTECTED;
   if (protection.state === "queued") return waitOnCi(step, IN_QUEUE);
@@ -87,7 +84,7 @@ async function mergeUnderLease(step: Step): Promise<Outcome> {
       kind: "send_back",
       cycle: "conflict",
       reason,
-      feedback: paragraphs(reason, clash.cause === "change" && describe(clash)),
+      feedback: paragraphs(reason, clash.cause === "change" && failedCheck(clash).feedback),
     };
   }
   // That may have taken minutes, in which the forge's checks can have changed. Its own pass is on record.
@@ -102,21 +99,11 @@ async function mergeUnderLease(step: Step): Promise<Outcome> {
 }
 
 /** The reviewed commit's proof stands for a head that only adds the base, unless that base may settle an `unknown`. */
-async function renewProof(step: Step, pullRequest: number, head: string): Promise<void> {
+async function renewProof(step: Step, head: string): Promise<void> {
   const reviewed = proofOf(step, step.state.pass.approved?.commit ?? head);
   if ((reviewed && reviewed.oldTests.result !== "unknown") || !needsProof(step, head)) return;
   await prove(step, head);
-  await showProof(step, pullRequest);
-}
-
-/** Whether the head is the approved commit, or differs from it only by a clean merge of the base. */
-async function isApproved({ state, repository }: Step, head: string, base: string): Promise<boolean> {
-  const { approved } = state.pass;
-  if (!approved || !(await repository.has(approved.commit))) return false;
-  if (approved.commit === head) return true;
-  if (!(await repository.contains(head, approved.commit))) return false;
-  const expected = await repository.merge(approved.commit, await repository.mergeBase(head, base));
-  return expected.conflicts.length === 0 && repository.sameTree(expected.commit, head);
+  await updateText(step);
 }
 
 /**
@@ -145,8 +132,11 @@ async function awaitPeople(step: Step, protection: Protection): Promise<Outcome 
 async function land(step: Step, pullRequest: number, head: string, base: string): Promise<Outcome> {
   const { forge, repository } = step;
   const deadline = step.now() + CONFIRMED_FOR_MS;
+  const { title, message } = await landingText(step, pullRequest);
   await step.confirm();
   await step.assertNotPaused();
+  // Any of them may be an objection.
+  if (step.state.change.remarks.length > 0) return { kind: "again" };
   const objection = await awaitPeople(step, UNPROTECTED);
   if (objection) return objection;
   // A remote forge pins the head but not the base, which may have moved while the trial merge was checked.
@@ -159,8 +149,7 @@ async function land(step: Step, pullRequest: number, head: string, base: string)
   }
 
   await step.record({ type: "merging", commit: head });
-  const { title, message } = changeText(step.state);
-  const link = forge.server ? `Closes #${step.number}` : `Issue: ${step.number}`;
+  const link = !step.state.adopted && (forge.server ? `Closes #${step.number}` : `Issue: ${step.number}`);
   const trailers = [...(await issueTrailers(step)), ...(await repository.signOff())];
   const text = withTrailers(paragraphs(message, link), trailers);
   const result = await forge.merge({
@@ -197,8 +186,4 @@ async function finish(step: Step, pullRequest: number, head: string): Promise<Ou
 
 function refused(detail: string): Outcome {
   return { kind: "wait", wait: { for: "merge", detail } };
-}
-
-function describe({ reason, output }: Failure): string {
-  return paragraphs(reason, output && codeBlock(output));
 }

@@ -1,9 +1,17 @@
 import { declaredFiles } from "../../../domain/proof/declared.ts";
-import { type Experiment, newTestsExperiment, oldTestsExperiment } from "../../../domain/proof/experiments.ts";
+import {
+  type Commits,
+  type Experiment,
+  newTestsExperiment,
+  oldTestsExperiment,
+} from "../../../domain/proof/experiments.ts";
 import type { Proof } from "../../../domain/proof/results.ts";
+import type { TestChange } from "../../../domain/proof/test-changes.ts";
 import { type Findings, judgeNewTests, judgeOldTests } from "../../../domain/proof/verdict.ts";
+import type { Settings } from "../../../domain/settings.ts";
 import { digestOf } from "../../digest.ts";
 import type { Step } from "../../step/step.ts";
+import { undoAgentEdits } from "./agent-edits.ts";
 import { readChange } from "./read-change.ts";
 
 /** The proof on record, if it is of this commit and goes by today's settings and plan. */
@@ -25,22 +33,20 @@ export async function prove(step: Step, commit: string): Promise<void> {
   const commits = { base: await repository.mergeBase(commit, (await step.heads()).base), head: commit };
   const { changes, onlyTests, basePaths, headFiles } = await readChange(step, commits);
   const declared = declaredFiles(changes, declarationsOf(step), basePaths, settings.test_paths);
-  const tryOldTests = async (exempt: readonly string[]): Promise<Findings | undefined> => {
-    const findings = await run(step, oldTestsExperiment(changes, exempt, commits, settings), "old_tests");
-    if (!findings?.doubt || !settings.test_command) return findings;
-    // One file that test_command cannot run must not hide the failure of another.
-    const whole = await run(step, oldTestsExperiment(changes, exempt, commits, {}), "old_tests");
-    return whole?.result && whole.result.outcome !== "passed" ? whole : findings;
-  };
-  const oldTests = judgeOldTests(await tryOldTests(declared), changes, declared);
+  const againstBase = { changes, commits, exempt: declared };
+  const overall = judgeOldTests(await tryOldTests(step, againstBase), changes, declared);
+
+  const ours = step.state.adopted ? await againstAuthor(step, commit) : againstBase;
+  const ofOurs = ours === againstBase ? overall : judgeOldTests(await tryOldTests(step, ours), ours.changes, []);
+  const fails = ofOurs.result === "fail";
+  const oldTests = fails ? ofOurs : overall;
 
   const digestOfFile = (path: string): string => digestOf([path, headFiles.get(path)]);
-  let toApprove = oldTests.result === "fail" && holdsFailures(step) ? oldTests.files : [];
+  let toApprove = fails && holdsFailures(step) ? oldTests.files : [];
   const approved = toApprove.filter((path) => step.state.change.approvedTests.includes(digestOfFile(path)));
   // Nobody is asked again if all that fails is what they have approved.
-  if (approved.length > 0 && (await tryOldTests([...declared, ...approved]))?.result?.outcome === "passed") {
-    toApprove = approved;
-  }
+  const rest = approved.length > 0 && (await tryOldTests(step, { ...ours, exempt: [...declared, ...approved] }));
+  if (rest && rest.result?.outcome === "passed") toApprove = approved;
 
   const experiment = newTestsExperiment(changes, commits, settings);
   // The base with all of the change's tests would be the change, which has been checked.
@@ -53,6 +59,38 @@ export async function prove(step: Step, commit: string): Promise<void> {
     newTests: judgeNewTests(findings, changes),
     toApprove: toApprove.map(digestOfFile),
   });
+}
+
+/** The tests as they stood at `commits.base`, to be tried with the change. */
+interface Comparison {
+  changes: readonly TestChange[];
+  commits: Commits;
+  exempt: readonly string[];
+  /** That commit is expected to fail, so the control runs on the change. */
+  baseIsRed?: true;
+}
+
+/** The tests of an adopted pull request as its author left them, which is often red. */
+async function againstAuthor(step: Step, head: string): Promise<Comparison> {
+  const { commit: base } = await step.workspace.editedCommit(head, await undoAgentEdits(step, head));
+  const commits = { base, head };
+  return { changes: (await readChange(step, commits)).changes, commits, exempt: [], baseIsRed: true };
+}
+
+async function tryOldTests(
+  step: Step,
+  { changes, commits, exempt, baseIsRed }: Comparison,
+): Promise<Findings | undefined> {
+  const attempt = (commands: Pick<Settings, "test_command">): Promise<Findings | undefined> => {
+    const experiment = oldTestsExperiment(changes, exempt, commits, commands);
+    const onChange = { on: "change", commit: commits.head, edits: [], files: experiment?.trials[0]?.files } as const;
+    return run(step, experiment && baseIsRed ? { ...experiment, controls: [onChange] } : experiment, "old_tests");
+  };
+  const findings = await attempt(step.settings);
+  if (!findings?.doubt || !step.settings.test_command) return findings;
+  // One file that test_command cannot run must not hide the failure of another.
+  const whole = await attempt({});
+  return whole?.result && whole.result.outcome !== "passed" ? whole : findings;
 }
 
 async function run(

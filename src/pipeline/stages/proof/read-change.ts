@@ -2,6 +2,7 @@ import type { FileTree } from "../../../domain/commands/file-tree.ts";
 import type { Commits } from "../../../domain/proof/experiments.ts";
 import { type TestChange, testChangesIn } from "../../../domain/proof/test-changes.ts";
 import type { Step } from "../../step/step.ts";
+import { differingFiles } from "./agent-edits.ts";
 
 export interface ChangeFacts {
   changes: readonly TestChange[];
@@ -15,7 +16,7 @@ export interface ChangeFacts {
 /** The rules read files as they go, so they are run until they ask for none that has yet to be loaded. */
 export async function readChange({ repository, settings }: Step, { base, head }: Commits): Promise<ChangeFacts> {
   const [baseFiles, headFiles] = [await repository.listFiles(base), await repository.listFiles(head)];
-  const changed = await repository.changedFiles(base, head);
+  const changed = differingFiles(baseFiles, headFiles);
   const wanted: (() => Promise<void>)[] = [];
   const treeOf = (commit: string, files: ReadonlyMap<string, string>): FileTree => {
     const texts = new Map<string, string>();

@@ -1,6 +1,6 @@
 import { ACTIONS_LOGIN } from "../accounts.ts";
 import { type PullIssue, Refusal } from "../model.ts";
-import { commitsOf, merge, mergeableState, openPull } from "../pulls.ts";
+import { commitsOf, inlineOf, merge, mergeableState, openPull, replyInThread } from "../pulls.ts";
 import type { Repository } from "../repository.ts";
 import { route } from "../route.ts";
 import { authorship, pullView, userView, web } from "../views.ts";
@@ -13,6 +13,16 @@ function detailedView(repo: Repository, issue: PullIssue, state: string) {
     ...{ merged: merged !== undefined, merged_by: merged ? userView(merged.by) : null },
     ...{ mergeable: state === "unknown" ? null : state !== "dirty", mergeable_state: state },
     ...{ comments: issue.comments.length, review_comments: reviews.flatMap((review) => review.inline).length },
+  };
+}
+
+function inlineView(repo: Repository, comment: ReturnType<typeof inlineOf>[number]) {
+  const { id, author, body, path, line, created, updated, review, replyTo } = comment;
+  return {
+    ...{ id, body, path, line, original_line: line, pull_request_review_id: review.id, in_reply_to_id: replyTo },
+    ...{ commit_id: review.commit, original_commit_id: review.commit, created_at: created, updated_at: updated },
+    diff_hunk: `@@ -0,0 +${line} @@\n+line ${line} of ${path}`,
+    ...authorship(repo, author),
   };
 }
 
@@ -62,14 +72,22 @@ export const pullRoutes = [
     })),
   ),
   route("GET ~/pulls/{pull_number}/comments", "pull_requests=read", 200, ({ repo, params, page }) =>
-    page(
-      repo.pull(params.pull_number).pull.reviews.flatMap((review) =>
-        review.inline.map(({ id, author, body, path, line, created, updated }) => ({
-          ...{ id, body, path, line, original_line: line, pull_request_review_id: review.id },
-          ...{ commit_id: review.commit, original_commit_id: review.commit, created_at: created, updated_at: updated },
-          ...authorship(repo, author),
-        })),
-      ),
-    ),
+    page(inlineOf(repo.pull(params.pull_number))).map((comment) => inlineView(repo, comment)),
   ),
+  route(
+    "POST ~/pulls/{pull_number}/comments/{comment_id}/replies",
+    "pull_requests=write",
+    201,
+    ({ repo, params, login, body }) =>
+      inlineView(repo, replyInThread(repo, repo.pull(params.pull_number), login, Number(params.comment_id), body.body)),
+  ),
+  route("POST ~/pulls/{pull_number}/requested_reviewers", "pull_requests=write", 201, ({ repo, params, body }) => {
+    const issue = repo.pull(params.pull_number);
+    const reviewers: string[] = body.reviewers;
+    if (reviewers.some((login) => login === issue.author || !repo.roles.has(login))) {
+      throw new Refusal(422, "Reviews may only be requested from collaborators.");
+    }
+    issue.pull.requestedReviewers = [...new Set([...(issue.pull.requestedReviewers ?? []), ...reviewers])];
+    return pullView(repo, issue);
+  }),
 ];
