@@ -27,6 +27,8 @@ export interface ForgeServer {
   readDiscussion(pullRequest: number): Promise<Discussion>;
   /** False, with nothing posted, if the thread is gone or this account has a review there that it has not submitted. */
   replyInThread(pullRequest: number, thread: string, body: string): Promise<boolean>;
+  /** Set where the pull request's first page shows such a reply apart from its thread. */
+  readonly showsRepliesApart?: true;
   /** Asks this person to review it again, unless the forge does not allow that. Asking twice does no harm. */
   requestReview(pullRequest: number, login: string): Promise<void>;
   /** The latest result of each check run and commit status on the commit. The `required` ones show whatever started them. */

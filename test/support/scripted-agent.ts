@@ -59,6 +59,14 @@ const USUAL: Record<string, object> = {
   review: { verdict: "approve", summary: "It does what the plan says." },
 };
 
+/** A handler that gives this reply to each remark in the prompt. */
+export const replyToAll =
+  (text: string, more: object = {}) =>
+  ({ prompt }: Call) => ({
+    replies: [...prompt.matchAll(/^### (\w+-\d+)$/gm)].map(([, to]) => ({ to, text })),
+    ...more,
+  });
+
 /** An agent's means to read and write the files in a folder. */
 export function filesIn(directory: string): Pick<Call, "read" | "write" | "remove"> {
   return {

@@ -56,13 +56,15 @@ function answerRemarks(
 ): Patch {
   const replies = new Map(answers.map(({ key, reply }) => [key, reply]));
   const remarks = change.remarks.map((remark) =>
-    replies.has(remark.key) ? { ...remark, run, reply: replies.get(remark.key) ?? remark.reply } : remark,
+    replies.has(remark.key) ? { ...remark, reply: replies.get(remark.key) ?? remark.reply } : remark,
   );
-  if (stillOpen) return { change: { remarks } };
+  const answeredRun = run ?? change.answeredRun;
+  if (stillOpen) return { change: { remarks, answeredRun } };
   const answered = remarks.filter(({ key }) => replies.has(key)).map((remark) => ({ ...remark, commit }));
   return {
     change: {
       remarks: remarks.filter(({ key }) => !replies.has(key)),
+      answeredRun,
       answeredRemarks: [...change.answeredRemarks, ...answered],
       handledRemarks: [...change.handledRemarks, ...replies.keys()],
     },

@@ -26,6 +26,7 @@ const NO_CHANGE: Change = {
   remarks: [],
   answeredRemarks: [],
   handledRemarks: [],
+  answeredRun: 0,
   verdicts: [],
   mergeRequests: [],
 };

@@ -7,5 +7,5 @@ export type Patch = Partial<Omit<IssueState, Group>> & { [Name in Group]?: Parti
 
 /** The key of a comment to post. The time keeps keys apart if the journal is ever lost and begun again. */
 export function postKey(seq: number, at: number): string {
-  return `${seq}-${at.toString(36)}`;
+  return `${seq}-${Math.floor(at).toString(36)}`;
 }

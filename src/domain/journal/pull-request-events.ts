@@ -21,8 +21,15 @@ const remark = z.object({
 });
 export type Remark = z.infer<typeof remark>;
 
-/** A comment for the pull request. `reviewers` are asked, through the forge, to review it again. */
-export const replySchema = z.object({ text: z.string(), thread: z.string().optional(), reviewers: strings.optional() });
+/** A comment for the pull request. */
+export const replySchema = z.object({
+  text: z.string(),
+  thread: z.string().optional(),
+  /** What it answers, to go above the text wherever that does not stand right under it. */
+  quote: z.string().optional(),
+  /** These people are asked, through the forge, to review it again. */
+  reviewers: strings.optional(),
+});
 export type Reply = z.infer<typeof replySchema>;
 
 /** The implementer's words for the change as a whole. */

@@ -150,6 +150,8 @@ export interface Change {
   answeredRemarks: readonly (OpenRemark & { commit?: string })[];
   /** The keys of all that needs nothing more. Unlike the list above, a lost journal keeps them. */
   handledRemarks: readonly string[];
+  /** The latest run whose replies have been journalled. */
+  answeredRun: number;
   verdicts: readonly Verdict[];
   /** The heads that the forge has been asked to merge. */
   mergeRequests: readonly string[];
@@ -160,8 +162,7 @@ export interface Change {
 export interface OpenRemark extends Remark {
   /** When it was read. */
   at: number;
-  /** The latest run whose answer to it has been journalled, and the latest reply. */
-  run?: number;
+  /** The latest that it has been given. */
   reply?: string;
   deferred?: boolean;
 }

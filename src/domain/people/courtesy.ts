@@ -35,3 +35,9 @@ export function courtesyIn(body: string): "thanks" | "approval" | undefined {
   if (rest !== words) return "approval";
   return words === "" || words.search(THANKS) >= 0 ? "thanks" : undefined;
 }
+
+/** Whether it starts as an acknowledgement does, and does not go on to a "but" or a "please". */
+export function opensWithThanks(body: string): boolean {
+  const words = wordsOf(newText(body)).replace(/^(?:ah|oh|that) /, "");
+  return words.search(THANKS) === 0 && !/\b(?:but|however|though|still|also|please|should|could|can)\b/.test(words);
+}

@@ -1,5 +1,6 @@
 import type { Answer } from "../answers.ts";
 import type { Event } from "../journal/events.ts";
+import type { Reply } from "../journal/pull-request-events.ts";
 import type { IssueState, OpenRemark, Run } from "../journal/state.ts";
 import type { LineComment } from "../pull-request.ts";
 import { withoutControls } from "../text/commit-message.ts";
@@ -7,6 +8,7 @@ import { oneLine, paragraphs } from "../text/format.ts";
 import { splitAtFences } from "../text/markdown.ts";
 import { sanitize } from "../text/sanitize.ts";
 import { newText } from "./comment-text.ts";
+import { opensWithThanks } from "./courtesy.ts";
 import { holdRow, isUnderReview } from "./holds.ts";
 
 // All that the pipeline says on a pull request. A line comment is answered in its thread, and the rest in one comment.
@@ -16,65 +18,85 @@ type AgentsWords = Pick<Answer<"review">, "summary" | "replies">;
 /** What came of the run that saw the remarks. `commit` is the head after it. */
 export type Result = { kind: "sent_back" } | { kind: "answered" | "reworked" | "not_changed"; commit: string };
 
+/** A remark with what is to be said to it. */
+interface Exchange {
+  remark: OpenRemark;
+  /** The agent's reply, safe to post, or empty. */
+  reply: string;
+  /** It is owed a word, and the agent gave none. The run's summary then stands in. */
+  isOwed: boolean;
+}
+
 const QUOTE_LENGTH = 200;
 const SHORT_SUMMARY = 400;
+const NO_WORDS = "I have read this, and left the change as it is.";
 
-/** The replies to the remarks that this run saw. Where the agent gave none for one, its summary stands in. */
+/** The replies to the remarks that this run saw. There are none the second time. */
 export function answerEvents(state: IssueState, run: Run | undefined, words: AgentsWords, result: Result): Event[] {
-  const seen = state.change.remarks.filter((remark) => run?.remarks?.includes(remark.key) && remark.run !== run.run);
-  if (!run || seen.length === 0) return [];
-  const given = (words.replies ?? []).map(({ to, text }) => ({ text, remark: seen.find(isCalled(to)) }));
-  const textsFor = (remark: OpenRemark | undefined): string[] =>
-    given.flatMap((reply) => (reply.remark === remark && reply.text.trim() !== "" ? asReply(reply.text) : []));
-  const strays = textsFor(undefined);
-  const isRework = result.kind === "reworked" || result.kind === "not_changed";
-
-  const lacksReply = (remark: OpenRemark): boolean => {
-    if (result.kind === "sent_back" || remark.reply !== undefined || textsFor(remark).length > 0) return false;
-    if (isRework) return true;
-    const isLeftEmpty = given.some((reply) => reply.remark === remark);
-    return strays.length === 0 && !needsNoReply(remark, words, isLeftEmpty);
-  };
-  const headline =
-    isRework && (result.kind === "reworked" ? `Pushed ${result.commit.slice(0, 7)}.` : "No change was made.");
-  const standIn = [headline, asReply(oneLine(words.summary, SHORT_SUMMARY))].filter(Boolean).join(" ");
-
-  const threadOf = ({ pullRequest, onLine }: OpenRemark): string | undefined =>
-    pullRequest === state.change.pullRequest?.number ? onLine?.thread : undefined;
-  const inThread = (thread: string | undefined): OpenRemark[] => seen.filter((remark) => threadOf(remark) === thread);
-  const threadReplies = [...new Set(seen.flatMap((remark) => threadOf(remark) ?? []))].map((thread) => {
-    const remarks = inThread(thread);
-    const text = paragraphs(...remarks.flatMap(textsFor)) || (remarks.some(lacksReply) ? standIn || NO_WORDS : "");
-    return { text, thread };
+  const seen = state.change.remarks.filter(({ key }) => run?.remarks?.includes(key));
+  // Whoever's branch has been pushed to is told, even if nobody asked for it.
+  const isOwedReport = state.adopted && result.kind === "reworked";
+  if (!run || run.run <= state.change.answeredRun || (seen.length === 0 && !isOwedReport)) return [];
+  const given = (seen.length > 0 ? (words.replies ?? []) : []).map(({ to, text }) => ({
+    text,
+    remark: seen.find(isCalled(to)),
+  }));
+  const givenTo = (remark?: OpenRemark): string[] =>
+    given.flatMap((one) => (one.remark === remark ? asReply(one.text) : []));
+  const strays = paragraphs(...givenTo(undefined));
+  const headline = headlineOf(result);
+  const exchanges = seen.map((remark): Exchange => {
+    const reply = paragraphs(...givenTo(remark));
+    const isCovered = reply !== "" || remark.reply !== undefined || result.kind === "sent_back";
+    const mayPass = !headline && (strays !== "" || asksNothing(remark, givenTo(remark).length > 0));
+    return { remark, reply, isOwed: !isCovered && !mayPass };
   });
 
-  const plain = inThread(undefined);
-  const unanswered = plain.filter(lacksReply);
-  const people = isRework ? [...new Set(seen.flatMap(({ author, bot }) => (bot ? [] : author)))] : [];
-  const text = paragraphs(
-    headline && paragraphs(`**${headline}**`, asReply(words.summary)),
-    ...plain.map((remark) => textsFor(remark).length > 0 && paragraphs(quote(remark), ...textsFor(remark))),
-    ...strays,
-    !isRework && unanswered.length > 0 && paragraphs(...unanswered.map(quote), asReply(words.summary) || NO_WORDS),
-    people.length > 0 && `${people.map((login) => `@${login}`).join(", ")}, please have another look.`,
-  );
-  // Asking whoever has approved would take their approval away.
-  const reviewers = state.change.verdicts.flatMap(({ author, approves }) => (isRework && !approves ? author : []));
+  const summary = asReply(words.summary);
+  const standIn = paragraphs(headline, asReply(oneLine(words.summary, SHORT_SUMMARY))) || NO_WORDS;
+  const threadOf = ({ remark }: Exchange): string | undefined =>
+    remark.pullRequest === state.change.pullRequest?.number ? remark.onLine?.thread : undefined;
+  const inThreads = [...new Set(exchanges.flatMap((exchange) => threadOf(exchange) ?? []))].map((thread): Reply => {
+    const own = exchanges.filter((exchange) => threadOf(exchange) === thread);
+    const text = paragraphs(...own.map(({ reply }) => reply)) || (own.some(({ isOwed }) => isOwed) ? standIn : "");
+    return { text, thread, quote: paragraphs(...own.map(({ remark }) => quote(remark))) };
+  });
+  const plain = exchanges.filter((exchange) => threadOf(exchange) === undefined);
+  const answers = paragraphs(...plain.map(({ remark, reply }) => reply && paragraphs(quote(remark), reply)), strays);
+  const owed = plain.flatMap(({ remark, isOwed }) => (isOwed ? quote(remark) : []));
+  const comment = headline
+    ? reportOfRework(state, seen, paragraphs(`**${headline}**`, summary, answers))
+    : { text: paragraphs(answers, owed.length > 0 && paragraphs(...owed, summary || NO_WORDS)) };
 
-  const answers = seen.map((remark) => ({
-    key: remark.key,
-    reply: paragraphs(...textsFor(remark)) || (lacksReply(remark) ? standIn : paragraphs(...strays)) || undefined,
-  }));
-  const commit = result.kind === "answered" || result.kind === "not_changed" ? result.commit : undefined;
   return [
-    { type: "remarks_answered", answers, run: run.run, commit, stillOpen: result.kind === "sent_back" || undefined },
-    ...[...threadReplies, { text, reviewers }].flatMap((reply): Event[] =>
-      reply.text ? [{ type: "reply", ...reply }] : [],
-    ),
+    {
+      type: "remarks_answered",
+      run: run.run,
+      answers: exchanges.map(({ remark, reply, isOwed }) => ({
+        key: remark.key,
+        reply: reply || (isOwed ? standIn : strays) || undefined,
+      })),
+      ...(result.kind === "sent_back" ? { stillOpen: true } : result.kind !== "reworked" && { commit: result.commit }),
+    },
+    ...[...inThreads, comment].flatMap((reply): Event[] => (reply.text ? [{ type: "reply", ...reply }] : [])),
   ];
 }
 
-const NO_WORDS = "I have read this, and left the change as it is.";
+/** Only the implementer's report has one. */
+function headlineOf(result: Result): string | undefined {
+  if (result.kind === "reworked") return `Pushed ${result.commit.slice(0, 7)}.`;
+  return result.kind === "not_changed" ? "No file was changed." : undefined;
+}
+
+/** Bots are not mentioned, since some take that for a command. */
+function reportOfRework({ change }: IssueState, remarks: readonly OpenRemark[], report: string): Reply {
+  const people = new Set(remarks.flatMap(({ author, bot }) => (bot ? [] : `@${author}`)));
+  return {
+    text: paragraphs(report, people.size > 0 && `${[...people].join(", ")}, please have another look.`),
+    // Asking whoever has approved would take their approval away.
+    reviewers: change.verdicts.flatMap(({ author, approves }) => (approves ? [] : author)),
+  };
+}
 
 /** Models wrap a label in brackets or backticks, or change its case. */
 function isCalled(label: string): (remark: OpenRemark) => boolean {
@@ -82,11 +104,11 @@ function isCalled(label: string): (remark: OpenRemark) => boolean {
   return (remark) => remark.key === key;
 }
 
-/** An agent may pass over a bot's notice, or a reply to our own reply, if that asks nothing. */
-function needsNoReply({ body, bot, earlier }: OpenRemark, { replies }: AgentsWords, isLeftEmpty: boolean): boolean {
+/** An agent may pass over a bot's notice, or a reply to our own reply. It says so by leaving its `text` empty. */
+function asksNothing({ body, bot, earlier }: OpenRemark, isLeftEmpty: boolean): boolean {
   if (bot && isLeftEmpty) return true;
   const followsOurs = earlier.some(({ author }) => author === undefined);
-  return followsOurs && replies !== undefined && !newText(body).includes("?");
+  return followsOurs && !newText(body).includes("?") && (isLeftEmpty || opensWithThanks(body));
 }
 
 /** An agent's text, safe to post. Other bots obey a `/command` at the start of any line, so that becomes code. */

@@ -48,6 +48,7 @@ export function createForge(options: RemoteOptions): Forge {
       editedSince: editedSince.bind(null, client),
       readDiscussion: readDiscussion.bind(null, client),
       replyInThread: replyInThread.bind(null, client),
+      showsRepliesApart: true,
       requestReview: requestReview.bind(null, client),
       readChecks: readChecks.bind(null, client),
       readProtection,

@@ -80,7 +80,9 @@ const NEW_TEXT = `Repeat the title and description where they are still true, an
 objects only to one of them, mend that and edit no file. \`commit_title\` is the subject of this round's own commit.`;
 
 const REPLIES = `In \`replies\`, give one entry for each remark above, with its label as \`to\`. Say what you did about it, or answer its
-question, or show why you left it. Pass over one that has a reply already and needed no change. ${REPLY_STYLE}`;
+question, or show why you left it. Pass over one that has a reply already and needed no change.
+
+${REPLY_STYLE}`;
 
 export function implementPrompt(context: PromptContext, input: ImplementInput): string {
   const { conflicts, continuing, questions, baseFailure, template } = input;

@@ -85,7 +85,9 @@ const WITH_REMARKS =
 
 const REPLIES = `In \`replies\`, answer each remark that asks a question or that leads to no change, with its label as \`to\`. Promise nothing:
 the implementer reports on what it changes. Give an empty \`text\` for one that asks for nothing, such as an acknowledgement
-or a bot's notice. Tell anyone who means to approve that \`/approve\` does that. ${REPLY_STYLE}`;
+or a bot's notice. Tell anyone who means to approve that \`/approve\` does that.
+
+${REPLY_STYLE}`;
 
 export function reviewPrompt(context: PromptContext, input: ReviewInput): string {
   const { state } = context;

@@ -4,6 +4,7 @@ import { branchesOf, hasUnposted, type IssueState } from "../../domain/journal/s
 import { ESCALATION_LABEL, hasLabel, sameLabel, stageLabel, stageOfLabel } from "../../domain/labels.ts";
 import { holdRow } from "../../domain/people/holds.ts";
 import { isStage, isWorkStage } from "../../domain/rules/stages.ts";
+import { paragraphs } from "../../domain/text/format.ts";
 import { ownComments, withMarker } from "../../domain/text/posting.ts";
 import { isWorthEditing, statusComment } from "../../domain/text/status-comment.ts";
 import type { Journal } from "../journal.ts";
@@ -82,13 +83,14 @@ async function postReplies({ forge, installation }: Pipeline, journal: Journal):
     const { comments, inline } = await server.readDiscussion(pullRequest);
     for (const key of ownComments([...comments, ...inline], await forge.self()).keys()) posted.add(key);
   }
-  for (const { key, pullRequest, text, thread, reviewers = [] } of replies) {
+  for (const { key, pullRequest, text, thread, quote, reviewers = [] } of replies) {
     if (!posted.has(key)) {
       for (const login of reviewers) await server.requestReview(pullRequest, login);
-      const body = withMarker(key, installation, text);
+      const quoted = withMarker(key, installation, paragraphs(quote, text));
+      const body = server.showsRepliesApart ? quoted : withMarker(key, installation, text);
       await journal.append({ type: "replying" });
       const isInThread = thread !== undefined && (await server.replyInThread(pullRequest, thread, body));
-      if (!isInThread) await forge.createComment(pullRequest, body);
+      if (!isInThread) await forge.createComment(pullRequest, quoted);
     }
     await journal.append({ type: "replied", key });
   }

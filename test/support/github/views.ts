@@ -40,7 +40,13 @@ export function repositoryView(repo: Repository) {
   };
 }
 
-export const labelView = (label: Label) => ({ ...label, node_id: `LA_${label.id}`, url: NOWHERE, default: false });
+export const labelView = (label: Label) => ({
+  ...label,
+  node_id: `LA_${label.id}`,
+  url: NOWHERE,
+  default: false,
+  archived_at: null,
+});
 
 function sharedView(repo: Repository, issue: Issue) {
   return {
