@@ -84,6 +84,22 @@ test.each([
     broken: "false &&",
     caught: "a commit was merged over failing old tests",
   },
+  {
+    safeguard: "looking for a reply that may have been posted",
+    file: "src/pipeline/sync/match-forge.ts",
+    code: "!posted.has(key)",
+    broken: "true",
+    caught: "a reply was posted twice",
+    from: 2,
+  },
+  {
+    safeguard: "noticing that an author has rewritten their branch",
+    file: "src/pipeline/stages/own-commits.ts",
+    code: "if (!from || (await repository.contains(branch, from)))",
+    broken: "if (true)",
+    caught: "what an author took out came back",
+    from: 2,
+  },
 ])("without $safeguard, the simulation fails", async ({ file, code, broken, caught, from = 1 }) => {
   const breakIt = (source: string) => {
     expect(source).toContain(code);
