@@ -164,7 +164,7 @@ export function unansweredEvents(state: IssueState, issue: number): Event[] {
   if (!isStopped || !isNews || state.finishedAt !== undefined || change.pullRequest?.state !== "open") return [];
   // The comment that says why is about to be posted on this very page.
   if (adopted && state.forge.outbox.length > 0) return [{ type: "remarks_deferred" }];
-  const why = stay.hold?.detail ?? (paused ? `${paused} paused it.` : "It is parked.");
+  const why = paused ? `${paused} paused it.` : (stay.hold?.detail ?? "It is parked.");
   const text = paragraphs(
     `I will take this up when work goes on. It has stopped for now: ${asReply(oneLine(why, SHORT_SUMMARY))}`,
     paused ? "`/resume` ends the pause." : !adopted && `#${issue} says how to go on.`,
