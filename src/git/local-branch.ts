@@ -6,7 +6,7 @@ import { pushLfsFiles } from "./lfs.ts";
 import type { Mirror } from "./mirror.ts";
 import { sourceOf } from "./source.ts";
 
-// Puts a commit of the mirror on a branch in the user's own repository. Nothing here forces, resets or stashes.
+// Puts a commit of the mirror on a branch in the user's own repository. It loses no commit or edit of theirs.
 
 interface Request extends Revision {
   /** The user's checkout. */
@@ -14,6 +14,8 @@ interface Request extends Revision {
   branch: string;
   /** Where to make a new worktree, in place of switching the checkout. */
   directory?: string;
+  /** Commits that are not the user's own, so that a branch which is at one of them may be moved. */
+  replaceable: readonly string[];
 }
 
 /** The folder that has the branch checked out. Undefined if the checkout was not switched, since that was not safe. */
@@ -72,8 +74,12 @@ function assertCanAdd(directory: string, branch: string, worktree: string | unde
   }
 }
 
-async function moveBranch({ root: cwd, branch, commit }: Request, tip?: string, worktree?: string): Promise<void> {
-  if (tip && !(await contains(cwd, commit, tip))) {
+async function moveBranch(
+  { root: cwd, branch, commit, replaceable }: Request,
+  tip?: string,
+  worktree?: string,
+): Promise<void> {
+  if (tip && !replaceable.includes(tip) && !(await contains(cwd, commit, tip))) {
     throw new UserError(
       `Your branch ${branch} has commits that the work so far lacks, so it was left alone. Push them, or rename the branch, and try again.`,
     );
@@ -84,7 +90,7 @@ async function moveBranch({ root: cwd, branch, commit }: Request, tip?: string, 
       `${branch} is checked out in ${worktree}, with uncommitted changes. Commit or stash them first.`,
     );
   }
-  await git(["merge", "--quiet", "--ff-only", "--no-overwrite-ignore", commit], { cwd: worktree });
+  await git(["switch", "--quiet", "--no-overwrite-ignore", `--force-create=${branch}`, commit], { cwd: worktree });
 }
 
 async function contains(cwd: string, commit: string, ancestor: string): Promise<boolean> {

@@ -121,6 +121,7 @@ describe.skipIf(giteaMissing)("on a real Gitea", { timeout: 300_000 }, () => {
     const { remote, world, read, said, after, maintainer } = await onGitea({
       settings: { merge: "auto", check_command: "! grep -s old caller.txt || ! test -e version.txt" },
     });
+    await remote.api("maintainer", "PATCH", "", { has_pull_requests: true, default_delete_branch_after_merge: true });
     await maintainer.push("main", { "caller.txt": "old\n" });
     const bump = await maintainer.push("deps/bump", { "version.txt": "2\n" });
     const number = await maintainer.openPull("deps/bump", { title: "Bump it", body: "My words." });

@@ -186,6 +186,7 @@ export class ModelForge {
 
   server(): Partial<ForgeServer> {
     return {
+      defaultBranch: async () => "main",
       editedSince: async () => false,
       readDiscussion: async (number) => {
         const [pull, until] = [this.pull(number), this.now() - this.lag()];

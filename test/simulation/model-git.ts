@@ -136,7 +136,10 @@ export class ModelGit {
 
   remote(): Pick<Repository, "fetch" | "push"> {
     return {
-      fetch: async ({ head }) => ({ base: this.base, branch: this.branches.get(head) }),
+      fetch: async ({ base, head }) => ({
+        base: this.branches.get(base) ?? this.base,
+        branch: this.branches.get(head),
+      }),
       push: async ({ head: branch }, commit, expected) => {
         if (![expected, commit].includes(this.branches.get(branch))) return false;
         this.setBranch(branch, commit);

@@ -95,8 +95,8 @@ test.each([
   {
     safeguard: "noticing that an author has rewritten their branch",
     file: "src/pipeline/stages/own-commits.ts",
-    code: "if (!from || (await repository.contains(branch, from)))",
-    broken: "if (true)",
+    code: "if (from === undefined) return step.repository.merge",
+    broken: "return step.repository.merge",
     caught: "what an author took out came back",
     from: 2,
   },

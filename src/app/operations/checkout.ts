@@ -3,8 +3,10 @@ import { fold } from "../../domain/journal/fold.ts";
 import { branchesOf, type IssueState } from "../../domain/journal/state.ts";
 import { stageLabel } from "../../domain/labels.ts";
 import { isWorkStage } from "../../domain/rules/stages.ts";
+import { changeText } from "../../domain/text/change-text.ts";
 import { checkOutBranch, trackRemote } from "../../git/local-branch.ts";
 import { Mirror } from "../../git/mirror.ts";
+import { startOnOldBranch } from "../../pipeline/stages/own-commits.ts";
 import { unpushedCommit } from "../../pipeline/unpushed.ts";
 import type { Merge, Repository } from "../../ports/workspace.ts";
 import type { Project } from "../wiring/project.ts";
@@ -40,7 +42,9 @@ export async function checkOut(project: Project, number: number, directory: stri
   const { base, branch: pushed } = await repository.fetch(branches);
   const { commit, conflicts } = await workOf(repository, number, state, pushed);
   const branch = branches.head;
-  const place = await checkOutBranch(new Mirror(project.folders.mirror), { root, branch, commit, base, directory });
+  const earlierAttempts = state.runs.flatMap(({ end }) => end?.commit ?? []);
+  const request = { root, branch, commit, base, directory, replaceable: earlierAttempts };
+  const place = await checkOutBranch(new Mirror(project.folders.mirror), request);
   const { server } = forge;
   const remote =
     server && ((await trackRemote(root, branch, settings.forge.repo ?? "")) ?? (await server.gitAddress()).url);
@@ -58,7 +62,11 @@ async function workOf(repository: Repository, number: number, state: IssueState,
   if (saved !== undefined && unpushed === undefined) {
     throw new UserError(`The unpushed work of #${number} is not on this machine. Run this where the pipeline runs.`);
   }
-  if (unpushed && pushed && pushed !== replaces) return repository.merge(unpushed, pushed);
+  if (unpushed && pushed && pushed !== replaces) {
+    const from = await startOnOldBranch(repository, state.change.unpushed, pushed);
+    if (from === undefined) return repository.merge(unpushed, pushed);
+    return repository.replay(number, { head: unpushed, from, onto: pushed }, changeText(state).title);
+  }
   const commit = unpushed ?? pushed;
   if (commit === undefined) throw new UserError(`#${number} has no change yet, so there is nothing to check out.`);
   return { commit, conflicts: [] };

@@ -13,10 +13,10 @@ export function checkoutText(checkout: Checkout, options: Parameters<typeof invo
   const steps = [
     // Git lets nobody push to a branch that is checked out.
     push_to === null
-      ? "git switch --detach    # so that the pipeline can add to the branch"
+      ? `${commandLine(["git", ...(directory === null ? [] : ["-C", directory]), "switch", "--detach"])}    # so that the pipeline can add to the branch`
       : commandLine(["git", "push", push_to, branch]),
     label !== null && issue("edit", String(number), "--add-label", label),
-    paused && say("/resume"),
+    (paused || under_way) && `${say("/resume")}${paused ? "" : "    # if you paused it"}`,
   ];
   const place = directory === null ? "" : `, checked out in ${directory}`;
   return printable(
@@ -27,7 +27,7 @@ export function checkoutText(checkout: Checkout, options: Parameters<typeof invo
       conflicts.length > 0 &&
         `The unpushed work conflicts with what was pushed, in: ${summarizePaths(conflicts).join(", ")}`,
       under_way &&
-        `The pipeline is still working on it. To stop that, and keep a running agent's edits:\n  ${say("/pause")}`,
+        `The pipeline is still working on it. Stop that, and run \`checkout\` again to get a running agent's edits too:\n  ${say("/pause")}`,
       `To hand it back, commit, and then:\n${steps.flatMap((step) => (step ? `  ${step}` : [])).join("\n")}`,
     ),
   );

@@ -203,6 +203,7 @@ export const keptStateSchema = z.object({
   }),
   change: z.object({
     branches: z.object({ base: z.string(), head: z.string() }).optional(),
+    retargetedAt: z.number().optional(),
     base: z.string().optional(),
     bases: strings,
     unpushed: z.object({
@@ -215,6 +216,7 @@ export const keptStateSchema = z.object({
     pullRequest: pullRequest.extend({ since: z.number() }).optional(),
     reruns: z.array(rerun.extend({ at: z.number() })),
     handledRemarks: strings.default([]),
+    deferredRemarks: strings.default([]),
     shown: shownTextSchema.optional(),
     agentEdits: z.array(agentEditSchema).default([]),
     mergeRequests: strings,

@@ -22,7 +22,7 @@ export function pullRequestPatch(state: IssueState, event: PullRequestEvent, seq
     case "remarks_answered":
       return answerRemarks(state, event);
     case "remarks_deferred":
-      return { change: { remarks: change.remarks.map((remark) => ({ ...remark, deferred: true })) } };
+      return { change: { deferredRemarks: change.remarks.map(({ key }) => key) } };
     case "reply": {
       const { type: _, ...reply } = event;
       return { forge: { replies: [...forge.replies, { ...reply, key: postKey(seq, at), pullRequest }] } };
@@ -60,7 +60,7 @@ function answerRemarks(
   );
   const answeredRun = run ?? change.answeredRun;
   if (stillOpen) return { change: { remarks, answeredRun } };
-  const answered = remarks.filter(({ key }) => replies.has(key)).map((remark) => ({ ...remark, commit }));
+  const answered = remarks.filter(({ key }) => replies.has(key)).map((remark) => ({ ...remark, run, commit }));
   return {
     change: {
       remarks: remarks.filter(({ key }) => !replies.has(key)),

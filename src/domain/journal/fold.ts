@@ -190,10 +190,11 @@ function patch(
 
     // The change.
     case "branched": {
-      // What the reviewer and people approved was a merge into the old base.
-      const retargeted = pass.stage === "review" && change.branches && change.branches.base !== event.base;
       const branches = { base: event.base, head: event.head };
-      return { change: { branches }, pass: retargeted ? { approved: undefined, responses: {} } : {} };
+      if (!change.branches || change.branches.base === event.base) return { change: { branches } };
+      // What the reviewer and people approved was a merge into the old base.
+      const approvals = pass.stage === "review" ? { approved: undefined, responses: {} } : {};
+      return { change: { branches, retargetedAt: at }, pass: approvals };
     }
     case "checked":
       return { stay: { activity: undefined }, change: { checks: [...change.checks, event] } };
@@ -306,19 +307,17 @@ function startWaiting(stay: Stay, { wait, error }: EventOf<"waiting">, at: numbe
 }
 
 function addComment(state: IssueState, heard: EventOf<"heard">, seq: number): Patch {
-  const { author, body, outsider, key, followed } = heard;
+  const { author, body, outsider, key } = heard;
   // A directive in a review takes its place after the comments so far.
   const id = key === undefined ? heard.id : (state.comments.at(-1)?.id ?? 0);
   const directive = directiveIn(body);
   const guidance = directive?.verb === "steer" && directive.text !== "" ? [directive.text] : [];
-  // The answer to a request is no remark, even if it was written on the pull request.
-  const handled = key ?? (followed && !directive ? `comment-${id}` : []);
   return {
     comments: [...state.comments, { id, author, body, outsider, key }].sort((one, other) => one.id - other.id),
     unvouched: outsider ? seq : state.unvouched,
     guidance: [...state.guidance, ...guidance],
     revision: state.revision + (directive ? 0 : 1),
-    change: { handledRemarks: state.change.handledRemarks.concat(handled) },
+    change: { handledRemarks: state.change.handledRemarks.concat(key ?? []) },
     forge: key === undefined ? { seenComments: [...state.forge.seenComments, id] } : {},
   };
 }

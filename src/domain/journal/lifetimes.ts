@@ -26,6 +26,7 @@ const NO_CHANGE: Change = {
   remarks: [],
   answeredRemarks: [],
   handledRemarks: [],
+  deferredRemarks: [],
   answeredRun: 0,
   verdicts: [],
   mergeRequests: [],

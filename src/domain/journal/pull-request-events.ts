@@ -45,8 +45,8 @@ export const wordsSchema = z.object({
 });
 export type Words = z.infer<typeof wordsSchema>;
 
-/** The title, and a digest of the description, as the pipeline last wrote them. What differs is a person's edit. */
-export const shownTextSchema = z.object({ title: z.string(), digest: z.string() });
+/** The title, and digests of the description's two parts, as the pipeline last wrote them. */
+export const shownTextSchema = z.object({ title: z.string(), digest: z.string(), proof: z.string().optional() });
 export type ShownText = z.infer<typeof shownTextSchema>;
 
 /** In `commit`, an agent changed these files of an adopted pull request, whose branch was at `from`. */

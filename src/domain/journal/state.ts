@@ -118,6 +118,8 @@ export interface RecordedPlan {
 export interface Change {
   /** Absent until the work begins, and in a journal of format 1 until its next step. */
   branches?: Branches;
+  /** When the base last became another branch. */
+  retargetedAt?: number;
   /** The commit of the base that the latest run saw. */
   base?: string;
   /** Every base commit that the change was built or reviewed on, oldest first. Their history is not the issue's own. */
@@ -147,9 +149,11 @@ export interface Change {
   /** The remarks that still need a change or a reply, oldest first. */
   remarks: readonly OpenRemark[];
   /** Those that have had one. `commit` is the head at the time, if that was left as it is. */
-  answeredRemarks: readonly (OpenRemark & { commit?: string })[];
+  answeredRemarks: readonly (OpenRemark & { run?: number; commit?: string })[];
   /** The keys of all that needs nothing more. Unlike the list above, a lost journal keeps them. */
   handledRemarks: readonly string[];
+  /** The keys of those whose authors have been told why they must wait. */
+  deferredRemarks: readonly string[];
   /** The latest run whose replies have been journalled. */
   answeredRun: number;
   verdicts: readonly Verdict[];
@@ -164,7 +168,6 @@ export interface OpenRemark extends Remark {
   at: number;
   /** The latest that it has been given. */
   reply?: string;
-  deferred?: boolean;
 }
 
 /** The implementer's work since the last hand-over. It ends when the implementer hands over to review. */

@@ -16,7 +16,8 @@ const THANKS = new RegExp(
 );
 
 /** These say nothing by themselves. */
-const FILLER = /\b(?:a|ah|oh|and|all|again|now|that|this|it|is|s|to|me|so|very|much|many|lot|really|work|job|one)\b/g;
+const FILLER =
+  /\b(?:(?:that|this|it)(?: is| s)?|a|ah|oh|and|all|again|now|to|me|so|very|much|many|lot|really|work|job|one)\b/g;
 const FRIENDLY_SIGNS =
   /:(?:\+1|thumbsup|tada|pray|heart|rocket|shipit|smile):|(?<!\S)\+1(?!\S)|:-?\)|[👍🙏🎉❤🚀✅👌🙌👏😊🙂😄💯]|\p{Emoji_Modifier}|\uFE0F/gu;
 
@@ -25,6 +26,8 @@ const FRIENDLY_SIGNS =
  * remark, since a dropped objection costs more than a run.
  */
 export function courtesyIn(body: string): "thanks" | "approval" | undefined {
+  // An alert such as `> [!WARNING]` is the writer's own, and so may be a quotation that stands alone.
+  if (/^\s*> *\[!/m.test(body) || (newText(body) === "" && /^\s*>/m.test(body))) return undefined;
   const text = newText(body)
     .replace(FRIENDLY_SIGNS, " ")
     .replace(/(?<!\S)@[\w-]+(?:\[bot\])?/g, " ");
@@ -36,8 +39,11 @@ export function courtesyIn(body: string): "thanks" | "approval" | undefined {
   return words === "" || words.search(THANKS) >= 0 ? "thanks" : undefined;
 }
 
-/** Whether it starts as an acknowledgement does, and does not go on to a "but" or a "please". */
-export function opensWithThanks(body: string): boolean {
-  const words = wordsOf(newText(body)).replace(/^(?:ah|oh|that) /, "");
-  return words.search(THANKS) === 0 && !/\b(?:but|however|though|still|also|please|should|could|can)\b/.test(words);
+/** Whether it has thanks or agreement in it, and no word that would start a request. */
+export function soundsContent(body: string): boolean {
+  const words = wordsOf(newText(body));
+  const asks = /\b(?:but|however|though|still|also|now|please|should|could|can|must|need|not|don|instead)\b/.test(
+    words,
+  );
+  return !asks && /\b(?:thanks?|makes sense|got it|understood|fair enough)\b/.test(words);
 }

@@ -5,7 +5,7 @@ import type { IssueState } from "../journal/state.ts";
 import type { Discussion, LineComment, Review } from "../pull-request.ts";
 import { cut } from "../text/format.ts";
 import { markerOf, withoutMarker } from "../text/posting.ts";
-import { directiveIn } from "./comment-text.ts";
+import { type Directive, directiveIn, newText } from "./comment-text.ts";
 import type { Origin } from "./comments.ts";
 import { courtesyIn } from "./courtesy.ts";
 import { pointToApprove } from "./replies.ts";
@@ -24,6 +24,7 @@ export interface Post extends Comment {
   onLine?: LineComment;
 }
 
+const MAX_ROUNDS_WITH_A_BOT = 3;
 const EARLIER_SHOWN = 8;
 const EARLIER_LENGTH = 2000;
 const HUNK_LENGTH = 3000;
@@ -75,15 +76,14 @@ export function remarkEvents(
   return fresh.flatMap((post): Event[] => {
     const { key, author, body, voice, onLine, review } = post;
     const directive = voice === "person" ? directiveIn(body) : undefined;
-    // Whoever steers on the pull request is told there what came of it.
-    if (directive && (directive.verb !== "steer" || directive.text === "")) return [];
+    if (directive && !saysMore(directive, body)) return [];
 
     const courtesy = asksChanges(post) && !onLine ? undefined : courtesyIn(body);
     if (courtesy === "approval" && voice === "person" && review?.state !== "approved" && !asksChanges(post)) {
       return pointToApprove(state, post);
     }
     if (courtesy) return [];
-    if (voice === "bot" && answersOurReply(state, post, head))
+    if (voice === "bot" && hasHadItsReplies(state, post, head))
       return [{ type: "remarks_answered", answers: [{ key }] }];
 
     const remark: Remark = {
@@ -100,13 +100,16 @@ function isPlain({ review, onLine }: Post): boolean {
   return !review && !onLine;
 }
 
-/** A bot has the last word once we have replied to it in one place and changed nothing, or neither would ever stop. */
-function answersOurReply({ change }: IssueState, post: Post, head: string): boolean {
-  if (!isPlain(post) && !post.onLine) return false;
-  return change.answeredRemarks.some(
-    ({ author, onLine, reply, commit }) =>
-      author === post.author && onLine?.thread === post.onLine?.thread && reply !== undefined && commit === head,
-  );
+/** A bot may answer each reply of ours. While the code stays as it is, it gets one in a thread, and few in all. */
+function hasHadItsReplies({ change }: IssueState, { author, onLine }: Post, head: string): boolean {
+  const replied = change.answeredRemarks.filter((old) => old.author === author && old.reply && old.commit === head);
+  const inThisThread = onLine !== undefined && replied.some((old) => old.onLine?.thread === onLine.thread);
+  return inThisThread || new Set(replied.map(({ run }) => run)).size >= MAX_ROUNDS_WITH_A_BOT;
+}
+
+/** Whoever steers is told what came of it. After another directive, a few words are its reason, and ask for nothing. */
+function saysMore({ verb, text }: Directive, body: string): boolean {
+  return verb === "steer" ? text !== "" : /[?\n]/.test(newText(body)) && !courtesyIn(text);
 }
 
 function placeOf({ path, line, hunk, thread }: LineComment): Remark["onLine"] {

@@ -8,7 +8,7 @@ import { oneLine, paragraphs } from "../text/format.ts";
 import { splitAtFences } from "../text/markdown.ts";
 import { sanitize } from "../text/sanitize.ts";
 import { newText } from "./comment-text.ts";
-import { opensWithThanks } from "./courtesy.ts";
+import { soundsContent } from "./courtesy.ts";
 import { holdRow, isUnderReview } from "./holds.ts";
 
 // All that the pipeline says on a pull request. A line comment is answered in its thread, and the rest in one comment.
@@ -48,7 +48,7 @@ export function answerEvents(state: IssueState, run: Run | undefined, words: Age
   const exchanges = seen.map((remark): Exchange => {
     const reply = paragraphs(...givenTo(remark));
     const isCovered = reply !== "" || remark.reply !== undefined || result.kind === "sent_back";
-    const mayPass = !headline && (strays !== "" || asksNothing(remark, givenTo(remark).length > 0));
+    const mayPass = !headline && (strays !== "" || asksNothing(remark, words, givenTo(remark).length > 0));
     return { remark, reply, isOwed: !isCovered && !mayPass };
   });
 
@@ -104,11 +104,11 @@ function isCalled(label: string): (remark: OpenRemark) => boolean {
   return (remark) => remark.key === key;
 }
 
-/** An agent may pass over a bot's notice, or a reply to our own reply. It says so by leaving its `text` empty. */
-function asksNothing({ body, bot, earlier }: OpenRemark, isLeftEmpty: boolean): boolean {
+/** An agent may pass over a bot's notice, or a reply to our own reply. It is asked to say so with an empty `text`. */
+function asksNothing({ body, bot, earlier }: OpenRemark, { replies }: AgentsWords, isLeftEmpty: boolean): boolean {
   if (bot && isLeftEmpty) return true;
   const followsOurs = earlier.some(({ author }) => author === undefined);
-  return followsOurs && !newText(body).includes("?") && (isLeftEmpty || opensWithThanks(body));
+  return followsOurs && !newText(body).includes("?") && (isLeftEmpty || (replies !== undefined && soundsContent(body)));
 }
 
 /** An agent's text, safe to post. Other bots obey a `/command` at the start of any line, so that becomes code. */
@@ -121,7 +121,7 @@ function asReply(text: string): string {
 }
 
 function quote({ body }: OpenRemark): string {
-  const words = asReply(oneLine(newText(body), QUOTE_LENGTH));
+  const words = asReply(oneLine(newText(body) || body.replace(/^\s*>/gm, ""), QUOTE_LENGTH));
   return words && `> ${words}`;
 }
 
@@ -160,7 +160,7 @@ export function unansweredEvents(state: IssueState, issue: number): Event[] {
   }
 
   const isStopped = paused !== undefined || (holdRow(state) && !isUnderReview(state));
-  const isNews = fromPeople.some(({ deferred }) => !deferred);
+  const isNews = fromPeople.some(({ key }) => !change.deferredRemarks.includes(key));
   if (!isStopped || !isNews || state.finishedAt !== undefined || change.pullRequest?.state !== "open") return [];
   // The comment that says why is about to be posted on this very page.
   if (adopted && state.forge.outbox.length > 0) return [{ type: "remarks_deferred" }];

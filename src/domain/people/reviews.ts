@@ -6,11 +6,15 @@ import { eventsOf } from "../rules/outcome.ts";
 import type { Settings } from "../settings.ts";
 import { isUnderReview } from "./holds.ts";
 
-/** Each person's latest verdict, if any has changed. A review that only comments changes none. */
-export function verdictsIn(reviews: readonly Review[], { change }: IssueState): Event[] {
+/**
+ * Each person's latest verdict, if any has changed. A review that only comments changes none. An approval of an
+ * adopted pull request counts only if it came after the label, at `joinedAt`, and is for its present base.
+ */
+export function verdictsIn(reviews: readonly Review[], { change, adopted }: IssueState, joinedAt: number): Event[] {
+  const since = adopted ? Math.max(joinedAt, change.retargetedAt ?? 0) : -1;
   const latest = new Map<string, Verdict>();
-  for (const { author, state, commit } of reviews) {
-    if (state === "dismissed") latest.delete(author);
+  for (const { author, state, commit, at } of reviews) {
+    if (state === "dismissed" || (state === "approved" && at <= since)) latest.delete(author);
     else if (state !== "commented") latest.set(author, { author, approves: state === "approved", commit });
   }
   const verdicts = [...latest.values()];

@@ -115,7 +115,7 @@ function fail({ reason, output }: Failure, state: IssueState, settings: Settings
     const detail = `Attempt ${attempts} of ${settings.max_issue_attempts} failed: ${oneLine(reason)}`;
     return [failed, { type: "waiting", wait: { for: "retry", detail, until: now + RETRY_MS } }];
   }
-  const headline = `The ${state.place} stage failed ${plural(attempts, "time")}`;
+  const headline = `The ${state.pass.stage} stage failed ${plural(attempts, "time")}`;
   const reasons = [...state.pass.failures.map((failure) => failure.reason), reason].slice(-attempts);
   const message = paragraphs(
     `**${headline} (max_issue_attempts).**`,

@@ -102,6 +102,8 @@ export function createMerging(client: Client): Merging {
       head_commit_id: head,
       MergeTitleField: request.title,
       MergeMessageField: request.message,
+      // Whatever the repository's default, since the branch may be somebody else's.
+      delete_branch_after_merge: false,
     });
     if (reply.ok) {
       // Gitea's own answer has no body, so nothing in it tells it from a proxy's.

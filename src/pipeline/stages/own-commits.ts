@@ -1,10 +1,11 @@
 import type { Event } from "../../domain/journal/events.ts";
+import type { Unpushed } from "../../domain/journal/state.ts";
 import type { Outcome } from "../../domain/rules/outcome.ts";
 import { changeText } from "../../domain/text/change-text.ts";
 import { bullets, paragraphs } from "../../domain/text/format.ts";
 import { summarizePaths } from "../../domain/text/path-list.ts";
 import { sanitize } from "../../domain/text/sanitize.ts";
-import type { Merge } from "../../ports/workspace.ts";
+import type { History, Merge } from "../../ports/workspace.ts";
 import { Halt, type Step } from "../step/step.ts";
 
 // An issue's change is its own commits: not a stranger's on a branch of its name, nor those that the base has dropped.
@@ -75,12 +76,23 @@ export async function workSoFar(step: Step): Promise<Merge> {
   return keepUnpushed(step, replayed, work.conflicts);
 }
 
-/** If a person has rewritten the branch, a merge would bring back what they took out. So only the unpushed work moves. */
+/**
+ * Where the unpushed work began, if a person has rewritten the branch since. A merge of the two would bring back what they
+ * took out, so only what came after this commit may be moved over.
+ */
+export async function startOnOldBranch(
+  repository: History,
+  { commit, builtOn }: Unpushed,
+  branch: string,
+): Promise<string | undefined> {
+  const start =
+    commit && builtOn && (await repository.has(builtOn)) && (await repository.commonAncestor(commit, builtOn));
+  return start && !(await repository.contains(branch, start)) ? start : undefined;
+}
+
 async function withBranch(step: Step, unpushed: string, branch: string): Promise<Merge> {
-  const { repository } = step;
-  const { builtOn } = step.state.change.unpushed;
-  const from = builtOn && (await repository.has(builtOn)) && (await repository.commonAncestor(unpushed, builtOn));
-  if (!from || (await repository.contains(branch, from))) return repository.merge(unpushed, branch);
+  const from = await startOnOldBranch(step.repository, step.state.change.unpushed, branch);
+  if (from === undefined) return step.repository.merge(unpushed, branch);
   const { commit, conflicts } = await replay(step, { head: unpushed, from, onto: branch });
   await step.append({ type: "built_on", branch, commit }, ...conflictEvents(conflicts));
   await step.share(commit);

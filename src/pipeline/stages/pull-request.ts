@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import type { PullRequestText } from "../../domain/issue.ts";
 import type { ShownText } from "../../domain/journal/pull-request-events.ts";
 import type { Outcome } from "../../domain/rules/outcome.ts";
@@ -5,6 +6,7 @@ import { changeText, commitText } from "../../domain/text/change-text.ts";
 import { withoutControls } from "../../domain/text/commit-message.ts";
 import { accountOf, newDescription, withAccount, withProof } from "../../domain/text/description.ts";
 import { oneLine } from "../../domain/text/format.ts";
+import { proofMarkdown } from "../../domain/text/proof-text.ts";
 import { digestOf } from "../digest.ts";
 import type { Step } from "../step/step.ts";
 
@@ -31,12 +33,13 @@ export async function ensurePullRequest(step: Step, head: string): Promise<numbe
 }
 
 function currentText({ state, settings }: Step): ShownText {
-  return { title: changeText(state).title, digest: digestOf([accountOf(state, settings)]) };
+  const proof = digestOf(proofMarkdown(state.change));
+  return { title: changeText(state).title, digest: digestOf([accountOf(state, settings)]), proof };
 }
 
 /** A journal of format 1 does not say what was written, but then neither title nor description had ever changed. */
 export function lastShown(step: Step): ShownText {
-  return step.state.change.shown ?? currentText(step);
+  return step.state.change.shown ?? { ...currentText(step), proof: undefined };
 }
 
 function isOurTitle(step: Step, title: string): boolean {
@@ -49,6 +52,8 @@ export async function updateText(step: Step): Promise<void> {
   const { pullRequest } = state.change;
   if (state.adopted || pullRequest?.state !== "open") return;
   const [before, shown] = [lastShown(step), currentText(step)];
+  // A read that lags behind our last edit must not lead to another.
+  if (isDeepStrictEqual(before, shown)) return;
   const pull = await forge.readPullRequest(pullRequest.number);
   const isUnedited = (text: string): boolean => digestOf([text]) === before.digest;
   const described =

@@ -25,7 +25,7 @@ export async function adopt(pipeline: Pipeline, state: IssueState, issue: Issue)
   const move = personsMove(state, issue, settings.label_prefix);
   if (!move) return "refused";
   const pull = await forge.readPullRequest(number);
-  const refusal = refuseBranch(pipeline, pull) ?? (await refuseLabel(pipeline, issue, move));
+  const refusal = (await refuseBranch(pipeline, pull)) ?? (await refuseLabel(pipeline, issue, move));
   if (!refusal) {
     return [
       { type: "pull_request_adopted" },
@@ -47,13 +47,16 @@ export async function adopt(pipeline: Pipeline, state: IssueState, issue: Issue)
   return "refused";
 }
 
-function refuseBranch({ repository }: Pipeline, { fromFork, branch }: PullRequestDetails): Refusal | undefined {
+async function refuseBranch(
+  { repository, forge }: Pipeline,
+  { fromFork, branch }: PullRequestDetails,
+): Promise<Refusal | undefined> {
   if (fromFork) {
     const why =
       "It comes from a fork. I run a pull request's code and push to its branch, so I take only branches of this repository. Push it to one, and label a pull request from there.";
     return { key: "fork", why };
   }
-  if (branch === repository.defaultBase) {
+  if (branch === repository.defaultBase || branch === (await forge.server?.defaultBranch())) {
     return { key: "base", why: `Its branch is ${codeSpan(branch)}, and I never push unmerged work to that.` };
   }
   const issue = branch.startsWith(BRANCH_PREFIX) && /^\d+$/.exec(branch.slice(BRANCH_PREFIX.length));

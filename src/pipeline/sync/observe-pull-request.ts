@@ -7,11 +7,10 @@ import { type Post, postsIn, remarkEvents, type Voice } from "../../domain/peopl
 import { reviewMoves, verdictsIn } from "../../domain/people/reviews.ts";
 import type { Discussion } from "../../domain/pull-request.ts";
 import { endOfPullRequest } from "../../domain/rules/outcome.ts";
-import { isTrustedBot } from "../../domain/settings.ts";
 import { markedComments } from "../../domain/text/posting.ts";
 import type { Journal } from "../journal.ts";
 import type { Pipeline } from "../pipeline.ts";
-import { isByTrustedPerson } from "./trust.ts";
+import { isByTrustedBot, isByTrustedPerson } from "./trust.ts";
 
 /** A pull request and what has been written on it. */
 export interface Conversation {
@@ -19,6 +18,8 @@ export interface Conversation {
   discussion: Discussion;
   /** The trusted people among the authors of reviews and line comments. */
   reviewers: ReadonlySet<string>;
+  /** The trusted bots among all the authors. */
+  bots: ReadonlySet<string>;
   /** The pipeline's own account. */
   self: string;
 }
@@ -43,7 +44,11 @@ export async function observePullRequest(pipeline: Pipeline, journal: Journal): 
   for (const comment of [...discussion.reviews, ...discussion.inline]) {
     if (!comment.bot && (await isByTrustedPerson(pipeline, comment))) reviewers.add(comment.author);
   }
-  return { pull, discussion, reviewers, self: await forge.self() };
+  const bots = new Set<string>();
+  for (const comment of [...discussion.comments, ...discussion.reviews, ...discussion.inline]) {
+    if (await isByTrustedBot(pipeline, comment)) bots.add(comment.author);
+  }
+  return { pull, discussion, reviewers, bots, self: await forge.self() };
 }
 
 /** Its author may reopen an adopted pull request, or aim it at another base. */
@@ -59,17 +64,13 @@ function adoptedEvents(state: IssueState, { number, head, branch, base }: PullRe
 }
 
 /** What counts in the conversation. A person's plain comment does once it has been heard. */
-export function postsOf(
-  { settings }: Pipeline,
-  state: IssueState,
-  { discussion, reviewers, self }: Conversation,
-): Post[] {
+export function postsOf(state: IssueState, { discussion, reviewers, bots, self }: Conversation): Post[] {
   const marked = new Set(markedComments([...discussion.comments, ...discussion.inline]));
   const heard = new Set(state.comments.flatMap(({ id, outsider, key }) => (outsider || key ? [] : id)));
   return postsIn(discussion, (comment: Comment): Voice | undefined => {
     const { id, author } = comment;
     if (marked.has(comment)) return author === self ? "pipeline" : undefined;
-    if (author !== self && isTrustedBot(settings, author)) return "bot";
+    if (bots.has(author)) return "bot";
     return (discussion.comments.includes(comment) ? heard.has(id) : reviewers.has(author)) ? "person" : undefined;
   });
 }
@@ -84,10 +85,8 @@ export async function observeRemarks(
   const { settings, clock } = pipeline;
   const { pull, discussion, reviewers } = conversation;
   const peoplesReviews = discussion.reviews.filter(({ author }) => reviewers.has(author));
-  await journal.update((state) => verdictsIn(peoplesReviews, state));
-  await journal.update((state) => {
-    const joinedAt = joinTime(state, { issue, labelPrefix: settings.label_prefix });
-    return remarkEvents(state, postsOf(pipeline, state, conversation), { ...pull, joinedAt });
-  });
+  const joinedAt = joinTime(journal.state, { issue, labelPrefix: settings.label_prefix });
+  await journal.update((state) => verdictsIn(peoplesReviews, state, joinedAt));
+  await journal.update((state) => remarkEvents(state, postsOf(state, conversation), { ...pull, joinedAt }));
   await journal.update((state) => reviewMoves(state, pull, settings, clock.now()));
 }

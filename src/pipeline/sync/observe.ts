@@ -90,7 +90,7 @@ async function observeComments(
   if (failure) await noteError(pipeline, outage, { for: "forge", error: failure, nextTry: pipeline.clock.now() });
   else if (unread.length > 0) await endOutage(pipeline, outage);
   const surroundings = { issue, self, labelPrefix: settings.label_prefix, remote: forge.server !== undefined };
-  const inReviews = conversation ? unreadDirectives(state, postsOf(pipeline, state, conversation)) : [];
+  const inReviews = conversation ? unreadDirectives(state, postsOf(state, conversation)) : [];
   const all = [...known];
   for (const directive of inReviews) {
     const later = all.findIndex(({ at }) => at > directive.at);

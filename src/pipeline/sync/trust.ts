@@ -18,6 +18,12 @@ export async function isByTrustedPerson(pipeline: Judge, { author, bot }: Commen
   return speaksForPerson && isTrusted(pipeline, author);
 }
 
+export async function isByTrustedBot({ settings, forge }: Judge, { author, bot }: Comment): Promise<boolean> {
+  if (!isTrustedBot(settings, author) || author === (await forge.self())) return false;
+  // On GitHub, anyone may take the name of an App for an ordinary account.
+  return bot || settings.forge.kind !== "github" || forge.canWrite(author);
+}
+
 /** Whether a label that this person applies starts work, and an issue that they write needs nobody to vouch for it. */
 export async function mayStartWork({ settings, forge }: Judge, login: string): Promise<boolean> {
   if (login === (await forge.self())) return true;

@@ -5,7 +5,7 @@ import type { WorldOptions } from "../../support/in-process/world.ts";
 
 const BRANCH = "deps/bump";
 /** Each test file must hold the same text as `value`. */
-const CHECK = 'for file in test/*; do cmp -s "$file" value || exit 1; done';
+const CHECK = 'for file in test/*; do test "$(cat "$file")" = "$(cat value)" || exit 1; done';
 
 async function proposed(changes: Record<string, string>, { settings, script }: WorldOptions = {}) {
   const files = { value: "1", "test/old": "1" };
@@ -44,9 +44,33 @@ test("a test that the agent bends holds it, even one that only the pull request 
     expect.stringContaining("**Pushed "),
     expect.stringMatching(/^.*\n\*\*This.*the agent altered/),
   ]);
+
+  // A rebase after which the file is not quite as the agent left it.
+  const { model } = world;
+  model.setBranch(BRANCH, model.commit({ ...model.at(model.base).files, "test/new": "1\n" }, [model.base]));
+  await world.run();
+  expect([world.callsOf("review").length, await waitsFor()]).toEqual([2, "test_approval"]);
   await github.maintainer.comment(1, "/approve");
   await world.run();
   expect(pull.pull.merged).toBeDefined();
+});
+
+test("an approval from before the label, or for another base, merges nothing", async () => {
+  const { github, world, pull, handOver, waitsFor } = await proposed({ a: "a" }, { settings: { merge: "manual" } });
+  await github.maintainer.review(1, { state: "approved" });
+  await handOver();
+  expect(await waitsFor()).toBe("merge_approval");
+
+  await world.wait(2000);
+  await github.maintainer.review(1, { state: "approved" });
+  await github.maintainer.push("release", { b: "b" });
+  pull.pull.base = "release";
+  await world.run();
+  expect(await world.explain()).toMatchObject({
+    branches: { base: "release" },
+    waiting: { for: "merge_approval" },
+    runs: 2,
+  });
 });
 
 test("an agent's honest mend is not held for the tests that the author changed", async () => {

@@ -100,18 +100,23 @@ test("an agent may leave an acknowledgement unanswered, but not a first remark",
   }
 });
 
-test("a trusted bot is heard, has the last word, and neither directs nor approves", async () => {
+test("a trusted bot is heard, its namesake is not, and it neither loops, directs nor approves", async () => {
   const { github, world, said, inThreads, runs, merged } = await awaitingApproval({ trusted_bots: ["Reviewer"] });
   const bot = github.person("reviewer[bot]", "write");
   await github.bot.comment(PULL, "untrusted-words");
+  await github.person("reviewer", "read").comment(PULL, "untrusted-words");
   await bot.review(PULL, { ...onLine("This may be slow."), state: "approved" });
   await bot.comment(PULL, "/abort");
   expect(await runs()).toEqual(["review"]);
   expect(world.prompt("review")).not.toContain("untrusted-words");
 
   await bot.reply(PULL, "Noted. Shall I file an issue?");
-  await bot.comment(PULL, "/approve");
-  expect([await runs(), said().length, inThreads().length, merged()]).toEqual([[], 1, 1, false]);
+  expect(await runs()).toEqual([]);
+  for (const expected of [["review"], ["review"], []]) {
+    await bot.review(PULL, { state: "commented", body: "/approve" });
+    expect(await runs()).toEqual(expected);
+  }
+  expect([said().length, inThreads().length, merged()]).toEqual([3, 1, false]);
   expect((await world.status()).waiting.for).toBe("merge_approval");
 });
 
@@ -135,6 +140,18 @@ test("at the cap a remark is told why it waits, once, and is answered when work 
   expect(said()).toEqual([expect.stringContaining("max_issue_runs")]);
   await maintainer.comment(PULL, "/resume");
   expect([await runs(), said()[1]]).toEqual([["review"], "> Why?\n\nBecause of the cache."]);
+});
+
+test("a question below a directive is a remark, and is told of the pause once, even with the journal lost", async () => {
+  const { world, maintainer, said, runs } = await awaitingApproval();
+  await maintainer.comment(PULL, "/pause\n\nWhy is this async?");
+  await runs();
+  rmSync(world.home, { recursive: true });
+  world.configure({});
+  await world.run("--take-over");
+  expect(said()).toEqual([expect.stringContaining("maintainer paused it.")]);
+  await maintainer.comment(PULL, "/resume");
+  expect([await runs(), said()[1]]).toEqual([["review"], expect.stringContaining("Because of the cache.")]);
 });
 
 test("a remark that no run can answer goes to a person, and holds the merge", async () => {

@@ -1,3 +1,4 @@
+import type { AgentEdit } from "../../../domain/journal/pull-request-events.ts";
 import type { FileEdit } from "../../../domain/proof/experiments.ts";
 import type { Step } from "../../step/step.ts";
 
@@ -28,7 +29,7 @@ export async function undoAgentEdits(step: Step, head: string): Promise<FileEdit
     const isKnown = await repository.has(commit);
     const before = isKnown ? from : await repository.mergeBase(head, (await step.heads()).base);
     for (const path of paths) {
-      if (isKnown && !(await survives(step, path, commit, leftIn.get(path) ?? head))) continue;
+      if (isKnown && !(await survives(step, path, { commit, from }, leftIn.get(path) ?? head))) continue;
       undone.set(path, { path, from: before });
       leftIn.set(path, before);
     }
@@ -36,10 +37,20 @@ export async function undoAgentEdits(step: Step, head: string): Promise<FileEdit
   return [...undone.values()];
 }
 
-/** After a rebase, an edit is still there if the file is as the agent left it. */
-async function survives({ repository }: Step, path: string, commit: string, later: string): Promise<boolean> {
+/** A rebase hides who changed what. So an edit counts as gone only if the file is the author's or the base's again. */
+async function survives(
+  step: Step,
+  path: string,
+  { commit, from }: Omit<AgentEdit, "paths">,
+  later: string,
+): Promise<boolean> {
+  const { repository } = step;
   if (await repository.contains(later, commit)) return true;
-  return (await repository.readFile(commit, path)) === (await repository.readFile(later, path));
+  const fork = await repository.mergeBase(later, (await step.heads()).base);
+  const [now, left, ...others] = await Promise.all(
+    [later, commit, from, fork].map((each) => repository.readFile(each, path)),
+  );
+  return now === left || !others.includes(now);
 }
 
 /** The branch as it was before the agent changed any of these files, if it has. */
