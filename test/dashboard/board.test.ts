@@ -66,6 +66,8 @@ describe.skipIf(noBrowser)("the board and the inbox", () => {
     await tabTo(page, page.getByLabel("Title"));
     await page.keyboard.type("Let people get their data\n");
     await card(page, "Needs you", "get their data").waitFor();
+    // The card can show before the dialog has closed, and no shortcut works within a dialog.
+    await page.getByRole("dialog").waitFor({ state: "hidden" });
     expect(await overflow()).toBe(0);
     await page.keyboard.type("gi");
     await tabTo(page, button(page, "Choose B: Scheduled email report"));
