@@ -11,7 +11,8 @@ cd "$scratch"
 install_and_run_demo() {
   echo "Installing from the $1"
   npm install --global --install-links --prefix "$scratch/$1" --prefer-offline --no-audit --no-fund --loglevel=error "$2"
-  "$scratch/$1/bin/hydraflow" demo --once
+  # The demo makes no connection, and reading certificates would double the cost of each Node that it starts.
+  env -u NODE_EXTRA_CA_CERTS "$scratch/$1/bin/hydraflow" demo --once
 }
 
 install_and_run_demo repository "git+file://$root"
