@@ -1,9 +1,9 @@
 import { AxeBuilder } from "@axe-core/playwright";
 import { type Browser, type BrowserContextOptions, chromium } from "playwright-core";
 import { afterAll, onTestFinished } from "vitest";
-import { CHROMIUM, findProgram } from "./programs.ts";
+import { BROWSER, findProgram } from "./programs.ts";
 
-const executablePath = findProgram(CHROMIUM);
+const executablePath = findProgram(BROWSER);
 const QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"];
 
 /** For `test.skipIf`. The global setup says how to get Chromium, and fails in CI. */

@@ -2,7 +2,7 @@ import { relative } from "node:path";
 import type { TestProject } from "vitest/node";
 import { makeFastFolder } from "./fast-folder.ts";
 import { type GiteaAddress, startGitea } from "./gitea-server.ts";
-import { ACTIONLINT, BUBBLEWRAP, CHROMIUM, GIT_LFS, GITEA, POSTGRES, type Program, provide } from "./programs.ts";
+import { ACTIONLINT, BROWSER, BUBBLEWRAP, GIT_LFS, GITEA, POSTGRES, type Program, provide } from "./programs.ts";
 
 declare module "vitest" {
   interface ProvidedContext {
@@ -17,7 +17,7 @@ const NEEDS = [
   { program: BUBBLEWRAP, files: /\/(sandbox|real-agents)\.test\.ts$/ },
   { program: GIT_LFS, files: /\/(lfs|gitea-repositories)\.test\.ts$/ },
   { program: ACTIONLINT, files: /\/init-actions\.test\.ts$/ },
-  { program: CHROMIUM, files: /^test\/dashboard\// },
+  { program: BROWSER, files: /^test\/dashboard\// },
 ];
 
 /** Fetches and starts what the chosen test files need, once, before they run side by side. */

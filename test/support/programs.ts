@@ -22,6 +22,7 @@ export const GITEA: Program = { command: "gitea", conda: "gitea=1.25" };
 export const GIT_LFS: Program = { command: "git-lfs", conda: "git-lfs" };
 export const POSTGRES: Program = { command: "postgres", conda: "postgresql", versionsIn: "/usr/lib/postgresql" };
 export const CHROMIUM: Program = { command: "chromium" };
+const HEADLESS_SHELL: Program = { command: "chromium-headless-shell" };
 
 function findIn(folders: string[], command: string) {
   return folders
@@ -44,6 +45,9 @@ export function findProgram({ command, versionsIn }: Program) {
     versionsIn && existsSync(versionsIn) ? readdirSync(versionsIn).map((name) => join(versionsIn, name, "bin")) : [];
   return findIn([...searchPath(), ...versions, join(CACHE, command, "bin")], command);
 }
+
+/** For the dashboard's tests. The shell is Chromium's engine without its windows, and takes a third of the CPU time. */
+export const BROWSER = findProgram(HEADLESS_SHELL) ? HEADLESS_SHELL : CHROMIUM;
 
 /** PATH, with the program's folder at its end. */
 export function pathWith(program: Program) {
