@@ -1,11 +1,24 @@
 import { execFileSync } from "node:child_process";
-import { appendFileSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import {
+  appendFileSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
 import { fastFolder } from "./fast-folder.ts";
 
 /** File contents by path; null deletes the file. */
 export type Files = Record<string, string | null>;
+
+/** Flags for git, which otherwise starts a second git after each commit, to find that there is nothing to tidy. */
+export const NO_MAINTENANCE = ["-c", "maintenance.auto=false"];
 
 /** A folder that is deleted when the current test ends. */
 export function scratchFolder(parent = fastFolder()) {
@@ -17,7 +30,7 @@ export function scratchFolder(parent = fastFolder()) {
 /** Runs git with none of the machine's configuration, and returns its trimmed output. */
 export function runGit(cwd: string, ...args: string[]) {
   const env = { PATH: process.env.PATH, LC_ALL: "C", GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1" };
-  return execFileSync("git", args, { cwd, env, encoding: "utf8", stdio: "pipe" }).trim();
+  return execFileSync("git", [...NO_MAINTENANCE, ...args], { cwd, env, encoding: "utf8", stdio: "pipe" }).trim();
 }
 
 export function writeFiles(root: string, files: Files) {
@@ -29,13 +42,45 @@ export function writeFiles(root: string, files: Files) {
   }
 }
 
+/** Flags for git, in a checkout that names no user. */
+export const AS_MAINTAINER = ["-c", "user.name=maintainer", "-c", "user.email=maintainer@example.com"];
+
+const templates = new Map<string, ReturnType<typeof makeTemplate>>();
+
+/**
+ * Makes the new folder `root` a checkout with one commit, and returns the commit's id.
+ * Many tests start from the same files, and writing a copy is far quicker than starting git.
+ */
+export function startRepository(root: string, files: Files, branch: string, flags: string[] = []) {
+  const key = JSON.stringify([files, branch, flags]);
+  const template = templates.get(key) ?? makeTemplate(files, branch, flags);
+  templates.set(key, template);
+  mkdirSync(root);
+  for (const { path, content } of template.entries) {
+    if (content) writeFileSync(join(root, path), content);
+    else mkdirSync(join(root, path));
+  }
+  return template.commit;
+}
+
+function makeTemplate(files: Files, branch: string, flags: string[]) {
+  const root = scratchFolder();
+  runGit(root, "init", "--quiet", "--initial-branch", branch, ...flags);
+  writeFiles(root, files);
+  runGit(root, "add", "--all");
+  runGit(root, ...AS_MAINTAINER, "commit", "--quiet", "--allow-empty", "--message", "Start");
+  const entries = readdirSync(root, { recursive: true, encoding: "utf8" })
+    .filter((path) => !/^\.git\/hooks\/.*\.sample$/.test(path))
+    .sort()
+    .map((path) => ({ path, content: statSync(join(root, path)).isFile() && readFileSync(join(root, path)) }));
+  return { entries, commit: runGit(root, "rev-parse", "HEAD") };
+}
+
 /** A checkout with one commit, made by `maintainer`, that is deleted when the current test ends. */
 export function scratchRepository(files: Files = { "README.md": "# Scratch\n" }, branch = "main", ...flags: string[]) {
   const root = join(scratchFolder(), "project");
-  mkdirSync(root);
-  runGit(root, "init", "--quiet", "--initial-branch", branch, ...flags);
-  const checkout = checkoutAt(root);
-  return { ...checkout, first: checkout.commit(files, "Start") };
+  const first = startRepository(root, files, branch, flags);
+  return { ...checkoutAt(root), first };
 }
 
 /** A clone, made with these flags, that is deleted when the current test ends. */

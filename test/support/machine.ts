@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
-import { scratchFolder } from "./git.ts";
+import { AS_MAINTAINER, NO_MAINTENANCE, scratchFolder, startRepository } from "./git.ts";
 import { BUBBLEWRAP, findProgram } from "./programs.ts";
 import type { RemoteRepository } from "./remote.ts";
 import { filesIn } from "./scripted-agent.ts";
@@ -33,11 +33,11 @@ export function createMachine({ settings = {}, files = {}, branch = "main", ...r
     ...rest.env,
   };
   if ("sandbox" in settings) env.PATH = [env.PATH, dirname(findProgram(BUBBLEWRAP) ?? "/")].join(delimiter);
-  mkdirSync(root);
+  startRepository(root, { "README.md": "# Shop\n", ...files }, branch);
   mkdirSync(env.HOME, { recursive: true });
 
   const git = (...args: string[]) =>
-    execFileSync("git", ["-c", "user.name=maintainer", "-c", "user.email=maintainer@example.com", ...args], {
+    execFileSync("git", [...AS_MAINTAINER, ...NO_MAINTENANCE, ...args], {
       cwd: root,
       env,
       encoding: "utf8",
@@ -49,8 +49,6 @@ export function createMachine({ settings = {}, files = {}, branch = "main", ...r
     git("add", "--", ...Object.keys(changes));
     git("commit", "--quiet", "--message", message);
   };
-  git("init", "--quiet", "--initial-branch", branch);
-  commit({ "README.md": "# Shop\n", ...files }, "Start");
 
   const forge = rest.remote && { forge: rest.remote.settings, ci_grace_seconds: 0, poll_interval: 1 };
   const configure = (more: object) =>
