@@ -5,8 +5,12 @@ import { settingsSchema } from "../domain/settings.ts";
 export type Shape = z.core.JSONSchema.JSONSchema;
 export type Path = readonly PropertyKey[];
 
+let settings: Shape | undefined;
+
+/** It is slow to work out, so every caller gets the same object, and must not change it. */
 export function settingsShape(): Shape {
-  return z.toJSONSchema(settingsSchema, { io: "input", target: "draft-7", unrepresentable: "any" });
+  settings ??= z.toJSONSchema(settingsSchema, { io: "input", target: "draft-7", unrepresentable: "any" });
+  return settings;
 }
 
 function shapeOf(value: Shape | boolean | (Shape | boolean)[] | undefined): Shape {
