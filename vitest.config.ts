@@ -9,13 +9,25 @@ const WAITING = { maxWorkers: 5, sequence: { groupOrder: 2 } };
 /** These keep a core busy, and each further worker would only have to warm up. */
 const BUSY = { maxWorkers: 2, sequence: { groupOrder: 1 } };
 
-const project = (name: string, pace: typeof BUSY, include: string[], exclude: string[] = []) => ({
+const EVERY_WORKER = ["--single-threaded-gc", "--no-flush-bytecode"];
+/** Flags for Node. Most code here runs too briefly to repay the optimiser, and a small heap makes a child cheaper to start. */
+const STARTS_PROGRAMS = { execArgv: [...EVERY_WORKER, "--no-opt", "--min-semi-space-size=16"] };
+/** Thousands of requests run the same code, make much garbage and start few programs. */
+const SENDS_REQUESTS = {
+  execArgv: [
+    ...EVERY_WORKER,
+    "--no-turbo-inlining",
+    "--min-semi-space-size=32",
+    "--max-semi-space-size=32",
+    "--initial-old-space-size=400",
+  ],
+};
+
+const project = (name: string, workers: object, include: string[], exclude: string[] = []) => ({
   test: {
-    ...{ name, ...pace, include, exclude: ["**/node_modules", ...exclude] },
+    ...{ name, ...workers, include, exclude: ["**/node_modules", ...exclude] },
     // A worker loads its modules once for all its files, so a test must undo what it changes.
     isolate: false,
-    // Most code here runs too briefly to repay the optimiser, and a small heap makes starting a child process cheaper.
-    execArgv: ["--no-opt", "--single-threaded-gc", "--max-semi-space-size=4"],
     unstubEnvs: true,
     testTimeout: 120_000,
     hookTimeout: 120_000,
@@ -28,9 +40,9 @@ export default defineConfig({
     sequence: { sequencer: SlowFirst },
     // Each has workers of its own. The core's start git thousands of times, which costs more the more they have loaded.
     projects: [
-      project("edges", WAITING, ["test/**/*.test.ts"], [...GITHUB, ...CORE]),
-      project("github", BUSY, GITHUB),
-      project("core", BUSY, CORE, GITHUB),
+      project("edges", { ...WAITING, ...STARTS_PROGRAMS }, ["test/**/*.test.ts"], [...GITHUB, ...CORE]),
+      project("github", { ...BUSY, ...SENDS_REQUESTS }, GITHUB),
+      project("core", { ...BUSY, ...STARTS_PROGRAMS }, CORE, GITHUB),
     ],
   },
 });
