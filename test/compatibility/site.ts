@@ -17,6 +17,7 @@ import type { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { execa } from "execa";
+import { SHORT_LIVED } from "../support/programs.ts";
 
 type Environment = Record<string, string | undefined>;
 
@@ -83,8 +84,8 @@ export async function createSite(root: string, forge: "local" | "github") {
   };
 
   const main = join(root, JSON.parse(readFileSync(join(root, "package.json"), "utf8")).bin.hydraflow);
-  // In a process that lives for a few seconds, the optimising compiler and V8's threads cost more than they save.
-  const node = ["--no-opt", "--single-threaded", "--import", here("clock.js")];
+  // In a process that lives for a few seconds, V8's threads cost more than they save.
+  const node = [...SHORT_LIVED, "--single-threaded", "--import", here("clock.js")];
   const started: { kill(): unknown; then(done: () => void): unknown }[] = [];
 
   function write(path: string, content: string | Buffer) {

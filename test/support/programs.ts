@@ -5,8 +5,11 @@ import { execa } from "execa";
 
 const CACHE = fileURLToPath(new URL("../../.cache/programs", import.meta.url));
 
-/** Flags for Node. In a process that lives for a second or two, the optimising compilers cost more than they save. */
-export const SHORT_LIVED = ["--no-opt", "--liftoff-only"];
+/**
+ * Flags for Node. In a process that lives for a second or two, the optimising compilers cost more than they save,
+ * and there is little need to collect garbage.
+ */
+export const SHORT_LIVED = ["--no-opt", "--liftoff-only", "--min-semi-space-size=16", "--initial-old-space-size=128"];
 
 export interface Program {
   command: string;
