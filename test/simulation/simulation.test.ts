@@ -24,7 +24,7 @@ test("a seed replays exactly", async () => {
 test.each([
   {
     safeguard: "merging only the commit that was reviewed",
-    file: "src/pipeline/stages/merge/merge.ts",
+    file: "src/pipeline/stages/review.ts",
     code: "if (approved.commit === head) return true;",
     broken: "return true;",
     caught: "a commit was merged that no review approved",
@@ -44,7 +44,7 @@ test.each([
     code: "own.get(key)?.id;",
     broken: "undefined;",
     caught: "a comment was posted twice",
-    from: 31,
+    from: 7,
   },
   {
     safeguard: "telling a person of an error that lasts",
@@ -52,7 +52,7 @@ test.each([
     code: "needsPerson(failures, now)",
     broken: "false",
     caught: "(error), and not in the inbox",
-    from: 67,
+    from: 4,
   },
   {
     safeguard: "checking the base before a change is blamed",
@@ -60,6 +60,7 @@ test.each([
     code: "if (!verdict.passed) {",
     broken: "if (false) {",
     caught: "a run was spent on a red base",
+    from: 11,
   },
   {
     safeguard: "reading the forge's checks on the base",
@@ -67,7 +68,7 @@ test.each([
     code: "const onTip = await latestResults(step, server, base, failed);",
     broken: "const onTip = [];",
     caught: "a run was spent on a red base",
-    from: 147,
+    from: 30,
   },
   {
     safeguard: "rerunning a failed check",
@@ -75,7 +76,6 @@ test.each([
     code: "{ reruns: settings.max_ci_reruns }",
     broken: "{ reruns: 0 }",
     caught: "a run was spent on a flake",
-    from: 19,
   },
   {
     safeguard: "asking about failing old tests",
@@ -90,7 +90,7 @@ test.each([
     code: "!posted.has(key)",
     broken: "true",
     caught: "a reply was posted twice",
-    from: 2,
+    from: 16,
   },
   {
     safeguard: "noticing that an author has rewritten their branch",
@@ -98,7 +98,7 @@ test.each([
     code: "if (from === undefined) return step.repository.merge",
     broken: "return step.repository.merge",
     caught: "what an author took out came back",
-    from: 2,
+    from: 241,
   },
 ])("without $safeguard, the simulation fails", async ({ file, code, broken, caught, from = 1 }) => {
   const breakIt = (source: string) => {
