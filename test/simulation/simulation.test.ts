@@ -28,8 +28,8 @@ test.each([
     code: "if (approved.commit === head) return true;",
     broken: "return true;",
     caught: "a commit was merged that no review approved",
-    // One seed in some hundreds catches this. If a change moves it, the search goes on from here and only takes longer.
-    from: 687,
+    // Few seeds catch this. If a change moves it, the search goes on from here and only takes longer.
+    from: 50,
   },
   {
     safeguard: "taking a finished run from the journal",
