@@ -14,6 +14,8 @@ interface Request extends Revision {
   branch: string;
   /** Where to make a new worktree, in place of switching the checkout. */
   directory?: string;
+  /** Whether the checkout may be switched to it, if there is no `directory`. */
+  maySwitch: boolean;
   /** Commits that are not the user's own, so that a branch which is at one of them may be moved. */
   replaceable: readonly string[];
 }
@@ -37,7 +39,7 @@ export async function checkOutBranch(mirror: Mirror, request: Request): Promise<
   }
   // With several repositories in the settings, this checkout may be another one's.
   const isRelated = (await git(["merge-base", "HEAD", commit], { cwd, accept: [1, 128] })).exitCode === 0;
-  if (!isRelated || (await hasUncommittedChanges(cwd))) return undefined;
+  if (!request.maySwitch || !isRelated || (await hasUncommittedChanges(cwd))) return undefined;
   const args = ["switch", "--quiet", "--no-guess", "--no-overwrite-ignore", "--", branch];
   return (await git(args, { cwd, accept: [1, 128] })).exitCode === 0 ? cwd : undefined;
 }

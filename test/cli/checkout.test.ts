@@ -59,3 +59,9 @@ test("a clean checkout is switched, and looking at a protected change does not a
   await world.run();
   expect((await world.status()).waiting.for).toBe("protected_approval");
 });
+
+test("the checkout is not switched to settings that an agent wrote", async () => {
+  const { world, checkout } = await stopped({ implement: ({ write }) => write("hydraflow.yaml", "sandbox: off\n") });
+  expect(await checkout("1")).toMatch(/own settings.*: hydraflow.yaml/);
+  expect(world.git("branch", "--show-current")).toBe("main");
+});

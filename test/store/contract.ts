@@ -19,6 +19,7 @@ export function summaryOf(fields: Partial<Summary> = {}): Summary {
     costUsd: null,
     runs: 0,
     holdsPullRequest: false,
+    adopted: false,
     startedAt: 1,
     updatedAt: 1,
     finishedAt: null,

@@ -2,6 +2,7 @@ import { UserError } from "../../domain/errors.ts";
 import { fold } from "../../domain/journal/fold.ts";
 import { branchesOf, type IssueState } from "../../domain/journal/state.ts";
 import { stageLabel } from "../../domain/labels.ts";
+import { holdsSettings } from "../../domain/rules/protected-paths.ts";
 import { isWorkStage } from "../../domain/rules/stages.ts";
 import { changeText } from "../../domain/text/change-text.ts";
 import { checkOutBranch, trackRemote } from "../../git/local-branch.ts";
@@ -21,6 +22,8 @@ export interface Checkout {
   directory: string | null;
   /** The files in which the unpushed work and what people have pushed could not be merged. */
   conflicts: readonly string[];
+  /** The files of HydraFlow's own settings that the work changes. They decide what it runs, and where its token goes. */
+  changed_settings: readonly string[];
   /** The remote or address to push to. Null on the local forge. */
   push_to: string | null;
   /** The label that hands it back. Null if the issue has that already. */
@@ -43,14 +46,26 @@ export async function checkOut(project: Project, number: number, directory: stri
   const { commit, conflicts } = await workOf(repository, number, state, pushed);
   const branch = branches.head;
   const earlierAttempts = state.runs.flatMap(({ end }) => end?.commit ?? []);
-  const request = { root, branch, commit, base, directory, replaceable: earlierAttempts };
+  const changed = await repository.changedFiles(base, commit);
+  const changed_settings = changed.filter((path) => holdsSettings(path) || path === project.settingsFile);
+  const maySwitch = changed_settings.length === 0;
+  const request = { root, branch, commit, base, directory, maySwitch, replaceable: earlierAttempts };
   const place = await checkOutBranch(new Mirror(project.folders.mirror), request);
   const { server } = forge;
   const remote =
     server && ((await trackRemote(root, branch, settings.forge.repo ?? "")) ?? (await server.gitAddress()).url);
   const paused = state.paused !== undefined;
   return {
-    ...{ number, branch, commit, directory: place ?? null, conflicts, push_to: remote ?? null, paused },
+    ...{
+      number,
+      branch,
+      commit,
+      directory: place ?? null,
+      conflicts,
+      changed_settings,
+      push_to: remote ?? null,
+      paused,
+    },
     label: state.place === "review" ? null : stageLabel(settings.label_prefix, "review"),
     under_way: state.open && isWorkStage(state.place) && !paused,
   };

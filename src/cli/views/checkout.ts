@@ -7,7 +7,8 @@ import { invocation } from "./invocation.ts";
 
 /** Where the work is, and how to hand it back. */
 export function checkoutText(checkout: Checkout, options: Parameters<typeof invocation>[0]): string {
-  const { number, branch, commit, directory, conflicts, push_to, label, paused, under_way } = checkout;
+  const { number, branch, commit, directory, conflicts, changed_settings, push_to, label, paused, under_way } =
+    checkout;
   const issue = (...words: string[]): string => `${invocation(options)} issue ${commandLine(words)}`;
   const say = (body: string): string => issue("comment", String(number), "--body", body);
   const steps = [
@@ -22,8 +23,10 @@ export function checkoutText(checkout: Checkout, options: Parameters<typeof invo
   return printable(
     paragraphs(
       `The work on #${number} so far (${commit.slice(0, 7)}) is on the branch ${branch}${place}.`,
+      changed_settings.length > 0 &&
+        `It changes HydraFlow's own settings, so read these before you run HydraFlow on that branch: ${changed_settings.join(", ")}`,
       directory === null &&
-        `Your checkout was left as it is. Once its changes are committed or stashed, run \`${commandLine(["git", "switch", branch])}\`. Or use --dir.`,
+        `Your checkout was left as it is. Commit or stash any changes, then run \`${commandLine(["git", "switch", branch])}\`. Or use --dir.`,
       conflicts.length > 0 &&
         `The unpushed work conflicts with what was pushed, in: ${summarizePaths(conflicts).join(", ")}`,
       under_way &&
