@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { UsageError, UserError } from "../domain/errors.ts";
 import type { Revision } from "../ports/workspace.ts";
+import { contains, readBranches } from "./checkout.ts";
 import { git, gitLine, readConfig } from "./git.ts";
 import { pushLfsFiles } from "./lfs.ts";
 import type { Mirror } from "./mirror.ts";
@@ -23,7 +24,7 @@ interface Request extends Revision {
 /** The folder that has the branch checked out. Undefined if the checkout was not switched, since that was not safe. */
 export async function checkOutBranch(mirror: Mirror, request: Request): Promise<string | undefined> {
   const { root: cwd, branch, commit, directory } = request;
-  const [tip, worktree] = await readBranch(cwd, branch);
+  const { commit: tip, worktree } = (await readBranches(cwd, [branch])).find(({ name }) => name === branch) ?? {};
   const isThere = worktree && directory && existsSync(directory) && realpathSync(directory) === worktree;
   if (directory !== undefined && !isThere) assertCanAdd(directory, branch, worktree);
 
@@ -44,28 +45,20 @@ export async function checkOutBranch(mirror: Mirror, request: Request): Promise<
   return (await git(args, { cwd, accept: [1, 128] })).exitCode === 0 ? cwd : undefined;
 }
 
-/** Makes a plain `git push` go to the remote whose address ends in `repo`, and returns its name if there is one. */
-export async function trackRemote(cwd: string, branch: string, repo: string): Promise<string | undefined> {
+/** Makes a plain `git push` go to the first remote whose address is wanted, and returns its name if there is one. */
+export async function trackRemote(
+  cwd: string,
+  branch: string,
+  isWanted: (url: string) => boolean,
+): Promise<string | undefined> {
   const remotes = await readConfig("^remote\\..*\\.url$", { cwd });
-  const pathOf = (url: string): string =>
-    url
-      .toLowerCase()
-      .replace(/(\.git)?\/*$/, "")
-      .replaceAll(":", "/");
-  const [key] = remotes.find(([, url]) => pathOf(url).endsWith(`/${repo.toLowerCase()}`)) ?? [];
+  const [key] = remotes.find(([, url]) => isWanted(url)) ?? [];
   const remote = key?.slice("remote.".length, -".url".length);
   if (remote === undefined || (await gitLine(["config", `branch.${branch}.remote`], { cwd, accept: [1] })))
     return remote;
   await git(["config", `branch.${branch}.remote`, remote], { cwd });
   await git(["config", `branch.${branch}.merge`, `refs/heads/${branch}`], { cwd });
   return remote;
-}
-
-async function readBranch(cwd: string, branch: string): Promise<(string | undefined)[]> {
-  const ref = `refs/heads/${branch}`;
-  const listed = await gitLine(["for-each-ref", "--format=%(refname)%00%(objectname)%00%(worktreepath)", ref], { cwd });
-  const [name, ...fields] = listed.split("\0");
-  return name === ref ? fields.map((field) => field || undefined) : [];
 }
 
 function assertCanAdd(directory: string, branch: string, worktree: string | undefined): void {
@@ -93,10 +86,6 @@ async function moveBranch(
     );
   }
   await git(["switch", "--quiet", "--no-overwrite-ignore", `--force-create=${branch}`, commit], { cwd: worktree });
-}
-
-async function contains(cwd: string, commit: string, ancestor: string): Promise<boolean> {
-  return (await git(["merge-base", "--is-ancestor", ancestor, commit], { cwd, accept: [1] })).exitCode === 0;
 }
 
 /** Untracked files do not count, since git refuses to overwrite one. */

@@ -1,6 +1,6 @@
 import { UserError } from "../../domain/errors.ts";
 import { fold } from "../../domain/journal/fold.ts";
-import { branchesOf, type IssueState } from "../../domain/journal/state.ts";
+import { branchesOf, commitsOfRuns, type IssueState } from "../../domain/journal/state.ts";
 import { stageLabel } from "../../domain/labels.ts";
 import { holdsSettings } from "../../domain/rules/protected-paths.ts";
 import { isWorkStage } from "../../domain/rules/stages.ts";
@@ -10,6 +10,7 @@ import { Mirror } from "../../git/mirror.ts";
 import { startOnOldBranch } from "../../pipeline/stages/own-commits.ts";
 import { unpushedCommit } from "../../pipeline/unpushed.ts";
 import type { Merge, Repository } from "../../ports/workspace.ts";
+import { parseOrigin } from "../setup/detect-forge.ts";
 import type { Project } from "../wiring/project.ts";
 import { requireIssue } from "./issues.ts";
 
@@ -45,27 +46,25 @@ export async function checkOut(project: Project, number: number, directory: stri
   const { base, branch: pushed } = await repository.fetch(branches);
   const { commit, conflicts } = await workOf(repository, number, state, pushed);
   const branch = branches.head;
-  const earlierAttempts = state.runs.flatMap(({ end }) => end?.commit ?? []);
   const changed = await repository.changedFiles(base, commit);
   const changed_settings = changed.filter((path) => holdsSettings(path) || path === project.settingsFile);
   const maySwitch = changed_settings.length === 0;
-  const request = { root, branch, commit, base, directory, maySwitch, replaceable: earlierAttempts };
+  const request = { root, branch, commit, base, directory, maySwitch, replaceable: commitsOfRuns(state) };
   const place = await checkOutBranch(new Mirror(project.folders.mirror), request);
   const { server } = forge;
-  const remote =
-    server && ((await trackRemote(root, branch, settings.forge.repo ?? "")) ?? (await server.gitAddress()).url);
+  const isTheForge = (url: string): boolean =>
+    parseOrigin(url)?.repo.toLowerCase() === settings.forge.repo?.toLowerCase();
+  const remote = server && ((await trackRemote(root, branch, isTheForge)) ?? (await server.gitAddress()).url);
   const paused = state.paused !== undefined;
   return {
-    ...{
-      number,
-      branch,
-      commit,
-      directory: place ?? null,
-      conflicts,
-      changed_settings,
-      push_to: remote ?? null,
-      paused,
-    },
+    number,
+    branch,
+    commit,
+    directory: place ?? null,
+    conflicts,
+    changed_settings,
+    push_to: remote ?? null,
+    paused,
     label: state.place === "review" ? null : stageLabel(settings.label_prefix, "review"),
     under_way: state.open && isWorkStage(state.place) && !paused,
   };

@@ -295,6 +295,11 @@ export function branchesOf(issue: number, { change }: IssueState, defaultBase: s
   return change.branches ?? defaultBranches(issue, defaultBase);
 }
 
+/** The commit in which each run's edits were saved, pushed or not. */
+export function commitsOfRuns({ runs }: IssueState): string[] {
+  return runs.flatMap(({ end }) => end?.commit ?? []);
+}
+
 export function hasUnposted({ forge }: IssueState): boolean {
   return forge.outbox.length + forge.replies.length > 0;
 }

@@ -5,7 +5,7 @@ import type { IssueState, OpenRemark, Run } from "../journal/state.ts";
 import type { LineComment } from "../pull-request.ts";
 import { withoutControls } from "../text/commit-message.ts";
 import { oneLine, paragraphs } from "../text/format.ts";
-import { splitAtFences } from "../text/markdown.ts";
+import { mapProse } from "../text/markdown.ts";
 import { sanitize } from "../text/sanitize.ts";
 import { newText } from "./comment-text.ts";
 import { soundsContent } from "./courtesy.ts";
@@ -113,11 +113,10 @@ function asksNothing({ body, bot, earlier }: OpenRemark, { replies }: AgentsWord
 
 /** An agent's text, safe to post. Other bots obey a `/command` at the start of any line, so that becomes code. */
 function asReply(text: string): string {
-  const parts = splitAtFences(withoutControls(text).trim());
-  const quoted = parts.map(({ text: part, fence }) =>
-    fence ? part : part.replace(/^([ \t]*)(\/[a-z][\w-]*)(?![\w/-]|\.\w)/gim, "$1`$2`"),
+  const quoted = mapProse(withoutControls(text).trim(), (prose) =>
+    prose.replace(/^([ \t]*)(\/[a-z][\w-]*)(?![\w/-]|\.\w)/gim, "$1`$2`"),
   );
-  return sanitize(quoted.join("\n"));
+  return sanitize(quoted);
 }
 
 function quote({ body }: OpenRemark): string {

@@ -4,7 +4,7 @@ import type { IssueState } from "../journal/state.ts";
 import { withoutComments } from "../people/comment-text.ts";
 import { quoteMentions, rewordCommands, withoutControls } from "./commit-message.ts";
 import { codeBlock, cut, oneLine, paragraphs } from "./format.ts";
-import { splitAtFences } from "./markdown.ts";
+import { mapProse } from "./markdown.ts";
 
 const MAX_TITLE = 120;
 const MAX_MESSAGE = 10_000;
@@ -48,10 +48,9 @@ export function nextWords(state: IssueState, answer: Answer<"implement">, change
 
 /** A template's headings and checklist are of no use in a commit. */
 function asMessage(description: string): string {
-  const parts = splitAtFences(description).map(({ text, fence }) =>
-    fence ? text : text.replace(/^(?:#{1,6} | *[-*] \[[ x]\] ).*$/gim, "").replace(/\n{3,}/g, "\n\n"),
-  );
-  return parts.join("\n").trim();
+  return mapProse(description, (prose) =>
+    prose.replace(/^(?:#{1,6} | *[-*] \[[ x]\] ).*$/gim, "").replace(/\n{3,}/g, "\n\n"),
+  ).trim();
 }
 
 /** A patch for a person to approve. It says so if that is cut, or `isPartial` already. */

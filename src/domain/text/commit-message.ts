@@ -1,4 +1,4 @@
-import { anyOf, CODE_SPAN, splitAtFences } from "./markdown.ts";
+import { anyOf, CODE_SPAN, mapProse } from "./markdown.ts";
 import { MENTION_SIGN, rewordClosing, WEB_ADDRESS } from "./references.ts";
 
 const TERMINAL_ESCAPE =
@@ -39,9 +39,7 @@ export function rewordCommands(text: string): string {
 
 /** Puts `@name` in backticks, where it pings nobody. Code, addresses and package names stay as they are. */
 export function quoteMentions(text: string): string {
-  return splitAtFences(text)
-    .map(({ text: part, fence }) => (fence ? part : quoteInProse(part)))
-    .join("\n");
+  return mapProse(text, quoteInProse);
 }
 
 function quoteInProse(prose: string): string {

@@ -39,6 +39,13 @@ export function splitAtFences(text: string): Part[] {
   return start < lines.length ? [...parts, { text: lines.slice(start).join("\n") }] : parts;
 }
 
+/** The text with each stretch of prose changed, and its fenced blocks as they are. */
+export function mapProse(text: string, change: (prose: string) => string): string {
+  return splitAtFences(text)
+    .map(({ text: part, fence }) => (fence ? part : change(part)))
+    .join("\n");
+}
+
 /** Lays out a fenced block so that it is code to its last line, whatever list or paragraph comes before it. */
 export function alignFence(block: string, fence: string): string {
   const indent = " ".repeat(fence.search(/\S/));

@@ -1,4 +1,5 @@
 import { firstFew } from "../../domain/text/format.ts";
+import type { Branch } from "../../git/checkout.ts";
 import { identityEnvironment } from "../../git/commit.ts";
 import { git } from "../../git/git.ts";
 import type { Mirror } from "../../git/mirror.ts";
@@ -8,7 +9,7 @@ import { buildMergeCommit } from "./merge-commit.ts";
 import { obstacleTo } from "./obstacles.ts";
 import type { PullRead, PullRequests, PullRow } from "./pull-requests.ts";
 import { withNote } from "./recovery.ts";
-import type { Branch, BranchPair, Repository } from "./repository.ts";
+import type { BranchPair, Repository } from "./repository.ts";
 
 const FILES_NAMED = 10;
 

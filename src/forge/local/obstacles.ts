@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { type Branch, gitDirsOf, type Repository } from "./repository.ts";
+import type { Branch } from "../../git/checkout.ts";
+import { gitDirsOf, type Repository } from "./repository.ts";
 
 /** What git keeps in a worktree's git directory during each operation. */
 const OPERATIONS: Readonly<Record<string, string>> = {

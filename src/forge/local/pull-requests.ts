@@ -2,10 +2,11 @@ import type { Kysely } from "kysely";
 import type { Branches } from "../../domain/branches.ts";
 import { UserError } from "../../domain/errors.ts";
 import type { PullRequestText } from "../../domain/issue.ts";
+import { contains } from "../../git/checkout.ts";
 import type { Database } from "../../store/database.ts";
 import type { Tables } from "../../store/tables.ts";
 import { nextNumber } from "./issue-writer.ts";
-import { type BranchPair, contains, hasChange, type Repository } from "./repository.ts";
+import { type BranchPair, hasChange, type Repository } from "./repository.ts";
 
 export type PullRow = Tables["local_pull_requests"];
 
@@ -68,8 +69,8 @@ export function createPullRequests({ read, write }: Database, repo: string, repo
   /** What has become of an open pull request, now that its branch or the base has moved. */
   async function stateOf(pull: PullRow, { head, base }: BranchPair): Promise<PullRow["state"]> {
     const commit = head?.commit ?? pull.head;
-    if (await contains(repository, base.commit, commit)) {
-      const discarded = commit !== pull.head && (await contains(repository, pull.base, commit));
+    if (await contains(repository.root, base.commit, commit)) {
+      const discarded = commit !== pull.head && (await contains(repository.root, pull.base, commit));
       return discarded ? "closed" : "merged";
     }
     const maybeSquashed = !head || (base.commit !== pull.base && !(await isOurMerge(base.commit)));
@@ -85,7 +86,7 @@ export function createPullRequests({ read, write }: Database, repo: string, repo
 
     // Read again: a merge records its commit before it moves the base, and may have done both since the first read.
     const { merge_commit } = await load(read, seen.number);
-    if (merge_commit !== null && (await contains(repository, base.commit, merge_commit))) {
+    if (merge_commit !== null && (await contains(repository.root, base.commit, merge_commit))) {
       return { pull: await update(seen.number, { state: "merged" }) };
     }
     const state = await stateOf(seen, branches);

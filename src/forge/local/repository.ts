@@ -2,17 +2,10 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { once } from "../../domain/async.ts";
-import { LastingError, UserError } from "../../domain/errors.ts";
+import { LastingError } from "../../domain/errors.ts";
+import { type Branch, readBranches } from "../../git/checkout.ts";
 import type { Committer } from "../../git/commit.ts";
 import { type GitOptions, type GitResult, git, gitLine } from "../../git/git.ts";
-
-export interface Branch {
-  name: string;
-  commit: string;
-  tree: string;
-  /** The folder in which it is checked out. */
-  worktree: string | undefined;
-}
 
 export interface BranchPair {
   head: Branch | undefined;
@@ -50,7 +43,7 @@ export function openRepository(
     committer: once(committer),
     async branches(head: string, own?: string | null): Promise<BranchPair> {
       const wanted = await baseName();
-      const found = await readBranches(run, [head, own ?? wanted, wanted]);
+      const found = await readBranches(root, [head, own ?? wanted, wanted]);
       const named = (name: typeof own): Branch | undefined => found.find((branch) => branch.name === name);
       const base = named(own) ?? named(wanted);
       if (!base) throw new LastingError(`The base branch ${wanted} is not in ${root}. Restore it, or set base_branch.`);
@@ -63,25 +56,6 @@ export async function gitDirsOf(cwd: string): Promise<GitDirs> {
   const printed = await gitLine(["rev-parse", "--path-format=absolute", "--git-dir", "--git-common-dir"], { cwd });
   const [own = "", common = own] = printed.split("\n");
   return { own, common };
-}
-
-async function readBranches(run: Repository["git"], names: readonly string[]): Promise<Branch[]> {
-  const format = "--format=%(refname:lstrip=2)%00%(objectname)%00%(tree)%00%(worktreepath)%00";
-  const { stdout } = await run(["for-each-ref", format, ...names.map((name) => `refs/heads/${name}`)]);
-  return stdout.split("\0\n").map((record) => {
-    const [name = "", commit = "", tree = "", worktree] = record.split("\0");
-    return { name, commit, tree, worktree: worktree || undefined };
-  });
-}
-
-/** Whether `commit` is in the history of `tip`. One that git has pruned is in no history. */
-export async function contains(repository: Repository, tip: string, commit: string): Promise<boolean> {
-  if (tip === commit) return true;
-  const { exitCode, stderr } = await repository.git(["merge-base", "--is-ancestor", commit, tip], { accept: [1, 128] });
-  if (exitCode === 128 && !stderr.includes("Not a valid commit name")) {
-    throw new UserError(`git merge-base failed: ${stderr.trim()}`);
-  }
-  return exitCode === 0;
 }
 
 /** Whether `head` changes something and the base has all of that change, as after a squash or a rebase by hand. */

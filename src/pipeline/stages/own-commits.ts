@@ -1,5 +1,5 @@
 import type { Event } from "../../domain/journal/events.ts";
-import type { Unpushed } from "../../domain/journal/state.ts";
+import { commitsOfRuns, type Unpushed } from "../../domain/journal/state.ts";
 import type { Outcome } from "../../domain/rules/outcome.ts";
 import { changeText } from "../../domain/text/change-text.ts";
 import { bullets, paragraphs } from "../../domain/text/format.ts";
@@ -19,7 +19,7 @@ export async function requireOwnBranch(step: Step): Promise<void> {
   if (branch === undefined || step.state.change.pullRequest?.state === "open") return;
   if (await repository.contains(base, branch)) return;
   // `hydraflow checkout` puts unpushed work on the branch.
-  const ours = [...step.state.branchHeads, ...step.state.runs.flatMap(({ end }) => end?.commit ?? [])];
+  const ours = [...step.state.branchHeads, ...commitsOfRuns(step.state)];
   for (const commit of ours) if (await repository.contains(branch, commit)) return;
   const name = step.branches.head;
   if ((await forge.findPullRequest(name, step.branches.base))?.state === "open") return;

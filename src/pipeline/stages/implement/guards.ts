@@ -1,5 +1,5 @@
 import { OutputTooLarge } from "../../../domain/errors.ts";
-import type { Failure } from "../../../domain/journal/state.ts";
+import { commitsOfRuns, type Failure } from "../../../domain/journal/state.ts";
 import { filesAdding } from "../../../domain/rules/patch.ts";
 import { patchExcerpt } from "../../../domain/text/change-text.ts";
 import { bullets, oneLine, paragraphs } from "../../../domain/text/format.ts";
@@ -51,10 +51,9 @@ export async function unfiltered(step: Step, commit: string): Promise<Failure | 
 /** Those of the paths in which the commit differs from the branch on the forge. */
 async function unpushedAmong(step: Step, commit: string, paths: readonly string[]): Promise<readonly string[]> {
   const branch = await branchToBuildOn(step);
-  const { branchHeads, runs } = step.state;
   // On the local forge, `hydraflow checkout` puts work on the branch that nobody has approved.
   const isOnlyCheckedOut = (head: string): boolean =>
-    !branchHeads.includes(head) && runs.some(({ end }) => end?.commit === head);
+    !step.state.branchHeads.includes(head) && commitsOfRuns(step.state).includes(head);
   if (branch === undefined || isOnlyCheckedOut(branch)) return paths;
   const changed = await step.repository.changedFiles(branch, commit);
   return paths.filter((path) => changed.includes(path));
