@@ -37,36 +37,18 @@ export function answerEvents(state: IssueState, run: Run | undefined, words: Age
   // Whoever's branch has been pushed to is told, even if nobody asked for it.
   const isOwedReport = state.adopted && result.kind === "reworked";
   if (!run || run.run <= state.change.answeredRun || (seen.length === 0 && !isOwedReport)) return [];
-  const given = (seen.length > 0 ? (words.replies ?? []) : []).map(({ to, text }) => ({
-    text,
-    remark: seen.find(isCalled(to)),
-  }));
-  const givenTo = (remark?: OpenRemark): string[] =>
-    given.flatMap((one) => (one.remark === remark ? asReply(one.text) : []));
-  const strays = paragraphs(...givenTo(undefined));
+  const { exchanges, strays } = matchReplies(seen, words, result);
   const headline = headlineOf(result);
-  const exchanges = seen.map((remark): Exchange => {
-    const reply = paragraphs(...givenTo(remark));
-    const isCovered = reply !== "" || remark.reply !== undefined || result.kind === "sent_back";
-    const mayPass = !headline && (strays !== "" || asksNothing(remark, words, givenTo(remark).length > 0));
-    return { remark, reply, isOwed: !isCovered && !mayPass };
-  });
-
   const summary = asReply(words.summary);
   const standIn = paragraphs(headline, asReply(oneLine(words.summary, SHORT_SUMMARY))) || NO_WORDS;
-  const threadOf = ({ remark }: Exchange): string | undefined =>
-    remark.pullRequest === state.change.pullRequest?.number ? remark.onLine?.thread : undefined;
-  const inThreads = [...new Set(exchanges.flatMap((exchange) => threadOf(exchange) ?? []))].map((thread): Reply => {
-    const own = exchanges.filter((exchange) => threadOf(exchange) === thread);
-    const text = paragraphs(...own.map(({ reply }) => reply)) || (own.some(({ isOwed }) => isOwed) ? standIn : "");
-    return { text, thread, quote: paragraphs(...own.map(({ remark }) => quote(remark))) };
-  });
-  const plain = exchanges.filter((exchange) => threadOf(exchange) === undefined);
+
+  const plain = exchanges.filter(({ remark }) => threadOf(state, remark) === undefined);
   const answers = paragraphs(...plain.map(({ remark, reply }) => reply && paragraphs(quote(remark), reply)), strays);
   const owed = plain.flatMap(({ remark, isOwed }) => (isOwed ? quote(remark) : []));
   const comment = headline
     ? reportOfRework(state, seen, paragraphs(`**${headline}**`, summary, answers))
     : { text: paragraphs(answers, owed.length > 0 && paragraphs(...owed, summary || NO_WORDS)) };
+  const replies = [...threadReplies(state, exchanges, standIn), comment].filter(({ text }) => text !== "");
 
   return [
     {
@@ -78,8 +60,43 @@ export function answerEvents(state: IssueState, run: Run | undefined, words: Age
       })),
       ...(result.kind === "sent_back" ? { stillOpen: true } : result.kind !== "reworked" && { commit: result.commit }),
     },
-    ...[...inThreads, comment].flatMap((reply): Event[] => (reply.text ? [{ type: "reply", ...reply }] : [])),
+    ...replies.map((reply): Event => ({ type: "reply", ...reply })),
   ];
+}
+
+/** Pairs each remark with the agent's reply. `strays` are the replies that name none of them. */
+function matchReplies(
+  remarks: readonly OpenRemark[],
+  words: AgentsWords,
+  result: Result,
+): { exchanges: Exchange[]; strays: string } {
+  if (remarks.length === 0) return { exchanges: [], strays: "" };
+  const givenTo = (remark?: OpenRemark): string[] =>
+    (words.replies ?? []).flatMap(({ to, text }) => (remarks.find(isCalled(to)) === remark ? asReply(text) : []));
+  const strays = paragraphs(...givenTo(undefined));
+  const exchanges = remarks.map((remark): Exchange => {
+    const given = givenTo(remark);
+    const reply = paragraphs(...given);
+    const isCovered = reply !== "" || remark.reply !== undefined || result.kind === "sent_back";
+    const mayPass = result.kind === "answered" && (strays !== "" || asksNothing(remark, words, given.length > 0));
+    return { remark, reply, isOwed: !isCovered && !mayPass };
+  });
+  return { exchanges, strays };
+}
+
+/** A thread of an earlier pull request does not count. */
+function threadOf({ change }: IssueState, { pullRequest, onLine }: OpenRemark): string | undefined {
+  return pullRequest === change.pullRequest?.number ? onLine?.thread : undefined;
+}
+
+/** One for each thread, with no text if there is nothing to say there. */
+function threadReplies(state: IssueState, exchanges: readonly Exchange[], standIn: string): Reply[] {
+  const threads = new Set(exchanges.flatMap(({ remark }) => threadOf(state, remark) ?? []));
+  return [...threads].map((thread) => {
+    const own = exchanges.filter(({ remark }) => threadOf(state, remark) === thread);
+    const text = paragraphs(...own.map(({ reply }) => reply)) || (own.some(({ isOwed }) => isOwed) ? standIn : "");
+    return { text, thread, quote: paragraphs(...own.map(({ remark }) => quote(remark))) };
+  });
 }
 
 /** Only the implementer's report has one. */
