@@ -1,4 +1,4 @@
-import type { RunResult } from "../domain/journal/events.ts";
+import type { RunResult } from "../domain/journal/values.ts";
 
 export type Outage = Extract<RunResult, { kind: "unavailable" }>;
 

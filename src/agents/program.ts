@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { basename } from "node:path";
 import { messageOf } from "../domain/errors.ts";
-import type { RunResult } from "../domain/journal/events.ts";
+import type { RunResult } from "../domain/journal/values.ts";
 import type { AgentSettings, Settings } from "../domain/settings.ts";
 import { type AgentRequest, mayWrite } from "../ports/agent.ts";
 import type { Environment } from "../process/environment.ts";

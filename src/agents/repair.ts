@@ -1,4 +1,4 @@
-import type { RunResult } from "../domain/journal/events.ts";
+import type { RunResult } from "../domain/journal/values.ts";
 import type { AgentRequest } from "../ports/agent.ts";
 
 /** What is wrong with an answer, if anything. `undefined` stands for a reply that held no answer. */

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { PROBLEM_CAUSES } from "./journal/events.ts";
+import { PROBLEM_CAUSES } from "./journal/values.ts";
 
 // What belongs to no issue's journal, and is shared by all the processes of an installation. These shapes are stored.
 

@@ -1,5 +1,5 @@
 import { LastingError } from "../domain/errors.ts";
-import type { FileChange } from "../domain/journal/events.ts";
+import type { FileChange } from "../domain/journal/values.ts";
 import type { DiffOptions } from "../ports/workspace.ts";
 import { fromRaw, joinNul, splitNul } from "./git.ts";
 import type { Mirror } from "./mirror.ts";

@@ -1,8 +1,9 @@
 import { ClaimLost, ForgeUnavailable } from "../domain/errors.ts";
-import type { Event, Wait } from "../domain/journal/events.ts";
+import type { Event } from "../domain/journal/events.ts";
 import { awaitsRead } from "../domain/journal/fold.ts";
 import type { IssueState } from "../domain/journal/state.ts";
 import { summarise } from "../domain/journal/summary.ts";
+import type { Wait } from "../domain/journal/values.ts";
 import { decide, type Next, pollDelay, stageToRun } from "../domain/rules/decide.ts";
 import { eventsOf } from "../domain/rules/outcome.ts";
 import { forgeStall } from "../domain/rules/problems.ts";

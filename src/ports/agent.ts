@@ -1,5 +1,5 @@
 import type { Role } from "../domain/answers.ts";
-import type { RunResult, Usage } from "../domain/journal/events.ts";
+import type { RunResult, Usage } from "../domain/journal/values.ts";
 
 /** One piece of a transcript, readable as it stands. */
 export interface TranscriptLine {

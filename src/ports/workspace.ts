@@ -1,5 +1,5 @@
 import type { Branches } from "../domain/branches.ts";
-import type { FileChange } from "../domain/journal/events.ts";
+import type { FileChange } from "../domain/journal/values.ts";
 import type { FileEdit } from "../domain/proof/experiments.ts";
 
 export interface CommandResult {

@@ -1,4 +1,4 @@
-import type { RunResult } from "../../src/domain/journal/events.ts";
+import type { RunResult } from "../../src/domain/journal/values.ts";
 import type { AgentRequest } from "../../src/ports/agent.ts";
 import { flaw, logicOf, testOf } from "./faults.ts";
 import { hasConflict, setFile } from "./model-git.ts";

@@ -1,5 +1,6 @@
-import type { Entry, RunResult } from "../../src/domain/journal/events.ts";
+import type { Entry } from "../../src/domain/journal/events.ts";
 import { fold } from "../../src/domain/journal/fold.ts";
+import type { RunResult } from "../../src/domain/journal/values.ts";
 import { actionsFor } from "../../src/domain/people/holds.ts";
 import { childMarkerOf } from "../../src/domain/rules/epic.ts";
 import { markerOf } from "../../src/domain/text/posting.ts";

@@ -1,6 +1,7 @@
 import { briefSchema, planSchema, type Role } from "../../src/domain/answers.ts";
-import type { Entry, Event, EventOf, Response } from "../../src/domain/journal/events.ts";
+import type { Entry, Event, EventOf } from "../../src/domain/journal/events.ts";
 import { fold } from "../../src/domain/journal/fold.ts";
+import type { Response } from "../../src/domain/journal/values.ts";
 import { stageLabel } from "../../src/domain/labels.ts";
 import { decideGate } from "../../src/domain/rules/gate.ts";
 import { isStage, type Place } from "../../src/domain/rules/stages.ts";

@@ -1,6 +1,6 @@
 import { RequestError } from "@agentclientprotocol/sdk";
 import { messageOf } from "../../domain/errors.ts";
-import type { RunResult } from "../../domain/journal/events.ts";
+import type { RunResult } from "../../domain/journal/values.ts";
 import { lasting, type Outage, passing, quoting } from "../outage.ts";
 import { QUOTED_LENGTH, shorten } from "../output.ts";
 

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Usage } from "../../domain/journal/events.ts";
+import type { Usage } from "../../domain/journal/values.ts";
 
 const count = z.number().min(0);
 

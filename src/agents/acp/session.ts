@@ -7,7 +7,7 @@ import {
 } from "@agentclientprotocol/sdk";
 import { z } from "zod";
 import { messageOf } from "../../domain/errors.ts";
-import type { RunResult, Usage } from "../../domain/journal/events.ts";
+import type { RunResult, Usage } from "../../domain/journal/values.ts";
 import { type AgentRequest, mayWrite } from "../../ports/agent.ts";
 import { lasting } from "../outage.ts";
 import { parseJsonLine, shorten } from "../output.ts";

@@ -1,4 +1,4 @@
-import type { Usage } from "../../domain/journal/events.ts";
+import type { Usage } from "../../domain/journal/values.ts";
 import type { ClaudeEvent, Tokens } from "./events.ts";
 
 /** Sums a run's usage. Each `result` event has the tokens of its own turn, but the cost of the whole run so far. */

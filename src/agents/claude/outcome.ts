@@ -1,4 +1,4 @@
-import type { RunResult } from "../../domain/journal/events.ts";
+import type { RunResult } from "../../domain/journal/values.ts";
 import { lasting, passing, quoting } from "../outage.ts";
 import { QUOTED_LENGTH, shorten } from "../output.ts";
 import type { Progress } from "../program.ts";

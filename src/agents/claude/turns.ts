@@ -1,4 +1,4 @@
-import type { RunResult } from "../../domain/journal/events.ts";
+import type { RunResult } from "../../domain/journal/values.ts";
 import type { AgentRequest } from "../../ports/agent.ts";
 import type { ProgramEnd, Progress } from "../program.ts";
 import { repairPrompt, stillInvalid } from "../repair.ts";

@@ -2,7 +2,7 @@ import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { messageOf } from "../../domain/errors.ts";
-import type { RunResult } from "../../domain/journal/events.ts";
+import type { RunResult } from "../../domain/journal/values.ts";
 import type { AgentSettings } from "../../domain/settings.ts";
 import type { Agent, AgentReport, AgentRequest } from "../../ports/agent.ts";
 import { lasting, quoting } from "../outage.ts";

@@ -1,4 +1,4 @@
-import type { RunResult, Usage } from "../../domain/journal/events.ts";
+import type { RunResult, Usage } from "../../domain/journal/values.ts";
 import { QUOTED_LENGTH, shorten } from "../output.ts";
 import type { Progress } from "../program.ts";
 import type { CodexEvent } from "./events.ts";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { RunResult } from "../../domain/journal/events.ts";
+import type { RunResult } from "../../domain/journal/values.ts";
 import type { AgentSettings } from "../../domain/settings.ts";
 import type { Agent, AgentReport, AgentRequest } from "../../ports/agent.ts";
 import { buildEnvironment } from "../../process/environment.ts";

@@ -1,10 +1,11 @@
 import { parseAnswer, type Role } from "../../domain/answers.ts";
 import { UserError } from "../../domain/errors.ts";
 import type { Issue } from "../../domain/issue.ts";
-import type { EventOf, RunResult, Usage } from "../../domain/journal/events.ts";
+import type { EventOf } from "../../domain/journal/events.ts";
 import { fold } from "../../domain/journal/fold.ts";
 import { headOf, type IssueState, type RecordedPlan, type Understanding } from "../../domain/journal/state.ts";
 import { summarise } from "../../domain/journal/summary.ts";
+import type { RunResult, Usage } from "../../domain/journal/values.ts";
 import { allButtons, type Button } from "../../domain/people/buttons.ts";
 import { redoableStages } from "../../domain/people/directives.ts";
 import { requestId } from "../../domain/people/requests.ts";

@@ -1,6 +1,6 @@
 import { roleSchema } from "../../domain/answers.ts";
-import { HOLD_CAUSES, WAIT_CAUSES } from "../../domain/journal/events.ts";
 import type { Summary } from "../../domain/journal/summary.ts";
+import { HOLD_CAUSES, WAIT_CAUSES } from "../../domain/journal/values.ts";
 import { sumOf } from "../../domain/report/statistics.ts";
 import { STAGES } from "../../domain/rules/stages.ts";
 import type { SummaryRow } from "../../ports/store.ts";

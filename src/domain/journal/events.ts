@@ -1,252 +1,32 @@
 import { z } from "zod";
-import { briefSchema, childSchema, optionSchema, planSchema, roleSchema } from "../answers.ts";
+import { briefSchema, planSchema, roleSchema } from "../answers.ts";
 import { proofSchema, trialResultSchema } from "../proof/results.ts";
 import { PLACES } from "../rules/stages.ts";
-import { event } from "./event.ts";
+import { keptStateSchema } from "./kept-state.ts";
+import { PULL_REQUEST_EVENTS } from "./pull-request-events.ts";
 import {
-  agentEditSchema,
-  PULL_REQUEST_EVENTS,
-  replySchema,
-  shownTextSchema,
-  wordsSchema,
-} from "./pull-request-events.ts";
+  briefed,
+  childState,
+  cycle,
+  direction,
+  event,
+  fileChange,
+  gate,
+  hints,
+  hold,
+  lineCounts,
+  parent,
+  pullRequest,
+  rerun,
+  response,
+  runResultSchema,
+  strings,
+  usageSchema,
+  verdict,
+  wait,
+} from "./values.ts";
 
 // These shapes are stored. A field may be added if it is optional or has a default; anything else needs a migration.
-
-const strings = z.array(z.string());
-
-/** Why an issue is in `hitl`. `status` gives these words, and each has a row in `people/holds.ts`. */
-export const HOLD_CAUSES = [
-  "choice",
-  "answer",
-  "plan_approval",
-  "merge_approval",
-  "unchecked_approval",
-  "protected_approval",
-  "text_approval",
-  "test_approval",
-  "failure",
-  "cap",
-  "abort",
-  "child",
-  "person",
-] as const;
-
-/** What else an issue can wait for, while it keeps its stage. */
-export const WAIT_CAUSES = [
-  "author",
-  "retry",
-  "provider",
-  "setup",
-  "budget",
-  "paused",
-  "global_pause",
-  "pull_request_slot",
-  "dependency",
-  "children",
-  "checks",
-  "merge",
-  "other_installation",
-  "forge",
-  "error",
-  "base",
-] as const;
-
-/** What can hold up many issues at once. The inbox lists each such problem once. */
-export const PROBLEM_CAUSES = ["error", "forge", "provider", "setup", "base", "budget"] as const;
-
-const question = z.object({ text: z.string(), options: z.array(optionSchema), recommended: z.number() });
-export type Question = z.infer<typeof question>;
-
-const hold = z.object({
-  cause: z.enum(HOLD_CAUSES),
-  /** Names the request within its pass, so that the step finds the response when it runs again. */
-  key: z.string(),
-  detail: z.string(),
-  question: question.optional(),
-  /** When the pipeline stops waiting and goes on by itself. */
-  until: z.number().optional(),
-  /** Going on starts the stage over, since its finished runs would only lead back here. */
-  afresh: z.boolean().optional(),
-});
-export type Hold = z.infer<typeof hold>;
-
-const response = z.discriminatedUnion("kind", [
-  z.object({ kind: z.literal("choice"), option: z.number() }),
-  z.object({ kind: z.literal("reply"), text: z.string() }),
-  z.object({ kind: z.literal("approval") }),
-  z.object({ kind: z.literal("proceed") }),
-  z.object({ kind: z.literal("timeout") }),
-]);
-export type Response = z.infer<typeof response>;
-
-export const problemSchema = z.object({
-  for: z.enum(PROBLEM_CAUSES),
-  /** The same for every issue that it holds up. */
-  scope: z.string(),
-  needsPerson: z.boolean(),
-});
-export type Problem = z.infer<typeof problemSchema>;
-
-const wait = z.object({
-  for: z.enum(WAIT_CAUSES),
-  detail: z.string(),
-  until: z.number().optional(),
-  problem: problemSchema.optional(),
-});
-export type Wait = z.infer<typeof wait>;
-
-/** The bounded loops that send an issue backwards. */
-const cycle = z.enum(["review", "check", "conflict", "route_back"]);
-export type Cycle = z.infer<typeof cycle>;
-
-export const usageSchema = z.object({
-  costUsd: z.number().optional(),
-  inputTokens: z.number().optional(),
-  /** How many of the input tokens came from a cache. */
-  cachedInputTokens: z.number().optional(),
-  outputTokens: z.number().optional(),
-});
-/** What an agent reported. A missing figure is unknown, not zero. */
-export type Usage = z.infer<typeof usageSchema>;
-
-export const runResultSchema = z.discriminatedUnion("kind", [
-  z.object({ kind: z.literal("answer"), answer: z.unknown() }),
-  z.object({ kind: z.literal("failed"), reason: z.string() }),
-  z.object({
-    kind: z.literal("unavailable"),
-    reason: z.string(),
-    resetAt: z.number().optional(),
-    /** Only a person can end it, as with an expired login. The reason then says how. */
-    lasting: z.boolean().optional(),
-  }),
-  z.object({ kind: z.literal("stopped") }),
-]);
-export type RunResult = z.infer<typeof runResultSchema>;
-
-const gate = z.object({ research: z.boolean(), discover: z.boolean(), reasons: strings });
-export type Gate = z.infer<typeof gate>;
-
-const hints = z.object({ clarityScore: z.number().optional(), needsDiscovery: z.boolean(), reason: z.string() });
-export type Hints = z.infer<typeof hints>;
-
-const direction = z.object({
-  text: z.string(),
-  source: z.enum(["choice", "reply", "agent", "timeout", "proceed", "turns"]),
-});
-export type Direction = z.infer<typeof direction>;
-
-const childState = z.enum(["open", "merged", "closed"]);
-export type ChildState = z.infer<typeof childState>;
-
-const parent = z.object({ number: z.number(), title: z.string(), summary: z.string(), dependsOn: z.array(z.number()) });
-export type Parent = z.infer<typeof parent>;
-
-const verdict = z.object({ author: z.string(), approves: z.boolean(), commit: z.string() });
-export type Verdict = z.infer<typeof verdict>;
-
-const rerun = event("rerun", {
-  commit: z.string(),
-  checks: z.array(z.object({ id: z.string(), name: z.string() })),
-  /** They had failed for a red base, or never started, so a pass shows no flake. */
-  afterBase: z.boolean().optional(),
-});
-
-const lineCounts = { added: z.number(), removed: z.number() };
-const fileChange = z.object({ path: z.string(), ...lineCounts, binary: z.boolean() });
-export type FileChange = z.infer<typeof fileChange>;
-
-const briefed = z.object({ brief: briefSchema, openFindings: strings });
-const pullRequest = z.object({ number: z.number(), state: z.enum(["open", "merged", "closed"]), head: z.string() });
-
-/**
- * The part of `IssueState` that outlives a lost journal. It has no check and no review, so those are made again.
- * All of it is published in the status comment.
- */
-export const keptStateSchema = z.object({
-  place: z.enum(PLACES),
-  moves: z.number(),
-  merges: z.number(),
-  labels: strings,
-  open: z.boolean(),
-  reopened: z.boolean(),
-  adopted: z.boolean().optional(),
-  owner: z.string().optional(),
-  paused: z.string().optional(),
-  unvouched: z.number().optional(),
-  allowanceFrom: z.object({ runs: z.number(), costUsd: z.number() }),
-  branchHeads: strings,
-  epic: z
-    .object({
-      id: z.string(),
-      summary: z.string(),
-      children: z.array(
-        childSchema.extend({ triedAt: z.number().optional(), number: z.number().optional(), state: childState }),
-      ),
-    })
-    .optional(),
-  parent: parent.extend({ brief: briefed.optional(), direction: direction.optional() }).optional(),
-  understanding: z.object({
-    hints: hints.optional(),
-    findings: z.string().optional(),
-    brief: briefed.optional(),
-    direction: direction.optional(),
-    outdated: z.boolean().optional(),
-    questions: z.array(z.object({ pass: z.number(), key: z.string(), question, answered: z.boolean() })),
-    routeBacks: strings,
-    declaredTests: strings.optional(),
-    feedback: z.object({ cycle, text: z.string() }).optional(),
-  }),
-  planning: z.object({
-    gate: gate.optional(),
-    plan: z.object({ plan: planSchema, concerns: strings, described: wordsSchema.optional() }).optional(),
-  }),
-  change: z.object({
-    branches: z.object({ base: z.string(), head: z.string() }).optional(),
-    retargetedAt: z.number().optional(),
-    base: z.string().optional(),
-    bases: strings,
-    unpushed: z.object({
-      commit: z.string().optional(),
-      builtOn: z.string().optional(),
-      replaces: z.string().optional(),
-      conflicts: strings,
-    }),
-    pushed: z.object({ commit: z.string(), title: z.string(), summary: z.string() }).optional(),
-    pullRequest: pullRequest.extend({ since: z.number() }).optional(),
-    reruns: z.array(rerun.extend({ at: z.number() })),
-    handledRemarks: strings.default([]),
-    deferredRemarks: strings.default([]),
-    shown: shownTextSchema.optional(),
-    agentEdits: z.array(agentEditSchema).default([]),
-    mergeRequests: strings,
-    inQueue: z.boolean().optional(),
-  }),
-  rounds: z.object({ cycles: z.record(cycle, z.number()), queued: strings }),
-  pass: z.object({
-    stage: z.enum(PLACES),
-    start: z.number(),
-    failures: z.array(z.object({ reason: z.string() })),
-    catchUpConflicts: z.number(),
-    responses: z.record(z.string(), response),
-    gate: gate.optional(),
-    planned: z.boolean().optional(),
-  }),
-  stay: z.object({
-    hold: hold.extend({ notice: z.string().optional(), commentId: z.number().optional() }).optional(),
-    attemptsUsed: z.number(),
-    forgeBehind: z.boolean(),
-    movedFrom: z.enum(PLACES).optional(),
-    closeAs: z.enum(["completed", "not_planned"]).optional(),
-  }),
-  forge: z.object({
-    cursor: z.number(),
-    handledUpTo: z.number(),
-    outbox: z.array(z.object({ key: z.string(), text: z.string() })),
-    replies: z.array(replySchema.extend({ key: z.string(), pullRequest: z.number() })).default([]),
-  }),
-});
-export type KeptState = z.infer<typeof keptStateSchema>;
 
 export const eventSchema = z.discriminatedUnion("type", [
   // What was read from the forge.

@@ -1,9 +1,7 @@
 import { z } from "zod";
-import { event } from "./event.ts";
+import { event, strings } from "./values.ts";
 
 // The events of the conversation on a pull request, and of working beside people on its branch. They are stored.
-
-const strings = z.array(z.string());
 
 /** What a trusted person or bot wrote on the pull request, and that needs a change or a reply. */
 const remark = z.object({

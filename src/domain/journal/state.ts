@@ -3,11 +3,12 @@ import { type Branches, defaultBranches } from "../branches.ts";
 import type { PullRequest } from "../issue.ts";
 import type { Proof } from "../proof/results.ts";
 import type { Place } from "../rules/stages.ts";
+import type { EventOf } from "./events.ts";
+import type { AgentEdit, Remark, Reply, ShownText, Words } from "./pull-request-events.ts";
 import type {
   ChildState,
   Cycle,
   Direction,
-  EventOf,
   Gate,
   Hints,
   Hold,
@@ -19,8 +20,7 @@ import type {
   Usage,
   Verdict,
   Wait,
-} from "./events.ts";
-import type { AgentEdit, Remark, Reply, ShownText, Words } from "./pull-request-events.ts";
+} from "./values.ts";
 
 /**
  * Everything known about an issue: a fold over its journal. The plain fields last as long as the issue. The rest is

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { spendOf } from "../rules/spending.ts";
 import { isStage, STAGES } from "../rules/stages.ts";
-import { HOLD_CAUSES, problemSchema, WAIT_CAUSES } from "./events.ts";
 import { hasUnposted, type IssueState } from "./state.ts";
+import { HOLD_CAUSES, problemSchema, WAIT_CAUSES } from "./values.ts";
 
 /** One issue at a glance. It is stored beside the journal, so that lists need no fold. */
 export const summarySchema = z.object({

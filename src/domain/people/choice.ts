@@ -1,4 +1,4 @@
-import type { Question } from "../journal/events.ts";
+import type { Question } from "../journal/values.ts";
 import { newText, parseDirective } from "./comment-text.ts";
 
 /** A plain choice is short. The limits also bound the work, whatever the length of the comment. */

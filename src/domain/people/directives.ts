@@ -1,5 +1,6 @@
-import type { Event, EventOf, Hold, Response } from "../journal/events.ts";
+import type { Event, EventOf } from "../journal/events.ts";
 import type { IssueState } from "../journal/state.ts";
+import type { Hold, Response } from "../journal/values.ts";
 import { isWorkStage, type Place, WORK_STAGES, type WorkStage } from "../rules/stages.ts";
 import { paragraphs } from "../text/format.ts";
 import type { Directive } from "./comment-text.ts";

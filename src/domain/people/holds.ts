@@ -1,5 +1,5 @@
-import type { Hold, Problem, Wait } from "../journal/events.ts";
 import type { IssueState } from "../journal/state.ts";
+import type { Hold, Problem, Wait } from "../journal/values.ts";
 
 /** Everything that an issue can wait for. */
 export type Cause = Hold["cause"] | Wait["for"];

@@ -1,5 +1,5 @@
 import type { Answer, Option } from "../answers.ts";
-import type { Question } from "../journal/events.ts";
+import type { Question } from "../journal/values.ts";
 import { oneLine, paragraphs, plural } from "../text/format.ts";
 import { sanitize } from "../text/sanitize.ts";
 

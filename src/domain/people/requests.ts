@@ -1,5 +1,5 @@
-import type { Hold } from "../journal/events.ts";
 import type { IssueState } from "../journal/state.ts";
+import type { Hold } from "../journal/values.ts";
 import { paragraphs } from "../text/format.ts";
 import { fitToForge } from "../text/posting.ts";
 import { directiveIn } from "./comment-text.ts";

@@ -1,6 +1,7 @@
 import type { PullRequestDetails } from "../issue.ts";
-import type { Event, Verdict } from "../journal/events.ts";
+import type { Event } from "../journal/events.ts";
 import type { IssueState, OpenRemark } from "../journal/state.ts";
+import type { Verdict } from "../journal/values.ts";
 import type { Review } from "../pull-request.ts";
 import { eventsOf } from "../rules/outcome.ts";
 import type { Settings } from "../settings.ts";

@@ -1,6 +1,7 @@
-import type { Entry, Event, Question, Response } from "../journal/events.ts";
+import type { Entry, Event } from "../journal/events.ts";
 import { fold } from "../journal/fold.ts";
 import type { IssueState, Run } from "../journal/state.ts";
+import type { Question, Response } from "../journal/values.ts";
 import { holdRow } from "../people/holds.ts";
 import { isProven, needsTestApproval } from "../proof/verdict.ts";
 import type { GateInput } from "../rules/gate.ts";

@@ -1,6 +1,6 @@
 import type { Child } from "../answers.ts";
-import type { ChildState } from "../journal/events.ts";
 import type { Epic } from "../journal/state.ts";
+import type { ChildState } from "../journal/values.ts";
 import { oneLine, paragraphs } from "../text/format.ts";
 import { fitToForge } from "../text/posting.ts";
 import { sanitize } from "../text/sanitize.ts";

@@ -1,6 +1,6 @@
 import type { Brief } from "../answers.ts";
-import type { Gate } from "../journal/events.ts";
 import type { IssueState, Understanding } from "../journal/state.ts";
+import type { Gate } from "../journal/values.ts";
 import { epicChildLabel, hasLabel } from "../labels.ts";
 import type { Settings } from "../settings.ts";
 

@@ -1,6 +1,7 @@
 import type { PullRequest } from "../issue.ts";
-import type { Cycle, Event, Hold, Response, Wait } from "../journal/events.ts";
+import type { Event } from "../journal/events.ts";
 import type { Failure, IssueState } from "../journal/state.ts";
+import type { Cycle, Hold, Response, Wait } from "../journal/values.ts";
 import { requestText } from "../people/requests.ts";
 import type { Settings } from "../settings.ts";
 import { bullets, codeBlock, oneLine, paragraphs, plural } from "../text/format.ts";

@@ -1,6 +1,6 @@
 import { kindOf, messageOf } from "../errors.ts";
-import type { Problem } from "../journal/events.ts";
 import type { IssueState } from "../journal/state.ts";
+import type { Problem } from "../journal/values.ts";
 import { oneLine } from "../text/format.ts";
 import { redact } from "./secrets.ts";
 

@@ -1,5 +1,5 @@
-import type { RunResult, Usage } from "../journal/events.ts";
 import type { IssueState, Run } from "../journal/state.ts";
+import type { RunResult, Usage } from "../journal/values.ts";
 import type { AgentSettings, Settings } from "../settings.ts";
 import { plural } from "../text/format.ts";
 

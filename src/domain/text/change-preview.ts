@@ -1,6 +1,6 @@
 import { parseAnswer } from "../answers.ts";
-import type { FileChange } from "../journal/events.ts";
 import type { IssueState } from "../journal/state.ts";
+import type { FileChange } from "../journal/values.ts";
 import { needsTestApproval } from "../proof/verdict.ts";
 import { describeCost } from "../rules/spending.ts";
 import { withoutControls } from "./commit-message.ts";

@@ -1,6 +1,7 @@
-import type { Direction, Entry, EventOf, Gate } from "../journal/events.ts";
+import type { Entry, EventOf } from "../journal/events.ts";
 import type { Remark } from "../journal/pull-request-events.ts";
 import type { IssueState } from "../journal/state.ts";
+import type { Direction, Gate } from "../journal/values.ts";
 import { directiveIn } from "../people/comment-text.ts";
 import { letterOf } from "../people/question.ts";
 import { describeGate } from "../rules/gate.ts";

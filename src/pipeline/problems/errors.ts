@@ -1,5 +1,5 @@
 import { isAbort, kindOf } from "../../domain/errors.ts";
-import type { Wait } from "../../domain/journal/events.ts";
+import type { Wait } from "../../domain/journal/values.ts";
 import { exponentialBackoff, type Next } from "../../domain/rules/decide.ts";
 import { describeError, errorForLog, needsPerson, scopes } from "../../domain/rules/problems.ts";
 import type { Journal } from "../journal.ts";

@@ -1,4 +1,4 @@
-import type { Problem } from "../../domain/journal/events.ts";
+import type { Problem } from "../../domain/journal/values.ts";
 import type { Outage } from "../../domain/records.ts";
 import type { HeldUp, Store } from "../../ports/store.ts";
 

@@ -1,4 +1,4 @@
-import type { Question } from "../../domain/journal/events.ts";
+import type { Question } from "../../domain/journal/values.ts";
 import { directionOf, letterOf } from "../../domain/people/question.ts";
 import { paragraphs } from "../../domain/text/format.ts";
 import { type Part, quoted, section } from "./context.ts";

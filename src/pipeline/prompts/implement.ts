@@ -1,5 +1,5 @@
-import type { Cycle } from "../../domain/journal/events.ts";
 import type { IssueState } from "../../domain/journal/state.ts";
+import type { Cycle } from "../../domain/journal/values.ts";
 import { paragraphs } from "../../domain/text/format.ts";
 import { compose, type Part, type PromptContext, quoted, quotedSection, section } from "./context.ts";
 import { directionSection, intentSection, planSection } from "./earlier-work.ts";

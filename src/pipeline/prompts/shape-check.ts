@@ -1,5 +1,5 @@
 import type { Brief } from "../../domain/answers.ts";
-import type { Question } from "../../domain/journal/events.ts";
+import type { Question } from "../../domain/journal/values.ts";
 import { compose, type PromptContext, READ_ONLY, section } from "./context.ts";
 import { type Conversation, conversationSection, questionText } from "./conversation.ts";
 import { briefText, directionSection } from "./earlier-work.ts";

@@ -1,4 +1,4 @@
-import type { FileChange } from "../../domain/journal/events.ts";
+import type { FileChange } from "../../domain/journal/values.ts";
 import { sumOf } from "../../domain/report/statistics.ts";
 import type { Step } from "../step/step.ts";
 

@@ -1,7 +1,7 @@
 import { answerSchema, type Parsed, parseAnswer, type Role } from "../../domain/answers.ts";
 import { messageOf } from "../../domain/errors.ts";
-import type { RunResult } from "../../domain/journal/events.ts";
 import { type IssueState, runInPass } from "../../domain/journal/state.ts";
+import type { RunResult } from "../../domain/journal/values.ts";
 import { redactAll } from "../../domain/rules/secrets.ts";
 import { priced } from "../../domain/rules/spending.ts";
 import { agentSettingsOfRun } from "../../domain/settings.ts";

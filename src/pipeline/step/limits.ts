@@ -1,4 +1,4 @@
-import type { Problem, Wait } from "../../domain/journal/events.ts";
+import type { Problem, Wait } from "../../domain/journal/values.ts";
 import { scopes } from "../../domain/rules/problems.ts";
 import { redact } from "../../domain/rules/secrets.ts";
 import { allowanceLeft, dayOf, describeSpentBudget, dollars, spentOn } from "../../domain/rules/spending.ts";

@@ -1,5 +1,5 @@
 import type { Role } from "../../domain/answers.ts";
-import type { RunResult } from "../../domain/journal/events.ts";
+import type { RunResult } from "../../domain/journal/values.ts";
 import { scopes } from "../../domain/rules/problems.ts";
 import { redact } from "../../domain/rules/secrets.ts";
 import { oneLine } from "../../domain/text/format.ts";

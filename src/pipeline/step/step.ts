@@ -1,9 +1,10 @@
 import type { Answer, Parsed, Role } from "../../domain/answers.ts";
 import type { Branches } from "../../domain/branches.ts";
 import type { IssueHeader } from "../../domain/issue.ts";
-import type { Event, EventOf, Hold, Response } from "../../domain/journal/events.ts";
+import type { Event, EventOf } from "../../domain/journal/events.ts";
 import type { Failure, IssueState } from "../../domain/journal/state.ts";
 import type { Summary } from "../../domain/journal/summary.ts";
+import type { Hold, Response } from "../../domain/journal/values.ts";
 import type { ApprovalCause } from "../../domain/people/holds.ts";
 import type { Trial } from "../../domain/proof/experiments.ts";
 import type { TrialResult } from "../../domain/proof/results.ts";

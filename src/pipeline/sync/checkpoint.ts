@@ -2,8 +2,9 @@ import { createHash } from "node:crypto";
 import { deflateRawSync, inflateRawSync } from "node:zlib";
 import { z } from "zod";
 import { roleSchema } from "../../domain/answers.ts";
-import { keptStateSchema, type RunResult, runResultSchema, usageSchema } from "../../domain/journal/events.ts";
+import { keptStateSchema } from "../../domain/journal/kept-state.ts";
 import type { IssueState } from "../../domain/journal/state.ts";
+import { type RunResult, runResultSchema, usageSchema } from "../../domain/journal/values.ts";
 import { checkpointIn } from "../../domain/text/posting.ts";
 
 // A status comment ends with a hidden checkpoint, from which the issue goes on if its journal is lost. The shape is stored.

@@ -1,7 +1,8 @@
 import type { Issue } from "../../domain/issue.ts";
-import type { ChildState, Event } from "../../domain/journal/events.ts";
+import type { Event } from "../../domain/journal/events.ts";
 import { fold } from "../../domain/journal/fold.ts";
 import type { Epic, IssueState } from "../../domain/journal/state.ts";
+import type { ChildState } from "../../domain/journal/values.ts";
 import { earliestStage, epicChildLabel, stageLabel } from "../../domain/labels.ts";
 import { childBody, childKey, childMarkerOf, childRequestKey } from "../../domain/rules/epic.ts";
 import { eventsOf, type Outcome } from "../../domain/rules/outcome.ts";

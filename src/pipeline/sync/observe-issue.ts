@@ -1,7 +1,8 @@
 import type { Issue } from "../../domain/issue.ts";
-import type { Event, Response } from "../../domain/journal/events.ts";
+import type { Event } from "../../domain/journal/events.ts";
 import { awaitsRead } from "../../domain/journal/fold.ts";
 import { type IssueState, isEdited } from "../../domain/journal/state.ts";
+import type { Response } from "../../domain/journal/values.ts";
 import { holdRow } from "../../domain/people/holds.ts";
 import { type PersonsMove, personsMove, unreadChanges } from "../../domain/rules/label-history.ts";
 import { isWorkStage } from "../../domain/rules/stages.ts";

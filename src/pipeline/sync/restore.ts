@@ -1,6 +1,7 @@
 import { ACTIONS_ACCOUNT, ACTIONS_INSTALLATION } from "../../domain/forges.ts";
 import type { Comment, Issue } from "../../domain/issue.ts";
-import type { Event, EventOf, KeptState } from "../../domain/journal/events.ts";
+import type { Event, EventOf } from "../../domain/journal/events.ts";
+import type { KeptState } from "../../domain/journal/kept-state.ts";
 import type { IssueState } from "../../domain/journal/state.ts";
 import { hasLabel, sameLabel, stageLabel } from "../../domain/labels.ts";
 import { isStage } from "../../domain/rules/stages.ts";

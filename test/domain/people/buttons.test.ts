@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { type Event, HOLD_CAUSES } from "../../../src/domain/journal/events.ts";
+import type { Event } from "../../../src/domain/journal/events.ts";
 import { summarise } from "../../../src/domain/journal/summary.ts";
+import { HOLD_CAUSES } from "../../../src/domain/journal/values.ts";
 import { allButtons } from "../../../src/domain/people/buttons.ts";
 import { applyComments, outcomeOf } from "../../../src/domain/people/comments.ts";
 import { redoableStages } from "../../../src/domain/people/directives.ts";

@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { type Event, HOLD_CAUSES } from "../../../src/domain/journal/events.ts";
+import type { Event } from "../../../src/domain/journal/events.ts";
 import { fold, preview } from "../../../src/domain/journal/fold.ts";
+import { HOLD_CAUSES } from "../../../src/domain/journal/values.ts";
 import { applyComments } from "../../../src/domain/people/comments.ts";
 import { actionsFor, CAUSES, type Cause } from "../../../src/domain/people/holds.ts";
 

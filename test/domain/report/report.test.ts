@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import type { Response } from "../../../src/domain/journal/events.ts";
+import type { Response } from "../../../src/domain/journal/values.ts";
 import { factsOf } from "../../../src/domain/report/facts.ts";
 import { outlineOf } from "../../../src/domain/report/outline.ts";
 import { periodOf } from "../../../src/domain/report/period.ts";

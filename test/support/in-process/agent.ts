@@ -1,4 +1,4 @@
-import type { RunResult } from "../../../src/domain/journal/events.ts";
+import type { RunResult } from "../../../src/domain/journal/values.ts";
 import type { Agent, AgentReport, AgentRequest } from "../../../src/ports/agent.ts";
 import type { Call, Raw, ScriptedAgent } from "../scripted-agent.ts";
 

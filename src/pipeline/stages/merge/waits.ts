@@ -1,4 +1,4 @@
-import type { Wait } from "../../../domain/journal/events.ts";
+import type { Wait } from "../../../domain/journal/values.ts";
 import type { Outcome } from "../../../domain/rules/outcome.ts";
 import { forgeStall } from "../../../domain/rules/problems.ts";
 import { oneLine } from "../../../domain/text/format.ts";

@@ -1,4 +1,4 @@
-import type { Gate } from "../../../domain/journal/events.ts";
+import type { Gate } from "../../../domain/journal/values.ts";
 import { decideGate, needsShaping } from "../../../domain/rules/gate.ts";
 import type { Outcome } from "../../../domain/rules/outcome.ts";
 import type { Step } from "../../step/step.ts";

@@ -1,6 +1,6 @@
 import type { Plan } from "../../../domain/answers.ts";
-import type { Gate } from "../../../domain/journal/events.ts";
 import { missedGuidance, missedNews, runInPass } from "../../../domain/journal/state.ts";
+import type { Gate } from "../../../domain/journal/values.ts";
 import { addressed } from "../../../domain/people/requests.ts";
 import { checkSplit } from "../../../domain/rules/epic.ts";
 import { isEpicChild, needsShaping } from "../../../domain/rules/gate.ts";

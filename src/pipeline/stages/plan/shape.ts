@@ -1,5 +1,5 @@
 import type { Answer, Brief } from "../../../domain/answers.ts";
-import type { Direction, Question } from "../../../domain/journal/events.ts";
+import type { Direction, Question } from "../../../domain/journal/values.ts";
 import { checkQuestion, directionOf, letterOf, questionComment } from "../../../domain/people/question.ts";
 import { oneLine, paragraphs, wordsOf } from "../../../domain/text/format.ts";
 import { shapePrompt } from "../../prompts/shape.ts";
