@@ -2,13 +2,13 @@
 import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { parseArgs } from "node:util";
-import { choicesOf, expectation, fieldsOf, type Shape, settingsShape, typeOf } from "../src/config/shape.ts";
+import { childOf, choicesOf, expectation, fieldsOf, type Shape, settingsShape, typeOf } from "../src/config/shape.ts";
 
 const REFERENCE = /(?<=<!-- reference:start -->\n)[\s\S]*(?=<!-- reference:end -->)/;
 
 function rows(group: Shape, prefix: string): string[] {
   return [...fieldsOf(group)].flatMap(([key, shape]) => {
-    // A group with keys of its own is listed key by key; one keyed by role is a single row.
+    // A group with keys of its own is listed key by key; one keyed by role or name is a single row.
     if (typeOf(shape) === "object" && !shape.propertyNames) return rows(shape, `${prefix}${key}.`);
     const cells = [`\`${prefix}${key}\``, defaultOf(shape), valuesOf(shape), shape.description ?? ""];
     return `| ${cells.map((cell) => cell.replaceAll("|", "\\|")).join(" | ")} |`;
@@ -23,7 +23,10 @@ function defaultOf({ default: value }: Shape): string {
 
 function valuesOf(shape: Shape): string {
   const quote = (words: readonly string[]): string => words.map((word) => `\`${word}\``).join(", ");
-  if (typeOf(shape) === "object") return `keys: ${quote([...fieldsOf(shape).keys()])}`;
+  const keysOf = (group: Shape): string => quote([...fieldsOf(group).keys()]);
+  if (typeOf(shape) === "object") {
+    return keysOf(shape) ? `keys: ${keysOf(shape)}` : `for each name: ${keysOf(childOf(shape, "any"))}`;
+  }
   return quote(choicesOf(shape)) || expectation(shape);
 }
 

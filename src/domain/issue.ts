@@ -34,6 +34,16 @@ export interface Comment {
   bot: boolean;
   body: string;
   at: number;
+  /** When it was last edited, if it has been. */
+  editedAt?: number;
+}
+
+/** An issue that the forge's own dependencies say must be done first. */
+export interface ForgeBlocker {
+  number: number;
+  /** `owner/name`, where it is in another repository. */
+  repo?: string;
+  state: "open" | "closed";
 }
 
 /** Something done to an issue. Ids grow with time within one issue. */
@@ -48,6 +58,9 @@ export interface Issue extends IssueHeader {
   author: string;
   comments: readonly Comment[];
   history: readonly HistoryEntry[];
+  /** Why it was closed, where the forge says. */
+  closedAs?: "completed" | "not_planned";
+  blockedBy?: readonly ForgeBlocker[];
 }
 
 export interface PullRequest {

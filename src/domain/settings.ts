@@ -1,6 +1,8 @@
 import { z } from "zod";
 import { type Role, roleSchema } from "./answers.ts";
 import { REMOTE_KINDS } from "./forges.ts";
+import { hasLabel } from "./labels.ts";
+import { mcpServersSchema } from "./mcp-settings.ts";
 
 const name = z.string().trim().min(1);
 const names = z.array(name);
@@ -99,13 +101,34 @@ const TEST_PATHS = `test tests spec e2e testdata fixtures __tests__ __fixtures__
   conftest.py *_spec.rb *.snap *.golden *.feature *Test.java **/src/*Test **/src/testFixtures **/src/it
   !**/src/main/**/*.java !README.md`.split(/\s+/);
 
+const rolesSchema = z.partialRecord(roleSchema, agentSchema);
+const mergeSchema = z.enum(["auto", "manual", "proven"]);
+const planApprovalSchema = z.enum(["auto", "manual"]);
+
+const labelSettingsSchema = z.strictObject({
+  agent: agentSchema.optional(),
+  roles: rolesSchema.optional(),
+  base_branch: name.optional(),
+  merge: mergeSchema.optional(),
+  plan_approval: planApprovalSchema.optional(),
+  max_issue_cost_usd: z.number().positive().optional(),
+});
+
 const perRepository = z.strictObject({
   forge: forgeSchema.prefault({}),
   agent: agentSchema.prefault({}),
-  roles: z
-    .partialRecord(roleSchema, agentSchema)
+  roles: rolesSchema
     .default({})
     .describe("An agent for one role, replacing `agent` whole. The planner's helpers follow `plan`."),
+  instructions: z
+    .partialRecord(z.enum(["all", ...roleSchema.options]), name.max(20_000))
+    .default({})
+    .describe("Text added to the prompt of one role, or of `all`."),
+  mcp_servers: mcpServersSchema.default({}).describe("MCP servers for agents, by name."),
+  by_label: z
+    .record(name, labelSettingsSchema)
+    .default({})
+    .describe("Other settings for an issue that a trusted person has given a label. Later entries win."),
   workspace: workspaceSchema.prefault({}),
   git: gitSchema.prefault({}),
 
@@ -136,10 +159,9 @@ const perRepository = z.strictObject({
   max_shape_turns: count(1, 20, 10).describe("Shaping questions asked on one issue."),
   shape_timeout_minutes: z.number().positive().optional().describe("Take the recommended option after this long."),
   plan_review_min_complexity: count(0, 10, 5).describe("A plan that scores above this is reviewed."),
-  plan_approval: z.enum(["auto", "manual"]).default("auto").describe("Whether a plan waits for `/approve`."),
+  plan_approval: planApprovalSchema.default("auto").describe("Whether a plan waits for `/approve`."),
 
-  merge: z
-    .enum(["auto", "manual", "proven"])
+  merge: mergeSchema
     .default("auto")
     .describe("Whether a merge waits for `/approve`. With `proven`, it does unless the tests prove the change."),
   merge_method: z
@@ -236,6 +258,19 @@ export const settingsSchema = perRepository.extend({
 export type Settings = z.infer<typeof settingsSchema>;
 export type MergeMethod = NonNullable<Settings["merge_method"]>;
 
+/** The settings for an issue with these labels. A label replaces each key whole, except that `roles` goes role by role. */
+export function withLabelSettings(settings: Settings, labels: readonly string[]): Settings {
+  const entries = Object.entries(settings.by_label).flatMap(([label, own]) => (hasLabel(labels, label) ? own : []));
+  let result = settings;
+  for (const own of entries) result = { ...result, ...own, roles: { ...result.roles, ...own.roles } };
+  return result;
+}
+
+/** The settings for an issue with no label of `by_label`, and then with each. */
+export function settingsOfEachLabel(settings: Settings): Settings[] {
+  return [settings, ...Object.keys(settings.by_label).map((label) => withLabelSettings(settings, [label]))];
+}
+
 export function agentSettingsFor(settings: Settings, role: Role): AgentSettings {
   const ownStage = role === "triage" || role === "implement" || role === "review";
   return settings.roles[role] ?? (ownStage ? undefined : settings.roles.plan) ?? settings.agent;
@@ -254,8 +289,9 @@ export function isTrustedBot({ trusted_bots }: Settings, login: string): boolean
 }
 
 /** Every agent that the settings name, fallbacks too. */
-export function allAgents({ agent, roles }: Settings): AgentSettings[] {
-  return [agent, ...Object.values(roles)].flatMap((one) => (one.fallback ? [one, one.fallback] : [one]));
+export function allAgents(settings: Settings): AgentSettings[] {
+  const agents = new Set(settingsOfEachLabel(settings).flatMap(({ agent, roles }) => [agent, ...Object.values(roles)]));
+  return [...agents].flatMap((one) => (one.fallback ? [one, one.fallback] : [one]));
 }
 
 /** Each repository that the settings serve, with the settings that hold for it. Only those in `repos` have a name. */

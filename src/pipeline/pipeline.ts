@@ -36,8 +36,9 @@ export interface Pipeline {
   checkSlots: CheckSlots;
   /** Whether the planner and the reviewer may run code: in a working sandbox, or where the user has turned it off. */
   mayRunCode: boolean;
-  agentFor(role: Role): Promise<Agent>;
-  fallbackFor(role: Role): Promise<Agent | undefined>;
+  /** `labels` are those of the issue that count for `by_label`. */
+  agentFor(role: Role, labels: readonly string[]): Promise<Agent>;
+  fallbackFor(role: Role, labels: readonly string[]): Promise<Agent | undefined>;
   /** False while this process's settings differ from its fleet's. */
   followsPolicy(): Promise<boolean>;
   /** Every spelling of the secrets that must not be stored, posted or pushed. */

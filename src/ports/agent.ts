@@ -8,10 +8,18 @@ export interface TranscriptLine {
   text: string;
 }
 
+/** A file of the issue, outside the working directory. `name` is as a person gave it, and `path` is absolute. */
+export interface AttachedFile {
+  name: string;
+  path: string;
+}
+
 export interface AgentRequest {
   role: Role;
   issue: { number: number; title: string };
   prompt: string;
+  /** The prompt lists them. The agent must be able to read each, and is shown those that are images. */
+  attachments?: readonly AttachedFile[];
   /** JSON Schema of the answer. The caller validates what comes back. */
   schema: Record<string, unknown>;
   /** What is wrong with an answer, if anything. An agent that can resume its conversation gets one turn to repair it. */

@@ -1,3 +1,4 @@
+import type { Attachment, IssueText } from "../domain/attachments.ts";
 import type { Branches } from "../domain/branches.ts";
 import type {
   Issue,
@@ -75,6 +76,8 @@ export interface Forge extends IssueWriter {
   /** Open issues, and closed ones updated at or after `closedSince`, by rising number. */
   listIssues(closedSince: number): Promise<readonly IssueHeader[]>;
   readIssue(number: number): Promise<Issue | undefined>;
+  /** The files of these texts of the issue, each once, in the texts' order. On GitHub, texts with no link cost no request. */
+  listAttachments?(number: number, texts: readonly IssueText[]): Promise<readonly Attachment[]>;
 
   /** The branch's open pull request, or else its latest. `base` is what it targets, if not the default branch. */
   findPullRequest(branch: string, base?: string): Promise<PullRequest | undefined>;
@@ -82,7 +85,7 @@ export interface Forge extends IssueWriter {
   /** Opens one for the pushed branch, unless one is open already. */
   ensurePullRequest(branches: Branches, text: PullRequestText): Promise<PullRequest>;
   /** Leaves alone what is not given. */
-  editPullRequest(number: number, edit: Partial<PullRequestText>): Promise<void>;
+  editPullRequest(number: number, edit: Partial<PullRequestText & { base: string }>): Promise<void>;
   /** Asking again for a merge that has happened answers `merged`. */
   merge(request: MergeRequest): Promise<MergeResult>;
   /** Deletes the branch if it is still at `head`. */

@@ -1,4 +1,5 @@
 import type { Branches } from "../domain/branches.ts";
+import type { InstructionFile } from "../domain/instructions.ts";
 import type { FileChange } from "../domain/journal/values.ts";
 import type { FileEdit } from "../domain/proof/experiments.ts";
 
@@ -87,7 +88,12 @@ export interface History {
   /** Undefined if that commit has no such file. */
   readFile(commit: string, path: string): Promise<string | undefined>;
   /** The repository's own instructions for agents at that commit: AGENTS.md and CLAUDE.md. */
-  instructions(commit: string): Promise<readonly { path: string; text: string }[]>;
+  instructions(commit: string): Promise<readonly InstructionFile[]>;
+}
+
+export interface LentFile {
+  name: string;
+  bytes: Uint8Array;
 }
 
 /** The mirror, with its ways to the forge and to the workspaces. */
@@ -101,6 +107,8 @@ export interface Repository extends History {
   /** Sets the head branch on the forge, if it is still at `expected` (or absent). False if someone else moved it. */
   push(branches: Branches, commit: string, expected: string | undefined): Promise<boolean>;
   workspace(issue: number, branches: Branches): Workspace;
+  /** Lends an agent files outside any workspace, until `use` ends. It gets their paths, whose names are made safe. */
+  lendFiles<T>(files: readonly LentFile[], use: (paths: readonly string[]) => Promise<T>): Promise<T>;
   /** Only in a fleet, or on a temporary machine. */
   readonly sharedCommits?: SharedCommits;
 }

@@ -18,6 +18,7 @@ import type { Sandbox } from "../sandbox/sandbox.ts";
 import { download } from "./clone.ts";
 import type { RepositoryContext } from "./context.ts";
 import { readInstructions } from "./instructions.ts";
+import { lendFiles } from "./lent-files.ts";
 import { pathsToCopy, readTransportSettings, readUser } from "./user.ts";
 import { IssueWorkspace } from "./workspace.ts";
 
@@ -56,6 +57,7 @@ export function openRepository(options: RepositoryOptions): Repository {
 
   return {
     defaultBase: options.base,
+    lendFiles,
     fetch: (branches) => remote.fetch(branches),
     push: (branches, commit, expected) => remote.push(branches, commit, expected),
     assertUsable: () => assertUsable(context, options.base, signal),

@@ -117,6 +117,7 @@ export class ModelGit {
       listFiles: async (commit) => new Map(Object.entries(this.at(commit).files)),
       readFile: async (commit, path) => this.at(commit).files[path],
       instructions: async () => [],
+      lendFiles: (_files, use) => use([]),
     };
   }
 

@@ -1,6 +1,6 @@
 import { relative, resolve } from "node:path";
 import type { Role } from "../../domain/answers.ts";
-import { type AgentSettings, agentSettingsFor, type Settings } from "../../domain/settings.ts";
+import { type AgentSettings, agentSettingsFor, type Settings, withLabelSettings } from "../../domain/settings.ts";
 import { findCheckout } from "../../git/checkout.ts";
 import type { Agent } from "../../ports/agent.ts";
 import type { Clock } from "../../ports/clock.ts";
@@ -34,8 +34,9 @@ export interface Project {
   /** The first call tries the machine's sandbox, and warns or throws where there is none. */
   sandbox(): Promise<Sandbox>;
   openRepository(): Promise<Repository>;
-  agentFor(role: Role): Promise<Agent>;
-  fallbackFor(role: Role): Promise<Agent | undefined>;
+  /** `labels` are those of the issue that count for `by_label`. */
+  agentFor(role: Role, labels: readonly string[]): Promise<Agent>;
+  fallbackFor(role: Role, labels: readonly string[]): Promise<Agent | undefined>;
 }
 
 /** It makes no request of a remote forge. */
@@ -64,11 +65,12 @@ export async function createProject(given: ForgeContext & { configFile?: string 
     const { createAgent } = await import("../../agents/index.ts");
     return createAgent(agent, { settings, env, sandbox: await sandbox() });
   };
-  const agentFor = (role: Role): Promise<Agent> => agentOf(agentSettingsFor(settings, role));
-  const fallbackFor = async (role: Role): Promise<Agent | undefined> => {
-    const { fallback } = agentSettingsFor(settings, role);
+  const agentFor: Project["agentFor"] = (role, labels) =>
+    agentOf(agentSettingsFor(withLabelSettings(settings, labels), role));
+  const fallbackFor: Project["fallbackFor"] = async (role, labels) => {
+    const { fallback } = agentSettingsFor(withLabelSettings(settings, labels), role);
     if (!fallback) return undefined;
-    const [own, other] = [await agentFor(role), await agentOf(fallback)];
+    const [own, other] = [await agentFor(role, labels), await agentOf(fallback)];
     // Another model or key of the same agent may be served while this one is not, so it is paused apart.
     return other.provider === own.provider ? { ...other, provider: `${own.provider}#2` } : other;
   };

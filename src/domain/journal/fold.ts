@@ -12,6 +12,7 @@ const UNSEEN: IssueState = {
   body: "",
   author: "",
   labels: [],
+  settingLabels: [],
   open: true,
   reopened: false,
   place: "outside",

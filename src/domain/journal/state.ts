@@ -40,6 +40,8 @@ export interface IssueState {
   body: string;
   author: string;
   labels: readonly string[];
+  /** The labels of `by_label` that a trusted person has applied. */
+  settingLabels: readonly string[];
   open: boolean;
   reopened: boolean;
   /** It is no issue, but somebody else's pull request. It has no plan, and its branch and text stay its author's. */

@@ -1,15 +1,17 @@
+import type { InstructionFile } from "../../domain/instructions.ts";
 import type { IssueState } from "../../domain/journal/state.ts";
 import { directiveIn } from "../../domain/people/comment-text.ts";
 import type { Settings } from "../../domain/settings.ts";
 import { paragraphs } from "../../domain/text/format.ts";
 import { fence } from "./fence.ts";
+import { instructionParagraphs } from "./instructions.ts";
 
 export interface PromptContext {
   number: number;
   state: IssueState;
   settings: Settings;
   /** The repository's own instructions for contributors, such as AGENTS.md. */
-  instructions: readonly { path: string; text: string }[];
+  instructions: readonly InstructionFile[];
   /** Set where the agent may run code in a clone that is thrown away: how `setup_command` went there. */
   scratchSetup?: { passed: boolean; output: string };
 }
@@ -75,14 +77,8 @@ export function quotedSection(heading: string, lead: string, text: string | read
 }
 
 function instructionsSection({ instructions }: PromptContext): Part {
-  return (
-    instructions.length > 0 &&
-    section(
-      "The repository's instructions",
-      "The project's own conventions, each file after its path. Follow them wherever they bear on your task.",
-      ...instructions.map(({ path, text }) => fence(`${path}:\n\n${text}`)),
-    )
-  );
+  const parts = instructionParagraphs(instructions);
+  return parts.length > 0 && section("The repository's instructions", ...parts);
 }
 
 function issueSection({ number, state }: PromptContext): string {

@@ -6,6 +6,7 @@ import { redactAll } from "../../domain/rules/secrets.ts";
 import { priced } from "../../domain/rules/spending.ts";
 import { agentSettingsOfRun } from "../../domain/settings.ts";
 import type { CommandResult } from "../../ports/workspace.ts";
+import { instructionsFor } from "../material/instructions.ts";
 import { shareUnpushed } from "../unpushed.ts";
 import type { StepContext } from "./context.ts";
 import { GuidanceRelay } from "./guidance-relay.ts";
@@ -25,7 +26,7 @@ export function findRun<R extends Role>(state: IssueState, { role, key }: RunSpe
 export async function startRun<R extends Role>(step: StepContext, spec: RunSpec<R>): Promise<Parsed<R>> {
   const { pipeline, workspace, signal } = step;
   await budgetForRun(step);
-  await chooseAgent(pipeline, spec.role);
+  await chooseAgent(pipeline, spec.role, step.state.settingLabels);
 
   const { base } = await step.heads();
   const { commit = base } = spec;
@@ -51,13 +52,13 @@ async function runIn<R extends Role>(
   const { number } = journal;
   const { role, key } = spec;
   const { base } = await step.heads();
-  const instructions = await pipeline.repository.instructions(base);
   const { state } = step;
+  const instructions = await instructionsFor(pipeline.repository, { number, state, role, base, commit: spec.commit });
   const prompt = await spec.prompt({ number, state, settings, instructions, scratchSetup });
 
   // Asked again, since a long set-up leaves time for a pause to begin or for others to spend the day's budget.
   const budgetUsd = await budgetForRun(step);
-  const { agent, fallback } = await chooseAgent(pipeline, role);
+  const { agent, fallback } = await chooseAgent(pipeline, role, step.state.settingLabels);
   const run = step.state.runs.length + 1;
   const remarks = state.change.remarks.map((remark) => remark.key);
   const seen = { base, revision: state.revision, remarks: remarks.length > 0 ? remarks : undefined };

@@ -12,12 +12,16 @@ import { waitForOutage } from "./limits.ts";
 const FIRST_PAUSE_MS = 5000;
 
 /** The role's agent or, while its provider is paused, its fallback. Halts the step if neither can run. */
-export async function chooseAgent(pipeline: Pipeline, role: Role): Promise<{ agent: Agent; fallback?: true }> {
-  const agent = await pipeline.agentFor(role);
+export async function chooseAgent(
+  pipeline: Pipeline,
+  role: Role,
+  labels: readonly string[],
+): Promise<{ agent: Agent; fallback?: true }> {
+  const agent = await pipeline.agentFor(role, labels);
   const pause = await activePause(pipeline, scopes.provider(agent.provider));
   if (!pause) return { agent };
 
-  const fallback = await pipeline.fallbackFor(role);
+  const fallback = await pipeline.fallbackFor(role, labels);
   const otherPause = fallback && (await activePause(pipeline, scopes.provider(fallback.provider)));
   if (fallback && !otherPause) return { agent: fallback, fallback: true };
 

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { withFiles } from "../../../src/domain/proof/experiments.ts";
 import type { Settings } from "../../../src/domain/settings.ts";
 import type { DiffOptions, Repository, Workspace } from "../../../src/ports/workspace.ts";
+import { lendFiles } from "../../../src/workspace/lent-files.ts";
 import type { ModelGit } from "../../simulation/model-git.ts";
 import { writeFiles } from "../git.ts";
 
@@ -49,6 +50,7 @@ export function modelRepository(git: ModelGit, settings: Settings, scratch: stri
     ...{ diff, workspace },
     defaultBase: "main",
     assertUsable: async () => {},
+    lendFiles,
     instructions: async (commit) =>
       Object.entries(git.at(commit).files).flatMap(([path, text]) =>
         INSTRUCTIONS.includes(path) ? { path, text } : [],

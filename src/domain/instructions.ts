@@ -1,0 +1,5 @@
+/** A file of the repository's own instructions for agents, such as AGENTS.md. */
+export interface InstructionFile {
+  path: string;
+  text: string;
+}

@@ -1,0 +1,13 @@
+import type { Role } from "../../domain/answers.ts";
+import type { IssueState } from "../../domain/journal/state.ts";
+
+/** A run that is about to start. */
+export interface PlannedRun {
+  number: number;
+  state: IssueState;
+  role: Role;
+  /** The tip of the issue's base. */
+  base: string;
+  /** The commit whose files the agent sees, where the stage names one. */
+  commit?: string;
+}
