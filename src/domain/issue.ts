@@ -4,10 +4,17 @@ export interface IssueRef {
   number: number;
 }
 
+/** A file to attach to an issue or a comment. */
+export interface NewAttachment {
+  name: string;
+  bytes: Uint8Array;
+}
+
 export interface NewIssue {
   title: string;
   body: string;
   labels: readonly string[];
+  attachments?: readonly NewAttachment[];
 }
 
 export interface IssueHeader {

@@ -3,6 +3,7 @@ import type { Branches } from "../domain/branches.ts";
 import type {
   Issue,
   IssueHeader,
+  NewAttachment,
   NewIssue,
   PullRequest,
   PullRequestDetails,
@@ -50,7 +51,7 @@ export interface IssueWriter {
   addLabels(number: number, labels: readonly string[]): Promise<void>;
   removeLabel(number: number, label: string): Promise<void>;
   /** Returns the comment's id. */
-  createComment(number: number, body: string): Promise<number>;
+  createComment(number: number, body: string, attachments?: readonly NewAttachment[]): Promise<number>;
   editComment(number: number, id: number, body: string): Promise<void>;
 }
 
