@@ -69,8 +69,9 @@ export async function runProgram(
   };
 
   try {
-    const { argv, env, login, readable } = program;
-    const { directory } = request;
+    const { argv, env, login } = program;
+    const { directory, attachments = [] } = request;
+    const readable = [...(program.readable ?? []), ...attachments.map(({ path }) => path)];
     const confined = await sandbox.confine({ argv, env, login, readable, directory, writable: mayWrite(request) });
     const ending = await runProcess({
       argv: confined.argv,

@@ -16,8 +16,14 @@ function runShell(script: string, settings = {}, request: Partial<AgentRequest> 
 test("the request arrives whole on standard input", async () => {
   const request = { prompt: "\uFEFFa\r\n\0 🎉 $(x)".repeat(20_000), schema: { type: "object" }, writable: false };
   const { result } = await runShell(`printf '{"answer": %s}' "$(cat)"`, {}, request);
-  const answer = { protocol: 1, role: "implement", issue: { number: 7, title: "Greet" }, may_run: false, ...request };
-  expect(result).toEqual({ kind: "answer", answer });
+  const usual = { protocol: 1, role: "implement", issue: { number: 7, title: "Greet" }, may_run: false };
+  expect(result).toEqual({ kind: "answer", answer: { ...usual, attachments: [], ...request } });
+});
+
+test("the program is told the name and path of each attachment", async () => {
+  const attachments = [{ name: "my crash.log", path: "/files/1/my_crash.log" }];
+  const { result } = await runShell(`printf '{"answer": %s}' "$(cat)"`, {}, { attachments });
+  expect(result).toMatchObject({ answer: { attachments } });
 });
 
 test("the last line is the answer and earlier lines are the transcript", async () => {

@@ -33,7 +33,9 @@ export function createCommandAgent(agent: AgentSettings, context: AgentContext):
 
   async function run(request: AgentRequest): Promise<AgentReport> {
     const { role, issue, prompt, schema, writable, mayRun: may_run = false, budgetUsd: budget_usd } = request;
-    const input = `${JSON.stringify({ protocol: 1, role, issue, prompt, schema, writable, may_run, budget_usd })}\n`;
+    const attachments = (request.attachments ?? []).map(({ name, path }) => ({ name, path }));
+    const task = { protocol: 1, role, issue, prompt, attachments, schema, writable, may_run, budget_usd };
+    const input = `${JSON.stringify(task)}\n`;
     let last: z.infer<typeof lastLineSchema> | undefined;
     const onOutput = (line: string): Progress => {
       last = parseJsonLine(lastLineSchema, line);
