@@ -8,6 +8,8 @@ export interface IssueRef {
 export interface NewAttachment {
   name: string;
   bytes: Uint8Array;
+  /** The size of a file that was too large to load, whose `bytes` are then empty. Only the local forge is given one. */
+  unloadedSize?: number;
 }
 
 export interface NewIssue {

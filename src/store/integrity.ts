@@ -23,6 +23,7 @@ const JSON_COLUMNS: readonly (readonly [table: string, column: string, schema: z
   ["local_issues", "labels", z.json()],
   ["local_issues", "history", z.json()],
   ["local_comments", "body", z.string()],
+  ["local_attachments", "name", z.string()],
   ["local_pull_requests", "title", z.string()],
   ["local_pull_requests", "body", z.string()],
   ["transcripts", "line", z.json()],

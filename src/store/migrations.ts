@@ -4,7 +4,13 @@ import type { Tables } from "./tables.ts";
 export type Migration = (db: Kysely<Tables>) => Promise<void>;
 
 /** A database's version is the number of these that it has had. Add to the end; never change a released one. */
-export const MIGRATIONS: readonly Migration[] = [createTables, addBaseBranch, addProblems, addUnpricedRuns];
+export const MIGRATIONS: readonly Migration[] = [
+  createTables,
+  addBaseBranch,
+  addProblems,
+  addUnpricedRuns,
+  addAttachments,
+];
 
 type Columns = Readonly<Record<string, ColumnDataType>>;
 
@@ -89,4 +95,21 @@ async function addProblems(db: Kysely<Tables>): Promise<void> {
 
 async function addUnpricedRuns(db: Kysely<Tables>): Promise<void> {
   await db.schema.alterTable("spending").addColumn("unpriced", "integer").execute();
+}
+
+async function addAttachments(db: Kysely<Tables>): Promise<void> {
+  await db.schema.alterTable("local_issues").addColumn("not_planned", "integer").execute();
+  await db.schema.alterTable("local_comments").addColumn("edited_at", "bigint").execute();
+  await db.schema
+    .createTable("local_attachments")
+    .addColumn("repo", "text", (column) => column.notNull())
+    .addColumn("number", "integer", (column) => column.notNull())
+    .addColumn("comment", "bigint", (column) => column.notNull())
+    .addColumn("position", "integer", (column) => column.notNull())
+    .addColumn("name", "text", (column) => column.notNull())
+    .addColumn("size", "bigint", (column) => column.notNull())
+    // Postgres has no `blob`, and SQLite keeps bytes as they are under any name of a type.
+    .addColumn("bytes", "bytea")
+    .addPrimaryKeyConstraint("local_attachments_key", ["repo", "number", "comment", "position"])
+    .execute();
 }

@@ -1,3 +1,4 @@
+import type { ColumnType } from "kysely";
 import { z } from "zod";
 
 /** Text from people and agents is stored as JSON, because SQLite cuts text at a NUL and Postgres refuses one. */
@@ -33,12 +34,22 @@ export interface Tables {
     title: Json;
     body: Json;
     state: "open" | "closed";
+    not_planned: 1 | null;
     labels: Json;
     history: Json;
     updated_at: number;
     revision: number;
   };
-  local_comments: OfIssue & { id: number; body: Json; at: number };
+  local_comments: OfIssue & { id: number; body: Json; at: number; edited_at: number | null };
+  local_attachments: OfIssue & {
+    /** 0 for the issue's body. */
+    comment: number;
+    position: number;
+    name: Json;
+    size: number;
+    /** Null where the file was too large to keep. */
+    bytes: ColumnType<ArrayBuffer | null, Buffer | null, never>;
+  };
   local_pull_requests: {
     repo: string;
     number: number;

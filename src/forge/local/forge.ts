@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { IssueText } from "../../domain/attachments.ts";
 import type { Branches } from "../../domain/branches.ts";
 import type { PullRequest, PullRequestDetails, PullRequestText } from "../../domain/issue.ts";
 import type { Committer } from "../../git/commit.ts";
@@ -7,6 +8,7 @@ import type { Clock } from "../../ports/clock.ts";
 import type { Forge, MergeRequest, MergeResult } from "../../ports/forge.ts";
 import type { Database } from "../../store/database.ts";
 import { decode } from "../../store/tables.ts";
+import { listAttachments } from "./attachments.ts";
 import { createIssueReader, OPERATOR } from "./issue-reader.ts";
 import { createIssueWriter } from "./issue-writer.ts";
 import { merge } from "./merge.ts";
@@ -39,6 +41,8 @@ export function createLocalForge(options: LocalForgeOptions): Forge {
     canWrite: async (login: string): Promise<boolean> => login === OPERATOR,
     ...createIssueReader(database, repo),
     ...createIssueWriter(database, repo, clock),
+    listAttachments: (number: number, texts: readonly IssueText[]) =>
+      listAttachments(database.read, { repo, number }, texts),
 
     async findPullRequest(branch: string): Promise<PullRequest | undefined> {
       const pull = await pulls.latest(branch);
@@ -56,7 +60,12 @@ export function createLocalForge(options: LocalForgeOptions): Forge {
       return pullRequestOf(latest?.state === "open" ? latest : await pulls.open(branches, text));
     },
 
-    async editPullRequest(number: number, { title, body }: Partial<PullRequestText>): Promise<void> {
+    async editPullRequest(
+      number: number,
+      { title, body, base }: Partial<PullRequestText & { base: string }>,
+    ): Promise<void> {
+      if (base !== undefined) await pulls.retarget(number, base);
+      if (title === undefined && body === undefined) return;
       await pulls.update(number, { title: JSON.stringify(title), body: JSON.stringify(body) });
     },
 

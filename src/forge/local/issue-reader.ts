@@ -42,7 +42,7 @@ export function createIssueReader({ read }: Database, repo: string): IssueReader
   const commentsOn = prepared((given: Given<Tables["local_issues"]>) =>
     read
       .selectFrom("local_comments")
-      .select(["id", "body", "at"])
+      .select(["id", "body", "at", "edited_at"])
       .where((eb) => eb.and({ repo, number: given("number") }))
       // Comments newer than the issue's row are left for the next read, so that the two agree.
       .where("id", "<=", given("revision"))
@@ -73,12 +73,14 @@ export function createIssueReader({ read }: Database, repo: string): IssueReader
         ...headerOf({ ...row, comments: comments.length }),
         body: decodeText(row.body),
         author: OPERATOR,
-        comments: comments.map(({ id, body, at }) => ({
+        closedAs: row.not_planned ? "not_planned" : undefined,
+        comments: comments.map(({ id, body, at, edited_at }) => ({
           id,
           author: OPERATOR,
           bot: false,
           body: decodeText(body),
           at,
+          editedAt: edited_at ?? undefined,
         })),
         history: decode(historySchema, row.history).map(
           (change, index): HistoryEntry => ({ id: index + 1, actor: OPERATOR, ...change }),

@@ -1,11 +1,12 @@
 import type { Kysely } from "kysely";
 import { UserError } from "../../domain/errors.ts";
-import type { NewIssue } from "../../domain/issue.ts";
+import type { NewAttachment, NewIssue } from "../../domain/issue.ts";
 import { distinctLabels, hasLabel, sameLabel } from "../../domain/labels.ts";
 import type { Clock } from "../../ports/clock.ts";
 import type { IssueWriter } from "../../ports/forge.ts";
 import type { Database } from "../../store/database.ts";
 import { batches, decode, type Tables } from "../../store/tables.ts";
+import { storeAttachments } from "./attachments.ts";
 import { type History, historySchema, labelsSchema } from "./issue-reader.ts";
 
 type IssueRow = Tables["local_issues"];
@@ -37,10 +38,13 @@ export function createIssueWriter({ write }: Database, repo: string, clock: Cloc
     });
   }
 
-  async function setState(number: number, state: IssueRow["state"], kind: "closed" | "reopened"): Promise<void> {
-    await update(number, async (row) =>
-      row.state === state ? undefined : { state, history: appendHistory(row, [{ kind, at: row.updated_at }]) },
-    );
+  /** Closing a closed issue changes only its reason. */
+  async function setState(number: number, wanted: Pick<IssueRow, "state" | "not_planned">): Promise<void> {
+    await update(number, async (row) => {
+      if (row.state === wanted.state) return row.not_planned === wanted.not_planned ? undefined : wanted;
+      const kind = wanted.state === "open" ? "reopened" : "closed";
+      return { ...wanted, history: appendHistory(row, [{ kind, at: row.updated_at }]) };
+    });
   }
 
   return {
@@ -51,6 +55,9 @@ export function createIssueWriter({ write }: Database, repo: string, clock: Cloc
         const at = clock.now();
         const rows = issues.map((issue, index) => ({ repo, number: first + index, revision, ...newRow(issue, at) }));
         for (const batch of batches(rows)) await db.insertInto("local_issues").values(batch).execute();
+        for (const [index, { attachments }] of issues.entries()) {
+          await storeAttachments(db, { repo, number: first + index }, attachments);
+        }
         return rows.map((row) => row.number);
       });
     },
@@ -62,8 +69,9 @@ export function createIssueWriter({ write }: Database, repo: string, clock: Cloc
       }));
     },
 
-    closeIssue: (number: number): Promise<void> => setState(number, "closed", "closed"),
-    reopenIssue: (number: number): Promise<void> => setState(number, "open", "reopened"),
+    closeIssue: (number: number, reason: "completed" | "not_planned"): Promise<void> =>
+      setState(number, { state: "closed", not_planned: reason === "not_planned" ? 1 : null }),
+    reopenIssue: (number: number): Promise<void> => setState(number, { state: "open", not_planned: null }),
 
     async addLabels(number: number, wanted: readonly string[]): Promise<void> {
       await update(number, async (row) => {
@@ -86,19 +94,20 @@ export function createIssueWriter({ write }: Database, repo: string, clock: Cloc
     },
 
     /** A comment's id is the revision that made it. */
-    createComment(number: number, body: string): Promise<number> {
+    createComment(number: number, body: string, attachments?: readonly NewAttachment[]): Promise<number> {
       return update(number, async ({ revision, updated_at }, db) => {
         const comment = { repo, number, id: revision, at: updated_at, body: JSON.stringify(body) };
         await db.insertInto("local_comments").values(comment).execute();
+        await storeAttachments(db, { repo, number, comment: revision }, attachments);
         return {};
       });
     },
 
     async editComment(number: number, id: number, body: string): Promise<void> {
-      await update(number, async (_, db) => {
+      await update(number, async ({ updated_at }, db) => {
         const { numUpdatedRows } = await db
           .updateTable("local_comments")
-          .set({ body: JSON.stringify(body) })
+          .set({ body: JSON.stringify(body), edited_at: updated_at })
           .where((eb) => eb.and({ repo, number, id }))
           .executeTakeFirstOrThrow();
         if (numUpdatedRows === 0n) throw new UserError(`Issue ${number} has no comment ${id}.`);
@@ -140,6 +149,7 @@ function newRow(issue: NewIssue, at: number): Omit<IssueRow, "repo" | "number" |
     title: JSON.stringify(issue.title),
     body: JSON.stringify(issue.body),
     state: "open",
+    not_planned: null,
     labels: JSON.stringify(labels),
     history: JSON.stringify(labelled(labels, at)),
     updated_at: at,

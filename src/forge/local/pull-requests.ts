@@ -1,6 +1,6 @@
 import type { Kysely } from "kysely";
 import type { Branches } from "../../domain/branches.ts";
-import { UserError } from "../../domain/errors.ts";
+import { BaseMissing, UserError } from "../../domain/errors.ts";
 import type { PullRequestText } from "../../domain/issue.ts";
 import { contains } from "../../git/checkout.ts";
 import type { Database } from "../../store/database.ts";
@@ -23,6 +23,8 @@ export interface PullRequests {
   open(branches: Branches, text: PullRequestText): Promise<PullRow>;
   /** Changes the pull request if it is still open, and returns it either way. */
   update(number: number, columns: Partial<PullRow>): Promise<PullRow>;
+  /** Throws if there is no such branch. */
+  retarget(number: number, base: string): Promise<void>;
 }
 
 export function createPullRequests({ read, write }: Database, repo: string, repository: Repository): PullRequests {
@@ -102,6 +104,12 @@ export function createPullRequests({ read, write }: Database, repo: string, repo
   return {
     update,
     read: async (number: number): Promise<PullRead> => refresh(await load(read, number)),
+
+    async retarget(number: number, name: string): Promise<void> {
+      const { base } = await repository.branches((await load(read, number)).branch, name);
+      if (base.name !== name) throw new BaseMissing(name);
+      await update(number, { base_branch: base.name, base: base.commit, merge_at: null });
+    },
 
     async latest(branch: string): Promise<PullRow | undefined> {
       const row = await loadLatest(read, branch);

@@ -1,4 +1,6 @@
 import { expect, it } from "vitest";
+import { MAX_ATTACHMENT_BYTES } from "../../../src/domain/attachments.ts";
+import { UserError } from "../../../src/domain/errors.ts";
 import { BRANCH, forgeContract, propose } from "../contract.ts";
 import { localFixture } from "./fixture.ts";
 
@@ -60,4 +62,73 @@ it("leaves a branch that is checked out", async () => {
   fixture.user.git("switch", BRANCH);
   await fixture.forge.deleteBranch(BRANCH, head);
   expect(fixture.user.git("rev-parse", BRANCH)).toBe(head);
+});
+
+it("keeps files with their issue or comment, byte for byte, and lists those of the texts that it is given", async () => {
+  const { forge, open } = await localFixture();
+  const everyByte = { name: "снимок экрана\0.png", bytes: Uint8Array.from({ length: 256 }, (_, byte) => byte) };
+  const [empty, digits] = ["", "0012"].map((text) => ({ name: "a.log", bytes: new TextEncoder().encode(text) }));
+  const issue = { title: "Title", body: "", labels: [] };
+  await forge.createIssues([issue, { ...issue, attachments: [everyByte] }]);
+  const comment = await forge.createComment(2, "", [empty, digits]);
+  await forge.createComment(2, "Not asked for", [digits]);
+
+  const listed = await forge.listAttachments(2, [{ comment, body: "" }, { body: "" }]);
+  const read = await Promise.all(listed.map(async (file) => [file.comment, file.name, await file.read()]));
+  expect(read).toEqual([
+    [comment, "a.log", empty.bytes],
+    [comment, "a.log", digits.bytes],
+    [undefined, everyByte.name, everyByte.bytes],
+  ]);
+  expect(await forge.listAttachments(1, [{ body: "" }])).toEqual([]);
+  expect(await open({ repo: "other" }).listAttachments(2, [{ body: "" }])).toEqual([]);
+});
+
+it("keeps a file at the limit, and only the name of one past it", async () => {
+  const { forge } = await localFixture();
+  const attachments = [
+    { name: "fits", bytes: new Uint8Array(MAX_ATTACHMENT_BYTES) },
+    { name: "over", bytes: new Uint8Array(MAX_ATTACHMENT_BYTES + 1) },
+    { name: "huge", bytes: new Uint8Array(), unloadedSize: 5e9 },
+  ];
+  await forge.createIssues([{ title: "Title", body: "", labels: [], attachments }]);
+  const [fits, over, huge] = await forge.listAttachments(1, [{ body: "" }]);
+  expect((await fits.read()).length).toBe(MAX_ATTACHMENT_BYTES);
+  await expect(over.read()).rejects.toThrow("10 MB");
+  await expect(huge.read()).rejects.toThrow(UserError);
+});
+
+it("files no issue and posts no comment whose files cannot be stored", async () => {
+  const { forge, database } = await localFixture();
+  const [issue, attachments] = [{ title: "Title", body: "", labels: [] }, [{ name: "a", bytes: Uint8Array.of(1) }]];
+  await forge.createIssues([issue]);
+  await database.write((db) => db.schema.dropTable("local_attachments").execute());
+  await expect(forge.createIssues([{ ...issue, attachments }])).rejects.toThrow("local_attachments");
+  await expect(forge.createComment(1, "See", attachments)).rejects.toThrow("local_attachments");
+  expect(await forge.listIssues(0)).toMatchObject([{ number: 1, commentCount: 0 }]);
+});
+
+it("says that an issue is not planned until it is reopened or closed plainly, and when a comment was edited", async () => {
+  const { forge, time } = await localFixture();
+  await forge.createIssues([{ title: "Title", body: "", labels: [] }]);
+  const reasonAfter = async (change: Promise<void>) => change.then(async () => (await forge.readIssue(1))?.closedAs);
+  expect(await reasonAfter(forge.closeIssue(1, "not_planned"))).toBe("not_planned");
+  expect(await reasonAfter(forge.closeIssue(1, "completed"))).toBeUndefined();
+  expect(await reasonAfter(forge.closeIssue(1, "not_planned"))).toBe("not_planned");
+  expect(await reasonAfter(forge.reopenIssue(1))).toBeUndefined();
+
+  const [edited] = [await forge.createComment(1, "1000"), await forge.createComment(1, "As it was")];
+  time.now += 5000;
+  await forge.editComment(1, edited, "100");
+  expect((await forge.readIssue(1))?.comments.map(({ editedAt }) => editedAt)).toEqual([time.now, undefined]);
+});
+
+it("retargets a pull request, but not to a branch that is missing", async () => {
+  const fixture = await localFixture();
+  const { forge } = fixture;
+  await fixture.push("release/1.x", { "version.txt": "1\n" });
+  const { pullRequest } = await propose(fixture);
+  await forge.editPullRequest(pullRequest, { base: "release/1.x" });
+  await expect(forge.editPullRequest(pullRequest, { base: "gone" })).rejects.toThrow(UserError);
+  expect(await forge.readPullRequest(pullRequest)).toMatchObject({ state: "open", base: "release/1.x", body: "Why." });
 });
