@@ -92,13 +92,56 @@ export function serverContract(name: string, create: () => Promise<RemoteReposit
       expect(versions.size).toBe(4);
     });
 
-    it("sees an edit made after the label, even behind a later comment", async () => {
+    it("reads an issue's blockers as they stand, and why an issue was closed", async () => {
+      const { remote, forge } = await start();
+      const { maintainer } = remote;
+      for (const title of ["Blocked", "Dropped", "Twice", "Done"]) await maintainer.file({ title });
+      for (const blocker of [2, 3, 4]) await maintainer.block(1, blocker);
+      await maintainer.unblock(1, 3);
+      await maintainer.close(2, "not_planned");
+      expect((await forge.readIssue(1))?.blockedBy).toEqual([
+        { number: 2, state: "closed" },
+        { number: 4, state: "open" },
+      ]);
+      expect(await forge.readIssue(4)).toMatchObject({ blockedBy: [], closedAs: undefined });
+
+      await maintainer.close(3, "duplicate");
+      await maintainer.close(4);
+      const reasons = await Promise.all([2, 3, 4].map(async (number) => (await forge.readIssue(number))?.closedAs));
+      expect(reasons).toEqual(["not_planned", "not_planned", name === "Gitea" ? undefined : "completed"]);
+    });
+
+    it("gives a pull request another base, and counts it as not planned once it is closed unmerged", async () => {
+      const { remote, forge, fixture, push } = await start();
+      const { pullRequest } = await propose(fixture);
+      await push("release/1.x", { "old.txt": "old\n" });
+      await forge.editPullRequest(pullRequest, { body: "Text" });
+      await forge.editPullRequest(pullRequest, { base: "release/1.x" });
+      expect(await forge.readPullRequest(pullRequest)).toMatchObject({ base: "release/1.x", body: "Text" });
+      await expect(forge.editPullRequest(pullRequest, { base: "absent" })).rejects.toThrow("absent");
+      await remote.maintainer.close(pullRequest);
+      expect((await forge.readIssue(pullRequest))?.closedAs).toBe("not_planned");
+    });
+
+    it("sees an edit made after the label, even behind a later comment, and comments as they stand", async () => {
       const { remote, forge, server } = await start();
       const number = await remote.outsider.file({ title: "Title", body: "Harmless" });
       await remote.maintainer.label(number, "bug");
       const labelled = (await forge.readIssue(number))?.history[0].at ?? 0;
       expect(await server.editedSince(number, labelled)).toBe(false);
+      const other = await remote.maintainer.file({ title: "Other" });
+      const ids = [];
+      for (const body of ["1000", "Wrong", "Kept"]) ids.push(await remote.maintainer.comment(other, body));
+      await forge.readIssue(other);
       await sleep(1100);
+      await remote.maintainer.editComment(other, ids[0], "100");
+      await remote.maintainer.deleteComment(other, ids[1]);
+      const comments = (await forge.readIssue(other))?.comments ?? [];
+      expect(comments.map(({ body, at, editedAt }) => [body, editedAt && editedAt > at])).toEqual([
+        ["100", true],
+        ["Kept", undefined],
+      ]);
+
       await remote.outsider.edit(number, { body: "Something else" });
       await remote.maintainer.comment(number, "Thanks.");
       expect(await server.editedSince(number, labelled)).toBe(true);
@@ -123,7 +166,11 @@ export function serverContract(name: string, create: () => Promise<RemoteReposit
     it("reads a discussion, replies in its threads, asks for a review, and reads a pull request as an issue", async () => {
       const { remote, forge, server, fixture } = await start();
       const { pullRequest, head } = await propose(fixture);
-      await remote.outsider.comment(pullRequest, "Nice.");
+      const nice = await remote.outsider.comment(pullRequest, "Nice?");
+      const gone = await remote.outsider.comment(pullRequest, "Gone.");
+      await server.readDiscussion(pullRequest);
+      await remote.outsider.editComment(pullRequest, nice, "Nice.");
+      await remote.outsider.deleteComment(pullRequest, gone);
       const inline = [{ path: "feature.txt", line: 1, body: "Rename this." }];
       await remote.maintainer.review(pullRequest, { state: "changes", body: "Not yet.", inline });
       expect(await server.readDiscussion(pullRequest)).toMatchObject({
@@ -175,6 +222,7 @@ export function serverContract(name: string, create: () => Promise<RemoteReposit
       const request = await propose(fixture);
       const merged = { number: request.pullRequest, state: "merged", branch: BRANCH, head: request.head };
       await forge.merge(request);
+      expect((await forge.readIssue(request.pullRequest))?.closedAs).toBe("completed");
       await forge.deleteBranch(BRANCH, request.head);
       expect(await forge.findPullRequest(BRANCH)).toEqual(merged);
       await push(BRANCH, { "again.txt": "again\n" });

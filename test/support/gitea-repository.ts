@@ -38,6 +38,12 @@ export async function createRepository(server: GiteaServer, organisation?: strin
     const label = async (issue: number, text: string) => {
       await api(login, "POST", `/issues/${issue}/labels`, { labels: [await labelId(text)] });
     };
+    const dependency =
+      (method: string) =>
+      async (issue: number, index: number, where = repo) => {
+        const [owner, name] = where.split("/");
+        await api(login, method, `/issues/${issue}/dependencies`, { owner, repo: name, index });
+      };
     return {
       login,
       label,
@@ -46,7 +52,15 @@ export async function createRepository(server: GiteaServer, organisation?: strin
         for (const each of names) ids.push(await labelId(each));
         return (await api(login, "POST", "/issues", { ...text, labels: ids })).number;
       },
-      comment: (issue, body) => api(login, "POST", `/issues/${issue}/comments`, { body }),
+      comment: async (issue, body) => (await api(login, "POST", `/issues/${issue}/comments`, { body })).id,
+      editComment: (_issue, id, body) => api(login, "PATCH", `/issues/comments/${id}`, { body }),
+      deleteComment: (_issue, id) => api(login, "DELETE", `/issues/comments/${id}`),
+      async close(issue, reason = "completed") {
+        if (reason !== "completed") await label(issue, reason === "duplicate" ? reason : "wontfix");
+        await api(login, "PATCH", `/issues/${issue}`, { state: "closed" });
+      },
+      block: dependency("POST"),
+      unblock: dependency("DELETE"),
       edit: (issue, text) => api(login, "PATCH", `/issues/${issue}`, text),
       openPull: async (head, { title = "Change files", body = "" } = {}) =>
         (await api(login, "POST", "/pulls", { head, base: "main", title, body })).number,

@@ -8,7 +8,15 @@ export interface Review {
 export interface Person {
   login: string;
   file(issue: { title: string; body?: string; labels?: string[] }): Promise<number>;
-  comment(issueOrPull: number, body: string): Promise<void>;
+  /** Returns its id. */
+  comment(issueOrPull: number, body: string): Promise<number>;
+  editComment(issueOrPull: number, id: number, body: string): Promise<void>;
+  deleteComment(issueOrPull: number, id: number): Promise<void>;
+  /** Gitea keeps no reason, so there `not_planned` adds the label `wontfix`, and `duplicate` its own. */
+  close(issueOrPull: number, reason?: "completed" | "not_planned" | "duplicate"): Promise<void>;
+  /** With the forge's own dependencies. `repo` is the blocker's, if it is another on the same server. */
+  block(issueOrPull: number, blocker: number, repo?: string): Promise<void>;
+  unblock(issueOrPull: number, blocker: number, repo?: string): Promise<void>;
   edit(issue: number, text: { title?: string; body?: string }): Promise<void>;
   /** Creates the label if need be. */
   label(issue: number, name: string): Promise<void>;

@@ -13,6 +13,11 @@ const JSON_TYPE = "application/json";
 
 type Method = HttpRequest["method"];
 
+interface ListOptions {
+  /** A confirmed 404 means that it is empty. */
+  optional?: boolean;
+}
+
 const complaintSchema = z.object({ message: z.string() });
 
 /** The server's own words for a failure. */
@@ -35,6 +40,10 @@ export function failureOf(reply: Reply): UserError {
   }
   if (/\barchived\b/i.test(complaint)) {
     return new LastingError(`The repository is archived. Unarchive it in its settings. ${said}`);
+  }
+  if (status === 412 && /dependencies/i.test(complaint)) {
+    const step = "Close what it depends on, or remove that under Dependencies on its page.";
+    return new LastingError(`Gitea closes nothing that has an open dependency. ${step} ${said}`);
   }
   if (status === 403) {
     const step = "Give the account write access, and its token the scopes that `hydraflow doctor` names.";
@@ -115,10 +124,7 @@ export class Client {
 
   /** Undefined on a confirmed 404. It throws if the repository has one too. */
   async find<T>(path: string, schema: z.ZodType<T>): Promise<T | undefined> {
-    const reply = await confirmNotFound(
-      () => this.send("GET", path),
-      () => this.assertRepositoryAnswers(),
-    );
+    const reply = await this.#getOrNotFound(path);
     return reply.status === 404 ? undefined : parse(reply, schema);
   }
 
@@ -136,10 +142,15 @@ export class Client {
    * Reads until a page has nothing new. Gitea's headers cannot be trusted to mark the end: it caps the page size,
    * some lists count only the current page, and some ignore the page number.
    */
-  pages<T extends { id: number }>(path: string, schema: z.ZodType<T[] | null>): AsyncGenerator<Page<T>> {
+  pages<T extends { id: number }>(
+    path: string,
+    schema: z.ZodType<T[] | null>,
+    { optional }: ListOptions = {},
+  ): AsyncGenerator<Page<T>> {
     const seen = new Set<number>();
     return paginate(withQuery(path, `limit=${PAGE_SIZE}`), async (page) => {
-      const reply = await this.send("GET", page);
+      const reply = await (optional ? this.#getOrNotFound(page) : this.send("GET", page));
+      if (optional && reply.status === 404) return { ...reply, items: [] };
       const items = (parse(reply, schema) ?? []).filter(({ id }) => !seen.has(id));
       for (const { id } of items) seen.add(id);
       return { ...reply, items };
@@ -147,12 +158,23 @@ export class Client {
   }
 
   /** The whole list, by rising id. */
-  async list<T extends { id: number }>(path: string, schema: z.ZodType<T[] | null>): Promise<T[]> {
-    return (await allItems(this.pages(path, schema))).sort((a, b) => a.id - b.id);
+  async list<T extends { id: number }>(
+    path: string,
+    schema: z.ZodType<T[] | null>,
+    options?: ListOptions,
+  ): Promise<T[]> {
+    return (await allItems(this.pages(path, schema, options))).sort((a, b) => a.id - b.id);
   }
 
   /** Rejects when the process is stopping. */
   wait(ms: number): Promise<void> {
     return wait(this.options, ms);
+  }
+
+  #getOrNotFound(path: string): Promise<Reply> {
+    return confirmNotFound(
+      () => this.send("GET", path),
+      () => this.assertRepositoryAnswers(),
+    );
   }
 }

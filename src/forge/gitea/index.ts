@@ -9,7 +9,14 @@ import { changes, editedSince, listIssues, readIssue } from "./issue-reader.ts";
 import { createIssueWriter } from "./issue-writer.ts";
 import { createMerging } from "./merging.ts";
 import { canWrite } from "./permissions.ts";
-import { defaultBranch, deleteBranch, ensurePullRequest, findPullRequest, readPullRequest } from "./pull-requests.ts";
+import {
+  defaultBranch,
+  deleteBranch,
+  editPullRequest,
+  ensurePullRequest,
+  findPullRequest,
+  readPullRequest,
+} from "./pull-requests.ts";
 import { repositorySchema, userSchema } from "./schemas.ts";
 
 export { readWebhook } from "./webhook.ts";
@@ -23,10 +30,9 @@ async function gitAddress(client: Client): Promise<{ url: string; env: Record<st
 export function createForge(options: RemoteOptions): Forge {
   const client = new Client(options);
   const { merge, readProtection } = createMerging(client);
-  const writer = createIssueWriter(client);
   let login: string | undefined;
   return {
-    ...writer,
+    ...createIssueWriter(client),
     async self(): Promise<string> {
       login ??= (await client.get("~/user", userSchema)).login;
       return login;
@@ -38,7 +44,7 @@ export function createForge(options: RemoteOptions): Forge {
     findPullRequest: findPullRequest.bind(null, client),
     readPullRequest: readPullRequest.bind(null, client),
     ensurePullRequest: ensurePullRequest.bind(null, client),
-    editPullRequest: writer.editIssue,
+    editPullRequest: editPullRequest.bind(null, client),
     merge,
     deleteBranch: deleteBranch.bind(null, client),
     server: {

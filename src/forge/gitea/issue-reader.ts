@@ -2,12 +2,15 @@ import { createHash } from "node:crypto";
 import { UserError } from "../../domain/errors.ts";
 import type { Comment, HistoryEntry, Issue, IssueHeader } from "../../domain/issue.ts";
 import type { Changes } from "../../ports/forge.ts";
+import { readBlockers } from "./blockers.ts";
 import type { Client } from "./client.ts";
 import { entrySchema, type GiteaEntry, type GiteaIssue, issueSchema, listOf } from "./schemas.ts";
 
 /** Each poll overlaps the last: times are whole seconds, and a change gets its time before it becomes visible. */
 const OVERLAP_MS = 10_000;
 const LISTING_ATTEMPTS = 5;
+/** The labels of Gitea's own templates, such as `wontfix` and `Status/Abandoned`, and their like. */
+const NOT_PLANNED = /(^|[/:] *)(won['’]?t[ -]?fix|duplicate|invalid|abandoned|not[ -]planned)$/i;
 
 function headerOf(issue: GiteaIssue): IssueHeader {
   const { number, title, body, state, comments, updated_at } = issue;
@@ -77,8 +80,15 @@ function historyEntryOf({ id, type, user, body, label, created_at }: GiteaEntry)
   return [{ ...change, kind: body === "1" ? "labelled" : "unlabelled", label: label.name }];
 }
 
-export function commentOf({ id, user, body, created_at }: Omit<GiteaEntry, "type">): Comment {
-  return { id, ...user, body, at: created_at };
+export function commentOf({ id, user, body, created_at, updated_at }: Omit<GiteaEntry, "type">): Comment {
+  return { id, ...user, body, at: created_at, ...(updated_at > created_at && { editedAt: updated_at }) };
+}
+
+/** Gitea keeps no reason for closing an issue, but a label may give one. */
+function closedAs({ state, pull_request, labels }: GiteaIssue): Issue["closedAs"] {
+  if (state === "open") return undefined;
+  if (pull_request) return pull_request.merged ? "completed" : "not_planned";
+  return labels.some(({ name }) => NOT_PLANNED.test(name)) ? "not_planned" : undefined;
 }
 
 export async function readIssue(client: Client, number: number): Promise<Issue | undefined> {
@@ -86,12 +96,16 @@ export async function readIssue(client: Client, number: number): Promise<Issue |
   if (!issue) return undefined;
   // Read after the issue, so that the version is never newer than the comments and history.
   const timeline = await client.list(`/issues/${number}/timeline`, listOf(entrySchema));
+  // Both ends of a dependency get this entry, however it was made.
+  const mayBeBlocked = timeline.some(({ type }) => type === "add_dependency");
   return {
     ...headerOf(issue),
     body: issue.body,
     author: issue.user.author,
     comments: timeline.filter(({ type }) => type === "comment").map(commentOf),
     history: timeline.flatMap(historyEntryOf),
+    closedAs: closedAs(issue),
+    blockedBy: mayBeBlocked ? await readBlockers(client, number) : [],
   };
 }
 

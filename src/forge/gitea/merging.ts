@@ -4,6 +4,7 @@ import type { Protection } from "../../domain/pull-request.ts";
 import { meetsRequirement } from "../../domain/rules/merge-readiness.ts";
 import type { MergeMethod } from "../../domain/settings.ts";
 import type { MergeRequest, MergeResult } from "../../ports/forge.ts";
+import { explainBlocked } from "./blockers.ts";
 import { requiredNames } from "./check-patterns.ts";
 import { readChecks } from "./checks.ts";
 import { type Client, complaintOf, failureOf } from "./client.ts";
@@ -112,6 +113,9 @@ export function createMerging(client: Client): Merging {
         `${reply.request} was answered ${reply.status}, yet nothing is merged. A proxy may have answered in Gitea's place.`,
       );
     }
+    // An open dependency gets a 500 with no message.
+    const blocked = reply.status === 500 && (await explainBlocked(client, pullRequest));
+    if (blocked) return { kind: "refused", reason: blocked };
     if (reply.status !== 405 && reply.status !== 409) throw failureOf(reply);
     const complaint = complaintOf(reply);
     if (/out of date/i.test(complaint)) return { kind: "moved" };

@@ -82,6 +82,15 @@ export async function ensurePullRequest(
   return pullRequestOf(client, await client.write("POST", "/pulls", { ...text, head, base }, pullSchema));
 }
 
+export async function editPullRequest(
+  client: Client,
+  number: number,
+  { title, body, base }: Partial<PullRequestText & { base: string }>,
+): Promise<void> {
+  if (base !== undefined) await client.write("PATCH", `/pulls/${number}`, { base }, pullSchema);
+  if ((title ?? body) !== undefined) await client.write("PATCH", `/issues/${number}`, { title, body }, issueSchema);
+}
+
 export async function deleteBranch(client: Client, branch: string, head: string): Promise<void> {
   const open = await findPull(client, branch, "open");
   if ((await findBranch(client, branch))?.commit.id !== head) return;

@@ -47,11 +47,11 @@ export const issueSchema = z.object({
   labels: listOf(labelSchema),
   comments: z.number(),
   updated_at: time,
-  pull_request: z.object({}).nullish(),
+  pull_request: z.object({ merged: z.boolean().default(false) }).nullish(),
 });
 export type GiteaIssue = z.infer<typeof issueSchema>;
 
-export const commentSchema = z.object({ id: z.number(), user: author, body: text, created_at: time });
+export const commentSchema = z.object({ id: z.number(), user: author, body: text, created_at: time, updated_at: time });
 export const entrySchema = commentSchema.extend({ type: z.string(), label: labelSchema.nullish() });
 export type GiteaEntry = z.infer<typeof entrySchema>;
 

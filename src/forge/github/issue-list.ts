@@ -15,7 +15,9 @@ const cursorSchema = z.object({ from: z.number(), seen: z.array(z.string()) });
 export function headerOf(raw: RawIssue, commentCount: number = raw.comments): IssueHeader {
   const { number, title, body, state } = raw;
   const labels = raw.labels.map(({ name }) => name);
-  const content = JSON.stringify([title, body, state, [...labels].sort(), commentCount]);
+  const counts = raw.issue_dependencies_summary;
+  const blockers = counts?.total_blocked_by ? [counts.blocked_by, counts.total_blocked_by] : [];
+  const content = JSON.stringify([title, body, state, [...labels].sort(), commentCount, ...blockers]);
   const version = createHash("sha256").update(content).digest("base64url").slice(0, 16);
   const header = { number, title, state, labels, updatedAt: raw.updated_at, version, commentCount };
   return { ...header, author: raw.user.login, ...(raw.pull_request ? { isPullRequest: true } : {}) };

@@ -1,11 +1,12 @@
 import { z } from "zod";
 import { ForgeUnavailable } from "../../domain/errors.ts";
 import type { Comment, HistoryEntry, Issue } from "../../domain/issue.ts";
+import { readBlockers } from "./blockers.ts";
 import type { Client } from "./client.ts";
 import { bodyOf, hasIssuesOff } from "./errors.ts";
 import { headerOf, type IssueList } from "./issue-list.ts";
 import type { Repository } from "./repository.ts";
-import { issue, type RawIssue, text, time, user } from "./schemas.ts";
+import { issue, type RawIssue, text, time, timesOf, user } from "./schemas.ts";
 
 /** The timeline has dozens of kinds of entry, and some have no id or time. */
 const entry = z.object({
@@ -19,6 +20,12 @@ const entry = z.object({
   label: z.object({ name: z.string() }).optional().catch(undefined),
 });
 type Entry = z.infer<typeof entry>;
+
+const CLOSED_AS: Readonly<Record<string, Issue["closedAs"]>> = {
+  completed: "completed",
+  not_planned: "not_planned",
+  duplicate: "not_planned",
+};
 
 const lastEditQuery = (
   field: "issue" | "pullRequest",
@@ -57,7 +64,11 @@ export function createIssueReader(client: Client, repository: Repository, list: 
       const { raw, timeline } = whole;
       const comments = timeline.flatMap(commentOf);
       const history = timeline.flatMap(historyEntryOf).sort((one, other) => one.id - other.id);
-      return { ...headerOf(raw, comments.length), body: raw.body, author: raw.user.login, comments, history };
+      return {
+        ...headerOf(raw, comments.length),
+        ...{ body: raw.body, author: raw.user.login, comments, history, closedAs: closedAs(raw) },
+        blockedBy: hasBlockers(raw, timeline) ? await readBlockers(client, raw) : [],
+      };
     },
 
     /** An edit in the same second as `since` counts, since their order is unknown. */
@@ -80,10 +91,21 @@ export function createIssueReader(client: Client, repository: Repository, list: 
   };
 }
 
+function closedAs({ state, state_reason, pull_request }: RawIssue): Issue["closedAs"] {
+  if (state === "open") return undefined;
+  if (pull_request) return pull_request.merged_at ? "completed" : "not_planned";
+  return CLOSED_AS[state_reason];
+}
+
+/** The counts are not sent with every issue. */
+function hasBlockers({ issue_dependencies_summary: counts }: RawIssue, timeline: readonly Entry[]): boolean {
+  return counts ? counts.total_blocked_by > 0 : timeline.some(({ event }) => event === "blocked_by_added");
+}
+
 function commentOf(entry: Entry): Comment[] {
   if (entry.event !== "commented" || !entry.id) return [];
   const { login, bot } = entry.user ? user.parse(entry.user) : entry.actor;
-  return [{ id: entry.id, author: login, bot, body: entry.body, at: entry.created_at }];
+  return [{ id: entry.id, author: login, bot, body: entry.body, ...timesOf(entry) }];
 }
 
 function historyEntryOf({ event, id, actor, created_at, label }: Entry): HistoryEntry[] {

@@ -66,8 +66,11 @@ export function createPullRequests(client: Client, repository: Repository): Pull
       return raced?.state === "open" ? raced : note(bodyOf(reply, listedPull));
     },
 
-    async editPullRequest(number: number, { title, body }: Partial<PullRequestText>): Promise<void> {
-      await client.write("PATCH", `${client.root}/pulls/${number}`, { title, body }, listedPull);
+    async editPullRequest(
+      number: number,
+      { title, body, base }: Partial<PullRequestText & { base: string }>,
+    ): Promise<void> {
+      await client.write("PATCH", `${client.root}/pulls/${number}`, { title, body, base }, listedPull);
     },
 
     async deleteBranch(branch: string, head: string): Promise<void> {

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { Comment } from "../../domain/issue.ts";
 
 /** Only the fields that we use. Those that GitHub may leave out have a default. */
 export const time = z.string().transform(Date.parse).pipe(z.number());
@@ -26,13 +27,24 @@ export const issue = z.object({
   comments: z.number(),
   updated_at: time,
   repository_url: z.string(),
-  pull_request: z.unknown().optional(),
+  state_reason: text,
+  pull_request: z.object({ merged_at: text }).nullish(),
+  /** `blocked_by` counts the open ones. */
+  issue_dependencies_summary: z
+    .object({ blocked_by: z.number(), total_blocked_by: z.number() })
+    .optional()
+    .catch(undefined),
 });
 export type RawIssue = z.infer<typeof issue>;
 
+export function timesOf(written: { created_at: number; updated_at: number }): Pick<Comment, "at" | "editedAt"> {
+  const { created_at, updated_at } = written;
+  return { at: created_at, ...(updated_at > created_at && { editedAt: updated_at }) };
+}
+
 export const comment = z
-  .object({ id: z.number(), user, body: text, created_at: time })
-  .transform(({ id, user, body, created_at }) => ({ id, author: user.login, bot: user.bot, body, at: created_at }));
+  .object({ id: z.number(), user, body: text, created_at: time, updated_at: time })
+  .transform(({ id, user, body, ...times }) => ({ id, author: user.login, bot: user.bot, body, ...timesOf(times) }));
 
 export const listedPull = z.object({
   number: z.number(),

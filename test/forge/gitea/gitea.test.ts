@@ -4,9 +4,11 @@ import type { AddressInfo } from "node:net";
 import { buffer } from "node:stream/consumers";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { systemClock } from "../../../src/app/wiring/clock.ts";
+import { LastingError } from "../../../src/domain/errors.ts";
 import { requiredNames } from "../../../src/forge/gitea/check-patterns.ts";
 import { createForge, readWebhook } from "../../../src/forge/gitea/index.ts";
 import { explainUnsigned } from "../../../src/forge/gitea/signatures.ts";
+import { HIDDEN_BLOCKER } from "../../../src/forge/hidden-blocker.ts";
 import { giteaMissing, giteaRepository, giteaServer } from "../../support/gitea.ts";
 import { answerOnce, PROXY_ANSWERS } from "../../support/proxy.ts";
 import { BRANCH, propose } from "../contract.ts";
@@ -43,6 +45,29 @@ describe.skipIf(giteaMissing)("on a real Gitea", () => {
     expect((await forge.changes(undefined)).issues.map(({ title }) => title)).toEqual(names);
     expect(await server.readChecks(head)).toHaveLength(12);
     expect(await remote.api("maintainer", "GET", "/labels?page=2")).toHaveLength(2);
+  });
+
+  it("names blockers elsewhere and hidden ones, says why it cannot close or merge, and has none once they are off", async () => {
+    const { remote, forge, fixture } = await start();
+    const other = await giteaRepository();
+    const request = await propose(fixture);
+    const number = request.pullRequest;
+    await remote.maintainer.block(number, await other.maintainer.file({ title: "First" }), other.settings.repo);
+    expect((await forge.readIssue(number))?.blockedBy).toEqual([
+      { number: 1, repo: other.settings.repo, state: "open" },
+    ]);
+    expect(await forge.merge(request)).toEqual({
+      kind: "refused",
+      reason: expect.stringContaining(`depends on ${other.settings.repo}#1. Close`),
+    });
+    const closing = forge.closeIssue(number, "completed");
+    await expect(closing).rejects.toThrow(LastingError);
+    await expect(closing).rejects.toThrow("remove that under Dependencies");
+
+    await other.api("maintainer", "DELETE", "/collaborators/pipeline");
+    expect((await forge.readIssue(number))?.blockedBy).toEqual([HIDDEN_BLOCKER]);
+    await remote.api("maintainer", "PATCH", "", { has_issues: true, internal_tracker: {} });
+    expect((await forge.readIssue(number))?.blockedBy).toEqual([]);
   });
 
   it("shows a job of Actions that needs another from the start, and takes a cancelled one for no failure", async () => {

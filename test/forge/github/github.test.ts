@@ -1,4 +1,5 @@
 import { describe, expect, it } from "vitest";
+import { HIDDEN_BLOCKER } from "../../../src/forge/hidden-blocker.ts";
 import { forgeContract, propose } from "../contract.ts";
 import { gitHubFixture } from "./fixture.ts";
 
@@ -34,6 +35,38 @@ describe("GitHub issues", () => {
       expect((await forge.changes(cursor)).issues).toMatchObject([{ version: read?.version }]);
     });
     expect(paid).toHaveLength(2);
+  });
+
+  it("pays for blockers only where there are some, and names those elsewhere and those that it cannot see", async () => {
+    const { github, forge, cost } = await gitHubFixture();
+    const number = await github.maintainer.file({ title: "Title" });
+    const unblocked = await forge.readIssue(number);
+    expect(github.requests.filter(({ path }) => path.includes("dependencies"))).toEqual([]);
+
+    const [library, secret] = ["acme/library", "acme/secret"].map((name) => github.addRepository(name));
+    secret.state.options.private = true;
+    secret.state.roles.delete("pipeline");
+    for (const { maintainer, settings } of [library, secret]) {
+      await github.maintainer.block(number, await maintainer.file({ title: "First" }), settings.repo);
+    }
+    const visible = { number: 1, repo: "acme/library", state: "open" };
+    const blocked = await forge.readIssue(number);
+    expect(blocked?.blockedBy).toEqual([visible, HIDDEN_BLOCKER]);
+    expect(blocked?.version).not.toBe(unblocked?.version);
+    expect(await cost(() => forge.readIssue(number))).toEqual([]);
+    await secret.maintainer.close(1);
+    expect((await forge.readIssue(number))?.blockedBy).toEqual([visible]);
+  });
+
+  it("says when a pull request's comment was edited", async () => {
+    const fixture = await gitHubFixture();
+    const { github, server } = fixture;
+    const { pullRequest } = await propose(fixture);
+    const id = await github.maintainer.comment(pullRequest, "1000");
+    github.advanceClock(60);
+    await github.maintainer.editComment(pullRequest, id, "100");
+    const [{ at, editedAt }] = (await server.readDiscussion(pullRequest)).comments;
+    expect(editedAt).toBeGreaterThanOrEqual(at + 60_000);
   });
 
   it("lists a new pull request among the changes, marked as one", async () => {

@@ -1,7 +1,7 @@
 import type { Person, RemoteRepository, Review } from "../remote.ts";
 import type { HostedGit } from "./bare-git.ts";
 import { type CheckDetails, setCheckRun, setStatus, suiteOf } from "./checks.ts";
-import type { CheckRun, MergeMethod, Role, Rules } from "./model.ts";
+import { type CheckRun, found, type MergeMethod, type Role, type Rules } from "./model.ts";
 import { addReview, inlineOf, merge, openPull, replyInThread } from "./pulls.ts";
 import type { Push, Repository } from "./repository.ts";
 import type { Server } from "./server.ts";
@@ -20,6 +20,7 @@ export interface RepositoryOptions {
 const VERDICTS = { approved: "APPROVED", changes: "CHANGES_REQUESTED", commented: "COMMENTED" } as const;
 
 function personIn(repo: Repository, login: string) {
+  const commentOn = (number: number, id: number) => found(repo.issue(number).comments.find((each) => each.id === id));
   const person: Omit<Person, "openPull"> = {
     login,
     /** Labels are applied in the author's name whatever their access, as an issue template does. */
@@ -28,7 +29,12 @@ function personIn(repo: Repository, login: string) {
       for (const name of labels) repo.addLabel(issue, login, name);
       return issue.number;
     },
-    comment: async (number, body) => void repo.comment(repo.issue(number), login, body),
+    comment: async (number, body) => repo.comment(repo.issue(number), login, body).id,
+    editComment: async (number, id, body) => void repo.comment(repo.issue(number), login, body, commentOn(number, id)),
+    deleteComment: async (number, id) => repo.deleteComment(repo.issue(number), login, commentOn(number, id)),
+    close: async (number, reason) => repo.setState(repo.issue(number), login, "closed", reason),
+    block: async (number, blocker, where) => repo.setBlocked(repo.issue(number), true, blocker, where),
+    unblock: async (number, blocker, where) => repo.setBlocked(repo.issue(number), false, blocker, where),
     edit: async (number, text) => repo.edit(repo.issue(number), login, text),
     label: async (number, name) => repo.addLabel(repo.issue(number), login, name),
     review: async (number, { state, body, inline }: Review) =>
@@ -42,7 +48,6 @@ function personIn(repo: Repository, login: string) {
   return {
     ...person,
     unlabel: async (number: number, name: string) => repo.removeLabel(repo.issue(number), login, name),
-    close: async (number: number) => repo.setState(repo.issue(number), login, "closed"),
     reopen: async (number: number) => repo.setState(repo.issue(number), login, "open"),
     openPull: async (head: string, { title = "Change files", body = "", base = "main", draft = false } = {}) =>
       openPull(repo, login, { head, base, title, body, draft }).number,

@@ -1,3 +1,5 @@
+import type { Repository } from "./repository.ts";
+
 export type Role = "admin" | "write" | "triage" | "read" | "none";
 export type MergeMethod = "merge" | "squash" | "rebase";
 export type Conclusion = "success" | "failure" | "neutral" | "cancelled" | "skipped" | "timed_out" | "action_required";
@@ -48,6 +50,7 @@ export interface Issue {
   labels: Label[];
   comments: Comment[];
   events: IssueEvent[];
+  blockedBy: { repo: Repository; issue: Issue }[];
   created: string;
   updated: string;
   closed: string | null;

@@ -35,6 +35,18 @@ export function openPull(
   return repo.pull(number);
 }
 
+export function retarget(repo: Repository, issue: PullIssue, base: string) {
+  const baseCommit = repo.branches.get(base);
+  if (!baseCommit || issue.state === "closed") {
+    const message = baseCommit
+      ? "Cannot change the base branch of a closed pull request."
+      : `Proposed base branch '${base}' was not found`;
+    throw invalid("PullRequest", "invalid", { field: "base", message });
+  }
+  Object.assign(issue.pull, { base, baseCommit });
+  issue.updated = repo.now();
+}
+
 export function addReview(
   repo: Repository,
   issue: PullIssue,

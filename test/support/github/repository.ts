@@ -7,6 +7,8 @@ export interface Site {
   origin: string;
   now(): number;
   nextId(): number;
+  /** By name, in lower case. */
+  repositories: Map<string, Repository>;
 }
 
 export interface Push {
@@ -102,7 +104,7 @@ export class Repository {
     checkLength("Issue", body);
     const issue: Issue = {
       ...{ id: this.site.nextId(), number: this.issues.length + 1, author, title, body, pull },
-      ...{ state: "open", stateReason: null, labels: [], comments: [], events: [] },
+      ...{ state: "open", stateReason: null, labels: [], comments: [], events: [], blockedBy: [] },
       ...{ created: this.now(), updated: this.now(), closed: null },
     };
     this.issues.push(issue);
@@ -168,6 +170,22 @@ export class Repository {
     const more = { comment: { id: comment.id, body } };
     this.announce?.("issue_comment", author, { action: existing ? "edited" : "created", issue, more });
     return comment;
+  }
+
+  deleteComment(issue: Issue, actor: string, comment: Comment) {
+    issue.comments = issue.comments.filter((other) => other !== comment);
+    issue.updated = this.now();
+    const more = { comment: { id: comment.id, body: comment.body } };
+    this.announce?.("issue_comment", actor, { action: "deleted", issue, more });
+  }
+
+  /** Whether GitHub moves the issue's `updated_at` for this is not documented. Here it does. */
+  setBlocked(issue: Issue, blocked: boolean, number: number, name = this.name) {
+    const repo = found(this.site.repositories.get(name.toLowerCase()));
+    const blocker = repo.issue(number);
+    issue.blockedBy = issue.blockedBy.filter((other) => other.issue !== blocker);
+    if (blocked) issue.blockedBy.push({ repo, issue: blocker });
+    issue.updated = this.now();
   }
 
   setBranch(branch: string, commit: string | undefined, by: string) {

@@ -55,7 +55,7 @@ export async function startServer(now: () => number = Date.now) {
   const violations: string[] = [];
   let id = 1000;
   let clockOffset = 0;
-  const site = { origin: "", now: () => now() + clockOffset, nextId: () => ++id };
+  const site = { origin: "", now: () => now() + clockOffset, nextId: () => ++id, repositories };
   const accounts = createAccounts(site);
   const traffic = createTraffic(site);
   const graphql = createGraphql(repositories, violations);

@@ -67,6 +67,10 @@ export function issueView(repo: Repository, issue: Issue) {
     repository_url: api(repo),
     comments: issue.comments.length,
     state_reason: pull ? null : issue.stateReason,
+    issue_dependencies_summary: {
+      blocked_by: issue.blockedBy.filter((blocker) => blocker.issue.state === "open").length,
+      total_blocked_by: issue.blockedBy.length,
+    },
     ...(pull && {
       draft: pull.draft,
       pull_request: { url: api(repo, `/pulls/${number}`), merged_at: pull.merged?.at ?? null },

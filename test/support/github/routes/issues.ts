@@ -74,8 +74,7 @@ export const issueRoutes = [
   route("DELETE ~/issues/comments/{comment_id}", "issues=write", 204, (call) => {
     const { issue, comment } = commentOf(call);
     requireTriage(call, comment.author);
-    issue.comments = issue.comments.filter((other) => other !== comment);
-    issue.updated = call.repo.now();
+    call.repo.deleteComment(issue, call.login, comment);
   }),
 
   route("GET ~/issues/{issue_number}", "issues=read", 200, ({ repo, params }) =>
@@ -115,6 +114,11 @@ export const issueRoutes = [
   route("POST ~/issues/{issue_number}/comments", "issues=write", 201, ({ repo, params, login, body }) => {
     const issue = repo.issue(params.issue_number);
     return commentView(repo, issue, repo.comment(issue, login, body.body));
+  }),
+
+  route("GET ~/issues/{issue_number}/dependencies/blocked_by", "issues=read", 200, ({ repo, params, login, page }) => {
+    const visible = repo.issue(params.issue_number).blockedBy.filter((blocker) => blocker.repo.role(login) !== "none");
+    return page(visible).map((blocker) => issueView(blocker.repo, blocker.issue));
   }),
 
   route("GET ~/issues/{issue_number}/events", "issues=read", 200, ({ repo, params, page }) =>

@@ -1,6 +1,6 @@
 import { ACTIONS_LOGIN } from "../accounts.ts";
 import { type PullIssue, Refusal } from "../model.ts";
-import { commitsOf, inlineOf, merge, mergeableState, openPull, replyInThread } from "../pulls.ts";
+import { commitsOf, inlineOf, merge, mergeableState, openPull, replyInThread, retarget } from "../pulls.ts";
 import type { Repository } from "../repository.ts";
 import { route } from "../route.ts";
 import { authorship, pullView, userView, web } from "../views.ts";
@@ -48,6 +48,7 @@ export const pullRoutes = [
   route("PATCH ~/pulls/{pull_number}", "pull_requests=write", 200, ({ repo, params, login, body }) => {
     const issue = repo.pull(params.pull_number);
     if (login !== issue.author && !repo.canWrite(login)) throw new Refusal(403, "Must have push access");
+    if (body.base) retarget(repo, issue, body.base);
     repo.edit(issue, login, body);
     if (body.state) repo.setState(issue, login, body.state);
     return detailedView(repo, issue, mergeableState(repo, issue));
