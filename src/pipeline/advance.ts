@@ -8,6 +8,7 @@ import { decide, type Next, pollDelay, stageToRun } from "../domain/rules/decide
 import { eventsOf } from "../domain/rules/outcome.ts";
 import { forgeStall } from "../domain/rules/problems.ts";
 import type { Job } from "../ports/scheduler.ts";
+import { blockedBy } from "./blockers.ts";
 import { closeInterruptedRun, expectLateLabel } from "./interrupted.ts";
 import { Journal } from "./journal.ts";
 import type { Pipeline } from "./pipeline.ts";
@@ -36,7 +37,7 @@ export async function advance(pipeline: Pipeline, job: Job): Promise<Next> {
     });
     // However the step ended, and even if it was a dead process's, nothing is running now.
     if (journal.state.stay.activity) await journal.append({ type: "idle" });
-    await wakeWaiters(pipeline, before, journal.state);
+    await wakeWaiters(pipeline, number, before, journal.state);
     const soonest = pipeline.clock.now() + pipeline.pollMs;
     const paced: Next = next.kind === "poll" ? { kind: "poll", at: Math.max(next.at, soonest) } : next;
     return withNotificationRetry(pipeline, journal.state, paced);
@@ -107,10 +108,17 @@ async function withoutUsableRead(pipeline: Pipeline, journal: Journal, synced: S
 }
 
 /** Wakes the other issues that were waiting for what has just happened to this one. */
-async function wakeWaiters({ store, repo, wake }: Pipeline, before: IssueState, after: IssueState): Promise<void> {
+async function wakeWaiters(pipeline: Pipeline, issue: number, before: IssueState, after: IssueState): Promise<void> {
+  const { store, repo, wake } = pipeline;
   const endChanged = before.open !== after.open || (before.place === "merged") !== (after.place === "merged");
   // Also without a change, since the job that journalled the end may have failed before it got here.
   if (after.parent && (endChanged || after.finishedAt !== undefined)) wake(after.parent.number);
+  if (endChanged || before.body !== after.body || before.moves !== after.moves) {
+    for (const number of await blockedBy(pipeline, [{ number: issue, state: after.open ? "open" : "closed" }]))
+      wake(number);
+  }
+  // A blocker that ended before this wait was journalled has woken nobody.
+  if (after.stay.wait?.for === "dependency" && before.stay.wait?.for !== "dependency") wake(issue);
   // News of one child may unblock another.
   if (after.epic && (before.epic !== after.epic || before.place !== after.place)) {
     for (const { number, state } of after.epic.children) if (number !== undefined && state === "open") wake(number);

@@ -62,6 +62,11 @@ export class Journal {
     return this.update(() => events);
   }
 
+  /** Appends those of the events that the state does not show already. */
+  record(...events: readonly Event[]): Promise<void> {
+    return this.update(() => events.filter((event) => !this.shows(event)));
+  }
+
   /** Appends what `eventsFor` makes of the state, with no other append in between. */
   update(eventsFor: (state: IssueState) => readonly Event[]): Promise<void> {
     return this.#mutex(() => this.#write([], eventsFor(this.#state)));

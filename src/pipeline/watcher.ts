@@ -7,6 +7,7 @@ import { priorityOf } from "../domain/rules/decide.ts";
 import { errorForLog } from "../domain/rules/problems.ts";
 import { isWorkStage } from "../domain/rules/stages.ts";
 import type { WebhookHint } from "../ports/forge-server.ts";
+import { blockedBy } from "./blockers.ts";
 import { isPaused } from "./pauses.ts";
 import type { Pipeline } from "./pipeline.ts";
 import { endOutage, noteError } from "./problems/outages.ts";
@@ -96,6 +97,7 @@ export class Watcher {
         issues.map(({ number }) => number),
       );
       const ours = this.#missed();
+      const changed = issues.filter((issue) => !isDeepStrictEqual(issue, this.#lastListed.get(issue.number)));
       for (const issue of issues) {
         if (issue.state === "open") this.#open.set(issue.number, issue);
         else this.#open.delete(issue.number);
@@ -105,12 +107,10 @@ export class Watcher {
         ours.push(issue.number);
         if (issue.version !== undefined) this.#unread.set(issue.number, { issue, polls: 0 });
       }
-      ours.push(...(await this.#releasedFromPause()));
+      ours.push(...(await this.#releasedFromPause()), ...(await blockedBy(this.#watched, changed)));
       const urgency = (number: number): number => priorityOf(this.#open.get(number)?.labels ?? []);
       // A review or a push changes a pull request's time, and may leave its version as it was.
-      const pullRequests = issues
-        .filter((issue) => issue.isPullRequest && !isDeepStrictEqual(issue, this.#lastListed.get(issue.number)))
-        .map(({ number }) => number);
+      const pullRequests = changed.filter((issue) => issue.isPullRequest).map(({ number }) => number);
       const due = new Set([...ours, ...(await this.#issuesOf(pullRequests))]);
       for (const number of [...due].sort((one, other) => urgency(one) - urgency(other) || one - other))
         wake(number, urgency(number));

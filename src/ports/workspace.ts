@@ -2,6 +2,7 @@ import type { Branches } from "../domain/branches.ts";
 import type { InstructionFile } from "../domain/instructions.ts";
 import type { FileChange } from "../domain/journal/values.ts";
 import type { FileEdit } from "../domain/proof/experiments.ts";
+import type { AttachedFile } from "./agent.ts";
 
 export interface CommandResult {
   passed: boolean;
@@ -107,8 +108,8 @@ export interface Repository extends History {
   /** Sets the head branch on the forge, if it is still at `expected` (or absent). False if someone else moved it. */
   push(branches: Branches, commit: string, expected: string | undefined): Promise<boolean>;
   workspace(issue: number, branches: Branches): Workspace;
-  /** Lends an agent files outside any workspace, until `use` ends. It gets their paths, whose names are made safe. */
-  lendFiles<T>(files: readonly LentFile[], use: (paths: readonly string[]) => Promise<T>): Promise<T>;
+  /** Lends an agent files outside any workspace, until `use` ends. */
+  lendFiles<T>(files: readonly LentFile[], use: (lent: readonly AttachedFile[]) => Promise<T>): Promise<T>;
   /** Only in a fleet, or on a temporary machine. */
   readonly sharedCommits?: SharedCommits;
 }

@@ -6,6 +6,7 @@ import { fold } from "../../domain/journal/fold.ts";
 import { type Summary, summarise } from "../../domain/journal/summary.ts";
 import { earliestStage } from "../../domain/labels.ts";
 import type { NewTests, OldTests } from "../../domain/proof/results.ts";
+import { nameOf, unclearedBlockers } from "../../domain/rules/blockers.ts";
 import { type Spend, spendOf } from "../../domain/rules/spending.ts";
 import type { Stage } from "../../domain/rules/stages.ts";
 import { type ProofLine, proofLines } from "../../domain/text/proof-text.ts";
@@ -22,6 +23,19 @@ export interface Explanation extends Spend {
   waiting: Summary["waiting"];
   /** Null until work on the code has begun. */
   branches: Branches | null;
+  /** What shapes its prompts and its waiting, beside its own text. */
+  context: {
+    /** The labels of `by_label` that count, and the base that they name. */
+    labels: readonly string[];
+    base: string | null;
+    /** Those that it may still wait for, as `#7` or `owner/name#7`. */
+    blockers: readonly string[];
+    /** As of the latest run. */
+    attachments: readonly string[];
+    attachments_left_out: readonly { name: string; reason: string }[];
+    /** How many outsiders' comments reach no prompt. */
+    comments_left_out: number;
+  };
   gate: readonly GateDecision[];
   /** Of the latest commit that was tried. Null before that, and with `proof: off`. */
   proof: {
@@ -58,6 +72,14 @@ export function explanationOf(
     ...{ number, title, waiting, runs, adopted },
     stage: earliestStage(project.settings.label_prefix, labels) ?? null,
     branches: state.change.branches ?? null,
+    context: {
+      labels: state.settingLabels,
+      base: state.labelBase ?? null,
+      blockers: unclearedBlockers(state, project.settings.forge.repo).map(nameOf),
+      attachments: state.attachments.given,
+      attachments_left_out: state.attachments.leftOut,
+      comments_left_out: state.commentsLeftOut.length,
+    },
     gate: gateDecisions(entries),
     proof: proof
       ? {

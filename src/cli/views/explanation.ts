@@ -49,12 +49,30 @@ export function explanationView(explanation: Explanation, stream: NodeJS.WriteSt
     ...(waiting
       ? section(`Waiting for ${CAUSES[waiting.for].waitsFor}`, [hang("  ", printable(waiting.detail), width)])
       : []),
+    ...section(
+      "Context",
+      contextLines(explanation).map((line) => hang("  ", printableLine(line), width)),
+    ),
     ...section("Remarks still to be answered", remarks),
     ...section("What the gate saw and decided", passes),
     ...section(`Proof of ${explanation.proof?.commit.slice(0, 7)}`, proof),
     ...section("Story", events),
     ...section("Cost", [...table(costs, width), ...(runs > 0 && cost_usd === null ? [NO_COST] : [])]),
   ].join("\n");
+}
+
+function contextLines({ context }: Explanation): string[] {
+  const list = (lead: string, items: readonly string[]): string[] =>
+    items.length > 0 ? [`${lead}: ${items.join(", ")}`] : [];
+  return [
+    ...list("Settings by label", context.labels),
+    ...list("Blocked by", context.blockers),
+    ...list("Attachments", context.attachments),
+    ...context.attachments_left_out.map(({ name, reason }) => `Left out: ${name}. ${reason}`),
+    ...(context.comments_left_out > 0
+      ? [`Left out: ${plural(context.comments_left_out, "comment")} by outsiders`]
+      : []),
+  ];
 }
 
 function lastLines(output: string): string {

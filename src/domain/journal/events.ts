@@ -2,6 +2,7 @@ import { z } from "zod";
 import { briefSchema, planSchema, roleSchema } from "../answers.ts";
 import { proofSchema, trialResultSchema } from "../proof/results.ts";
 import { PLACES } from "../rules/stages.ts";
+import { CONTEXT_EVENTS } from "./context-events.ts";
 import { keptStateSchema } from "./kept-state.ts";
 import { PULL_REQUEST_EVENTS } from "./pull-request-events.ts";
 import {
@@ -41,6 +42,8 @@ export const eventSchema = z.discriminatedUnion("type", [
     outsider: z.boolean().optional(),
     /** Names a directive in a review or a line comment. Those have ids of another sequence, so `id` is then 0. */
     key: z.string().optional(),
+    /** The number of the issue or pull request that it is on. Format 1 does not say. */
+    on: z.number().optional(),
     /** It was a directive that was carried out, or the answer to a request. Any other comment is only context. */
     followed: z.boolean().optional(),
     /** Why its directive was not carried out. */
@@ -51,6 +54,7 @@ export const eventSchema = z.discriminatedUnion("type", [
   /** Nothing is left to do until the forge's version of the issue differs from this. */
   event("rested", { version: z.string() }),
   event("ignored", { id: z.number() }),
+  ...CONTEXT_EVENTS,
   /** The journal was lost or out of date, and goes on from the status comment's checkpoint. */
   event("restored", {
     kept: keptStateSchema,

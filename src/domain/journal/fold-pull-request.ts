@@ -12,6 +12,10 @@ export function pullRequestPatch(state: IssueState, event: PullRequestEvent, seq
   switch (event.type) {
     case "remarked":
       return { change: { remarks: [...change.remarks, { ...event.remark, at }] } };
+    case "remark_changed": {
+      const remarks = change.remarks.map((one) => (one.key === event.key ? { ...one, body: event.body } : one));
+      return { change: { remarks } };
+    }
     case "requested": {
       const { key, author, text: body } = event;
       const remark = { key, pullRequest, author, body, asksChanges: true, earlier: [], at };

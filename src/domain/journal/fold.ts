@@ -1,5 +1,5 @@
-import { directiveIn } from "../people/comment-text.ts";
 import type { Entry, Event, EventOf } from "./events.ts";
+import { contextPatch, isContextEvent } from "./fold-context.ts";
 import { pullRequestPatch } from "./fold-pull-request.ts";
 import { applyMove, applyRestore, applyTakeOver, EMPTY_GROUPS } from "./lifetimes.ts";
 import { type Group, type Patch, postKey } from "./patch.ts";
@@ -17,14 +17,26 @@ const UNSEEN: IssueState = {
   reopened: false,
   place: "outside",
   comments: [],
+  commentsLeftOut: [],
+  attachments: { given: [], leftOut: [] },
   guidance: [],
   revision: 0,
+  recordedAt: 0,
   runs: [],
   allowanceFrom: { runs: 0, costUsd: 0 },
   moves: 0,
   merges: 0,
   branchHeads: [],
-  forge: { cursor: 0, seenComments: [], handledUpTo: 0, outbox: [], replies: [], lateLabels: [] },
+  forge: {
+    cursor: 0,
+    seenComments: [],
+    handledUpTo: 0,
+    outbox: [],
+    replies: [],
+    lateLabels: [],
+    lessons: [],
+    blockers: [],
+  },
   startedAt: 0,
   updatedAt: 0,
 };
@@ -92,7 +104,7 @@ function patch(
     case "recorded": {
       const { title, body, author } = event;
       const outdated = understanding.direction && isEdited(state, event);
-      const text = { title, body, author, revision: state.revision + 1 };
+      const text = { title, body, author, revision: state.revision + 1, recordedAt: at };
       return { ...text, understanding: outdated ? { outdated } : {}, forge: { unreadEdit: false } };
     }
     case "observed": {
@@ -102,8 +114,6 @@ function patch(
     }
     case "reopened":
       return { reopened: true };
-    case "heard":
-      return addComment(state, event, seq);
     case "ignored":
       return { forge: { seenComments: [...forge.seenComments, event.id] } };
     case "vouched":
@@ -286,7 +296,7 @@ function patch(
       return { labels: event.labels, open: event.open, stay: { forgeBehind: false, closeAs: undefined } };
 
     default:
-      return pullRequestPatch(state, event, seq, at);
+      return isContextEvent(event) ? contextPatch(state, event, seq, at) : pullRequestPatch(state, event, seq, at);
   }
 }
 
@@ -304,22 +314,6 @@ function startWaiting(stay: Stay, { wait, error }: EventOf<"waiting">, at: numbe
     errors: wait.for === "error" ? errors : wait.for === "forge" ? earlier : undefined,
     activity: undefined,
     begun: stay.begun && wait.for !== "base",
-  };
-}
-
-function addComment(state: IssueState, heard: EventOf<"heard">, seq: number): Patch {
-  const { author, body, outsider, key } = heard;
-  // A directive in a review takes its place after the comments so far.
-  const id = key === undefined ? heard.id : (state.comments.at(-1)?.id ?? 0);
-  const directive = directiveIn(body);
-  const guidance = directive?.verb === "steer" && directive.text !== "" ? [directive.text] : [];
-  return {
-    comments: [...state.comments, { id, author, body, outsider, key }].sort((one, other) => one.id - other.id),
-    unvouched: outsider ? seq : state.unvouched,
-    guidance: [...state.guidance, ...guidance],
-    revision: state.revision + (directive ? 0 : 1),
-    change: { handledRemarks: state.change.handledRemarks.concat(key ?? []) },
-    forge: key === undefined ? { seenComments: [...state.forge.seenComments, id] } : {},
   };
 }
 

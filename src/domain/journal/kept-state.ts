@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { childSchema, planSchema } from "../answers.ts";
 import { PLACES } from "../rules/stages.ts";
+import { clearedBlockersSchema, lessonSchema } from "./context-events.ts";
 import { agentEditSchema, replySchema, shownTextSchema, wordsSchema } from "./pull-request-events.ts";
 import {
   briefed,
@@ -27,6 +28,8 @@ export const keptStateSchema = z.object({
   moves: z.number(),
   merges: z.number(),
   labels: strings,
+  settingLabels: strings.default([]),
+  labelBase: z.string().optional(),
   open: z.boolean(),
   reopened: z.boolean(),
   adopted: z.boolean().optional(),
@@ -59,6 +62,7 @@ export const keptStateSchema = z.object({
   planning: z.object({
     gate: gate.optional(),
     plan: z.object({ plan: planSchema, concerns: strings, described: wordsSchema.optional() }).optional(),
+    outdated: z.string().optional(),
   }),
   change: z.object({
     branches: z.object({ base: z.string(), head: z.string() }).optional(),
@@ -70,6 +74,7 @@ export const keptStateSchema = z.object({
       builtOn: z.string().optional(),
       replaces: z.string().optional(),
       conflicts: strings,
+      formerBase: z.string().optional(),
     }),
     pushed: z.object({ commit: z.string(), title: z.string(), summary: z.string() }).optional(),
     pullRequest: pullRequest.extend({ since: z.number() }).optional(),
@@ -80,6 +85,7 @@ export const keptStateSchema = z.object({
     agentEdits: z.array(agentEditSchema).default([]),
     mergeRequests: strings,
     inQueue: z.boolean().optional(),
+    clearedBlockers: clearedBlockersSchema.default({}),
   }),
   rounds: z.object({ cycles: z.record(cycle, z.number()), queued: strings }),
   pass: z.object({
@@ -103,6 +109,7 @@ export const keptStateSchema = z.object({
     handledUpTo: z.number(),
     outbox: z.array(z.object({ key: z.string(), text: z.string() })),
     replies: z.array(replySchema.extend({ key: z.string(), pullRequest: z.number() })).default([]),
+    lessons: z.array(lessonSchema.extend({ key: z.string(), triedAt: z.number().optional() })).default([]),
   }),
 });
 export type KeptState = z.infer<typeof keptStateSchema>;

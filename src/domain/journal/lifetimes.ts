@@ -30,6 +30,7 @@ const NO_CHANGE: Change = {
   answeredRun: 0,
   verdicts: [],
   mergeRequests: [],
+  clearedBlockers: {},
 };
 
 export const EMPTY_GROUPS = {
@@ -80,7 +81,7 @@ export function applyRestore(
   { kept, firstRun, request, edited }: EventOf<"restored">,
   seq: number,
 ): Partial<IssueState> {
-  const { understanding, planning, change, pass, stay, forge, owner, paused, epic, parent } = kept;
+  const { understanding, planning, change, pass, stay, forge, owner, paused, epic, parent, labelBase } = kept;
   const questions = understanding.questions.map((asked) => ({ ...asked, pass: asked.pass === pass.start ? seq : 0 }));
   // A request to approve the text names it by its position, and still stands only for the very text that it showed.
   const textKey = !edited && stay.hold?.key === `text-${kept.unvouched}` ? `text-${seq}` : "text-outdated";
@@ -89,7 +90,7 @@ export function applyRestore(
     ...kept,
     unvouched: kept.unvouched === undefined ? undefined : seq,
     // Named, so that one which the checkpoint lacks is cleared.
-    ...{ owner, paused, epic, parent },
+    ...{ owner, paused, epic, parent, labelBase },
     understanding: { ...NO_UNDERSTANDING, ...understanding, questions },
     planning: { ...NO_PLANNING, ...planning },
     change: { ...NO_CHANGE, ...change },

@@ -53,6 +53,7 @@ export type AgentEdit = z.infer<typeof agentEditSchema>;
 
 export const PULL_REQUEST_EVENTS = [
   event("remarked", { remark }),
+  event("remark_changed", { key: z.string(), body: z.string() }),
   /** Format 1's remark, and the event that ended all that were open. */
   event("requested", { key: z.string(), author: z.string(), text: z.string() }),
   event("requests_passed_on", {}),

@@ -1,6 +1,6 @@
 import type { Brief, Child, Plan, Role } from "../answers.ts";
 import { type Branches, defaultBranches } from "../branches.ts";
-import type { PullRequest } from "../issue.ts";
+import type { ForgeBlocker, PullRequest } from "../issue.ts";
 import type { Proof } from "../proof/results.ts";
 import type { Place } from "../rules/stages.ts";
 import type { EventOf } from "./events.ts";
@@ -39,9 +39,12 @@ export interface IssueState {
   title: string;
   body: string;
   author: string;
+  recordedAt: number;
   labels: readonly string[];
   /** The labels of `by_label` that a trusted person has applied. */
   settingLabels: readonly string[];
+  /** The base that they name. */
+  labelBase?: string;
   open: boolean;
   reopened: boolean;
   /** It is no issue, but somebody else's pull request. It has no plan, and its branch and text stay its author's. */
@@ -53,10 +56,14 @@ export interface IssueState {
   paused?: string;
 
   /** Trusted people's comments, oldest first. */
-  comments: readonly { id: number; author: string; body: string; outsider?: boolean; key?: string }[];
+  comments: readonly HeardComment[];
+  /** The author of each comment on the issue that reaches no prompt. */
+  commentsLeftOut: readonly string[];
+  /** As of the latest run. */
+  attachments: Omit<EventOf<"attachments_read">, "type">;
   /** The journal position of an outsider's edit or reply that no trusted person has approved. */
   unvouched?: number;
-  /** The text of each `/steer`, oldest first. */
+  /** The text of each `/steer`, oldest first. One that was edited or deleted leaves a blank. */
   guidance: readonly string[];
   /** Counts edits and replies, so that a step can tell whether a run has seen them all. */
   revision: number;
@@ -79,6 +86,16 @@ export interface IssueState {
   startedAt: number;
   updatedAt: number;
   finishedAt?: number;
+}
+
+export interface HeardComment extends Pick<EventOf<"heard">, "id" | "author" | "body" | "outsider" | "key" | "on"> {
+  /** When it was read. */
+  at: number;
+  /** It is an outsider's, and a trusted person has vouched for this copy. */
+  included?: true;
+  deleted?: true;
+  /** The index of its `/steer` in the guidance. */
+  guidance?: number;
 }
 
 /** What has been learned about what the issue's text asks for. It ends when the issue starts over. */
@@ -108,6 +125,8 @@ export interface Planning {
   missingHelp: readonly { helper: string; reason: string }[];
   /** Until the planner replaces it, the plan from the time before. */
   plan?: RecordedPlan;
+  /** Why the issue must be planned again before anything else is done for it. */
+  outdated?: string;
 }
 
 export interface RecordedPlan {
@@ -163,6 +182,8 @@ export interface Change {
   mergeRequests: readonly string[];
   /** It may be in the merge queue now, where it would merge with no further request. */
   inQueue?: boolean;
+  /** The blockers that it no longer waits for, by name. */
+  clearedBlockers: Readonly<EventOf<"blockers_cleared">["blockers"]>;
 }
 
 export interface OpenRemark extends Remark {
@@ -181,6 +202,8 @@ export interface Unpushed {
   /** A head of the branch that was cut from a rewritten base, and that `commit` is to replace. */
   replaces?: string;
   conflicts: readonly string[];
+  /** The base that the work was begun for, if a label has since named another. */
+  formerBase?: string;
 }
 
 /** Counts for the bounded loops. They end when a person moves the issue. */
@@ -253,6 +276,15 @@ export interface ForgeState {
   replies: readonly (Reply & { key: string; pullRequest: number })[];
   /** When the first of those was last sent. It may have been posted. */
   replyingAt?: number;
+  /** Each `/remember` whose issue is still to be filed. With `triedAt`, it may have been. */
+  lessons: readonly Lesson[];
+  /** The forge's own dependencies. */
+  blockers: readonly ForgeBlocker[];
+}
+
+export interface Lesson extends Omit<EventOf<"lesson_taught">, "type"> {
+  key: string;
+  triedAt?: number;
 }
 
 export interface Run {
@@ -293,8 +325,13 @@ export function headOf({ unpushed, pullRequest, pushed }: Change): string | unde
 }
 
 /** The branches that the journal names, or else those that the issue would get now. */
-export function branchesOf(issue: number, { change }: IssueState, defaultBase: string): Branches {
-  return change.branches ?? defaultBranches(issue, defaultBase);
+export function branchesOf(issue: number, { change, labelBase }: IssueState, defaultBase: string): Branches {
+  return change.branches ?? defaultBranches(issue, labelBase ?? defaultBase);
+}
+
+/** The comments that reach prompts. */
+export function standingComments({ comments }: IssueState): HeardComment[] {
+  return comments.filter(({ deleted }) => !deleted);
 }
 
 /** The commit in which each run's edits were saved, pushed or not. */
@@ -303,7 +340,7 @@ export function commitsOfRuns({ runs }: IssueState): string[] {
 }
 
 export function hasUnposted({ forge }: IssueState): boolean {
-  return forge.outbox.length + forge.replies.length > 0;
+  return forge.outbox.length + forge.replies.length + forge.lessons.length > 0;
 }
 
 export function isEdited(state: IssueState, { title, body }: { title: string; body: string }): boolean {

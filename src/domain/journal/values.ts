@@ -28,6 +28,8 @@ export const HOLD_CAUSES = [
   "cap",
   "abort",
   "child",
+  "blocker",
+  "missing_base",
   "person",
 ] as const;
 

@@ -1,4 +1,10 @@
-const VERBS = ["steer", "pause", "resume", "redo", "abort", "choose", "approve"] as const;
+const VERBS = ["steer", "pause", "resume", "redo", "abort", "choose", "approve", "remember", "include"] as const;
+
+/** What people type from habit with other tools, or by a slip. Any other word may be a route or a path, such as `/orders`. */
+const NEAR_MISSES: ReadonlySet<string> = new Set(
+  `model retry rerun restart continue unpause stop cancel skip merge lgtm reject help hydraflow
+  approved aprove approv chose resum stear remeber`.split(/\s+/),
+);
 
 export interface Directive {
   verb: (typeof VERBS)[number];
@@ -20,6 +26,25 @@ export function parseDirective(body: string): Directive | undefined {
 /** The directive of a comment, which may stand below a quote, as "Quote reply" puts it. */
 export function directiveIn(body: string): Directive | undefined {
   return parseDirective(body) ?? (/^\s*>/.test(body) ? parseDirective(newText(body)) : undefined);
+}
+
+/** Whether the comment has words for an agent. A directive has only where it has more than its one-word argument. */
+export function saysSomething(body: string): boolean {
+  const directive = directiveIn(body);
+  return directive ? directive.verb !== "include" && /\s/.test(directive.text) : body.trim() !== "";
+}
+
+/** The word that a comment starts with, if that was most likely meant as a directive, and is none. */
+export function nearMissIn(body: string): string | undefined {
+  const word = OPENING.exec(newText(body))?.[1]?.toLowerCase();
+  return word && NEAR_MISSES.has(word) ? word : undefined;
+}
+
+/** The logins that a directive's text starts with, in lower case. A login alone needs no `@`. */
+export function loginsIn(text: string): string[] {
+  const [list = ""] =
+    /^(?:(?:[\s,]|and\b)*@[\w.-]+(?:\[bot\])?)+|^[\w.-]+(?:\[bot\])?$/i.exec(text.replaceAll("`", "")) ?? [];
+  return [...list.toLowerCase().matchAll(/(?:^|@)([\w.-]*[\w-](?:\[bot\])?)/g)].flatMap(([, login]) => login ?? []);
 }
 
 /** `>100 rows` and `>= 2` compare; they do not quote. */

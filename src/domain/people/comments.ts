@@ -5,9 +5,10 @@ import type { IssueState } from "../journal/state.ts";
 import { stageOfLabel } from "../labels.ts";
 import { markedComments, markerOf, ownComments } from "../text/posting.ts";
 import { readChoice } from "./choice.ts";
-import { directiveIn, newText } from "./comment-text.ts";
-import { aside, DIRECTIVES, goOn, type Order } from "./directives.ts";
+import { directiveIn, nearMissIn, newText } from "./comment-text.ts";
+import { aside, DIRECTIVES, goOn, notADirective, type Order } from "./directives.ts";
 import { holdRow } from "./holds.ts";
+import { includeEvents } from "./outsiders.ts";
 import { letterOf } from "./question.ts";
 
 // How a comment becomes events, from top to bottom: which are new, whose count, and whether each is a directive or a reply.
@@ -15,6 +16,8 @@ import { letterOf } from "./question.ts";
 /** Where a comment was written, if not on the issue. */
 export interface Origin {
   onPullRequest?: true;
+  /** The number of the issue or pull request. */
+  on?: number;
   thread?: string;
   /** Set for a review or a line comment, whose id is of another sequence. */
   key?: string;
@@ -25,6 +28,8 @@ export type TrustedComment = Pick<Comment, "id" | "author" | "body"> & Origin & 
 
 interface Surroundings {
   issue: Issue;
+  /** All that are on the issue and its pull request. */
+  all: readonly (Comment & Origin)[];
   /** The account that the pipeline writes as. */
   self: string;
   labelPrefix: string;
@@ -37,17 +42,25 @@ const UNTRUSTED = "The pipeline ignored the comment, since its author is not tru
 const ONLY_A_NOTE =
   "It is only a note for later runs: no request was waiting for an answer, or all of it is a quotation.";
 
-/** People's comments on the issue and its pull request that the journal does not have, oldest first. */
-export function unreadComments(
-  { forge }: IssueState,
-  onIssue: readonly Comment[],
-  onPullRequest: readonly Comment[] = [],
-): (Comment & Origin)[] {
-  const marked = [...markedComments(onIssue), ...markedComments(onPullRequest)];
-  const known = new Set([...forge.seenComments, ...marked.map(({ id }) => id)]);
-  return [...onIssue, ...onPullRequest.map((comment) => ({ ...comment, onPullRequest: true as const }))]
-    .filter(({ id }) => !known.has(id))
-    .sort((one, other) => one.id - other.id);
+/** People's comments, of those on the issue and its pull request, that the journal does not have. Oldest first. */
+export function unreadComments({ forge }: IssueState, comments: readonly (Comment & Origin)[]): (Comment & Origin)[] {
+  const known = new Set([...forge.seenComments, ...markedComments(comments).map(({ id }) => id)]);
+  return comments.filter(({ id }) => !known.has(id)).sort((one, other) => one.id - other.id);
+}
+
+/**
+ * The edits and deletions of comments that were heard. `read` has the numbers of the issue and pull request that `comments`
+ * are from. An edit carries out no directive, and an outsider's is not taken, since nobody has vouched for it.
+ */
+export function commentChanges(state: IssueState, comments: readonly Comment[], read: readonly number[]): Event[] {
+  const bodies = new Map(comments.map(({ id, body }) => [id, body]));
+  return state.comments.flatMap(({ id, body, key, on, deleted, outsider, included }): Event[] => {
+    if (key !== undefined) return [];
+    const now = bodies.has(id) && (outsider || included) ? body : bodies.get(id);
+    if (now !== undefined) return now === body && !deleted ? [] : [{ type: "comment_changed", id, body: now }];
+    const wasRead = on === undefined ? !state.change.pullRequest : read.includes(on);
+    return wasRead && !deleted ? [{ type: "comment_changed", id }] : [];
+  });
 }
 
 /**
@@ -63,16 +76,24 @@ export function commentEvents(
   const context: Event[] = [];
   const toApply: TrustedComment[] = [];
   for (const comment of comments) {
-    const { id, author, body, at, key, trusted } = comment;
+    const { id, author, body, at, key, on, trusted } = comment;
     const wasHandled = key ? state.change.handledRemarks.includes(key) : id <= state.forge.handledUpTo;
     const isNew = at >= joinedAt && !wasHandled;
     if (trusted && isNew) toApply.push({ ...comment, early: key ? at < request.at : id < request.id });
     else if (trusted) context.push(heardEvent(comment));
     else if (surroundings.remote && isNew && isAuthorsReply(state, comment)) {
-      context.push({ type: "heard", id, author, body, outsider: true });
+      context.push({ type: "heard", id, author, body, on, outsider: true });
     } else context.push({ type: "ignored", id });
   }
   const events = [...context, ...applyComments(state, toApply)];
+  for (const comment of comments.filter(({ trusted, body }) => trusted && directiveIn(body)?.verb === "include")) {
+    const latest = preview(state, events);
+    const included = includeEvents(latest, comment, surroundings.all);
+    // One that is only context has been answered before, or is from before the issue was labelled.
+    const isAnswered = latest.finishedAt === undefined && toApply.some(({ id }) => id === comment.id);
+    events.push(...(included?.events ?? []));
+    if (included && isAnswered) events.push(whereAsked(aside(comment.author, included.reply), comment));
+  }
   const authorReplied = context.some((event) => event.type === "heard" && event.outsider);
   if (!authorReplied || preview(state, events).place !== "parked") return events;
   return [...events, { type: "moved", to: "triage", by: state.author, reason: `${state.author} replied.` }];
@@ -100,13 +121,15 @@ function requestOf({ stay: { hold } }: IssueState, { issue, self }: Surroundings
   return { id: hold.commentId ?? posted?.id ?? Infinity, at: posted?.at ?? (hold.commentId ? 0 : Infinity) };
 }
 
-function heardEvent({ id, author, body, key }: Omit<TrustedComment, "early">): EventOf<"heard"> {
-  return key ? { type: "heard", id: 0, key, author, body } : { type: "heard", id, author, body };
+function heardEvent({ id, author, body, key, on }: Omit<TrustedComment, "early">): EventOf<"heard"> {
+  return key ? { type: "heard", id: 0, key, author, body } : { type: "heard", id, author, body, on };
 }
 
 /** A parked issue waits for its author, trusted or not. */
 function isAuthorsReply(state: IssueState, { author, body, bot }: Comment): boolean {
-  return state.open && state.place === "parked" && author === state.author && !bot && !directiveIn(body);
+  return (
+    state.open && state.place === "parked" && author === state.author && !bot && !directiveIn(body) && !nearMissIn(body)
+  );
 }
 
 /** What trusted people's comments do, when they are read together: first the directives, then the replies. */
@@ -129,6 +152,15 @@ export function applyComments(before: IssueState, comments: readonly TrustedComm
     const effects =
       typeof effect === "string" ? [aside(order.author, effect)] : [...effect, ...remindOfChildren(state, order)];
     add(effects.map((event) => whereAsked(event, order)));
+  }
+  for (const comment of placed) {
+    // On a pull request it may be meant for another bot, and is a remark like any other.
+    const word =
+      (!comment.onPullRequest || awaitsReply(before)) && before.finishedAt === undefined && nearMissIn(comment.body);
+    if (!word) continue;
+    const refusal = notADirective(state, word);
+    results.set(comment.position, { refusal });
+    add([whereAsked(aside(comment.author, refusal), comment)]);
   }
   if (state.place === before.place && state.stay.hold?.key === before.stay.hold?.key) {
     add(answer(state, replies));
@@ -170,7 +202,8 @@ function ordersIn(comments: readonly (TrustedComment & { position: number })[]):
 }
 
 function follow(state: IssueState, order: Order): Event[] | string {
-  if (state.finishedAt === undefined) return DIRECTIVES[order.verb].follow(state, order);
+  const row = DIRECTIVES[order.verb];
+  if (state.finishedAt === undefined || row.anyTime) return row.follow(state, order);
   return `\`/${order.verb}\` does nothing here: this issue is ${state.open ? "not in the pipeline" : "closed"}.`;
 }
 
@@ -180,10 +213,13 @@ function remindOfChildren({ epic }: IssueState, { verb, author }: Order): Event[
   return [aside(author, `\`/${verb}\` applies to this issue alone. To reach ${open.join(", ")}, comment there.`)];
 }
 
+function awaitsReply(state: IssueState): boolean {
+  return state.open && (holdRow(state)?.reply ?? "note") !== "note";
+}
+
 /** Whether the comment is the reply that the issue is waiting for. */
 function isReply(state: IssueState, { body, early }: TrustedComment): boolean {
-  const takes = holdRow(state)?.reply ?? "note";
-  if (takes === "note" || !state.open || early || newText(body) === "") return false;
+  if (!awaitsReply(state) || early || newText(body) === "" || nearMissIn(body)) return false;
   const directive = directiveIn(body);
   const question = state.stay.hold?.question;
   if (directive?.verb !== "choose" || !question) return !directive;

@@ -2,8 +2,8 @@ import type { Event, EventOf } from "../journal/events.ts";
 import type { IssueState } from "../journal/state.ts";
 import type { Hold, Response } from "../journal/values.ts";
 import { isWorkStage, type Place, WORK_STAGES, type WorkStage } from "../rules/stages.ts";
-import { paragraphs } from "../text/format.ts";
-import type { Directive } from "./comment-text.ts";
+import { codeSpan, paragraphs } from "../text/format.ts";
+import { type Directive, loginsIn, withoutComments } from "./comment-text.ts";
 import { HOLDS, type HoldRow, holdRow } from "./holds.ts";
 import { letterOf } from "./question.ts";
 import { addressed } from "./requests.ts";
@@ -28,17 +28,35 @@ interface DirectiveRow {
   yieldsTo: readonly Directive["verb"][];
   /** On an epic, the writer is reminded that it does not reach the children. */
   skipsChildren?: true;
+  /** It works on an issue that is finished, too. */
+  anyTime?: true;
+  /** How it is typed. */
+  usage: string;
 }
 
+const MAX_LESSON_LENGTH = 4000;
+
 export const DIRECTIVES: Readonly<Record<Directive["verb"], DirectiveRow>> = {
-  abort: { follow: abort, rank: 0, yieldsTo: [], skipsChildren: true },
-  pause: { follow: pause, rank: 1, yieldsTo: [], skipsChildren: true },
-  redo: { follow: unlessOverruled(redo), rank: 2, yieldsTo: ["abort"] },
-  resume: { follow: unlessOverruled(resume), rank: 3, yieldsTo: ["abort", "pause"] },
-  steer: { follow: steer, rank: 3, yieldsTo: ["abort"], skipsChildren: true },
-  approve: { follow: unlessOverruled(approve), rank: 3, yieldsTo: ["abort"] },
-  choose: { follow: unlessOverruled(refuseChoice), rank: 3, yieldsTo: ["abort"] },
+  abort: { follow: abort, rank: 0, yieldsTo: [], skipsChildren: true, usage: "/abort" },
+  pause: { follow: pause, rank: 1, yieldsTo: [], skipsChildren: true, usage: "/pause" },
+  redo: { follow: unlessOverruled(redo), rank: 2, yieldsTo: ["abort"], usage: "/redo STAGE" },
+  resume: { follow: unlessOverruled(resume), rank: 3, yieldsTo: ["abort", "pause"], usage: "/resume" },
+  steer: { follow: steer, rank: 3, yieldsTo: ["abort"], skipsChildren: true, usage: "/steer TEXT" },
+  approve: { follow: unlessOverruled(approve), rank: 3, yieldsTo: ["abort"], usage: "/approve" },
+  choose: { follow: unlessOverruled(refuseChoice), rank: 3, yieldsTo: ["abort"], usage: "/choose LETTER" },
+  remember: { follow: remember, rank: 3, yieldsTo: [], anyTime: true, usage: "/remember TEXT" },
+  include: { follow: include, rank: 3, yieldsTo: [], usage: "/include @login" },
 };
+
+/** The reply to a word that is no directive. */
+export function notADirective(state: IssueState, word: string): string {
+  const usages = Object.values(DIRECTIVES).map(({ usage }) => codeSpan(usage));
+  return paragraphs(
+    `\`/${word}\` is not a directive, so nothing was done. These are: ${usages.join(", ")}.`,
+    word === "model" && "To give one issue another model, apply a label that `by_label` names in the settings.",
+    state.stay.hold?.notice !== undefined || state.place === "parked" ? "The request above is still open." : undefined,
+  );
+}
 
 function unlessOverruled(follow: DirectiveRow["follow"]): DirectiveRow["follow"] {
   return (state, order) =>
@@ -135,6 +153,18 @@ function refuseChoice({ stay }: IssueState, { early }: Order): string {
   const letters = stay.hold?.question?.options.map((_, index) => letterOf(index));
   if (!letters || early) return "No question was open when you wrote `/choose`.";
   return `That is not one of the options. Choose ${letters.join(", ")}, or answer in your own words.`;
+}
+
+function remember(_state: IssueState, { author: by, text }: Order): Event[] | string {
+  const lesson = withoutComments(text).trim();
+  if (lesson === "") return "`/remember` needs the lesson after it, such as `/remember Prices are kept in cents`.";
+  if (lesson.length <= MAX_LESSON_LENGTH) return [{ type: "lesson_taught", text: lesson, by }];
+  return `\`/remember\` takes at most ${MAX_LESSON_LENGTH} characters. Shorten the lesson, or file an issue for it.`;
+}
+
+/** `includeEvents` does the work, since that takes the forge's comments. */
+function include(_state: IssueState, { text }: Order): Event[] | string {
+  return loginsIn(text).length > 0 ? [] : "`/include` needs a login after it, as in `/include @login`.";
 }
 
 function unpause({ paused }: IssueState, by: string): Event[] {

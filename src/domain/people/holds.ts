@@ -133,6 +133,25 @@ export const HOLDS = {
     resumeButton: "Finish without it",
     howToGoOn: "Reopen it, or reply `/resume` to finish the epic without it.",
   },
+  blocker: {
+    ...{
+      waitsFor: "a decision on a blocker",
+      title: "A blocker will not clear",
+      tone: "warning",
+      inbox: true,
+      notify: true,
+    },
+    ...{ reply: "note", resume: "proceed", steer: "note", approve: "refuse" },
+    resumeButton: "Go on without it",
+    howToGoOn: "Once the blocker is reopened or no longer named, this goes on by itself. `/resume` goes on without it.",
+  },
+  missing_base: {
+    ...{ waitsFor: "its base branch", title: "Its base does not exist", tone: "danger", inbox: true, notify: true },
+    ...{ reply: "note", resume: "retry", steer: "note", approve: "refuse" },
+    resumeButton: "Look again",
+    howToGoOn:
+      "Create the branch and reply `/resume`, or remove the label, or correct `by_label` and start `run` again.",
+  },
   person: {
     ...{ waitsFor: "a person", title: "Handed to a person", tone: "warning", inbox: true, notify: true },
     ...{ reply: "note", resume: "proceed", steer: "rework", approve: "refuse" },
@@ -175,7 +194,7 @@ const WAITS: Readonly<Record<Exclude<Cause, keyof typeof HOLDS>, WaitRow>> = {
   budget: { waitsFor: "budget", title: "Waits for budget", ...NEEDS_NOBODY },
   global_pause: { waitsFor: "hydraflow resume", title: "All work is paused", ...NEEDS_NOBODY },
   pull_request_slot: { waitsFor: "a pull request slot", title: "Waits for a pull request slot", ...NEEDS_NOBODY },
-  dependency: { waitsFor: "a sibling", title: "Waits for a sibling", ...NEEDS_NOBODY },
+  dependency: { waitsFor: "another issue", title: "Waits for another issue", ...NEEDS_NOBODY },
   children: { waitsFor: "its children", title: "Waits for its children", ...NEEDS_NOBODY },
   checks: { waitsFor: "checks", title: "Waits for checks", ...NEEDS_NOBODY },
   other_installation: { waitsFor: "another installation", title: "Run by another installation", ...NEEDS_NOBODY },

@@ -28,6 +28,7 @@ const MAX_ROUNDS_WITH_A_BOT = 3;
 const EARLIER_SHOWN = 8;
 const EARLIER_LENGTH = 2000;
 const HUNK_LENGTH = 3000;
+const DELETED = "(This remark has been deleted.)";
 
 /** All three kinds in one list, oldest first. */
 export function postsIn(
@@ -96,6 +97,15 @@ export function remarkEvents(
   });
 }
 
+/** The edits to remarks that are still open. One that is gone stays open, since the read may only lag. */
+export function remarkChanges({ change }: IssueState, posts: readonly Post[], pullRequest: number): Event[] {
+  return change.remarks.flatMap(({ key, body: before, pullRequest: on }): Event[] => {
+    const mayBeDeleted = on === pullRequest && /^(comment|inline)-/.test(key);
+    const body = posts.find((post) => post.key === key)?.body ?? (mayBeDeleted ? DELETED : before);
+    return body === before ? [] : [{ type: "remark_changed", key, body }];
+  });
+}
+
 function isPlain({ review, onLine }: Post): boolean {
   return !review && !onLine;
 }
@@ -109,6 +119,7 @@ function hasHadItsReplies({ change }: IssueState, { author, onLine }: Post, head
 
 /** Whoever steers is told what came of it. After another directive, a few words are its reason, and ask for nothing. */
 function saysMore({ verb, text }: Directive, body: string): boolean {
+  if (verb === "remember") return false;
   return verb === "steer" ? text !== "" : /[?\n]/.test(newText(body)) && !courtesyIn(text);
 }
 

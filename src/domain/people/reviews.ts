@@ -8,11 +8,11 @@ import type { Settings } from "../settings.ts";
 import { isUnderReview } from "./holds.ts";
 
 /**
- * Each person's latest verdict, if any has changed. A review that only comments changes none. An approval of an
- * adopted pull request counts only if it came after the label, at `joinedAt`, and is for its present base.
+ * Each person's latest verdict, if any has changed. A review that only comments changes none. An approval counts
+ * only for the present base and, on an adopted pull request, only if it came after the label, at `joinedAt`.
  */
 export function verdictsIn(reviews: readonly Review[], { change, adopted }: IssueState, joinedAt: number): Event[] {
-  const since = adopted ? Math.max(joinedAt, change.retargetedAt ?? 0) : -1;
+  const since = Math.max(adopted ? joinedAt : -1, change.retargetedAt ?? -1);
   const latest = new Map<string, Verdict>();
   for (const { author, state, commit, at } of reviews) {
     if (state === "dismissed" || (state === "approved" && at <= since)) latest.delete(author);

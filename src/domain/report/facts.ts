@@ -120,7 +120,7 @@ function isHelp(event: Event, before: IssueState): boolean {
   // A merge that the forge refused goes through only once a person has cleared the way, or merged it themselves.
   if (event.type === "waiting") return event.wait.for === "merge";
   if (event.type === "remarked") return !event.remark.bot;
-  return ["heard", "recorded", "requested", "reopened", "superseded"].includes(event.type);
+  return ["heard", "comment_changed", "recorded", "requested", "reopened", "superseded"].includes(event.type);
 }
 
 function reactionTo({ recommended }: Question, response: Response): Reaction {

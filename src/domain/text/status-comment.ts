@@ -1,5 +1,6 @@
 import type { IssueState, RecordedPlan, Understanding } from "../journal/state.ts";
 import { summarise } from "../journal/summary.ts";
+import { describeLeftOut } from "../people/outsiders.ts";
 import { checklist } from "../rules/epic.ts";
 import { describeGate } from "../rules/gate.ts";
 import { describeCost } from "../rules/spending.ts";
@@ -34,6 +35,10 @@ export function statusComment(state: IssueState): string {
     waiting && (waiting.for !== "checks" || state.stay.problem?.needsPerson) && `**Waiting:** ${waiting.detail}`,
     gate && `**Gate:** ${describeGate(gate)}. ${gate.reasons.join(" ")}`,
     ...missingHelp.map(({ helper, reason }) => `**Missing:** ${helper} failed. ${oneLine(reason)}`),
+    state.settingLabels.length > 0 &&
+      `**Settings by label:** ${state.settingLabels.map(codeSpan).join(", ")}${state.labelBase ? `, so its base is ${codeSpan(state.labelBase)}` : ""}`,
+    ...state.attachments.leftOut.map(({ name, reason }) => `**Left out:** ${codeSpan(name)}. ${reason}`),
+    state.commentsLeftOut.length > 0 && `**Left out:** ${describeLeftOut(state.commentsLeftOut)}`,
     state.parent && `**Part of:** #${state.parent.number}`,
     direction && `**Direction** (${DIRECTION_SOURCES[direction.source]}): ${directionLine(direction, 600)}`,
     change.pullRequest &&
@@ -53,7 +58,8 @@ export function statusComment(state: IssueState): string {
 
 /** Each edit costs requests, so details such as the cost wait for the next move, or the next change in what is awaited. */
 export function isWorthEditing(posted: string, current: string, { stay }: IssueState): boolean {
-  const gist = (text: string): string => text.match(/^(<!-- hydraflow:|###|- \*\*Waiting|- \[).*/gm)?.join() ?? "";
+  const gist = (text: string): string =>
+    text.match(/^(<!-- hydraflow:|###|- \*\*(?:Waiting|Left out|Settings)|- \[).*/gm)?.join() ?? "";
   return posted.trim() !== current.trim() && (stay.forgeBehind || gist(posted) !== gist(current));
 }
 

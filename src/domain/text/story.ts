@@ -40,6 +40,26 @@ export function describeEvent({ event }: Entry, state: IssueState): string | und
       return "The journal was lost or out of date, so the issue goes on from its status comment.";
     case "heard":
       return `${event.author} wrote: ${oneLine(event.body)}`;
+    case "comment_changed": {
+      const author = state.comments.find(({ id }) => id === event.id)?.author;
+      return `A comment by ${author} ${event.body === undefined ? "was deleted." : `now reads: ${oneLine(event.body)}`}`;
+    }
+    case "included":
+      return `A comment by ${event.author} was included: ${oneLine(event.body)}`;
+    case "attachments_read": {
+      const given = event.given.length > 0 ? [`Agents get these files: ${event.given.join(", ")}`] : [];
+      return (
+        [...given, ...event.leftOut.map(({ name, reason }) => `Left out: ${name}. ${reason}`)].join("\n") || undefined
+      );
+    }
+    case "label_settings": {
+      const base = event.base === undefined ? "" : ` Its base is ${oneLine(event.base)}.`;
+      return `Settings by label: ${oneLine(event.labels.join(", ")) || "none"}.${base}`;
+    }
+    case "blockers_cleared":
+      return Object.entries(event.blockers)
+        .map(([name, how]) => (how === "done" ? `Its blocker ${name} is done.` : `It goes on without ${name}.`))
+        .join(" ");
     case "waiting":
       return event.wait.for === "retry" || event.error?.repeat
         ? undefined
@@ -122,7 +142,7 @@ export function describeEvent({ event }: Entry, state: IssueState): string | und
     case "conflicted":
       return `The implementer was given conflicts to resolve in: ${oneLine(event.paths.join(", "))}`;
     case "replayed":
-      return `The base was rewritten, so the issue's own commits were replayed onto ${event.base.slice(0, 7)}.`;
+      return `The base was rewritten or changed, so the issue's own commits were replayed onto ${event.base.slice(0, 7)}.`;
     case "superseded":
       return "The branch has changed since it was approved, so it is reviewed again.";
     default:

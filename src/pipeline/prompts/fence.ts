@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { cut } from "../../domain/text/format.ts";
 
 /**
  * The one way for outside text to enter a prompt. The tag carries a digest of the text, so the text cannot hold
@@ -10,6 +11,12 @@ export function fence(text: string | readonly string[], form: "markdown" | "verb
   const content = typeof text === "string" ? visible(text) : text.map((item) => `- ${visible(item)}`).join("\n");
   const tag = `data-${createHash("sha256").update(content).digest("hex").slice(0, 16)}`;
   return `<${tag}>\n${content}\n</${tag}>`;
+}
+
+/** The visible start of some Markdown, which says what was cut. */
+export function excerpt(markdown: string, limit: number): string {
+  const text = withoutHiddenComments(markdown);
+  return text.length <= limit ? text : `${cut(text, limit)}\n[${text.length - limit} more characters left out]`;
 }
 
 /** A comment is invisible on the forge, so the person who vouched for the text never saw it. */

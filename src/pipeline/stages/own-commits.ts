@@ -63,7 +63,7 @@ export async function workSoFar(step: Step): Promise<Merge> {
   if (from === undefined) return work;
 
   const replayed = await replay(step, { head: work.commit, from, onto: base });
-  if (replayed.conflicts.length > 0) {
+  if (replayed.conflicts.length > 0 && !step.state.change.unpushed.formerBase) {
     // The files in conflict may be the very ones that the owner wanted gone.
     const detail = "The base was rewritten, and this issue's own commits do not apply to the new one.";
     const paths = sanitize(bullets(summarizePaths(replayed.conflicts)));

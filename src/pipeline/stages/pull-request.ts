@@ -20,6 +20,9 @@ export async function ensurePullRequest(step: Step, head: string): Promise<numbe
   if (known && (known.state === "open" || state.adopted)) {
     if (known.head !== head)
       await step.recordEffect({ type: "pull_request", number: known.number, state: known.state, head });
+    const { base } = step.branches;
+    if (state.change.retargetedAt && !state.adopted && (await step.forge.readPullRequest(known.number)).base !== base)
+      await step.forge.editPullRequest(known.number, { base });
     return known.number;
   }
   const shown = currentText(step);

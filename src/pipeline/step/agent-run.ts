@@ -6,7 +6,8 @@ import { redactAll } from "../../domain/rules/secrets.ts";
 import { priced } from "../../domain/rules/spending.ts";
 import { agentSettingsOfRun } from "../../domain/settings.ts";
 import type { CommandResult } from "../../ports/workspace.ts";
-import { instructionsFor } from "../material/instructions.ts";
+import { withMaterial } from "../material/gather.ts";
+import type { PromptContext } from "../prompts/context.ts";
 import { shareUnpushed } from "../unpushed.ts";
 import type { StepContext } from "./context.ts";
 import { GuidanceRelay } from "./guidance-relay.ts";
@@ -47,17 +48,30 @@ async function runIn<R extends Role>(
   directory: string,
   scratchSetup?: CommandResult,
 ): Promise<Parsed<R>> {
+  const { base } = await step.heads();
+  const run = { number: step.journal.number, state: step.state, role: spec.role, base, commit: spec.commit };
+  return withMaterial(step.pipeline, run, async (context, files) => {
+    const { leftOut = [] } = context.attachments ?? {};
+    await step.record({ type: "attachments_read", given: files.map(({ name }) => name), leftOut });
+    return runAgent(step, spec, directory, { ...context, scratchSetup });
+  });
+}
+
+async function runAgent<R extends Role>(
+  step: StepContext,
+  spec: RunSpec<R>,
+  directory: string,
+  context: PromptContext,
+): Promise<Parsed<R>> {
   const { pipeline, journal } = step;
-  const { settings } = pipeline;
-  const { number } = journal;
+  const { number, state, attachments, scratchSetup } = context;
   const { role, key } = spec;
   const { base } = await step.heads();
-  const { state } = step;
-  const instructions = await instructionsFor(pipeline.repository, { number, state, role, base, commit: spec.commit });
-  const prompt = await spec.prompt({ number, state, settings, instructions, scratchSetup });
+  const prompt = await spec.prompt(context);
 
   // Asked again, since a long set-up leaves time for a pause to begin or for others to spend the day's budget.
   const budgetUsd = await budgetForRun(step);
+  const { settings } = step;
   const { agent, fallback } = await chooseAgent(pipeline, role, step.state.settingLabels);
   const run = step.state.runs.length + 1;
   const remarks = state.change.remarks.map((remark) => remark.key);
@@ -71,6 +85,7 @@ async function runIn<R extends Role>(
     role,
     issue: { number, title: step.state.title },
     prompt,
+    attachments: attachments?.files,
     schema: answerSchema(role),
     problemWith: (answer) => problemOf(validate(spec, answer)),
     budgetUsd,

@@ -3,6 +3,8 @@ import { BaseMissing } from "../../domain/errors.ts";
 import type { Event } from "../../domain/journal/events.ts";
 import { branchesOf, type IssueState, type Pass } from "../../domain/journal/state.ts";
 import { isUnderReview } from "../../domain/people/holds.ts";
+import { type Settings, withLabelSettings } from "../../domain/settings.ts";
+import { codeSpan } from "../../domain/text/format.ts";
 import type { Job } from "../../ports/scheduler.ts";
 import type { Heads, Workspace } from "../../ports/workspace.ts";
 import type { Journal } from "../journal.ts";
@@ -43,6 +45,10 @@ export class StepContext {
 
   get state(): IssueState {
     return this.journal.state;
+  }
+
+  get settings(): Settings {
+    return withLabelSettings(this.pipeline.settings, this.state.settingLabels);
   }
 
   heads(): Promise<Heads> {
@@ -99,6 +105,10 @@ export class StepContext {
       return await repository.fetch(this.branches);
     } catch (error) {
       if (!(error instanceof BaseMissing) || error.branch === repository.defaultBase) throw error;
+      if (error.branch === this.state.labelBase) {
+        const detail = `A label in \`by_label\` names the base ${codeSpan(error.branch)}, and there is no such branch.`;
+        throw new Halt({ kind: "ask", hold: { cause: "missing_base", key: "base", detail }, message: `**${detail}**` });
+      }
       // The usual cause is a rename, after which the project's base has the new name.
       await this.append({ type: "branched", ...this.branches, base: repository.defaultBase });
       throw new Halt({ kind: "again" });

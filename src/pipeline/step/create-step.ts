@@ -1,6 +1,8 @@
 import type { IssueState } from "../../domain/journal/state.ts";
 import { isProtected } from "../../domain/rules/protected-paths.ts";
 import { filesWithSecrets } from "../../domain/rules/secrets.ts";
+import type { Settings } from "../../domain/settings.ts";
+import { readBlockers } from "../blockers.ts";
 import { knownFailure, updateVerdict } from "../checks/verdicts.ts";
 import { shareUnpushed, unpushedCommit } from "../unpushed.ts";
 import { findRun, startRun } from "./agent-run.ts";
@@ -12,16 +14,20 @@ import { runTrial } from "./trial.ts";
 
 export function createStep(context: StepContext): Step {
   const { pipeline, journal, branches, workspace } = context;
-  const { repo, settings, forge, repository, store, clock } = pipeline;
+  const { repo, forge, repository, store, clock } = pipeline;
   const { number } = journal;
   const isApproved: Step["isApproved"] = (cause, subject) =>
     journal.state.pass.responses[approvalKey(cause, subject)]?.kind === "approval";
   return {
-    ...{ repo, number, settings, branches, forge, repository, workspace },
+    ...{ repo, number, branches, forge, repository, workspace },
     get state(): IssueState {
       return journal.state;
     },
+    get settings(): Settings {
+      return context.settings;
+    },
     backlog: {
+      blockers: () => readBlockers(pipeline, number, journal.state),
       openIssues: () => pipeline.backlog(),
       summaryOf: (issue) => store.journals.summary({ repo, number: issue }),
       countPullRequests: () => store.journals.countPullRequests(repo),

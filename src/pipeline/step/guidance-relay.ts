@@ -34,7 +34,7 @@ export class GuidanceRelay {
   #deliver(): void {
     for (const text of this.#journal.state.guidance.slice(this.#delivered)) {
       this.#delivered++;
-      if (!this.#send?.(guidancePrompt(text))) this.#restart.abort();
+      if (text !== "" && !this.#send?.(guidancePrompt(text))) this.#restart.abort();
     }
   }
 }

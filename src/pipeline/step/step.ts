@@ -13,6 +13,7 @@ import type { Outcome } from "../../domain/rules/outcome.ts";
 import type { Settings } from "../../domain/settings.ts";
 import type { Forge, IssueWriter } from "../../ports/forge.ts";
 import type { Heads, History, Saved, Workspace } from "../../ports/workspace.ts";
+import type { Blocking } from "../blockers.ts";
 import type { PromptContext } from "../prompts/context.ts";
 
 /**
@@ -24,6 +25,7 @@ export interface Step {
   readonly number: number;
   /** The latest state, so it changes during the step. */
   readonly state: IssueState;
+  /** With those of the issue's labels, which may change during the step too. */
   readonly settings: Settings;
   readonly branches: Branches;
   /** Comments and labels are written from the journal, so a stage cannot write them. */
@@ -96,6 +98,8 @@ export interface Backlog {
   /** As last seen. */
   openIssues(): Promise<readonly IssueHeader[]>;
   summaryOf(issue: number): Promise<Summary | undefined>;
+  /** How this issue's blockers stand now. */
+  blockers(): Promise<Blocking>;
   /** How many have an open pull request, or have begun one. */
   countPullRequests(): Promise<number>;
 }

@@ -48,7 +48,7 @@ export async function adopt(pipeline: Pipeline, state: IssueState, issue: Issue)
 }
 
 async function refuseBranch(
-  { repository, forge }: Pipeline,
+  { repository, forge, settings }: Pipeline,
   { fromFork, branch }: PullRequestDetails,
 ): Promise<Refusal | undefined> {
   if (fromFork) {
@@ -56,7 +56,8 @@ async function refuseBranch(
       "It comes from a fork. I run a pull request's code and push to its branch, so I take only branches of this repository. Push it to one, and label a pull request from there.";
     return { key: "fork", why };
   }
-  if (branch === repository.defaultBase || branch === (await forge.server?.defaultBranch())) {
+  const bases = [repository.defaultBase, ...Object.values(settings.by_label).map((own) => own.base_branch)];
+  if (bases.includes(branch) || branch === (await forge.server?.defaultBranch())) {
     return { key: "base", why: `Its branch is ${codeSpan(branch)}, and I never push unmerged work to that.` };
   }
   const issue = branch.startsWith(BRANCH_PREFIX) && /^\d+$/.exec(branch.slice(BRANCH_PREFIX.length));

@@ -9,10 +9,9 @@ import { eventsOf, type Outcome } from "../../domain/rules/outcome.ts";
 import { oneLine } from "../../domain/text/format.ts";
 import type { Journal } from "../journal.ts";
 import type { Pipeline } from "../pipeline.ts";
+import { fileOnce } from "./filing.ts";
 
 const MAX_TITLE = 255;
-/** Allows for a forge whose clock differs from ours. */
-const CLOCK_SLACK_MS = 3_600_000;
 
 /** An epic needs no agent: its children are filed, and then followed until they are done. */
 export async function updateEpic(pipeline: Pipeline, journal: Journal): Promise<void> {
@@ -37,31 +36,14 @@ async function fileChildren(pipeline: Pipeline, journal: Journal, epic: Epic): P
     const issue = {
       title: oneLine(child.title, MAX_TITLE),
       body: childBody(journal.number, epic, index),
-      labels: [epicChildLabel(prefix), stageLabel(prefix, "plan")],
+      labels: [...journal.state.settingLabels, epicChildLabel(prefix), stageLabel(prefix, "plan")],
     };
-    // A try that left no number may still have filed the issue.
-    let number =
-      child.triedAt === undefined ? undefined : await findFiled(pipeline, journal.number, issue.body, child.triedAt);
-    if (number === undefined) {
-      await journal.append({ type: "filing", index });
-      [number] = await pipeline.forge.createIssues([issue]);
-    }
+    const number = await fileOnce(pipeline, journal, issue, {
+      intent: { type: "filing", index },
+      triedAt: child.triedAt,
+    });
     if (number !== undefined) await journal.append({ type: "child", index, number, state: "open" });
   }
-}
-
-async function findFiled(
-  { forge }: Pipeline,
-  parent: number,
-  body: string,
-  since: number,
-): Promise<number | undefined> {
-  const self = await forge.self();
-  for (const { number, updatedAt } of await forge.listIssues(since - CLOCK_SLACK_MS)) {
-    const issue = number > parent && updatedAt >= since - CLOCK_SLACK_MS ? await forge.readIssue(number) : undefined;
-    if (issue?.author === self && childMarkerOf(issue.body)?.key === childMarkerOf(body)?.key) return number;
-  }
-  return undefined;
 }
 
 async function childState({ store, forge, repo, settings }: Pipeline, number: number): Promise<ChildState> {

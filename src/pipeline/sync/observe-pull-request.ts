@@ -3,7 +3,7 @@ import type { Event } from "../../domain/journal/events.ts";
 import type { IssueState } from "../../domain/journal/state.ts";
 import { joinTime } from "../../domain/people/comments.ts";
 import { isUnderReview } from "../../domain/people/holds.ts";
-import { type Post, postsIn, remarkEvents, type Voice } from "../../domain/people/remarks.ts";
+import { type Post, postsIn, remarkChanges, remarkEvents, type Voice } from "../../domain/people/remarks.ts";
 import { reviewMoves, verdictsIn } from "../../domain/people/reviews.ts";
 import type { Discussion } from "../../domain/pull-request.ts";
 import { endOfPullRequest } from "../../domain/rules/outcome.ts";
@@ -66,7 +66,9 @@ function adoptedEvents(state: IssueState, { number, head, branch, base }: PullRe
 /** What counts in the conversation. A person's plain comment does once it has been heard. */
 export function postsOf(state: IssueState, { discussion, reviewers, bots, self }: Conversation): Post[] {
   const marked = new Set(markedComments([...discussion.comments, ...discussion.inline]));
-  const heard = new Set(state.comments.flatMap(({ id, outsider, key }) => (outsider || key ? [] : id)));
+  const heard = new Set(
+    state.comments.flatMap(({ id, outsider, included, key }) => (outsider || included || key ? [] : id)),
+  );
   return postsIn(discussion, (comment: Comment): Voice | undefined => {
     const { id, author } = comment;
     if (marked.has(comment)) return author === self ? "pipeline" : undefined;
@@ -87,6 +89,7 @@ export async function observeRemarks(
   const peoplesReviews = discussion.reviews.filter(({ author }) => reviewers.has(author));
   const joinedAt = joinTime(journal.state, { issue, labelPrefix: settings.label_prefix });
   await journal.update((state) => verdictsIn(peoplesReviews, state, joinedAt));
+  await journal.record(...remarkChanges(journal.state, postsOf(journal.state, conversation), pull.number));
   await journal.update((state) => remarkEvents(state, postsOf(state, conversation), { ...pull, joinedAt }));
   await journal.update((state) => reviewMoves(state, pull, settings, clock.now()));
 }

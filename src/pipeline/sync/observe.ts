@@ -1,19 +1,24 @@
 import type { Comment, Issue } from "../../domain/issue.ts";
 import type { Event } from "../../domain/journal/events.ts";
-import type { IssueState } from "../../domain/journal/state.ts";
+import { preview } from "../../domain/journal/fold.ts";
+import { headOf, type IssueState } from "../../domain/journal/state.ts";
 import { directiveIn } from "../../domain/people/comment-text.ts";
-import { commentEvents, type Origin, unreadComments } from "../../domain/people/comments.ts";
+import { commentChanges, commentEvents, type Origin, unreadComments } from "../../domain/people/comments.ts";
 import { resumePlace } from "../../domain/people/directives.ts";
 import { holdRow } from "../../domain/people/holds.ts";
+import { authorsLeftOut } from "../../domain/people/outsiders.ts";
 import { unreadDirectives } from "../../domain/people/remarks.ts";
 import { isStale } from "../../domain/rules/label-history.ts";
 import { eventsOf } from "../../domain/rules/outcome.ts";
 import { lacksOwnWrite } from "../../domain/rules/own-writes.ts";
+import { isWorkStage } from "../../domain/rules/stages.ts";
+import { readBlockers } from "../blockers.ts";
 import type { Journal } from "../journal.ts";
 import type { Pipeline } from "../pipeline.ts";
 import { endOutage, noteError } from "../problems/outages.ts";
 import { adopt } from "./adoption.ts";
 import { inheritance } from "./epics.ts";
+import { labelEvents } from "./label-settings.ts";
 import { issueEvents } from "./observe-issue.ts";
 import { type Conversation, observePullRequest, observeRemarks, postsOf } from "./observe-pull-request.ts";
 import { isByTrustedPerson } from "./trust.ts";
@@ -50,8 +55,12 @@ export async function observe(pipeline: Pipeline, journal: Journal, issue: Issue
     (event) => takesReply && event.type === "moved" && event.response && event.to === resumePlace(journal.state),
   );
   if (goAhead) await observeComments(pipeline, journal, issue, undefined);
+  // Before any move, so that a label that comes with the issue changes no work under way.
+  const labelled =
+    preview(journal.state, events).finishedAt === undefined ? await labelEvents(pipeline, journal.state, issue) : [];
   await journal.update(({ place }) => [
     ...inherited,
+    ...labelled,
     ...events.filter((event) => event !== goAhead || place === "hitl"),
   ]);
 
@@ -59,6 +68,8 @@ export async function observe(pipeline: Pipeline, journal: Journal, issue: Issue
   const complete = await observeComments(pipeline, journal, issue, conversation);
   if (conversation) await observeRemarks(pipeline, journal, issue, conversation);
   await journal.update((state) => timeoutEvents(pipeline, state));
+  await observeBlockers(pipeline, journal, issue);
+  await journal.update(replanEvents);
   return complete ? "current" : "partial";
 }
 
@@ -72,8 +83,15 @@ async function observeComments(
   const { forge, settings } = pipeline;
   const self = await forge.self();
   const { state } = journal;
-  const onPullRequest = issue.isPullRequest ? [] : conversation?.discussion.comments;
-  const unread = unreadComments(state, issue.comments, onPullRequest);
+  const pullRequest = issue.isPullRequest ? undefined : conversation?.pull.number;
+  const onPullRequest = pullRequest === undefined ? [] : (conversation?.discussion.comments ?? []);
+  const comments = [
+    ...issue.comments.map((comment) => ({ ...comment, on: issue.number })),
+    ...onPullRequest.map((comment) => ({ ...comment, on: pullRequest, onPullRequest: true as const })),
+  ];
+  const isActive = state.finishedAt === undefined;
+  if (isActive) await journal.record(...commentChanges(state, comments, [issue.number].concat(pullRequest ?? [])));
+  const unread = unreadComments(state, comments);
   const known: (Comment & Origin & { trusted: boolean })[] = [];
   let failure: unknown;
   for (const comment of unread) {
@@ -89,7 +107,13 @@ async function observeComments(
   const outage = `comments:${pipeline.repo}#${issue.number}`;
   if (failure) await noteError(pipeline, outage, { for: "forge", error: failure, nextTry: pipeline.clock.now() });
   else if (unread.length > 0) await endOutage(pipeline, outage);
-  const surroundings = { issue, self, labelPrefix: settings.label_prefix, remote: forge.server !== undefined };
+  const surroundings = {
+    issue,
+    all: comments,
+    self,
+    labelPrefix: settings.label_prefix,
+    remote: forge.server !== undefined,
+  };
   const inReviews = conversation ? unreadDirectives(state, postsOf(state, conversation)) : [];
   const all = [...known];
   for (const directive of inReviews) {
@@ -97,7 +121,32 @@ async function observeComments(
     all.splice(later < 0 ? all.length : later, 0, { ...directive, trusted: true });
   }
   await journal.update((latest) => commentEvents(latest, all, surroundings));
+  // On an adopted pull request, a trusted bot's comments reach agents as remarks.
+  const authors = authorsLeftOut(journal.state, issue.comments).filter((author) => !conversation?.bots.has(author));
+  if (isActive) await journal.record({ type: "comments_left_out", authors });
   return known.length === unread.length;
+}
+
+/** Journals the forge's own dependencies, and ends a request about a blocker once its cause is gone. */
+async function observeBlockers(pipeline: Pipeline, journal: Journal, { number, blockedBy = [] }: Issue): Promise<void> {
+  if (journal.state.finishedAt !== undefined) return;
+  await journal.record({ type: "blocked_by", blockers: [...blockedBy] });
+  const { hold } = journal.state.stay;
+  if (hold?.cause !== "blocker" || (await readBlockers(pipeline, number, journal.state)).stuck?.key === hold.key)
+    return;
+  await journal.append({ type: "moved", to: resumePlace(journal.state), reason: "That blocker no longer stops it." });
+}
+
+/** Sends an issue whose plan is out of date back to planning. One that has been stopped goes there when it is let go on. */
+function replanEvents(state: IssueState): Event[] {
+  const reason = state.planning.outdated;
+  const awaitsApproval = holdRow(state)?.approve === "grant";
+  if (reason === undefined || !state.open || !(isWorkStage(state.place) || awaitsApproval)) return [];
+  const text = `**Back to planning.** ${reason}${headOf(state.change) ? " The work so far is kept." : ""}`;
+  return [
+    { type: "moved", to: "plan", reason, afresh: true },
+    { type: "notice", text },
+  ];
 }
 
 /** Goes on without an answer once a question's time limit has passed. */

@@ -8,6 +8,7 @@ import { decide } from "../../domain/rules/decide.ts";
 import type { Journal } from "../journal.ts";
 import type { Pipeline } from "../pipeline.ts";
 import { updateEpic } from "./epics.ts";
+import { fileLessons } from "./lessons.ts";
 import { matchForge } from "./match-forge.ts";
 import { notificationDue, sendNotification } from "./notify.ts";
 import { type Observed, observe } from "./observe.ts";
@@ -47,6 +48,7 @@ export function createSync(pipeline: Pipeline, journal: Journal): Sync {
       if (conclude) await journal.update(conclude);
       await journal.update((state) => unansweredEvents(state, issue.number));
       await updateEpic(pipeline, journal);
+      await fileLessons(pipeline, journal);
       await matchForge(pipeline, journal, issue, { posted: status, stepEnded: conclude !== undefined });
       pipeline.onOwned(issue.number);
       await sendNotification(pipeline, journal);
@@ -58,7 +60,9 @@ export function createSync(pipeline: Pipeline, journal: Journal): Sync {
 
 /** Records the version of an issue that only waits for a person, so that a restart need not read it again. */
 function restEvents(state: IssueState, { version }: Issue): Event[] {
-  const waitsForPerson = state.open && (state.place === "hitl" || state.place === "parked") && !state.epic;
+  // These also end by a change in another issue, or in the settings.
+  const endsElsewhere = state.epic || state.stay.hold?.cause === "blocker" || state.labelBase !== undefined;
+  const waitsForPerson = state.open && (state.place === "hitl" || state.place === "parked") && !endsElsewhere;
   const rests = waitsForPerson && decide(state, 0).kind === "rest";
   return rests && version !== undefined && version !== state.stay.restsAt ? [{ type: "rested", version }] : [];
 }

@@ -45,7 +45,7 @@ export async function hasTrustedAuthor(pipeline: Judge, issue: Issue): Promise<b
  * The pipeline for one sync, in which the forge is asked once about each person, even if it fails to answer.
  * The next sync asks again, so a revoked permission is not kept.
  */
-export function withRememberedPermissions(pipeline: Pipeline): Pipeline {
+export function withRememberedPermissions<Reader extends Judge>(pipeline: Reader): Reader {
   const answers = new Map<string, Promise<boolean>>();
   const canWrite = (login: string): Promise<boolean> => {
     const answer = answers.get(login) ?? pipeline.forge.canWrite(login);

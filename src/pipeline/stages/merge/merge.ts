@@ -4,6 +4,7 @@ import { endOfPullRequest, type Outcome } from "../../../domain/rules/outcome.ts
 import { bullets, paragraphs, plural } from "../../../domain/text/format.ts";
 import { withTrailers } from "../../../domain/text/trailers.ts";
 import type { Step } from "../../step/step.ts";
+import { awaitBlockers } from "../blockers.ts";
 import { unfiltered } from "../implement/guards.ts";
 import { measure } from "../measure.ts";
 import { replayBranch } from "../own-commits.ts";
@@ -135,6 +136,7 @@ async function land(step: Step, pullRequest: number, head: string, base: string)
   const { title, message } = await landingText(step, pullRequest);
   await step.confirm();
   await step.assertNotPaused();
+  await awaitBlockers(step);
   // Any of them may be an objection.
   if (step.state.change.remarks.length > 0) return { kind: "again" };
   const objection = await awaitPeople(step, UNPROTECTED);
