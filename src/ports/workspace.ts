@@ -1,5 +1,5 @@
 import type { Branches } from "../domain/branches.ts";
-import type { InstructionFile } from "../domain/instructions.ts";
+import type { Focus, InstructionFile } from "../domain/instructions.ts";
 import type { FileChange } from "../domain/journal/values.ts";
 import type { FileEdit } from "../domain/proof/experiments.ts";
 import type { AttachedFile } from "./agent.ts";
@@ -88,8 +88,8 @@ export interface History {
   listFiles(commit: string): Promise<ReadonlyMap<string, string>>;
   /** Undefined if that commit has no such file. */
   readFile(commit: string, path: string): Promise<string | undefined>;
-  /** The repository's own instructions for agents at that commit: AGENTS.md and CLAUDE.md. */
-  instructions(commit: string): Promise<readonly InstructionFile[]>;
+  /** The repository's own instructions for agents at that commit, such as AGENTS.md, chosen and cut for one run. */
+  instructions(commit: string, focus: Focus): Promise<readonly InstructionFile[]>;
 }
 
 export interface LentFile {

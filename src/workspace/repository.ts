@@ -88,7 +88,7 @@ export function openRepository(options: RepositoryOptions): Repository {
     listFiles: async (commit) =>
       new Map([...(await history.entriesOf(mirror, commit))].map(([path, { mode, id }]) => [path, `${mode} ${id}`])),
     readFile: (commit, path) => history.readFile(mirror, commit, path),
-    instructions: (commit) => readInstructions(mirror, commit),
+    instructions: (commit, focus) => readInstructions(mirror, commit, focus),
     workspace: (issue, branches) => new IssueWorkspace(issue, { ...context, branches }),
     sharedCommits: changesMachines ? remote.sharedCommits : undefined,
   };

@@ -1,4 +1,4 @@
-import { existsSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { filesWithSecrets } from "../../src/domain/rules/secrets.ts";
@@ -90,21 +90,6 @@ test("the size of a change counts lines, and names a rename and a binary file as
     { path: "logo.png", added: 0, removed: 0, binary: true },
     { path: "a.txt → né\tw.txt", added: 0, removed: 0, binary: false },
   ]);
-});
-
-test("guidance is capped, given once when one file links to the other, and never read from outside", async () => {
-  const { user, repository } = await fixture({ files: { "AGENTS.md": "x".repeat(50_000) } });
-  symlinkSync("AGENTS.md", join(user.root, "CLAUDE.md"));
-  const linked = user.commit();
-  user.write({ "CLAUDE.md": null, "AGENTS.md": null, "docs/rules.md": "Rules", "../outside.md": "Outside" });
-  symlinkSync("docs/rules.md", join(user.root, "CLAUDE.md"));
-  symlinkSync("../outside.md", join(user.root, "AGENTS.md"));
-  const outside = user.commit();
-  await repository.fetch(branchesFor(1));
-  expect(await repository.instructions(linked)).toEqual([
-    { path: "AGENTS.md", text: expect.stringMatching(/^x{32000}\n\[Cut short/) },
-  ]);
-  expect(await repository.instructions(outside)).toEqual([{ path: "CLAUDE.md", text: "Rules" }]);
 });
 
 test("a file is read as a commit has it, and a folder or a missing path gives nothing", async () => {

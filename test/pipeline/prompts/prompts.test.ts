@@ -57,7 +57,19 @@ const context: PromptContext = {
   number: 7,
   state,
   settings: settingsSchema.parse({ check_command: "@check" }),
-  instructions: [{ path: "@path", text: "@instructions" }],
+  instructions: [
+    {
+      path: "@path",
+      commit: "b1",
+      id: "f1",
+      scope: ["@scope"],
+      relevance: "changed",
+      text: "@instructions",
+      charactersCut: 9,
+    },
+    { path: "@unfitted", commit: "b1", id: "f2", scope: [], relevance: "whole" },
+    { path: "@named", commit: "b1", id: "f3", scope: ["@elsewhere"], relevance: "other" },
+  ],
 };
 const changed = (change: Partial<IssueState>) => ({ ...context, state: { ...state, ...change } });
 const exchanges = [
@@ -97,8 +109,9 @@ describe.each([
 ])("the %s prompt", (role, prompt, own) => {
   test("names its role and carries what the role needs", () => {
     expect(prompt.split("\n")[0]).toContain(` ${role} `);
-    const shared = "@title @body @comment @resumed @steer @path @instructions @failure @output";
-    expect(words(prompt)).toEqual(expect.arrayContaining(words(`${shared} ${own}`)));
+    const shared = "@title @body @comment @resumed @steer @failure @output";
+    const instructions = "@path @scope @instructions @unfitted @named @elsewhere";
+    expect(words(prompt)).toEqual(expect.arrayContaining(words(`${shared} ${instructions} ${own}`)));
   });
 
   test("keeps all outside text inside fences", () => {

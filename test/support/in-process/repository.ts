@@ -1,14 +1,15 @@
 import { spawnSync } from "node:child_process";
+import { createHash } from "node:crypto";
 import { mkdtempSync } from "node:fs";
 import { join } from "node:path";
+import type { Tree } from "../../../src/domain/instruction-files/tree.ts";
+import { instructionsIn } from "../../../src/domain/instructions.ts";
 import { withFiles } from "../../../src/domain/proof/experiments.ts";
 import type { Settings } from "../../../src/domain/settings.ts";
 import type { DiffOptions, Repository, Workspace } from "../../../src/ports/workspace.ts";
 import { lendFiles } from "../../../src/workspace/lent-files.ts";
-import type { ModelGit } from "../../simulation/model-git.ts";
+import type { Files, ModelGit } from "../../simulation/model-git.ts";
 import { writeFiles } from "../git.ts";
-
-const INSTRUCTIONS = ["AGENTS.md", "CLAUDE.md"];
 
 /** The model of git behind the port. `check_command` really runs, in `scratch`; the other commands need real git. */
 export function modelRepository(git: ModelGit, settings: Settings, scratch: string): Repository {
@@ -51,9 +52,18 @@ export function modelRepository(git: ModelGit, settings: Settings, scratch: stri
     defaultBase: "main",
     assertUsable: async () => {},
     lendFiles,
-    instructions: async (commit) =>
-      Object.entries(git.at(commit).files).flatMap(([path, text]) =>
-        INSTRUCTIONS.includes(path) ? { path, text } : [],
-      ),
+    instructions: (commit, focus) => instructionsIn(modelTree(commit, git.at(commit).files), focus),
+  };
+}
+
+/** `links` has the target of each symbolic link. */
+export function modelTree(commit: string, files: Files, links: Files = {}): Tree {
+  const idOf = (text: string) => createHash("sha1").update(text).digest("hex");
+  const entries = Object.entries({ ...files, ...links });
+  const texts = new Map(entries.map(([, text]) => [idOf(text), text]));
+  return {
+    commit,
+    files: entries.map(([path, text]) => ({ path, id: idOf(text), isLink: path in links })),
+    read: async (ids) => new Map(ids.map((id) => [id, texts.get(id) as string])),
   };
 }
