@@ -1,6 +1,6 @@
 import { type Found, findInstructions, mayHaveInstructions } from "./instruction-files/find.ts";
 import { type Document, readWithImports } from "./instruction-files/read.ts";
-import { coversAny, describeScope, pathsNamedIn, type Scope } from "./instruction-files/scope.ts";
+import { describeScope, pathsNamedIn, type Scope, scopesHolding } from "./instruction-files/scope.ts";
 import { lookupIn, type Tree, type TreeFile } from "./instruction-files/tree.ts";
 import { cut } from "./text/format.ts";
 
@@ -42,10 +42,11 @@ const MAX_FILES = 100;
 export async function instructionsIn(tree: Tree, focus: Focus): Promise<InstructionFile[]> {
   if (!mayHaveInstructions(tree)) return [];
   const lookup = await lookupIn(tree);
-  const named = pathsNamedIn(focus.text, lookup);
+  const isChanged = scopesHolding(focus.changed);
+  const isNamed = scopesHolding(pathsNamedIn(focus.text, lookup));
   const relevanceOf = (scope: Scope): Relevance => {
     if (scope.folder === "" && scope.globs.length === 0) return "whole";
-    return coversAny(scope, focus.changed) ? "changed" : coversAny(scope, named) ? "named" : "other";
+    return isChanged(scope) ? "changed" : isNamed(scope) ? "named" : "other";
   };
 
   const found = findInstructions(tree, lookup);
@@ -55,12 +56,12 @@ export async function instructionsIn(tree: Tree, focus: Focus): Promise<Instruct
   const toRead = found.filter(worthReading).map(({ file }) => file);
   const documents = await readWithImports(tree, lookup, toRead);
 
-  const changed = new Set(focus.changed);
+  const changedFiles = new Set(focus.changed);
   const uses = found.flatMap(({ file: start, folder, isRule }) => {
     const scope = { folder, globs: (isRule && documents.get(start)?.globs) || [] };
     const relevance = relevanceOf(scope);
     return withImports(start, documents).map((file): InstructionFile => {
-      const isRewritten = relevance !== "whole" && changed.has(file.path);
+      const isRewritten = relevance !== "whole" && changedFiles.has(file.path);
       return {
         ...{ path: file.path, commit: tree.commit, id: file.id, text: documents.get(file)?.text },
         scope: relevance === "whole" ? [] : describeScope(scope),

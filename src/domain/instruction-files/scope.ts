@@ -15,14 +15,27 @@ const WORD = /[^\s`"'<>,;:|*#]+/g;
 const MAX_PATH = 300;
 const MAX_DEPTH = 16;
 
-/** Whether the scope holds any of these paths, of which a folder's ends in a slash. */
-export function coversAny({ folder, globs }: Scope, paths: readonly string[]): boolean {
-  const inside = paths.filter((path) => path.startsWith(folder)).map((path) => path.slice(folder.length));
-  if (globs.length === 0) return inside.length > 0;
+/**
+ * Tells whether a scope holds any of these paths, of which a folder's ends in a slash. They are indexed by folder, since
+ * there can be thousands of both.
+ */
+export function scopesHolding(paths: readonly string[]): (scope: Scope) => boolean {
+  const byFolder = new Map([["", [...paths]]]);
+  for (const path of paths) {
+    for (const { index } of path.matchAll(/\//g)) {
+      const [folder, inside] = [path.slice(0, index + 1), path.slice(index + 1)];
+      if (!byFolder.get(folder)?.push(inside)) byFolder.set(folder, [inside]);
+    }
+  }
+  return ({ folder, globs }) => matchesAny(globs, byFolder.get(folder) ?? []);
+}
+
+function matchesAny(globs: readonly string[], paths: readonly string[]): boolean {
+  if (globs.length === 0) return paths.length > 0;
   const matches = testPathMatcher(globs);
   // No folder matches `api/**/*.ts`, but work in `api/` is likely to.
   const roots = globs.filter((glob) => !glob.startsWith("!")).map((glob) => `${picomatch.scan(glob).base}/`);
-  return inside.some((path) => (path.endsWith("/") ? roots.some((root) => path.startsWith(root)) : matches(path)));
+  return paths.some((path) => (path.endsWith("/") ? roots.some((root) => path.startsWith(root)) : matches(path)));
 }
 
 export function describeScope({ folder, globs }: Scope): string[] {
