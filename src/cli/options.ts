@@ -18,6 +18,10 @@ export interface BodyOptions {
   bodyFile?: string;
 }
 
+export interface AttachOption {
+  attach?: string[];
+}
+
 export function issueNumber(): Argument {
   return new Argument("<number>", "the issue's number").argParser((text) => {
     if (!/^#?[1-9]\d{0,14}$/.test(text)) throw new InvalidArgumentError("Give an issue's number, such as 7.");
@@ -31,6 +35,10 @@ export function jsonOption(): Option {
 
 export function bodyFileOption(): Option {
   return new Option("--body-file <file>", "read the body from a file, or - for standard input").conflicts("body");
+}
+
+export function attachOption(): Option {
+  return listOption("--attach <file>", "attach a file, such as a screenshot or a log");
 }
 
 /** An option that can be given several times. */

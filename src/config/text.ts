@@ -19,9 +19,13 @@ export async function readTextFile(path: string, name: string, limit: number, de
     return await readTextStream(createReadStream(path), name, limit, decoding);
   } catch (error) {
     if (error instanceof UsageError) throw error;
-    const code = error instanceof Error && "code" in error ? String(error.code) : "";
-    throw new UsageError(`Cannot read ${name}: ${CAUSES[code] ?? messageOf(error)}`);
+    throw unreadable(name, error);
   }
+}
+
+export function unreadable(name: string, error: unknown): UsageError {
+  const code = error instanceof Error && "code" in error ? String(error.code) : "";
+  return new UsageError(`Cannot read ${name}: ${CAUSES[code] ?? messageOf(error)}`);
 }
 
 /** Counts bytes as it reads, since a pipe or a device has no known size and may never end. */

@@ -1,4 +1,5 @@
 import { UserError } from "../../domain/errors.ts";
+import type { NewAttachment } from "../../domain/issue.ts";
 import { fold, preview } from "../../domain/journal/fold.ts";
 import { directiveIn } from "../../domain/people/comment-text.ts";
 import { applyComments, type CommentOutcome, outcomeOf, unreadComments } from "../../domain/people/comments.ts";
@@ -10,6 +11,7 @@ import { commentOn, requireIssue, whyUnheard } from "./issues.ts";
 
 export interface IssueAction {
   body: string;
+  attachments?: readonly NewAttachment[];
   /** The `request_id` or `id` of the inbox item that the person saw, or null if they saw none. Absent, the comment is for any. */
   request?: string | null;
 }
@@ -19,14 +21,15 @@ const NEW_REQUEST = "The issue has begun to wait for a person, so nothing was po
 const ANSWERED = "Another answer came first, so that request is no longer open, and nothing was posted.";
 
 /** Returns the comment's id. It is refused where it would be ignored, or would answer something else. */
-export async function sendAction(project: Project, number: number, { body, request }: IssueAction): Promise<number> {
+export async function sendAction(project: Project, number: number, action: IssueAction): Promise<number> {
+  const { body, attachments, request } = action;
   const unheard = await whyUnheard(project);
   if (unheard) throw new UserError(unheard);
-  if (request === undefined) return commentOn(project, number, body);
+  if (request === undefined) return commentOn(project, number, body, attachments);
   // Of two answers that come at once, the second must see the first.
   return project.store.withLease(`action:${project.name}#${number}`, async () => {
-    await assertStillOpen(project, number, { body, request });
-    return commentOn(project, number, body);
+    await assertStillOpen(project, number, action);
+    return commentOn(project, number, body, attachments);
   });
 }
 

@@ -1,6 +1,7 @@
 import { parseAnswer, type Role } from "../../domain/answers.ts";
+import type { AttachedFile } from "../../domain/attached-files.ts";
 import { UserError } from "../../domain/errors.ts";
-import type { Issue } from "../../domain/issue.ts";
+import type { Comment, Issue } from "../../domain/issue.ts";
 import type { EventOf } from "../../domain/journal/events.ts";
 import { fold } from "../../domain/journal/fold.ts";
 import { headOf, type IssueState, type RecordedPlan, type Understanding } from "../../domain/journal/state.ts";
@@ -13,6 +14,7 @@ import type { WorkStage } from "../../domain/rules/stages.ts";
 import { markedComments } from "../../domain/text/posting.ts";
 import type { StoredLine } from "../../ports/store.ts";
 import type { Project } from "../wiring/project.ts";
+import { filesOf } from "./attachments.ts";
 import { type Card, cardOf, unseenCard } from "./board.ts";
 import { type Explanation, explanationOf } from "./explain.ts";
 import { type InboxItem, inboxItem } from "./inbox.ts";
@@ -25,6 +27,10 @@ export interface IssueDetail extends Pick<Understanding, "hints" | "findings" | 
   card: Card;
   body: string;
   author: string;
+  /** Those of the body. */
+  attachments: readonly AttachedFile[];
+  /** Why no attachments could be listed, if so. */
+  attachmentsError: string | null;
   /** Who paused it, while it is paused. */
   paused?: string;
   /** What it needs from a person, if anything. */
@@ -40,7 +46,7 @@ export interface IssueDetail extends Pick<Understanding, "hints" | "findings" | 
   /** The story, the gate's decisions and the cost by role. */
   explanation: Explanation;
   /** People's comments on the forge, trusted or not. */
-  comments: readonly { id: number; author: string; body: string; at: number }[];
+  comments: readonly (Omit<Comment, "bot"> & { attachments: readonly AttachedFile[] })[];
   runs: readonly {
     run: number;
     role: Role;
@@ -73,12 +79,15 @@ export async function issueDetail(project: Project, number: number): Promise<Iss
   const card =
     entries.length > 0 ? cardOf({ repo, number, ...summarise(state), title: issue.title }) : unseenCard(project, issue);
   const own = new Set(markedComments(issue.comments));
+  const files = forgeError === null ? await filesOf(project, issue) : undefined;
   const open = change.pullRequest?.state === "open" ? change.pullRequest : undefined;
   const takesActions = card.state === "open" && card.stage && card.stage !== "merged" && !project.unusable;
   return {
     ...{ hints, findings, brief, direction, steering, paused, body: issue.body, author: issue.author },
     plan: plan && { plan: plan.plan, concerns: plan.concerns },
     ...{ card, forgeError },
+    attachments: files?.of() ?? [],
+    attachmentsError: files?.error ?? null,
     request: inboxItem(project, issue, card.waiting, state) ?? null,
     requestId: requestId(state),
     buttons: takesActions ? allButtons(state, card.waiting?.for) : [],
@@ -86,7 +95,7 @@ export async function issueDetail(project: Project, number: number): Promise<Iss
     explanation: explanationOf(project, issue, entries),
     comments: issue.comments
       .filter((comment) => !own.has(comment))
-      .map(({ id, author, body, at }) => ({ id, author, body, at })),
+      .map(({ bot: _, ...comment }) => ({ ...comment, attachments: files?.of(comment.id) ?? [] })),
     runs: state.runs.map(({ run, role, agent, startedAt, end }) => ({
       ...{ run, role, agent, startedAt },
       end: end && { at: end.at, result: end.result.kind, usage: end.usage },

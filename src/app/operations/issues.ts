@@ -1,12 +1,14 @@
 import { checkBody, checkLabel, checkTitle } from "../../config/issue-input.ts";
+import { type AttachedFile, commentText } from "../../domain/attached-files.ts";
 import { BRANCH_PREFIX } from "../../domain/branches.ts";
 import { kindOf, UncertainWrite, UsageError, UserError } from "../../domain/errors.ts";
-import type { Issue, NewIssue, PullRequest } from "../../domain/issue.ts";
+import type { Issue, NewAttachment, NewIssue, PullRequest } from "../../domain/issue.ts";
 import { fold } from "../../domain/journal/fold.ts";
 import { earliestStage, stageLabel } from "../../domain/labels.ts";
 import type { Stage } from "../../domain/rules/stages.ts";
 import { isTrusted } from "../../pipeline/sync/trust.ts";
 import type { Project } from "../wiring/project.ts";
+import { filesOf, warnOfLimits, withAttachments } from "./attachments.ts";
 
 export interface IssueView {
   number: number;
@@ -15,7 +17,8 @@ export interface IssueView {
   state: "open" | "closed";
   stage: Stage | null;
   labels: readonly string[];
-  comments: readonly { id: number; author: string; body: string }[];
+  attachments: readonly AttachedFile[];
+  comments: readonly { id: number; author: string; body: string; attachments: readonly AttachedFile[] }[];
   pull_request: Omit<PullRequest, "head"> | null;
 }
 
@@ -27,22 +30,31 @@ export interface IssueEdit {
 }
 
 /** Files the issues, all validated first. One with no stage label starts at triage. */
-export function fileIssues({ forge, settings }: Project, issues: readonly NewIssue[]): Promise<readonly number[]> {
-  const prefix = settings.label_prefix;
+export async function fileIssues(project: Project, issues: readonly NewIssue[]): Promise<readonly number[]> {
+  const prefix = project.settings.label_prefix;
   const checked = issues.map((issue) => {
     const labels = issue.labels.map((label) => checkLabel(label));
     return {
       title: checkTitle(issue.title),
-      body: checkBody(issue.body),
+      ...withAttachments(project, checkBody(issue.body), issue.attachments),
       labels: earliestStage(prefix, labels) ? labels : [...labels, stageLabel(prefix, "triage")],
     };
   });
-  return forge.createIssues(checked).catch(markUncertain);
+  const numbers = await project.forge.createIssues(checked).catch(markUncertain);
+  for (const { attachments } of issues) warnOfLimits(project, attachments);
+  return numbers;
 }
 
-export async function commentOn(project: Project, number: number, body: string): Promise<number> {
+export async function commentOn(
+  project: Project,
+  number: number,
+  text: string,
+  files: readonly NewAttachment[] = [],
+): Promise<number> {
+  const { body, attachments } = withAttachments(project, checkBody(commentText(text, files)), files);
   if (body.trim() === "") throw new UsageError("The comment is empty.");
-  const id = await project.forge.createComment(number, checkBody(body)).catch(markUncertain);
+  const id = await project.forge.createComment(number, body, attachments).catch(markUncertain);
+  warnOfLimits(project, files);
   const unheard = await whyUnheard(project);
   if (unheard) project.log.warn(unheard);
   return id;
@@ -70,8 +82,8 @@ export async function editIssue(project: Project, number: number, edit: IssueEdi
   for (const label of edit.removeLabels) await forge.removeLabel(number, label);
 }
 
-export function closeIssue({ forge }: Project, number: number): Promise<void> {
-  return forge.closeIssue(number, "completed");
+export function closeIssue({ forge }: Project, number: number, { notPlanned = false } = {}): Promise<void> {
+  return forge.closeIssue(number, notPlanned ? "not_planned" : "completed");
 }
 
 export function reopenIssue({ forge }: Project, number: number): Promise<void> {
@@ -79,7 +91,10 @@ export function reopenIssue({ forge }: Project, number: number): Promise<void> {
 }
 
 export async function showIssue(project: Project, number: number): Promise<IssueView> {
-  const { title, body, state, labels, comments } = await requireIssue(project, number);
+  const issue = await requireIssue(project, number);
+  const { title, body, state, labels, comments } = issue;
+  const files = await filesOf(project, issue);
+  if (files.error) project.log.warn(files.error);
   const { branches } = fold(await project.store.journals.read({ repo: project.name, number })).change;
   const { head = `${BRANCH_PREFIX}${number}`, base = project.settings.base_branch } = branches ?? {};
   const pull = await project.forge.findPullRequest(head, base);
@@ -87,7 +102,8 @@ export async function showIssue(project: Project, number: number): Promise<Issue
     ...{ number, title, body, state },
     stage: earliestStage(project.settings.label_prefix, labels) ?? null,
     labels,
-    comments: comments.map((comment) => ({ id: comment.id, author: comment.author, body: comment.body })),
+    attachments: files.of(),
+    comments: comments.map(({ id, author, body }) => ({ id, author, body, attachments: files.of(id) })),
     pull_request: pull ? { number: pull.number, state: pull.state, branch: pull.branch } : null,
   };
 }

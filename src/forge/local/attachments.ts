@@ -1,4 +1,5 @@
 import type { Kysely } from "kysely";
+import { SIZE_LIMIT } from "../../domain/attached-files.ts";
 import { type IssueText, MAX_ATTACHMENT_BYTES } from "../../domain/attachments.ts";
 import { UserError } from "../../domain/errors.ts";
 import type { IssueRef, NewAttachment } from "../../domain/issue.ts";
@@ -37,7 +38,7 @@ export async function listAttachments(
       .select("bytes")
       .where((eb) => eb.and(key))
       .executeTakeFirstOrThrow();
-    if (bytes === null) throw new UserError(`It is larger than the limit of ${MAX_ATTACHMENT_BYTES / 1e6} MB.`);
+    if (bytes === null) throw new UserError(`It is larger than the limit of ${SIZE_LIMIT}.`);
     return new Uint8Array(bytes);
   }
 

@@ -1,6 +1,8 @@
 import type { Command } from "commander";
 import { UsageError } from "../../../domain/errors.ts";
 import {
+  type AttachOption,
+  attachOption,
   type BodyOptions,
   bodyFileOption,
   bodyOf,
@@ -20,19 +22,26 @@ export function addComment(issue: Command): void {
     .addArgument(issueNumber())
     .option("--body <text>", "the comment")
     .addOption(bodyFileOption())
+    .addOption(attachOption())
     .addOption(jsonOption())
     .addHelpText(
       "after",
       examples(
         'hydraflow issue comment 7 --body "It happens on Node 20."',
         "hydraflow issue comment 7 --body /approve",
+        "hydraflow issue comment 7 --attach crash.log",
       ),
     )
-    .action(async (number: number, options: BodyOptions & JsonOption, command: Command) => {
+    .action(async (number: number, options: BodyOptions & AttachOption & JsonOption, command: Command) => {
       const body = await bodyOf(options, command);
-      if (body === undefined) throw new UsageError("Give the comment with --body or --body-file.");
+      if (body === undefined && !options.attach) {
+        throw new UsageError("Give the comment with --body or --body-file, or a file with --attach.");
+      }
       const { commentOn } = await import("../../../app/operations/issues.ts");
-      await withProject(command, (project) => commentOn(project, number, body));
+      const { loadAttachments } = await import("../../../app/operations/attachments.ts");
+      await withProject(command, async (project) =>
+        commentOn(project, number, body ?? "", await loadAttachments(project, options.attach)),
+      );
       await printResult(options, { number }, () => `Commented on issue #${number}.`);
     });
 }

@@ -1,5 +1,7 @@
 import type { Command } from "commander";
 import {
+  type AttachOption,
+  attachOption,
   type BodyOptions,
   bodyFileOption,
   bodyOf,
@@ -11,7 +13,7 @@ import {
 import { printResult } from "../../output.ts";
 import { withProject } from "../../with-project.ts";
 
-interface Options extends BodyOptions, JsonOption {
+interface Options extends BodyOptions, AttachOption, JsonOption {
   title: string;
   label?: string[];
 }
@@ -25,12 +27,14 @@ export function addNew(issue: Command): void {
     .option("--body <text>", "the issue's body")
     .addOption(bodyFileOption())
     .addOption(listOption("--label <name>", "add a label"))
+    .addOption(attachOption())
     .addOption(jsonOption())
     .addHelpText(
       "after",
       examples(
         'hydraflow issue new --title "Add a --quiet flag" --body "Print only errors."',
         'hydraflow issue new --title "Fix the crash" --body-file - < report.md',
+        'hydraflow issue new --title "The menu overlaps" --attach screenshot.png --attach console.log',
       ),
     )
     .action(async (options: Options, command: Command) => {
@@ -40,7 +44,10 @@ export function addNew(issue: Command): void {
         labels: options.label ?? [],
       };
       const { fileIssues } = await import("../../../app/operations/issues.ts");
-      const [number] = await withProject(command, (project) => fileIssues(project, [newIssue]));
+      const { loadAttachments } = await import("../../../app/operations/attachments.ts");
+      const [number] = await withProject(command, async (project) =>
+        fileIssues(project, [{ ...newIssue, attachments: await loadAttachments(project, options.attach) }]),
+      );
       await printResult(options, { number }, () => `Filed issue #${number}.`);
     });
 }

@@ -7,7 +7,7 @@ export function addShow(issue: Command): void {
   issue
     .command("show")
     .summary("show an issue and its comments")
-    .description("Show an issue, with its labels, pull request and comments.")
+    .description("Show an issue, with its labels, pull request, comments and attachments.")
     .addArgument(issueNumber())
     .addOption(jsonOption())
     .addHelpText("after", examples("hydraflow issue show 7", "hydraflow issue show 7 --json | jq -r .stage"))

@@ -9,11 +9,12 @@ export function addClose(issue: Command): void {
     .summary("close an issue")
     .description("Close an issue. A run under way stops, and its work is kept.")
     .addArgument(issueNumber())
+    .option("--not-planned", "it will not be done, so a person decides on the issues that it blocks")
     .addOption(jsonOption())
-    .addHelpText("after", examples("hydraflow issue close 7"))
-    .action(async (number: number, options: JsonOption, command: Command) => {
+    .addHelpText("after", examples("hydraflow issue close 7", "hydraflow issue close 7 --not-planned"))
+    .action(async (number: number, options: JsonOption & { notPlanned?: boolean }, command: Command) => {
       const { closeIssue } = await import("../../../app/operations/issues.ts");
-      await withProject(command, (project) => closeIssue(project, number));
+      await withProject(command, (project) => closeIssue(project, number, options));
       await printResult(options, { number }, () => `Closed issue #${number}.`);
     });
 }
