@@ -15,16 +15,23 @@ export function isRefusal(error: unknown): error is ApiError {
 
 /** Longer than the server waits for a forge. */
 const POST_TIMEOUT_MS = 90_000;
+const UPLOAD_TIMEOUT_MS = 300_000;
 
 export function getJson<T>(path: string, signal?: AbortSignal): Promise<T> {
   return request(path, { signal });
 }
 
 /** The server acts once for each `key`, however often it is sent. */
-export function postJson<T>(path: string, body: object, key: string): Promise<T> {
-  const headers = { "content-type": "application/json", "idempotency-key": key };
-  const signal = AbortSignal.timeout(POST_TIMEOUT_MS);
-  return request(path, { method: "POST", headers, body: JSON.stringify(body), signal });
+export function postJson<T>(path: string, body: object, key: string, files: readonly File[]): Promise<T> {
+  const [json, headers] = [JSON.stringify(body), new Headers({ "idempotency-key": key })];
+  if (files.length === 0) {
+    headers.set("content-type", "application/json");
+    return request(path, { method: "POST", headers, body: json, signal: AbortSignal.timeout(POST_TIMEOUT_MS) });
+  }
+  const form = new FormData();
+  form.set("json", json);
+  for (const file of files) form.append("file", file);
+  return request(path, { method: "POST", headers, body: form, signal: AbortSignal.timeout(UPLOAD_TIMEOUT_MS) });
 }
 
 /** The page and the server ship in one package and share their types, so responses are not validated. */

@@ -2,11 +2,12 @@ import { type Context, Hono } from "hono";
 import { HTTPException } from "hono/http-exception";
 import { z } from "zod";
 import { actionOutcome, sendAction } from "../app/operations/actions.ts";
+import { findAttachment } from "../app/operations/attachments.ts";
 import { type Backlog, board } from "../app/operations/board.ts";
 import { diffOf } from "../app/operations/diff.ts";
 import { liveInbox } from "../app/operations/inbox.ts";
 import { issueDetail, transcriptPage } from "../app/operations/issue-detail.ts";
-import { fileIssues } from "../app/operations/issues.ts";
+import { fileIssues, requireIssue } from "../app/operations/issues.ts";
 import { pauseAll, resumeAll } from "../app/operations/pause.ts";
 import { report } from "../app/operations/report.ts";
 import { search } from "../app/operations/search.ts";
@@ -16,7 +17,8 @@ import type { Project } from "../app/wiring/project.ts";
 import type { RunningPipeline } from "../app/wiring/run.ts";
 import { messageOf, UsageError, UserError } from "../domain/errors.ts";
 import { parseDays } from "../domain/report/period.ts";
-import { readJson } from "./body.ts";
+import { readWithFiles } from "./body.ts";
+import { download } from "./download.ts";
 import { idempotencyRoutes } from "./idempotency.ts";
 
 const newIssue = z.object({ title: z.string(), body: z.string().default(""), labels: z.array(z.string()).default([]) });
@@ -60,19 +62,30 @@ export function apiRoutes(installation: Installation, hint: RunningPipeline["hin
     .get("/issues/:number/comments/:id", async (c) =>
       c.json(await actionOutcome(projectOf(c), numberOf(c), wholeNumber(c.req.param("id"), 15))),
     )
+    .get("/issues/:number/attachments/:index", (c) => sendAttachment(projectOf(c), c))
+    .get("/issues/:number/comments/:id/attachments/:index", (c) =>
+      sendAttachment(projectOf(c), c, wholeNumber(c.req.param("id"), 15)),
+    )
     .post("/issues", async (c) => {
-      const [number = 0] = await fileIssues(projectOf(c), [await readJson(c.req.raw, newIssue)]);
+      const [number = 0] = await fileIssues(projectOf(c), [await readWithFiles(c.req.raw, newIssue)]);
       await wake(c, number);
       return c.json({ number }, 201);
     })
     .post("/issues/:number/comments", async (c) => {
-      const comment = await readJson(c.req.raw, newComment);
+      const comment = await readWithFiles(c.req.raw, newComment);
       const id = await onIssue(projectOf(c), c, (project, number) => sendAction(project, number, comment));
       await wake(c, numberOf(c));
       return c.json({ id }, 201);
     })
     .post("/pause", async (c) => pauseAll(installation).then(() => c.json({ paused: true })))
     .post("/resume", async (c) => resumeAll(installation).then(() => c.json({ paused: false })));
+}
+
+async function sendAttachment(project: Project, context: Context, comment?: number): Promise<Response> {
+  const index = wholeNumber(context.req.param("index") ?? "");
+  const file = await findAttachment(project, await onIssue(project, context, requireIssue), { comment, index });
+  if (!file) throw new HTTPException(404, { message: "The issue has no such attachment." });
+  return download(context, file.name, await file.read());
 }
 
 /** Runs an operation on the issue that the path names. A refusal is a 404 where there is no such issue. */

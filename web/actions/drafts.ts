@@ -33,11 +33,11 @@ export function putBack(name: string, sent: string): void {
   writeDraft(name, draft === "" ? sent : `${sent}\n\n${draft}`);
 }
 
-function readDraft(name: string): string {
+export function readDraft(name: string): string {
   return unsaved.get(name) ?? orElse(() => localStorage.getItem(PREFIX + name), null) ?? "";
 }
 
-function writeDraft(name: string, text: string): void {
+export function writeDraft(name: string, text: string): void {
   try {
     if (text === "") localStorage.removeItem(PREFIX + name);
     else localStorage.setItem(PREFIX + name, text);

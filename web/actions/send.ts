@@ -4,7 +4,10 @@ import { messageOf } from "../../src/domain/errors.ts";
 import type { CommentOutcome } from "../../src/domain/people/comments.ts";
 import { ApiError, getJson, isRefusal, postJson } from "../api.ts";
 import { queryClient } from "../queries.ts";
+import { type DraftFile, removeFile } from "./draft-files.ts";
 import { putBack, removeSent } from "./drafts.ts";
+import { loadFile } from "./file-store.ts";
+import { newKey } from "./new-key.ts";
 import { orElse } from "./or-else.ts";
 import { SETTLE_MS } from "./steady.ts";
 
@@ -22,6 +25,7 @@ export interface Action {
   success: string;
   /** By name, the drafts that go with it. */
   drafts?: Readonly<Record<string, string>>;
+  files?: readonly DraftFile[];
   /** The data that it makes out of date. */
   changes: readonly QueryKey[];
 }
@@ -60,10 +64,13 @@ export function send(action: Action): void {
   const last = actions.findLast(({ subject, request }) => subject === action.subject && request === action.request);
   if (last?.busy) return;
   // With the same key, the server does not act again if the first try did arrive.
-  const isRetry =
-    last?.state === "unknown" && JSON.stringify([last.path, last.body]) === JSON.stringify([action.path, action.body]);
+  const isRetry = last?.state === "unknown" && contentOf(last) === contentOf(action);
   const sent: SentAction = { ...action, key: isRetry ? last.key : newKey(), state: "sending", busy: true };
   void finish(post(save(sent)));
+}
+
+function contentOf({ path, body, files = [] }: Action): string {
+  return JSON.stringify([path, body, files]);
 }
 
 /** The latest action on the subject, or on that very request of it. A success from an earlier visit is left out. */
@@ -75,8 +82,19 @@ export function useAction(subject: string, request?: string | null): SentAction 
 }
 
 async function post(action: SentAction): Promise<SentAction> {
+  const files: File[] = [];
+  for (const { id, name } of action.files ?? []) {
+    const content = await loadFile(id);
+    if (!content)
+      return {
+        ...action,
+        state: "refused",
+        reason: `The browser did not keep ${name}. Remove it, and attach it again.`,
+      };
+    files.push(new File([content], name));
+  }
   try {
-    return arrived(action, await postJson<Receipt>(action.path, action.body, action.key));
+    return arrived(action, await postJson<Receipt>(action.path, action.body, action.key, files));
   } catch (error) {
     if (isRefusal(error)) return { ...action, state: "refused", reason: messageOf(error) };
     const unanswered = error instanceof ApiError && error.status === 0;
@@ -86,6 +104,8 @@ async function post(action: SentAction): Promise<SentAction> {
 
 async function arrived(action: SentAction, { id: comment }: Receipt): Promise<SentAction> {
   for (const [name, text] of Object.entries(action.drafts ?? {})) removeSent(name, text);
+  // They are on the issue now, even if the pipeline refuses the comment.
+  for (const file of action.files ?? []) removeFile(file);
   return comment === undefined ? { ...action, state: "done" } : follow({ ...action, state: "waiting", comment });
 }
 
@@ -149,11 +169,6 @@ export function resumeActions(): void {
 function subscribe(listener: () => void): () => void {
   listeners.add(listener);
   return () => listeners.delete(listener);
-}
-
-/** `randomUUID` is missing on a page that came over plain HTTP from another machine. */
-function newKey(): string {
-  return crypto.getRandomValues(new Uint32Array(4)).join("-");
 }
 
 function sleep(ms: number): Promise<void> {

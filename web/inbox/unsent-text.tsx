@@ -1,7 +1,9 @@
 import type { ReactElement, ReactNode } from "react";
 import { Link } from "wouter";
+import { commentText } from "../../src/domain/attached-files.ts";
 import type { IssueRef } from "../../src/domain/issue.ts";
 import { oneLine } from "../../src/domain/text/format.ts";
+import { FILES_PREFIX, useDraftFiles } from "../actions/draft-files.ts";
 import { useDraft, useDraftNames } from "../actions/drafts.ts";
 import { issueKey, issuePath } from "../components/format.ts";
 import { useBoard } from "../queries.ts";
@@ -9,7 +11,8 @@ import { useBoard } from "../queries.ts";
 /** Leads back to what was typed for issues that have since left the inbox. */
 export function UnsentText({ except }: { except: readonly string[] }): ReactNode {
   const repos = useBoard().data?.repos ?? [];
-  const issues = useDraftNames().flatMap((name) => {
+  const names = new Set(useDraftNames().map((name) => name.replace(FILES_PREFIX, "")));
+  const issues = [...names].flatMap((name) => {
     const [, repo, number] = /^(.*)#(\d+)$/.exec(name) ?? [];
     // Another project's dashboard may have had this address before.
     const isOurs = repos.some((one) => one.name === repo);
@@ -28,9 +31,10 @@ export function UnsentText({ except }: { except: readonly string[] }): ReactNode
 
 function Unsent({ issue }: { issue: IssueRef }): ReactElement {
   const [draft] = useDraft(issueKey(issue));
+  const files = useDraftFiles(issueKey(issue));
   return (
     <p>
-      <Link href={issuePath(issue)}>{issueKey(issue)}</Link> <q>{oneLine(draft)}</q>
+      <Link href={issuePath(issue)}>{issueKey(issue)}</Link> <q>{oneLine(commentText(draft, files))}</q>
     </p>
   );
 }

@@ -1,6 +1,7 @@
 import { type ReactNode, useState } from "react";
 import type { IssueDetail } from "../../src/app/operations/issue-detail.ts";
 import { GUIDANCE } from "../../src/domain/people/buttons.ts";
+import { useDraftFiles } from "../actions/draft-files.ts";
 import { useDraft } from "../actions/drafts.ts";
 import { type SentAction, useAction } from "../actions/send.ts";
 import { issueKey } from "../components/format.ts";
@@ -10,11 +11,12 @@ import { RequestCard } from "../request/request-card.tsx";
 export function IssueActions({ issue }: { issue: IssueDetail }): ReactNode {
   const action = useAction(issueKey(issue.card));
   const [draft] = useDraft(issueKey(issue.card));
+  const files = useDraftFiles(issueKey(issue.card));
   const [shown, setShown] = useState(issue);
   const open = issue.buttons.length > 0;
   if (shown !== issue && open && !action?.busy) setShown(issue);
   const [needed, setNeeded] = useState(false);
-  if (!needed && (open || draft !== "" || action)) setNeeded(true);
+  if (!needed && (open || draft !== "" || files.length > 0 || action)) setNeeded(true);
   if (!needed) return null;
 
   const { card, request, requestId, redoable } = shown;

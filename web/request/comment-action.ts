@@ -1,6 +1,8 @@
 import type { InboxItem } from "../../src/app/operations/inbox.ts";
+import { commentText } from "../../src/domain/attached-files.ts";
 import type { Button } from "../../src/domain/people/buttons.ts";
 import { oneLine } from "../../src/domain/text/format.ts";
+import type { DraftFile } from "../actions/draft-files.ts";
 import type { Action } from "../actions/send.ts";
 import { issueKey, issuePath } from "../components/format.ts";
 
@@ -8,7 +10,7 @@ import { issueKey, issuePath } from "../components/format.ts";
 export type Offer = Pick<InboxItem, "repo" | "number" | "request_id" | "buttons" | "redoable">;
 
 interface CommentRow {
-  /** What the button does about typed text. Only a stop `ignores` it, since that lets nothing go on without it. */
+  /** What the button does about typed text and attached files. Only a stop `ignores` it, since that lets nothing go on without it. */
   text: "sends" | "waits" | "ignores";
   /** These take the text, the option's letter or the stage. */
   body(argument: string): string;
@@ -29,15 +31,23 @@ export const COMMENTS: Readonly<Record<Button["action"], CommentRow>> = {
 };
 
 /** The comment that a button posts, for the very request that the person saw. */
-export function commentAction(offer: Offer, verb: Button["action"], argument: string): Action {
+export function commentAction(
+  offer: Offer,
+  verb: Button["action"],
+  argument: string,
+  attached: readonly DraftFile[],
+): Action {
   const { repo, number, request_id: request } = offer;
   const { text, body, success } = COMMENTS[verb];
+  const files = text === "sends" ? attached : [];
+  const words = commentText(argument, files);
   return {
     subject: issueKey(offer),
     request,
     path: `/api${issuePath(offer, "/comments")}`,
-    body: { body: body(argument), request },
-    success: success(argument),
+    body: { body: body(words), request },
+    success: success(words),
+    files,
     drafts: text === "sends" ? { [issueKey(offer)]: argument } : {},
     changes: [["inbox"], ["issue", repo, number]],
   };

@@ -3,6 +3,7 @@ import type { InboxItem } from "../../src/app/operations/inbox.ts";
 import { GUIDANCE, type Button as Offered, usualRedo } from "../../src/domain/people/buttons.ts";
 import { ActionButton } from "../actions/action-button.tsx";
 import { useDraft } from "../actions/drafts.ts";
+import { FilePicker, useFilePicker } from "../actions/file-picker.tsx";
 import { Outcome } from "../actions/outcome.tsx";
 import { type SentAction, send } from "../actions/send.ts";
 import { useSteady } from "../actions/steady.ts";
@@ -20,13 +21,15 @@ interface IssueFormProps {
   action: SentAction | undefined;
 }
 
-/** One text box and the offer's buttons. While the box holds text, nothing lets the issue go on without it. */
+/** One text box and the offer's buttons. While the box holds text or files, nothing lets the issue go on without it. */
 export function IssueForm({ offer, options, open, action }: IssueFormProps): ReactElement {
   const [draft, setDraft] = useDraft(issueKey(offer));
   const [pickedStage, setPickedStage] = useState<string>();
   // The request under which Abort was pressed, so that its confirmation does not carry over to the next.
   const [confirming, setConfirming] = useState<Offer["request_id"]>();
-  const typed = draft.trim() !== "";
+  const picker = useFilePicker(issueKey(offer));
+  const hasText = draft.trim() !== "";
+  const typed = hasText || picker.files.length > 0;
   const { buttons, sender } = useButtons(offer, typed);
   const stage = offer.redoable.find((name) => name === pickedStage) ?? usualRedo(offer.redoable);
   const form = useRef<HTMLDivElement>(null);
@@ -41,7 +44,7 @@ export function IssueForm({ offer, options, open, action }: IssueFormProps): Rea
     (COMMENTS[verb].text === "ignores" || (COMMENTS[verb].text === "sends") === typed);
   const press = (verb: Offered["action"], argument = COMMENTS[verb].text === "sends" ? draft : stage): void => {
     setConfirming(undefined);
-    if (isReady(verb)) send(commentAction(offer, verb, argument));
+    if (isReady(verb)) send(commentAction(offer, verb, argument, picker.files));
   };
   const leading = typed ? sender : offer.request_id !== null && offer.buttons[0];
   const look = (button: Offered): "primary" | "default" => (open && button === leading ? "primary" : "default");
@@ -83,9 +86,10 @@ export function IssueForm({ offer, options, open, action }: IssueFormProps): Rea
 
   const prompt = promptFor(offer);
   const isUnderWay = action?.state === "sending" || action?.state === "waiting";
+  const unsent = [hasText && "text", picker.files.length > 0 && "files"].filter(Boolean).join(" and ");
   const waitsForText = typed && buttons.some(({ action: verb }) => COMMENTS[verb].text === "waits");
   return (
-    <div ref={form} className="request-form">
+    <div ref={form} className="request-form" {...(sender && picker.target)}>
       {options && (
         <OptionCards options={options} ready={isReady("choose")} onChoose={(letter) => press("choose", letter)} />
       )}
@@ -99,6 +103,7 @@ export function IssueForm({ offer, options, open, action }: IssueFormProps): Rea
           onKeyDown={onModEnter(() => press(sender.action))}
         />
       )}
+      {sender && <FilePicker picker={picker} />}
       <div className="request-buttons">{buttons.map(render)}</div>
       {confirming === offer.request_id && (
         <div className="request-confirm">
@@ -112,8 +117,8 @@ export function IssueForm({ offer, options, open, action }: IssueFormProps): Rea
       <Outcome action={action}>
         {!open && !action && "No longer open. "}
         {!open && !isUnderWay && card && `Now: ${whereItIs(card)}. `}
-        {!open && typed && "Your text is kept."}
-        {open && waitsForText && !action?.busy && "The other buttons wait until you send or delete your text."}
+        {!open && typed && (hasText ? "Your text is kept." : "Your files are kept.")}
+        {open && waitsForText && !action?.busy && `The other buttons wait until you send or delete your ${unsent}.`}
       </Outcome>
     </div>
   );

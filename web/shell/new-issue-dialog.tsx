@@ -3,6 +3,7 @@ import { useLocation, useSearchParams } from "wouter";
 import type { Board } from "../../src/app/operations/board.ts";
 import { ActionButton } from "../actions/action-button.tsx";
 import { useDraft } from "../actions/drafts.ts";
+import { FilePicker, useFilePicker } from "../actions/file-picker.tsx";
 import { Outcome } from "../actions/outcome.tsx";
 import { send, useAction } from "../actions/send.ts";
 import { Dialog } from "../components/dialog.tsx";
@@ -29,6 +30,7 @@ function NewIssueForm({ repos, onClose }: NewIssueProps): ReactElement {
   const [path, navigate] = useLocation();
   const [title, setTitle] = useDraft(TITLE);
   const [body, setBody] = useDraft(BODY);
+  const picker = useFilePicker(BODY);
   const [lastPicked, setLastPicked] = useDraft(REPO);
   // The repository that the page is about comes before the one that was picked on an earlier occasion.
   const [picked, setPicked] = useState(useSearchParams()[0].get("repo") ?? lastPicked);
@@ -45,10 +47,11 @@ function NewIssueForm({ repos, onClose }: NewIssueProps): ReactElement {
       body: { title, body },
       success: "Filed.",
       drafts: { [TITLE]: title, [BODY]: body, [REPO]: lastPicked },
+      files: picker.files,
       changes: [["board"]],
     });
   };
-  const finished = action?.state === "done" && !action.busy && title === "" && body === "";
+  const finished = action?.state === "done" && !action.busy && title === "" && body === "" && picker.files.length === 0;
   useEffect(() => {
     if (!finished) return;
     onClose();
@@ -56,7 +59,7 @@ function NewIssueForm({ repos, onClose }: NewIssueProps): ReactElement {
   }, [finished, path, onClose, navigate]);
 
   return (
-    <form onSubmit={file}>
+    <form onSubmit={file} {...picker.target}>
       <div className="dialog-field">
         <label htmlFor={`${id}-title`}>Title</label>
         <input
@@ -77,6 +80,7 @@ function NewIssueForm({ repos, onClose }: NewIssueProps): ReactElement {
           onChange={({ target }) => setBody(target.value)}
           onKeyDown={onModEnter(file)}
         />
+        <FilePicker picker={picker} />
       </div>
       {repos.length > 1 && (
         <div className="dialog-field">

@@ -1,0 +1,82 @@
+import { readFile } from "node:fs/promises";
+import type { Locator } from "playwright-core";
+import { describe, expect, test } from "vitest";
+import { noBrowser, shareBrowser } from "../support/browser.ts";
+import { eventually } from "../support/eventually.ts";
+import { createWorld } from "../support/in-process/world.ts";
+import { button, PHONE, pressRepeatedly } from "./support.ts";
+
+const openDashboard = shareBrowser();
+const file = (name: string, content: string | Buffer) => ({ name, mimeType: "", buffer: Buffer.from(content) });
+
+/** Pastes or drops a file of that name. */
+function give(target: Locator, how: "paste" | "drop", name: string) {
+  return target.evaluate(
+    (element, [how, name]) => {
+      const data = new DataTransfer();
+      data.items.add(new File(["given"], name));
+      const init = { bubbles: true, cancelable: true, clipboardData: data, dataTransfer: data };
+      element.dispatchEvent(how === "paste" ? new ClipboardEvent(how, init) : new DragEvent(how, init));
+    },
+    [how, name],
+  );
+}
+
+describe.skipIf(noBrowser)("attachments", () => {
+  test("picked, pasted and dropped files outlast a reload, are filed once, and show on the issue", async () => {
+    const world = await createWorld();
+    await world.pause();
+    const { page, problems, violations } = await openDashboard(await world.serve(), "/", PHONE);
+    const screenshot = await page.screenshot();
+    const svg = '<svg xmlns="http://www.w3.org/2000/svg" onload="alert(1)"/>';
+    await button(page, "New issue").click();
+    const dialog = page.getByRole("dialog");
+    await dialog.getByLabel("Title").fill("The menu overlaps");
+    const [chooser] = await Promise.all([page.waitForEvent("filechooser"), button(dialog, "Attach files").click()]);
+    await chooser.setFiles([
+      file("menu.png", screenshot),
+      file("значок.svg", svg),
+      file("core", Buffer.alloc(1e7 + 1)),
+    ]);
+    await dialog.getByText("core was not added: it has 10.1 MB, and the limit is 10 MB.").waitFor();
+    await give(dialog.getByLabel("Description"), "paste", "pasted.txt");
+    await give(dialog.getByLabel("Description"), "drop", "wrong.txt");
+    await button(dialog, "Remove wrong.txt").click();
+    expect(await violations()).toEqual([]);
+
+    await page.reload();
+    await button(page, "New issue").click();
+    await pressRepeatedly(button(dialog, "File issue"), [250], "finger");
+    await dialog.waitFor({ state: "hidden" });
+    expect(await world.statuses()).toHaveLength(1);
+    expect((await world.show()).attachments.map(({ name }) => name)).toEqual(["menu.png", "значок.svg", "pasted.txt"]);
+
+    await page.goto(new URL("/issues/1", page.url()).href);
+    const image = page.getByRole("list", { name: "Attachments" }).locator("img");
+    await eventually(async () => expect(await image.evaluate((one) => one.naturalWidth)).toBe(375));
+    expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(375);
+    const [download] = await Promise.all([page.waitForEvent("download"), page.getByText("значок.svg").click()]);
+    expect([download.suggestedFilename(), await readFile(await download.path(), "utf8")]).toEqual(["значок.svg", svg]);
+    expect(problems).toEqual([]);
+  });
+
+  test("a file holds back Approve as text does, and can be sent with no words", async () => {
+    const world = await createWorld({ settings: { merge: "manual", check_command: "true" } });
+    await world.file();
+    await world.run();
+    const { page } = await openDashboard(await world.serve(), "/issues/1");
+    await give(page.getByLabel("Say what should change"), "drop", "wanted.txt");
+    await page.getByText("The other buttons wait until you send or delete your files.").waitFor();
+    expect(await button(page, "Approve").isEnabled()).toBe(false);
+    await button(page, "Send guidance").click();
+
+    await page.getByRole("link", { name: "wanted.txt" }).waitFor();
+    expect(await button(page, "Remove wanted.txt").count()).toBe(0);
+    expect((await world.show()).comments).toContainEqual(
+      expect.objectContaining({
+        body: "/steer Attached: `wanted.txt`",
+        attachments: [{ name: "wanted.txt", size: 5 }],
+      }),
+    );
+  });
+});
