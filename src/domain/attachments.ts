@@ -1,6 +1,8 @@
 /** How many of an issue's files agents get, and how large each may be. */
 export const MAX_ATTACHMENTS = 10;
 export const MAX_ATTACHMENT_BYTES = 10_000_000;
+/** What `read` says of a larger file. */
+export const TOO_LARGE = `It is larger than the limit of ${MAX_ATTACHMENT_BYTES / 1e6} MB.`;
 
 /** The body of an issue, or with `comment` one of its comments, in the copy that prompts use. */
 export interface IssueText {

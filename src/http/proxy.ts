@@ -3,7 +3,10 @@ import { UsageError } from "../domain/errors.ts";
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
-type Init = Pick<RequestInit, "method" | "redirect" | "signal"> & { headers: Record<string, string>; body?: string };
+type Init = Pick<RequestInit, "method" | "redirect" | "signal"> & {
+  headers: Record<string, string>;
+  body?: string | ArrayBuffer;
+};
 
 interface Route {
   fetch(url: string, init: Init): Promise<Response | ProxiedResponse>;

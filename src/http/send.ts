@@ -23,12 +23,14 @@ export interface HttpRequest {
   /** What messages call it, such as its path. */
   name: string;
   headers?: Readonly<Record<string, string>>;
-  /** Sent as JSON. */
+  /** Sent as JSON, unless it is a `FormData`. */
   body?: object;
   /** Another host is not sent the `authorization` header. */
   followRedirects?: boolean;
   /** Keeps only this many characters from the end of the answer, for a log that may not fit in memory. */
   tail?: number;
+  /** Asks for the answer as `bytes`, in place of text, and stops reading past this many. */
+  maxBytes?: number;
   /** Covers the whole answer. */
   timeoutMs?: number;
 }
@@ -42,6 +44,8 @@ export interface Reply {
   text: string;
   /** Undefined if the text is not JSON. */
   data: unknown;
+  /** Only with `maxBytes`, and undefined if there were more. */
+  bytes?: Uint8Array;
 }
 
 /** Sends one request, once, and returns the reply whatever its status. Without one it throws `NoAnswer` or `Stopped`. */
@@ -68,7 +72,8 @@ function redirected(request: HttpRequest, { status, headers }: Reply): HttpReque
 }
 
 async function exchange({ env, log, signal }: HttpContext, request: HttpRequest): Promise<Reply> {
-  const { method, url, body, tail } = request;
+  const { method, url, tail, maxBytes } = request;
+  const { type, body } = await encode(request.body);
   const route = await routeTo(url, env);
   const limit = timeLimit(request, signal);
   const [label, began] = [`${method} ${request.name}`, performance.now()];
@@ -76,15 +81,16 @@ async function exchange({ env, log, signal }: HttpContext, request: HttpRequest)
   try {
     const response = await route.fetch(url, {
       method,
-      headers: { "user-agent": "hydraflow", ...(body && { "content-type": "application/json" }), ...request.headers },
-      body: JSON.stringify(body),
+      headers: { "user-agent": "hydraflow", ...request.headers, ...(type && { "content-type": type }) },
+      body,
       redirect: "manual",
       signal: limit.signal,
     });
-    const text = tail && response.body ? await lastCharacters(response.body, tail) : await response.text();
+    const bytes = maxBytes ? await bytesUpTo(response.body ?? [], maxBytes) : undefined;
+    const text = maxBytes ? "" : await (tail && response.body ? lastCharacters(response.body, tail) : response.text());
     const { status, ok, headers } = response;
     outcome = String(status);
-    return { request: label, status, ok, headers, text, data: jsonOf(text) };
+    return { request: label, status, ok, headers, text, data: jsonOf(text), bytes };
   } catch (error) {
     if (limit.signal.aborted) throw limit.signal.reason;
     throw new NoAnswer(causeOf(error) + (route.variable ? `; ${route.variable} is set` : ""));
@@ -120,6 +126,26 @@ function timeLimit(request: HttpRequest, stopping?: AbortSignal): { signal: Abor
       timers.forEach(clearTimeout);
     },
   };
+}
+
+/** A form is encoded here, since undici's fetch does not know Node's `FormData`. */
+async function encode(body: object | undefined): Promise<{ type?: string | null; body?: string | ArrayBuffer }> {
+  if (!body) return {};
+  if (!(body instanceof FormData)) return { type: "application/json", body: JSON.stringify(body) };
+  const form = new Response(body);
+  return { type: form.headers.get("content-type"), body: await form.arrayBuffer() };
+}
+
+async function bytesUpTo(body: AsyncIterable<Uint8Array> | [], most: number): Promise<Uint8Array | undefined> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of body) {
+    size += chunk.length;
+    // Leaving the loop closes the connection.
+    if (size > most) return undefined;
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
 }
 
 async function lastCharacters(body: AsyncIterable<Uint8Array>, count: number): Promise<string> {

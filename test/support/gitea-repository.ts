@@ -59,6 +59,12 @@ export async function createRepository(server: GiteaServer, organisation?: strin
         if (reason !== "completed") await label(issue, reason === "duplicate" ? reason : "wontfix");
         await api(login, "PATCH", `/issues/${issue}`, { state: "closed" });
       },
+      async attach(issue, name, content, comment) {
+        const form = new FormData();
+        form.set("attachment", new Blob([Buffer.from(content)]), name);
+        const { uuid } = await api(login, "POST", `/issues/${comment ? `comments/${comment}` : issue}/assets`, form);
+        return `[${name}](/attachments/${uuid})`;
+      },
       block: dependency("POST"),
       unblock: dependency("DELETE"),
       edit: (issue, text) => api(login, "PATCH", `/issues/${issue}`, text),

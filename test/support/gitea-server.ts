@@ -84,8 +84,9 @@ function writeHooks(folder: string, program: string, config: string) {
 
 export function connectGitea({ url, folder, password, tokens }: GiteaAddress) {
   async function send(authorization: string, method: string, path: string, body?: object) {
-    const headers = { authorization, "content-type": "application/json" };
-    const response = await fetch(`${url}/api/v1${path}`, { method, headers, body: JSON.stringify(body) });
+    const content =
+      body instanceof FormData ? body : body && new Blob([JSON.stringify(body)], { type: "application/json" });
+    const response = await fetch(`${url}/api/v1${path}`, { method, headers: { authorization }, body: content });
     const text = await response.text();
     if (!response.ok) throw new Error(`${method} ${path}: ${response.status} ${text}`);
     return text === "" ? undefined : JSON.parse(text);

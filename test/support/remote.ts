@@ -17,6 +17,8 @@ export interface Person {
   /** With the forge's own dependencies. `repo` is the blocker's, if it is another on the same server. */
   block(issueOrPull: number, blocker: number, repo?: string): Promise<void>;
   unblock(issueOrPull: number, blocker: number, repo?: string): Promise<void>;
+  /** To the body, or to a comment. Returns a link to it in Markdown, which on GitHub is also added to that text. */
+  attach(issueOrPull: number, name: string, content: string | Uint8Array, comment?: number): Promise<string>;
   edit(issue: number, text: { title?: string; body?: string }): Promise<void>;
   /** Creates the label if need be. */
   label(issue: number, name: string): Promise<void>;

@@ -1,6 +1,7 @@
 import type { Forge } from "../../ports/forge.ts";
 import { gitEnvironment } from "../git-credentials.ts";
 import type { RemoteOptions } from "../options.ts";
+import { createAttachments } from "./attachments.ts";
 import { readChecks, readLog, rerun } from "./checks.ts";
 import { Client } from "./client.ts";
 import { checkAccess, diagnose } from "./diagnose.ts";
@@ -33,6 +34,7 @@ export function createForge(options: RemoteOptions): Forge {
   let login: string | undefined;
   return {
     ...createIssueWriter(client),
+    ...createAttachments(client),
     async self(): Promise<string> {
       login ??= (await client.get("~/user", userSchema)).login;
       return login;

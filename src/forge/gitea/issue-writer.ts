@@ -1,9 +1,11 @@
 import { mutex } from "../../domain/async.ts";
-import type { NewIssue } from "../../domain/issue.ts";
+import { LastingError, messageOf, UserError } from "../../domain/errors.ts";
+import type { NewAttachment, NewIssue } from "../../domain/issue.ts";
 import { sameLabel } from "../../domain/labels.ts";
 import type { IssueWriter } from "../../ports/forge.ts";
 import type { Client } from "./client.ts";
 import { commentSchema, issueSchema, labelSchema, listOf } from "./schemas.ts";
+import { assertAccepted, linkTo, upload } from "./uploads.ts";
 
 const LABEL_COLOUR = "#5b8def";
 
@@ -35,18 +37,35 @@ export function createIssueWriter(client: Client): IssueWriter {
     if (issue.state !== state) await client.write("PATCH", `/issues/${number}`, { state }, issueSchema);
   }
 
+  async function addLabels(number: number, names: readonly string[]): Promise<void> {
+    const present = await client.get(`/issues/${number}/labels`, listOf(labelSchema));
+    const labels = await labelIds(names.filter((name) => !present.some(named(name))));
+    if (labels.length > 0) await client.write("POST", `/issues/${number}/labels`, { labels }, listOf(labelSchema));
+  }
+
+  /** With files, the labels come last, so that the pipeline does not start without them. */
+  async function createIssue({ title, body, labels, attachments = [] }: NewIssue): Promise<number> {
+    const atOnce = attachments.length === 0 ? await labelIds(labels) : [];
+    const { number } = await client.write("POST", "/issues", { title, body, labels: atOnce }, issueSchema);
+    if (attachments.length === 0) return number;
+    try {
+      await upload(client, number, attachments);
+      await addLabels(number, labels);
+      return number;
+    } catch (error) {
+      const step = `Attach what it lacks in the browser, then label it ${labels.join(", ")}.`;
+      throw new LastingError(`Issue #${number} is filed, but not started. ${step} ${messageOf(error)}`);
+    }
+  }
+
   return {
     async createIssues(issues: readonly NewIssue[]): Promise<number[]> {
+      await assertAccepted(
+        client,
+        issues.flatMap(({ attachments = [] }) => attachments),
+      );
       const numbers: number[] = [];
-      for (const { title, body, labels } of issues) {
-        const filed = await client.write(
-          "POST",
-          "/issues",
-          { title, body, labels: await labelIds(labels) },
-          issueSchema,
-        );
-        numbers.push(filed.number);
-      }
+      for (const issue of issues) numbers.push(await createIssue(issue));
       return numbers;
     },
 
@@ -57,11 +76,7 @@ export function createIssueWriter(client: Client): IssueWriter {
     closeIssue: (number: number): Promise<void> => setState(number, "closed"),
     reopenIssue: (number: number): Promise<void> => setState(number, "open"),
 
-    async addLabels(number: number, names: readonly string[]): Promise<void> {
-      const present = await client.get(`/issues/${number}/labels`, listOf(labelSchema));
-      const labels = await labelIds(names.filter((name) => !present.some(named(name))));
-      if (labels.length > 0) await client.write("POST", `/issues/${number}/labels`, { labels }, listOf(labelSchema));
-    },
+    addLabels,
 
     async removeLabel(number: number, name: string): Promise<void> {
       const path = `/issues/${number}/labels`;
@@ -71,8 +86,20 @@ export function createIssueWriter(client: Client): IssueWriter {
       }
     },
 
-    async createComment(number: number, body: string): Promise<number> {
-      return (await client.write("POST", `/issues/${number}/comments`, { body }, commentSchema)).id;
+    /** A comment takes files only once it is posted, and may be acted on by then. So they go to the issue, and it links them. */
+    async createComment(number: number, text: string, files: readonly NewAttachment[] = []): Promise<number> {
+      await assertAccepted(client, files);
+      const assets = await upload(client, number, files).catch((error: unknown) => {
+        throw new LastingError(`The comment was not posted. ${messageOf(error)}`);
+      });
+      const body = [text, ...assets.map(linkTo)].join("\n\n");
+      try {
+        return (await client.write("POST", `/issues/${number}/comments`, { body }, commentSchema)).id;
+      } catch (error) {
+        if (assets.length > 0 && error instanceof UserError)
+          error.message += ` The files are attached to #${number} already.`;
+        throw error;
+      }
     },
 
     async editComment(_number: number, id: number, body: string): Promise<void> {

@@ -55,6 +55,15 @@ export const commentSchema = z.object({ id: z.number(), user: author, body: text
 export const entrySchema = commentSchema.extend({ type: z.string(), label: labelSchema.nullish() });
 export type GiteaEntry = z.infer<typeof entrySchema>;
 
+export const assetSchema = z.object({
+  id: z.number(),
+  name: z.string(),
+  size: z.number(),
+  uuid: z.guid(),
+  created_at: time,
+});
+export type GiteaAsset = z.infer<typeof assetSchema>;
+
 /** `label` keeps the branch's name after the branch is deleted; `ref` does not. */
 const side = z.object({ label: z.string(), sha: z.string(), repo_id: z.number() });
 export const pullSchema = z.object({

@@ -4,7 +4,7 @@ import { UsageError } from "../../domain/errors.ts";
 import { TOKEN_VARIABLES } from "../../domain/forges.ts";
 import { SECOND } from "../../http/retry.ts";
 import type { RemoteOptions } from "../options.ts";
-import { apiUrlOf } from "./transport.ts";
+import { siteOf } from "./transport.ts";
 
 export interface Credentials {
   /** Where they came from, for `doctor`. */
@@ -48,8 +48,7 @@ export async function tokenCredentials(options: RemoteOptions, used: Set<string>
 }
 
 async function ghToken(options: RemoteOptions): Promise<string> {
-  const { host, pathname } = new URL(apiUrlOf(options));
-  const site = pathname === "/" ? host.replace(/^api\./, "") : host;
+  const site = siteOf(options).host;
   const asking = promisify(execFile)("gh", ["auth", "token", "--hostname", site], {
     env: options.env,
     timeout: 15 * SECOND,

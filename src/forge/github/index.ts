@@ -1,6 +1,7 @@
 import type { Forge } from "../../ports/forge.ts";
 import type { RemoteOptions } from "../options.ts";
 import { checkAccess } from "./access.ts";
+import { createAttachments } from "./attachments.ts";
 import type { Budget } from "./budget.ts";
 import { readChecks, readLog, rerun } from "./checks.ts";
 import { Client } from "./client.ts";
@@ -36,6 +37,7 @@ export function createForge(
     listIssues: (closedSince) => list.list(closedSince),
     readIssue: reader.read,
     ...createIssueWriter(client),
+    ...createAttachments(client, repository),
     ...createPullRequests(client, repository),
     merge: createMerge(client, repository, judge),
     server: {

@@ -1,12 +1,19 @@
 import { z } from "zod";
-import { LastingError, messageOf, UserError } from "../../domain/errors.ts";
-import type { NewIssue } from "../../domain/issue.ts";
+import { LastingError, messageOf, UsageError, UserError } from "../../domain/errors.ts";
+import type { NewAttachment, NewIssue } from "../../domain/issue.ts";
 import { distinctLabels } from "../../domain/labels.ts";
 import type { IssueWriter } from "../../ports/forge.ts";
 import type { Client } from "./client.ts";
 import { bodyOf } from "./errors.ts";
 import { createLabelPainter } from "./labels.ts";
 import { issue, label } from "./schemas.ts";
+
+function refuseFiles(files: readonly NewAttachment[] = []): void {
+  if (files.length === 0) return;
+  throw new UsageError(
+    "GitHub's REST API cannot attach files, so nothing was written. Leave out --attach, and attach the file in the browser.",
+  );
+}
 
 export function createIssueWriter(client: Client): IssueWriter {
   const issues = `${client.root}/issues`;
@@ -18,6 +25,7 @@ export function createIssueWriter(client: Client): IssueWriter {
 
   return {
     async createIssues(wanted: readonly NewIssue[]): Promise<readonly number[]> {
+      for (const { attachments } of wanted) refuseFiles(attachments);
       const filed: number[] = [];
       try {
         for (const { title, body, labels } of wanted) {
@@ -51,7 +59,8 @@ export function createIssueWriter(client: Client): IssueWriter {
       if (reply.status !== 404) bodyOf(reply, z.array(label));
     },
 
-    async createComment(number: number, body: string): Promise<number> {
+    async createComment(number: number, body: string, files?: readonly NewAttachment[]): Promise<number> {
+      refuseFiles(files);
       return (await client.write("POST", `${issues}/${number}/comments`, { body }, z.object({ id: z.number() }))).id;
     },
 

@@ -11,6 +11,8 @@ export interface Call extends Pick<HttpRequest, "method" | "body" | "tail"> {
   /** Below the API's address, and already encoded. */
   path: string;
   etag?: string | null;
+  /** Another media type than the usual one. */
+  accept?: string;
   /** For a POST that can be repeated with no harm. */
   repeatable?: boolean;
   /** If a rate limit would delay it past this time, it is not sent, and throws `ForgeUnavailable`. */
@@ -23,6 +25,12 @@ export type Send = (call: Call, bearer: Bearer) => Promise<Reply>;
 
 export function apiUrlOf({ apiUrl }: Pick<RemoteOptions, "apiUrl">): string {
   return (apiUrl ?? "https://api.github.com").replace(/\/+$/, "");
+}
+
+/** The address of the web pages: api.github.com gives github.com, and an Enterprise Server's HOST/api/v3 gives HOST. */
+export function siteOf(options: Pick<RemoteOptions, "apiUrl">): URL {
+  const { protocol, host, pathname } = new URL(apiUrlOf(options));
+  return new URL(`${protocol}//${pathname === "/" ? host.replace(/^api\./, "") : host}`);
 }
 
 /** Sends a call within the rate budget, and returns GitHub's last answer, whatever its status. */
@@ -75,9 +83,9 @@ export function createTransport(options: RemoteOptions, budgetOf: (token: string
   };
 }
 
-function requestOf(baseUrl: string, { method, path, body, tail, etag }: Call, token: string): HttpRequest {
+function requestOf(baseUrl: string, { method, path, body, tail, etag, accept }: Call, token: string): HttpRequest {
   const headers = {
-    accept: "application/vnd.github+json",
+    accept: accept ?? "application/vnd.github+json",
     authorization: `Bearer ${token}`,
     "x-github-api-version": "2022-11-28",
     ...(etag && { "if-none-match": etag }),

@@ -5,6 +5,7 @@ import { type CheckRun, found, type MergeMethod, type Role, type Rules } from ".
 import { addReview, inlineOf, merge, openPull, replyInThread } from "./pulls.ts";
 import type { Push, Repository } from "./repository.ts";
 import type { Server } from "./server.ts";
+import { upload } from "./uploads.ts";
 import { watchDeliveries } from "./webhooks.ts";
 import { type RunControls, startWorkflow, type Workflow } from "./workflows.ts";
 
@@ -32,6 +33,12 @@ function personIn(repo: Repository, login: string) {
     comment: async (number, body) => repo.comment(repo.issue(number), login, body).id,
     editComment: async (number, id, body) => void repo.comment(repo.issue(number), login, body, commentOn(number, id)),
     deleteComment: async (number, id) => repo.deleteComment(repo.issue(number), login, commentOn(number, id)),
+    async attach(number, name, content, id) {
+      const [issue, link] = [repo.issue(number), upload(repo, name, content)];
+      if (id) repo.comment(issue, login, `${commentOn(number, id).body}\n${link}`, commentOn(number, id));
+      else repo.edit(issue, login, { body: `${issue.body}\n${link}` });
+      return link;
+    },
     close: async (number, reason) => repo.setState(repo.issue(number), login, "closed", reason),
     block: async (number, blocker, where) => repo.setBlocked(repo.issue(number), true, blocker, where),
     unblock: async (number, blocker, where) => repo.setBlocked(repo.issue(number), false, blocker, where),
@@ -47,6 +54,8 @@ function personIn(repo: Repository, login: string) {
   };
   return {
     ...person,
+    /** Returns a link in Markdown, for a text that is yet to be written. */
+    upload: (name: string, content: string | Uint8Array) => upload(repo, name, content),
     unlabel: async (number: number, name: string) => repo.removeLabel(repo.issue(number), login, name),
     reopen: async (number: number) => repo.setState(repo.issue(number), login, "open"),
     openPull: async (head: string, { title = "Change files", body = "", base = "main", draft = false } = {}) =>

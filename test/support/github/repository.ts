@@ -1,6 +1,7 @@
 import type { HostedGit } from "./bare-git.ts";
 import type { CheckRun, Comment, Issue, Label, PullIssue, Role, Rules, Status, Suite, WorkflowRun } from "./model.ts";
 import { found, invalid, timestamp } from "./model.ts";
+import type { Upload } from "./uploads.ts";
 
 /** What all repositories on one server share. */
 export interface Site {
@@ -9,6 +10,7 @@ export interface Site {
   nextId(): number;
   /** By name, in lower case. */
   repositories: Map<string, Repository>;
+  uploads: Upload[];
 }
 
 export interface Push {

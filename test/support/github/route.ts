@@ -11,6 +11,8 @@ export interface Call {
   params: Record<string, string | undefined>;
   /** Already checked against the description. */
   body: ReturnType<typeof JSON.parse>;
+  /** Whether the media type asks for `body_html`. */
+  wantsHtml: boolean;
   /** Cuts out the page that was asked for, and sets the `Link` header. */
   page<T>(items: T[]): T[];
   headers: Record<string, string>;

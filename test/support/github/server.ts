@@ -19,6 +19,7 @@ import { issueRoutes } from "./routes/issues.ts";
 import { pullRoutes } from "./routes/pulls.ts";
 import { repositoryRoutes } from "./routes/repository.ts";
 import { createTraffic, type Reply } from "./traffic.ts";
+import { serveUpload } from "./uploads.ts";
 import { refuseWorkflows } from "./workflow-push.ts";
 
 type Exchange = Context<{ Bindings: HttpBindings }>;
@@ -55,7 +56,7 @@ export async function startServer(now: () => number = Date.now) {
   const violations: string[] = [];
   let id = 1000;
   let clockOffset = 0;
-  const site = { origin: "", now: () => now() + clockOffset, nextId: () => ++id, repositories };
+  const site = { origin: "", now: () => now() + clockOffset, nextId: () => ++id, repositories, uploads: [] };
   const accounts = createAccounts(site);
   const traffic = createTraffic(site);
   const graphql = createGraphql(repositories, violations);
@@ -112,6 +113,7 @@ export async function startServer(now: () => number = Date.now) {
       }
       const result = handle({
         ...{ accounts, caller, login: caller.login, params, body, headers },
+        wantsHtml: /\.(html|full)\+json/.test(c.req.header("accept") ?? ""),
         page: (items) => paged(items, new URL(c.req.url), headers),
         get repo() {
           return repositoryOf(fullName, caller);
@@ -163,6 +165,14 @@ export async function startServer(now: () => number = Date.now) {
     const runs = repositories.get(`${c.req.param("owner")}/${c.req.param("repo")}`)?.checkRuns;
     return c.text(found(runs?.find((run) => run.id === Number(c.req.param("id")))).log);
   });
+  app.on("GET", ["/user-attachments/*", "/storage/*"], (c) =>
+    serveUpload(site, new URL(c.req.url), (repo) => {
+      const header = c.req.header("authorization");
+      const caller = header ? accounts.authenticate(header) : undefined;
+      // Neither a fine-grained token nor an App's opens one.
+      return caller !== undefined && !caller.permissions && repo.role(caller.login) !== "none";
+    }),
+  );
   app.all("*", (c) => {
     if (/^\/[^/]+\/[^/]+\.git\//.test(c.req.path)) return answerGit(c);
     violations.push(`${c.req.method} ${c.req.path}: the stand-in has no such route`);

@@ -1,12 +1,16 @@
 import { found, type Issue, Refusal } from "../model.ts";
 import type { Repository } from "../repository.ts";
 import { type Call, route } from "../route.ts";
+import { htmlOf } from "../uploads.ts";
 import { commentView, eventView, issueView, labelView, permissionsView } from "../views.ts";
 
 const mayTriage = ({ repo, login }: Call) => permissionsView(repo, login).triage;
 const isSince = (time: string, since?: string) => !since || Date.parse(time) >= Date.parse(since);
 const names = (labels: (string | { name: string })[] = []) =>
   labels.map((label) => (typeof label === "string" ? label : label.name));
+
+const withHtml = ({ repo, wantsHtml }: Call, view: { body: string | null }) =>
+  wantsHtml ? { ...view, body_html: htmlOf(repo, view.body ?? "") } : view;
 
 function requireTriage(call: Call, unlessAuthor?: string) {
   if (call.login !== unlessAuthor && !mayTriage(call)) throw new Refusal(403, "Must have admin rights to Repository.");
@@ -64,7 +68,7 @@ export const issueRoutes = [
   }),
   route("GET ~/issues/comments/{comment_id}", "issues=read", 200, (call) => {
     const { issue, comment } = commentOf(call);
-    return commentView(call.repo, issue, comment);
+    return withHtml(call, commentView(call.repo, issue, comment));
   }),
   route("PATCH ~/issues/comments/{comment_id}", "issues=write", 200, (call) => {
     const { issue, comment } = commentOf(call);
@@ -77,8 +81,8 @@ export const issueRoutes = [
     call.repo.deleteComment(issue, call.login, comment);
   }),
 
-  route("GET ~/issues/{issue_number}", "issues=read", 200, ({ repo, params }) =>
-    issueView(repo, repo.issue(params.issue_number)),
+  route("GET ~/issues/{issue_number}", "issues=read", 200, (call) =>
+    withHtml(call, issueView(call.repo, call.repo.issue(call.params.issue_number))),
   ),
   route("PATCH ~/issues/{issue_number}", "issues=write", 200, (call) => {
     const { repo, login, body } = call;
