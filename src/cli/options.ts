@@ -23,10 +23,12 @@ export interface AttachOption {
 }
 
 export function issueNumber(): Argument {
-  return new Argument("<number>", "the issue's number").argParser((text) => {
-    if (!/^#?[1-9]\d{0,14}$/.test(text)) throw new InvalidArgumentError("Give an issue's number, such as 7.");
-    return Number(text.replace("#", ""));
-  });
+  return new Argument("<number>", "the issue's number").argParser(parseIssueNumber);
+}
+
+export function parseIssueNumber(text: string): number {
+  if (!/^#?[1-9]\d{0,14}$/.test(text)) throw new InvalidArgumentError("Give an issue's number, such as 7.");
+  return Number(text.replace("#", ""));
 }
 
 export function jsonOption(): Option {

@@ -11,6 +11,7 @@ import { addIssue } from "./commands/issue.ts";
 import { addLogs } from "./commands/logs.ts";
 import { addMigrateDb } from "./commands/migrate-db.ts";
 import { addPause, addResume } from "./commands/pause.ts";
+import { addPreview } from "./commands/preview.ts";
 import { addReport } from "./commands/report.ts";
 import { addRun } from "./commands/run.ts";
 import { addState } from "./commands/state.ts";
@@ -44,6 +45,7 @@ export function createProgram(): Command {
     addDemo,
     addInit,
     addDoctor,
+    addPreview,
     addRun,
     addWorker,
     addPause,

@@ -2,7 +2,7 @@ import type { IssueRef } from "../domain/issue.ts";
 import type { Entry } from "../domain/journal/events.ts";
 import type { Summary } from "../domain/journal/summary.ts";
 import type { SharedRecords } from "../domain/records.ts";
-import type { TranscriptLine } from "./agent.ts";
+import type { AgentReport, TranscriptLine } from "./agent.ts";
 
 /** The right to append to one issue's journal. A later claim on the issue ends it. */
 export interface Claim extends IssueRef {
@@ -41,6 +41,19 @@ export interface Journals {
   spent(period: Period, repo?: string): Promise<number>;
   /** How many of the runs that finished in the period reported no cost. */
   countUnpricedRuns(period: Period): Promise<number>;
+}
+
+/** What `preview` spends. No journal has these runs, but `spent` and `countUnpricedRuns` count them. */
+export interface PreviewRuns {
+  /** Books a run before it starts, as of unknown cost, so that a kill leaves a trace. */
+  book(issue: IssueRef, at: number): Promise<Booking>;
+  /** The repository's runs in the period. */
+  list(period: Period, repo: string): Promise<readonly { at: number; costUsd?: number }[]>;
+}
+
+export interface Booking {
+  /** Enters the cost at the run's end. A run that the provider turned away at no cost is struck out. */
+  settle(report: AgentReport, at: number): Promise<void>;
 }
 
 export interface HeldUp {
@@ -92,6 +105,7 @@ export interface Records<Value> {
 
 export interface Store {
   journals: Journals;
+  previewRuns: PreviewRuns;
   transcripts: Transcripts;
   pauses: Pauses;
   records: { [Kind in keyof SharedRecords]: Records<SharedRecords[Kind]> };

@@ -1,6 +1,7 @@
 import type { Pause, Pauses, Store } from "../ports/store.ts";
 import type { Database } from "./database.ts";
 import { createJournals } from "./journals.ts";
+import { createPreviewRuns } from "./preview-runs.ts";
 import { createRecords } from "./records.ts";
 import { decodeText } from "./tables.ts";
 import { createTranscripts } from "./transcripts.ts";
@@ -8,6 +9,7 @@ import { createTranscripts } from "./transcripts.ts";
 export function createStore(database: Database): Store {
   return {
     journals: createJournals(database),
+    previewRuns: createPreviewRuns(database),
     transcripts: createTranscripts(database),
     pauses: createPauses(database),
     records: createRecords(database),

@@ -55,6 +55,22 @@ export function storeContract(name: string, create: () => Promise<Store>) {
       expect(await journals.summary({ ...issue, number: 2 })).toBeUndefined();
     });
 
+    it("counts a preview's runs as spending, apart from the issue's journal", async () => {
+      const { journals, previewRuns } = await create();
+      const always = { start: 0, end: 1e15 };
+      await journals.append(await journals.claim(issue), [paid(1, 5, 1)], summaryOf());
+      const [answered, turnedAway] = await Promise.all([10, 11, 12].map((at) => previewRuns.book(issue, at)));
+      await answered.settle({ result: { kind: "stopped" }, usage: { costUsd: 0.25 } }, 20);
+      await turnedAway.settle({ result: { kind: "unavailable", reason: "Down." }, usage: {} }, 21);
+
+      // The third never ended, as after a kill.
+      expect(await previewRuns.list(always, "shop")).toEqual([{ at: 12 }, { at: 20, costUsd: 0.25 }]);
+      expect(await previewRuns.list({ start: 13, end: 20 }, "shop")).toEqual([]);
+      expect(await previewRuns.list(always, "other")).toEqual([]);
+      expect(await journals.spent(always, "shop")).toBe(1.25);
+      expect(await journals.countUnpricedRuns(always)).toBe(1);
+    });
+
     it("refuses an append from an older claim", async () => {
       const { journals } = await create();
       const older = await journals.claim(issue);

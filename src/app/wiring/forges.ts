@@ -25,6 +25,8 @@ export interface ForgeContext extends RemoteContext {
   name?: string;
   checkout: { root: string; gitDir: string };
   home: string;
+  /** Holds the mirror and the workspaces in place of `home`. */
+  scratch?: string;
   /** Absent in a fleet. */
   database: Database | undefined;
   store: Store;
@@ -40,10 +42,10 @@ interface Connection {
 
 /** The forge that the settings name. Each has folders of its own, since their issue numbers overlap. */
 export async function connectForge(context: ForgeContext): Promise<Connection> {
-  const { settings, home } = context;
+  const { settings, home, scratch = home } = context;
   const folders = (name: string): Pick<Connection, "mirror" | "workspaces"> => ({
-    mirror: new Mirror(join(home, name, "mirror.git")),
-    workspaces: join(home, name, "workspaces"),
+    mirror: new Mirror(join(scratch, name, "mirror.git")),
+    workspaces: join(scratch, name, "workspaces"),
   });
   const remoteName = context.name ?? settings.forge.repo ?? "";
   const remote = await connectRemote({ ...context, log: withFields(context.log, { repo: remoteName }) });

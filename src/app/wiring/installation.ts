@@ -25,6 +25,8 @@ export interface InstallationOptions {
   encoding?: string;
   /** Leaves out every repository but this one. */
   repo?: string;
+  /** A folder for mirrors and workspaces, in place of those in the state folder, which `run` may be using. */
+  scratch?: string;
   log: Log;
   clock?: Clock;
 }
@@ -83,7 +85,7 @@ export async function locate({
 }
 
 export async function openInstallation(options: InstallationOptions): Promise<Installation> {
-  const { repo, configFile, log, clock = systemClock } = options;
+  const { repo, configFile, scratch, log, clock = systemClock } = options;
   const { checkout, settings, source, env, home } = await locate(options);
   const repositories = repositoriesOf(settings);
   const { store, database, fleet, close } = await openStore(settings, home, clock, log);
@@ -95,7 +97,7 @@ export async function openInstallation(options: InstallationOptions): Promise<In
     const longestWaitMs = served.length > 1 ? SHARED_SLOT_WAIT_MS : undefined;
     const all = await Promise.all(
       served.map((repository) => {
-        const context = { ...shared, ...repository, configFile, longestWaitMs };
+        const context = { ...shared, ...repository, configFile, scratch, longestWaitMs };
         return createProject(context).catch((error: unknown) =>
           served.length > 1 ? unusableProject(context, error) : Promise.reject(error),
         );

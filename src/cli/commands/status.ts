@@ -1,4 +1,6 @@
 import type { Command } from "commander";
+import { spendingText } from "../../domain/report/wording.ts";
+import { paragraphs, plural } from "../../domain/text/format.ts";
 import { examples, type JsonOption, jsonOption } from "../options.ts";
 import { print, toJson } from "../output.ts";
 import { withInstallation } from "../with-project.ts";
@@ -13,12 +15,18 @@ export function addStatus(program: Command): void {
     .addHelpText("after", examples("hydraflow status", "hydraflow status --json | jq '.issues[] | select(.waiting)'"))
     .action(async ({ all = false, json }: JsonOption & { all?: boolean }, command: Command) => {
       const { statusOfAll } = await import("../../app/operations/status.ts");
-      const result = await withInstallation(command, (installation) => statusOfAll(installation, { all }));
+      const { previewsToday } = await import("../../app/operations/report.ts");
+      const [result, previews] = await withInstallation(command, (installation) =>
+        Promise.all([statusOfAll(installation, { all }), previewsToday(installation)]),
+      );
       if (json) return print(toJson(result));
-      if (result.issues.length === 0) return print('No issues to show. File one: hydraflow issue new --title "..."');
+      const footer =
+        previews.runs > 0 && `Previews today: ${spendingText(previews)}, in ${plural(previews.runs, "agent run")}.`;
+      if (result.issues.length === 0)
+        return print(paragraphs('No issues to show. File one: hydraflow issue new --title "..."', footer));
       const { issueTable, nameOf } = await import("../views/issue-rows.ts");
       const several = new Set(result.issues.map(({ repo }) => repo)).size > 1;
       const rows = result.issues.map((issue) => ({ ...issue, name: nameOf(issue, several) }));
-      return print(issueTable(rows, process.stdout, Date.now()).join("\n"));
+      return print(paragraphs(issueTable(rows, process.stdout, Date.now()).join("\n"), footer));
     });
 }

@@ -12,6 +12,11 @@ export type Route = "direct" | "researched" | "asked";
 export type Reaction = "recommended" | "other_option" | "own_words" | "left_to_pipeline";
 type TimeSpent = Partial<Record<WorkStage | "people", number>>;
 
+export interface PaidRun {
+  at: number;
+  costUsd?: number;
+}
+
 /** All that the report keeps of one issue's way through the pipeline. */
 export interface IssueFacts {
   /** An epic merges no change of its own, so it is kept apart from its children. */
@@ -20,7 +25,7 @@ export interface IssueFacts {
   /** Milliseconds. Time outside the pipeline is left out. */
   time: TimeSpent;
   /** The runs that have ended, but for those that the provider turned away. */
-  runs: readonly { at: number; costUsd?: number }[];
+  runs: readonly PaidRun[];
   /** Known only where every run reported its cost. */
   costUsd?: number;
   helped: boolean;

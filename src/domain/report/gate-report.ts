@@ -34,7 +34,7 @@ export interface GateReport {
   thresholds: Threshold[];
 }
 
-const THRESHOLDS = [1, 2, 3, 4, 5, 6, 7, 8, 9, 10];
+export const THRESHOLDS = [1, 2, 3, 4, 5, 6, 7, 8, 9, 10];
 
 export function gateReport(all: readonly IssueFacts[], settings: Settings): GateReport {
   const issues = all.filter((issue): issue is Gated => issue.gate !== undefined);

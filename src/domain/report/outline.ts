@@ -1,9 +1,8 @@
-import { spendText } from "../rules/spending.ts";
 import { oneLine, plural } from "../text/format.ts";
 import type { GateReport, Group } from "./gate-report.ts";
 import type { Report } from "./report.ts";
 import type { Share } from "./statistics.ts";
-import { costDetail, flagged, isFlagged, meanCost, percent, shareText, timeText } from "./wording.ts";
+import { costDetail, flagged, isFlagged, meanCost, percent, shareText, spendingText, timeText } from "./wording.ts";
 
 // The report as headlines and tables. The terminal and the dashboard both render this, so they cannot disagree.
 
@@ -34,11 +33,11 @@ interface Outline {
   flagged: boolean;
 }
 
-/** Undefined if the period has no issues. Empty tables are left out. */
+/** Undefined if the period has no issues and no previews. Empty tables are left out. */
 export function outlineOf(report: Report): Outline | undefined {
   const { throughput, gate } = report;
   const { merged, epics, dropped, open } = throughput;
-  if (merged + epics + dropped + open === 0) return undefined;
+  if (merged + epics + dropped + open + report.previews.runs === 0) return undefined;
   const headlines = headlinesOf(report);
   const tables = [
     merged > 0 && leadTime(report),
@@ -53,7 +52,8 @@ export function outlineOf(report: Report): Outline | undefined {
   return { headlines, tables, flagged: figures.some(isFlagged) };
 }
 
-function headlinesOf({ throughput, cost_per_merged_usd: cost, merged_unaided, proof, spending }: Report): Headline[] {
+function headlinesOf(report: Report): Headline[] {
+  const { throughput, cost_per_merged_usd: cost, merged_unaided, proof, spending, previews } = report;
   const { merged, adopted, epics, dropped, open } = throughput;
   const others = [
     adopted > 0 && `${adopted} of them adopted`,
@@ -62,6 +62,7 @@ function headlinesOf({ throughput, cost_per_merged_usd: cost, merged_unaided, pr
     epics > 0 && `${plural(epics, "epic")} done`,
   ];
   const unpriced = spending.unpriced_runs > 0 ? `, ${spending.unpriced_runs} of unknown cost` : "";
+  const previewed = previews.runs > 0 ? `; previews took ${previews.runs} (${spendingText(previews)})` : "";
   return [
     { label: "Merged", value: String(merged), detail: others.filter(Boolean).join(", ") },
     {
@@ -77,8 +78,8 @@ function headlinesOf({ throughput, cost_per_merged_usd: cost, merged_unaided, pr
     { label: "Cost per merged issue", value: meanCost(cost), detail: costDetail(cost) },
     {
       label: "Spent",
-      value: spendText({ ...spending, unpriced_tokens: 0 }),
-      detail: `${plural(spending.runs, "run")}${unpriced}`,
+      value: spendingText(spending),
+      detail: `${plural(spending.runs, "run")}${unpriced}${previewed}`,
     },
   ];
 }

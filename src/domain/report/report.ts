@@ -1,9 +1,15 @@
 import type { WorkStage } from "../rules/stages.ts";
 import type { Settings } from "../settings.ts";
-import type { IssueFacts } from "./facts.ts";
+import type { IssueFacts, PaidRun } from "./facts.ts";
 import { type GateReport, gateReport } from "./gate-report.ts";
 import { dateOf, type Period } from "./period.ts";
 import { type Cost, costOf, MIN_SAMPLE, type Share, type Spread, shareOf, spreadOf, sumOf } from "./statistics.ts";
+
+export interface Spending {
+  cost_usd: number | null;
+  runs: number;
+  unpriced_runs: number;
+}
 
 /** The keys are public: this is what `hydraflow report --json` prints. */
 export interface Report {
@@ -24,7 +30,9 @@ export interface Report {
   lead_time_seconds: Record<WorkStage | "people" | "without_people" | "total", Spread>;
   cost_per_merged_usd: Cost;
   /** Every run that ended in the period, whatever became of its issue. */
-  spending: { cost_usd: number | null; runs: number; unpriced_runs: number };
+  spending: Spending;
+  /** The part of that which `preview` spent. */
+  previews: Spending;
   merged_unaided: Share;
   /** The merged issues that their tests proved, and the period's requests to approve failing old tests. */
   proof: { proven: Share; holds: number };
@@ -34,10 +42,16 @@ export interface Report {
 }
 
 /** Covers the issues that finished in the period and those still open, so that a stuck one is not hidden. */
-export function buildReport(all: readonly IssueFacts[], period: Period, settings: Settings): Report {
+export function buildReport(
+  all: readonly IssueFacts[],
+  period: Period,
+  settings: Settings,
+  previews: readonly PaidRun[] = [],
+): Report {
   const issues = all.filter(({ finishedAt }) => finishedAt === undefined || finishedAt >= period.since);
   const ended = (wanted: IssueFacts["outcome"]): IssueFacts[] => issues.filter(({ outcome }) => outcome === wanted);
   const merged = ended("merged");
+  const runs = issues.flatMap((issue) => issue.runs).filter(({ at }) => at >= period.since);
   return {
     days: period.dates.length,
     since: dateOf(period.since),
@@ -52,7 +66,8 @@ export function buildReport(all: readonly IssueFacts[], period: Period, settings
     },
     lead_time_seconds: leadTime(merged),
     cost_per_merged_usd: costOf(merged),
-    spending: spending(issues, period),
+    spending: spendingOf([...runs, ...previews]),
+    previews: spendingOf(previews),
     merged_unaided: shareOf(merged, ({ helped }) => !helped),
     proof: {
       proven: shareOf(merged, ({ proven }) => proven),
@@ -98,8 +113,7 @@ function leadTime(merged: readonly IssueFacts[]): Report["lead_time_seconds"] {
   };
 }
 
-function spending(issues: readonly IssueFacts[], { since }: Period): Report["spending"] {
-  const runs = issues.flatMap((issue) => issue.runs).filter(({ at }) => at >= since);
+export function spendingOf(runs: readonly Pick<PaidRun, "costUsd">[]): Spending {
   const costs = runs.flatMap(({ costUsd }) => costUsd ?? []);
   const unknown = costs.length === 0 && runs.length > 0;
   return { cost_usd: unknown ? null : sumOf(costs), runs: runs.length, unpriced_runs: runs.length - costs.length };

@@ -1,5 +1,6 @@
-import { dollars } from "../rules/spending.ts";
+import { dollars, spendText } from "../rules/spending.ts";
 import { plural } from "../text/format.ts";
+import type { Spending } from "./report.ts";
 import { type Cost, MIN_SAMPLE, type Share } from "./statistics.ts";
 
 const NOTHING = "–";
@@ -29,6 +30,10 @@ export function shareText(share: Share): string {
 
 export function meanCost({ mean, count, unknown }: Cost): string {
   return count === 0 && unknown > 0 ? "unknown" : flagged(dollars(mean), count);
+}
+
+export function spendingText(spending: Spending): string {
+  return spendText({ ...spending, unpriced_tokens: 0 });
 }
 
 export function costDetail({ median, p90, count, unknown }: Cost): string {

@@ -28,7 +28,6 @@ export async function budgetForRun(step: StepContext): Promise<number> {
   await assertSetupWorks(step);
 
   const { settings, repo } = pipeline;
-  const dailyBudgetUsd = pipeline.dailyBudgetUsd();
   const left = allowanceLeft(step.state, settings);
   if (left.runs <= 0 || left.costUsd <= 0) {
     const spent = spentOn(state.runs);
@@ -39,11 +38,33 @@ export async function budgetForRun(step: StepContext): Promise<number> {
     throw new Halt({ kind: "ask", hold: { cause: "cap", key: "cap", detail }, message: `**${detail}**` });
   }
 
-  const ownBudget =
-    settings.max_daily_cost_usd < dailyBudgetUsd ? [await leftToday(pipeline, settings.max_daily_cost_usd, repo)] : [];
-  const overall = await leftToday(pipeline, dailyBudgetUsd);
+  const today = await tightestBudget(pipeline);
+  if (today.leftUsd <= 0) await haltForBudget(pipeline, today);
   for (const scope of [scopes.budget(), scopes.budget(repo)]) await endOutage(pipeline, scope);
-  return Math.min(left.costUsd, overall, ...ownBudget);
+  return Math.min(left.costUsd, today.leftUsd);
+}
+
+interface DailyBudget {
+  budgetUsd: number;
+  leftUsd: number;
+  /** Set where the budget is this repository's own. */
+  repo?: string;
+  endsAt: number;
+}
+
+/** Of the overall budget and the repository's own, the one with less left today. If both are spent, its own. */
+export async function tightestBudget(
+  pipeline: Pick<Pipeline, "repo" | "settings" | "dailyBudgetUsd" | "store" | "clock">,
+): Promise<DailyBudget> {
+  const day = dayOf(pipeline.clock.now());
+  const read = async (budgetUsd: number, repo?: string): Promise<DailyBudget> => {
+    const left = budgetUsd - (await pipeline.store.journals.spent(day, repo));
+    return { budgetUsd, leftUsd: Math.max(0, Number(left.toFixed(6))), repo, endsAt: day.end };
+  };
+  const overall = await read(pipeline.dailyBudgetUsd());
+  if (pipeline.settings.max_daily_cost_usd >= overall.budgetUsd) return overall;
+  const own = await read(pipeline.settings.max_daily_cost_usd, pipeline.repo);
+  return own.leftUsd <= overall.leftUsd ? own : overall;
 }
 
 export async function assertNotPaused({ pipeline }: StepContext): Promise<void> {
@@ -67,15 +88,11 @@ export async function haltForSetup({ pipeline }: StepContext, output: string): P
   throw waitForOutage("setup", { scope, reason, until });
 }
 
-async function leftToday(pipeline: Pipeline, budget: number, repo?: string): Promise<number> {
-  const { store, clock } = pipeline;
-  const day = dayOf(clock.now());
-  const left = Number((budget - (await store.journals.spent(day, repo))).toFixed(6));
-  if (left > 0) return left;
-  const detail = describeSpentBudget(budget, repo);
+async function haltForBudget(pipeline: Pipeline, { budgetUsd, repo, endsAt }: DailyBudget): Promise<never> {
+  const detail = describeSpentBudget(budgetUsd, repo);
   const scope = scopes.budget(repo);
-  await noteOutage(pipeline, scope, { for: "budget", scope, detail, lasting: true, nextTry: day.end });
-  throw waitForOutage("budget", { scope, reason: detail, until: day.end });
+  await noteOutage(pipeline, scope, { for: "budget", scope, detail, lasting: true, nextTry: endsAt });
+  throw waitForOutage("budget", { scope, reason: detail, until: endsAt });
 }
 
 /** The outage says whether a person is needed, so the first issue to get past it clears it for all. */
