@@ -1,6 +1,5 @@
 import { type Answer, answerSchema, parseAnswer } from "../../domain/answers.ts";
-import { defaultBranches } from "../../domain/branches.ts";
-import type { IssueState } from "../../domain/journal/state.ts";
+import { branchesOf, type IssueState } from "../../domain/journal/state.ts";
 import type { RunResult } from "../../domain/journal/values.ts";
 import type { Obstacle, Triaged } from "../../domain/report/preview.ts";
 import { redactAll } from "../../domain/rules/secrets.ts";
@@ -64,10 +63,12 @@ export class DryTriage {
     // Its turn may come hours after the list was read.
     const issue = await forge.readIssue(number);
     if (issue?.state !== "open") throw new NoVerdict("closed", "It is no longer open.");
-    const state = await snapshotOf(pipeline, issue);
+    const reopening = issue.history.findLast(({ kind }) => kind === "reopened");
+    const reopened = reopening !== undefined && (await this.#trusts(reopening.actor));
+    const state = { ...(await snapshotOf(pipeline, issue)), reopened };
     const settings = withLabelSettings(pipeline.settings, state.settingLabels);
 
-    const branches = defaultBranches(number, settings.base_branch ?? repository.defaultBase);
+    const branches = branchesOf(number, state, repository.defaultBase);
     const base = this.#tips.get(branches.base) ?? (await repository.fetch(branches)).base;
     this.#tips.set(branches.base, base);
     const workspace = repository.workspace(turn.slot, branches);
@@ -77,9 +78,11 @@ export class DryTriage {
       openIssues: pipeline.backlog,
       summaryOf: (other: number) => store.journals.summary({ repo, number: other }),
     };
-    const subject = { ...turn, state, settings, forge, backlog, trusts: (login: string) => this.#trusts(login) };
+    // Nobody has labelled a backlog, so without this look-up triage would be shown none of it, and find no duplicate.
+    const trusts = (login: string): Promise<boolean> => this.#trusts(login);
+    const subject = { ...turn, state, settings, forge, backlog, trusts };
     const answer = await withMaterial(
-      { ...pipeline, settings },
+      pipeline,
       { number, state, role, base },
       async (context, attachments) =>
         this.#run(subject, {
@@ -141,7 +144,7 @@ export class DryTriage {
     return parsed.answer;
   }
 
-  /** Nobody has labelled a backlog, so without this look-up triage would be shown none of it, and find no duplicate. */
+  /** The forge is asked once about each person. If it fails to answer, that grants nothing. */
   #trusts(login: string): Promise<boolean> {
     const trusted = this.#trusted.get(login) ?? mayStartWork(this.#pipeline, login).catch(() => false);
     this.#trusted.set(login, trusted);

@@ -103,6 +103,21 @@ test("the agent is asked just what real triage asks it", async () => {
   expect((await world.status(3)).cost_usd).toBe((world.roles(3).length - 1) / 10);
 });
 
+test("an issue's labels choose its base and its cap, and one that a person reopened is not closed", async () => {
+  const by_label = { backport: { base_branch: "release", max_issue_cost_usd: 2 }, lost: { base_branch: "gone" } };
+  const world = await backlog([{}, {}, { verdict: "close" }], { settings: { by_label } });
+  world.push("release", { "AGENTS.md": "Add no feature here." });
+  await world.edit({ addLabels: ["backport"] }, 1);
+  await world.edit({ addLabels: ["lost"] }, 2);
+  await world.close(3);
+  await world.reopen(3);
+  const result = await previewIn(world);
+
+  expect(world.calls.map(({ prompt, budget_usd }) => [prompt.includes("no feature here"), budget_usd])).toEqual([[true, 2], [false, 25]]);
+  expect(leftOf(result)).toEqual(["2 base"]);
+  expect(result.issues[1]).toMatchObject({ verdict: "close", outcome: "planned" });
+});
+
 test("numbers and labels choose the issues, and a wrong number is refused before any run", async () => {
   const { github, world } = await onGitHub();
   for (const labels of [["Bug", "ui"], ["Bug"], [], ["Bug"]]) await github.maintainer.file({ title: "Fix it", labels });
