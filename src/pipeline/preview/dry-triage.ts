@@ -81,15 +81,12 @@ export class DryTriage {
     // Nobody has labelled a backlog, so without this look-up triage would be shown none of it, and find no duplicate.
     const trusts = (login: string): Promise<boolean> => this.#trusts(login);
     const subject = { ...turn, state, settings, forge, backlog, trusts };
-    const answer = await withMaterial(
-      pipeline,
-      { number, state, role, base },
-      async (context, attachments) =>
-        this.#run(subject, {
-          prompt: await promptForTriage(subject, context),
-          attachments,
-          directory: workspace.directory,
-        }),
+    const answer = await withMaterial(pipeline, { number, state, role, base }, async (context, attachments) =>
+      this.#run(subject, {
+        prompt: await promptForTriage(subject, context),
+        attachments,
+        directory: workspace.directory,
+      }),
     );
     return {
       answer,

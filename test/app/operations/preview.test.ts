@@ -6,10 +6,10 @@ import { previewText } from "../../../src/cli/views/preview.ts";
 import { reportText } from "../../../src/cli/views/report.ts";
 import { ForgeUnavailable } from "../../../src/domain/errors.ts";
 import { onGitHub } from "../../support/in-process/github-world.ts";
-import { createWorld, type WorldOptions } from "../../support/in-process/world.ts";
+import { createGitWorld, createWorld, type WorldOptions } from "../../support/in-process/world.ts";
 import { type Call, Raw } from "../../support/scripted-agent.ts";
 
-type World = Awaited<ReturnType<typeof createWorld>>;
+type World = Pick<Awaited<ReturnType<typeof createWorld>>, "project">;
 type Options = Partial<Choice> & { signal?: AbortSignal; overall?: object; replace?: Partial<Project> };
 
 const PIPE = {} as NodeJS.WriteStream;
@@ -24,8 +24,8 @@ async function previewIn(world: World, { overall, replace, ...options }: Options
 }
 
 /** Issues that are in no stage. */
-async function addIssues(world: World, count: number, labels: string[] = []) {
-  const issues = Array.from({ length: count }, () => ({ title: "Add a file", body: "", labels }));
+async function addIssues(world: World, count: number) {
+  const issues = Array.from({ length: count }, () => ({ title: "Add a file", body: "", labels: [] }));
   await (await world.project()).forge.createIssues(issues);
 }
 
@@ -105,17 +105,24 @@ test("the agent is asked just what real triage asks it", async () => {
 
 test("an issue's labels choose its base and its cap, and one that a person reopened is not closed", async () => {
   const by_label = { backport: { base_branch: "release", max_issue_cost_usd: 2 }, lost: { base_branch: "gone" } };
-  const world = await backlog([{}, {}, { verdict: "close" }], { settings: { by_label } });
-  world.push("release", { "AGENTS.md": "Add no feature here." });
+  const triage = ({ read }: Call) => ({ verdict: "close", reason: read("README.md") });
+  const world = await createGitWorld({ script: { triage }, settings: { by_label, max_triagers: 1 } });
+  world.git("switch", "--create", "release");
+  world.commit({ "README.md": "# Old shop\n" });
+  world.git("switch", "main");
+  await addIssues(world, 3);
   await world.edit({ addLabels: ["backport"] }, 1);
   await world.edit({ addLabels: ["lost"] }, 2);
   await world.close(3);
   await world.reopen(3);
   const result = await previewIn(world);
 
-  expect(world.calls.map(({ prompt, budget_usd }) => [prompt.includes("no feature here"), budget_usd])).toEqual([[true, 2], [false, 25]]);
+  expect(world.calls.map((call) => call.budget_usd)).toEqual([2, 25]);
   expect(leftOf(result)).toEqual(["2 base"]);
-  expect(result.issues[1]).toMatchObject({ verdict: "close", outcome: "planned" });
+  expect(result.issues).toMatchObject([
+    { outcome: "closed", reason: "# Old shop\n" },
+    { outcome: "planned", reason: expect.stringContaining("reopened") },
+  ]);
 });
 
 test("numbers and labels choose the issues, and a wrong number is refused before any run", async () => {
