@@ -83,7 +83,7 @@ export interface Forge extends IssueWriter {
   listIssues(closedSince: number): Promise<readonly IssueHeader[]>;
   readIssue(number: number): Promise<Issue | undefined>;
   /** The files of these texts of the issue, each once, in the texts' order. On GitHub, texts with no link cost no request. */
-  listAttachments?(number: number, texts: readonly IssueText[]): Promise<readonly ListedAttachment[]>;
+  listAttachments(number: number, texts: readonly IssueText[]): Promise<readonly ListedAttachment[]>;
 
   /** The branch's open pull request, or else its latest. `base` is what it targets, if not the default branch. */
   findPullRequest(branch: string, base?: string): Promise<PullRequest | undefined>;

@@ -81,7 +81,7 @@ export interface Transcripts {
 }
 
 export interface Pause {
-  /** `all`, `provider:NAME` or `setup:REPO`. */
+  /** `all`, `provider:NAME` or `setup:REPO[:BRANCH]`. */
   scope: string;
   reason: string;
   /** Absent where only a person ends it. A pause that has run out is kept until cleared, for its `strikes`. */

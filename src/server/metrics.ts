@@ -46,6 +46,6 @@ async function exposition(all: readonly Metrics[]): Promise<Response> {
 }
 
 function pausesOf({ repo, pauses }: Metrics): Record<string, number> {
-  const own = pauses.filter(({ scope }) => !scope.startsWith("setup:") || scope === `setup:${repo}`);
+  const own = pauses.filter(({ scope }) => !scope.startsWith("setup:") || `${scope}:`.startsWith(`setup:${repo}:`));
   return Object.fromEntries(PAUSE_KINDS.map((kind) => [kind, Number(own.some(({ scope }) => scope.startsWith(kind)))]));
 }

@@ -8,7 +8,11 @@ test("a pull request wakes its issue once for each change, however often the for
     settings: { label_prefix: "hydraflow" },
     forge: { changes: async () => ({ issues: [{ ...listed }], cursor: "next" }) },
     store: {
-      journals: { summariesOf: async () => new Map(), summaries: async () => [{ number: 1, pullRequest: 2 }] },
+      journals: {
+        summariesOf: async () => new Map(),
+        waitingFor: async () => [],
+        summaries: async () => [{ number: 1, pullRequest: 2 }],
+      },
       pauses: { list: async () => [] },
       records: { outages: new Map() },
     },

@@ -23,7 +23,10 @@ function form(json: object, ...files: File[]) {
 
 test("files come back unchanged, behind the token, and as nothing that a browser would run", async () => {
   const { world, origin, call } = await served();
-  const bytes = Buffer.alloc(6e6, Uint8Array.from({ length: 256 }, (_, byte) => byte));
+  const bytes = Buffer.alloc(
+    6e6,
+    Uint8Array.from({ length: 256 }, (_, byte) => byte),
+  );
   const name = 'снимок "1";.PNG';
   const filed = form({ title: "Crash", body: "a\nb" }, new File([bytes], name));
   for (const _ of ["first", "again"]) {

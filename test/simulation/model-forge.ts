@@ -170,6 +170,7 @@ export class ModelForge {
         if (!this.openPull(issue)) this.#open({ number: this.firstPull + this.pulls.length, issue, branch, ...text });
         return this.#view(this.openPull(issue) as Pull);
       },
+      listAttachments: async () => [],
       editPullRequest: async (number, edit) => void Object.assign(this.pull(number), edit),
       merge: async (request) => {
         const pull = this.pull(request.pullRequest);

@@ -7,6 +7,7 @@ export interface Call {
   role: string;
   issue: { number: number; title: string };
   prompt: string;
+  attachments: readonly { name: string; path: string }[];
   writable: boolean;
   may_run: boolean;
   budget_usd: number;

@@ -15,7 +15,7 @@ import { waitByLabel } from "./status.ts";
 export type Card = Omit<SummaryRow, "holdsPullRequest" | "restsAt" | "vouched" | "problem">;
 
 export interface Pauses {
-  /** `scope` is `all`, `provider:NAME`, `setup:REPO`, `budget` or `budget:REPO`. With no `until`, only a person ends it. */
+  /** `scope` is `all`, `provider:NAME`, `setup:REPO[:BRANCH]`, `budget[:REPO]`. With no `until`, only a person ends it. */
   pauses: readonly { scope: string; reason: string; until?: number }[];
   spentTodayUsd: number;
   dailyBudgetUsd: number;

@@ -8,7 +8,7 @@ import type { Project } from "./project.ts";
 
 /** These suit each machine. Every other key bears on what may merge or be spent, so a new one does too. */
 const OWN_TO_A_MACHINE: ReadonlySet<string> = new Set([
-  ...["forge", "database_url", "agent", "roles", "workspace", "git", "sandbox", "teardown_command"],
+  ...["forge", "database_url", "agent", "roles", "mcp_servers", "workspace", "git", "sandbox", "teardown_command"],
   ...["notify_url", "poll_interval", "keep_days", "agent_timeout", "agent_idle_timeout", "check_timeout"],
   ...["max_triagers", "max_planners", "max_workers", "max_reviewers", "max_concurrent_runs", "max_concurrent_checks"],
 ]);
@@ -88,7 +88,10 @@ export class FleetPolicy {
 
   #policyOf({ settings }: Project): Policy {
     const overall = this.#installation.settings.max_daily_cost_usd;
-    const shared = Object.entries(settings).filter(([key, value]) => value !== undefined && !OWN_TO_A_MACHINE.has(key));
+    const labels = Object.entries(settings.by_label).map(([label, { agent, roles, ...own }]) => [label, own]);
+    const shared = Object.entries({ ...settings, by_label: Object.fromEntries(labels) }).filter(
+      ([key, value]) => value !== undefined && !OWN_TO_A_MACHINE.has(key),
+    );
     return {
       ...Object.fromEntries(shared.map(([key, value]) => [key, textOf(key, value)])),
       ...(overall !== settings.max_daily_cost_usd && { "the top-level max_daily_cost_usd": String(overall) }),
@@ -96,14 +99,14 @@ export class FleetPolicy {
   }
 }
 
-/** A command may hold a secret, so only its hash is stored and shown. */
+/** A command may hold a secret, and instructions are long, so of those only a hash is stored and shown. */
 function textOf(key: string, value: unknown): string {
   const text = Array.isArray(value)
     ? `[${value.toSorted().join(", ")}]`
     : typeof value === "object"
       ? JSON.stringify(value)
       : String(value);
-  return key.endsWith("_command")
-    ? `a command with hash ${createHash("sha256").update(text).digest("hex").slice(0, 8)}`
-    : text;
+  const hash = createHash("sha256").update(text).digest("hex").slice(0, 8);
+  if (key === "instructions") return `a text with hash ${hash}`;
+  return key.endsWith("_command") ? `a command with hash ${hash}` : text;
 }

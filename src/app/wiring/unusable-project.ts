@@ -22,7 +22,7 @@ export function unusableProject(context: ForgeContext, error: unknown): Project 
       ...{ createIssues: fail, editIssue: fail, closeIssue: fail, reopenIssue: fail },
       ...{ addLabels: fail, removeLabel: fail, createComment: fail, editComment: fail },
       ...{ findPullRequest: fail, readPullRequest: fail, ensurePullRequest: fail, merge: fail, deleteBranch: fail },
-      editPullRequest: fail,
+      ...{ editPullRequest: fail, listAttachments: fail },
     },
   };
 }

@@ -15,7 +15,8 @@ export const PATIENCE_MS = 900_000;
 export const scopes = {
   repository: (repo: string): string => `repository:${repo}`,
   provider: (provider: string): string => `provider:${provider}`,
-  setup: (repo: string): string => `setup:${repo}`,
+  setup: (repo: string, branch?: string): string =>
+    branch === undefined ? `setup:${repo}` : `setup:${repo}:${branch}`,
   base: (repo: string, branch: string): string => `base:${repo}:${branch}`,
   ci: (repo: string, obstacle: string): string => `ci:${repo}:${obstacle}`,
   budget: (repo?: string): string => (repo === undefined ? "budget" : `budget:${repo}`),

@@ -55,7 +55,7 @@ async function list({ forge }: Reader, { number, state }: PlannedRun): Promise<A
     if (key === undefined) texts.set(on, [...(texts.get(on) ?? []), { comment: id, body }]);
   }
   const listed: Attachment[] = [];
-  for (const [on, written] of texts) listed.push(...((await forge.listAttachments?.(on, written)) ?? []));
+  for (const [on, written] of texts) listed.push(...(await forge.listAttachments(on, written)));
   return listed;
 }
 

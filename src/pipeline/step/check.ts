@@ -1,12 +1,11 @@
 import type { EventOf } from "../../domain/journal/events.ts";
 import type { BaseVerdict } from "../../domain/records.ts";
-import { scopes } from "../../domain/rules/problems.ts";
 import { isStillRed, waitForBase } from "../../domain/rules/red-base.ts";
 import type { CheckCommand, CommandResult } from "../../ports/workspace.ts";
 import { fingerprintOf, outputToKeep, updateVerdict } from "../checks/verdicts.ts";
 import { endOutage } from "../problems/outages.ts";
 import type { StepContext } from "./context.ts";
-import { assertSetupWorks, haltForSetup } from "./limits.ts";
+import { assertSetupWorks, haltForSetup, setupScope } from "./limits.ts";
 import { type CheckFailure, type CheckSubject, Halt } from "./step.ts";
 
 // A failed check has three causes: a flake, a red base, or the change. Only the last is worth an agent's run.
@@ -28,7 +27,7 @@ export async function setUp(step: StepContext, commit: string): Promise<void> {
   await step.append({ type: "began", activity: "setup" });
   const { passed, output } = await step.workspace.setup(step.signal);
   step.assertCurrent();
-  if (passed) return endOutage(step.pipeline, scopes.setup(step.pipeline.repo));
+  if (passed) return endOutage(step.pipeline, setupScope(step));
   const { base } = await step.heads();
   if (commit === base) await haltForSetup(step, output);
   // This ends the step if the base cannot be set up either.
@@ -124,7 +123,7 @@ async function runCheck(
   { commit, trial }: CheckSubject,
   { reruns, ofBase, quiet }: CheckPlan,
 ): Promise<CheckResult & { failedAt?: number }> {
-  const { settings, repo, clock } = step.pipeline;
+  const { settings, clock } = step.pipeline;
   let first: { output: string; at: number } | undefined;
   for (let run = 0; ; run++) {
     const result = await runInFreshClone(step, trial?.merged ?? commit, { alone: run > 0, quiet });
@@ -138,7 +137,7 @@ async function runCheck(
         output: failure && outputToKeep(step.pipeline, failure),
       });
     }
-    if (settings.setup_command && command === "check_command") await endOutage(step.pipeline, scopes.setup(repo));
+    if (settings.setup_command && command === "check_command") await endOutage(step.pipeline, setupScope(step));
     if (passed) return result;
     first ??= { output, at: clock.now() };
     if (run >= reruns) return { ...result, failedAt: first.at };

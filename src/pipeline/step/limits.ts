@@ -27,8 +27,7 @@ export async function budgetForRun(step: StepContext): Promise<number> {
   }
   await assertSetupWorks(step);
 
-  const { settings, repo } = pipeline;
-  const left = allowanceLeft(step.state, settings);
+  const left = allowanceLeft(step.state, step.settings);
   if (left.runs <= 0 || left.costUsd <= 0) {
     const spent = spentOn(state.runs);
     const detail =
@@ -40,7 +39,7 @@ export async function budgetForRun(step: StepContext): Promise<number> {
 
   const today = await tightestBudget(pipeline);
   if (today.leftUsd <= 0) await haltForBudget(pipeline, today);
-  for (const scope of [scopes.budget(), scopes.budget(repo)]) await endOutage(pipeline, scope);
+  for (const scope of [scopes.budget(), scopes.budget(pipeline.repo)]) await endOutage(pipeline, scope);
   return Math.min(left.costUsd, today.leftUsd);
 }
 
@@ -74,15 +73,22 @@ export async function assertNotPaused({ pipeline }: StepContext): Promise<void> 
   if (pause) throw waitFor({ for: "global_pause", detail: pause.reason });
 }
 
-export async function assertSetupWorks({ pipeline }: StepContext): Promise<void> {
-  const pause = await activePause(pipeline, scopes.setup(pipeline.repo));
+/** An old release branch that cannot be set up says nothing of the other bases. */
+export function setupScope({ pipeline: { repo, repository }, branches: { base } }: StepContext): string {
+  return scopes.setup(repo, base === repository.defaultBase ? undefined : base);
+}
+
+export async function assertSetupWorks(step: StepContext): Promise<void> {
+  const pause = await activePause(step.pipeline, setupScope(step));
   if (pause) throw waitForOutage("setup", pause);
 }
 
-/** No agent can help if the base itself cannot be set up, so the whole repository waits. */
-export async function haltForSetup({ pipeline }: StepContext, output: string): Promise<never> {
-  const reason = `setup_command fails on the untouched base. Fix it, then start \`run\` again. ${oneLine(redact(output, pipeline.secrets()).slice(-400), 400)}`;
-  const scope = scopes.setup(pipeline.repo);
+/** No agent can help if the base itself cannot be set up, so all its issues wait. */
+export async function haltForSetup(step: StepContext, output: string): Promise<never> {
+  const { pipeline, branches } = step;
+  const name = branches.base === pipeline.repository.defaultBase ? "" : `, ${oneLine(branches.base)}`;
+  const reason = `setup_command fails on the untouched base${name}. Fix it, then start \`run\` again. ${oneLine(redact(output, pipeline.secrets()).slice(-400), 400)}`;
+  const scope = setupScope(step);
   const until = await pauseWithBackoff(pipeline, { scope, reason, firstMs: FIRST_SETUP_PAUSE_MS });
   await noteOutage(pipeline, scope, { for: "setup", scope, detail: reason, lasting: true, nextTry: until });
   throw waitForOutage("setup", { scope, reason, until });
