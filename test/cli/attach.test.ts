@@ -1,7 +1,7 @@
 import { mkdirSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { loadAttachments } from "../../src/app/operations/attachments.ts";
+import { loadAttachments, withAttachments } from "../../src/app/operations/attachments.ts";
 import { commentOn } from "../../src/app/operations/issues.ts";
 import { UsageError } from "../../src/domain/errors.ts";
 import { scratchFolder } from "../support/git.ts";
@@ -50,6 +50,17 @@ test("a file that is missing or is a folder is refused, and one that never ends 
     new UsageError(`Cannot read ${folder}: it is a folder. Name a file.`),
   );
   expect(await loadAttachments(project, ["/dev/zero"])).toMatchObject([{ name: "zero", unloadedSize: 10_000_001 }]);
+});
+
+test("a server is not given a file that was too large to load, and the text names it", () => {
+  const [small, huge] = [
+    { name: "a.log", bytes: Buffer.from("a") },
+    { name: "core", bytes: Buffer.of(), unloadedSize: 5e9 },
+  ];
+  expect(withAttachments({ forge: { server: {} } }, "See these.", [huge, small])).toEqual({
+    body: "See these.\n\n`core` was too large to attach.",
+    attachments: [small],
+  });
 });
 
 test("a comment that is only a file answers a parked issue", async () => {

@@ -1,6 +1,7 @@
 import { readFile } from "node:fs/promises";
 import type { Locator } from "playwright-core";
 import { describe, expect, test } from "vitest";
+import { fileIssues } from "../../src/app/operations/issues.ts";
 import { noBrowser, shareBrowser } from "../support/browser.ts";
 import { eventually } from "../support/eventually.ts";
 import { createWorld } from "../support/in-process/world.ts";
@@ -58,6 +59,21 @@ describe.skipIf(noBrowser)("attachments", () => {
     const [download] = await Promise.all([page.waitForEvent("download"), page.getByText("значок.svg").click()]);
     expect([download.suggestedFilename(), await readFile(await download.path(), "utf8")]).toEqual(["значок.svg", svg]);
     expect(problems).toEqual([]);
+  });
+
+  test("an issue's page says what blocks it, what its labels set, and which file agents did not get", async () => {
+    const world = await createWorld({ settings: { by_label: { hard: { max_issue_cost_usd: 60 } } } });
+    await world.file("The blocker", { labels: ["hydraflow-hitl"] });
+    const attachments = [{ name: "core", bytes: new Uint8Array(), unloadedSize: 4e7 }];
+    await fileIssues(await world.project(), [{ title: "Crash", body: "Blocked by #1", labels: ["hard"], attachments }]);
+    await world.run();
+    const { page } = await openDashboard(await world.serve(), "/issues/2");
+    const fact = (name: string) => page.locator("section", { has: page.getByRole("heading", { name }) });
+
+    await fact("Blocked by").getByRole("link", { name: "#1 The blocker" }).waitFor();
+    expect(await fact("Settings by label").innerText()).toContain("hard");
+    expect(await fact("Not given to agents").innerText()).toMatch(/core: .*10 MB/);
+    expect(await page.getByRole("link", { name: "core" }).count()).toBe(0);
   });
 
   test("a file holds back Approve as text does, and can be sent with no words", async () => {

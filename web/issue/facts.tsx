@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import type { IssueDetail } from "../../src/app/operations/issue-detail.ts";
-import { oneLine } from "../../src/domain/text/format.ts";
+import { oneLine, plural } from "../../src/domain/text/format.ts";
 import { Badge } from "../components/badge.tsx";
 import { issuePath, keyed, spendText } from "../components/format.ts";
 import { useCard } from "../queries.ts";
@@ -19,6 +19,7 @@ export function Facts({ issue }: { issue: IssueDetail }): ReactNode {
           ))}
         </Fact>
       )}
+      <Context repo={repo} context={explanation.context} />
       {parent !== null && (
         <Fact title="Part of the epic">
           <RelatedIssue repo={repo} number={parent} />
@@ -63,14 +64,67 @@ export function Facts({ issue }: { issue: IssueDetail }): ReactNode {
       {explanation.runs > 0 && <Costs explanation={explanation} />}
       {labels.length > 0 && (
         <Fact title="Labels">
-          <div className="issue-labels">
-            {labels.map((label) => (
-              <Badge key={label}>{label}</Badge>
-            ))}
-          </div>
+          <Labels labels={labels} />
         </Fact>
       )}
     </>
+  );
+}
+
+/** What the issue waits for, what its labels set, and what its agents were not given. */
+function Context({ repo, context }: { repo: string; context: IssueDetail["explanation"]["context"] }): ReactNode {
+  const { blockers, labels, base, attachments_left_out: files, comments_left_out: comments } = context;
+  return (
+    <>
+      {blockers.length > 0 && (
+        <Fact title="Blocked by">
+          <ul className="issue-rows">
+            {blockers.map((name) => (
+              <li key={name}>
+                {name.startsWith("#") ? <RelatedIssue repo={repo} number={Number(name.slice(1))} /> : name}
+              </li>
+            ))}
+          </ul>
+        </Fact>
+      )}
+      {labels.length > 0 && (
+        <Fact title="Settings by label">
+          <Labels labels={labels} />
+          {base !== null && (
+            <p>
+              Its base is <code>{base}</code>.
+            </p>
+          )}
+        </Fact>
+      )}
+      {(files.length > 0 || comments > 0) && (
+        <Fact title="Not given to agents">
+          {keyed(files).map(([key, { name, reason }]) => (
+            <p key={key}>
+              <bdi>{name}</bdi>: <span className="muted">{reason}</span>
+            </p>
+          ))}
+          {comments > 0 && (
+            <p>
+              {plural(comments, "comment")} by outsiders:{" "}
+              <span className="muted">
+                <code>/include @login</code> admits that person's.
+              </span>
+            </p>
+          )}
+        </Fact>
+      )}
+    </>
+  );
+}
+
+function Labels({ labels }: { labels: readonly string[] }): ReactNode {
+  return (
+    <div className="issue-labels">
+      {labels.map((label) => (
+        <Badge key={label}>{label}</Badge>
+      ))}
+    </div>
   );
 }
 
