@@ -1,6 +1,5 @@
 import type { Kysely } from "kysely";
-import { SIZE_LIMIT } from "../../domain/attached-files.ts";
-import { type IssueText, MAX_ATTACHMENT_BYTES } from "../../domain/attachments.ts";
+import { type IssueText, MAX_ATTACHMENT_BYTES, TOO_LARGE } from "../../domain/attachments.ts";
 import { UserError } from "../../domain/errors.ts";
 import type { IssueRef, NewAttachment } from "../../domain/issue.ts";
 import type { ListedAttachment } from "../../ports/forge.ts";
@@ -38,7 +37,7 @@ export async function listAttachments(
       .select("bytes")
       .where((eb) => eb.and(key))
       .executeTakeFirstOrThrow();
-    if (bytes === null) throw new UserError(`It is larger than the limit of ${SIZE_LIMIT}.`);
+    if (bytes === null) throw new UserError(TOO_LARGE);
     return new Uint8Array(bytes);
   }
 
