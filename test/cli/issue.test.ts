@@ -51,3 +51,12 @@ test("a reader that stops early causes no error", async () => {
   const { exitCode, stderr } = await child;
   expect({ exitCode, stderr }).toEqual({ exitCode: 0, stderr: "" });
 });
+
+test("an issue that is closed as not planned brings the one that it blocks to a person", async () => {
+  const { cli, json } = scratchProject();
+  await json(["issue", "new", "--title", "Blocker"]);
+  await json(["issue", "new", "--title", "Blocked", "--body", "Blocked by #1", "--label", "hydraflow-plan"]);
+  await json(["issue", "close", "1", "--not-planned"]);
+  await cli(["run", "--until-idle"]);
+  expect((await json(["inbox"])).items).toMatchObject([{ number: 2, for: "blocker" }]);
+});

@@ -82,8 +82,13 @@ export async function editIssue(project: Project, number: number, edit: IssueEdi
   for (const label of edit.removeLabels) await forge.removeLabel(number, label);
 }
 
-export function closeIssue({ forge }: Project, number: number, { notPlanned = false } = {}): Promise<void> {
-  return forge.closeIssue(number, notPlanned ? "not_planned" : "completed");
+export async function closeIssue({ forge, log }: Project, number: number, { notPlanned = false } = {}): Promise<void> {
+  await forge.closeIssue(number, notPlanned ? "not_planned" : "completed");
+  if (notPlanned && (await forge.readIssue(number))?.closedAs !== "not_planned") {
+    log.warn(
+      "The forge did not record that the issue is not planned, so those that it blocks may go on. On Gitea, label it `wontfix`.",
+    );
+  }
 }
 
 export function reopenIssue({ forge }: Project, number: number): Promise<void> {
