@@ -79,6 +79,6 @@ export function restoreSnapshot(site: Site, from: string) {
   state.labels.push(...labels);
   // The stand-in tells labels apart by identity.
   const own = (issue: (typeof issues)[number]) => issue.labels.flatMap(({ name }) => state.findLabel(name) ?? []);
-  state.issues.push(...issues.map((issue) => ({ ...issue, labels: own(issue) })));
+  state.issues.push(...issues.map((issue) => ({ blockedBy: [], ...issue, labels: own(issue) })));
   state.branches = state.git.branches();
 }
