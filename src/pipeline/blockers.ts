@@ -2,7 +2,6 @@ import { fold } from "../domain/journal/fold.ts";
 import type { IssueState } from "../domain/journal/state.ts";
 import { earliestStage } from "../domain/labels.ts";
 import { type Blocker, blockersOf, nameOf, unclearedBlockers, unfinishedEnding } from "../domain/rules/blockers.ts";
-import { isWorkStage } from "../domain/rules/stages.ts";
 import type { Pipeline } from "./pipeline.ts";
 
 type Reader = Pick<Pipeline, "repo" | "store" | "forge" | "settings">;
@@ -76,7 +75,7 @@ async function readStanding({ store, repo, forge, settings }: Reader, number: nu
   const issue = await forge.readIssue(number);
   if (!issue) return { kind: "stuck", why: "does not exist" };
   if (issue.state === "open") {
-    const inPipeline = isWorkStage(earliestStage(settings.label_prefix, issue.labels) ?? "outside");
+    const inPipeline = (earliestStage(settings.label_prefix, issue.labels) ?? "merged") !== "merged";
     return { kind: "open", inPipeline, waitsFor: local(blockersOf(issue, settings.forge.repo)) };
   }
   const why = unfinishedEnding(issue, summary);

@@ -76,5 +76,5 @@ async function list({ forge }: Project, { number, body, comments }: Issue): Prom
   const own = new Set(markedComments(comments));
   const people = comments.filter((comment) => !own.has(comment));
   const texts: IssueText[] = [{ body }, ...people.map(({ id, body }) => ({ comment: id, body }))];
-  return (await forge.listAttachments?.(number, texts)) ?? [];
+  return await forge.listAttachments(number, texts);
 }

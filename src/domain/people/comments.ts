@@ -219,12 +219,17 @@ function awaitsReply(state: IssueState): boolean {
 
 /** Whether the comment is the reply that the issue is waiting for. */
 function isReply(state: IssueState, { body, early }: TrustedComment): boolean {
-  if (!awaitsReply(state) || early || newText(body) === "" || nearMissIn(body)) return false;
+  if (!awaitsReply(state) || early || replyText(body) === "" || nearMissIn(body)) return false;
   const directive = directiveIn(body);
   const question = state.stay.hold?.question;
   if (directive?.verb !== "choose" || !question) return !directive;
   // "/choose Z" is a slip to point out, but "/choose B, but weekly" is a reply to interpret.
   return readChoice(body, question) !== undefined || directive.text.length > 2;
+}
+
+/** A forge takes a comment with no text at all only if it has files. */
+function replyText(body: string): string {
+  return body === "" ? "(See the attached files.)" : newText(body);
 }
 
 /** Replies are read together, so that "B" followed by "no, wait" is not taken for B. */
@@ -236,6 +241,6 @@ function answer(state: IssueState, replies: readonly TrustedComment[]): Event[] 
   if (option !== undefined && others.length === 0) {
     return [goOn(state, by, `${by} chose ${letterOf(option)}.`, { kind: "choice", option })];
   }
-  const text = replies.map(({ body }) => newText(body)).join("\n\n");
+  const text = replies.map(({ body }) => replyText(body)).join("\n\n");
   return [goOn(state, by, `${by} replied.`, { kind: "reply", text })];
 }

@@ -100,8 +100,8 @@ function settingsSection({ settings: { instructions }, role }: PromptContext): P
 
 function baseSection({ state: { labelBase, change } }: PromptContext): Part {
   const { formerBase } = change.unpushed;
-  const base = `The change goes into this branch, whose code may differ from the main line's. That the same is asked for, or done, on
-another branch does not make this issue a duplicate.`;
+  const base = `The change goes into the branch named here, whose code may differ from the main line's. That the same is asked for, or
+done, on another branch does not make this issue a duplicate.`;
   const before =
     "The earlier plan and work were made for this other branch. The work is carried over, and may need adapting:";
   return sectionOf("The base branch", [

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Issue } from "../../domain/issue.ts";
 import type { Event } from "../../domain/journal/events.ts";
-import { branchesOf, type IssueState } from "../../domain/journal/state.ts";
+import { branchesOf, headOf, type IssueState } from "../../domain/journal/state.ts";
 import { hasLabel, sameLabel } from "../../domain/labels.ts";
 import { resumePlace } from "../../domain/people/directives.ts";
 import { codeSpan } from "../../domain/text/format.ts";
@@ -52,7 +52,7 @@ export async function labelEvents(pipeline: Pipeline, state: IssueState, issue: 
   if (from === to || state.place === "merged") return [event];
   const reason = `Its base is now ${codeSpan(to)}, and no longer ${codeSpan(from)}.`;
   const events: Event[] = [event];
-  if (state.change.branches) events.push({ type: "base_changed", from, to });
+  if (state.change.branches || headOf(state.change)) events.push({ type: "base_changed", from, to });
   if (["plan", "implement", "review"].includes(state.pass.stage)) events.push({ type: "plan_outdated", reason });
   if (state.stay.hold?.cause === "missing_base") events.push({ type: "moved", to: resumePlace(state), reason });
   return events;

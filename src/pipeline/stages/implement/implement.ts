@@ -155,9 +155,10 @@ async function startingPoint(step: Step): Promise<string> {
   const [{ base }, branch] = [await step.heads(), await branchToBuildOn(step)];
   if (branch) await step.record({ type: "built_on", branch });
   const { cycle } = step.state.understanding.feedback ?? {};
-  // Once a branch is pushed, the base is brought into it only to settle a clash, or a failure that comes from it.
+  // Once a branch is pushed, the base is brought into it only for a clash, a new plan, or a failure that comes from it.
   const isPushed = branch !== undefined && !(await repository.contains(base, branch));
-  const wantsBase = !isPushed || cycle === "conflict" || cycle === "route_back" || step.state.change.baseFailure;
+  const { baseFailure, unpushed } = step.state.change;
+  const wantsBase = !isPushed || cycle === "conflict" || cycle === "route_back" || baseFailure || unpushed.formerBase;
   const start = wantsBase ? await repository.merge(work.commit, base) : work;
   const paths = [...new Set([...work.conflicts, ...start.conflicts])];
   if (paths.length > 0) await step.record({ type: "conflicted", paths });
