@@ -23,7 +23,7 @@ export interface Call extends Pick<HttpRequest, "method" | "body" | "tail"> {
 export type Bearer = () => Promise<string>;
 export type Send = (call: Call, bearer: Bearer) => Promise<Reply>;
 
-export function apiUrlOf({ apiUrl }: Pick<RemoteOptions, "apiUrl">): string {
+function apiUrlOf({ apiUrl }: Pick<RemoteOptions, "apiUrl">): string {
   return (apiUrl ?? "https://api.github.com").replace(/\/+$/, "");
 }
 
