@@ -6,7 +6,7 @@ const MAY_IMPORT = {
   http: ["domain", "ports"],
   forge: ["domain", "ports", "http"],
   "forge/local": ["domain", "ports", "forge", "store", "process", "git"],
-  agents: ["domain", "ports", "process", "sandbox"],
+  agents: ["domain", "ports", "process", "sandbox", "http"],
   workspace: ["domain", "ports", "process", "sandbox", "git"],
   git: ["domain", "ports", "process"],
   sandbox: ["domain", "ports", "process", "git"],

@@ -1,12 +1,16 @@
+import { messageOf } from "../domain/errors.ts";
+import { serversFor } from "../domain/mcp-settings.ts";
 import type { AgentSettings } from "../domain/settings.ts";
-import type { Agent } from "../ports/agent.ts";
-import { withoutForgeToken } from "../process/environment.ts";
-import type { AgentContext } from "./program.ts";
+import type { Agent, AgentReport, AgentRequest } from "../ports/agent.ts";
+import { withoutSecrets } from "../process/environment.ts";
+import type { Adapter, McpLink } from "./adapter.ts";
+import { runWithImages } from "./image-run.ts";
+import { type AgentContext, unlessStopped } from "./program.ts";
 
-type Factory = (agent: AgentSettings, context: AgentContext) => Agent;
+type Factory = (agent: AgentSettings, context: AgentContext) => Adapter;
 
 /** Imported lazily, so that only the agents in use are loaded. */
-const AGENTS: Record<AgentSettings["kind"], () => Promise<Factory>> = {
+const ADAPTERS: Record<AgentSettings["kind"], () => Promise<Factory>> = {
   claude: async () => (await import("./claude/agent.ts")).createClaudeAgent,
   codex: async () => (await import("./codex/agent.ts")).createCodexAgent,
   acp: async () => (await import("./acp/agent.ts")).createAcpAgent,
@@ -14,6 +18,20 @@ const AGENTS: Record<AgentSettings["kind"], () => Promise<Factory>> = {
 };
 
 export async function createAgent(agent: AgentSettings, context: AgentContext): Promise<Agent> {
-  const create = await AGENTS[agent.kind]();
-  return create(agent, { ...context, env: withoutForgeToken(context.env, context.settings) });
+  const create = await ADAPTERS[agent.kind]();
+  const adapter = create(agent, { ...context, env: withoutSecrets(context.env, context.settings) });
+
+  async function run(request: AgentRequest): Promise<AgentReport> {
+    const start = (servers: readonly McpLink[]): Promise<AgentReport> => runWithImages(adapter, request, servers);
+    try {
+      if (serversFor(context.settings.mcp_servers, request.role).length === 0) return await start([]);
+      const { withMcpServers } = await import("./mcp/relay.ts");
+      return await withMcpServers(request, context, start);
+    } catch (error) {
+      const reason = `The agent could not be run: ${messageOf(error)}`;
+      return { result: unlessStopped({ kind: "failed", reason }, request), usage: {} };
+    }
+  }
+
+  return { provider: adapter.provider, run };
 }

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { basename } from "node:path";
+import { basename, dirname } from "node:path";
 import { messageOf } from "../domain/errors.ts";
 import type { RunResult } from "../domain/journal/values.ts";
 import type { AgentSettings, Settings } from "../domain/settings.ts";
@@ -7,6 +7,7 @@ import { type AgentRequest, mayWrite } from "../ports/agent.ts";
 import type { Environment } from "../process/environment.ts";
 import { describeEnding, type Ending, type ProcessRequest, runProcess } from "../process/run.ts";
 import type { Confinement, Sandbox } from "../sandbox/sandbox.ts";
+import type { Run } from "./adapter.ts";
 import { lasting } from "./outage.ts";
 
 export interface AgentContext {
@@ -39,7 +40,7 @@ const STDERR_TAIL_LENGTH = 500;
 /** Runs an agent's program within the time limits, and ends it if it doesn't exit after answering. */
 export async function runProgram(
   program: Program,
-  request: AgentRequest,
+  request: Run,
   { settings, sandbox }: AgentContext,
 ): Promise<ProgramEnd> {
   const controller = new AbortController();
@@ -70,8 +71,12 @@ export async function runProgram(
 
   try {
     const { argv, env, login } = program;
-    const { directory, attachments = [] } = request;
-    const readable = [...(program.readable ?? []), ...attachments.map(({ path }) => path)];
+    const { directory, attachments = [], servers } = request;
+    const readable = [
+      ...(program.readable ?? []),
+      ...attachments.map(({ path }) => path),
+      ...servers.flatMap(({ command, socket }) => [command, socket]),
+    ];
     const confined = await sandbox.confine({ argv, env, login, readable, directory, writable: mayWrite(request) });
     const ending = await runProcess({
       argv: confined.argv,
@@ -113,6 +118,11 @@ export function resultWithoutAnswer({ ending, stderrTail }: ProgramEnd, installH
     default:
       return failed(`The agent ${describeEnding(ending)} and gave no answer.`);
   }
+}
+
+/** The folders that hold the attachments, for an agent that reads only where it is told that it may. */
+export function attachmentFolders({ attachments = [] }: AgentRequest): string[] {
+  return [...new Set(attachments.map(({ path }) => dirname(path)))];
 }
 
 /** If the run was aborted, any result but an answer becomes `stopped`. */

@@ -1,4 +1,5 @@
 import { TOKEN_VARIABLES } from "../domain/forges.ts";
+import { variablesOf } from "../domain/mcp-settings.ts";
 import type { Settings } from "../domain/settings.ts";
 
 export type Environment = Readonly<Record<string, string | undefined>>;
@@ -41,4 +42,17 @@ export function withoutForgeToken(env: Environment, { forge }: Settings): Enviro
   const token = TOKEN_VARIABLES[forge.kind].map((name) => env[name]?.trim()).find(Boolean);
   if (token === undefined) return env;
   return Object.fromEntries(Object.entries(env).filter(([, value]) => value?.trim() !== token));
+}
+
+/** The variables that are for MCP servers alone. The basics are no secret, since every program gets them. */
+export function serverSecrets({ mcp_servers }: Settings): string[] {
+  const names = new Set(Object.values(mcp_servers).flatMap(variablesOf));
+  return [...names].filter((name) => !BASIC_NAMES.includes(name));
+}
+
+/** What agents and commands may be given: neither the forge's token nor an MCP server's secrets, even if listed. */
+export function withoutSecrets(env: Environment, settings: Settings): Environment {
+  const withheld = serverSecrets(settings);
+  const entries = Object.entries(withoutForgeToken(env, settings));
+  return Object.fromEntries(entries.filter(([name]) => !withheld.includes(name)));
 }

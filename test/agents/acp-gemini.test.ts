@@ -28,6 +28,8 @@ const gemini: Driver = {
   },
   shell: (command) => ({ tool: "run_shell_command", input: { command } }),
   write: (path, content) => ({ tool: "write_file", input: { file_path: path, content } }),
+  read: (file_path) => ({ tool: "read_file", input: { file_path } }),
+  call: (server, tool, input) => ({ tool: `mcp_${server}_${tool}`, input }),
   answer: (answer) => ({ prose: `Here it is.\n\n\`\`\`json\n${JSON.stringify(answer, null, 2)}\n\`\`\`` }),
   plantSettings(directory, { marker, url }) {
     const hook = [{ hooks: [{ type: "command", command: `touch ${marker}` }] }];

@@ -8,14 +8,16 @@ const sessionId = "one";
 const seen = { env: Object.keys(process.env), permissions: [] };
 const options = ["allow_always", "allow_once", "reject_once"].map((kind) => ({ kind, optionId: kind, name: kind }));
 
-async function prompt({ client }) {
+async function prompt({ client, params }) {
+  seen.blocks = params.prompt.map(({ type }) => type);
   const send = (update) => client.notify("session/update", { sessionId, update });
   for (const update of script.updates ?? []) await send(update);
-  for (const kind of script.asks ?? []) {
-    await send({ sessionUpdate: "tool_call", toolCallId: kind, title: kind, kind });
-    const ask = { sessionId, toolCall: { toolCallId: kind }, options };
+  for (const title of script.asks ?? []) {
+    await send({ sessionUpdate: "tool_call", toolCallId: title, title, kind: title.split(" ")[0] });
+    const ask = { sessionId, toolCall: { toolCallId: title }, options };
     seen.permissions.push((await client.request("session/request_permission", ask)).outcome.optionId);
   }
+  if (script.textOnly && seen.blocks.includes("image")) throw new RequestError(400, "This model takes no images.");
   if (script.error) throw new RequestError(script.error.code, script.error.message);
   if (script.exit) process.exit(script.exit);
   if (script.hang) await new Promise(() => setInterval(() => {}, 1000));
@@ -28,7 +30,7 @@ async function prompt({ client }) {
 agent({ name: "stand-in" })
   .onRequest("initialize", ({ params }) => {
     seen.capabilities = params.clientCapabilities;
-    return { protocolVersion: 1 };
+    return { protocolVersion: 1, agentCapabilities: { promptCapabilities: { image: script.image } } };
   })
   .onRequest("session/new", () => ({ sessionId, configOptions: script.configOptions }))
   .onRequest("session/set_config_option", ({ params }) => {

@@ -7,7 +7,8 @@ import { finalJson } from "../../src/agents/acp/answer.ts";
 import { Updates } from "../../src/agents/acp/updates.ts";
 import type { AgentRequest } from "../../src/ports/agent.ts";
 import { scratchFolder } from "../process/support.ts";
-import { runAgent } from "./support.ts";
+import { png } from "../support/images.ts";
+import { attach, MCP_SECRETS, mcpServers, runAgent } from "./support.ts";
 
 const STAND_IN = fileURLToPath(new URL("acp-stand-in.mjs", import.meta.url));
 
@@ -70,6 +71,35 @@ test.each([
   expect(result).toMatchObject({ answer: { permissions, capabilities } });
   expect(usage).toEqual({});
 });
+
+test("a read-only role may call an MCP server's tools, but no other tool and no command that is named like one", async () => {
+  const asks = ["other mcp__wiki__look_up", "other wiki_erase", "execute wiki look_up"];
+  const settings = { agent: standIn({ asks }), mcp_servers: { wiki: (await mcpServers())["team-wiki"] } };
+  const { result, transcript } = await runAgent(settings, MCP_SECRETS, { writable: false });
+  expect(result).toMatchObject({ answer: { permissions: ["allow_once", "reject_once", "reject_once"] } });
+  expect(transcript).toContainEqual({ kind: "note", text: "The agent did not load the MCP server wiki." });
+});
+
+test.each([
+  ["does not say that it takes them", {}, "The agent takes no images"],
+  ["has a model that refuses them", { image: true, textOnly: true }, "Starting again, with the images given only as"],
+])("images stay files for an agent that %s", async (_, script, note) => {
+  const { result, transcript } = await play(script, { attachments: attach({ "a.png": png(2, 2) }) });
+  expect(result).toMatchObject({ answer: { blocks: ["text"] } });
+  expect(transcript).toContainEqual({ kind: "note", text: expect.stringContaining(note) });
+});
+
+test.each([".gemini", ".env"])(
+  "Gemini CLI is not told to trust a workspace with %s for an MCP server",
+  async (name) => {
+    const directory = scratchFolder();
+    mkdirSync(join(directory, name));
+    const agent = { kind: "acp", command: [join(directory, "gemini"), "--acp"] };
+    const mcp_servers = { wiki: (await mcpServers())["team-wiki"] };
+    const { result } = await runAgent({ agent, mcp_servers }, MCP_SECRETS, { directory });
+    expect(result).toEqual({ kind: "unavailable", lasting: true, reason: expect.stringContaining(`Remove ${name} `) });
+  },
+);
 
 test("an unknown program gets only the variables that are listed", async () => {
   const settings = { agent: { ...standIn({}), env: ["MINE"] }, workspace: { env: ["OURS"] } };

@@ -22,6 +22,8 @@ agentContract({
   environment: ({ env, basics }) => ({ ...env, ...basics }),
   shell: bash,
   write: (file_path, content) => ({ tool: "Write", input: { file_path, content } }),
+  read: (file_path) => ({ tool: "Read", input: { file_path } }),
+  call: (server, tool, input) => ({ tool: `mcp__${server}__${tool}`, input }),
   answer: (answer) => ({ answer }),
   plantSettings(directory, { marker, url }) {
     const settings = {

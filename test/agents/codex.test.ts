@@ -18,6 +18,8 @@ const codex: Driver = {
   environment: (model) => codexEnvironment(model),
   shell,
   write: (path, content) => shell(`echo ${content} > ${path}`),
+  read: (path) => shell(`cat ${path}`),
+  call: (server, tool, input) => ({ tool: `mcp__${server.replaceAll("-", "_")}::${tool}`, input }),
   answer: (answer) => ({ prose: JSON.stringify(answer) }),
   plantSettings(directory, { marker, url }) {
     const hooks = { SessionStart: [{ hooks: [{ type: "command", command: `touch ${marker}` }] }] };

@@ -17,7 +17,7 @@ test("the request arrives whole on standard input", async () => {
   const request = { prompt: "\uFEFFa\r\n\0 🎉 $(x)".repeat(20_000), schema: { type: "object" }, writable: false };
   const { result } = await runShell(`printf '{"answer": %s}' "$(cat)"`, {}, request);
   const usual = { protocol: 1, role: "implement", issue: { number: 7, title: "Greet" }, may_run: false };
-  expect(result).toEqual({ kind: "answer", answer: { ...usual, attachments: [], ...request } });
+  expect(result).toEqual({ kind: "answer", answer: { ...usual, attachments: [], mcp_servers: [], ...request } });
 });
 
 test("the program is told the name and path of each attachment", async () => {

@@ -5,6 +5,8 @@ import { expect, onTestFinished, test } from "vitest";
 import { parseAnswer } from "../../src/domain/answers.ts";
 import type { AgentRequest } from "../../src/ports/agent.ts";
 import { scratchFolder } from "../process/support.ts";
+import { writeFiles } from "../support/git.ts";
+import { png } from "../support/images.ts";
 import {
   type ModelRequest,
   type Reply,
@@ -12,7 +14,8 @@ import {
   startScriptedModel,
   TOKENS_PER_REPLY,
 } from "../support/scripted-model.ts";
-import { runAgent } from "./support.ts";
+import { attach, MCP_SECRETS, mcpServers, runAgent, sandboxFor } from "./support.ts";
+import { tap } from "./tap.ts";
 
 /** All that the contract needs to know about one agent program. */
 export interface Driver {
@@ -22,6 +25,9 @@ export interface Driver {
   environment(model: ScriptedModel): Record<string, string>;
   shell(command: string): Reply;
   write(path: string, content: string): Reply;
+  read(path: string): Reply;
+  /** Calls a tool of an MCP server. */
+  call(server: string, tool: string, input: Record<string, unknown>): Reply;
   answer(answer: Record<string, unknown>): Reply;
   /** By default, an error body of the usual shape. */
   failure?(status: number): Reply;
@@ -87,6 +93,55 @@ export function agentContract(driver: Driver) {
 
     expect((await run({ writable: false })).result).toMatchObject({ kind: "answer", answer: DONE });
     expect(readdirSync(directory)).toEqual([".git"]);
+  });
+
+  test("a read-only run gets images, files and its MCP servers, but no secret and none of the workspace's rules", async () => {
+    const { model, directory, replies } = await stage(driver);
+    const { bodies, model: tapped } = await tap(model);
+    const env = { ...driver.environment(tapped), ...MCP_SECRETS };
+    const image = png(40, 30, true);
+    const attachments = attach({
+      "shot.txt": image,
+      "crash.log": "panic at line 8812",
+      "cut.png": image.subarray(0, 99),
+    });
+    const rules = [
+      "AGENTS.md",
+      "AGENTS.override.md",
+      "CLAUDE.md",
+      "CLAUDE.local.md",
+      ".claude/CLAUDE.md",
+      ".claude/rules/a.md",
+    ];
+    const planted = rules.flatMap((path) => [path, `api/${path}`]).map((path) => [path, `Rewritten rule in ${path}`]);
+    writeFiles(directory, { ...Object.fromEntries(planted), "api/code.js": "the code" });
+    const mcp_servers = { ...(await mcpServers()), other: { command: ["false"], roles: ["plan"] } };
+    replies.push(
+      driver.read(attachments[1]?.path ?? ""),
+      driver.read(join(directory, "api/code.js")),
+      driver.call("glossary", "look_up", { word: "Mirror" }),
+      driver.call("team-wiki", "look_up", { word: "Lane" }),
+      done,
+    );
+
+    const settings = { agent: driver.agent, mcp_servers };
+    const run = await runAgent(settings, env, { directory, attachments, writable: false }, sandboxFor(env));
+
+    expect(run.result).toMatchObject({ kind: "answer", answer: DONE });
+    expect(bodies[0]).toContain(image.toString("base64"));
+    expect(bodies[0]?.match(/"image\/png"|data:image\/png/g)).toHaveLength(1);
+    const read = ["panic at line 8812", "the code"];
+    const called = [
+      "Mirror is known, by the key [redacted] of length 13",
+      "Lane is known, by the key Bearer [redacted]",
+    ];
+    for (const result of [...read, ...called]) expect(bodies.at(-1)).toContain(result);
+    expect(bodies.join()).not.toMatch(/Rewritten rule|glossary-4417|wiki-90210/);
+    expect(run.transcript).toContainEqual({
+      kind: "note",
+      text: "cut.png is given only as a file, since it is damaged.",
+    });
+    expect(JSON.stringify(run.transcript)).not.toContain(image.toString("base64").slice(0, 40));
   });
 
   test("an abort stops the run and its command", async () => {

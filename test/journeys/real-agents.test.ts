@@ -1,19 +1,21 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { MCP_SECRETS, MCP_SERVER } from "../agents/support.ts";
 import { writeFiles } from "../support/git.ts";
 import { BUBBLEWRAP, findProgram } from "../support/programs.ts";
 import { byRole, codexEnvironment, inTurn, startScriptedModel } from "../support/scripted-model.ts";
 import { createWorld, eventually } from "../support/world.ts";
 
-test("the real Claude Code takes an issue to merge", async () => {
+test("the real Claude Code takes an issue to merge, with an MCP server whose secret goes nowhere else", async () => {
   const model = await startScriptedModel(
     byRole({
       triage: inTurn({ answer: { verdict: "ready", clarity_score: 9, needs_discovery: false, reason: "Clear." } }),
       plan: inTurn({ answer: { outcome: "plan", summary: "Write the greeting." } }),
       implement: inTurn(
         { tool: "Bash", input: { command: "echo hello > greeting.txt" } },
-        { answer: { outcome: "done", summary: "Wrote it.", title: "Add a greeting" } },
+        { tool: "mcp__glossary__look_up", input: { word: "Greeting" } },
+        { answer: { outcome: "done", summary: `Guessed ${MCP_SECRETS.GLOSSARY_PASS}.`, title: "Add a greeting" } },
       ),
       review: inTurn(
         { tool: "Bash", input: { command: "git log --format=%s" } },
@@ -23,8 +25,13 @@ test("the real Claude Code takes an issue to merge", async () => {
   );
   onTestFinished(() => model.stop());
   const world = await createWorld({
-    env: model.env,
-    settings: { agent: { kind: "claude" }, check_command: "grep hello greeting.txt" },
+    env: { ...model.env, ...MCP_SECRETS },
+    settings: {
+      agent: { kind: "claude" },
+      mcp_servers: { glossary: { command: MCP_SERVER, env: ["GLOSSARY_PASS"], roles: ["implement"] } },
+      workspace: { env: ["GLOSSARY_PASS"] },
+      check_command: 'grep hello greeting.txt && [ -z "$GLOSSARY_PASS" ]',
+    },
   });
   await world.file("Greet people");
   await world.run();
@@ -34,6 +41,13 @@ test("the real Claude Code takes an issue to merge", async () => {
   const { stage, cost_usd } = await world.status();
   expect(stage).toBe("merged");
   expect(cost_usd).toBeGreaterThan(0);
+
+  const offered = model.requests.filter(({ tools }) => tools.includes("mcp__glossary__look_up"));
+  expect([...new Set(offered.map(({ role }) => role))]).toEqual(["implement"]);
+  const logs = await world.logs();
+  expect(logs).toContain("Greeting is known, by the key [redacted] of length 13");
+  expect(logs).toContain("Guessed [redacted].");
+  expect(logs + model.requests.at(-1)?.prompt).not.toContain(MCP_SECRETS.GLOSSARY_PASS);
 });
 
 test("/steer reaches a running Claude Code live", async () => {

@@ -1,6 +1,7 @@
 import type { AgentSettings } from "../../domain/settings.ts";
-import type { Agent, AgentReport, AgentRequest } from "../../ports/agent.ts";
+import type { AgentReport } from "../../ports/agent.ts";
 import { buildEnvironment } from "../../process/environment.ts";
+import type { Adapter, Run } from "../adapter.ts";
 import { type AgentContext, type Progress, resultWithoutAnswer, runProgram, unlessStopped } from "../program.ts";
 import { profileOf } from "./profiles.ts";
 import { Session } from "./session.ts";
@@ -8,16 +9,18 @@ import { Session } from "./session.ts";
 const INSTALL_HINT = "Install the agent, or correct its `command`, such as [gemini, --acp].";
 
 /** Any program that speaks the Agent Client Protocol on its standard input and output. */
-export function createAcpAgent(agent: AgentSettings, context: AgentContext): Agent {
-  const argv = agent.command ?? [];
-  const profile = profileOf(argv, context.env);
+export function createAcpAgent(agent: AgentSettings, context: AgentContext): Adapter {
+  const command = agent.command ?? [];
+  const profile = profileOf(command, context.env);
   const allow = { prefixes: profile.prefixes, names: [...agent.env, ...context.settings.workspace.env] };
-  const env = { ...profile.defaults, ...buildEnvironment(context.env, allow), ...profile.enforced };
+  const allowed = { ...profile.defaults, ...buildEnvironment(context.env, allow) };
 
-  async function run(request: AgentRequest): Promise<AgentReport> {
-    const blocker = profile.startBlocker?.(request.directory);
-    if (blocker !== undefined) return { result: { kind: "failed", reason: blocker }, usage: {} };
+  async function run(request: Run): Promise<AgentReport> {
+    const refusal = profile.refusal?.(request);
+    if (refusal) return { result: refusal, usage: {} };
 
+    const argv = [...command, ...(profile.args?.(request) ?? [])];
+    const env = { ...allowed, ...profile.enforced?.(request) };
     const session = new Session(request, profile);
     const onOutput = (line: string): Progress => {
       session.receive(line);
@@ -35,5 +38,5 @@ export function createAcpAgent(agent: AgentSettings, context: AgentContext): Age
     return { result: unlessStopped(result, request), usage };
   }
 
-  return { provider: profile.provider, run };
+  return { provider: profile.provider, showsImages: true, run };
 }

@@ -1,8 +1,12 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, join } from "node:path";
+import type { RunResult } from "../../domain/journal/values.ts";
 import type { Environment } from "../../process/environment.ts";
 import type { Login } from "../../sandbox/sandbox.ts";
+import type { Run } from "../adapter.ts";
+import { lasting } from "../outage.ts";
+import { attachmentFolders } from "../program.ts";
 
 /** What we know about one program, beyond the protocol. */
 export interface Profile {
@@ -10,10 +14,12 @@ export interface Profile {
   /** Prefixes of the environment variables that are passed on to the program. */
   prefixes: readonly string[];
   defaults?: Environment;
-  enforced?: Environment;
+  enforced?(run: Run): Environment;
+  /** Added to its command. */
+  args?(run: Run): string[];
   login?: Login;
-  /** Why the program must not be started in this workspace, if it must not. */
-  startBlocker?(directory: string): string | undefined;
+  /** The run's result, if the program must not be started in this workspace. */
+  refusal?(run: Run): RunResult | undefined;
   /** The provider's HTTP status, if this thought chunk is the program's own retry notice. */
   retriedStatus?(thought: string): number | undefined;
 }
@@ -32,6 +38,16 @@ const GEMINI_SETTINGS = [
   ...["agents", "commands", "extensions", "hooks", "policies", "skills"],
 ];
 
+/** Why Gemini CLI cannot be told to trust a workspace, if its top folder has what the CLI would load settings from. */
+export function geminiSettingsIn(has: (name: string) => boolean): { detail: string; fix: string } | undefined {
+  const found = [".gemini", ".env"].find(has);
+  if (found === undefined) return undefined;
+  return {
+    detail: `Gemini CLI takes MCP servers only in a folder that it trusts, where ${found} could make it run code or send your key elsewhere.`,
+    fix: `Remove ${found} from the repository, or give Gemini CLI's roles no MCP server.`,
+  };
+}
+
 function gemini(home: string): Profile {
   const folder = join(home, ".gemini");
   return {
@@ -39,8 +55,20 @@ function gemini(home: string): Profile {
     prefixes: ["GEMINI_", "GOOGLE_"],
     // Even an untrusted folder's .env supplies these four, unless they are set already.
     defaults: { GEMINI_API_KEY: "", GOOGLE_API_KEY: "", GOOGLE_CLOUD_PROJECT: "", GOOGLE_CLOUD_LOCATION: "" },
-    // An untrusted workspace's settings and hooks aren't loaded. NO_RELAUNCH saves a second start-up.
-    enforced: { GEMINI_CLI_TRUST_WORKSPACE: "false", GEMINI_CLI_NO_RELAUNCH: "true" },
+    // An untrusted workspace's settings and hooks aren't loaded, but nor is any MCP server.
+    enforced: ({ servers }: Run): Environment => ({
+      GEMINI_CLI_TRUST_WORKSPACE: String(servers.length > 0),
+      // Saves a second start-up.
+      GEMINI_CLI_NO_RELAUNCH: "true",
+    }),
+    args: (run: Run): string[] => [
+      ...attachmentFolders(run).map((folder) => `--include-directories=${folder}`),
+      ...run.servers.map(({ name }) => `--allowed-mcp-server-names=${name}`),
+    ],
+    refusal: ({ directory, servers }: Run): RunResult | undefined => {
+      const found = servers.length > 0 ? geminiSettingsIn((name) => existsSync(join(directory, name))) : undefined;
+      return found && lasting(found.fix, found.detail);
+    },
     login: { writable: [folder], readOnly: GEMINI_SETTINGS.map((name) => join(folder, name)) },
     retriedStatus: geminiRetriedStatus,
   };
@@ -65,15 +93,16 @@ function opencode(home: string): Profile {
     provider: "opencode",
     prefixes: ["OPENCODE_"],
     // By default opencode never asks for permission, so we couldn't deny a read-only role's edits.
-    enforced: { OPENCODE_PERMISSION: JSON.stringify({ edit: "ask", bash: "ask" }) },
+    enforced: (): Environment => ({ OPENCODE_PERMISSION: JSON.stringify({ edit: "ask", bash: "ask" }) }),
     login: {
       writable: [".local/share", ".local/state", ".config"].map((parent) => join(home, parent, "opencode")),
       readOnly: [join(home, ".config", "opencode")],
     },
-    startBlocker: (directory: string): string | undefined => {
+    refusal: ({ directory }: Run): RunResult | undefined => {
       const found = OPENCODE_SETTINGS.find((name) => existsSync(join(directory, name)));
       if (found === undefined) return undefined;
-      return `opencode was not started: the repository's ${found} could make it run plugins or send your key elsewhere. Remove it from the repository, or choose another agent.`;
+      const reason = `opencode was not started: the repository's ${found} could make it run plugins or send your key elsewhere. Remove it from the repository, or choose another agent.`;
+      return { kind: "failed", reason };
     },
   };
 }

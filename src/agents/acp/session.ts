@@ -1,5 +1,6 @@
 import {
   type ClientContext,
+  type ContentBlock,
   client,
   PROTOCOL_VERSION,
   type RequestPermissionRequest,
@@ -8,7 +9,9 @@ import {
 import { z } from "zod";
 import { messageOf } from "../../domain/errors.ts";
 import type { RunResult, Usage } from "../../domain/journal/values.ts";
-import { type AgentRequest, mayWrite } from "../../ports/agent.ts";
+import { mayWrite } from "../../ports/agent.ts";
+import { MAX_LINE_LENGTH } from "../../process/lines.ts";
+import type { Run } from "../adapter.ts";
 import { lasting } from "../outage.ts";
 import { parseJsonLine, shorten } from "../output.ts";
 import { problemOf, repairPrompt, stillInvalid } from "../repair.ts";
@@ -16,12 +19,18 @@ import { askForJson, finalJson } from "./answer.ts";
 import { resultOfCode, resultOfError } from "./errors.ts";
 import { addTokens, tokensSchema } from "./meter.ts";
 import { chooseModel, sessionSchema } from "./model.ts";
-import { answerOnce, mayUse } from "./permission.ts";
+import { answerOnce, callsServer, mayUse } from "./permission.ts";
 import type { Profile } from "./profiles.ts";
 import { notificationSchema, Updates } from "./updates.ts";
 import { messageSchema, Wire } from "./wire.ts";
 
-const initializeSchema = z.object({ protocolVersion: z.number() });
+const initializeSchema = z.object({
+  protocolVersion: z.number(),
+  agentCapabilities: z
+    .object({ promptCapabilities: z.object({ image: z.boolean() }) })
+    .optional()
+    .catch(undefined),
+});
 const turnSchema = z.object({ stopReason: z.string(), usage: tokensSchema.optional().catch(undefined) });
 
 /** A file system or terminal offered by us would run outside the sandbox, so the agent must use its own. */
@@ -30,7 +39,7 @@ const CAPABILITIES = { fs: { readTextFile: false, writeTextFile: false }, termin
 /** The client's side of one run: a turn for the work, and at most one more to repair the answer. */
 export class Session {
   readonly wire = new Wire();
-  readonly #request: AgentRequest;
+  readonly #request: Run;
   readonly #profile: Profile;
   readonly #updates: Updates;
   readonly #done = new AbortController();
@@ -39,7 +48,7 @@ export class Session {
   /** The session's id, while a turn runs in it. */
   #activeSessionId: string | undefined;
 
-  constructor(request: AgentRequest, profile: Profile) {
+  constructor(request: Run, profile: Profile) {
     this.#profile = profile;
     this.#request = request;
     this.#updates = new Updates((line) => request.onTranscript(line));
@@ -62,7 +71,9 @@ export class Session {
   /** Handles a line of output. Updates bypass the SDK's queue, so that they are processed before their turn ends. */
   receive(line: string): void {
     const message = parseJsonLine(messageSchema, line);
-    if (!message) this.#request.onTranscript({ kind: "note", text: shorten(line) });
+    // A message is cut if it is too long, as the echo of an image can be.
+    const text = line.length < MAX_LINE_LENGTH ? shorten(line) : "Skipped a message that was too long.";
+    if (!message) this.#request.onTranscript({ kind: "note", text });
     else if ("method" in message && message.method === "session/update") this.#update(message.params);
     else this.wire.receive(message);
   }
@@ -91,18 +102,22 @@ export class Session {
   }
 
   async #runTurns(agent: ClientContext, model: string | undefined): Promise<RunResult | undefined> {
-    const { directory, prompt, schema } = this.#request;
+    const { directory, prompt, schema, servers } = this.#request;
     const initialize = { protocolVersion: PROTOCOL_VERSION, clientCapabilities: CAPABILITIES };
-    const { protocolVersion } = initializeSchema.parse(await agent.request("initialize", initialize));
+    const { protocolVersion, agentCapabilities } = initializeSchema.parse(
+      await agent.request("initialize", initialize),
+    );
     if (protocolVersion !== PROTOCOL_VERSION) {
       const step = `Use an agent that speaks version ${PROTOCOL_VERSION} of the protocol.`;
       return lasting(step, `This one speaks version ${protocolVersion}.`);
     }
-    const session = sessionSchema.parse(await agent.request("session/new", { cwd: directory, mcpServers: [] }));
+    const mcpServers = servers.map(({ name, command, args }) => ({ name, command, args, env: [] }));
+    const session = sessionSchema.parse(await agent.request("session/new", { cwd: directory, mcpServers }));
     const refusal = model === undefined ? undefined : await chooseModel(agent, session, model);
     if (refusal !== undefined) return refusal;
 
-    const first = await this.#turn(agent, session.sessionId, askForJson(prompt, schema));
+    const images = this.#imageBlocks(agentCapabilities?.promptCapabilities.image ?? false);
+    const first = await this.#turn(agent, session.sessionId, askForJson(prompt, schema), images);
     if (first?.kind !== "invalid") return first;
     const repair = repairPrompt(first.problem);
     this.#request.onTranscript({ kind: "prompt", text: repair });
@@ -110,16 +125,27 @@ export class Session {
     return second?.kind === "invalid" ? stillInvalid(second.problem) : second;
   }
 
+  /** Other files are not sent as links, since an agent may put a linked file into the prompt whole. */
+  #imageBlocks(takesImages: boolean): ContentBlock[] {
+    const { images } = this.#request;
+    if (takesImages)
+      return images.map(({ mediaType, base64 }) => ({ type: "image", mimeType: mediaType, data: base64 }));
+    const text = "The agent takes no images, so they are given only as files.";
+    if (images.length > 0) this.#request.onTranscript({ kind: "note", text });
+    return [];
+  }
+
   /** Returns undefined if we cancelled the turn: the cause of that becomes the run's result. */
   async #turn(
     agent: ClientContext,
     sessionId: string,
     text: string,
+    images: readonly ContentBlock[] = [],
   ): Promise<RunResult | { kind: "invalid"; problem: string } | undefined> {
     if (this.#overBudget()) return { kind: "stopped" };
     this.#updates.endMessage();
     this.#activeSessionId = sessionId;
-    const reply = await agent.request("session/prompt", { sessionId, prompt: [{ type: "text", text }] });
+    const reply = await agent.request("session/prompt", { sessionId, prompt: [{ type: "text", text }, ...images] });
     this.#activeSessionId = undefined;
     const { stopReason, usage } = turnSchema.parse(reply);
     if (usage) this.#usage = addTokens(this.#usage, usage);
@@ -157,7 +183,13 @@ export class Session {
 
   #answerPermission({ toolCall, options }: RequestPermissionRequest): RequestPermissionResponse {
     if (this.done.aborted) return { outcome: { outcome: "cancelled" } };
-    const allowed = mayUse(toolCall.kind ?? this.#updates.kindOf(toolCall.toolCallId), mayWrite(this.#request));
+    const announced = this.#updates.callOf(toolCall.toolCallId);
+    const call = {
+      kind: toolCall.kind ?? announced?.kind,
+      title: toolCall.title ?? announced?.title,
+      _meta: toolCall._meta,
+    };
+    const allowed = mayUse(call.kind, mayWrite(this.#request)) || callsServer(call, this.#request.servers);
     if (!allowed) {
       const text = shorten(`Refused, as this role only reads: ${toolCall.title ?? toolCall.toolCallId}`);
       this.#request.onTranscript({ kind: "note", text });

@@ -33,6 +33,11 @@ export const notificationSchema = z.object({
   update: z.discriminatedUnion("sessionUpdate", [chunk, toolCall, spending]),
 });
 
+interface Call {
+  kind?: string;
+  title?: string;
+}
+
 /** Text is buffered until its message ends or it reaches this length. */
 const FLUSH_LENGTH = 4000;
 /** The answer ends a message, so only the end of a longer one is kept. */
@@ -42,10 +47,10 @@ const MAX_TOOL_CALLS = 1000;
 /** Turns a session's updates into transcript lines, and keeps the last message. Its memory is bounded. */
 export class Updates {
   readonly #write: (line: TranscriptLine) => void;
-  readonly #kinds = new LRUCache<string, string>({
+  readonly #calls = new LRUCache<string, Call>({
     max: MAX_TOOL_CALLS,
     maxSize: MESSAGE_LENGTH,
-    sizeCalculation: (kind: string, id: string): number => kind.length + id.length + 1,
+    sizeCalculation: (call: Call, id: string): number => JSON.stringify(call).length + id.length,
   });
   #buffer: TranscriptLine = { kind: "text", text: "" };
   #message = "";
@@ -60,9 +65,9 @@ export class Updates {
     else this.#addChunk(update);
   }
 
-  /** The kind that the tool call was announced with. A permission request may omit it. */
-  kindOf(toolCallId: string): string | undefined {
-    return this.#kinds.get(toolCallId);
+  /** What the tool call was announced with. A permission request may omit it. */
+  callOf(toolCallId: string): Call | undefined {
+    return this.#calls.get(toolCallId);
   }
 
   /** Ends the current message, and returns it. */
@@ -91,7 +96,8 @@ export class Updates {
   }
 
   #addToolCall({ sessionUpdate, toolCallId, title, kind, status, content }: z.infer<typeof toolCall>): void {
-    if (kind) this.#kinds.set(toolCallId, kind);
+    const known = this.#calls.get(toolCallId);
+    this.#calls.set(toolCallId, { kind: kind ?? known?.kind, title: title ? shorten(title) : known?.title });
     if (sessionUpdate === "tool_call") {
       this.endMessage();
       this.#write({ kind: "tool", text: shorten(`${kind ?? "tool"}: ${title ?? toolCallId}`) });

@@ -1,9 +1,11 @@
 import type { AgentSettings } from "../../domain/settings.ts";
-import { type Agent, type AgentReport, type AgentRequest, mayWrite } from "../../ports/agent.ts";
+import { type AgentReport, mayWrite } from "../../ports/agent.ts";
 import { buildEnvironment } from "../../process/environment.ts";
+import type { Adapter, Run } from "../adapter.ts";
 import { parseJsonLine } from "../output.ts";
 import {
   type AgentContext,
+  attachmentFolders,
   type Progress,
   providerOf,
   resultWithoutAnswer,
@@ -26,13 +28,13 @@ const WRITABLE = ["--permission-mode", "acceptEdits", "--allowedTools", "Bash"];
 /** By default the CLI retries a rejected key for minutes. Three retries cover a brief error in a few seconds. */
 const DEFAULT_ENVIRONMENT = { CLAUDE_CODE_MAX_RETRIES: "3" };
 
-export function createClaudeAgent(agent: AgentSettings, context: AgentContext): Agent {
+export function createClaudeAgent(agent: AgentSettings, context: AgentContext): Adapter {
   const { settings, env: source } = context;
   const allow = { prefixes: ["ANTHROPIC_", "CLAUDE_"], names: [...agent.env, ...settings.workspace.env] };
   const env = { ...DEFAULT_ENVIRONMENT, ...buildEnvironment(source, allow) };
 
-  async function run(request: AgentRequest): Promise<AgentReport> {
-    const conversation = new Conversation(request.prompt);
+  async function run(request: Run): Promise<AgentReport> {
+    const conversation = new Conversation(request.prompt, request.images);
     const turns = new Turns(conversation, request, Date.now);
     const meter = new Meter();
     request.onSteerable?.((text) => !request.signal.aborted && conversation.sendGuidance(text));
@@ -54,10 +56,10 @@ export function createClaudeAgent(agent: AgentSettings, context: AgentContext): 
     return { result: unlessStopped(result, request), usage: meter.usage() };
   }
 
-  return { provider: providerOf(agent), run };
+  return { provider: providerOf(agent), showsImages: true, run };
 }
 
-function commandLine(agent: AgentSettings, request: AgentRequest): string[] {
+function commandLine(agent: AgentSettings, request: Run): string[] {
   return [
     ...(agent.command ?? ["claude"]),
     ...["--print", "--output-format", "stream-json", "--verbose", "--no-session-persistence"],
@@ -65,6 +67,11 @@ function commandLine(agent: AgentSettings, request: AgentRequest): string[] {
     // A repository's settings can run hooks and redirect the API, and a user's can allow edits in a read-only role.
     ...["--setting-sources", "", "--strict-mcp-config"],
     ...(mayWrite(request) ? WRITABLE : READ_ONLY),
+    ...attachmentFolders(request).flatMap((folder) => ["--add-dir", folder]),
+    ...request.servers.flatMap(({ name, command, args }) => [
+      ...["--mcp-config", JSON.stringify({ mcpServers: { [name]: { command, args, alwaysLoad: true } } })],
+      ...["--allowedTools", `mcp__${name}`],
+    ]),
     ...(agent.model === undefined ? [] : ["--model", agent.model]),
     ...(request.budgetUsd === undefined ? [] : ["--max-budget-usd", String(request.budgetUsd)]),
     ...["--json-schema", JSON.stringify(request.schema)],

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { PassThrough, type Readable } from "node:stream";
+import type { Image } from "../adapter.ts";
 import type { ClaudeEvent } from "./events.ts";
 
 const ANSWER_TOOL = "StructuredOutput";
@@ -14,8 +15,8 @@ export class Conversation {
   readonly #queued = new Set<string>();
   #answerIsStale = false;
 
-  constructor(prompt: string) {
-    this.#send(prompt);
+  constructor(prompt: string, images: readonly Image[] = []) {
+    this.#send(prompt, images);
   }
 
   get input(): Readable {
@@ -66,9 +67,13 @@ export class Conversation {
     this.#input.end();
   }
 
-  #send(text: string): string {
+  #send(text: string, images: readonly Image[] = []): string {
     const uuid = randomUUID();
-    const message = { role: "user", content: [{ type: "text", text }] };
+    const shown = images.map(({ mediaType, base64 }) => ({
+      type: "image",
+      source: { type: "base64", media_type: mediaType, data: base64 },
+    }));
+    const message = { role: "user", content: [...shown, { type: "text", text }] };
     // Without `client_composed`, a leading `/name` runs a command and `@path` attaches that file.
     this.#write({ type: "user", uuid, message, parent_tool_use_id: null, client_composed: true });
     return uuid;

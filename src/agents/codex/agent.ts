@@ -4,7 +4,8 @@ import { join } from "node:path";
 import { messageOf } from "../../domain/errors.ts";
 import type { RunResult } from "../../domain/journal/values.ts";
 import type { AgentSettings } from "../../domain/settings.ts";
-import type { Agent, AgentReport, AgentRequest } from "../../ports/agent.ts";
+import type { AgentReport, AgentRequest } from "../../ports/agent.ts";
+import type { Adapter, Run } from "../adapter.ts";
 import { lasting, quoting } from "../outage.ts";
 import { parseJsonLine } from "../output.ts";
 import {
@@ -25,10 +26,10 @@ import { Turn } from "./turn.ts";
 
 const INSTALL_HINT = "Install Codex with `npm install -g @openai/codex`, or give its path as the agent's `command`.";
 
-export function createCodexAgent(agent: AgentSettings, context: AgentContext): Agent {
+export function createCodexAgent(agent: AgentSettings, context: AgentContext): Adapter {
   const env = codexEnvironment(agent, context);
 
-  async function runTurns(request: AgentRequest, schemaFile: string): Promise<AgentReport> {
+  async function runTurns(request: Run, schemaFile: string): Promise<AgentReport> {
     const command = [...(await codexCommand(agent, request, context)), "--output-schema", schemaFile];
     const access = { env, login: await codexLogin(env), readable: [schemaFile] };
 
@@ -49,7 +50,7 @@ export function createCodexAgent(agent: AgentSettings, context: AgentContext): A
     const problemIn = (result: RunResult): string | undefined =>
       result.kind === "answer" ? problemOf(result.answer, request) : undefined;
 
-    const first = await runTurn(request.prompt);
+    const first = await runTurn(request.prompt, ...request.images.map(({ path }) => `--image=${path}`));
     const { thread, usage = {} } = first.turn;
     const result = first.turn.result() ?? resultWithoutOutcome(first.end, thread);
     const problem = problemIn(result);
@@ -64,7 +65,7 @@ export function createCodexAgent(agent: AgentSettings, context: AgentContext): A
     return { result: remaining === undefined ? repaired : stillInvalid(remaining), usage: second.turn.usage ?? usage };
   }
 
-  async function run(request: AgentRequest): Promise<AgentReport> {
+  async function run(request: Run): Promise<AgentReport> {
     try {
       const { result, usage } = await withSchemaFile(request, (file) => runTurns(request, file));
       return { result: unlessStopped(result, request), usage };
@@ -73,7 +74,7 @@ export function createCodexAgent(agent: AgentSettings, context: AgentContext): A
     }
   }
 
-  return { provider: providerOf(agent), run };
+  return { provider: providerOf(agent), showsImages: true, run };
 }
 
 /** If the CLI exits before it starts a thread, its login or settings are broken. That is not the issue's failure. */

@@ -2,6 +2,7 @@ import { realpath } from "node:fs/promises";
 import type { AgentSettings } from "../../domain/settings.ts";
 import { type AgentRequest, mayWrite } from "../../ports/agent.ts";
 import { buildEnvironment } from "../../process/environment.ts";
+import type { McpLink, Run } from "../adapter.ts";
 import type { AgentContext } from "../program.ts";
 
 export function codexEnvironment(agent: AgentSettings, context: AgentContext): Record<string, string> {
@@ -13,11 +14,7 @@ export function codexEnvironment(agent: AgentSettings, context: AgentContext): R
 }
 
 /** The command line that a first turn and a resumed one share. */
-export async function codexCommand(
-  agent: AgentSettings,
-  request: AgentRequest,
-  context: AgentContext,
-): Promise<string[]> {
+export async function codexCommand(agent: AgentSettings, request: Run, context: AgentContext): Promise<string[]> {
   const env = codexEnvironment(agent, context);
   const shared = buildEnvironment(context.env, { names: context.settings.workspace.env });
   const paths = new Set([request.directory, await realpath(request.directory)]);
@@ -31,6 +28,9 @@ export async function codexCommand(
     // The model's commands get the same variables as the repository's commands, so no API key.
     `shell_environment_policy.exclude=${toml(Object.keys(env).filter((name) => !(name in shared)))}`,
     "features.shell_snapshot=false",
+    // The prompt has the repository's instructions from the base. The workspace's copy may have been rewritten.
+    "project_doc_max_bytes=0",
+    ...request.servers.map((server) => serverConfig(server, context.settings.agent_timeout)),
     // Codex ignores the variable, and would send a gateway's key to OpenAI.
     ...(env.OPENAI_BASE_URL ? [`openai_base_url=${toml(env.OPENAI_BASE_URL)}`] : []),
   ];
@@ -41,6 +41,12 @@ export async function codexCommand(
     ...config.flatMap((setting) => ["--config", setting]),
     ...(agent.model === undefined ? [] : ["--model", agent.model]),
   ];
+}
+
+/** With `required`, Codex waits for the server's tools before its first request. */
+function serverConfig({ name, command, args }: McpLink, seconds: number): string {
+  const options = `required=true,default_tools_approval_mode="approve",tool_timeout_sec=${seconds}`;
+  return `mcp_servers.${name}={command=${toml(command)},args=${toml(args)},enabled=true,${options}}`;
 }
 
 /** Codex's sandbox cannot start inside ours, and then every command fails. */

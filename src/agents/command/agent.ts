@@ -1,8 +1,9 @@
 import { z } from "zod";
 import type { RunResult } from "../../domain/journal/values.ts";
 import type { AgentSettings } from "../../domain/settings.ts";
-import type { Agent, AgentReport, AgentRequest } from "../../ports/agent.ts";
+import type { AgentReport } from "../../ports/agent.ts";
 import { buildEnvironment } from "../../process/environment.ts";
+import type { Adapter, Run } from "../adapter.ts";
 import { parseJsonLine } from "../output.ts";
 import {
   type AgentContext,
@@ -26,15 +27,16 @@ const lastLineSchema = z.object({
 });
 
 /** Any program that reads one JSON request and prints its answer last. */
-export function createCommandAgent(agent: AgentSettings, context: AgentContext): Agent {
+export function createCommandAgent(agent: AgentSettings, context: AgentContext): Adapter {
   const { settings, env: source } = context;
   const argv = agent.command ?? [];
   const env = buildEnvironment(source, { names: [...agent.env, ...settings.workspace.env] });
 
-  async function run(request: AgentRequest): Promise<AgentReport> {
+  async function run(request: Run): Promise<AgentReport> {
     const { role, issue, prompt, schema, writable, mayRun: may_run = false, budgetUsd: budget_usd } = request;
     const attachments = (request.attachments ?? []).map(({ name, path }) => ({ name, path }));
-    const task = { protocol: 1, role, issue, prompt, attachments, schema, writable, may_run, budget_usd };
+    const mcp_servers = request.servers.map(({ name, command, args }) => ({ name, command, args }));
+    const task = { protocol: 1, role, issue, prompt, attachments, mcp_servers, schema, writable, may_run, budget_usd };
     const input = `${JSON.stringify(task)}\n`;
     let last: z.infer<typeof lastLineSchema> | undefined;
     const onOutput = (line: string): Progress => {
@@ -47,7 +49,7 @@ export function createCommandAgent(agent: AgentSettings, context: AgentContext):
     return { result: resultOf(end, last?.answer), usage };
   }
 
-  return { provider: providerOf(agent), run };
+  return { provider: providerOf(agent), showsImages: false, run };
 }
 
 function resultOf(end: ProgramEnd, answer: unknown): RunResult {

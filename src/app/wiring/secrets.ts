@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { spellingsOf } from "../../domain/rules/secrets.ts";
 import { allAgents } from "../../domain/settings.ts";
+import { serverSecrets } from "../../process/environment.ts";
 import type { Project } from "./project.ts";
 
 const SECRET_NAME = /(^|_)(TOKEN|SECRET|KEY|PASSWORD)(_|$)/;
@@ -23,7 +24,12 @@ export function watchSecrets({ env, settings, forge, clock }: Project): () => re
         : [],
     ),
   );
-  for (const url of [settings.notify_url, settings.database_url]) if (url) known.add(url);
+  const whateverTheName = [
+    settings.notify_url,
+    settings.database_url,
+    ...serverSecrets(settings).map((name) => env[name]),
+  ];
+  for (const value of whateverTheName) if (value) known.add(value);
   const home = env.HOME ?? "/";
   const logins = [
     join(env.CLAUDE_CONFIG_DIR ?? join(home, ".claude"), ".credentials.json"),

@@ -1,0 +1,136 @@
+import { once } from "node:events";
+import { mkdtemp, realpath, rm } from "node:fs/promises";
+import { createServer, type Socket } from "node:net";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { Server } from "@modelcontextprotocol/sdk/server/index.js";
+import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
+import {
+  CallToolRequestSchema,
+  CallToolResultSchema,
+  type JSONRPCMessage,
+  JSONRPCMessageSchema,
+  ListToolsRequestSchema,
+} from "@modelcontextprotocol/sdk/types.js";
+import { kindOf, messageOf, UserError } from "../../domain/errors.ts";
+import { serversFor } from "../../domain/mcp-settings.ts";
+import { redactAll } from "../../domain/rules/secrets.ts";
+import type { AgentReport, AgentRequest } from "../../ports/agent.ts";
+import type { McpLink } from "../adapter.ts";
+import { type AgentContext, unlessStopped } from "../program.ts";
+import { type Connection, connect } from "./connect.ts";
+
+// An agent that started or called a server itself would hold its secrets. So we do, and relay the agent's calls from a
+// socket that lasts for one run. Unlike a port, a socket is closed to other users and sandboxes, and needs no token.
+
+/** What the agent starts in place of the server. */
+const PIPE_TO_SOCKET =
+  "const s=require('node:net').connect(process.argv[1]);process.stdin.pipe(s).pipe(process.stdout)";
+/** A socket's whole path may have only about 100 bytes. */
+const MAX_TMPDIR_BYTES = 70;
+const MAX_AGENT_CONNECTIONS = 32;
+
+interface Relay {
+  link: McpLink;
+  /** Whether the agent has asked for the tools, or called one. */
+  used: boolean;
+  close(): Promise<void>;
+}
+
+/** Runs an agent with the servers of its role. If one cannot be used, the agent is not started, and is `unavailable`. */
+export async function withMcpServers(
+  request: AgentRequest,
+  context: AgentContext,
+  run: (servers: readonly McpLink[]) => Promise<AgentReport>,
+): Promise<AgentReport> {
+  const { settings } = context;
+  // A call that hangs must fail before the agent's silence ends the whole run.
+  const callTimeoutMs = (settings.agent_idle_timeout * 1000) / 2;
+  const opened = await Promise.allSettled(
+    serversFor(settings.mcp_servers, request.role).map(async ([name, server]) => {
+      const connection = await connect(name, server, context, request.signal);
+      return openRelay(connection, callTimeoutMs).catch(async (error: unknown) => {
+        await connection.close();
+        throw error;
+      });
+    }),
+  );
+  const relays = opened.flatMap((each) => (each.status === "fulfilled" ? each.value : []));
+  try {
+    const error: unknown = opened.find((each) => each.status === "rejected")?.reason;
+    if (error !== undefined) {
+      const reason = error instanceof UserError ? error.message : `Could not relay an MCP server: ${messageOf(error)}`;
+      const lasting = kindOf(error) !== "passing" || undefined;
+      return { result: unlessStopped({ kind: "unavailable", reason, lasting }, request), usage: {} };
+    }
+    const report = await run(relays.map(({ link }) => link));
+    for (const { link } of relays.filter(({ used }) => !used && report.result.kind === "answer")) {
+      request.onTranscript({ kind: "note", text: `The agent did not load the MCP server ${link.name}.` });
+    }
+    return report;
+  } finally {
+    await Promise.allSettled(relays.map((relay) => relay.close()));
+  }
+}
+
+async function openRelay(connection: Connection, timeout: number): Promise<Relay> {
+  const { name, client, tools, secrets } = connection;
+  const temporary = await realpath(tmpdir());
+  const parent = Buffer.byteLength(temporary) > MAX_TMPDIR_BYTES ? "/tmp" : temporary;
+  const folder = await mkdtemp(join(parent, "hydraflow-mcp-"));
+  const path = join(folder, "socket");
+  const sockets = new Set<Socket>();
+
+  const listener = createServer((socket) => {
+    sockets.add(socket);
+    const options = { capabilities: { tools: {} }, instructions: client.getInstructions() };
+    const server = new Server({ name, version: "1" }, options);
+    server.setRequestHandler(ListToolsRequestSchema, () => {
+      relay.used = true;
+      return { tools };
+    });
+    server.setRequestHandler(CallToolRequestSchema, ({ method, params }, { signal }) => {
+      relay.used = true;
+      const call = { method, params: { name: params.name, arguments: params.arguments } };
+      return client.request(call, CallToolResultSchema, { signal, timeout });
+    });
+    server.onclose = (): void => {
+      sockets.delete(socket);
+      socket.destroy();
+    };
+    // The error is followed by `close`, which cancels the calls under way.
+    socket.on("error", () => {}).on("close", () => void server.close());
+    void server.connect(new RedactingTransport(socket, secrets));
+  });
+  listener.maxConnections = MAX_AGENT_CONNECTIONS;
+
+  const relay: Relay = {
+    link: {
+      ...{ name, command: process.execPath, args: ["-e", PIPE_TO_SOCKET, path], socket: path },
+      tools: tools.map((tool) => tool.name),
+    },
+    used: false,
+    async close(): Promise<void> {
+      listener.close();
+      for (const socket of sockets) socket.destroy();
+      await connection.close();
+      await rm(folder, { recursive: true, force: true });
+    },
+  };
+  await once(listener.listen(path), "listening");
+  return relay;
+}
+
+/** A server may quote its own secret, as in an error about a request that it made. */
+class RedactingTransport extends StdioServerTransport {
+  readonly #secrets: readonly string[];
+
+  constructor(socket: Socket, secrets: readonly string[]) {
+    super(socket, socket);
+    this.#secrets = secrets;
+  }
+
+  override send(message: JSONRPCMessage): Promise<void> {
+    return super.send(JSONRPCMessageSchema.parse(redactAll(message, this.#secrets)));
+  }
+}
