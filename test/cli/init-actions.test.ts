@@ -18,6 +18,11 @@ const UNUSUAL = {
     label_prefix: "bob's",
     agent: { kind: "codex", fallback: { kind: "acp", command: ["gemini", "--acp"], env: ["GEMINI_API_KEY", "TZ"] } },
     workspace: { env: ["NPM_TOKEN", "GITHUB_TOKEN", "A KEY: x"] },
+    by_label: { hard: { agent: { kind: "claude" } } },
+    mcp_servers: {
+      hub: { command: ["hub-mcp"], env: ["GITHUB_PAT", "GITHUB_TOKEN", "PATH"] },
+      wiki: { url: "https://wiki.example/mcp", headers: { "X-Pass": "WIKI_PASS" } },
+    },
   }),
   ".github/workflows/build.yml": "name: C++ [fast]\non: [pull_request]\n",
   ".github/workflows/nameless.yaml": "on:\n  push:\n",
@@ -45,12 +50,17 @@ test("it follows the settings and the repository's CI", async () => {
   const { text, workflow } = await unusual();
   expect(workflow.on.workflow_run.workflows).toEqual(["C\\+\\+ \\[fast\\]", ".github/workflows/nameless.yaml"]);
   expect(text).toContain("hydraflow run --until-idle --max-minutes 100 --config 'ci/our settings.yaml'");
-  expect(text).toContain('"$PACKAGE" @openai/codex\n');
+  expect(text).toContain('"$PACKAGE" @openai/codex @anthropic-ai/claude-code\n');
   expect([...new Set(text.match(/(?<=secrets\.)(?!HYDRAFLOW)\w+/g))]).toEqual([
     "OPENAI_API_KEY",
+    "ANTHROPIC_API_KEY",
+    "CLAUDE_CODE_OAUTH_TOKEN",
     "GEMINI_API_KEY",
     "NPM_TOKEN",
+    "MCP_GITHUB_PAT",
+    "WIKI_PASS",
   ]);
+  expect(text).toMatch(/ GITHUB_PAT: .* secrets.MCP_GITHUB_PAT /);
 });
 
 test("no shell line has an expression, and only HydraFlow's own steps on the default branch get secrets", async () => {
@@ -83,6 +93,8 @@ test("each event starts the job that it should, and a fork starts none", async (
     ["workflow_dispatch", {}, undefined, "refs/tags/main"],
     ["issues", { action: "labeled", issue: issue("bug", "hydraflow-find") }, "wake"],
     ["issues", { action: "unlabeled", issue: issue(), label: { name: "hydraflow-plan" } }, "wake"],
+    ["issues", { action: "labeled", issue: issue("hydraflow-hitl", "hard"), label: { name: "hard" } }, "wake"],
+    ["issues", { action: "unlabeled", issue: issue("hydraflow-hitl"), label: { name: "hard" } }, "wake"],
     ["issues", { action: "reopened", issue: issue() }, "wake"],
     ["issues", { action: "labeled", issue: issue("bug"), label: { name: "bug" } }],
     ["issues", { action: "labeled", issue: issue("hydraflow-plan"), sender: bot }],

@@ -3,6 +3,7 @@ import { BRANCH_PREFIX } from "../../domain/branches.ts";
 import { ACTIONS_WORKFLOW } from "../../domain/forges.ts";
 import { type AgentSettings, allAgents, type Settings } from "../../domain/settings.ts";
 import { commandLine } from "../../domain/text/shell.ts";
+import { serverSecrets } from "../../process/environment.ts";
 
 export interface WorkflowFacts {
   settings: Settings;
@@ -28,15 +29,26 @@ const RUN_MINUTES = 100;
 /** For installing before the run, and saving after it. */
 const SPARE_MINUTES = 20;
 
-/** The names of the secrets that the workflow gives to agents and commands. */
+/** The names of the secrets that the workflow gives to agents, commands and MCP servers. */
 export function agentSecrets(settings: Settings): string[] {
+  return secretVariables(settings).map(secretFor);
+}
+
+/** No secret's name may start with GITHUB_, though that of a server's variable may. */
+function secretFor(variable: string): string {
+  return variable.replace(/^GITHUB_/i, "MCP_$&");
+}
+
+function secretVariables(settings: Settings): string[] {
   const agents = allAgents(settings);
   const passedOn = [...agents, settings.workspace].flatMap(({ env }) => env);
   // GitHub keeps its own prefix for itself.
   const listed = passedOn.filter((name) =>
     /^(?!GITHUB_|HYDRAFLOW_)[A-Z_\d]*(TOKEN|SECRET|KEY|PASSWORD)\w*$/.test(name),
   );
-  return [...new Set([...agents.flatMap(({ kind }) => AGENTS[kind]?.secrets ?? []), ...listed])];
+  // The job sets that one itself.
+  const ofServers = serverSecrets(settings).filter((name) => name !== "GITHUB_TOKEN");
+  return [...new Set([...agents.flatMap(({ kind }) => AGENTS[kind]?.secrets ?? []), ...listed, ...ofServers])];
 }
 
 export function workflowText(facts: WorkflowFacts): string {
@@ -131,10 +143,10 @@ function workJob({ settings, configFile }: WorkflowFacts): string {
   const packages = new Set(allAgents(settings).flatMap(({ kind }) => AGENTS[kind]?.npm ?? []));
   const home = `          HYDRAFLOW_HOME: ${value("runner.temp")}/hydraflow`;
   const secrets = (names: readonly string[]): string =>
-    names.map((name) => `          ${name}: ${value(`secrets.${name}`)}`).join("\n");
+    names.map((name) => `          ${name}: ${value(`secrets.${secretFor(name)}`)}`).join("\n");
   const environment = `${home}
           GITHUB_TOKEN: ${value("github.token")}
-${secrets([...OWN_SECRETS, ...agentSecrets(settings)])}`;
+${secrets([...OWN_SECRETS, ...secretVariables(settings)])}`;
   const cache = `        with:
           path: ${STATE_FILE}
           key: ${CACHE_KEY}${value("github.run_id")}-${value("github.run_attempt")}`;

@@ -1,4 +1,5 @@
 import { BRANCH_PREFIX } from "../../domain/branches.ts";
+import type { Settings } from "../../domain/settings.ts";
 import { freeName, listBranches, renameInCheckout, renameOnServer } from "../../git/blocking-branch.ts";
 import { originOf } from "../../git/checkout.ts";
 import type { Address } from "../../git/source.ts";
@@ -12,7 +13,10 @@ const TIMEOUT_MS = 30_000;
 const FOLDER = BRANCH_PREFIX.slice(0, BRANCH_PREFIX.indexOf("/"));
 const BELOW_AN_ISSUE = new RegExp(`^(${BRANCH_PREFIX}[1-9]\\d*)/`);
 
-/** Git cannot hold both `a` and `a/b`, so a branch above or below one of ours makes every push of ours fail. */
+/**
+ * Git cannot hold both `a` and `a/b`, so a branch above or below one of ours makes every push of ours fail.
+ * The same list shows whether the bases of `by_label` exist.
+ */
 export async function checkBranchNames(context: Context): Promise<Diagnosis[]> {
   const subject = "branches";
   const address = await addressOf(context);
@@ -20,6 +24,7 @@ export async function checkBranchNames(context: Context): Promise<Diagnosis[]> {
   const branches = await listBranches(address);
   const remote = context.settings.forge.kind === "local" ? undefined : await remoteName(context.root, address.url);
 
+  const missing = missingBases(context.settings, branches);
   const findings: Diagnosis[] = [];
   for (const branch of [...branches]) {
     const blocked = branch === FOLDER ? `any ${BRANCH_PREFIX}N` : BELOW_AN_ISSUE.exec(branch)?.[1];
@@ -38,8 +43,17 @@ export async function checkBranchNames(context: Context): Promise<Diagnosis[]> {
       fix: `Rename it: \`${command}\`. ${notes.join("")}`,
     });
   }
-  if (findings.length > 0) return findings;
-  return [{ level: "ok", subject, detail: `No branch is in the way of ${BRANCH_PREFIX}N.` }];
+  if (findings.length === 0)
+    findings.push({ level: "ok", subject, detail: `No branch is in the way of ${BRANCH_PREFIX}N.` });
+  return [...findings, ...missing];
+}
+
+function missingBases({ by_label }: Settings, branches: readonly string[]): Diagnosis[] {
+  return Object.entries(by_label).flatMap(([label, { base_branch }]): Diagnosis[] => {
+    if (base_branch === undefined || branches.includes(base_branch)) return [];
+    const detail = `There is no branch ${base_branch}, so an issue with the label ${label} will wait for you.`;
+    return [{ level: "problem", subject: `by_label.${label}`, detail, fix: "Create it, or correct base_branch." }];
+  });
 }
 
 /** Undefined if the forge cannot be asked, which the forge's own check reports. */

@@ -51,10 +51,16 @@ function checkIsSet({ settings }: Context): Diagnosis {
 }
 
 function checkProof({ settings, hasCheckout }: Context, files: ProjectFiles): Diagnosis[] {
-  if (settings.merge === "proven" && (settings.proof === "off" || !(settings.check_command ?? settings.test_command))) {
+  const proven = [
+    ...(settings.merge === "proven" ? ["merge"] : []),
+    ...Object.entries(settings.by_label).flatMap(([label, { merge }]) =>
+      merge === "proven" ? `by_label.${label}.merge` : [],
+    ),
+  ];
+  if (proven.length > 0 && (settings.proof === "off" || !(settings.check_command ?? settings.test_command))) {
     const fix = settings.proof === "off" ? "Set `proof: enforce`." : "Set check_command.";
     const detail = "It is `proven`, but nothing can be proved, so every merge will wait for you.";
-    return [{ level: "warning", subject: "merge", detail, fix }];
+    return proven.map((subject) => ({ level: "warning", subject, detail, fix }));
   }
   const findsNone = hasCheckout && !files.paths.some(testPathMatcher(settings.test_paths));
   return settings.proof !== "off" && settings.check_command && findsNone

@@ -22,6 +22,7 @@ import { checkHooks, checkSigningKey, checkSignOff } from "./doctor-commits.ts";
 import { diagnoseContents } from "./doctor-contents.ts";
 import type { Context } from "./doctor-context.ts";
 import { checkDatabase } from "./doctor-database.ts";
+import { checkMcpServers } from "./doctor-mcp.ts";
 import { NO_FILES, type ProjectFiles, readProjectFiles } from "./project-files.ts";
 
 export interface DoctorReport {
@@ -41,6 +42,7 @@ const CHECKS: readonly (readonly [subject: string, check: Check])[] = [
   ["branches", checkBranchNames],
   ["repository", checkContents],
   ["agent", checkAgents],
+  ["mcp_servers", checkMcpServers],
   ["sandbox", ({ settings, env }) => diagnoseSandbox(settings, env)],
   ["hooks", checkHooks],
   ["git.sign_off", checkSignOff],
