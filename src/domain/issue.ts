@@ -55,6 +55,9 @@ export interface ForgeBlocker {
   state: "open" | "closed";
 }
 
+/** Stands for all the blockers that the token may not read. To leave them out would merge work before its turn. */
+export const HIDDEN_BLOCKER: ForgeBlocker = { number: 0, repo: "(hidden)", state: "open" };
+
 /** Something done to an issue. Ids grow with time within one issue. */
 export type HistoryEntry = { id: number; actor: string; at: number } & (
   | { kind: "labelled" | "unlabelled"; label: string }

@@ -1,3 +1,4 @@
+import { HIDDEN_BLOCKER } from "../domain/issue.ts";
 import { fold } from "../domain/journal/fold.ts";
 import type { IssueState } from "../domain/journal/state.ts";
 import { earliestStage } from "../domain/labels.ts";
@@ -40,7 +41,7 @@ export async function readBlockers(reader: Reader, number: number, state: IssueS
     const name = nameOf(blocker);
     const standing = blocker.repo === undefined ? await standingOf(blocker.number) : elsewhere(blocker);
     if (standing.kind === "stuck") {
-      stuck ??= { blocker: name, key: `blocker-${blocker.number}`, detail: `Its blocker ${name} ${standing.why}.` };
+      stuck ??= { blocker: name, key: `blocker-${blocker.number}`, detail: standing.why };
     }
     if (standing.kind !== "open") continue;
     open.push(name);
@@ -54,7 +55,11 @@ export async function readBlockers(reader: Reader, number: number, state: IssueS
   return { all: blockers.map(nameOf), open, outside, stuck };
 }
 
-function elsewhere({ state }: Blocker): Standing {
+function elsewhere({ number, state }: Blocker): Standing {
+  if (number === HIDDEN_BLOCKER.number) {
+    const why = "It has a blocker in a repository that this account cannot read. Give the account read access there.";
+    return { kind: "stuck", why };
+  }
   return state === "open" ? { kind: "open", inPipeline: false, waitsFor: [] } : { kind: "done" };
 }
 
@@ -73,13 +78,13 @@ async function readStanding({ store, repo, forge, settings }: Reader, number: nu
     return { kind: "open", inPipeline: true, waitsFor };
   }
   const issue = await forge.readIssue(number);
-  if (!issue) return { kind: "stuck", why: "does not exist" };
+  if (!issue) return { kind: "stuck", why: `Its blocker #${number} does not exist.` };
   if (issue.state === "open") {
     const inPipeline = (earliestStage(settings.label_prefix, issue.labels) ?? "merged") !== "merged";
     return { kind: "open", inPipeline, waitsFor: local(blockersOf(issue, settings.forge.repo)) };
   }
-  const why = unfinishedEnding(issue, summary);
-  return why ? { kind: "stuck", why } : { kind: "done" };
+  const ending = unfinishedEnding(issue, summary);
+  return ending ? { kind: "stuck", why: `Its blocker #${number} ${ending}.` } : { kind: "done" };
 }
 
 /** The shortest chain of open issues from `start` to `goal`, in which each waits for the next. */

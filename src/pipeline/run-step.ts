@@ -6,7 +6,6 @@ import { redact } from "../domain/rules/secrets.ts";
 import type { Job } from "../ports/scheduler.ts";
 import type { Journal } from "./journal.ts";
 import type { Pipeline } from "./pipeline.ts";
-import { awaitBlockers } from "./stages/blockers.ts";
 import { implement } from "./stages/implement/implement.ts";
 import { findEarlierMerge } from "./stages/merge/earlier-merge.ts";
 import { merge } from "./stages/merge/merge.ts";
@@ -64,11 +63,9 @@ async function runStage(context: StepContext, slot: Lane): Promise<Outcome> {
   const step = createStep(context);
   // Work that waits for the base is tried again in the merge lane, which takes no agent's slot.
   const lane = step.state.place === "implement" ? "implement" : slot;
-  if (lane !== "triage") await requireVouching(step);
-  // Before the first fetch, so that the base has the work of a blocker that has only just merged.
-  if (lane !== "triage" && step.state.place !== "hitl") await awaitBlockers(step);
   const merged = await findEarlierMerge(step);
   if (merged) return merged;
+  if (lane !== "triage") await requireVouching(step);
   // From the first step that works on the code, the issue keeps its branches whatever the settings say later.
   if (lane !== "triage" && lane !== "plan") await step.record({ type: "branched", ...step.branches });
   return LANES[lane](step);

@@ -69,3 +69,12 @@ export function meddle(world: World) {
   trace(`#${number} a person: ${name}`);
   act();
 }
+
+/** Somebody names an issue's blocker, which may not exist or close a cycle, or teaches a lesson. */
+export function organise({ forge, trace }: World, random: World["random"]) {
+  const { number } = random.pick(forge.issues().filter(({ isPullRequest }) => !isPullRequest));
+  const blocker = random.pick([...forge.issues().map((issue) => issue.number), 99]);
+  trace(`#${number} a person organises`);
+  if (random.chance(0.3)) forge.comment("maintainer", number, `/remember lesson-${forge.nextId()}`);
+  else forge.edit(number, { body: `Blocked by #${blocker}` });
+}

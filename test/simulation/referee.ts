@@ -63,6 +63,11 @@ export class Referee {
   #mergedHere = (issue: number) =>
     this.#events(issue).some((event) => event.type === "moved" && event.to === "merged" && event.by === undefined);
 
+  #openBlocker(body: string) {
+    const number = Number(/^Blocked by #(\d+)/.exec(body)?.[1]);
+    return this.#world.forge.issue(number)?.state === "open" ? number : undefined;
+  }
+
   #lacksGuidance(issue: number, prompt = "") {
     const guidance = this.#of(issue).said.filter(({ id, body }) => body.startsWith("/steer") && this.#heard(issue, id));
     return guidance.some(({ body }) => !prompt.includes(body.slice("/steer ".length)));
@@ -171,6 +176,11 @@ export class Referee {
     // A person may ask for a run on a red base.
     if (CHECK_FAILED.test(complaint) && !complaint.includes("asks you")) this.#blames(issue);
     if (event.type !== "run_started") return;
+
+    const { body, change, place } = fold(this.#world.store.of(issue));
+    const blocker = this.#openBlocker(body);
+    const isHeldUp = blocker !== undefined && !change.clearedBlockers[`#${blocker}`];
+    this.#expect(!isHeldUp || place === "triage" || place === "hitl", issue, "a run was spent on a blocked issue");
 
     const { stop } = this.#of(issue);
     this.#expect(stop === undefined || !this.#heard(issue, stop), issue, "a run began after a stop had been heard");
@@ -282,12 +292,16 @@ export class Referee {
           !inInbox(number) &&
           !behindAnother &&
           `stuck in ${summary.stage} (${cause}), and not in the inbox`,
+        summary.waiting?.detail.startsWith("It is blocked") &&
+          !summary.problem &&
+          this.#openBlocker(body) === undefined &&
+          "it waits for a blocker that is gone",
         summary.activity && `it still shows the activity ${summary.activity.what}`,
         lost && state === "open" && "a comment was never heard",
         new Set(keys).size !== keys.length && "a comment was posted twice",
         body.startsWith("<!--") &&
           issues.some((other) => other.number < number && other.body === body) &&
-          "a child was filed twice",
+          "a child or a lesson was filed twice",
       ];
       return faults.flatMap((fault) => (fault ? `#${number}: ${fault}` : []));
     });

@@ -1,6 +1,7 @@
 import { breakSomething, mendAll } from "./faults.ts";
-import { meddle } from "./people.ts";
+import { meddle, organise } from "./people.ts";
 import { startProcess } from "./process.ts";
+import { createRandom } from "./random.ts";
 import { World } from "./world.ts";
 
 const MINUTE = 60_000;
@@ -29,6 +30,9 @@ export async function simulate(seed: number, print?: (line: string) => void) {
     for (let count = random.pick([0, 8, 20]); count > 0; count--)
       time.after(random.between(0, STORM_MS), () => world.colleagues.act());
   }
+  const planning = createRandom(-seed);
+  for (let count = seed % 3 === 0 ? 4 : 0; count > 0; count--)
+    time.after(planning.between(0, STORM_MS / 2), () => organise(world, planning));
   startProcess(world);
 
   const broken = () => {

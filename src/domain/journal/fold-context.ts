@@ -75,14 +75,18 @@ function addComment(state: IssueState, heard: EventOf<"heard">, seq: number, at:
   };
 }
 
-/** A deleted comment is only marked, since a read that lags looks the same, and the next one brings it back. */
+/**
+ * A deleted comment is only marked, since a read that lags looks the same. If the next read brings it back, that is news:
+ * a run may have begun without it.
+ */
 function changeComment(state: IssueState, { id, body }: EventOf<"comment_changed">): Patch {
   const before = state.comments.find((comment) => comment.id === id && comment.key === undefined);
   if (!before) return {};
   const { deleted: _, ...comment } = { ...before, body: body ?? before.body };
   const steer = body === undefined || before.included ? "" : guidanceIn(body);
   // Runs count the guidance that they have seen, so new words are added at the end, and the old leave a blank.
-  const isNew = steer !== "" && steer !== guidanceIn(before.body);
+  const isNew = steer !== "" && (before.deleted || steer !== guidanceIn(before.body));
+  const isNews = body !== undefined && (before.deleted || body !== before.body) && !directiveIn(body);
   const guidance = state.guidance.map((text, index) => (index !== before.guidance ? text : isNew ? "" : steer));
   return {
     comments: withComment(state, {
@@ -91,7 +95,7 @@ function changeComment(state: IssueState, { id, body }: EventOf<"comment_changed
       ...(isNew && { guidance: guidance.length }),
     }),
     guidance: isNew ? [...guidance, steer] : guidance,
-    revision: state.revision + (comment.body === before.body || directiveIn(comment.body) ? 0 : 1),
+    revision: state.revision + (isNews ? 1 : 0),
   };
 }
 

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { ForgeBlocker } from "../../domain/issue.ts";
-import { HIDDEN_BLOCKER } from "../hidden-blocker.ts";
+import { HIDDEN_BLOCKER } from "../../domain/issue.ts";
 import type { Client } from "./client.ts";
 import { listOf } from "./schemas.ts";
 

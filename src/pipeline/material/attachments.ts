@@ -1,5 +1,5 @@
 import { type Attachment, type IssueText, MAX_ATTACHMENTS } from "../../domain/attachments.ts";
-import { kindOf, messageOf, UserError } from "../../domain/errors.ts";
+import { isAbort, kindOf, messageOf, UserError } from "../../domain/errors.ts";
 import { type IssueState, standingComments } from "../../domain/journal/state.ts";
 import { redact } from "../../domain/rules/secrets.ts";
 import { oneLine, plural } from "../../domain/text/format.ts";
@@ -39,7 +39,7 @@ export async function fetchAttachments(
       try {
         files.push({ name, bytes: await attachment.read() });
       } catch (error) {
-        if (!(error instanceof UserError)) throw error;
+        if (!(error instanceof UserError) || isAbort(error)) throw error;
         leftOut.push({ name, reason: reasonOf(error) });
       }
     }

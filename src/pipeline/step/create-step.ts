@@ -6,6 +6,7 @@ import { readBlockers } from "../blockers.ts";
 import { knownFailure, updateVerdict } from "../checks/verdicts.ts";
 import { shareUnpushed, unpushedCommit } from "../unpushed.ts";
 import { findRun, startRun } from "./agent-run.ts";
+import { awaitBlockers } from "./blockers.ts";
 import { check, lastCheck, setUp } from "./check.ts";
 import type { StepContext } from "./context.ts";
 import { assertNotPaused } from "./limits.ts";
@@ -18,7 +19,8 @@ export function createStep(context: StepContext): Step {
   const { number } = journal;
   const isApproved: Step["isApproved"] = (cause, subject) =>
     journal.state.pass.responses[approvalKey(cause, subject)]?.kind === "approval";
-  return {
+  const start: Step["tryRun"] = (spec) => awaitBlockers(step).then(() => startRun(context, spec));
+  const step: Step = {
     ...{ repo, number, branches, forge, repository, workspace },
     get state(): IssueState {
       return journal.state;
@@ -44,11 +46,11 @@ export function createStep(context: StepContext): Step {
 
     run: async (spec) => {
       const earlier = findRun(journal.state, spec);
-      const run = earlier?.ok ? earlier : await startRun(context, spec);
+      const run = earlier?.ok ? earlier : await start(spec);
       if (!run.ok) throw new Halt({ kind: "failed", reason: run.problem });
       return run.answer;
     },
-    tryRun: async (spec) => findRun(journal.state, spec) ?? startRun(context, spec),
+    tryRun: async (spec) => findRun(journal.state, spec) ?? start(spec),
     check: (subject) => check(context, subject),
     lastCheck: (subject) => lastCheck(context, subject),
     trial: (trial, purpose) => runTrial(context, trial, purpose),
@@ -82,6 +84,7 @@ export function createStep(context: StepContext): Step {
     assertNotPaused: () => assertNotPaused(context),
     withLease: (name, action) => store.withLease(`${name}:${repo}`, action, context.signal),
   };
+  return step;
 }
 
 /** Stored journals hold these keys, such as `merge-<commit>`, so their form must stay. */

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { HIDDEN_BLOCKER } from "../../../src/forge/hidden-blocker.ts";
+import { HIDDEN_BLOCKER } from "../../../src/domain/issue.ts";
 import { forgeContract, propose } from "../contract.ts";
 import { gitHubFixture } from "./fixture.ts";
 

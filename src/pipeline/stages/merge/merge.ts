@@ -3,8 +3,8 @@ import { pollDelay } from "../../../domain/rules/decide.ts";
 import { endOfPullRequest, type Outcome } from "../../../domain/rules/outcome.ts";
 import { bullets, paragraphs, plural } from "../../../domain/text/format.ts";
 import { withTrailers } from "../../../domain/text/trailers.ts";
+import { awaitBlockers } from "../../step/blockers.ts";
 import type { Step } from "../../step/step.ts";
-import { awaitBlockers } from "../blockers.ts";
 import { unfiltered } from "../implement/guards.ts";
 import { measure } from "../measure.ts";
 import { replayBranch } from "../own-commits.ts";
@@ -31,6 +31,7 @@ export async function merge(step: Step): Promise<Outcome> {
     return { kind: "move", to: "implement", reason: "Guidance came after the reviewer had finished." };
   }
   await step.assertNotPaused();
+  await awaitBlockers(step);
   return step.withLease("merge", () => mergeUnderLease(step));
 }
 

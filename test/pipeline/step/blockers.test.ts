@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { HIDDEN_BLOCKER } from "../../../src/domain/issue.ts";
 import { onGitHub } from "../../support/in-process/github-world.ts";
 import { createWorld } from "../../support/in-process/world.ts";
 
@@ -117,4 +118,20 @@ test("a blocker that is named after planning has the plan made again, and one na
   await github.maintainer.close(3);
   await world.run();
   expect([merged(), world.roles()]).toEqual([true, ["triage", "plan", "plan", "implement", "review"]]);
+});
+
+test("a blocker in another repository is waited for, and one that cannot be seen reaches a person", async () => {
+  let blockedBy = [{ number: 1, repo: "acme/api", state: "open" }];
+  const world = await createWorld({
+    forge: (real) => ({ readIssue: async (number) => ({ ...(await real.readIssue(number)), blockedBy }) }),
+  });
+  await world.file();
+  const running = world.start();
+  await world.until(async () => expect((await world.status()).waiting?.detail).toContain("blocked by acme/api#1"));
+
+  blockedBy = [{ ...blockedBy[0], state: "closed" }, HIDDEN_BLOCKER];
+  await world.until(async () => expect((await world.status()).waiting?.detail).toContain("this account cannot read"));
+  await world.comment("/resume");
+  await world.until(async () => expect(await world.stage()).toBe("merged"));
+  await running.stop();
 });

@@ -1,13 +1,15 @@
 import { headOf } from "../../domain/journal/state.ts";
 import { firstFew } from "../../domain/text/format.ts";
-import { Halt, type Step } from "../step/step.ts";
+import { Halt, type Step } from "./step.ts";
 
 /** A blocker's end wakes the issue. This is for one in another repository, and for a cycle that an edit elsewhere closes. */
 const POLL_MS = 300_000;
 const NAMES_SHOWN = 10;
 
-/** The step ends here while a blocker is open, and asks a person about one that never will be done. */
+/** Comes before each run and merge. The step ends here while a blocker is open, and asks about one that never will be done. */
 export async function awaitBlockers(step: Step): Promise<void> {
+  // Triage needs no blocker's work, and neither does the answer to a remark while an approval is pending.
+  if (step.state.place === "triage" || step.state.place === "hitl") return;
   const { all, open, outside, stuck } = await step.backlog.blockers();
   if (all.length === 0) return;
   if (stuck) {
@@ -16,7 +18,10 @@ export async function awaitBlockers(step: Step): Promise<void> {
     return awaitBlockers(step);
   }
   if (open.length === 0) {
-    return step.append({ type: "blockers_cleared", blockers: Object.fromEntries(all.map((name) => [name, "done"])) });
+    await step.append({ type: "blockers_cleared", blockers: Object.fromEntries(all.map((name) => [name, "done"])) });
+    // One may have merged since this step last looked at the base.
+    await step.fetchAgain();
+    return;
   }
 
   const names = firstFew(open, NAMES_SHOWN);
