@@ -11,10 +11,12 @@ export async function withInstallationApart<Result>(
   use: (installation: Installation) => Promise<Result>,
 ): Promise<Result> {
   const scratch = await realpath(await mkdtemp(join(tmpdir(), "hydraflow-preview-")));
+  let installation: Installation | undefined;
   try {
-    const installation = await openInstallation({ ...options, scratch });
-    return await use(installation).finally(installation.close);
+    installation = await openInstallation({ ...options, scratch });
+    return await use(installation);
   } finally {
+    await installation?.close();
     await eraseFolder(scratch).catch((error: unknown) => options.log.warn(messageOf(error)));
   }
 }

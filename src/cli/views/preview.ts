@@ -36,7 +36,7 @@ export function previewText(preview: Preview, stream: NodeJS.WriteStream): strin
     thresholdLines(preview, paint, width).join("\n"),
     left.length > 0 &&
       [paint("bold", `Not previewed: ${plural(left.length, "issue")}`), ...leftLines(left, width)].join("\n"),
-    issues.length > 0 && prose(`${totals(issues)}\n${estimate(preview)}`),
+    issues.length > 0 && [prose(totals(issues)), ...estimateLines(preview, width)].join("\n"),
     prose(
       `This preview cost ${spendingText(spending)}, in ${plural(spending.runs, "agent run")}. It changed nothing on the forge.`,
     ),
@@ -102,8 +102,8 @@ function totals(issues: readonly PreviewedIssue[]): string {
   return `Of ${plural(issues.length, "issue")}: ${counts.join(", ")}.`;
 }
 
-function estimate({ issues, estimate_usd: total, history }: Preview): string {
-  if (total === null) return "There is no estimate: no issue of known cost has merged in this repository yet.";
+function estimateLines({ issues, estimate_usd: total, history }: Preview, width: number): string[] {
+  if (total === null) return [hang("", "There is no estimate: no issue of known cost has merged here yet.", width)];
   const groups = OUTCOMES.flatMap(({ outcome, words }) => {
     if (outcome === "parked" || outcome === "closed" || !issues.some((issue) => issue.outcome === outcome)) return [];
     const isAlike = history[outcome].count > 0;
@@ -113,9 +113,9 @@ function estimate({ issues, estimate_usd: total, history }: Preview): string {
     return `${dollars(mean)} for each that is ${words}: the mean of ${plural(count, "merged issue")} ${basis}${few}.`;
   });
   const endsInTriage = issues.some(({ outcome }) => outcome === "parked" || outcome === "closed");
+  const parts = endsInTriage ? [...groups, "One triage run for each that is parked or closed."] : groups;
   return [
-    `Taking them through the pipeline would cost about ${dollars(total)}.`,
-    ...groups.map((line) => `- ${line}`),
-    ...(endsInTriage ? ["- One triage run for each that is parked or closed."] : []),
-  ].join("\n");
+    hang("", `Taking them through the pipeline would cost about ${dollars(total)}.`, width),
+    ...parts.map((part) => hang("- ", part, width)),
+  ];
 }
