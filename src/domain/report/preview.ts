@@ -84,7 +84,7 @@ export function buildPreview(tried: readonly Tried[], past: readonly IssueFacts[
   };
 }
 
-export function previewedIssue(issue: Triaged, settings: Settings): PreviewedIssue {
+function previewedIssue(issue: Triaged, settings: Settings): PreviewedIssue {
   const { number, title, answer, objection } = issue;
   const { verdict, clarity_score, needs_discovery, questions, duplicate_of = null } = answer;
   const gate = decideGate(issue.gateInput, settings);
