@@ -1,5 +1,4 @@
 import { withLabelSettings } from "../../domain/settings.ts";
-import type { AttachedFile } from "../../ports/agent.ts";
 import type { Pipeline } from "../pipeline.ts";
 import type { PromptContext } from "../prompts/context.ts";
 import { fetchAttachments } from "./attachments.ts";
@@ -13,7 +12,7 @@ export type Sources = Pick<Pipeline, "repo" | "forge" | "store" | "repository" |
 export async function withMaterial<T>(
   sources: Sources,
   run: PlannedRun,
-  use: (context: PromptContext, files: readonly AttachedFile[]) => Promise<T>,
+  use: (context: PromptContext) => Promise<T>,
 ): Promise<T> {
   const { repository } = sources;
   const { number, state, role } = run;
@@ -22,6 +21,6 @@ export async function withMaterial<T>(
   const references = await readReferences(sources, run);
   const { files, leftOut } = await fetchAttachments(sources, run);
   return repository.lendFiles(files, (lent) =>
-    use({ number, state, role, settings, instructions, references, attachments: { files: lent, leftOut } }, lent),
+    use({ number, state, role, settings, instructions, references, attachments: { files: lent, leftOut } }),
   );
 }

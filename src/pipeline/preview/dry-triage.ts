@@ -81,10 +81,10 @@ export class DryTriage {
     // Nobody has labelled a backlog, so without this look-up triage would be shown none of it, and find no duplicate.
     const trusts = (login: string): Promise<boolean> => this.#trusts(login);
     const subject = { ...turn, state, settings, forge, backlog, trusts };
-    const answer = await withMaterial(pipeline, { number, state, role, base }, async (context, attachments) =>
+    const answer = await withMaterial(pipeline, { number, state, role, base }, async (context) =>
       this.#run(subject, {
         prompt: await promptForTriage(subject, context),
-        attachments,
+        attachments: context.attachments?.files,
         directory: workspace.directory,
       }),
     );

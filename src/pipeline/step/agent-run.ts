@@ -2,6 +2,7 @@ import { answerSchema, type Parsed, parseAnswer, type Role } from "../../domain/
 import { messageOf } from "../../domain/errors.ts";
 import { type IssueState, runInPass } from "../../domain/journal/state.ts";
 import type { RunResult } from "../../domain/journal/values.ts";
+import { nameOf, unclearedBlockers } from "../../domain/rules/blockers.ts";
 import { redactAll } from "../../domain/rules/secrets.ts";
 import { priced } from "../../domain/rules/spending.ts";
 import { agentSettingsOfRun } from "../../domain/settings.ts";
@@ -25,54 +26,51 @@ export function findRun<R extends Role>(state: IssueState, { role, key }: RunSpe
 
 /** Runs an agent and journals the result. The step halts if the run was stopped or the provider refused it. */
 export async function startRun<R extends Role>(step: StepContext, spec: RunSpec<R>): Promise<Parsed<R>> {
-  const { pipeline, workspace, signal } = step;
+  const { pipeline, workspace, signal, state: before } = step;
   await budgetForRun(step);
   await chooseAgent(pipeline, spec.role, step.state.settingLabels);
 
   const { base } = await step.heads();
   const { commit = base } = spec;
+  /** `scratchSetup` is how `setup_command` went, where `directory` is a clone to run code in. */
+  const runIn = (directory: string, scratchSetup?: CommandResult): Promise<Parsed<R>> => {
+    const run = { number: step.journal.number, state: step.state, role: spec.role, base, commit: spec.commit };
+    return withMaterial(pipeline, run, (context) =>
+      runAgent(step, spec, { ...context, scratchSetup }, { directory, before }),
+    );
+  };
   if (!spec.runsCode || !pipeline.mayRunCode) {
     await (spec.prepare ? spec.prepare() : step.checkout(commit));
-    return runIn(step, spec, workspace.directory);
+    return runIn(workspace.directory);
   }
   if (pipeline.settings.setup_command) await step.append({ type: "began", activity: "setup" });
-  return workspace.withScratchClone({ commit, base }, signal, (directory, setup) =>
-    runIn(step, spec, directory, setup),
-  );
+  return workspace.withScratchClone({ commit, base }, signal, runIn);
 }
 
-/** `scratchSetup` is how `setup_command` went, where `directory` is a clone to run code in. */
-async function runIn<R extends Role>(
-  step: StepContext,
-  spec: RunSpec<R>,
-  directory: string,
-  scratchSetup?: CommandResult,
-): Promise<Parsed<R>> {
-  const { base } = await step.heads();
-  const run = { number: step.journal.number, state: step.state, role: spec.role, base, commit: spec.commit };
-  return withMaterial(step.pipeline, run, async (context, files) => {
-    const { leftOut = [] } = context.attachments ?? {};
-    await step.record({ type: "attachments_read", given: files.map(({ name }) => name), leftOut });
-    return runAgent(step, spec, directory, { ...context, scratchSetup });
-  });
-}
-
+/** `before` is the state by which the run was allowed. */
 async function runAgent<R extends Role>(
   step: StepContext,
   spec: RunSpec<R>,
-  directory: string,
   context: PromptContext,
+  { directory, before }: { directory: string; before: IssueState },
 ): Promise<Parsed<R>> {
   const { pipeline, journal } = step;
   const { number, state, attachments, scratchSetup } = context;
   const { role, key } = spec;
   const { base } = await step.heads();
   const prompt = await spec.prompt(context);
+  const { files = [], leftOut = [] } = attachments ?? {};
+  await step.record({ type: "attachments_read", given: files.map(({ name }) => name), leftOut });
 
   // Asked again, since a long set-up leaves time for a pause to begin or for others to spend the day's budget.
   const budgetUsd = await budgetForRun(step);
   const { settings } = step;
   const { agent, fallback } = await chooseAgent(pipeline, role, step.state.settingLabels);
+  // Or for a person to steer, or to name a blocker. To start over now costs nothing.
+  const blockersIn = (one: IssueState): string => unclearedBlockers(one, settings.forge.repo).map(nameOf).join();
+  if (step.state.guidance.length > state.guidance.length || blockersIn(step.state) !== blockersIn(before)) {
+    throw new Halt({ kind: "again" });
+  }
   const run = step.state.runs.length + 1;
   const remarks = state.change.remarks.map((remark) => remark.key);
   const seen = { base, revision: state.revision, remarks: remarks.length > 0 ? remarks : undefined };
@@ -85,7 +83,7 @@ async function runAgent<R extends Role>(
     role,
     issue: { number, title: step.state.title },
     prompt,
-    attachments: attachments?.files,
+    attachments: files,
     schema: answerSchema(role),
     problemWith: (answer) => problemOf(validate(spec, answer)),
     budgetUsd,

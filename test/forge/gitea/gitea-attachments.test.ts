@@ -25,7 +25,7 @@ async function start() {
   });
   const { forge } = await connect(remote, remote.token, { apiUrl: `${gateway}/git/api/v1` });
   const list = async (number: number, texts: { comment?: number; body: string }[]) =>
-    (await forge.listAttachments?.(number, texts)) ?? [];
+    await forge.listAttachments(number, texts);
   return { remote, forge, list, seen, gateway };
 }
 

@@ -57,9 +57,9 @@ it("reads a private repository's files, by signed links that are fresh, and pays
   const comment = await maintainer.comment(number, reply);
   await maintainer.attach(number, "other.png", "not given", await maintainer.comment(number, "Other"));
   const texts = [{ body }, { comment, body: reply }];
-  const list = async () => (await forge.listAttachments?.(number, texts)) ?? [];
+  const list = async () => await forge.listAttachments(number, texts);
 
-  expect(await cost(async () => forge.listAttachments?.(number, [{ body: "https://example.com/a.png" }]))).toEqual([]);
+  expect(await cost(async () => forge.listAttachments(number, [{ body: "https://example.com/a.png" }]))).toEqual([]);
   expect(await cost(list)).toHaveLength(2);
   github.advanceClock(600);
   time.skipped += 600_000;
@@ -72,7 +72,7 @@ it("reads a private repository's files, by signed links that are fresh, and pays
   ]);
   expect(await Promise.all(files.map(text))).toEqual(["pixels", "trace", "more pixels"]);
 
-  const [image, log] = (await connect(github, asApp(github)).forge.listAttachments?.(number, texts)) ?? [];
+  const [image, log] = (await connect(github, asApp(github)).forge.listAttachments(number, texts)) ?? [];
   expect(await text(image)).toBe("pixels");
   await expect(log.read()).rejects.toThrow("only to a classic token");
 });
@@ -81,7 +81,7 @@ it("does not lend the token to a public repository's links", async () => {
   const { github, forge } = await gitHubFixture();
   const secret = github.addRepository("acme/secret", { options: { private: true } });
   const body = `${github.outsider.upload("own.log", "own")} ${secret.maintainer.upload("keys.txt", "secret")}`;
-  const [own, foreign] = (await forge.listAttachments?.(1, [{ body }])) ?? [];
+  const [own, foreign] = (await forge.listAttachments(1, [{ body }])) ?? [];
   expect(await text(own)).toBe("own");
   await expect(foreign.read()).rejects.toThrow("belong to another repository");
 });

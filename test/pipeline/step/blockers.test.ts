@@ -28,7 +28,8 @@ test("a blocked issue waits at no cost, outside the inbox, until a person closes
   await github.maintainer.file({ title: "After it", labels: FIND });
   await github.maintainer.block(2, 1);
   const running = world.start();
-  await world.wait(900_000);
+  await world.until(async () => expect((await world.status(2))?.waiting?.for).toBe("dependency"));
+  await world.wait(400_000);
 
   expect((await world.status(2)).waiting).toEqual({
     for: "dependency",
