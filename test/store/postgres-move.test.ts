@@ -78,6 +78,15 @@ describe.skipIf(postgresMissing)("moving a state into Postgres", () => {
     await expect(move()).rejects.toThrow("already has journals for acme/shop, acme/site");
   });
 
+  it("keeps what a preview has already booked there", async () => {
+    const { postgres, move } = await setUp();
+    const booking = await postgres.previewRuns.book(issues[0], 1);
+    await booking.settle({ result: { kind: "stopped" }, usage: { costUsd: 1 } }, 2);
+
+    expect((await move()).rows.spending).toBe(3);
+    expect(await postgres.journals.spent({ start: 0, end: 1e15 })).toBe(1.75);
+  });
+
   it("lets another machine go on from unpushed work, unless it holds a secret", async () => {
     const asks = ({ write, issue }) => {
       write("draft.txt", issue.number === 1 ? "Half done.\n" : github.token);

@@ -63,9 +63,7 @@ export class DryTriage {
     // Its turn may come hours after the list was read.
     const issue = await forge.readIssue(number);
     if (issue?.state !== "open") throw new NoVerdict("closed", "It is no longer open.");
-    const reopening = issue.history.findLast(({ kind }) => kind === "reopened");
-    const reopened = reopening !== undefined && (await this.#trusts(reopening.actor));
-    const state = { ...(await snapshotOf(pipeline, issue)), reopened };
+    const state = await snapshotOf(pipeline, issue);
     const settings = withLabelSettings(pipeline.settings, state.settingLabels);
 
     const branches = branchesOf(number, state, repository.defaultBase);

@@ -2,6 +2,7 @@ import { answerSchema, type Parsed, parseAnswer, type Role } from "../../domain/
 import { messageOf } from "../../domain/errors.ts";
 import { type IssueState, runInPass } from "../../domain/journal/state.ts";
 import type { RunResult } from "../../domain/journal/values.ts";
+import { serversFor } from "../../domain/mcp-settings.ts";
 import { nameOf, unclearedBlockers } from "../../domain/rules/blockers.ts";
 import { redactAll } from "../../domain/rules/secrets.ts";
 import { priced } from "../../domain/rules/spending.ts";
@@ -113,7 +114,8 @@ async function runAgent<R extends Role>(
   if (result.kind === "failed") transcript.write({ kind: "note", text: result.reason });
   await journal.append({ type: "run_finished", run, result, usage, commit, guidance: relay.delivered });
   await transcript.close();
-  await updateProviderPause(pipeline, { provider: agent.provider, model }, result);
+  const servers = serversFor(settings.mcp_servers, role).map(([name]) => name);
+  await updateProviderPause(pipeline, { provider: agent.provider, model, servers }, result);
 
   step.assertCurrent();
   const ended = findRun(step.state, spec);

@@ -1,21 +1,22 @@
 import { headOf } from "../../domain/journal/state.ts";
 import { firstFew } from "../../domain/text/format.ts";
+import { readBlockers } from "../blockers.ts";
+import type { Pipeline } from "../pipeline.ts";
 import { Halt, type Step } from "./step.ts";
 
 /** A blocker's end wakes the issue. This is for one in another repository, and for a cycle that an edit elsewhere closes. */
 const POLL_MS = 300_000;
 const NAMES_SHOWN = 10;
 
-/** Comes before each run and merge. The step ends here while a blocker is open, and asks about one that never will be done. */
-export async function awaitBlockers(step: Step): Promise<void> {
+export async function awaitBlockers(pipeline: Pipeline, step: Step): Promise<void> {
   // Triage needs no blocker's work, and neither does the answer to a remark while an approval is pending.
   if (step.state.place === "triage" || step.state.place === "hitl") return;
-  const { all, open, outside, stuck } = await step.backlog.blockers();
+  const { all, open, outside, stuck } = await readBlockers(pipeline, step.number, step.state);
   if (all.length === 0) return;
   if (stuck) {
     step.ask({ cause: "blocker", key: stuck.key, detail: stuck.detail }, `**${stuck.detail}**`);
     await step.append({ type: "blockers_cleared", blockers: { [stuck.blocker]: "waived" } });
-    return awaitBlockers(step);
+    return awaitBlockers(pipeline, step);
   }
   if (open.length === 0) {
     await step.append({ type: "blockers_cleared", blockers: Object.fromEntries(all.map((name) => [name, "done"])) });

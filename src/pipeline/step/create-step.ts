@@ -2,7 +2,6 @@ import type { IssueState } from "../../domain/journal/state.ts";
 import { isProtected } from "../../domain/rules/protected-paths.ts";
 import { filesWithSecrets } from "../../domain/rules/secrets.ts";
 import type { Settings } from "../../domain/settings.ts";
-import { readBlockers } from "../blockers.ts";
 import { knownFailure, updateVerdict } from "../checks/verdicts.ts";
 import { shareUnpushed, unpushedCommit } from "../unpushed.ts";
 import { findRun, startRun } from "./agent-run.ts";
@@ -19,7 +18,7 @@ export function createStep(context: StepContext): Step {
   const { number } = journal;
   const isApproved: Step["isApproved"] = (cause, subject) =>
     journal.state.pass.responses[approvalKey(cause, subject)]?.kind === "approval";
-  const start: Step["tryRun"] = (spec) => awaitBlockers(step).then(() => startRun(context, spec));
+  const start: Step["tryRun"] = (spec) => step.awaitBlockers().then(() => startRun(context, spec));
   const step: Step = {
     ...{ repo, number, branches, forge, repository, workspace },
     get state(): IssueState {
@@ -29,7 +28,6 @@ export function createStep(context: StepContext): Step {
       return context.settings;
     },
     backlog: {
-      blockers: () => readBlockers(pipeline, number, journal.state),
       openIssues: () => pipeline.backlog(),
       summaryOf: (issue) => store.journals.summary({ repo, number: issue }),
       countPullRequests: () => store.journals.countPullRequests(repo),
@@ -81,6 +79,7 @@ export function createStep(context: StepContext): Step {
       await context.append(intent);
       return repository.push(branches, intent.commit, expected);
     },
+    awaitBlockers: () => awaitBlockers(pipeline, step),
     assertNotPaused: () => assertNotPaused(context),
     withLease: (name, action) => store.withLease(`${name}:${repo}`, action, context.signal),
   };

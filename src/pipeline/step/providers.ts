@@ -32,10 +32,11 @@ export async function chooseAgent(
 /** Pauses a provider that refused a run, and resets its back-off once it serves one. */
 export async function updateProviderPause(
   pipeline: Pipeline,
-  { provider, model }: { provider: string; model: string | undefined },
+  { provider, model: name, servers }: { provider: string; model: string | undefined; servers: readonly string[] },
   result: RunResult,
 ): Promise<void> {
   const scope = scopes.provider(provider);
+  const model = servers.length > 0 ? [name, ...servers].join("+") : name;
   const wasPaused = (await activePause(pipeline, scope)) !== undefined;
   if (result.kind === "unavailable") {
     const { lasting = false, resetAt } = result;
@@ -53,7 +54,7 @@ export async function updateProviderPause(
     });
   } else if (result.kind !== "stopped" && !wasPaused) {
     await clearExpiredPause(pipeline, scope);
-    // A model that is not offered says nothing of the provider's others, and they nothing of it.
+    // A model that is not offered, or an MCP server that fails, says nothing of runs without it, and they nothing of it.
     const refused = (await pipeline.store.records.outages.get(scope))?.model;
     if (refused === undefined || refused === model) await endOutage(pipeline, scope);
   }

@@ -13,7 +13,6 @@ import type { Outcome } from "../../domain/rules/outcome.ts";
 import type { Settings } from "../../domain/settings.ts";
 import type { Forge, IssueWriter } from "../../ports/forge.ts";
 import type { Heads, History, Saved, Workspace } from "../../ports/workspace.ts";
-import type { Blocking } from "../blockers.ts";
 import type { PromptContext } from "../prompts/context.ts";
 
 /**
@@ -87,6 +86,8 @@ export interface Step {
   confirm(): Promise<void>;
   /** Confirms, journals the intent, and pushes its commit. False if the branch was no longer at `expected`. */
   push(intent: EventOf<"pushing" | "replayed" | "updating">, expected: string | undefined): Promise<boolean>;
+  /** The step ends here while a blocker is open, and asks about one that never will be done. Each run does this first. */
+  awaitBlockers(): Promise<void>;
   /** The step ends here during `hydraflow pause`, or if this process no longer follows its fleet's policy. */
   assertNotPaused(): Promise<void>;
   /** Runs `action` while no other issue of the repository holds this lease. */
@@ -98,8 +99,6 @@ export interface Backlog {
   /** As last seen. */
   openIssues(): Promise<readonly IssueHeader[]>;
   summaryOf(issue: number): Promise<Summary | undefined>;
-  /** How this issue's blockers stand now. */
-  blockers(): Promise<Blocking>;
   /** How many have an open pull request, or have begun one. */
   countPullRequests(): Promise<number>;
 }

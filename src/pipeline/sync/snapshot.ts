@@ -7,7 +7,7 @@ import { includeEvents } from "../../domain/people/outsiders.ts";
 import { redactEvent } from "../../domain/rules/secrets.ts";
 import type { Pipeline } from "../pipeline.ts";
 import { readLabelSettings } from "./label-settings.ts";
-import { isByTrustedPerson, withRememberedPermissions } from "./trust.ts";
+import { isByTrustedPerson, mayStartWork, withRememberedPermissions } from "./trust.ts";
 
 /** What prompts would be told of the issue if it were labelled now. Nothing is journalled, and no directive is followed. */
 export async function snapshotOf(source: Pick<Pipeline, "settings" | "forge">, issue: Issue): Promise<IssueState> {
@@ -22,6 +22,9 @@ export async function snapshotOf(source: Pick<Pipeline, "settings" | "forge">, i
     );
   };
   add({ type: "observed", cursor: 0, labels: [...labels], open: true });
+  add({ type: "blocked_by", blockers: [...(issue.blockedBy ?? [])] });
+  const reopening = issue.history.findLast(({ kind }) => kind === "reopened");
+  if (reopening && (await mayStartWork(reader, reopening.actor))) add({ type: "reopened", actor: reopening.actor });
   add({ type: "label_settings", ...(await readLabelSettings(reader, state, issue)) });
   for (const comment of unreadComments(state, comments)) {
     if (!(await isByTrustedPerson(reader, comment))) continue;

@@ -83,6 +83,10 @@ async function assertNoConflict({ target, repos, installation, database }: Copy)
 async function copyTable({ source, target, repos }: Copy, table: Table): Promise<number> {
   const key = sql.join(KEYS[table].map((column) => sql.ref(column)));
   const chosen = sql`from ${sql.table(table)} where repo in (${sql.join(repos)})`;
+  const countIn = async (db: Kysely<Tables>): Promise<number> =>
+    (await sql<{ count: number }>`select count(*) as count ${chosen}`.execute(db)).rows[0]?.count ?? 0;
+  // A preview may have booked its runs there already.
+  const before = await countIn(target);
   for (let rest: RawBuilder<unknown> = sql``; ; ) {
     const page = sql<Record<string, unknown>>`select * ${chosen} ${rest} order by ${key} limit ${PAGE}`;
     const { rows } = await page.execute(source);
@@ -93,9 +97,7 @@ async function copyTable({ source, target, repos }: Copy, table: Table): Promise
     await sql`insert into ${sql.table(table)} (${columns}) values ${values}`.execute(target);
     rest = sql`and (${key}) > (${sql.join(KEYS[table].map((column) => last[column]))})`;
   }
-  const count = sql<{ count: number }>`select count(*) as count ${chosen}`;
-  const [here, there] = [await count.execute(source), await count.execute(target)];
-  return verified(table, here.rows[0]?.count ?? 0, there.rows[0]?.count ?? 0);
+  return verified(table, await countIn(source), (await countIn(target)) - before);
 }
 
 /** A pause that Postgres has already stays as it is. */

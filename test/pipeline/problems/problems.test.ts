@@ -249,3 +249,18 @@ test("a token that expires is announced even while an older error holds up the s
   );
   await running.stop();
 });
+
+test("a role's MCP server that fails is told of once, though roles without it go on working", async () => {
+  const { notify_url, texts } = await startNotifications();
+  const mcp_servers = { db: { command: ["db-mcp"], roles: ["implement"] } };
+  const world = await createWorld({ settings: { mcp_servers, notify_url }, script: { implement: signedOut } });
+  await world.file();
+  const running = world.start();
+  await world.until(() => expect(texts).toHaveLength(1));
+  await world.file("Another");
+  await world.until(() => expect(world.callsOf("plan", 2)).toHaveLength(1));
+  await world.wait(120_000);
+  await running.stop();
+
+  expect(texts).toHaveLength(1);
+});

@@ -3,7 +3,6 @@ import { pollDelay } from "../../../domain/rules/decide.ts";
 import { endOfPullRequest, type Outcome } from "../../../domain/rules/outcome.ts";
 import { bullets, paragraphs, plural } from "../../../domain/text/format.ts";
 import { withTrailers } from "../../../domain/text/trailers.ts";
-import { awaitBlockers } from "../../step/blockers.ts";
 import type { Step } from "../../step/step.ts";
 import { unfiltered } from "../implement/guards.ts";
 import { measure } from "../measure.ts";
@@ -31,7 +30,7 @@ export async function merge(step: Step): Promise<Outcome> {
     return { kind: "move", to: "implement", reason: "Guidance came after the reviewer had finished." };
   }
   await step.assertNotPaused();
-  await awaitBlockers(step);
+  await step.awaitBlockers();
   return step.withLease("merge", () => mergeUnderLease(step));
 }
 
@@ -137,7 +136,7 @@ async function land(step: Step, pullRequest: number, head: string, base: string)
   const { title, message } = await landingText(step, pullRequest);
   await step.confirm();
   await step.assertNotPaused();
-  await awaitBlockers(step);
+  await step.awaitBlockers();
   // Any of them may be an objection.
   if (step.state.change.remarks.length > 0) return { kind: "again" };
   const objection = await awaitPeople(step, UNPROTECTED);
