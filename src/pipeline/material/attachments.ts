@@ -3,6 +3,7 @@ import { isAbort, kindOf, messageOf, UserError } from "../../domain/errors.ts";
 import { type IssueState, standingComments } from "../../domain/journal/state.ts";
 import { redact } from "../../domain/rules/secrets.ts";
 import { oneLine, plural } from "../../domain/text/format.ts";
+import type { Forge } from "../../ports/forge.ts";
 import type { LentFile } from "../../ports/workspace.ts";
 import type { Pipeline } from "../pipeline.ts";
 import { mayStartWork } from "../sync/trust.ts";
@@ -14,7 +15,7 @@ type LeftOut = IssueState["attachments"]["leftOut"];
 const MAX_NAMED = 20;
 const NAME_LENGTH = 200;
 const TOO_MANY = `Agents get only the first ${MAX_ATTACHMENTS} files.`;
-const TOO_LATE = "An outsider attached it after a trusted person had seen their text.";
+const TOO_LATE = "It was added to an outsider's text after that was vouched for. Attach it to a comment of your own.";
 
 /** Downloads the files of the issue and its trusted comments. One that cannot be had is named, and stops nothing. */
 export async function fetchAttachments(
@@ -24,7 +25,7 @@ export async function fetchAttachments(
   const files: LentFile[] = [];
   const leftOut: LeftOut = [];
   const reasonOf = (error: unknown): string => oneLine(redact(messageOf(error), reader.secrets()), 300);
-  const listed = await list(reader, run).catch((error: unknown) => {
+  const listed = await listAttachments(reader.forge, run).catch((error: unknown) => {
     // Trying the step again costs nothing.
     if (kindOf(error) !== "lasting") throw error;
     leftOut.push({ name: "Any files", reason: `They could not be listed. ${reasonOf(error)}` });
@@ -49,7 +50,10 @@ export async function fetchAttachments(
   return { files, leftOut };
 }
 
-async function list({ forge }: Reader, { number, state }: PlannedRun): Promise<Attachment[]> {
+export async function listAttachments(
+  forge: Pick<Forge, "listAttachments">,
+  { number, state }: Pick<PlannedRun, "number" | "state">,
+): Promise<Attachment[]> {
   const texts = new Map<number, IssueText[]>([[number, [{ body: state.body }]]]);
   for (const { id, body, key, on = number } of standingComments(state)) {
     if (key === undefined) texts.set(on, [...(texts.get(on) ?? []), { comment: id, body }]);
