@@ -30,6 +30,8 @@ export interface AgentRequest {
   writable: boolean;
   /** It may run code and edit files, though the edits are dropped. */
   mayRun?: boolean;
+  /** The run gets no MCP server. */
+  withoutServers?: boolean;
   directory: string;
   /** Ends the run, and every process of it, with the result `stopped`. */
   signal: AbortSignal;
