@@ -114,13 +114,15 @@ async function wakeWaiters(pipeline: Pipeline, issue: number, before: IssueState
   // Also without a change, since the job that journalled the end may have failed before it got here.
   if (after.parent && (endChanged || after.finishedAt !== undefined)) wake(after.parent.number);
   if (endChanged || before.body !== after.body || before.moves !== after.moves) {
-    for (const number of await blockedBy(pipeline, [{ number: issue, state: after.open ? "open" : "closed" }]))
+    for (const number of await blockedBy(pipeline, [
+      { number: issue, state: after.open && after.place !== "merged" ? "open" : "closed" },
+    ]))
       wake(number);
   }
   // A blocker that ended before this wait was journalled has woken nobody.
   if (after.stay.wait?.for === "dependency" && before.stay.wait?.for !== "dependency") wake(issue);
   // News of one child may unblock another.
-  if (after.epic && (before.epic !== after.epic || before.place !== after.place)) {
+  if (after.epic && (before.epic !== after.epic || before.place !== after.place || before.body !== after.body)) {
     for (const { number, state } of after.epic.children) if (number !== undefined && state === "open") wake(number);
   }
   // A step may have taken a pull request slot, and given it up again to wait for the base.

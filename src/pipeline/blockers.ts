@@ -2,13 +2,14 @@ import { HIDDEN_BLOCKER } from "../domain/issue.ts";
 import { fold } from "../domain/journal/fold.ts";
 import type { IssueState } from "../domain/journal/state.ts";
 import { earliestStage } from "../domain/labels.ts";
-import { type Blocker, blockersOf, nameOf, unclearedBlockers, unfinishedEnding } from "../domain/rules/blockers.ts";
+import { type Blocker, blockersInForce, blockersOf, nameOf, unfinishedEnding } from "../domain/rules/blockers.ts";
 import type { Pipeline } from "./pipeline.ts";
 
 type Reader = Pick<Pipeline, "repo" | "store" | "forge" | "settings">;
 
 /** A longer way round is not taken for a cycle. */
 const MAX_FOLLOWED = 100;
+const MAX_BLOCKERS = 50;
 
 export interface Blocking {
   /** Their names, as in `#7`. */
@@ -16,8 +17,8 @@ export interface Blocking {
   open: readonly string[];
   /** Of the open ones, those that the pipeline is not working on. */
   outside: readonly string[];
-  /** The first that will not clear unless a person acts. `key` names that request. */
-  stuck?: { blocker: string; key: string; detail: string };
+  /** The first that will not clear unless a person acts. `key` names that request. The others are then not all read. */
+  stuck?: { blockers: readonly string[]; key: string; detail: string };
 }
 
 type Standing =
@@ -27,7 +28,23 @@ type Standing =
 
 /** How the issue's blockers stand. An issue with none costs no request. */
 export async function readBlockers(reader: Reader, number: number, state: IssueState): Promise<Blocking> {
-  const blockers = unclearedBlockers(state, reader.settings.forge.repo);
+  const blockers = await ownAndInherited(reader, state);
+  const all = blockers.map(nameOf);
+  const [open, outside]: [string[], string[]] = [[], []];
+  const stuckOn = (names: string[], key: string, detail: string): Blocking => ({
+    all,
+    open,
+    outside,
+    stuck: { blockers: names, key, detail },
+  });
+  if (all.length > MAX_BLOCKERS) {
+    return stuckOn(
+      all.slice(MAX_BLOCKERS),
+      "blockers",
+      `It names ${all.length} blockers, and can wait only for the first ${MAX_BLOCKERS}.`,
+    );
+  }
+
   const standings = new Map<number, Standing>();
   const standingOf = async (issue: number): Promise<Standing> => {
     const standing = standings.get(issue) ?? (await readStanding(reader, issue));
@@ -35,24 +52,34 @@ export async function readBlockers(reader: Reader, number: number, state: IssueS
     return standing;
   };
 
-  const [open, outside]: [string[], string[]] = [[], []];
-  let stuck: Blocking["stuck"];
   for (const blocker of blockers) {
     const name = nameOf(blocker);
     const standing = blocker.repo === undefined ? await standingOf(blocker.number) : elsewhere(blocker);
-    if (standing.kind === "stuck") {
-      stuck ??= { blocker: name, key: `blocker-${blocker.number}`, detail: standing.why };
-    }
+    if (standing.kind === "stuck") return stuckOn([name], `blocker-${blocker.number}`, standing.why);
     if (standing.kind !== "open") continue;
     open.push(name);
     if (!standing.inPipeline) outside.push(name);
-    const way = blocker.repo === undefined && !stuck && (await findWay(blocker.number, number, standingOf));
+    const way = blocker.repo === undefined && (await findWay(blocker.number, number, standingOf));
     if (way) {
       const detail = `Its blockers form a cycle: ${[number, ...way].map((each) => `#${each}`).join(" waits for ")}.`;
-      stuck = { blocker: name, key: `cycle-${blocker.number}`, detail };
+      return stuckOn([name], `cycle-${blocker.number}`, detail);
     }
   }
-  return { all: blockers.map(nameOf), open, outside, stuck };
+  return { all, open, outside };
+}
+
+/** An epic's work is done in its children, so they wait for what it waits for, themselves aside. */
+async function ownAndInherited(
+  { store, repo, settings }: Omit<Reader, "forge">,
+  state: IssueState,
+): Promise<Blocker[]> {
+  const own = blockersInForce(state, settings.forge.repo);
+  if (!state.parent) return own;
+  const parent = fold(await store.journals.read({ repo, number: state.parent.number }));
+  const children = parent.epic?.children.map(({ number }) => `#${number}`) ?? [];
+  const isNew = (name: string): boolean =>
+    ![...children, ...own.map(nameOf)].includes(name) && state.change.clearedBlockers[name] !== "waived";
+  return [...own, ...blockersInForce(parent, settings.forge.repo).filter((blocker) => isNew(nameOf(blocker)))];
 }
 
 function elsewhere({ number, state }: Blocker): Standing {
@@ -67,11 +94,14 @@ function elsewhere({ number, state }: Blocker): Standing {
 async function readStanding({ store, repo, forge, settings }: Reader, number: number): Promise<Standing> {
   const local = (blockers: readonly Blocker[]): number[] => blockers.flatMap((one) => (one.repo ? [] : one.number));
   const summary = await store.journals.summary({ repo, number });
+  // It may still be open on the forge: Gitea closes nothing that has an open dependency.
+  if (summary?.stage === "merged" && (summary.state === "closed" || summary.finishedAt === null))
+    return { kind: "done" };
   if (summary?.state === "open" && summary.finishedAt === null) {
     const state = fold(await store.journals.read({ repo, number }));
     const children = summary.children.flatMap((child) => (child.state === "open" ? child.number : []));
     const waitsFor = [
-      ...local(unclearedBlockers(state, settings.forge.repo)),
+      ...local(blockersInForce(state, settings.forge.repo)),
       ...children,
       ...(state.parent?.dependsOn ?? []),
     ];
@@ -106,9 +136,10 @@ async function findWay(
 
 /** The issues that may go on, now that these have changed. Only the end of a blocker ends a plain wait for it. */
 export async function blockedBy(
-  { store, repo, settings }: Omit<Reader, "forge">,
+  reader: Omit<Reader, "forge">,
   changed: readonly { number: number; state: "open" | "closed" }[],
 ): Promise<number[]> {
+  const { store, repo } = reader;
   const found: number[] = [];
   const closed = changed.filter(({ state }) => state === "closed");
   for (const [cause, news] of [
@@ -116,7 +147,7 @@ export async function blockedBy(
     ["blocker", changed],
   ] as const) {
     for (const number of news.length > 0 ? await store.journals.waitingFor(repo, cause) : []) {
-      const blockers = unclearedBlockers(fold(await store.journals.read({ repo, number })), settings.forge.repo);
+      const blockers = await ownAndInherited(reader, fold(await store.journals.read({ repo, number })));
       if (blockers.some((blocker) => news.some((issue) => issue.number === blocker.number))) found.push(number);
     }
   }

@@ -6,7 +6,7 @@ import { fold } from "../../domain/journal/fold.ts";
 import { type Summary, summarise } from "../../domain/journal/summary.ts";
 import { earliestStage } from "../../domain/labels.ts";
 import type { NewTests, OldTests } from "../../domain/proof/results.ts";
-import { nameOf, unclearedBlockers } from "../../domain/rules/blockers.ts";
+import { blockersInForce, nameOf } from "../../domain/rules/blockers.ts";
 import { type Spend, spendOf } from "../../domain/rules/spending.ts";
 import type { Stage } from "../../domain/rules/stages.ts";
 import { type ProofLine, proofLines } from "../../domain/text/proof-text.ts";
@@ -28,7 +28,7 @@ export interface Explanation extends Spend {
     /** The labels of `by_label` that count, and the base that they name. */
     labels: readonly string[];
     base: string | null;
-    /** Those that it may still wait for, as `#7` or `owner/name#7`. */
+    /** Open or done, as `#7` or `owner/name#7`. */
     blockers: readonly string[];
     /** As of the latest run. */
     attachments: readonly string[];
@@ -75,7 +75,7 @@ export function explanationOf(
     context: {
       labels: state.settingLabels,
       base: state.labelBase ?? null,
-      blockers: unclearedBlockers(state, project.settings.forge.repo).map(nameOf),
+      blockers: blockersInForce(state, project.settings.forge.repo).map(nameOf),
       attachments: state.attachments.given,
       attachments_left_out: state.attachments.leftOut,
       comments_left_out: state.commentsLeftOut.length,

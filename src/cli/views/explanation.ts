@@ -66,7 +66,7 @@ function contextLines({ context }: Explanation): string[] {
     items.length > 0 ? [`${lead}: ${items.join(", ")}`] : [];
   return [
     ...list("Settings by label", context.labels),
-    ...list("Blocked by", context.blockers),
+    ...list("Blockers", context.blockers),
     ...list("Attachments", context.attachments),
     ...context.attachments_left_out.map(({ name, reason }) => `Left out: ${name}. ${reason}`),
     ...(context.comments_left_out > 0

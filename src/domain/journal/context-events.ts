@@ -20,12 +20,14 @@ export const CONTEXT_EVENTS = [
   event("attachments_read", { given: strings, leftOut: z.array(z.object({ name: z.string(), reason: z.string() })) }),
 
   event("lesson_taught", lessonSchema.shape),
-  /** These two are about the first lesson that is still to be filed. */
+  /** These two are about the first lesson that is still to be filed. With no `number`, the forge refused it. */
   event("filing_lesson", {}),
-  event("lesson_filed", { number: z.number() }),
+  event("lesson_filed", { number: z.number().optional() }),
 
-  /** The labels that count for `by_label`, and the base that they name. */
-  event("label_settings", { labels: strings, base: z.string().optional() }),
+  /** The labels that count for `by_label`, the base that they name, and those that no trusted person applied. */
+  event("label_settings", { labels: strings, base: z.string().optional(), ignored: strings }),
+  /** An epic's open children have been given these. */
+  event("children_labelled", { labels: strings }),
   /** A label has changed the base after work began. */
   event("base_changed", { from: z.string(), to: z.string() }),
   event("plan_outdated", { reason: z.string() }),

@@ -37,8 +37,13 @@ export function contextPatch(state: IssueState, event: ContextEvent, seq: number
     case "lesson_filed":
       return { forge: { lessons: forge.lessons.slice(1) } };
 
-    case "label_settings":
-      return { settingLabels: event.labels, labelBase: event.base };
+    case "label_settings": {
+      // A verdict of triage on another base's code is as out of date as one on another text.
+      const revision = state.revision + (event.base === state.labelBase ? 0 : 1);
+      return { settingLabels: event.labels, ignoredLabels: event.ignored, labelBase: event.base, revision };
+    }
+    case "children_labelled":
+      return { epic: state.epic && { ...state.epic, labels: event.labels } };
     case "base_changed":
       return {
         change: {
@@ -69,7 +74,7 @@ function addComment(state: IssueState, heard: EventOf<"heard">, seq: number, at:
     comments: withComment(state, { id, author, body, outsider, key, on, at, guidance }),
     unvouched: outsider ? seq : state.unvouched,
     guidance: state.guidance.concat(steer || []),
-    revision: state.revision + (directiveIn(body) ? 0 : 1),
+    revision: state.revision + (directiveIn(body) || heard.refusal ? 0 : 1),
     change: { handledRemarks: state.change.handledRemarks.concat(key ?? []) },
     forge: key === undefined ? { seenComments: [...state.forge.seenComments, id] } : {},
   };

@@ -13,6 +13,7 @@ const UNSEEN: IssueState = {
   author: "",
   labels: [],
   settingLabels: [],
+  ignoredLabels: [],
   open: true,
   reopened: false,
   place: "outside",
@@ -188,7 +189,7 @@ function patch(
     // Epics.
     case "split": {
       const children = event.plan.sub_issues.map((child) => ({ ...child, state: "open" as const }));
-      return { epic: { id: at.toString(36), summary: event.plan.summary, children } };
+      return { epic: { id: at.toString(36), summary: event.plan.summary, labels: state.settingLabels, children } };
     }
     case "filing":
       return updateChild(state, event.index, { triedAt: at });

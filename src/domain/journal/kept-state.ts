@@ -42,6 +42,7 @@ export const keptStateSchema = z.object({
     .object({
       id: z.string(),
       summary: z.string(),
+      labels: strings.optional(),
       children: z.array(
         childSchema.extend({ triedAt: z.number().optional(), number: z.number().optional(), state: childState }),
       ),

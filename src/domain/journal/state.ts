@@ -45,6 +45,8 @@ export interface IssueState {
   settingLabels: readonly string[];
   /** The base that they name. */
   labelBase?: string;
+  /** Those that it has, and that do not count. */
+  ignoredLabels: readonly string[];
   open: boolean;
   reopened: boolean;
   /** It is no issue, but somebody else's pull request. It has no plan, and its branch and text stay its author's. */
@@ -182,7 +184,7 @@ export interface Change {
   mergeRequests: readonly string[];
   /** It may be in the merge queue now, where it would merge with no further request. */
   inQueue?: boolean;
-  /** The blockers that it no longer waits for, by name. */
+  /** By name, the blockers that have been seen to be done, and those that a person let it go on without. */
   clearedBlockers: Readonly<EventOf<"blockers_cleared">["blockers"]>;
 }
 
@@ -316,6 +318,8 @@ export interface Epic {
   /** Distinguishes this split's children from those of any other. */
   id: string;
   summary: string;
+  /** The labels of `by_label` that its children have from it. */
+  labels?: readonly string[];
   children: readonly (Child & { triedAt?: number; number?: number; state: ChildState })[];
 }
 

@@ -58,7 +58,7 @@ export function commentChanges(state: IssueState, comments: readonly Comment[], 
     if (key !== undefined) return [];
     const now = bodies.has(id) && (outsider || included) ? body : bodies.get(id);
     if (now !== undefined) return now === body && !deleted ? [] : [{ type: "comment_changed", id, body: now }];
-    const wasRead = on === undefined ? !state.change.pullRequest : read.includes(on);
+    const wasRead = on === undefined ? state.branchHeads.length === 0 : read.includes(on);
     return wasRead && !deleted ? [{ type: "comment_changed", id }] : [];
   });
 }

@@ -16,12 +16,11 @@ export function blockersOf({ body, blockedBy = [] }: Pick<Issue, "body" | "block
   return [...new Map(all.map((blocker) => [nameOf(blocker), blocker])).values()];
 }
 
-/** The blockers that the issue may still have to wait for. A forge may refuse to close it while one of its own is open. */
-export function unclearedBlockers({ body, forge, change }: IssueState, repo?: string): Blocker[] {
-  return blockersOf({ body, blockedBy: forge.blockers }, repo).filter((blocker) => {
-    const cleared = change.clearedBlockers[nameOf(blocker)];
-    return cleared === undefined || (cleared === "done" && blocker.state === "open");
-  });
+/** The issue's blockers, but for those that a person has let it go on without. One that is done may yet be reopened. */
+export function blockersInForce({ body, forge, change }: IssueState, repo?: string): Blocker[] {
+  return blockersOf({ body, blockedBy: forge.blockers }, repo).filter(
+    (one) => change.clearedBlockers[nameOf(one)] !== "waived",
+  );
 }
 
 /** How a closed blocker ended, if its work was not done. `summary` is undefined if it was never in the pipeline. */

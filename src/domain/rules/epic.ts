@@ -2,6 +2,7 @@ import type { Child } from "../answers.ts";
 import type { Epic } from "../journal/state.ts";
 import type { ChildState } from "../journal/values.ts";
 import { oneLine, paragraphs } from "../text/format.ts";
+import { withoutBlockers } from "../text/issue-numbers.ts";
 import { fitToForge } from "../text/posting.ts";
 import { sanitize } from "../text/sanitize.ts";
 
@@ -24,7 +25,7 @@ export function checkSplit(children: readonly Child[]): string | undefined {
 
 /** The marker lets a child be found again after a crash, and lets it find its parent. */
 export function childBody(parent: number, epic: Epic, index: number): string {
-  const text = paragraphs(sanitize(epic.children[index]?.body ?? ""), `Part of #${parent}.`);
+  const text = paragraphs(withoutBlockers(sanitize(epic.children[index]?.body ?? "")), `Part of #${parent}.`);
   return fitToForge(`<!-- hydraflow-child:${parent}-${childKey(epic, index)} -->\n${text}`);
 }
 

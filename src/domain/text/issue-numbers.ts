@@ -1,5 +1,5 @@
 import { withoutComments } from "../people/comment-text.ts";
-import { anyOf, CODE_SPAN, ESCAPED, splitAtFences } from "./markdown.ts";
+import { anyOf, CODE_SPAN, ESCAPED, mapProse, splitAtFences } from "./markdown.ts";
 
 // Which issues a text names. `repo` is the `owner/name` of the text's own repository, on a remote forge.
 
@@ -13,29 +13,43 @@ const FINDER = anyOf(
   CODE_SPAN,
   LINK,
   /(?<bare>https?:\/\/\S+)/u,
-  new RegExp(`(?<![\\w&#])(?:(?<![./-])(?<owner>[\\w.-]{1,100}/[\\w.-]{1,100}))?#(?<number>${NUMBER})`, "u"),
+  new RegExp(
+    `(?<![\\w&#])(?:(?<![./-])(?:(?<owner>[\\w.-]{1,100}/[\\w.-]{1,100})|PR|issue))?#(?<number>${NUMBER})`,
+    "u",
+  ),
 );
 
 const LIST_MARK = /^\s*(?:[-*+]|\d{1,9}[.)])\s+(?:\[[ x]\]\s+)?/i;
-const BLOCKED_BY = /^[\s#*_]*(?:blocked\s+by|depends\s+on)(?![a-z\d])/i;
+const BLOCKED_BY = /^[\s#*_]*(?:blocked[\s-]+by|depends[\s-]+on)(?![a-z\d])/i;
+const ONLY_NUMBERS = /^[\s,.#\d]+$/;
 
 /** The issues and pull requests of this repository that the text refers to, outside code, in order. */
 export function referencesIn(text: string, repo?: string): number[] {
   return [...new Set(proseLines(text).flatMap((line) => numbersIn(line, repo)))];
 }
 
-/** Those on a line that starts with "Blocked by" or "Depends on" or, where that is all it says, in the list below it. */
+/** Those on a line that starts with "Blocked by" or "Depends on" or, where that names none, in the list below it. */
 export function blockersIn(body: string, repo?: string): number[] {
   if (!/blocked|depends/i.test(body)) return [];
-  const found: number[] = [];
+  const found = new Set<number>();
   let inList = false;
   for (const line of proseLines(body).filter((each) => each.trim() !== "")) {
     const text = line.replace(LIST_MARK, "");
     const leads = BLOCKED_BY.test(text);
-    inList = leads ? /^[\s:*_]*$/.test(text.replace(BLOCKED_BY, "")) : inList && /^\s*#\d/.test(text);
-    if (leads || inList) found.push(...numbersIn(text, repo));
+    const isItem: boolean = inList && (text !== line || ONLY_NUMBERS.test(line));
+    for (const number of leads || isItem ? numbersIn(text, repo) : []) found.add(number);
+    inList = leads ? /^[\s:*_]*$|^[^#]*:[\s*_]*$/.test(text.replace(BLOCKED_BY, "")) : isItem;
   }
-  return [...new Set(found)];
+  return [...found];
+}
+
+/** Rewords such lines in an agent's text, where a number is most likely its own count, and no issue's. */
+export function withoutBlockers(text: string): string {
+  const reword = (line: string): string =>
+    BLOCKED_BY.test(line.replace(LIST_MARK, ""))
+      ? line.replace(/blocked[\s-]+by|depends[\s-]+on/i, "Comes after")
+      : line;
+  return mapProse(text, (prose) => prose.split("\n").map(reword).join("\n"));
 }
 
 function proseLines(text: string): string[] {

@@ -37,6 +37,9 @@ export function statusComment(state: IssueState): string {
     ...missingHelp.map(({ helper, reason }) => `**Missing:** ${helper} failed. ${oneLine(reason)}`),
     state.settingLabels.length > 0 &&
       `**Settings by label:** ${state.settingLabels.map(codeSpan).join(", ")}${state.labelBase ? `, so its base is ${codeSpan(state.labelBase)}` : ""}`,
+    ...state.ignoredLabels.map(
+      (label) => `**Left out:** the settings of the label ${codeSpan(label)}, until a trusted person applies it anew.`,
+    ),
     ...state.attachments.leftOut.map(({ name, reason }) => `**Left out:** ${codeSpan(name)}. ${reason}`),
     state.commentsLeftOut.length > 0 && `**Left out:** ${describeLeftOut(state.commentsLeftOut)}`,
     state.parent && `**Part of:** #${state.parent.number}`,

@@ -54,7 +54,9 @@ export function describeEvent({ event }: Entry, state: IssueState): string | und
     }
     case "label_settings": {
       const base = event.base === undefined ? "" : ` Its base is ${oneLine(event.base)}.`;
-      return `Settings by label: ${oneLine(event.labels.join(", ")) || "none"}.${base}`;
+      const ignored =
+        event.ignored.length > 0 ? ` No trusted person applied ${oneLine(event.ignored.join(", "))}.` : "";
+      return `Settings by label: ${oneLine(event.labels.join(", ")) || "none"}.${base}${ignored}`;
     }
     case "blockers_cleared":
       return Object.entries(event.blockers)

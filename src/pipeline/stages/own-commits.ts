@@ -134,13 +134,13 @@ async function forkToReplay(step: Step, head: string): Promise<string | undefine
   return undefined;
 }
 
-/** The commit at which `head` left an earlier base, if today's base no longer has it. */
+/** The commit at which `head` left an earlier base or another one, if today's base lacks it. */
 async function droppedFork(step: Step, head: string): Promise<string | undefined> {
   const { repository } = step;
   const { base } = await step.heads();
   const current = await repository.commonAncestor(head, base);
   let latest: string | undefined;
-  for (const earlier of step.state.change.bases) {
+  for (const earlier of [...step.state.change.bases, ...(await step.otherBases())]) {
     const fork = await repository.commonAncestor(head, earlier);
     if (fork === undefined || fork === current || (await repository.contains(base, fork))) continue;
     if (latest === undefined || !(await repository.contains(latest, fork))) latest = fork;

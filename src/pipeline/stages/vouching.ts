@@ -1,7 +1,6 @@
 import { standingComments } from "../../domain/journal/state.ts";
 import { codeBlock, codeSpan, firstFew, paragraphs } from "../../domain/text/format.ts";
 import { sanitize } from "../../domain/text/sanitize.ts";
-import { listAttachments } from "../material/attachments.ts";
 import type { Step } from "../step/step.ts";
 
 /** Text that an outsider has changed or added gets a read-only triage at most, until a trusted person has seen it. */
@@ -12,7 +11,7 @@ export async function requireVouching(step: Step): Promise<void> {
   const replies = standingComments(step.state)
     .filter((comment) => comment.outsider)
     .map((comment) => comment.body);
-  const files = (await listAttachments(step.forge, step)).map(({ name }) => codeSpan(name));
+  const files = (await step.attachments()).map(({ name }) => codeSpan(name));
   // The text on the forge may have changed again since, so the request shows the copy that agents would get.
   const message = paragraphs(
     `**${detail}** Agents would work from this:`,

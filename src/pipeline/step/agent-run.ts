@@ -3,7 +3,7 @@ import { messageOf } from "../../domain/errors.ts";
 import { type IssueState, runInPass } from "../../domain/journal/state.ts";
 import type { RunResult } from "../../domain/journal/values.ts";
 import { serversFor } from "../../domain/mcp-settings.ts";
-import { nameOf, unclearedBlockers } from "../../domain/rules/blockers.ts";
+import { blockersInForce, nameOf } from "../../domain/rules/blockers.ts";
 import { redactAll } from "../../domain/rules/secrets.ts";
 import { priced } from "../../domain/rules/spending.ts";
 import { agentSettingsOfRun } from "../../domain/settings.ts";
@@ -68,7 +68,7 @@ async function runAgent<R extends Role>(
   const { settings } = step;
   const { agent, fallback } = await chooseAgent(pipeline, role, step.state.settingLabels);
   // Or for a person to steer, or to name a blocker. To start over now costs nothing.
-  const blockersIn = (one: IssueState): string => unclearedBlockers(one, settings.forge.repo).map(nameOf).join();
+  const blockersIn = (one: IssueState): string => blockersInForce(one, settings.forge.repo).map(nameOf).join();
   if (step.state.guidance.length > state.guidance.length || blockersIn(step.state) !== blockersIn(before)) {
     throw new Halt({ kind: "again" });
   }

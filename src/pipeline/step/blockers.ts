@@ -1,4 +1,5 @@
-import { headOf } from "../../domain/journal/state.ts";
+import type { Event } from "../../domain/journal/events.ts";
+import { headOf, type IssueState } from "../../domain/journal/state.ts";
 import { firstFew } from "../../domain/text/format.ts";
 import { readBlockers } from "../blockers.ts";
 import type { Pipeline } from "../pipeline.ts";
@@ -12,31 +13,36 @@ export async function awaitBlockers(pipeline: Pipeline, step: Step): Promise<voi
   // Triage needs no blocker's work, and neither does the answer to a remark while an approval is pending.
   if (step.state.place === "triage" || step.state.place === "hitl") return;
   const { all, open, outside, stuck } = await readBlockers(pipeline, step.number, step.state);
-  if (all.length === 0) return;
   if (stuck) {
     step.ask({ cause: "blocker", key: stuck.key, detail: stuck.detail }, `**${stuck.detail}**`);
-    await step.append({ type: "blockers_cleared", blockers: { [stuck.blocker]: "waived" } });
-    return awaitBlockers(pipeline, step);
+    await step.append(cleared(stuck.blockers, "waived"));
+    throw new Halt({ kind: "again" });
   }
-  if (open.length === 0) {
-    await step.append({ type: "blockers_cleared", blockers: Object.fromEntries(all.map((name) => [name, "done"])) });
-    // One may have merged since this step last looked at the base.
-    await step.fetchAgain();
-    return;
+  if (open.length > 0) {
+    if (hasOnlyAPlan(step.state)) await step.record(planLacks(open));
+    const note = outside.length > 0 ? ` Not in the pipeline: ${firstFew(outside, NAMES_SHOWN)}.` : "";
+    const detail = `It is blocked by ${firstFew(open, NAMES_SHOWN)}.${note}`;
+    throw new Halt({ kind: "wait", wait: { for: "dependency", detail }, pollMs: POLL_MS });
   }
 
-  const names = firstFew(open, NAMES_SHOWN);
-  const { place, pass, change, runs } = step.state;
-  const hasPlanned =
-    place === "plan" ? runs.some((run) => run.pass === pass.start && run.role === "plan") : place === "implement";
-  // Work that has been paid for is kept instead, and is checked together with the blocker's before it merges.
-  if (hasPlanned && !headOf(change)) {
-    await step.record({ type: "plan_outdated", reason: `The plan was made on a base that lacks ${names}.` });
-  }
-  const note = outside.length > 0 ? ` Not in the pipeline: ${firstFew(outside, NAMES_SHOWN)}.` : "";
-  throw new Halt({
-    kind: "wait",
-    wait: { for: "dependency", detail: `It is blocked by ${names}.${note}` },
-    pollMs: POLL_MS,
-  });
+  const done = all.filter((name) => !step.state.change.clearedBlockers[name]);
+  if (done.length === 0) return;
+  // One may have merged since this step, or the planner, last looked at the base.
+  const isOutdated = (await step.fetchAgain()).base !== step.state.change.base && hasOnlyAPlan(step.state);
+  await step.append(cleared(done, "done"), ...(isOutdated ? [planLacks(done)] : []));
+  if (isOutdated) throw new Halt({ kind: "again" });
+}
+
+/** Code that has been paid for is kept, and is checked together with the blocker's before it merges. */
+function hasOnlyAPlan({ place, pass, change, runs }: IssueState): boolean {
+  const hasPlanned = place === "implement" || runs.some((run) => run.pass === pass.start && run.role === "plan");
+  return hasPlanned && !headOf(change);
+}
+
+function planLacks(names: readonly string[]): Event {
+  return { type: "plan_outdated", reason: `The plan was made without the work of ${firstFew(names, NAMES_SHOWN)}.` };
+}
+
+function cleared(names: readonly string[], how: "done" | "waived"): Event {
+  return { type: "blockers_cleared", blockers: Object.fromEntries(names.map((name) => [name, how])) };
 }

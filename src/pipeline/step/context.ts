@@ -61,6 +61,23 @@ export class StepContext {
     return this.heads();
   }
 
+  async fetchOtherBases(): Promise<string[]> {
+    const { repository, settings } = this.pipeline;
+    const { labelBase, change, merges, adopted } = this.state;
+    if (adopted || (labelBase === undefined && change.retargetedAt === undefined && merges === 0)) return [];
+    const labelled = Object.values(settings.by_label).map((own) => own.base_branch);
+    const tips: string[] = [];
+    for (const base of new Set([repository.defaultBase, change.unpushed.formerBase, ...labelled])) {
+      if (base === undefined || base === this.branches.base) continue;
+      try {
+        tips.push((await repository.fetch({ ...this.branches, base })).base);
+      } catch (error) {
+        if (!(error instanceof BaseMissing)) throw error;
+      }
+    }
+    return tips;
+  }
+
   async checkout(commit: string): Promise<void> {
     await this.workspace.checkout({ commit, base: (await this.heads()).base }, this.signal);
   }

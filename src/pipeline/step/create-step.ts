@@ -1,8 +1,10 @@
+import { once } from "../../domain/async.ts";
 import type { IssueState } from "../../domain/journal/state.ts";
 import { isProtected } from "../../domain/rules/protected-paths.ts";
 import { filesWithSecrets } from "../../domain/rules/secrets.ts";
 import type { Settings } from "../../domain/settings.ts";
 import { knownFailure, updateVerdict } from "../checks/verdicts.ts";
+import { listAttachments } from "../material/attachments.ts";
 import { shareUnpushed, unpushedCommit } from "../unpushed.ts";
 import { findRun, startRun } from "./agent-run.ts";
 import { awaitBlockers } from "./blockers.ts";
@@ -33,9 +35,11 @@ export function createStep(context: StepContext): Step {
       countPullRequests: () => store.journals.countPullRequests(repo),
     },
     now: () => clock.now(),
+    attachments: () => listAttachments(forge, step),
 
     heads: () => context.heads(),
     fetchAgain: () => context.fetchAgain(),
+    otherBases: once(() => context.fetchOtherBases()),
     setUp: (commit) => setUp(context, commit),
     unpushedCommit: () => unpushedCommit(repository, number, journal.state),
     share: (commit) => shareUnpushed(pipeline, journal, commit),

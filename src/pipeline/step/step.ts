@@ -1,4 +1,5 @@
 import type { Answer, Parsed, Role } from "../../domain/answers.ts";
+import type { Attachment } from "../../domain/attachments.ts";
 import type { Branches } from "../../domain/branches.ts";
 import type { IssueHeader } from "../../domain/issue.ts";
 import type { Event, EventOf } from "../../domain/journal/events.ts";
@@ -33,11 +34,15 @@ export interface Step {
   readonly workspace: Pick<Workspace, "commit" | "editedCommit" | "ignoredFiles">;
   readonly backlog: Backlog;
   now(): number;
+  /** The files of the issue and of the comments that reach prompts. None is downloaded. */
+  attachments(): Promise<readonly Attachment[]>;
 
   /** The commits that the two branches are at, fetched once for this step. */
   heads(): Promise<Heads>;
   /** For after a long run, in which either may have moved. */
   fetchAgain(): Promise<Heads>;
+  /** The tips of the other bases that the issue's branch may have been cut from, or brought up to date with. */
+  otherBases(): Promise<readonly string[]>;
   /** Makes the workspace's files those of the commit, and runs `setup_command`. The step ends here if that fails on the base too. */
   setUp(commit: string): Promise<void>;
   /** The issue's unpushed commit, if it has one and this machine can get it. */

@@ -24,6 +24,7 @@ export async function updateEpic(pipeline: Pipeline, journal: Journal): Promise<
     const now = number === undefined ? state : await childState(pipeline, number);
     if (number !== undefined && now !== state) await journal.append({ type: "child", index, number, state: now });
   }
+  await passLabelsOn(pipeline, journal);
   for (const conclude of [reopenedChild, progress]) {
     await journal.update((state) => eventsOf(conclude(state), state, pipeline.settings, pipeline.clock.now()));
   }
@@ -36,7 +37,7 @@ async function fileChildren(pipeline: Pipeline, journal: Journal, epic: Epic): P
     const issue = {
       title: oneLine(child.title, MAX_TITLE),
       body: childBody(journal.number, epic, index),
-      labels: [...journal.state.settingLabels, epicChildLabel(prefix), stageLabel(prefix, "plan")],
+      labels: [...(epic.labels ?? []), epicChildLabel(prefix), stageLabel(prefix, "plan")],
     };
     const number = await fileOnce(pipeline, journal, issue, {
       intent: { type: "filing", index },
@@ -44,6 +45,23 @@ async function fileChildren(pipeline: Pipeline, journal: Journal, epic: Epic): P
     });
     if (number !== undefined) await journal.append({ type: "child", index, number, state: "open" });
   }
+}
+
+/** The work is done in the children, so that is where the epic's settings must hold. */
+async function passLabelsOn({ forge }: Pipeline, journal: Journal): Promise<void> {
+  const { epic, settingLabels: labels } = journal.state;
+  const before = epic?.labels ?? [];
+  const [added, removed] = [
+    labels.filter((one) => !before.includes(one)),
+    before.filter((one) => !labels.includes(one)),
+  ];
+  if (added.length + removed.length === 0) return;
+  for (const { number, state } of epic?.children ?? []) {
+    if (number === undefined || state !== "open") continue;
+    if (added.length > 0) await forge.addLabels(number, added);
+    for (const label of removed) await forge.removeLabel(number, label);
+  }
+  await journal.append({ type: "children_labelled", labels: [...labels] });
 }
 
 async function childState({ store, forge, repo, settings }: Pipeline, number: number): Promise<ChildState> {

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Issue } from "../../domain/issue.ts";
-import type { Event } from "../../domain/journal/events.ts";
+import type { Event, EventOf } from "../../domain/journal/events.ts";
 import { branchesOf, headOf, type IssueState } from "../../domain/journal/state.ts";
 import { hasLabel, sameLabel } from "../../domain/labels.ts";
 import { resumePlace } from "../../domain/people/directives.ts";
@@ -15,37 +15,47 @@ export async function readLabelSettings(
   reader: Reader,
   state: IssueState,
   issue: Issue,
-): Promise<{ labels: string[]; base: string | undefined }> {
-  const labels: string[] = [];
+): Promise<EventOf<"label_settings">> {
+  const { by_label: configured } = reader.settings;
+  // To delete an entry from the settings must not send the backports under way to the usual base.
+  const dropped = state.settingLabels.filter((label) => state.labelBase && !hasLabel(Object.keys(configured), label));
+  const entries = [
+    ...dropped.map((label) => [label, { base_branch: state.labelBase }] as const),
+    ...Object.entries(configured),
+  ];
+  const [labels, ignored]: [string[], string[]] = [[], []];
   let base: string | undefined;
-  for (const [label, own] of Object.entries(reader.settings.by_label)) {
-    if (!(await counts(reader, label, hasLabel(state.settingLabels, label), issue))) continue;
-    labels.push(label);
-    base = own.base_branch ?? base;
+  for (const [label, own] of entries) {
+    if (await counts(reader, label, state, issue)) {
+      labels.push(label);
+      base = own.base_branch ?? base;
+    } else if (hasLabel(issue.labels, label)) ignored.push(label);
   }
   // A pull request's base is its author's to choose.
-  return { labels, base: issue.isPullRequest ? undefined : base };
+  return { type: "label_settings", labels, ignored, base: issue.isPullRequest ? undefined : base };
 }
 
 /** The last trusted person to touch the label decides, so nobody else can lift a restriction by removing it. */
-async function counts(reader: Reader, label: string, counted: boolean, issue: Issue): Promise<boolean> {
+async function counts(reader: Reader, label: string, state: IssueState, issue: Issue): Promise<boolean> {
   const mayDecide = async (login: string): Promise<boolean> =>
     login === (await reader.forge.self()) || isTrusted(reader, login);
+  const counted = hasLabel(state.settingLabels, label);
   const changes = issue.history.filter((change) => "label" in change && sameLabel(change.label, label));
+  const last = changes.at(-1);
   // A label with no history, as on an imported issue, is taken to be its author's.
-  if (changes.length === 0) return hasLabel(issue.labels, label) && (counted || mayDecide(issue.author));
-  for (const { kind, actor } of changes.toReversed()) {
-    const applies = kind === "labelled";
-    if (applies === counted || (await mayDecide(actor))) return applies;
-  }
+  if (!last) return hasLabel(issue.labels, label) && (counted || mayDecide(issue.author));
+  // What has been judged stands, even if that person has since lost their access.
+  if (last.id <= state.forge.cursor && (last.kind === "labelled") === counted) return counted;
+  for (const { kind, actor } of changes.toReversed()) if (await mayDecide(actor)) return kind === "labelled";
   return counted;
 }
 
 /** What has changed in those labels, and what follows from another base. */
 export async function labelEvents(pipeline: Pipeline, state: IssueState, issue: Issue): Promise<Event[]> {
-  const { labels, base } = await readLabelSettings(pipeline, state, issue);
-  const event: Event = { type: "label_settings", labels, base };
-  if (base === state.labelBase) return isDeepStrictEqual(labels, state.settingLabels) ? [] : [event];
+  const event = await readLabelSettings(pipeline, state, issue);
+  const { labels, ignored, base } = event;
+  const isKnown = isDeepStrictEqual([labels, ignored], [state.settingLabels, state.ignoredLabels]);
+  if (base === state.labelBase) return isKnown ? [] : [event];
 
   const { defaultBase } = pipeline.repository;
   const [from, to] = [branchesOf(issue.number, state, defaultBase).base, base ?? defaultBase];

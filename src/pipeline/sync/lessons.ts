@@ -1,3 +1,4 @@
+import { LastingError } from "../../domain/errors.ts";
 import type { NewIssue } from "../../domain/issue.ts";
 import type { Lesson } from "../../domain/journal/state.ts";
 import { stageLabel } from "../../domain/labels.ts";
@@ -14,14 +15,21 @@ const TASK = `Add it to the repository's instructions for agents: the AGENTS.md 
 export async function fileLessons(pipeline: Pipeline, journal: Journal): Promise<void> {
   for (const lesson of journal.state.forge.lessons) {
     const issue = issueFor(lesson, journal.number, pipeline.settings.label_prefix);
-    const number = await fileOnce(pipeline, journal, issue, {
-      intent: { type: "filing_lesson" },
-      triedAt: lesson.triedAt,
-    });
-    if (number === undefined) return;
-    const reply = `I filed #${number} to add that to the repository's instructions. Agents get it once that has merged.`;
-    await journal.append({ type: "lesson_filed", number }, aside(lesson.by, reply));
-    pipeline.wake(number);
+    try {
+      const number = await fileOnce(pipeline, journal, issue, {
+        intent: { type: "filing_lesson" },
+        triedAt: lesson.triedAt,
+      });
+      if (number === undefined) return;
+      const reply = `I filed #${number} to add that to the repository's instructions. Agents get it once that has merged.`;
+      await journal.append({ type: "lesson_filed", number }, aside(lesson.by, reply));
+      pipeline.wake(number);
+    } catch (error) {
+      // To keep trying would hold up all else that the issue does.
+      if (!(error instanceof LastingError)) throw error;
+      const reply = `I could not file an issue for that lesson, so it is not remembered. ${sanitize(error.message)}`;
+      await journal.append({ type: "lesson_filed" }, aside(lesson.by, reply));
+    }
   }
 }
 

@@ -29,7 +29,7 @@ export async function matchForge(
   const { state, number } = journal;
   const { inQueue, pullRequest, remarks } = state.change;
   const isApproved = state.place === "review" && state.pass.approved && remarks.length === 0;
-  const stillWanted = state.open && !state.paused && isApproved;
+  const stillWanted = state.open && !state.paused && isApproved && state.stay.wait?.for !== "dependency";
   if (inQueue && pullRequest?.state === "open" && !stillWanted) {
     await forge.server?.dequeue?.(pullRequest.number);
     await journal.append({ type: "dequeued" });

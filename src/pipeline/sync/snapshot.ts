@@ -25,7 +25,7 @@ export async function snapshotOf(source: Pick<Pipeline, "settings" | "forge">, i
   add({ type: "blocked_by", blockers: [...(issue.blockedBy ?? [])] });
   const reopening = issue.history.findLast(({ kind }) => kind === "reopened");
   if (reopening && (await mayStartWork(reader, reopening.actor))) add({ type: "reopened", actor: reopening.actor });
-  add({ type: "label_settings", ...(await readLabelSettings(reader, state, issue)) });
+  add(await readLabelSettings(reader, state, issue));
   for (const comment of unreadComments(state, comments)) {
     if (!(await isByTrustedPerson(reader, comment))) continue;
     add({ type: "heard", id: comment.id, author: comment.author, body: comment.body, on });

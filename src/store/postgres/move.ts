@@ -83,10 +83,10 @@ async function assertNoConflict({ target, repos, installation, database }: Copy)
 async function copyTable({ source, target, repos }: Copy, table: Table): Promise<number> {
   const key = sql.join(KEYS[table].map((column) => sql.ref(column)));
   const chosen = sql`from ${sql.table(table)} where repo in (${sql.join(repos)})`;
-  const countIn = async (db: Kysely<Tables>): Promise<number> =>
-    (await sql<{ count: number }>`select count(*) as count ${chosen}`.execute(db)).rows[0]?.count ?? 0;
+  const countIn = async (db: Kysely<Tables>, filter: RawBuilder<unknown> = sql``): Promise<number> =>
+    (await sql<{ count: number }>`select count(*) as count ${chosen} ${filter}`.execute(db)).rows[0]?.count ?? 0;
   // A preview may have booked its runs there already.
-  const before = await countIn(target);
+  const booked = table === "spending" ? await countIn(target, sql`and seq < 0`) : 0;
   for (let rest: RawBuilder<unknown> = sql``; ; ) {
     const page = sql<Record<string, unknown>>`select * ${chosen} ${rest} order by ${key} limit ${PAGE}`;
     const { rows } = await page.execute(source);
@@ -97,7 +97,7 @@ async function copyTable({ source, target, repos }: Copy, table: Table): Promise
     await sql`insert into ${sql.table(table)} (${columns}) values ${values}`.execute(target);
     rest = sql`and (${key}) > (${sql.join(KEYS[table].map((column) => last[column]))})`;
   }
-  return verified(table, await countIn(source), (await countIn(target)) - before);
+  return verified(table, await countIn(source), (await countIn(target)) - booked);
 }
 
 /** A pause that Postgres has already stays as it is. */

@@ -19,6 +19,11 @@ test.each([
   ["Text\n  blocked\u00A0by:#3", [3]],
   ["- [ ] Depends on #3\n**Blocked by:** #4\n1. _blocked by_ #5", [3, 4, 5]],
   ["### Blocked by\n\n- #3 the schema\n- [x] #4\n\nSee also\n- #5", [3, 4]],
+  [
+    "Blocked by these:\n- the API (#2)\n- **#3**\n* https://github.com/acme/shop/issues/4\n#5\n\n#7 is unrelated",
+    [2, 3, 4, 5],
+  ],
+  ["Blocked-by: PR#2, issue#3", [2, 3]],
   ["Blocked by #3\n- #4 is only related", [3]],
   ["This is not blocked by #3. It depends on #4.\nBlocked bypass #5", []],
   ["> Blocked by #3\n```\nDepends on #4\n```\n<!--\nBlocked by #5\n-->\n~~Blocked by #6~~", []],

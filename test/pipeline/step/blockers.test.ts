@@ -136,3 +136,89 @@ test("a blocker in another repository is waited for, and one that cannot be seen
   await world.until(async () => expect(await world.stage()).toBe("merged"));
   await running.stop();
 });
+
+test("a blocker that is named after planning, and merges before the plan is approved, has the plan made again", async () => {
+  const world = await createWorld({ settings: { plan_approval: "manual" } });
+  for (const title of ["Second", "First"]) await world.file(title);
+  await world.run();
+  await world.edit({ body: "Blocked by #2" });
+  for (const number of [2, 1]) {
+    await world.comment("/approve", number);
+    await world.run();
+  }
+
+  expect(world.roles(1)).toEqual(["triage", "plan", "plan"]);
+});
+
+test("a blocker that is reopened holds the merge again", async () => {
+  const world = await createWorld({ settings: { merge: "manual" } });
+  await (await world.project()).forge.createIssues([{ title: "By hand", body: "", labels: [] }]);
+  await world.close(1);
+  await world.file("After it", { body: "Blocked by #1" });
+  await world.run();
+  await world.reopen(1);
+  await world.comment("/approve", 2);
+  await world.run();
+
+  expect(await world.status(2)).toMatchObject({ stage: "review", waiting: { for: "dependency" } });
+});
+
+test("an epic's children wait for its blocker and take its labels, and the planner's own numbers block nothing", async () => {
+  const sub_issues = [
+    { title: "One", body: "One" },
+    { title: "Two", body: "Depends on #1, the first part." },
+  ];
+  const by_label = { risky: { merge: "manual" } };
+  const world = await createWorld({ settings: { plan_approval: "manual", by_label } });
+  world.script.plan = ({ issue }) => (issue.number === 1 ? { outcome: "split", sub_issues } : {});
+  await world.file();
+  await world.run();
+  await world.comment("/approve");
+  await world.run();
+  await (await world.project()).forge.createIssues([{ title: "By hand", body: "", labels: [] }]);
+  await world.edit({ body: "Blocked by #4\nDepends on #2", addLabels: ["risky"] });
+  await world.run();
+  for (const child of [2, 3]) await world.comment("/approve", child);
+  await world.run();
+
+  for (const child of [2, 3]) {
+    expect((await world.status(child)).waiting.detail).toBe("It is blocked by #4. Not in the pipeline: #4.");
+    expect((await world.explain(child)).context.labels).toEqual(["risky"]);
+  }
+  await world.close(4);
+  await world.run();
+  expect((await world.status(3)).waiting.for).toBe("plan_approval");
+});
+
+test("a very long list of blockers reaches a person, and none of it is read", async () => {
+  const read = new Set();
+  const world = await createWorld({ forge: (real) => ({ readIssue: (n) => read.add(n) && real.readIssue(n) }) });
+  await world.file("Add a file", {
+    body: `Depends on ${Array.from({ length: 2000 }, (_, n) => `#${n + 2}`).join(" ")}`,
+  });
+  await world.run();
+
+  expect((await world.status()).waiting.detail).toContain("It names 2000 blockers");
+  // Triage is quoted the first eight.
+  expect(read.size).toBe(9);
+});
+
+test.each([
+  [
+    "a blocker",
+    ({ maintainer }) => maintainer.file({ title: "First" }).then((n) => maintainer.block(1, n)),
+    "dependency",
+  ],
+  ["a label with merge: manual", ({ maintainer }) => maintainer.label(1, "risky"), "merge_approval"],
+])("%s takes a pull request out of the merge queue", async (_, act, cause) => {
+  const { github, world, file, merged } = await onGitHub({ settings: { by_label: { risky: { merge: "manual" } } } });
+  github.setRuleset({ mergeQueue: true });
+  await file();
+  await world.run();
+  await act(github);
+  await world.run();
+  github.runMergeQueue();
+  await world.run();
+
+  expect([merged(), (await world.status()).waiting.for]).toEqual([false, cause]);
+});

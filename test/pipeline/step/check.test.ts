@@ -21,6 +21,7 @@ async function checksRun(earlier: Event[], ...allSettings: object[]) {
         store: new ModelStore(),
         repository: { mergeBase: async () => "b" },
       },
+      branches: { base: "main" },
       signal: new AbortController().signal,
       releaseSlot: () => {},
       heads: async () => ({ base: "b" }),

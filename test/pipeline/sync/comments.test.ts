@@ -1,6 +1,6 @@
 import { rmSync } from "node:fs";
 import { expect, test } from "vitest";
-import { UncertainWrite } from "../../../src/domain/errors.ts";
+import { LastingError, UncertainWrite } from "../../../src/domain/errors.ts";
 import { onGitHub } from "../../support/in-process/github-world.ts";
 import { createWorld } from "../../support/in-process/world.ts";
 
@@ -129,4 +129,30 @@ test("/remember on a merged issue files one issue at plan, even if the answer is
   expect(await world.file("Next")).toBe(3);
   await world.run();
   expect(world.prompt("plan", 3)).toContain("Prices are in cents.");
+});
+
+test("a lesson that the forge refuses, and a near miss, get a reply, and cost the issue nothing", async () => {
+  const world = await createWorld({
+    forge: (real) => ({
+      createIssues: (issues) =>
+        issues[0].title.startsWith("Remember")
+          ? Promise.reject(new LastingError("Issues are off."))
+          : real.createIssues(issues),
+    }),
+  });
+  world.script.review = [
+    () =>
+      world
+        .comment("/remember Use cents")
+        .then(() => world.comment("/model opus"))
+        .then(() => ({})),
+    {},
+  ];
+  await world.file();
+  await world.run();
+
+  expect([await world.stage(), world.roles()]).toEqual(["merged", ["triage", "plan", "implement", "review"]]);
+  expect(JSON.stringify((await world.show()).comments)).toMatch(
+    /is not a directive.*not remembered\. Issues are off\./,
+  );
 });

@@ -49,13 +49,16 @@ test("a label's budget holds from the next run, and its merge mode even after th
 
 test("someone who is not trusted can neither apply such a label nor take one away", async () => {
   const by_label = { easy: { merge: "auto" }, risky: { plan_approval: "manual" } };
-  const { github, world, file } = await onGitHub({ settings: { merge: "manual", by_label } });
+  const { github, world, file, comments } = await onGitHub({ settings: { merge: "manual", by_label } });
   await file();
+  await github.maintainer.label(1, "easy");
+  await github.maintainer.unlabel(1, "easy");
   await github.outsider.label(1, "easy");
   await github.maintainer.label(1, "risky");
-  world.script.triage = () => github.outsider.unlabel(1, "risky");
+  await github.outsider.unlabel(1, "risky");
   await world.run();
   expect((await world.status()).waiting.for).toBe("plan_approval");
+  expect(comments()[0]).toContain("the settings of the label `easy`, until a trusted person applies it anew");
 
   await github.maintainer.comment(1, "/approve");
   await world.run();
@@ -94,6 +97,11 @@ test("another base sends finished work back to plan, and only the issue's own co
   ];
   await world.file();
   await world.run();
+  // As the button "Update branch" does.
+  world.commit({ "newer.txt": "on main only\n" });
+  world.git("switch", "--quiet", "hydraflow/issue-1");
+  world.git("merge", "--no-edit", "main");
+  world.git("switch", "--quiet", "main");
   await world.edit({ addLabels: ["backport"] });
   await world.comment("/approve");
   await world.run();
@@ -104,7 +112,7 @@ test("another base sends finished work back to plan, and only the issue's own co
   await world.comment("/approve");
   await world.run();
   expect(filesOn("release/1.x")).toEqual(["README.md", "fix.txt", "release.txt"]);
-  expect(filesOn("main")).toEqual(["README.md", "unreleased.txt"]);
+  expect(filesOn("main")).toEqual(["README.md", "newer.txt", "unreleased.txt"]);
 });
 
 test("an issue that was stopped stays stopped when its base changes, and is planned again when it goes on", async () => {
@@ -153,4 +161,30 @@ test("a release branch that cannot be set up holds up only its own issues", asyn
 
   expect((await world.explain(2)).story.map(({ text }) => text).join()).not.toContain("setup_command");
   expect((await world.status(1)).waiting.detail).toContain("fails on the untouched base, release/1.x.");
+});
+
+test("a branch that is handed over brings nothing of main along, and keeps its base when the entry is deleted", async () => {
+  const { world, filesOn } = await withRelease({ settings: { merge: "manual" } });
+  world.git("switch", "--quiet", "--create", "hydraflow/issue-1");
+  world.commit({ "fix.txt": "by hand\n" });
+  world.git("switch", "--quiet", "main");
+  await world.file("Backport it", { labels: ["hydraflow-review", "backport"] });
+  await world.run();
+  world.configure({ by_label: {} });
+  await world.comment("/approve");
+  await world.run();
+
+  expect([filesOn("release/1.x"), world.roles()]).toEqual([["README.md", "fix.txt", "release.txt"], ["review"]]);
+});
+
+test("a base that is named during triage voids its verdict on the other base's code", async () => {
+  const { world } = await withRelease();
+  world.script.triage = [
+    () => world.edit({ addLabels: ["backport"] }).then(() => ({ verdict: "close", reason: "It is done on main." })),
+    { verdict: "park" },
+  ];
+  await world.file();
+  await world.run();
+
+  expect([await world.stage(), world.roles()]).toEqual(["parked", ["triage", "triage"]]);
 });

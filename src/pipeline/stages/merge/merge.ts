@@ -70,7 +70,11 @@ async function mergeUnderLease(step: Step): Promise<Outcome> {
   await renewProof(step, head);
   await measure(step, head);
   const protection = (await forge.server?.readProtection(pullRequest)) ?? UNPROTECTED;
-  if (protection.state === "queued") return waitOnCi(step, IN_QUEUE);
+  if (protection.state === "queued") {
+    // `merge` may have become stricter since. Asking takes it out of the queue.
+    await requireApprovals(step);
+    return waitOnCi(step, IN_QUEUE);
+  }
   const pull = { head, base, withBase: trial?.commit };
   const unready = forge.server && (await awaitChecks(step, forge.server, pull, protection.required));
   if (unready) return unready;
