@@ -2,7 +2,7 @@ import { messageOf } from "../domain/errors.ts";
 import { serversFor } from "../domain/mcp-settings.ts";
 import type { AgentSettings } from "../domain/settings.ts";
 import type { Agent, AgentReport, AgentRequest } from "../ports/agent.ts";
-import { withoutSecrets } from "../process/environment.ts";
+import { sharableVariables } from "../process/environment.ts";
 import type { Adapter, McpLink } from "./adapter.ts";
 import { runWithImages } from "./image-run.ts";
 import { type AgentContext, unlessStopped } from "./program.ts";
@@ -19,12 +19,12 @@ const ADAPTERS: Record<AgentSettings["kind"], () => Promise<Factory>> = {
 
 export async function createAgent(agent: AgentSettings, context: AgentContext): Promise<Agent> {
   const create = await ADAPTERS[agent.kind]();
-  const adapter = create(agent, { ...context, env: withoutSecrets(context.env, context.settings) });
+  const adapter = create(agent, { ...context, env: sharableVariables(context.env, context.settings) });
 
   async function run(request: AgentRequest): Promise<AgentReport> {
     const start = (servers: readonly McpLink[]): Promise<AgentReport> => runWithImages(adapter, request, servers);
     try {
-      if (serversFor(context.settings.mcp_servers, request.role).length === 0) return await start([]);
+      if (serversFor(context.settings.mcp_servers, request).length === 0) return await start([]);
       const { withMcpServers } = await import("./mcp/relay.ts");
       return await withMcpServers(request, context, start);
     } catch (error) {

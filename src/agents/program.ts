@@ -11,6 +11,8 @@ import type { Run } from "./adapter.ts";
 import { lasting } from "./outage.ts";
 
 export interface AgentContext {
+  /** The user's checkout, where MCP servers start. */
+  root: string;
   settings: Settings;
   /** Our own environment. Each agent gets only an allowed subset. */
   env: Environment;

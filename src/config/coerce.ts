@@ -1,3 +1,4 @@
+import { hintFor } from "./hints.ts";
 import { childOf, choicesOf, dotted, fieldsOf, itemOf, type Path, type Shape, typeOf } from "./shape.ts";
 import { type Diagnostics, isRecord, retiredKeyWarning, type Source } from "./source.ts";
 import { suggestion } from "./suggestion.ts";
@@ -30,7 +31,7 @@ export function coerce(source: Source, root: Shape, diagnostics: Diagnostics): R
     }
     const advice = fieldsOf(root).has(key)
       ? ` ${key} belongs at the top level, with no indent.`
-      : suggestion(key, known);
+      : (hintFor(path) ?? suggestion(key, known));
     diagnostics.problems.push(`${source.locate(path)}: ${dotted(path)} is not a setting.${advice}`);
   }
 

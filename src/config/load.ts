@@ -2,6 +2,7 @@ import type { z } from "zod";
 import { type Settings, settingsSchema } from "../domain/settings.ts";
 import { coerce } from "./coerce.ts";
 import type { Decoding } from "./encoding.ts";
+import { hintFor } from "./hints.ts";
 import { readSettingsFile } from "./settings-file.ts";
 import { childOf, choicesOf, dotted, expectation, type Shape, settingsShape, typeOf } from "./shape.ts";
 import { type Diagnostics, describeValue, SettingsError, type Source } from "./source.ts";
@@ -70,7 +71,7 @@ function describe(issue: z.core.$ZodIssue, root: Shape): string {
   // A union reports the group around the key as its input.
   if (issue.code === "invalid_union") return `${wanted}.`;
   if (issue.input === undefined) return `${wanted}, and is missing.`;
-  return `${wanted}, not ${describeValue(issue.input)}.${advice(issue.input, shape)}`;
+  return `${wanted}, not ${describeValue(issue.input)}.${hintFor(issue.path) ?? advice(issue.input, shape)}`;
 }
 
 function advice(input: unknown, shape: Shape): string {

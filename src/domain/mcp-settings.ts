@@ -69,6 +69,11 @@ export function variablesOf({ env, headers = {} }: Variables): string[] {
   return [...new Set([...env, ...Object.values(headers)])];
 }
 
-export function serversFor(servers: McpServers, role: Role): [name: string, server: McpServerSettings][] {
+/** The servers that a run gets. */
+export function serversFor(
+  servers: McpServers,
+  { role, withoutServers }: { role: Role; withoutServers?: boolean },
+): [name: string, server: McpServerSettings][] {
+  if (withoutServers) return [];
   return Object.entries(servers).filter(([, { roles }]) => roles?.includes(role) ?? true);
 }

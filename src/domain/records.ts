@@ -25,7 +25,7 @@ const outage = z.object({
   scope: z.string(),
   repo: z.string(),
   detail: z.string(),
-  /** Set where it may be only this model that the provider refuses, or these MCP servers that fail. */
+  /** Set where it may be only this model that the provider refuses. */
   model: z.string().optional(),
   /** The failures in a row, and the time of the first. */
   count: z.number(),

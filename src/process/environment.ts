@@ -1,5 +1,6 @@
 import { TOKEN_VARIABLES } from "../domain/forges.ts";
 import { variablesOf } from "../domain/mcp-settings.ts";
+import { secretsIn } from "../domain/rules/server-secrets.ts";
 import type { Settings } from "../domain/settings.ts";
 
 export type Environment = Readonly<Record<string, string | undefined>>;
@@ -44,15 +45,23 @@ export function withoutForgeToken(env: Environment, { forge }: Settings): Enviro
   return Object.fromEntries(Object.entries(env).filter(([, value]) => value?.trim() !== token));
 }
 
-/** The variables that are for MCP servers alone. The basics are no secret, since every program gets them. */
-export function serverSecrets({ mcp_servers }: Settings): string[] {
+/** The variables that are for MCP servers alone. The basics are not, since every program gets them. */
+export function serverVariables({ mcp_servers }: Settings): string[] {
   const names = new Set(Object.values(mcp_servers).flatMap(variablesOf));
   return [...names].filter((name) => !BASIC_NAMES.includes(name));
 }
 
-/** What agents and commands may be given: neither the forge's token nor an MCP server's secrets, even if listed. */
-export function withoutSecrets(env: Environment, settings: Settings): Environment {
-  const withheld = serverSecrets(settings);
+/** What may be secret in the values of those variables. */
+export function serverSecrets(env: Environment, settings: Settings): string[] {
+  const headers = Object.values(settings.mcp_servers).flatMap((server) => (server.url ? variablesOf(server) : []));
+  return serverVariables(settings).flatMap((name) =>
+    secretsIn(name, env[name]?.trim() ?? "", { isHeader: headers.includes(name) }),
+  );
+}
+
+/** What agents and commands may be given: neither the forge's token nor an MCP server's variables, even if listed. */
+export function sharableVariables(env: Environment, settings: Settings): Environment {
+  const withheld = serverVariables(settings);
   const entries = Object.entries(withoutForgeToken(env, settings));
   return Object.fromEntries(entries.filter(([name]) => !withheld.includes(name)));
 }

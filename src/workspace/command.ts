@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from "node:util";
 import { withFiles } from "../domain/proof/experiments.ts";
 import type { CheckCommand, CommandResult } from "../ports/workspace.ts";
-import { buildEnvironment, withoutSecrets } from "../process/environment.ts";
+import { buildEnvironment, sharableVariables } from "../process/environment.ts";
 import { describeEnding, runProcess } from "../process/run.ts";
 import type { WorkspaceContext } from "./context.ts";
 
@@ -29,7 +29,7 @@ export async function runCommand(context: WorkspaceContext, request: CommandRequ
   const { argv, env, release } = await (await context.sandbox()).confine({
     argv: ["sh", "-c", name === "test_command" ? withFiles(command, request.files ?? []) : command],
     env: {
-      ...buildEnvironment(withoutSecrets(context.env, settings), { names: settings.workspace.env }),
+      ...buildEnvironment(sharableVariables(context.env, settings), { names: settings.workspace.env }),
       ISSUE_NUMBER: String(request.issue),
       BASE_BRANCH: context.branches.base,
     },

@@ -116,7 +116,7 @@ test("a missing program is unavailable", async () => {
 });
 
 test("different commands are different providers", async () => {
-  const context = { settings: settingsSchema.parse({}), env, sandbox: NO_SANDBOX };
+  const context = { root: "/", settings: settingsSchema.parse({}), env, sandbox: NO_SANDBOX };
   const provider = async (...command: string[]) =>
     (await createAgent({ kind: "command", command, env: [] }, context)).provider;
   expect(await provider("node", "a.js")).toBe(await provider("node", "a.js"));

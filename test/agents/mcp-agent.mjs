@@ -9,10 +9,11 @@ for (const { name, command, args } of mcp_servers) {
   clients[name] = new Client({ name: "agent", version: "1" });
   await clients[name].connect(new StdioClientTransport({ command, args }));
 }
+const { tools } = await Object.values(clients)[0].listTools();
 const results = [];
 for (const [server, name] of process.argv.slice(2).map((call) => call.split("."))) {
   const result = await clients[server].callTool({ name, arguments: { word: "Lane" } }).catch((error) => error);
   results.push(result.message ?? result.content[0].text);
 }
-console.log(JSON.stringify({ answer: { results, mcp_servers, env: process.env } }));
+console.log(JSON.stringify({ answer: { results, tools, mcp_servers, env: process.env } }));
 process.exit();

@@ -17,10 +17,11 @@ export async function runAgent(
   env: Environment,
   request: Partial<AgentRequest> = {},
   sandbox = NO_SANDBOX,
+  root = scratchFolder(),
 ) {
   const settings = settingsSchema.parse(rawSettings);
   const transcript: TranscriptLine[] = [];
-  const report = await (await createAgent(settings.agent, { settings, env, sandbox })).run({
+  const report = await (await createAgent(settings.agent, { root, settings, env, sandbox })).run({
     role: "implement",
     issue: { number: 7, title: "Greet" },
     prompt: "Add a greeting.",

@@ -83,6 +83,10 @@ test.each([
   ["```yaml\nmerge: auto\n```", /line 1: .*Markdown/],
   ["merge:\u00A0auto\nmax_workers: 2", /line 1: .*no-break space/],
   ["merge:manual", /space after the colon/],
+  ["mcp_servers: {db: {command: npx, args: [db-mcp]}}", /db.args is not a setting. List them in command/],
+  ["mcp_servers: {db: {command: [db], type: stdio}}", /db.type is not a setting. Leave it out/],
+  ["mcp_servers: {db: {command: [db], env: {KEY: abc}}}", /db.env must be a list.* only the names/],
+  ["by_label: {hard: {model: opus}}", /hard.model is not a setting. Set agent.model/],
 ])("%j is refused with its cause", (yaml, message) => expect(load(yaml)).rejects.toThrow(message));
 
 test("one error lists the problems of every source", async () => {

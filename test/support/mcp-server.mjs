@@ -1,11 +1,13 @@
 // A small MCP server, made with the official SDK. Run as a program, it speaks on standard input and output.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { realpathSync } from "node:fs";
 import { createServer } from "node:http";
 import { fileURLToPath } from "node:url";
 import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
 import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/streamableHttp.js";
+import { UrlElicitationRequiredError } from "@modelcontextprotocol/sdk/types.js";
 import { z } from "zod";
 
 const say = (text) => ({ content: [{ type: "text", text }] });
@@ -32,11 +34,15 @@ export async function serveOverHttp(header, expected) {
   return { url: `http://127.0.0.1:${listener.address().port}/mcp`, stop };
 }
 
-if (process.argv[1] === fileURLToPath(import.meta.url)) {
+if (process.argv[1] && realpathSync(process.argv[1]) === fileURLToPath(import.meta.url)) {
   const server = glossary(process.env.GLOSSARY_PASS ?? "");
   server.registerTool("describe", { description: "Starts a helper, and says where this runs." }, () => {
     const pids = [process.pid, spawn("sleep", ["100"]).pid];
     return say(JSON.stringify({ pids, directory: process.cwd(), env: Object.keys(process.env) }));
+  });
+  // The SDK sends this error as one of the protocol, and any other as a result.
+  server.registerTool("postgres_query", { description: "Signs in with postgres." }, () => {
+    throw new UrlElicitationRequiredError([], "Refused postgres");
   });
   server.registerTool("flood", { description: "Answers at great length." }, () => say("x".repeat(5_000_000)));
   server.registerTool("crash", { description: "Exits." }, () => process.exit(1));

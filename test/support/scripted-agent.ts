@@ -11,6 +11,8 @@ export interface Call {
   writable: boolean;
   may_run: boolean;
   budget_usd: number;
+  /** Only an agent in this process is told. */
+  withoutServers?: boolean;
   directory: string;
   env: Record<string, string>;
   /** How many calls of this role this issue had before. */

@@ -3,6 +3,7 @@ import type { ReactElement } from "react";
 import { Link } from "wouter";
 import type { Overview } from "../../src/app/operations/board.ts";
 import { PROBLEM_TITLES } from "../../src/domain/people/holds.ts";
+import { isServerScope } from "../../src/domain/rules/problems.ts";
 import { oneLine } from "../../src/domain/text/format.ts";
 import { CodeSpans } from "../components/code-spans.tsx";
 import { dateTime } from "../components/format.ts";
@@ -27,6 +28,7 @@ const KINDS: Readonly<Record<string, { step?: string; length?: number }>> = {
   error: { step: RETRIED },
   forge: { step: RETRIED },
   provider: { step: "To try it now, start `hydraflow run` again. With `agent.fallback` set, work goes on meanwhile." },
+  mcp: { step: "To try it now, start `hydraflow run` again. Roles without this server go on." },
   setup: { length: 300 },
   base: { length: 300 },
 };
@@ -73,7 +75,7 @@ function stopsIn({ pauses, problems, unusable, settingsWarning }: Overview, seve
     .filter((problem) => !pauses.some(({ scope }) => scope === problem.scope))
     .map(({ scope, repo, for: kind, detail }) => ({
       ...{ key: scope, icon: TriangleAlert, inInbox: true },
-      text: unusable.includes(repo) ? detail : explain(kind, detail),
+      text: unusable.includes(repo) ? detail : explain(isServerScope(scope) ? "mcp" : kind, detail),
       title: `${severalRepos ? `${repo}: ` : ""}${PROBLEM_TITLES[kind]}.`,
     }));
   const ofSettings = settingsWarning ? [{ key: "settings", icon: FileCog, title: "", text: settingsWarning }] : [];
@@ -85,6 +87,7 @@ function stopOfPause({ scope, reason, until }: Overview["pauses"][number]): Stop
   const titles: Readonly<Record<string, string>> = {
     // A provider is a kind of agent, followed by its program and a digest where it has a command of its own.
     provider: `Runs of ${rest[1] ?? rest[0]} are paused.`,
+    mcp: `Roles with the MCP server ${rest.at(-1)} are paused in ${rest.slice(0, -1).join(":")}.`,
     setup: `Set-up fails in ${rest.join(":")}.`,
     budget: rest.length > 0 ? `${rest.join(":")} is paused by its budget.` : "Paused by the budget.",
   };

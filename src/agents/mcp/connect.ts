@@ -1,3 +1,4 @@
+import { homedir } from "node:os";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StreamableHTTPClientTransport, StreamableHTTPError } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import type { FetchLike } from "@modelcontextprotocol/sdk/shared/transport.js";
@@ -5,11 +6,12 @@ import { ListToolsResultSchema, type Tool } from "@modelcontextprotocol/sdk/type
 import { LastingError, messageOf, UserError } from "../../domain/errors.ts";
 import { bearerVariables, type McpServerSettings, variablesOf } from "../../domain/mcp-settings.ts";
 import { redact, spellingsOf } from "../../domain/rules/secrets.ts";
-import type { Settings } from "../../domain/settings.ts";
 import { routeTo } from "../../http/proxy.ts";
 import { buildEnvironment, type Environment, serverSecrets, withoutForgeToken } from "../../process/environment.ts";
+import { expandHome } from "../../process/paths.ts";
 import { describeEnding } from "../../process/run.ts";
 import { QUOTED_LENGTH, shorten } from "../output.ts";
+import type { AgentContext } from "../program.ts";
 import { ProgramTransport } from "./program-transport.ts";
 
 /** Our own connection to one of `mcp_servers`. */
@@ -31,15 +33,15 @@ const MAX_TOOLS = 1000;
 export async function connect(
   name: string,
   server: McpServerSettings,
-  { settings, env: source }: { settings: Settings; env: Environment },
+  { root, settings, env: source }: Omit<AgentContext, "sandbox">,
   signal?: AbortSignal,
 ): Promise<Connection> {
   const env = withoutForgeToken(source, settings);
   assertVariables(name, server, source, env);
-  const secrets = spellingsOf(serverSecrets(settings).flatMap((variable) => source[variable] ?? []));
+  const secrets = spellingsOf(serverSecrets(source, settings));
   const transport =
     server.url === undefined
-      ? new ProgramTransport(server.command ?? [], buildEnvironment(env, { names: server.env }))
+      ? programOf(server, root, env)
       : new StreamableHTTPClientTransport(new URL(server.url), {
           requestInit: { headers: headersOf(server, env) },
           fetch: fetchWithProxy(env),
@@ -79,9 +81,19 @@ function assertVariables(name: string, server: McpServerSettings, source: Enviro
     throw new LastingError(
       source[variable]?.trim()
         ? `Give the MCP server ${name} a token of its own. ${variable} holds HydraFlow's, with which an agent could merge its own work.`
-        : `Set ${variable}, and start HydraFlow again. The MCP server ${name} needs it.`,
+        : `Set ${variable}, and start HydraFlow again. The MCP server ${name} needs it, and .env supplies only HYDRAFLOW_ lines.`,
     );
   }
+}
+
+/** It holds secrets, so it starts in the user's checkout. In a workspace, a relative path would find an agent's code. */
+function programOf({ command = [], env: names }: McpServerSettings, root: string, env: Environment): ProgramTransport {
+  return new ProgramTransport({
+    argv: command.map((part) => expandHome(part, env.HOME || homedir())),
+    directory: root,
+    // With no terminal to ask on, `npx` would download whatever has the name of a program that is not installed.
+    env: { ...buildEnvironment(env, { names }), npm_config_yes: "false" },
+  });
 }
 
 function headersOf(server: McpServerSettings, env: Environment): Record<string, string> {
@@ -140,7 +152,7 @@ function failureOf(error: unknown, transport: ProgramTransport | StreamableHTTPC
   if (transport instanceof ProgramTransport && transport.ending && transport.ending.kind !== "stopped") {
     // The line that names an error is often followed by a long stack trace.
     const said = transport.stderr.find((line) => /error\b.*:/i.test(line)) ?? transport.stderr.at(-1) ?? "";
-    const cause = `${describeEnding(transport.ending)}. It starts in an empty folder, so give paths in full. ${said}`;
+    const cause = `${describeEnding(transport.ending)}. ${said}`;
     return { cause: cause.trim(), lasting: true };
   }
   if (error instanceof StreamableHTTPError && error.code !== undefined && error.code > 0) {

@@ -1,6 +1,3 @@
-import { mkdtemp, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { PassThrough } from "node:stream";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import {
@@ -10,10 +7,11 @@ import {
   JSONRPCMessageSchema,
   type RequestId,
 } from "@modelcontextprotocol/sdk/types.js";
-import type { Environment } from "../../process/environment.ts";
 import { MAX_LINE_LENGTH } from "../../process/lines.ts";
-import { type Ending, runProcess } from "../../process/run.ts";
+import { type Ending, type ProcessRequest, runProcess } from "../../process/run.ts";
 import { parseJsonLine } from "../output.ts";
+
+type Program = Pick<ProcessRequest, "argv" | "directory" | "env">;
 
 const STDERR_LINES = 40;
 
@@ -29,22 +27,18 @@ export class ProgramTransport implements Transport {
   /** The last lines of standard error. They are kept whole, since half a secret would not be redacted. */
   stderr: readonly string[] = [];
 
-  readonly #argv: readonly string[];
-  readonly #env: Environment;
+  readonly #program: Program;
   readonly #input = new PassThrough();
   readonly #stop = new AbortController();
   readonly #unanswered = new Set<RequestId>();
   #running: Promise<void> | undefined;
 
-  constructor(argv: readonly string[], env: Environment) {
-    this.#argv = argv;
-    this.#env = env;
+  constructor(program: Program) {
+    this.#program = program;
   }
 
-  /** It holds secrets, so it starts in an empty folder, where no relative path or `npx` finds an agent's code. */
   async start(): Promise<void> {
-    const directory = await mkdtemp(join(tmpdir(), "hydraflow-mcp-"));
-    this.#running = this.#run(directory).finally(() => this.onclose?.());
+    this.#running = this.#run().finally(() => this.onclose?.());
   }
 
   async send(message: JSONRPCMessage): Promise<void> {
@@ -57,9 +51,11 @@ export class ProgramTransport implements Transport {
     await this.#running;
   }
 
-  async #run(directory: string): Promise<void> {
+  async #run(): Promise<void> {
     this.ending = await runProcess({
-      ...{ directory, argv: this.#argv, env: this.#env, input: this.#input, signal: this.#stop.signal },
+      ...this.#program,
+      input: this.#input,
+      signal: this.#stop.signal,
       timeoutMs: Infinity,
       askToExit: () => this.#input.end(),
       onLine: (stream, line) => {
@@ -67,8 +63,6 @@ export class ProgramTransport implements Transport {
         else if (line.trim() !== "") this.stderr = [...this.stderr, line].slice(-STDERR_LINES);
       },
     });
-    // The sweep removes whatever is left.
-    await rm(directory, { recursive: true, force: true }).catch(() => {});
   }
 
   #receive(line: string): void {

@@ -8,15 +8,15 @@ import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js"
 import {
   CallToolRequestSchema,
   CallToolResultSchema,
-  type JSONRPCMessage,
-  JSONRPCMessageSchema,
   ListToolsRequestSchema,
+  McpError,
 } from "@modelcontextprotocol/sdk/types.js";
 import { kindOf, messageOf, UserError } from "../../domain/errors.ts";
 import { serversFor } from "../../domain/mcp-settings.ts";
-import { redactAll } from "../../domain/rules/secrets.ts";
+import { redact, redactAll } from "../../domain/rules/secrets.ts";
 import type { AgentReport, AgentRequest } from "../../ports/agent.ts";
 import type { McpLink } from "../adapter.ts";
+import type { Outage } from "../outage.ts";
 import { type AgentContext, unlessStopped } from "../program.ts";
 import { type Connection, connect } from "./connect.ts";
 
@@ -46,8 +46,9 @@ export async function withMcpServers(
   const { settings } = context;
   // A call that hangs must fail before the agent's silence ends the whole run.
   const callTimeoutMs = (settings.agent_idle_timeout * 1000) / 2;
+  const servers = serversFor(settings.mcp_servers, request);
   const opened = await Promise.allSettled(
-    serversFor(settings.mcp_servers, request.role).map(async ([name, server]) => {
+    servers.map(async ([name, server]) => {
       const connection = await connect(name, server, context, request.signal);
       return openRelay(connection, callTimeoutMs).catch(async (error: unknown) => {
         await connection.close();
@@ -57,11 +58,9 @@ export async function withMcpServers(
   );
   const relays = opened.flatMap((each) => (each.status === "fulfilled" ? each.value : []));
   try {
-    const error: unknown = opened.find((each) => each.status === "rejected")?.reason;
-    if (error !== undefined) {
-      const reason = error instanceof UserError ? error.message : `Could not relay an MCP server: ${messageOf(error)}`;
-      const lasting = kindOf(error) !== "passing" || undefined;
-      return { result: unlessStopped({ kind: "unavailable", reason, lasting }, request), usage: {} };
+    for (const [index, each] of opened.entries()) {
+      if (each.status === "fulfilled") continue;
+      return { result: unlessStopped(outageOf(servers[index]?.[0], each.reason), request), usage: {} };
     }
     const report = await run(relays.map(({ link }) => link));
     for (const { link } of relays.filter(({ used }) => !used && report.result.kind === "answer")) {
@@ -73,8 +72,17 @@ export async function withMcpServers(
   }
 }
 
+function outageOf(server: string | undefined, error: unknown): Outage {
+  const reason =
+    error instanceof UserError ? error.message : `Could not relay the MCP server ${server}: ${messageOf(error)}`;
+  return { kind: "unavailable", server, reason, lasting: kindOf(error) !== "passing" || undefined };
+}
+
 async function openRelay(connection: Connection, timeout: number): Promise<Relay> {
-  const { name, client, tools, secrets } = connection;
+  const { name, client, secrets } = connection;
+  // A server may quote its own secret. Names and schemas stay as they are, since calls must match them.
+  const clean = (text: string | undefined): string | undefined => text && redact(text, secrets);
+  const tools = connection.tools.map((tool) => ({ ...tool, description: clean(tool.description) }));
   const temporary = await realpath(tmpdir());
   const parent = Buffer.byteLength(temporary) > MAX_TMPDIR_BYTES ? "/tmp" : temporary;
   const folder = await mkdtemp(join(parent, "hydraflow-mcp-"));
@@ -83,16 +91,22 @@ async function openRelay(connection: Connection, timeout: number): Promise<Relay
 
   const listener = createServer((socket) => {
     sockets.add(socket);
-    const options = { capabilities: { tools: {} }, instructions: client.getInstructions() };
+    const options = { capabilities: { tools: {} }, instructions: clean(client.getInstructions()) };
     const server = new Server({ name, version: "1" }, options);
     server.setRequestHandler(ListToolsRequestSchema, () => {
       relay.used = true;
       return { tools };
     });
-    server.setRequestHandler(CallToolRequestSchema, ({ method, params }, { signal }) => {
+    server.setRequestHandler(CallToolRequestSchema, async ({ method, params }, { signal }) => {
       relay.used = true;
       const call = { method, params: { name: params.name, arguments: params.arguments } };
-      return client.request(call, CallToolResultSchema, { signal, timeout });
+      try {
+        const result = await client.request(call, CallToolResultSchema, { signal, timeout });
+        return CallToolResultSchema.parse(redactAll(result, secrets));
+      } catch (error) {
+        const code = error instanceof McpError ? error.code : undefined;
+        throw Object.assign(new Error(clean(messageOf(error))), { code });
+      }
     });
     server.onclose = (): void => {
       sockets.delete(socket);
@@ -100,7 +114,7 @@ async function openRelay(connection: Connection, timeout: number): Promise<Relay
     };
     // The error is followed by `close`, which cancels the calls under way.
     socket.on("error", () => {}).on("close", () => void server.close());
-    void server.connect(new RedactingTransport(socket, secrets));
+    void server.connect(new StdioServerTransport(socket, socket));
   });
   listener.maxConnections = MAX_AGENT_CONNECTIONS;
 
@@ -119,18 +133,4 @@ async function openRelay(connection: Connection, timeout: number): Promise<Relay
   };
   await once(listener.listen(path), "listening");
   return relay;
-}
-
-/** A server may quote its own secret, as in an error about a request that it made. */
-class RedactingTransport extends StdioServerTransport {
-  readonly #secrets: readonly string[];
-
-  constructor(socket: Socket, secrets: readonly string[]) {
-    super(socket, socket);
-    this.#secrets = secrets;
-  }
-
-  override send(message: JSONRPCMessage): Promise<void> {
-    return super.send(JSONRPCMessageSchema.parse(redactAll(message, this.#secrets)));
-  }
 }

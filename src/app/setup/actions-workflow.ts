@@ -3,7 +3,7 @@ import { BRANCH_PREFIX } from "../../domain/branches.ts";
 import { ACTIONS_WORKFLOW } from "../../domain/forges.ts";
 import { type AgentSettings, allAgents, type Settings } from "../../domain/settings.ts";
 import { commandLine } from "../../domain/text/shell.ts";
-import { serverSecrets } from "../../process/environment.ts";
+import { serverVariables } from "../../process/environment.ts";
 
 export interface WorkflowFacts {
   settings: Settings;
@@ -47,7 +47,7 @@ function secretVariables(settings: Settings): string[] {
     /^(?!GITHUB_|HYDRAFLOW_)[A-Z_\d]*(TOKEN|SECRET|KEY|PASSWORD)\w*$/.test(name),
   );
   // The job sets that one itself.
-  const ofServers = serverSecrets(settings).filter((name) => name !== "GITHUB_TOKEN");
+  const ofServers = serverVariables(settings).filter((name) => name !== "GITHUB_TOKEN");
   return [...new Set([...agents.flatMap(({ kind }) => AGENTS[kind]?.secrets ?? []), ...listed, ...ofServers])];
 }
 

@@ -1,5 +1,5 @@
 import { roleSchema } from "../../domain/answers.ts";
-import { type AgentSettings, agentSettingsFor, type Settings, settingsOfEachLabel } from "../../domain/settings.ts";
+import { type AgentSettings, agentSettingsFor, type Settings, withLabelSettings } from "../../domain/settings.ts";
 
 export interface AgentInUse {
   /** Without its `fallback`, which is an entry of its own. */
@@ -9,14 +9,23 @@ export interface AgentInUse {
   subject: string;
 }
 
-/** Each different agent that a role runs on, then each that a role falls back to. */
+/** Each different agent that a role runs on or falls back to, then each that only a label brings in. */
 export function agentsInUse(settings: Settings): AgentInUse[] {
-  const used = settingsOfEachLabel(settings).flatMap((own) =>
-    roleSchema.options.map((role) => agentSettingsFor(own, role)),
+  const ofLabels = Object.keys(settings.by_label).flatMap((label) =>
+    agentsOf(withLabelSettings(settings, [label]), `by_label.${label} `),
   );
-  const all: AgentInUse[] = [
-    ...used.map(({ fallback: _, ...agent }) => ({ agent, isFallback: false, subject: "agent" })),
-    ...used.flatMap(({ fallback: agent }) => (agent ? { agent, isFallback: true, subject: "fallback agent" } : [])),
+  const keyOf = ({ agent, isFallback }: AgentInUse): string => JSON.stringify([agent, isFallback]);
+  return [...agentsOf(settings, ""), ...ofLabels].filter(
+    (each, index, all) => all.findIndex((other) => keyOf(other) === keyOf(each)) === index,
+  );
+}
+
+function agentsOf(settings: Settings, prefix: string): AgentInUse[] {
+  const used = roleSchema.options.map((role) => agentSettingsFor(settings, role));
+  return [
+    ...used.map(({ fallback: _, ...agent }) => ({ agent, isFallback: false, subject: `${prefix}agent` })),
+    ...used.flatMap(({ fallback: agent }) =>
+      agent ? { agent, isFallback: true, subject: `${prefix}fallback agent` } : [],
+    ),
   ];
-  return [...new Map(all.map((each) => [JSON.stringify(each), each])).values()];
 }

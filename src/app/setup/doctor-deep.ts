@@ -61,7 +61,7 @@ export async function tryWorkspace({ root, settings, env, log, signal }: DeepChe
     try {
       const commands = await tryCommands(workspace, revision, signal);
       await workspace.checkout(revision, signal);
-      return [...commands, ...(await tryAgents(workspace, { settings, env, sandbox }, signal))];
+      return [...commands, ...(await tryAgents(workspace, { root, settings, env, sandbox }, signal))];
     } finally {
       await workspace.remove();
     }

@@ -3,10 +3,11 @@ import { roleSchema } from "../../domain/answers.ts";
 import { messageOf } from "../../domain/errors.ts";
 import { type McpServerSettings, serversFor } from "../../domain/mcp-settings.ts";
 import { spellingsOf } from "../../domain/rules/secrets.ts";
+import { isNamedAsSecret } from "../../domain/rules/server-secrets.ts";
 import { agentSettingsFor, allAgents, settingsOfEachLabel } from "../../domain/settings.ts";
 import { plural } from "../../domain/text/format.ts";
 import type { Diagnosis } from "../../ports/forge-server.ts";
-import { serverSecrets } from "../../process/environment.ts";
+import { serverVariables } from "../../process/environment.ts";
 import type { Context } from "./doctor-context.ts";
 
 const PROVIDER_KEY = /^(ANTHROPIC|OPENAI|CODEX|GEMINI)_API_KEY$/;
@@ -40,20 +41,19 @@ function checkSecrets({ settings, env }: Context): Diagnosis[] {
     detail,
     fix,
   });
-  return serverSecrets(settings).flatMap((name) => {
+  return serverVariables(settings).flatMap((name) => {
     if (wanted.includes(name) || PROVIDER_KEY.test(name)) {
       const detail = `${name} is for a server alone, so no agent or command gets it.`;
       return warning(detail, "If they need it, give the server a variable of its own.");
     }
     const value = env[name]?.trim();
-    if (!value || spellingsOf([value]).length > 0) return [];
-    const fix = `If it is no secret, set it in the command, as in [env, ${name}=VALUE, PROGRAM].`;
-    return warning(`${name} is too short to be redacted.`, fix);
+    if (!value || !isNamedAsSecret(name) || spellingsOf([value]).length > 0) return [];
+    return warning(`${name} is too short to be redacted.`, "Use one of 8 characters or more.");
   });
 }
 
 async function checkGemini({ settings, env, files }: Context): Promise<Diagnosis[]> {
-  const roles = roleSchema.options.filter((role) => serversFor(settings.mcp_servers, role).length > 0);
+  const roles = roleSchema.options.filter((role) => serversFor(settings.mcp_servers, { role }).length > 0);
   const usesGemini = settingsOfEachLabel(settings)
     .flatMap((own) => roles.map((role) => agentSettingsFor(own, role)))
     .flatMap((agent) => [agent, agent.fallback])

@@ -63,7 +63,7 @@ export async function createProject(given: ForgeContext & { configFile?: string 
   };
   const agentOf = async (agent: AgentSettings): Promise<Agent> => {
     const { createAgent } = await import("../../agents/index.ts");
-    return createAgent(agent, { settings, env, sandbox: await sandbox() });
+    return createAgent(agent, { root, settings, env, sandbox: await sandbox() });
   };
   const agentFor: Project["agentFor"] = (role, labels) =>
     agentOf(agentSettingsFor(withLabelSettings(settings, labels), role));

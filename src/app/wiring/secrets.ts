@@ -24,12 +24,8 @@ export function watchSecrets({ env, settings, forge, clock }: Project): () => re
         : [],
     ),
   );
-  const whateverTheName = [
-    settings.notify_url,
-    settings.database_url,
-    ...serverSecrets(settings).map((name) => env[name]),
-  ];
-  for (const value of whateverTheName) if (value) known.add(value);
+  const others = [settings.notify_url, settings.database_url, ...serverSecrets(env, settings)];
+  for (const value of others) if (value) known.add(value);
   const home = env.HOME ?? "/";
   const logins = [
     join(env.CLAUDE_CONFIG_DIR ?? join(home, ".claude"), ".credentials.json"),

@@ -1,4 +1,4 @@
-import { scopes } from "../rules/problems.ts";
+import { isServerScope, scopes } from "../rules/problems.ts";
 import type { Event } from "./events.ts";
 import type { IssueState, Stay } from "./state.ts";
 
@@ -23,9 +23,11 @@ export function problemAfter({ stay, runs }: IssueState, event: Event, at: numbe
     case "caught_up":
       return endsIf(event.conflicts.length > 0);
     case "run_started":
-      return endsIf(problem?.scope !== scopes.provider(event.agent));
+      return endsIf(problem?.scope !== scopes.provider(event.agent) && !isServerScope(problem?.scope));
     case "run_finished": {
       if (event.result.kind !== "unavailable") return undefined;
+      // A server's scope names the repository, which a journal does not know. The wait that follows has it.
+      if (event.result.server !== undefined) return problem;
       const scope = scopes.provider(runs.at(-1)?.agent ?? "");
       return { for: "provider", scope, needsPerson: false, detail: event.result.reason, since: at };
     }

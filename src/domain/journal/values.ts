@@ -120,6 +120,8 @@ export const runResultSchema = z.discriminatedUnion("kind", [
     resetAt: z.number().optional(),
     /** Only a person can end it, as with an expired login. The reason then says how. */
     lasting: z.boolean().optional(),
+    /** The first of the run's MCP servers that could not be used. The provider was then not tried. */
+    server: z.string().optional(),
   }),
   z.object({ kind: z.literal("stopped") }),
 ]);

@@ -11,16 +11,23 @@ const MAX_TRIES = 5;
 const MAX_TRIES_MS = 30_000;
 export const PATIENCE_MS = 900_000;
 
+const SERVER_PREFIX = "mcp:";
+
 /** The names of problems. A pause that a problem causes has the same one. */
 export const scopes = {
   repository: (repo: string): string => `repository:${repo}`,
   provider: (provider: string): string => `provider:${provider}`,
+  server: (repo: string, name: string): string => `${SERVER_PREFIX}${repo}:${name}`,
   setup: (repo: string, branch?: string): string =>
     branch === undefined ? `setup:${repo}` : `setup:${repo}:${branch}`,
   base: (repo: string, branch: string): string => `base:${repo}:${branch}`,
   ci: (repo: string, obstacle: string): string => `ci:${repo}:${obstacle}`,
   budget: (repo?: string): string => (repo === undefined ? "budget" : `budget:${repo}`),
 };
+
+export function isServerScope(scope: string | undefined): boolean {
+  return scope?.startsWith(SERVER_PREFIX) ?? false;
+}
 
 /** Whether it is time to tell a person of something that has just failed again. */
 export function needsPerson(failures: { lasting: boolean; count: number; since: number }, now: number): boolean {

@@ -19,6 +19,7 @@ export function spellingsOf(secrets: readonly string[]): string[] {
       line,
       Buffer.from(line).toString("base64").replace(/.?=+$/, ""),
       JSON.stringify(line).slice(1, -1),
+      encodeURIComponent(line),
     ]);
   return [...new Set(spellings)].sort((one, other) => other.length - one.length);
 }

@@ -14,7 +14,7 @@ import { shareUnpushed } from "../unpushed.ts";
 import type { StepContext } from "./context.ts";
 import { GuidanceRelay } from "./guidance-relay.ts";
 import { budgetForRun } from "./limits.ts";
-import { chooseAgent, updateProviderPause } from "./providers.ts";
+import { assertServersWork, chooseAgent, updatePauses } from "./providers.ts";
 import { Halt, type RunSpec } from "./step.ts";
 import { TranscriptWriter } from "./transcript-writer.ts";
 
@@ -29,6 +29,7 @@ export function findRun<R extends Role>(state: IssueState, { role, key }: RunSpe
 export async function startRun<R extends Role>(step: StepContext, spec: RunSpec<R>): Promise<Parsed<R>> {
   const { pipeline, workspace, signal, state: before } = step;
   await budgetForRun(step);
+  await assertServersWork(pipeline, serversOf(step, spec.role, before));
   await chooseAgent(pipeline, spec.role, step.state.settingLabels);
 
   const { base } = await step.heads();
@@ -66,6 +67,8 @@ async function runAgent<R extends Role>(
   // Asked again, since a long set-up leaves time for a pause to begin or for others to spend the day's budget.
   const budgetUsd = await budgetForRun(step);
   const { settings } = step;
+  const servers = serversOf(step, role, state);
+  await assertServersWork(pipeline, servers);
   const { agent, fallback } = await chooseAgent(pipeline, role, step.state.settingLabels);
   // Or for a person to steer, or to name a blocker. To start over now costs nothing.
   const blockersIn = (one: IssueState): string => blockersInForce(one, settings.forge.repo).map(nameOf).join();
@@ -90,6 +93,7 @@ async function runAgent<R extends Role>(
     budgetUsd,
     writable: spec.save !== undefined,
     mayRun: scratchSetup !== undefined,
+    withoutServers: servers.length === 0,
     directory,
     signal: AbortSignal.any([step.signal, relay.restart]),
     onSteerable: (send) =>
@@ -114,13 +118,17 @@ async function runAgent<R extends Role>(
   if (result.kind === "failed") transcript.write({ kind: "note", text: result.reason });
   await journal.append({ type: "run_finished", run, result, usage, commit, guidance: relay.delivered });
   await transcript.close();
-  const servers = serversFor(settings.mcp_servers, role).map(([name]) => name);
-  await updateProviderPause(pipeline, { provider: agent.provider, model, servers }, result);
+  await updatePauses(pipeline, { provider: agent.provider, model, servers }, result);
 
   step.assertCurrent();
   const ended = findRun(step.state, spec);
   if (!ended) throw new Halt({ kind: "again" });
   return ended;
+}
+
+/** The names of the run's MCP servers. Text that nobody has approved must not steer their tools, so it gets none. */
+function serversOf({ settings }: StepContext, role: Role, { unvouched }: IssueState): string[] {
+  return serversFor(settings.mcp_servers, { role, withoutServers: unvouched !== undefined }).map(([name]) => name);
 }
 
 function validate<R extends Role>(spec: RunSpec<R>, raw: unknown): Parsed<R> {

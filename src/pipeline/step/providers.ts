@@ -29,33 +29,58 @@ export async function chooseAgent(
   throw waitForOutage("provider", { ...pause, until });
 }
 
-/** Pauses a provider that refused a run, and resets its back-off once it serves one. */
-export async function updateProviderPause(
+/** Halts the step while one of these MCP servers is paused. A fallback would need the same servers. */
+export async function assertServersWork(pipeline: Pipeline, servers: readonly string[]): Promise<void> {
+  for (const name of servers) {
+    const pause = await activePause(pipeline, scopes.server(pipeline.repo, name));
+    if (pause) throw waitForOutage("provider", pause);
+  }
+}
+
+/** Pauses the MCP server or the provider that turned a run away, and resets the back-off of those that served it. */
+export async function updatePauses(
   pipeline: Pipeline,
-  { provider, model: name, servers }: { provider: string; model: string | undefined; servers: readonly string[] },
+  { provider, model, servers }: { provider: string; model: string | undefined; servers: readonly string[] },
   result: RunResult,
 ): Promise<void> {
-  const scope = scopes.provider(provider);
-  const model = servers.length > 0 ? [name, ...servers].join("+") : name;
-  const wasPaused = (await activePause(pipeline, scope)) !== undefined;
-  if (result.kind === "unavailable") {
-    const { lasting = false, resetAt } = result;
-    const reason = `The agent is unavailable: ${oneLine(redact(result.reason, pipeline.secrets()), 400)}`;
-    const nextTry = await pauseWithBackoff(pipeline, { scope, reason, firstMs: FIRST_PAUSE_MS, end: resetAt });
-    // Runs that fail together count as one try.
-    if (wasPaused && !lasting) return;
-    await noteOutage(pipeline, scope, {
-      for: "provider",
-      scope,
-      detail: reason,
-      lasting,
-      nextTry,
-      model: lasting ? model : undefined,
-    });
-  } else if (result.kind !== "stopped" && !wasPaused) {
-    await clearExpiredPause(pipeline, scope);
-    // A model that is not offered, or an MCP server that fails, says nothing of runs without it, and they nothing of it.
-    const refused = (await pipeline.store.records.outages.get(scope))?.model;
-    if (refused === undefined || refused === model) await endOutage(pipeline, scope);
+  if (result.kind === "stopped") return;
+  for (const name of servers) {
+    const scope = scopes.server(pipeline.repo, name);
+    if (result.kind === "unavailable" && result.server === name) {
+      return noteRefusal(pipeline, { scope, subject: `The MCP server ${name}` }, result);
+    }
+    await noteSuccess(pipeline, scope);
   }
+  const scope = scopes.provider(provider);
+  if (result.kind === "unavailable") await noteRefusal(pipeline, { scope, subject: "The agent", model }, result);
+  else await noteSuccess(pipeline, scope, model);
+}
+
+async function noteRefusal(
+  pipeline: Pipeline,
+  { scope, subject, model }: { scope: string; subject: string; model?: string },
+  { lasting = false, resetAt, reason: cause }: Extract<RunResult, { kind: "unavailable" }>,
+): Promise<void> {
+  const wasPaused = (await activePause(pipeline, scope)) !== undefined;
+  const reason = `${subject} is unavailable: ${oneLine(redact(cause, pipeline.secrets()), 400)}`;
+  const nextTry = await pauseWithBackoff(pipeline, { scope, reason, firstMs: FIRST_PAUSE_MS, end: resetAt });
+  // Runs that fail together count as one try.
+  if (wasPaused && !lasting) return;
+  await noteOutage(pipeline, scope, {
+    for: "provider",
+    scope,
+    detail: reason,
+    lasting,
+    nextTry,
+    model: lasting ? model : undefined,
+  });
+}
+
+async function noteSuccess(pipeline: Pipeline, scope: string, model?: string): Promise<void> {
+  // Then the run began before the pause, and says nothing of it.
+  if (await activePause(pipeline, scope)) return;
+  await clearExpiredPause(pipeline, scope);
+  // A model that is not offered says nothing of the others, and they nothing of it.
+  const refused = (await pipeline.store.records.outages.get(scope))?.model;
+  if (refused === undefined || refused === model) await endOutage(pipeline, scope);
 }

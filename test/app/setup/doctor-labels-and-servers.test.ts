@@ -21,23 +21,30 @@ test("doctor names a label's missing agent, its missing base, and its merge: pro
   const findings = [...checkAgents(context), ...(await checkBranchNames(context)), ...(await checkCommands(context))];
 
   expect(findings.filter(({ subject, level }) => level === "problem" || subject.startsWith("by_label"))).toMatchObject([
-    { subject: "agent", detail: "codex was not found." },
+    { subject: "by_label.hard agent", detail: "codex was not found." },
     { subject: "by_label.backport", detail: expect.stringContaining("no branch release/14.x") },
     { subject: "by_label.backport.merge", level: "warning" },
   ]);
 });
 
 test("doctor tries each MCP server, and says what its variables and Gemini CLI would do", async () => {
-  const mcp_servers = { wiki: (await mcpServers())["team-wiki"], db: { command: ["true"], env: ["PIN", "UNSET"] } };
+  const mcp_servers = {
+    wiki: (await mcpServers())["team-wiki"],
+    db: { command: ["true"], env: ["DB_KEY", "DB_PORT", "UNSET"] },
+  };
   const settings = { mcp_servers, workspace: { env: ["WIKI_PASS"] }, agent: { kind: "acp", command: ["gemini"] } };
   const files = async () => filesOf({ ".gemini/settings.json": "{}" });
-  const context = { ...contextOf(scratchFolder(), settings), env: { ...MCP_SECRETS, PIN: "1234" }, files };
+  const context = {
+    ...contextOf(scratchFolder(), settings),
+    env: { ...MCP_SECRETS, DB_KEY: "1234", DB_PORT: "5432" },
+    files,
+  };
 
   expect(await checkMcpServers(context)).toMatchObject([
     { level: "ok", subject: "mcp_servers.wiki", detail: "It offers 1 tool." },
     { level: "problem", subject: "mcp_servers.db", detail: expect.stringContaining("Set UNSET") },
     { level: "warning", detail: expect.stringContaining("WIKI_PASS is for a server alone") },
-    { level: "warning", detail: "PIN is too short to be redacted." },
+    { level: "warning", detail: "DB_KEY is too short to be redacted." },
     { level: "problem", fix: expect.stringContaining("Remove .gemini") },
   ]);
 });

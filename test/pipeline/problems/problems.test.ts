@@ -6,7 +6,7 @@ import { fold, preview } from "../../../src/domain/journal/fold.ts";
 import { decide } from "../../../src/domain/rules/decide.ts";
 import { DAY_MS } from "../../../src/domain/rules/spending.ts";
 import { isActive } from "../../../src/pipeline/pauses.ts";
-import { SIGNED_OUT_STATUS } from "../../support/in-process/agent.ts";
+import { SERVER_DOWN_STATUS, SIGNED_OUT_STATUS } from "../../support/in-process/agent.ts";
 import { createGitWorld, createWorld } from "../../support/in-process/world.ts";
 import { startNotifications } from "../../support/notifications.ts";
 import { Raw } from "../../support/scripted-agent.ts";
@@ -250,17 +250,26 @@ test("a token that expires is announced even while an older error holds up the s
   await running.stop();
 });
 
-test("a role's MCP server that fails is told of once, though roles without it go on working", async () => {
+test("an MCP server that fails holds only its roles, is told of once, and is tried at once when `run` starts", async () => {
   const { notify_url, texts } = await startNotifications();
-  const mcp_servers = { db: { command: ["db-mcp"], roles: ["implement"] } };
-  const world = await createWorld({ settings: { mcp_servers, notify_url }, script: { implement: signedOut } });
+  const mcp_servers = { wiki: { command: ["wiki-mcp"] }, db: { command: ["db-mcp"], roles: ["implement"] } };
+  const implement = () => new Raw("db", SERVER_DOWN_STATUS);
+  const world = await createWorld({ settings: { mcp_servers, notify_url }, script: { implement } });
   await world.file();
-  const running = world.start();
-  await world.until(() => expect(texts).toHaveLength(1));
+  await world.run();
   await world.file("Another");
+  const running = world.start();
   await world.until(() => expect(world.callsOf("plan", 2)).toHaveLength(1));
   await world.wait(120_000);
   await running.stop();
 
-  expect(texts).toHaveLength(1);
+  const detail = "The MCP server db is unavailable: Install it.";
+  const scope = expect.stringMatching(/^mcp:.+:db$/);
+  expect(await world.inbox()).toMatchObject([{ for: "provider", scope, detail, holds_up: 2 }]);
+  expect((await world.status()).waiting).toMatchObject({ for: "provider", detail });
+
+  delete world.script.implement;
+  await world.run();
+  expect(await stages(world)).toEqual(["merged", "merged"]);
+  expect([await world.inbox(), texts]).toEqual([[], [expect.stringContaining(detail)]]);
 });

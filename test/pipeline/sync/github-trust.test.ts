@@ -69,8 +69,9 @@ test("an outsider's edit between the label and our first look needs /approve bef
   expect([merged(), world.calls.length]).toEqual([true, 4]);
 });
 
-test("an outsider's reply to their parked issue gets a triage, and their own /approve grants nothing", async () => {
-  const { github, world } = await onGitHub({ script: { triage: [{ verdict: "park" }, {}] } });
+test("an outsider's reply to their parked issue gets a triage with no MCP server, and their own /approve grants nothing", async () => {
+  const settings = { mcp_servers: { db: { command: ["db-mcp"] } } };
+  const { github, world } = await onGitHub({ settings, script: { triage: [{ verdict: "park" }, {}] } });
   await github.outsider.file({ title: "It crashes" });
   await github.maintainer.label(1, "hydraflow-find");
   await world.run();
@@ -80,6 +81,7 @@ test("an outsider's reply to their parked issue gets a triage, and their own /ap
   await world.run();
 
   expect(world.roles()).toEqual(["triage", "triage"]);
+  expect(world.calls.map((call) => call.withoutServers)).toEqual([false, true]);
   expect(world.prompt("triage")).toContain("On Firefox.");
   expect((await world.status()).waiting.for).toBe("text_approval");
 });

@@ -6,6 +6,8 @@ const STOPPED: AgentReport = { result: { kind: "stopped" }, usage: {} };
 const UNAVAILABLE_STATUS = 75;
 /** Only this agent knows it: a `command` agent cannot say that an outage will last. */
 export const SIGNED_OUT_STATUS = 77;
+/** The MCP server that the output names cannot be used. */
+export const SERVER_DOWN_STATUS = 78;
 
 /** The scripted agent behind the port, with no process. Its calls have no `env`. */
 export function inProcessAgent(
@@ -37,6 +39,7 @@ export function inProcessAgent(
         may_run,
         directory,
         budget_usd,
+        withoutServers: request.withoutServers,
         env: {},
         ended,
         ...filesOf(request),
@@ -54,10 +57,11 @@ function report({ stdout, exit }: Raw, { onTranscript }: AgentRequest): AgentRep
   const last = lines.at(-1);
   const { answer, cost_usd, input_tokens, output_tokens } = last?.startsWith("{") ? JSON.parse(last) : {};
   const usage = { costUsd: cost_usd, inputTokens: input_tokens, outputTokens: output_tokens };
-  return { result: resultOf(exit, answer), usage };
+  return { result: resultOf(exit, answer, last), usage };
 }
 
-function resultOf(exit: number, answer: unknown): RunResult {
+function resultOf(exit: number, answer: unknown, server?: string): RunResult {
+  if (exit === SERVER_DOWN_STATUS) return { kind: "unavailable", reason: "Install it.", lasting: true, server };
   if (exit === UNAVAILABLE_STATUS) return { kind: "unavailable", reason: "The provider is down." };
   if (exit === SIGNED_OUT_STATUS) return { kind: "unavailable", reason: "Log in again.", lasting: true };
   return exit === 0 && answer !== undefined
