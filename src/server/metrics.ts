@@ -2,7 +2,7 @@ import { Hono } from "hono";
 import { createMeter, type Metrics } from "../app/operations/metrics.ts";
 import type { Installation } from "../app/wiring/installation.ts";
 
-const PAUSE_KINDS = ["all", "provider", "setup", "budget"];
+const PAUSE_KINDS = ["all", "provider", "mcp", "setup", "budget"];
 
 export function metricsRoutes({ projects }: Installation): Hono {
   const meters = projects.map(createMeter);
@@ -46,6 +46,6 @@ async function exposition(all: readonly Metrics[]): Promise<Response> {
 }
 
 function pausesOf({ repo, pauses }: Metrics): Record<string, number> {
-  const own = pauses.filter(({ scope }) => !scope.startsWith("setup:") || `${scope}:`.startsWith(`setup:${repo}:`));
+  const own = pauses.filter(({ scope }) => !/^(setup|mcp):/.test(scope) || scope.split(":")[1] === repo);
   return Object.fromEntries(PAUSE_KINDS.map((kind) => [kind, Number(own.some(({ scope }) => scope.startsWith(kind)))]));
 }

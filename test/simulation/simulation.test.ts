@@ -29,7 +29,7 @@ test.each([
     broken: "return true;",
     caught: "a commit was merged that no review approved",
     // Few seeds catch this. If a change moves it, the search goes on from here and only takes longer.
-    from: 50,
+    from: 86,
   },
   {
     safeguard: "taking a finished run from the journal",
@@ -44,7 +44,7 @@ test.each([
     code: "own.get(key)?.id;",
     broken: "undefined;",
     caught: "a comment was posted twice",
-    from: 7,
+    from: 9,
   },
   {
     safeguard: "telling a person of an error that lasts",
@@ -60,7 +60,7 @@ test.each([
     code: "if (!verdict.passed) {",
     broken: "if (false) {",
     caught: "a run was spent on a red base",
-    from: 11,
+    from: 24,
   },
   {
     safeguard: "reading the forge's checks on the base",
@@ -68,7 +68,7 @@ test.each([
     code: "const onTip = await latestResults(step, server, base, failed);",
     broken: "const onTip = [];",
     caught: "a run was spent on a red base",
-    from: 30,
+    from: 180,
   },
   {
     safeguard: "rerunning a failed check",
@@ -90,7 +90,7 @@ test.each([
     code: "!posted.has(key)",
     broken: "true",
     caught: "a reply was posted twice",
-    from: 16,
+    from: 18,
   },
   {
     safeguard: "noticing that an author has rewritten their branch",
