@@ -73,6 +73,7 @@ describe("imports", () => {
     ["(**@a.md**)", "api/a.md"],
     ["@a.md#setup", "api/a.md"],
     ["- Style\n\n    @a.md", "api/a.md"],
+    ["A comment opens with <!-- in HTML.\n\n@a.md", "api/a.md"],
     ["@b\\ c.md", "api/b c.md"],
     ["@../top.md", "top.md"],
   ])("%j imports %s", async (text, path) => {

@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import { parse } from "yaml";
 import { z } from "zod";
+import { withoutComments } from "../people/comment-text.ts";
 import { anyOf, CODE_SPAN, splitAtFences } from "../text/markdown.ts";
 import type { Lookup, Tree, TreeFile } from "./tree.ts";
 
@@ -17,7 +18,7 @@ const MAX_HOPS = 5;
 const FRONT_MATTER = /^---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|$)/s;
 /** An `@` within a word, as in an e-mail address, is none. A space in the path has a backslash before it. */
 const IMPORT = /(?<![^\s(["'*_])@((?:\\ |\S){1,500})/g;
-const CODE_OR_COMMENT = anyOf(CODE_SPAN, /<!--[\s\S]*?(?:-->|$)/u);
+const CODE = anyOf(CODE_SPAN);
 const INDENTED = /^(?: {4}|\t)/;
 const LIST_ITEM = /^ *(?:[-*+]|\d+[.)])\s/m;
 /** A comma between braces is part of its glob. */
@@ -75,7 +76,7 @@ function proseOf(markdown: string): string {
     inList = LIST_ITEM.test(block);
     return true;
   });
-  return prose.join("\n\n").replace(CODE_OR_COMMENT, " ");
+  return withoutComments(prose.join("\n\n")).replace(CODE, " ");
 }
 
 /** Broken front matter narrows nothing: a rule that is given too widely does less harm than one that is lost. */
