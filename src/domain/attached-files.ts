@@ -1,7 +1,7 @@
 import { MAX_ATTACHMENT_BYTES } from "./attachments.ts";
 import { codeSpan } from "./text/format.ts";
 
-// How attachments are shown to people, in the terminal and the dashboard.
+// How attachments are shown to people, in the terminal, the dashboard and comments.
 
 export interface AttachedFile {
   name: string;

@@ -3,6 +3,8 @@ export const MAX_ATTACHMENTS = 10;
 export const MAX_ATTACHMENT_BYTES = 10_000_000;
 /** What `read` says of a larger file. */
 export const TOO_LARGE = `It is larger than the limit of ${MAX_ATTACHMENT_BYTES / 1e6} MB.`;
+/** How long a run waits for all of its files together. */
+export const DOWNLOAD_MS = 120_000;
 
 /** The body of an issue, or with `comment` one of its comments, in the copy that prompts use. */
 export interface IssueText {
@@ -19,5 +21,5 @@ export interface Attachment {
   /** When it was attached, if that may be later than the text was written. */
   at?: number;
   /** Downloads it, and stops past `MAX_ATTACHMENT_BYTES`. Throws a `UserError` with the reason if it cannot be had. */
-  read(): Promise<Uint8Array>;
+  read(signal?: AbortSignal): Promise<Uint8Array>;
 }

@@ -1,8 +1,8 @@
-import { MAX_ATTACHMENT_BYTES, TOO_LARGE } from "../domain/attachments.ts";
+import { DOWNLOAD_MS, MAX_ATTACHMENT_BYTES, TOO_LARGE } from "../domain/attachments.ts";
 import { UserError } from "../domain/errors.ts";
-import { NoAnswer } from "../http/errors.ts";
+import { NoAnswer, TimedOut } from "../http/errors.ts";
 import { SECOND, withRetries } from "../http/retry.ts";
-import { type HttpRequest, send } from "../http/send.ts";
+import { type HttpRequest, type Reply, send } from "../http/send.ts";
 import type { RemoteOptions } from "./options.ts";
 
 /** An issue goes on without a file, which is better than a long wait for it. */
@@ -15,23 +15,29 @@ interface Source {
   authorization?: string;
   /** What to say if the forge will not give the file. */
   whyRefused: string;
+  signal?: AbortSignal;
 }
 
 /** Throws a `UserError` that says why the file cannot be had. */
 export async function download(
   options: RemoteOptions,
-  { url, authorization, whyRefused }: Source,
+  { url, authorization, whyRefused, signal }: Source,
 ): Promise<Uint8Array> {
   const request: HttpRequest = {
     ...{ method: "GET", url, name: "an attachment", headers: authorization ? { authorization } : {} },
-    ...{ followRedirects: true, maxBytes: MAX_ATTACHMENT_BYTES },
+    ...{ followRedirects: true, maxBytes: MAX_ATTACHMENT_BYTES, timeoutMs: DOWNLOAD_MS },
   };
-  const timing = { ...options, longestWaitMs: LONGEST_WAIT_MS };
-  const { status, headers, bytes } = await withRetries(timing, true, () => send(options, request)).catch(
-    (error: unknown) => {
-      throw error instanceof NoAnswer ? new UserError(`The download got no answer (${error.message}).`) : error;
-    },
-  );
+  signal?.throwIfAborted();
+  const ending = AbortSignal.any(signal ? [options.signal, signal] : [options.signal]);
+  const context = { ...options, signal: ending, longestWaitMs: LONGEST_WAIT_MS };
+  // Only `NoAnswer` is retried, and what hung once would most likely hang again.
+  const attempt = (): Promise<Reply> =>
+    send(context, request).catch((error: unknown) => {
+      throw error instanceof TimedOut ? new UserError(`The download ${error.message}.`) : error;
+    });
+  const { status, headers, bytes } = await withRetries(context, true, attempt).catch((error: unknown) => {
+    throw error instanceof NoAnswer ? new UserError(`The download got no answer (${error.message}).`) : error;
+  });
   if ([401, 403, 404].includes(status)) throw new UserError(`The download was refused (${status}). ${whyRefused}`);
   if (status !== 200) throw new UserError(`The download was answered with the status ${status}.`);
   // An attached web page comes with its file name, which a login page lacks.

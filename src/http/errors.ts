@@ -3,6 +3,9 @@ import { UserError } from "../domain/errors.ts";
 /** No whole answer came, so the server may or may not have acted. The message is the cause, without credentials. */
 export class NoAnswer extends Error {}
 
+/** The request used up its time limit. */
+export class TimedOut extends NoAnswer {}
+
 /** The server refused for its rate limit and did nothing, so even a write can be sent again. */
 export class RateLimited extends UserError {}
 

@@ -1,7 +1,7 @@
 import { setMaxListeners } from "node:events";
 import { messageOf } from "../domain/errors.ts";
 import type { Log } from "../ports/log.ts";
-import { NoAnswer, Stopped } from "./errors.ts";
+import { NoAnswer, Stopped, TimedOut } from "./errors.ts";
 import { type Environment, routeTo } from "./proxy.ts";
 
 const TIMEOUT_MS = 60_000;
@@ -109,7 +109,7 @@ export function isPage({ headers }: Reply): boolean {
 function timeLimit(request: HttpRequest, stopping?: AbortSignal): { signal: AbortSignal; clear(): void } {
   const { method, timeoutMs = TIMEOUT_MS } = request;
   const limit = new AbortController();
-  const timers = [setTimeout(() => limit.abort(new NoAnswer(`timed out after ${timeoutMs / 1000} s`)), timeoutMs)];
+  const timers = [setTimeout(() => limit.abort(new TimedOut(`timed out after ${timeoutMs / 1000} s`)), timeoutMs)];
   const stop = (): void => {
     timers.push(
       setTimeout(() => limit.abort(new Stopped(stopping?.reason)), GRACE_MS[method === "GET" ? "read" : "write"]),

@@ -1,6 +1,7 @@
 import { Readable } from "node:stream";
-import { expect, it } from "vitest";
-import { UserError } from "../../src/domain/errors.ts";
+import { expect, it, onTestFinished, vi } from "vitest";
+import { DOWNLOAD_MS } from "../../src/domain/attachments.ts";
+import { isAbort, UserError } from "../../src/domain/errors.ts";
 import { download } from "../../src/forge/download.ts";
 import { listen, startProxy } from "../http/support.ts";
 
@@ -15,7 +16,11 @@ function start(env = {}) {
     ...{ repo: "acme/shop", apiUrl: undefined, labelPrefix: "hydraflow", env, clock: { now: Date.now, after } },
     ...{ log: { debug: note, info: note, warn: note, error: note }, signal: new AbortController().signal },
   };
-  return { lines, get: (url: string) => download(options, { url, authorization: "token t", whyRefused: "Ask." }) };
+  return {
+    lines,
+    get: (url: string, signal?: AbortSignal) =>
+      download(options, { url, signal, authorization: "token t", whyRefused: "Ask." }),
+  };
 }
 
 it("follows a redirect to storage without the token, through a proxy, and keeps every byte", async () => {
@@ -63,4 +68,22 @@ it("says why a file cannot be had, and never shows its signed link", async () =>
   expect(lines.join()).toContain("GET an attachment: 503");
   expect(lines.join()).not.toContain("SIGNED");
   expect(await get(`${storage}/page`)).toEqual(Buffer.from("<p>"));
+});
+
+it("asks once for a file that hangs, and gives it up when told to", async () => {
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+  onTestFinished(() => void vi.useRealTimers());
+  const stop = new AbortController();
+  const asked: unknown[] = [];
+  const storage = await listen(({ url }) => {
+    asked.push(url);
+    if (url === "/stopped") stop.abort();
+    vi.advanceTimersByTime(DOWNLOAD_MS);
+  });
+  const { get } = start();
+
+  await expect(get(`${storage}/hangs`)).rejects.toThrow("The download timed out after 120 s.");
+  await expect(get(`${storage}/stopped`, stop.signal)).rejects.toSatisfy(isAbort);
+  await expect(get(`${storage}/late`, stop.signal)).rejects.toSatisfy(isAbort);
+  expect(asked).toEqual(["/hangs", "/stopped"]);
 });

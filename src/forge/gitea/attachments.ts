@@ -1,10 +1,11 @@
-import { LRUCache } from "lru-cache";
 import { z } from "zod";
+import { once } from "../../domain/async.ts";
 import { type IssueText, MAX_ATTACHMENT_BYTES, TOO_LARGE } from "../../domain/attachments.ts";
 import { UserError } from "../../domain/errors.ts";
 import type { Forge, ListedAttachment } from "../../ports/forge.ts";
 import { download } from "../download.ts";
 import { linksIn, UUID } from "../links.ts";
+import { Memo } from "../memo.ts";
 import type { Client } from "./client.ts";
 import { assetSchema, type GiteaAsset, listOf } from "./schemas.ts";
 
@@ -19,7 +20,8 @@ type OwnAsset = GiteaAsset & { comment?: number };
 export function createAttachments(client: Client): Required<Pick<Forge, "listAttachments">> {
   /** ROOT_URL may be out of this machine's reach, and the token is for the API's host alone. */
   const site = (client.options.apiUrl ?? "").replace(/\/api\/v1\/*$/, "");
-  const inRepository = new LRUCache<string, boolean>({ max: 1000 });
+  /** A file never moves, so each is looked for once, and a dead link too. */
+  const inRepository = new Memo<boolean>(client.options.clock, Number.POSITIVE_INFINITY);
 
   /** Only the id is taken from a link, so no text can choose the path that is asked for. */
   function linkedIn(body: string, page: string): { uuid: string; label: string }[] {
@@ -30,28 +32,29 @@ export function createAttachments(client: Client): Required<Pick<Forge, "listAtt
     });
   }
 
-  function fetchFile(uuid: string, withToken: boolean): Promise<Uint8Array> {
+  function fetchFile(uuid: string, withToken: boolean, signal?: AbortSignal): Promise<Uint8Array> {
     return download(client.options, {
       url: `${site}/attachments/${uuid}`,
       authorization: withToken ? `token ${client.token()}` : undefined,
       whyRefused: withToken
         ? "It may have been deleted, or a proxy may let only /api through."
         : "It is not public, and not attached to an issue of this repository.",
+      signal,
     });
   }
 
-  async function readOwn({ uuid, size }: GiteaAsset): Promise<Uint8Array> {
+  async function readOwn({ uuid, size }: GiteaAsset, signal?: AbortSignal): Promise<Uint8Array> {
     if (size > MAX_ATTACHMENT_BYTES) throw new UserError(TOO_LARGE);
-    const bytes = await fetchFile(uuid, true);
+    const bytes = await fetchFile(uuid, true, signal);
     if (bytes.length === size) return bytes;
     throw new UserError(`${bytes.length} bytes came in place of its ${size}. A proxy may have answered for Gitea.`);
   }
 
   /** Gitea gives the token the files of any repository that it can read, so it is sent only for this one's. */
-  async function readLinked(uuid: string): Promise<Uint8Array> {
-    const isOurs = inRepository.get(uuid) ?? (await isInRepository(client, uuid));
-    inRepository.set(uuid, isOurs);
-    return fetchFile(uuid, isOurs);
+  async function readLinked(uuid: string, scan: () => Promise<Set<string>>, signal?: AbortSignal): Promise<Uint8Array> {
+    // The scan outlasts `signal`, so that the next run has the answer of one that took too long.
+    const isOurs = await inRepository.get(uuid, async () => (await scan()).has(uuid));
+    return fetchFile(uuid, isOurs, signal);
   }
 
   return {
@@ -64,6 +67,8 @@ export function createAttachments(client: Client): Required<Pick<Forge, "listAtt
       ];
       const links = texts.map(({ body }) => linkedIn(body, issue.html_url));
       const linked = new Set(links.flat().map(({ uuid }) => uuid));
+      const others = [...linked].filter((uuid) => !own.some((asset) => asset.uuid === uuid));
+      const scan = once(() => findInRepository(client, others));
 
       // A file goes with the first text that links it, or else with the one that it is attached to.
       const files = new Map<string, ListedAttachment>();
@@ -73,7 +78,8 @@ export function createAttachments(client: Client): Required<Pick<Forge, "listAtt
           if (files.has(uuid)) continue;
           const asset = own.find((each) => each.uuid === uuid);
           const at = asset?.comment === comment ? asset?.created_at : undefined;
-          const read = (): Promise<Uint8Array> => (asset ? readOwn(asset) : readLinked(uuid));
+          const read = (signal?: AbortSignal): Promise<Uint8Array> =>
+            asset ? readOwn(asset, signal) : readLinked(uuid, scan, signal);
           files.set(uuid, { name: asset?.name ?? (label || uuid), comment, at, size: asset?.size, read });
         }
       }
@@ -83,11 +89,13 @@ export function createAttachments(client: Client): Required<Pick<Forge, "listAtt
 }
 
 /** No request says where a file belongs, so this looks through the repository's issues and then its comments. */
-async function isInRepository(client: Client, uuid: string): Promise<boolean> {
+async function findInRepository(client: Client, uuids: readonly string[]): Promise<Set<string>> {
+  const found = new Set<string>();
   for (const path of ["/issues?state=all", "/issues/comments"]) {
     for await (const { items } of client.pages(path, listOf(holderSchema))) {
-      if (items.some(({ assets }) => assets.some((asset) => asset.uuid === uuid))) return true;
+      for (const { uuid } of items.flatMap(({ assets }) => assets)) if (uuids.includes(uuid)) found.add(uuid);
+      if (found.size === uuids.length) return found;
     }
   }
-  return false;
+  return found;
 }

@@ -1,11 +1,11 @@
 import { z } from "zod";
+import { imageTypeByName } from "../../domain/attached-files.ts";
 import { LastingError, messageOf, UsageError } from "../../domain/errors.ts";
 import type { NewAttachment } from "../../domain/issue.ts";
 import { type Client, parse } from "./client.ts";
 import { assetSchema, type GiteaAsset } from "./schemas.ts";
 
 const MEBIBYTE = 2 ** 20;
-const IMAGE = /\.(png|jpe?g|gif|webp|avif|svg)$/i;
 
 const limitsSchema = z.object({ enabled: z.boolean(), allowed_types: z.string(), max_size: z.number() });
 
@@ -53,5 +53,5 @@ export async function upload(client: Client, number: number, files: readonly New
 }
 
 export function linkTo({ name, uuid }: GiteaAsset): string {
-  return `${IMAGE.test(name) ? "!" : ""}[${name.replace(/[^\p{L}\p{N} ._-]/gu, "_").slice(-200)}](/attachments/${uuid})`;
+  return `${imageTypeByName(name) ? "!" : ""}[${name.replace(/[^\p{L}\p{N} ._-]/gu, "_").slice(-200)}](/attachments/${uuid})`;
 }

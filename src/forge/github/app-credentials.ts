@@ -4,10 +4,10 @@ import { createAppAuth } from "@octokit/auth-app";
 import { z } from "zod";
 import { LastingError, UsageError, UserError } from "../../domain/errors.ts";
 import { MINUTE } from "../../http/retry.ts";
+import { Memo } from "../memo.ts";
 import type { RemoteOptions } from "../options.ts";
 import type { Credentials } from "./credentials.ts";
 import { bodyOf } from "./errors.ts";
-import { Memo } from "./memo.ts";
 import { time } from "./schemas.ts";
 import type { Send } from "./transport.ts";
 

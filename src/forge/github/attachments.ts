@@ -3,10 +3,10 @@ import type { Attachment, IssueText } from "../../domain/attachments.ts";
 import { MINUTE } from "../../http/retry.ts";
 import type { Forge } from "../../ports/forge.ts";
 import { download } from "../download.ts";
+import { Memo } from "../memo.ts";
 import { type FileLink, fileLinksIn, signedLinkIn, withExtension } from "./attachment-links.ts";
 import type { Client } from "./client.ts";
 import { bodyOf } from "./errors.ts";
-import { Memo } from "./memo.ts";
 import type { Repository } from "./repository.ts";
 import { text } from "./schemas.ts";
 import { siteOf } from "./transport.ts";
@@ -37,15 +37,16 @@ export function createAttachments(client: Client, repository: Repository): Requi
     return isPrivate && (repo === undefined || repo === full_name.toLowerCase());
   }
 
-  async function read(number: number, from: IssueText, link: FileLink): Promise<Uint8Array> {
+  async function read(number: number, from: IssueText, link: FileLink, signal?: AbortSignal): Promise<Uint8Array> {
     const signed = link.uuid && (await signedLink(number, from, link.uuid));
     const whyRefused = "It may have been deleted, or belong to another repository.";
-    if (signed) return download(options, { url: signed.url, whyRefused });
-    if (!(await needsToken(link))) return download(options, { url: link.url, whyRefused });
+    if (signed) return download(options, { url: signed.url, whyRefused, signal });
+    if (!(await needsToken(link))) return download(options, { url: link.url, whyRefused, signal });
     return download(options, {
       url: link.url,
       authorization: `Bearer ${await (await client.credentials()).token()}`,
       whyRefused: "GitHub may give a private repository's files only to a classic token. Paste what matters as text.",
+      signal,
     });
   }
 
@@ -59,7 +60,7 @@ export function createAttachments(client: Client, repository: Repository): Requi
           const extension =
             uuid && (await extensions.get(uuid, async () => (await signedLink(number, from, uuid))?.extension));
           const name = withExtension(link.name, extension);
-          files.set(uuid ?? url, { name, comment: from.comment, read: () => read(number, from, link) });
+          files.set(uuid ?? url, { name, comment: from.comment, read: (signal) => read(number, from, link, signal) });
         }
       }
       return [...files.values()];

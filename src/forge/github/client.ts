@@ -4,12 +4,12 @@ import { UserError } from "../../domain/errors.ts";
 import { allItems, linksToNext, type Page, paginate, withQuery } from "../../http/paging.ts";
 import { MINUTE } from "../../http/retry.ts";
 import type { Reply } from "../../http/send.ts";
+import { Memo } from "../memo.ts";
 import { confirmNotFound } from "../not-found.ts";
 import type { RemoteOptions } from "../options.ts";
 import { Budget } from "./budget.ts";
 import { type Credentials, tokenCredentials } from "./credentials.ts";
 import { bodyOf, explanation, isDenied, notGitHubs } from "./errors.ts";
-import { Memo } from "./memo.ts";
 import { type Call, createTransport, type Send } from "./transport.ts";
 
 export const PAGE_SIZE = 100;

@@ -1,10 +1,10 @@
 import { z } from "zod";
 import { MINUTE } from "../../http/retry.ts";
 import { gitEnvironment } from "../git-credentials.ts";
+import { Memo } from "../memo.ts";
 import { type Account, readAccount } from "./account.ts";
 import type { Client } from "./client.ts";
 import { bodyOf } from "./errors.ts";
-import { Memo } from "./memo.ts";
 import { type RawRepository, repository } from "./schemas.ts";
 
 /** Facts that rarely change. They are cached by time, since the repository's ETag changes with every push and new issue. */

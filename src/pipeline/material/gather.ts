@@ -6,7 +6,7 @@ import { instructionsFor } from "./instructions.ts";
 import type { PlannedRun } from "./planned-run.ts";
 import { readReferences } from "./references.ts";
 
-export type Sources = Pick<Pipeline, "repo" | "forge" | "store" | "repository" | "settings" | "secrets">;
+export type Sources = Pick<Pipeline, "repo" | "forge" | "store" | "repository" | "settings" | "secrets" | "clock">;
 
 /** Gathers all that a run is told. The attached files exist for as long as `use` takes. */
 export async function withMaterial<T>(

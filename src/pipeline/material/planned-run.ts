@@ -10,4 +10,8 @@ export interface PlannedRun {
   base: string;
   /** The commit whose files the agent sees, where the stage names one. */
   commit?: string;
+  /** Ends the downloads. */
+  signal?: AbortSignal;
+  /** Nobody has vouched for the issue, and a link in it may name a file of another repository that the token can read. */
+  withholdFiles?: boolean;
 }

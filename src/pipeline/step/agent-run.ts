@@ -36,7 +36,7 @@ export async function startRun<R extends Role>(step: StepContext, spec: RunSpec<
   const { commit = base } = spec;
   /** `scratchSetup` is how `setup_command` went, where `directory` is a clone to run code in. */
   const runIn = (directory: string, scratchSetup?: CommandResult): Promise<Parsed<R>> => {
-    const run = { number: step.journal.number, state: step.state, role: spec.role, base, commit: spec.commit };
+    const run = { number: step.journal.number, state: step.state, role: spec.role, base, commit: spec.commit, signal };
     return withMaterial(pipeline, run, (context) =>
       runAgent(step, spec, { ...context, scratchSetup }, { directory, before }),
     );

@@ -61,6 +61,11 @@ describe.skipIf(giteaMissing)("attachments on a real Gitea", () => {
     const contents = await Promise.all(files.map((each) => text(each).catch((error) => error.message)));
     const refused = expect.stringContaining("not attached to an issue of this repository");
     expect(contents).toEqual(["pixels", "trace", "from an issue", "from a comment", refused, ""]);
+    const scans = () => seen.splice(0).filter((line) => line === "GET /issues").length;
+    // The second page is the empty one that ends the list.
+    expect(scans()).toBe(2);
+    await Promise.allSettled((await list(number, [{ body: reply }])).map(text));
+    expect(scans()).toBe(0);
     answerOnce(/attachments/, () => Response.json({ status: "maintenance" }));
     await expect(files[0].read()).rejects.toThrow("A proxy may have answered");
   });

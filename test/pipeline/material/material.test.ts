@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { MAX_ATTACHMENT_BYTES } from "../../../src/domain/attachments.ts";
+import { DOWNLOAD_MS, MAX_ATTACHMENT_BYTES } from "../../../src/domain/attachments.ts";
 import { LastingError } from "../../../src/domain/errors.ts";
 import { onGitHub } from "../../support/in-process/github-world.ts";
 import { createWorld } from "../../support/in-process/world.ts";
@@ -88,6 +88,49 @@ test("files and references that the forge refuses are named, and the issue goes 
 
   expect(await world.stage()).toBe("merged");
   expect(world.prompt("plan")).toMatch(/crash\.log: The token may not\..*Could not be read: #7\./s);
+});
+
+const hang = () => new Promise<Uint8Array>(() => {});
+
+test("files that hang share one deadline, are named, and hold up neither the others nor the issue", async () => {
+  const asked: { at: number; signal?: AbortSignal }[] = [];
+  const read = (signal?: AbortSignal) => {
+    asked.push({ at: world.clock.now(), signal });
+    return hang();
+  };
+  const files = [
+    ...["a.log", "b.log"].map((name) => ({ name, read })),
+    { name: "c.log", read: async () => Buffer.from("trace") },
+  ];
+  const world = await createWorld({ forge: () => ({ listAttachments: async () => files }) });
+  await world.file();
+  await world.run();
+
+  expect(await world.stage()).toBe("merged");
+  expect(world.prompt("triage")).toMatch(/a\.log: It did not arrive within 2 minutes.*b\.log: It did not arrive/s);
+  expect(world.calls[0].attachments).toMatchObject([{ name: "c.log" }]);
+  expect(asked[1].at - asked[0].at).toBeLessThan(DOWNLOAD_MS);
+  expect(asked.every(({ signal }) => signal?.aborted)).toBe(true);
+});
+
+test("`/pause` ends the downloads, and no file is said to be left out for it", async () => {
+  let asked = 0;
+  const read = async () => {
+    if (++asked > 1) return Buffer.from("trace");
+    await world.comment("/pause");
+    return hang();
+  };
+  const world = await createWorld({ forge: () => ({ listAttachments: async () => [{ name: "a.log", read }] }) });
+  await world.file();
+  const began = world.clock.now();
+  await world.run();
+
+  expect(world.clock.now() - began).toBeLessThan(DOWNLOAD_MS);
+  expect([asked, world.calls]).toEqual([1, []]);
+  expect(JSON.stringify((await world.show()).comments)).not.toContain("a.log");
+  await world.comment("/resume");
+  await world.run();
+  expect(world.calls[0].attachments).toMatchObject([{ name: "a.log" }]);
 });
 
 test("each role gets the instructions for all, and then its own", async () => {

@@ -1,5 +1,5 @@
 import { LRUCache } from "lru-cache";
-import type { Clock } from "../../ports/clock.ts";
+import type { Clock } from "../ports/clock.ts";
 
 /** Caches each key's result for `ttlMs`. Concurrent callers share one look-up, and a failure is not cached. */
 export class Memo<T> {
