@@ -43,7 +43,7 @@ export function showProgress(stream: NodeJS.WriteStream): Progress & { log: Log;
     onChosen({ repo, issues, atOnce, leftTodayUsd }): void {
       total = issues;
       log.info(
-        `Previewing ${plural(issues, "issue")} of ${repo}: one paid agent run each, ${atOnce} at a time. ` +
+        `Previewing ${plural(issues, "issue")} of ${repo}: one paid agent run each, up to ${atOnce} at a time. ` +
           `Today's budget has ${dollars(leftTodayUsd)} left. Ctrl-C stops, and shows what is done.`,
       );
     },

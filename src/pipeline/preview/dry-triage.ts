@@ -3,16 +3,19 @@ import { branchesOf, type IssueState } from "../../domain/journal/state.ts";
 import type { RunResult } from "../../domain/journal/values.ts";
 import type { Obstacle, Triaged } from "../../domain/report/preview.ts";
 import { redactAll } from "../../domain/rules/secrets.ts";
-import { dollars, priced } from "../../domain/rules/spending.ts";
+import { dollars, isUnpriced, priced } from "../../domain/rules/spending.ts";
 import { agentSettingsOfRun, type Settings, withLabelSettings } from "../../domain/settings.ts";
 import type { Agent, AgentRequest } from "../../ports/agent.ts";
 import { type Sources, withMaterial } from "../material/gather.ts";
+import type { PlannedRun } from "../material/planned-run.ts";
 import { GLOBAL_PAUSE, isPaused } from "../pauses.ts";
 import type { Pipeline } from "../pipeline.ts";
 import { hintsOf, objectionToClosing, promptForTriage } from "../stages/triage.ts";
 import { tightestBudget } from "../step/limits.ts";
 import { snapshotOf } from "../sync/snapshot.ts";
 import { mayStartWork } from "../sync/trust.ts";
+import { SharedBudget } from "./shared-budget.ts";
+import { isVouchedFor } from "./vouching.ts";
 
 /** No other process may use its `repository`: a mirror takes one fetch at a time. */
 export type PreviewPipeline = Sources &
@@ -27,6 +30,7 @@ export interface Turn {
   onPaid(costUsd: number | undefined): void;
 }
 
+type Given = Pick<AgentRequest, "prompt" | "attachments" | "directory">;
 type Subject = Turn & { state: IssueState; settings: Settings };
 
 /** Ends a turn with no verdict. */
@@ -41,6 +45,10 @@ export class NoVerdict extends Error {
 
 const role = "triage";
 
+const UNKNOWN_COST =
+  "A run reported no cost, so the daily budget cannot stop this preview. " +
+  "Ctrl-C does. If the agent reports tokens, give it `prices`.";
+
 /** Triage with nothing done about its answer. It writes nothing to the forge, and to the store only what it spends. */
 export class DryTriage {
   readonly #pipeline: PreviewPipeline;
@@ -50,8 +58,11 @@ export class DryTriage {
   /** Why each provider turned a run away. A pause in the store would hold up `run` too. */
   readonly #refusals = new Map<string, string>();
   readonly #trusted = new Map<string, Promise<boolean>>();
+  readonly #budget: SharedBudget;
+  #warnedOfCost = false;
 
-  constructor(pipeline: PreviewPipeline, signal: AbortSignal) {
+  constructor(pipeline: PreviewPipeline, atOnce: number, signal: AbortSignal) {
+    this.#budget = new SharedBudget(atOnce, () => this.#leftToday());
     this.#pipeline = pipeline;
     this.#signal = signal;
   }
@@ -79,7 +90,9 @@ export class DryTriage {
     // Nobody has labelled a backlog, so without this look-up triage would be shown none of it, and find no duplicate.
     const trusts = (login: string): Promise<boolean> => this.#trusts(login);
     const subject = { ...turn, state, settings, forge, backlog, trusts };
-    const answer = await withMaterial(pipeline, { number, state, role, base }, async (context) =>
+    const withholdFiles = !(await isVouchedFor(pipeline, issue, trusts));
+    const run: PlannedRun = { number, state, role, base, withholdFiles, signal: this.#signal };
+    const answer = await withMaterial(pipeline, run, async (context) =>
       this.#run(subject, {
         prompt: await promptForTriage(subject, context),
         attachments: context.attachments?.files,
@@ -93,21 +106,28 @@ export class DryTriage {
     };
   }
 
-  /** Runs the issue's agent and books the cost. A run that the provider turns away goes to the fallback. */
-  async #run(
-    subject: Subject,
-    given: Pick<AgentRequest, "prompt" | "attachments" | "directory">,
-  ): Promise<Answer<"triage">> {
-    const { repo, store, clock } = this.#pipeline;
+  /** A run that the provider turns away goes to the fallback. */
+  async #run(subject: Subject, given: Given): Promise<Answer<"triage">> {
+    const answer = await this.#budget.spend(subject.settings.max_issue_cost_usd, async (budgetUsd) => {
+      const result = await this.#runAgent(subject, given, budgetUsd);
+      return result.kind === "unavailable" ? undefined : this.#answerIn(result, subject, budgetUsd);
+    });
+    return answer ?? this.#run(subject, given);
+  }
+
+  /** Runs the issue's agent and books the cost. */
+  async #runAgent(subject: Subject, given: Given, budgetUsd: number): Promise<RunResult> {
+    const { repo, store, clock, log } = this.#pipeline;
     const { number, state, settings } = subject;
     const { agent, fallback } = await this.#chooseAgent(state.settingLabels);
     if (await isPaused(store)) throw new NoVerdict("paused", GLOBAL_PAUSE.reason);
-    const budgetUsd = Math.min(settings.max_issue_cost_usd, await this.#leftToday());
     this.#signal.throwIfAborted();
 
     const booking = await store.previewRuns.book({ repo, number }, clock.now());
     const report = await agent.run({
       ...{ ...given, role, budgetUsd, writable: false, signal: this.#signal },
+      // Nobody may have vouched for the text, and a server may be able to write to the forge.
+      withoutServers: true,
       issue: { number, title: state.title },
       schema: answerSchema(role),
       problemWith: (answer) => {
@@ -121,18 +141,26 @@ export class DryTriage {
     if (result.kind !== "unavailable" || usage.costUsd) subject.onPaid(usage.costUsd);
     await booking.settle({ result, usage }, clock.now());
 
-    if (result.kind !== "unavailable") return this.#answerIn(result, budgetUsd);
-    this.#refusals.set(agent.provider, result.reason);
-    return this.#run(subject, given);
+    if (result.kind === "unavailable") this.#refusals.set(agent.provider, result.reason);
+    if (isUnpriced({ result, usage }) && !this.#signal.aborted && !this.#warnedOfCost) {
+      this.#warnedOfCost = true;
+      log.warn(UNKNOWN_COST);
+    }
+    return result;
   }
 
-  async #answerIn(result: Exclude<RunResult, { kind: "unavailable" }>, budgetUsd: number): Promise<Answer<"triage">> {
+  async #answerIn(
+    result: Exclude<RunResult, { kind: "unavailable" }>,
+    { settings }: Subject,
+    budgetUsd: number,
+  ): Promise<Answer<"triage">> {
     if (result.kind === "failed") throw new NoVerdict("failed", result.reason);
     if (result.kind === "stopped") {
       // By a person, by the day's budget, or else by its own.
       this.#signal.throwIfAborted();
       await this.#leftToday();
-      throw new NoVerdict("failed", `The run was stopped at its cap of ${dollars(budgetUsd)} (max_issue_cost_usd).`);
+      const limit = budgetUsd < settings.max_issue_cost_usd ? "its share of max_daily_cost_usd" : "max_issue_cost_usd";
+      throw new NoVerdict("failed", `The run was stopped at its cap of ${dollars(budgetUsd)} (${limit}).`);
     }
     const parsed = parseAnswer(role, redactAll(result.answer, this.#pipeline.secrets()));
     if (!parsed.ok) throw new NoVerdict("failed", `The answer is not valid: ${parsed.problem}`);

@@ -30,7 +30,7 @@ export async function tryAll(
   issues: readonly IssueHeader[],
   { atOnce, signal, onStart, onEnd }: Trying,
 ): Promise<Tried[]> {
-  const dry = new DryTriage(pipeline, signal);
+  const dry = new DryTriage(pipeline, atOnce, signal);
   const named = ({ number, title }: IssueHeader): Pick<Tried, "number" | "title"> => ({
     number,
     title: redact(title, pipeline.secrets()),

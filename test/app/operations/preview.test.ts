@@ -1,12 +1,16 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { type Choice, preview } from "../../../src/app/operations/preview.ts";
 import { report } from "../../../src/app/operations/report.ts";
+import { withInstallationApart } from "../../../src/app/wiring/apart.ts";
+import { projectNamed } from "../../../src/app/wiring/installation.ts";
 import type { Project } from "../../../src/app/wiring/project.ts";
 import { previewText } from "../../../src/cli/views/preview.ts";
 import { reportText } from "../../../src/cli/views/report.ts";
 import { ForgeUnavailable } from "../../../src/domain/errors.ts";
+import { sumOf } from "../../../src/domain/report/statistics.ts";
 import { onGitHub } from "../../support/in-process/github-world.ts";
 import { createGitWorld, createWorld, type WorldOptions } from "../../support/in-process/world.ts";
+import { createMachine } from "../../support/machine.ts";
 import { type Call, Raw } from "../../support/scripted-agent.ts";
 
 type World = Pick<Awaited<ReturnType<typeof createWorld>>, "project">;
@@ -205,6 +209,79 @@ test("it runs max_triagers at once", async () => {
 
   expect((await world.clock.skipWaits(previewIn(world))).issues).toHaveLength(7);
   expect(most).toBe(3);
+});
+
+test.each([
+  { left: 1, given: [1, 0.9, 0.8], atOnce: 1 },
+  { left: 20, given: [10, 10, expect.any(Number)], atOnce: 2 },
+])("with $left dollars left, runs under way never hold the same ones", async ({ left, given, atOnce }) => {
+  const running = new Set<Call>();
+  const held: number[][] = [];
+  const slow = async (call: Call) => {
+    held.push([...running.add(call)].map(({ budget_usd }) => budget_usd));
+    await new Promise<void>((resolve) => world.clock.after(1000, resolve));
+    running.delete(call);
+  };
+  const world = await backlog(Array(3).fill(slow), { settings: { max_triagers: 2, max_daily_cost_usd: left } });
+  await world.clock.skipWaits(previewIn(world));
+
+  expect(world.calls.map((call) => call.budget_usd)).toEqual(given);
+  expect(Math.max(...held.map((shares) => shares.length))).toBe(atOnce);
+  expect(Math.max(...held.map(sumOf))).toBeLessThanOrEqual(left);
+});
+
+test("a run that waits for the last dollars does not start once they are spent", async () => {
+  const world = await backlog([{}, {}], { settings: { max_triagers: 2, max_daily_cost_usd: 0.1 } });
+
+  expect(await previewIn(world)).toMatchObject({ spending: { cost_usd: 0.1 }, not_previewed: [{ cause: "budget" }] });
+});
+
+test("it warns once that the budget cannot stop runs of unknown cost", async () => {
+  const world = await backlog([{}, new Raw("", 1), new Raw("", 1)]);
+  const warnings: string[] = [];
+  const log = {
+    ...(await world.project()).log,
+    warn: (line: string) => warnings.push(`${world.calls.length} ${line}`),
+  };
+  await previewIn(world, { replace: { log } });
+
+  expect(warnings).toEqual([expect.stringMatching(/^2 .*budget cannot stop/)]);
+});
+
+test("triage gets no MCP server, and an outsider's files only as a trusted person labelled them", async () => {
+  const { github, world } = await onGitHub({ settings: { max_triagers: 1 } });
+  const { maintainer, outsider } = github;
+  const body = maintainer.upload("notes.txt", "private");
+  await maintainer.file({ title: "Ours", body });
+  await outsider.file({ title: "From a template", body, labels: ["hydraflow-find"] });
+  for (const title of ["Sorted", "Labelled", "Edited since"]) await outsider.file({ title, body });
+  await maintainer.label(3, "bug");
+  for (const number of [4, 5]) await maintainer.label(number, "hydraflow-find");
+  world.clock.advance(5000);
+  await outsider.edit(5, { body: `See ${body}` });
+  const agent = await (await world.project()).agentFor("triage", []);
+  const run = vi.fn(agent.run);
+  await previewIn(world, { replace: { agentFor: async () => ({ ...agent, run }) } });
+
+  expect(world.calls.map(({ attachments }) => attachments.length)).toEqual([1, 0, 0, 1, 0]);
+  expect(world.prompt("triage", 2)).toContain("notes.txt: The issue is an outsider's");
+  expect(run.mock.calls.map(([request]) => request.withoutServers)).toEqual(Array(5).fill(true));
+});
+
+test("with several repositories and none named, the store is closed, whose connections would keep the command alive", async () => {
+  const repos = ["shop", "blog"].map((name) => ({ name, forge: { kind: "github", repo: `acme/${name}` } }));
+  const settings = { repos, check_command: "true" };
+  const { root: cwd, env, configFile } = createMachine({ settings }, { kind: "command", command: ["scripted"] });
+  let count = async () => 0;
+  const log = { info() {}, warn() {}, error() {} };
+  // It throws before there is a promise, as the command does.
+  const starting = withInstallationApart({ cwd, env, configFile, log }, (installation) => {
+    count = () => installation.store.journals.count("shop");
+    return Promise.resolve(projectNamed(installation, undefined));
+  });
+
+  await expect(starting).rejects.toThrow("Say which repository with --repo");
+  await expect(count()).rejects.toThrow(/destroyed|closed|not open/);
 });
 
 test("a failed run is paid for and loses no other, but five in a row end it", async () => {
