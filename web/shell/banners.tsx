@@ -3,7 +3,6 @@ import type { ReactElement } from "react";
 import { Link } from "wouter";
 import type { Overview } from "../../src/app/operations/board.ts";
 import { PROBLEM_TITLES } from "../../src/domain/people/holds.ts";
-import { isServerScope } from "../../src/domain/rules/problems.ts";
 import { oneLine } from "../../src/domain/text/format.ts";
 import { CodeSpans } from "../components/code-spans.tsx";
 import { dateTime } from "../components/format.ts";
@@ -75,7 +74,7 @@ function stopsIn({ pauses, problems, unusable, settingsWarning }: Overview, seve
     .filter((problem) => !pauses.some(({ scope }) => scope === problem.scope))
     .map(({ scope, repo, for: kind, detail }) => ({
       ...{ key: scope, icon: TriangleAlert, inInbox: true },
-      text: unusable.includes(repo) ? detail : explain(isServerScope(scope) ? "mcp" : kind, detail),
+      text: unusable.includes(repo) ? detail : explain(scope.startsWith("mcp:") ? "mcp" : kind, detail),
       title: `${severalRepos ? `${repo}: ` : ""}${PROBLEM_TITLES[kind]}.`,
     }));
   const ofSettings = settingsWarning ? [{ key: "settings", icon: FileCog, title: "", text: settingsWarning }] : [];
