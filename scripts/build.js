@@ -27,8 +27,6 @@ await build({
     license: { fileName: "LICENSES.md" },
     rolldownOptions: {
       input: { "cli/main": "src/cli/main.ts", "demo/agent": "src/demo/agent.ts" },
-      // Only some runs load these, so the build does not need them installed.
-      external: [/^@modelcontextprotocol\//, "image-dimensions"],
       output: {
         // As deep as the source files that find the package's root from their own address.
         chunkFileNames: "chunks/[name]-[hash].js",
