@@ -108,7 +108,8 @@ export class StepContext {
   isCurrent(state: IssueState): boolean {
     const { start, stage } = this.#pass;
     const inStage = state.place === stage || (this.#answersInHold && isUnderReview(state));
-    const inPass = inStage && state.pass.start === start;
+    // A sync is about to send an issue with an outdated plan back, and the step may have its old base.
+    const inPass = inStage && state.pass.start === start && state.planning.outdated === undefined;
     return inPass && state.open && !state.paused && !this.#interrupted.signal.aborted;
   }
 

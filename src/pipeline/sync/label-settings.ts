@@ -51,14 +51,17 @@ async function counts(reader: Reader, label: string, state: IssueState, issue: I
 }
 
 /** What has changed in those labels, and what follows from another base. */
-export async function labelEvents(pipeline: Pipeline, state: IssueState, issue: Issue): Promise<Event[]> {
-  const event = await readLabelSettings(pipeline, state, issue);
+export function labelEvents(
+  state: IssueState,
+  event: EventOf<"label_settings">,
+  issue: number,
+  defaultBase: string,
+): Event[] {
   const { labels, ignored, base } = event;
   const isKnown = isDeepStrictEqual([labels, ignored], [state.settingLabels, state.ignoredLabels]);
   if (base === state.labelBase) return isKnown ? [] : [event];
 
-  const { defaultBase } = pipeline.repository;
-  const [from, to] = [branchesOf(issue.number, state, defaultBase).base, base ?? defaultBase];
+  const [from, to] = [branchesOf(issue, state, defaultBase).base, base ?? defaultBase];
   if (from === to || state.place === "merged") return [event];
   const reason = `Its base is now ${codeSpan(to)}, and no longer ${codeSpan(from)}.`;
   const events: Event[] = [event];

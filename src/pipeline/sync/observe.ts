@@ -18,7 +18,7 @@ import type { Pipeline } from "../pipeline.ts";
 import { endOutage, noteError } from "../problems/outages.ts";
 import { adopt } from "./adoption.ts";
 import { inheritance } from "./epics.ts";
-import { labelEvents } from "./label-settings.ts";
+import { labelEvents, readLabelSettings } from "./label-settings.ts";
 import { issueEvents } from "./observe-issue.ts";
 import { type Conversation, observePullRequest, observeRemarks, postsOf } from "./observe-pull-request.ts";
 import { isByTrustedPerson } from "./trust.ts";
@@ -55,13 +55,13 @@ export async function observe(pipeline: Pipeline, journal: Journal, issue: Issue
     (event) => takesReply && event.type === "moved" && event.response && event.to === resumePlace(journal.state),
   );
   if (goAhead) await observeComments(pipeline, journal, issue, undefined);
-  // Before any move, so that a label that comes with the issue changes no work under way.
-  const labelled =
-    preview(journal.state, events).finishedAt === undefined ? await labelEvents(pipeline, journal.state, issue) : [];
-  await journal.update(({ place }) => [
+  const isActive = preview(journal.state, events).finishedAt === undefined;
+  const labels = isActive && (await readLabelSettings(pipeline, journal.state, issue));
+  await journal.update((state) => [
     ...inherited,
-    ...labelled,
-    ...events.filter((event) => event !== goAhead || place === "hitl"),
+    // Before any move, so that a label that comes with the issue changes no work under way.
+    ...(labels ? labelEvents(state, labels, issue.number, pipeline.repository.defaultBase) : []),
+    ...events.filter((event) => event !== goAhead || state.place === "hitl"),
   ]);
 
   const conversation = await observePullRequest(pipeline, journal);
