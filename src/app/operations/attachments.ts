@@ -4,7 +4,7 @@ import { type IssueText, MAX_ATTACHMENT_BYTES, MAX_ATTACHMENTS } from "../../dom
 import { UserError } from "../../domain/errors.ts";
 import type { Issue, NewAttachment } from "../../domain/issue.ts";
 import { codeSpan, oneLine, paragraphs } from "../../domain/text/format.ts";
-import { markedComments } from "../../domain/text/posting.ts";
+import { unmarkedComments } from "../../domain/text/posting.ts";
 import type { ListedAttachment } from "../../ports/forge.ts";
 import type { Project } from "../wiring/project.ts";
 
@@ -73,8 +73,7 @@ export async function findAttachment(
 }
 
 async function list({ forge }: Project, { number, body, comments }: Issue): Promise<readonly ListedAttachment[]> {
-  const own = new Set(markedComments(comments));
-  const people = comments.filter((comment) => !own.has(comment));
+  const people = unmarkedComments(comments);
   const texts: IssueText[] = [{ body }, ...people.map(({ id, body }) => ({ comment: id, body }))];
   return await forge.listAttachments(number, texts);
 }

@@ -15,11 +15,11 @@ export function addStatus(program: Command): void {
     .addHelpText("after", examples("hydraflow status", "hydraflow status --json | jq '.issues[] | select(.waiting)'"))
     .action(async ({ all = false, json }: JsonOption & { all?: boolean }, command: Command) => {
       const { statusOfAll } = await import("../../app/operations/status.ts");
+      if (json) return print(toJson(await withInstallation(command, (one) => statusOfAll(one, { all }))));
       const { previewsToday } = await import("../../app/operations/report.ts");
       const [result, previews] = await withInstallation(command, (installation) =>
         Promise.all([statusOfAll(installation, { all }), previewsToday(installation)]),
       );
-      if (json) return print(toJson(result));
       const footer =
         previews.runs > 0 && `Previews today: ${spendingText(previews)}, in ${plural(previews.runs, "agent run")}.`;
       if (result.issues.length === 0)

@@ -3,7 +3,7 @@ import { directiveIn } from "../people/comment-text.ts";
 import { CONTEXT_EVENTS } from "./context-events.ts";
 import type { Event, EventOf } from "./events.ts";
 import { type Patch, postKey } from "./patch.ts";
-import type { HeardComment, IssueState } from "./state.ts";
+import { type HeardComment, heardComment, type IssueState } from "./state.ts";
 
 type ContextEvent = z.infer<(typeof CONTEXT_EVENTS)[number]> | EventOf<"heard">;
 
@@ -85,7 +85,7 @@ function addComment(state: IssueState, heard: EventOf<"heard">, seq: number, at:
  * a run may have begun without it.
  */
 function changeComment(state: IssueState, { id, body }: EventOf<"comment_changed">): Patch {
-  const before = state.comments.find((comment) => comment.id === id && comment.key === undefined);
+  const before = heardComment(state, id);
   if (!before) return {};
   const { deleted: _, ...comment } = { ...before, body: body ?? before.body };
   const steer = body === undefined || before.included ? "" : guidanceIn(body);

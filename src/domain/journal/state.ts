@@ -338,6 +338,11 @@ export function standingComments({ comments }: IssueState): HeardComment[] {
   return comments.filter(({ deleted }) => !deleted);
 }
 
+/** The journal's copy of a plain comment. A directive in a review may have borrowed the same id. */
+export function heardComment({ comments }: IssueState, id: number): HeardComment | undefined {
+  return comments.find((comment) => comment.id === id && comment.key === undefined);
+}
+
 /** The commit in which each run's edits were saved, pushed or not. */
 export function commitsOfRuns({ runs }: IssueState): string[] {
   return runs.flatMap(({ end }) => end?.commit ?? []);

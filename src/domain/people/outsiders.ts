@@ -1,8 +1,8 @@
 import type { Comment } from "../issue.ts";
 import type { Event } from "../journal/events.ts";
-import type { IssueState } from "../journal/state.ts";
+import { heardComment, type IssueState } from "../journal/state.ts";
 import { codeSpan, firstFew, plural } from "../text/format.ts";
-import { markedComments } from "../text/posting.ts";
+import { unmarkedComments } from "../text/posting.ts";
 import { directiveIn, loginsIn } from "./comment-text.ts";
 
 // Outsiders' comments stay out of prompts, until a trusted person vouches for them with `/include`.
@@ -23,12 +23,11 @@ export function includeEvents(
     [author, author.replace(/\[bot\]$/, "")].some((one) => logins.includes(one));
   const isEarlier = ({ id, at }: Comment): boolean => at < order.at || (at === order.at && id < order.id);
   const lacks = ({ id, body }: Comment): boolean => {
-    const heard = state.comments.find((comment) => comment.id === id && comment.key === undefined);
+    const heard = heardComment(state, id);
     return !heard || (Boolean(heard.outsider || heard.included) && heard.body !== body);
   };
-  const marked = markedComments(comments);
-  const theirs = comments.filter(
-    (one) => isNamed(one.author.toLowerCase()) && isEarlier(one) && lacks(one) && !marked.includes(one),
+  const theirs = unmarkedComments(comments).filter(
+    (one) => isNamed(one.author.toLowerCase()) && isEarlier(one) && lacks(one),
   );
   // Whoever vouched has not seen an edit that came between their comment and our reading it.
   const unchanged = theirs.filter(({ editedAt = 0 }) => editedAt <= order.at);

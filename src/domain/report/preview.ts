@@ -26,7 +26,7 @@ export interface Triaged extends TriedIssue {
 
 /** Why an issue has no verdict. The last four end the preview, and are then the cause for all that are left. */
 export interface Obstacle {
-  cause: "failed" | "closed" | "base" | "cap" | "budget" | "paused" | "interrupted" | "unavailable";
+  cause: "failed" | "closed" | "base" | "budget" | "paused" | "interrupted" | "unavailable";
   reason: string;
 }
 

@@ -52,6 +52,12 @@ export function markedComments(comments: readonly Comment[]): Comment[] {
   return [...first.values()];
 }
 
+/** The comments that no pipeline wrote. */
+export function unmarkedComments<T extends Comment>(comments: readonly T[]): T[] {
+  const marked = new Set(markedComments(comments));
+  return comments.filter((comment) => !marked.has(comment));
+}
+
 /** The comments that this account's pipeline wrote, by key. */
 export function ownComments(comments: readonly Comment[], self: string): ReadonlyMap<string | undefined, Comment> {
   const own = markedComments(comments).filter((comment) => comment.author === self);

@@ -17,7 +17,7 @@ const issueSchema = holderSchema.extend({ html_url: z.url(), comments: z.number(
 
 type OwnAsset = GiteaAsset & { comment?: number };
 
-export function createAttachments(client: Client): Required<Pick<Forge, "listAttachments">> {
+export function createAttachments(client: Client): Pick<Forge, "listAttachments"> {
   /** ROOT_URL may be out of this machine's reach, and the token is for the API's host alone. */
   const site = (client.options.apiUrl ?? "").replace(/\/api\/v1\/*$/, "");
   /** A file never moves, so each is looked for once, and a dead link too. */

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import type { ForgeBlocker } from "../../domain/issue.ts";
-import { HIDDEN_BLOCKER } from "../../domain/issue.ts";
+import { type ForgeBlocker, HIDDEN_BLOCKER } from "../../domain/issue.ts";
+import { nameOf } from "../../domain/rules/blockers.ts";
 import type { Client } from "./client.ts";
 import { listOf } from "./schemas.ts";
 
@@ -27,9 +27,7 @@ export async function readBlockers(client: Client, number: number): Promise<Forg
 export async function explainBlocked(client: Client, number: number): Promise<string | undefined> {
   const names = (await readBlockers(client, number))
     .filter(({ state }) => state === "open")
-    .map((blocker) =>
-      blocker === HIDDEN_BLOCKER ? "an issue that this account cannot see" : `${blocker.repo ?? ""}#${blocker.number}`,
-    );
+    .map((blocker) => (blocker === HIDDEN_BLOCKER ? "an issue that this account cannot see" : nameOf(blocker)));
   if (names.length === 0) return undefined;
   return `The pull request depends on ${names.join(", ")}. Close what it depends on, or remove it under Dependencies on the pull request's page.`;
 }

@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { UserError } from "../../domain/errors.ts";
 import type { Comment, HistoryEntry, Issue, IssueHeader } from "../../domain/issue.ts";
 import type { Changes } from "../../ports/forge.ts";
+import { timesOf } from "../comment-times.ts";
 import { readBlockers } from "./blockers.ts";
 import type { Client } from "./client.ts";
 import { entrySchema, type GiteaEntry, type GiteaIssue, issueSchema, listOf } from "./schemas.ts";
@@ -80,8 +81,8 @@ function historyEntryOf({ id, type, user, body, label, created_at }: GiteaEntry)
   return [{ ...change, kind: body === "1" ? "labelled" : "unlabelled", label: label.name }];
 }
 
-export function commentOf({ id, user, body, created_at, updated_at }: Omit<GiteaEntry, "type">): Comment {
-  return { id, ...user, body, at: created_at, ...(updated_at > created_at && { editedAt: updated_at }) };
+export function commentOf({ id, user, body, ...times }: Omit<GiteaEntry, "type">): Comment {
+  return { id, ...user, body, ...timesOf(times) };
 }
 
 /** Gitea keeps no reason for closing an issue, but a label may give one. */

@@ -13,7 +13,7 @@ import { siteOf } from "./transport.ts";
 
 const rendered = z.object({ id: z.number(), body_html: text });
 
-export function createAttachments(client: Client, repository: Repository): Required<Pick<Forge, "listAttachments">> {
+export function createAttachments(client: Client, repository: Repository): Pick<Forge, "listAttachments"> {
   const { options } = client;
   // A signed link lasts five minutes.
   const pages = new Memo<string>(options.clock, MINUTE);

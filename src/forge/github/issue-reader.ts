@@ -1,12 +1,13 @@
 import { z } from "zod";
 import { ForgeUnavailable } from "../../domain/errors.ts";
 import type { Comment, HistoryEntry, Issue } from "../../domain/issue.ts";
+import { timesOf } from "../comment-times.ts";
 import { readBlockers } from "./blockers.ts";
 import type { Client } from "./client.ts";
 import { bodyOf, hasIssuesOff } from "./errors.ts";
 import { headerOf, type IssueList } from "./issue-list.ts";
 import type { Repository } from "./repository.ts";
-import { issue, type RawIssue, text, time, timesOf, user } from "./schemas.ts";
+import { issue, type RawIssue, text, time, user } from "./schemas.ts";
 
 /** The timeline has dozens of kinds of entry, and some have no id or time. */
 const entry = z.object({

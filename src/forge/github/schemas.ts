@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Comment } from "../../domain/issue.ts";
+import { timesOf } from "../comment-times.ts";
 
 /** Only the fields that we use. Those that GitHub may leave out have a default. */
 export const time = z.string().transform(Date.parse).pipe(z.number());
@@ -36,11 +36,6 @@ export const issue = z.object({
     .catch(undefined),
 });
 export type RawIssue = z.infer<typeof issue>;
-
-export function timesOf(written: { created_at: number; updated_at: number }): Pick<Comment, "at" | "editedAt"> {
-  const { created_at, updated_at } = written;
-  return { at: created_at, ...(updated_at > created_at && { editedAt: updated_at }) };
-}
 
 export const comment = z
   .object({ id: z.number(), user, body: text, created_at: time, updated_at: time })

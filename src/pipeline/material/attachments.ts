@@ -1,6 +1,6 @@
 import { type Attachment, DOWNLOAD_MS, type IssueText, MAX_ATTACHMENTS } from "../../domain/attachments.ts";
 import { isAbort, kindOf, messageOf, UserError } from "../../domain/errors.ts";
-import { type IssueState, standingComments } from "../../domain/journal/state.ts";
+import { heardComment, type IssueState, standingComments } from "../../domain/journal/state.ts";
 import { redact } from "../../domain/rules/secrets.ts";
 import { oneLine, plural } from "../../domain/text/format.ts";
 import type { Clock } from "../../ports/clock.ts";
@@ -101,6 +101,6 @@ async function whyWithheld(reader: Reader, run: PlannedRun, attachment: Attachme
 /** On Gitea, an author can add a file to a text at any time, and leave the words as they are. */
 async function isVouchedFor(reader: Reader, state: IssueState, { comment, at = 0 }: Attachment): Promise<boolean> {
   if (comment === undefined) return at <= state.recordedAt || mayStartWork(reader, state.author);
-  const heard = state.comments.find(({ id, key }) => id === comment && key === undefined);
+  const heard = heardComment(state, comment);
   return heard !== undefined && (at <= heard.at || !(heard.outsider || heard.included));
 }

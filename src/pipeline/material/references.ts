@@ -5,7 +5,7 @@ import { standingComments } from "../../domain/journal/state.ts";
 import { saysSomething } from "../../domain/people/comment-text.ts";
 import { redact } from "../../domain/rules/secrets.ts";
 import { referencesIn } from "../../domain/text/issue-numbers.ts";
-import { markedComments } from "../../domain/text/posting.ts";
+import { unmarkedComments } from "../../domain/text/posting.ts";
 import type { Pipeline } from "../pipeline.ts";
 import type { Reference } from "../prompts/references.ts";
 import { hasTrustedAuthor, isByTrustedPerson, withRememberedPermissions } from "../sync/trust.ts";
@@ -51,8 +51,7 @@ async function read(reader: Reader, number: number): Promise<Reference> {
 async function quote(reader: Reader, issue: Issue): Promise<Reference> {
   const { number, isPullRequest, closedAs } = issue;
   const clean = (text: string): string => redact(text, reader.secrets());
-  const marked = markedComments(issue.comments);
-  const written = issue.comments.filter((comment) => !marked.includes(comment) && saysSomething(comment.body));
+  const written = unmarkedComments(issue.comments).filter(({ body }) => saysSomething(body));
   const comments = [];
   for (const comment of written.slice(-MAX_COMMENTS)) {
     if (await isByTrustedPerson(reader, comment)) comments.push({ author: comment.author, body: clean(comment.body) });
