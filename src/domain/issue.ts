@@ -92,6 +92,8 @@ export interface PullRequestDetails extends PullRequest, PullRequestText {
   base: string;
   /** Its commits are on no branch of this repository. */
   fromFork: boolean;
+  /** Once it is merged, the last commit that this put on the base, where the forge knows it. */
+  mergeCommit?: string;
 }
 
 export function keyOf({ repo, number }: IssueRef): string {

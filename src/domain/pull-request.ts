@@ -42,6 +42,8 @@ export interface Protection {
   state: "satisfied" | "behind" | "blocked" | "unknown" | "queued";
   /** For `blocked`: what is missing, in a sentence that a person can act on. */
   reason?: string;
+  /** The forge has a merge queue or demands an up-to-date branch, so changes cannot share a check of ours. */
+  oneAtATime?: true;
 }
 
 export interface Review extends Comment {

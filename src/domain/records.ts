@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { PROBLEM_CAUSES } from "./journal/values.ts";
+import { trainCheckSchema } from "./journal/merge-events.ts";
+import { PROBLEM_CAUSES, suspectSchema } from "./journal/values.ts";
 
 // What belongs to no issue's journal, and is shared by all the processes of an installation. These shapes are stored.
 
@@ -27,6 +28,7 @@ const outage = z.object({
   detail: z.string(),
   /** Set where it may be only this model that the provider refuses. */
   model: z.string().optional(),
+  suspects: z.array(suspectSchema).optional(),
   /** The failures in a row, and the time of the first. */
   count: z.number(),
   since: z.number(),
@@ -43,5 +45,29 @@ const notice = z.object({ sent: z.boolean(), tries: z.number(), at: z.number() }
 const policy = z.record(z.string(), z.string());
 export type Policy = z.infer<typeof policy>;
 
-export const RECORD_SCHEMAS = { verdicts: verdict, outages: outage, notices: notice, policies: policy };
+/** The merge train of one base. Who is in line for it is in the issues' journals. */
+const train = z.object({
+  repo: z.string(),
+  base: z.string(),
+  /** The issues that were last stacked, from the base up. */
+  batch: z.array(z.number()),
+  /** The latest checks, oldest first. `key` identifies the files and the commands. */
+  checks: z.array(trainCheckSchema.extend({ key: z.string() })),
+  checking: z.object({ issues: z.array(z.number()), since: z.number() }).optional(),
+  /** The one issue that may merge. With `passed`, that head needs no check of its own on that base. */
+  turn: z
+    .object({
+      issue: z.number(),
+      since: z.number(),
+      passed: z.object({ head: z.string(), base: z.string() }).optional(),
+    })
+    .optional(),
+  /** A batch began to land one by one on this commit, with this issue. Until that is settled, the tip may be unchecked. */
+  landing: z.object({ from: z.string(), issue: z.number() }).optional(),
+  /** The tip that such a landing left, if it failed its check. */
+  redTip: z.string().optional(),
+});
+export type Train = z.infer<typeof train>;
+
+export const RECORD_SCHEMAS = { verdicts: verdict, outages: outage, notices: notice, policies: policy, trains: train };
 export type SharedRecords = { [Kind in keyof typeof RECORD_SCHEMAS]: z.infer<(typeof RECORD_SCHEMAS)[Kind]> };

@@ -168,6 +168,13 @@ const perRepository = z.strictObject({
     .enum(["squash", "merge", "rebase"])
     .optional()
     .describe("How to merge. Unset, `squash` where the repository allows it."),
+  merge_batch: z
+    .number()
+    .int()
+    .min(1)
+    .max(64)
+    .optional()
+    .describe("Ready changes that share one check before they merge. Unset, 8 on the local forge and else 1."),
 
   ci_grace_seconds: z.number().min(0).default(120).describe("How long checks may take to appear after a push."),
   ci_timeout_minutes: z.number().positive().default(120).describe("How long checks may take before a person is asked."),

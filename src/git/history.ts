@@ -20,8 +20,12 @@ async function findTree(mirror: Mirror, commit: string): Promise<string> {
   ).trim();
 }
 
+export function isId(text: string): boolean {
+  return /^[0-9a-f]{40,64}$/.test(text);
+}
+
 export async function has(mirror: Mirror, commit: string): Promise<boolean> {
-  return /^[0-9a-f]{40,64}$/.test(commit) && mirror.exists && (await findTree(mirror, commit)) !== "";
+  return isId(commit) && mirror.exists && (await findTree(mirror, commit)) !== "";
 }
 
 export async function readFile(mirror: Mirror, commit: string, path: string): Promise<string | undefined> {
@@ -60,7 +64,11 @@ export async function mergeBase(mirror: Mirror, one: string, other: string): Pro
 
 export async function firstParents(mirror: Mirror, commit: string, count: number): Promise<string[]> {
   const { stdout } = await mirror.git(["rev-list", "--first-parent", `--max-count=${count}`, commit, "--"]);
-  return stdout.trim().split("\n");
+  return stdout.split("\n").filter(Boolean);
+}
+
+export async function countCommits(mirror: Mirror, base: string, head: string): Promise<number> {
+  return Number(await mirror.query(["rev-list", "--count", `${base}..${head}`, "--"]));
 }
 
 /** The output of `git diff-tree` with these flags, from the merge base of `base` and `head` to `head`. */

@@ -116,3 +116,40 @@ export async function replay(mirror: Mirror, request: Replay, message: string): 
   if (copied?.tree === tree) return { commit: copied.commit, conflicts };
   return { commit: await commitIfChanged(mirror, { tree, parents: [onto], message, committer }), conflicts };
 }
+
+export async function squash(
+  mirror: Mirror,
+  { head, base, message, committer }: { head: string; base: string; message: string; committer: Committer },
+): Promise<Merge> {
+  const { tree, conflicts } = await landedTree(mirror, head, base);
+  const commit = conflicts.length > 0 ? base : await commitTree(mirror, { tree, parents: [base], message, committer });
+  return { commit, conflicts };
+}
+
+/** As `git revert`, for all that lies between `before` and `after`. */
+export async function revert(
+  mirror: Mirror,
+  { before, after, onto, committer }: { before: string; after: string; onto: string; committer: Committer },
+  message: string,
+): Promise<Merge> {
+  const head = await commitTree(mirror, { tree: await treeOf(mirror, before), parents: [after], message, committer });
+  return replay(mirror, { head, from: after, onto, committer }, message);
+}
+
+export function resolutions(mirror: Mirror, base: string, head: string): Promise<string> {
+  const args = [
+    "log",
+    "--merges",
+    "--remerge-diff",
+    "--format=",
+    "--no-ext-diff",
+    "--no-textconv",
+    `${base}..${head}`,
+    "--",
+  ];
+  return withAttributesOf(
+    mirror,
+    base,
+    async (options) => (await mirror.git(args, { ...options, config: LFS_IS_BINARY })).stdout,
+  );
+}

@@ -60,6 +60,15 @@ export class Remote {
     return { base: baseCommit, branch: this.#fetched.get(this.#refOf(head)) };
   }
 
+  /** Fetches a commit that may be on no branch, such as a merged pull request's head. The forge may no longer have it. */
+  fetchCommit(commit: string): Promise<void> {
+    return this.#mutex(() =>
+      withAddress(this.#source, ({ url, env }) =>
+        fetchInto(this.#source.mirror, url, [commit], { env, signal: this.#signal, accept: [1, 128] }),
+      ),
+    );
+  }
+
   async push({ base, head }: Branches, commit: string, expected: string | undefined): Promise<boolean> {
     const ref = `refs/heads/${head}`;
     const flags = ["--porcelain", `--force-with-lease=${ref}:${expected ?? ""}`];

@@ -7,6 +7,7 @@ import type { Wait } from "../domain/journal/values.ts";
 import { decide, type Next, pollDelay, stageToRun } from "../domain/rules/decide.ts";
 import { eventsOf } from "../domain/rules/outcome.ts";
 import { forgeStall } from "../domain/rules/problems.ts";
+import { reservationOf, ticketOf } from "../domain/train/line.ts";
 import type { Job } from "../ports/scheduler.ts";
 import { blockedBy } from "./blockers.ts";
 import { closeInterruptedRun, expectLateLabel } from "./interrupted.ts";
@@ -16,6 +17,8 @@ import { FIRST_ERROR_RETRY_MS, noteRecovery, retryLater } from "./problems/error
 import { runStep } from "./run-step.ts";
 import { withNotificationRetry } from "./sync/notify.ts";
 import { createSync, isUsable, type Synced } from "./sync/sync.ts";
+import { advanceTrain } from "./train/advance-train.ts";
+import { isTrainJob, wakeTrain } from "./train/record.ts";
 
 const LOOK_UP_AGAIN_MS = 10_000;
 
@@ -25,6 +28,7 @@ const LOOK_UP_AGAIN_MS = 10_000;
  */
 export async function advance(pipeline: Pipeline, job: Job): Promise<Next> {
   const { number } = job.issue;
+  if (isTrainJob(number)) return advanceTrain(pipeline, job);
   let journal: Journal | undefined;
   let inStep = false;
   try {
@@ -38,6 +42,11 @@ export async function advance(pipeline: Pipeline, job: Job): Promise<Next> {
     // However the step ended, and even if it was a dead process's, nothing is running now.
     if (journal.state.stay.activity) await journal.append({ type: "idle" });
     await wakeWaiters(pipeline, number, before, journal.state);
+    // After a step too, since that may have been its turn, and the train cannot see how that went.
+    const hasNews = job.lane === "merge" || ticketOf(before) !== ticketOf(journal.state);
+    for (const state of hasNews ? [before, journal.state] : []) {
+      if (state.stay.ticket && state.change.branches) wakeTrain(pipeline, state.change.branches.base);
+    }
     const soonest = pipeline.clock.now() + pipeline.pollMs;
     const paced: Next = next.kind === "poll" ? { kind: "poll", at: Math.max(next.at, soonest) } : next;
     return withNotificationRetry(pipeline, journal.state, paced);
@@ -132,7 +141,11 @@ async function wakeWaiters(pipeline: Pipeline, issue: number, before: IssueState
     // Two, in case the first is already on its way to a slot that another issue has just freed.
     for (const number of await store.journals.waitingFor(repo, "pull_request_slot", 2)) wake(number);
   }
-  if (after.merges > before.merges || (waitsForBase(before) && !waitsForBase(after))) {
+  if (reservationOf(before) && reservationOf(before)?.atWork !== reservationOf(after)?.atWork) {
+    for (const number of await store.journals.waitingFor(repo, "conflict")) wake(number);
+  }
+  const movedBase = after.merges > before.merges || (after.change.revert?.done && !before.change.revert?.done);
+  if (movedBase || (waitsForBase(before) && !waitsForBase(after))) {
     for (const number of await store.journals.waitingFor(repo, "base")) wake(number);
   }
 }

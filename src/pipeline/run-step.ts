@@ -65,6 +65,10 @@ async function runStage(context: StepContext, slot: Lane): Promise<Outcome> {
   const lane = step.state.place === "implement" ? "implement" : slot;
   const merged = await findEarlierMerge(step);
   if (merged) return merged;
+  if (step.state.change.revert && (lane === "triage" || lane === "plan")) {
+    const detail = "This issue's change is being reverted, so there is nothing to plan yet. `/redo implement` goes on.";
+    return { kind: "ask", hold: { cause: "person", key: "revert", detail }, message: `**${detail}**` };
+  }
   if (lane !== "triage") await requireVouching(step);
   // From the first step that works on the code, the issue keeps its branches whatever the settings say later.
   if (lane !== "triage" && lane !== "plan") await step.record({ type: "branched", ...step.branches });

@@ -11,6 +11,7 @@ import { blockedBy } from "./blockers.ts";
 import { isPaused } from "./pauses.ts";
 import type { Pipeline } from "./pipeline.ts";
 import { endOutage, noteError } from "./problems/outages.ts";
+import { unsettledTrains, wakeTrain } from "./train/record.ts";
 
 type Watched = Pick<
   Pipeline,
@@ -55,6 +56,7 @@ export class Watcher {
     for (const { number, restsAt, finishedAt, labels } of known) {
       if (finishedAt === null && (restsAt === null || !this.#open.has(number))) wake(number, priorityOf(labels));
     }
+    for (const { base } of await unsettledTrains(this.#watched)) wakeTrain(this.#watched, base);
     if (known.length > 0) await this.#catchUp(known.reduce((last, { updatedAt }) => Math.max(last, updatedAt), 0));
     if (!this.#stopped) this.#schedule();
   }

@@ -36,6 +36,14 @@ export type MergeResult =
   /** Not now. `reason` tells a person what is in the way and what to do about it. */
   | { kind: "refused"; reason: string };
 
+/** What a forge offers that can land several pull requests in one move of the base. */
+export interface BatchMerger {
+  /** Why nothing could be merged into this pull request's base now, if there is a reason. */
+  readObstacle(pullRequest: number): Promise<string | undefined>;
+  /** Merges all of them in order or none, and only if that gives this tree. Each names the same `base`. */
+  merge(requests: readonly MergeRequest[], tree: string): Promise<MergeResult>;
+}
+
 export interface Changes {
   issues: readonly IssueHeader[];
   cursor: string;
@@ -67,6 +75,8 @@ export interface IssueWriter {
 export interface Forge extends IssueWriter {
   /** Absent on the local forge, which has no checks, reviews or protection of its own. */
   readonly server?: ForgeServer;
+  /** Only on the local forge. */
+  readonly batches?: BatchMerger;
   /** Called as `run` starts. A server gets the pipeline's labels; the local forge repairs what a power cut left. */
   prepare?(): Promise<void>;
   /** The account that the pipeline writes as. */

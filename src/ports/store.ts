@@ -109,7 +109,7 @@ export interface Store {
   transcripts: Transcripts;
   pauses: Pauses;
   records: { [Kind in keyof SharedRecords]: Records<SharedRecords[Kind]> };
-  /** Runs `action` while nobody else holds the named lease, waiting in turn for it. `signal` ends a wait for another process. */
+  /** Runs `action` while nobody else holds the named lease, waiting in turn for it. `signal` ends the wait. */
   withLease<T>(name: string, action: () => Promise<T>, signal?: AbortSignal): Promise<T>;
   /** The value stored under `key`. The first call stores `value`. */
   getOrSetFact(key: string, value: string): Promise<string>;

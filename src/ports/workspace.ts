@@ -73,6 +73,14 @@ export interface History {
   filteredFiles(base: string, head: string, attributesOf: string): Promise<readonly string[]>;
   /** A commit on no branch with the tree that merging `head` into `base` gives, or the side that holds the other. */
   merge(head: string, base: string): Promise<Merge>;
+  /** The same as one commit on top of `base`. With conflicts, `commit` is `base`. */
+  squash(head: string, base: string, message: string): Promise<Merge>;
+  /** One commit on `onto` that undoes the step from `before` to `after`, saved for the issue; `onto` if that changes nothing. */
+  revert(issue: number, range: { before: string; after: string; onto: string }, message: string): Promise<Merge>;
+  /** How the merges among the commits that `head` adds to `base` differ from what git made of them, as a patch. */
+  resolutions(base: string, head: string): Promise<string>;
+  /** How many commits `head` has that `base` lacks. */
+  countCommits(base: string, head: string): Promise<number>;
   /** A commit on top of `parent` that changes nothing. */
   emptyCommit(parent: string, message: string): Promise<string>;
   /** Whether that tree would differ without the base's attributes, such as `merge=union`. */
@@ -83,6 +91,9 @@ export interface History {
   trailers(tip: string, key: string, since: number): Promise<readonly string[]>;
   /** The `Signed-off-by` line, where the settings ask for one. Commits made here get it by themselves. */
   signOff(): Promise<readonly string[]>;
+  treeOf(commit: string): Promise<string>;
+  /** Whether the mirror has the commit, after asking the forge for it if need be. */
+  obtain(commit: string): Promise<boolean>;
   sameTree(one: string, other: string): Promise<boolean>;
   /** By path, an id of each file's mode and content. */
   listFiles(commit: string): Promise<ReadonlyMap<string, string>>;
@@ -140,6 +151,8 @@ export interface Workspace {
     onStart: (command: CheckCommand) => Promise<void>,
     testFiles?: readonly string[],
   ): Promise<CommandResult & { command: CheckCommand }>;
+  /** The same for the base's train, in a clone that the issue's own checks never use. */
+  checkStack(revision: Revision, signal: AbortSignal): ReturnType<Workspace["check"]>;
   /** A commit on no branch that is this one with these edits, or this one itself if they change nothing. */
   editedCommit(commit: string, edits: readonly FileEdit[]): Promise<{ commit: string; tree: string }>;
   /** Lends an agent a fresh clone, after `setup_command`. It is deleted afterwards, with all that was done in it. */

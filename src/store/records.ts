@@ -10,6 +10,7 @@ export function createRecords(database: Database): Store["records"] {
     outages: recordsOf(database, "outages", RECORD_SCHEMAS.outages),
     notices: recordsOf(database, "notices", RECORD_SCHEMAS.notices),
     policies: recordsOf(database, "policies", RECORD_SCHEMAS.policies),
+    trains: recordsOf(database, "trains", RECORD_SCHEMAS.trains),
   };
 }
 

@@ -76,14 +76,26 @@ function createFacts({ read, write }: Database): Pick<Store, "getOrSetFact" | "g
 /** Leases within this process are enough, since `lockRun` lets only one process run steps on a SQLite state. */
 function createLeases(): Store["withLease"] {
   const lastWaiter = new Map<string, Promise<unknown>>();
-  return async <T>(name: string, action: () => Promise<T>): Promise<T> => {
-    const result = (lastWaiter.get(name) ?? Promise.resolve()).then(action);
-    const released = Promise.allSettled([result]).then(() => undefined);
+  return async <T>(name: string, action: () => Promise<T>, signal?: AbortSignal): Promise<T> => {
+    const turn = lastWaiter.get(name) ?? Promise.resolve();
+    const result = unlessAborted(turn, signal).then(action);
+    // One that gives up must not let the next go ahead of the holder.
+    const released: Promise<unknown> = Promise.allSettled([turn, result]).then(
+      () => lastWaiter.get(name) === released && lastWaiter.delete(name),
+    );
     lastWaiter.set(name, released);
-    try {
-      return await result;
-    } finally {
-      if (lastWaiter.get(name) === released) lastWaiter.delete(name);
-    }
+    return result;
   };
+}
+
+function unlessAborted(wait: Promise<unknown>, signal: AbortSignal | undefined): Promise<void> {
+  return new Promise((resolve, reject) => {
+    signal?.throwIfAborted();
+    const giveUp = (): void => reject(signal?.reason);
+    signal?.addEventListener("abort", giveUp);
+    void wait.then(() => {
+      signal?.removeEventListener("abort", giveUp);
+      resolve();
+    });
+  });
 }

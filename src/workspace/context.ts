@@ -35,15 +35,22 @@ export interface WorkspaceContext extends RepositoryContext {
 /** git tries every pattern on every file, so a longer list would slow the agent's `git status`. */
 export const MAX_HIDDEN = 1000;
 
-/** Where the orchestrator keeps its own files for the issue, out of every agent's and command's reach. */
-export function privateFolder({ source }: WorkspaceContext, issue: number): string {
-  return join(source.mirror.path, "workspaces", String(issue));
+/** An issue's number, or the name of a base's train. */
+export type Owner = number | string;
+
+export function trainOf({ branches }: WorkspaceContext): Owner {
+  return `train-${createHash("sha1").update(branches.base).digest("hex").slice(0, 12)}`;
+}
+
+/** Where the orchestrator keeps its own files for the owner, out of every agent's and command's reach. */
+export function privateFolder({ source }: WorkspaceContext, owner: Owner): string {
+  return join(source.mirror.path, "workspaces", String(owner));
 }
 
 /** The issue's branch, with the refs that tools expect of a clone. The base's refs are at `baseAt`, and git ignores the raw paths in `hidden`. */
 export async function issueClone(
   context: WorkspaceContext,
-  issue: number,
+  owner: Owner,
   revision: Revision,
   { baseAt = revision.base, hidden = [] }: { baseAt?: string; hidden?: readonly string[] } = {},
 ): Promise<Omit<Clone, "spared">> {
@@ -56,7 +63,7 @@ export async function issueClone(
     ...revision,
     branch: branches.head,
     baseBranch: branches.base,
-    template: join(privateFolder(context, issue), `template-${template}`),
+    template: join(privateFolder(context, owner), `template-${template}`),
     refs: new Map([...context.remote.tags, ...names.map((name) => [name, baseAt] as const)]),
     identity: (await context.user()).committer,
     excludes: paths.map((path) => `/${path.replace(/[\\*?[ ]/g, "\\$&").replaceAll("\n", "?")}\n`).join(""),

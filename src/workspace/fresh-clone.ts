@@ -1,31 +1,35 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
-import type { CommandResult, Revision } from "../ports/workspace.ts";
+import type { CheckCommand, CommandResult, Revision, Workspace } from "../ports/workspace.ts";
 import { checkOut } from "./clone.ts";
 import { type CommandName, runCommand } from "./command.ts";
-import { issueClone, privateFolder, type WorkspaceContext } from "./context.ts";
+import { issueClone, type Owner, privateFolder, trainOf, type WorkspaceContext } from "./context.ts";
 import { discard, erase, trashBeside } from "./files.ts";
 import { copyIn } from "./user.ts";
 
-const FOLDERS = { check: "checks", agent: "scratch" } as const;
+const FOLDERS = { check: "checks", train: "checks", agent: "scratch" } as const;
 
 /**
  * A clone that is made for one check, or for one run of an agent whose edits are dropped, and then deleted. It has the
- * name of the workspace, since tools such as Docker Compose name what they start after the folder.
+ * name of the workspace, since tools such as Docker Compose name what they start after the folder. A train's is named
+ * after its base instead, so that the next check clears what a killed one left.
  */
 export class FreshClone {
   readonly directory: string;
   readonly #context: WorkspaceContext;
   readonly #issue: number;
+  readonly #owner: Owner;
   readonly #inCheck: boolean;
   readonly #indexes: string;
 
   constructor(context: WorkspaceContext, issue: number, user: keyof typeof FOLDERS) {
-    this.directory = join(dirname(context.workspaces), FOLDERS[user], `issue-${issue}`);
+    this.#owner = user === "train" ? trainOf(context) : issue;
+    const name = user === "train" ? String(this.#owner) : `issue-${issue}`;
+    this.directory = join(dirname(context.workspaces), FOLDERS[user], name);
     this.#context = context;
     this.#issue = issue;
-    this.#inCheck = user === "check";
-    this.#indexes = join(privateFolder(context, issue), user);
+    this.#inCheck = user !== "agent";
+    this.#indexes = join(privateFolder(context, this.#owner), user);
   }
 
   /** The clone exists for as long as `work` takes. */
@@ -35,7 +39,7 @@ export class FreshClone {
     await this.remove();
     try {
       const tree = { source, directory, index: join(this.#indexes, "index"), excludes: "/dev/null" };
-      const clone = await issueClone(this.#context, this.#issue, revision);
+      const clone = await issueClone(this.#context, this.#owner, revision);
       await checkOut(tree, { ...clone, spared: () => false }, submodules, signal);
       await copyIn(checkout, directory, copies);
       return await work();
@@ -47,6 +51,20 @@ export class FreshClone {
   run(name: CommandName, signal: AbortSignal, files?: readonly string[]): Promise<CommandResult> {
     const { directory } = this;
     return runCommand(this.#context, { name, files, issue: this.#issue, directory, inCheck: this.#inCheck, signal });
+  }
+
+  /** Runs `setup_command` and then the check, or the tests in these files. Gives the result of the last to run. */
+  async check(
+    signal: AbortSignal,
+    onStart?: (command: CheckCommand) => Promise<void>,
+    testFiles?: readonly string[],
+  ): ReturnType<Workspace["check"]> {
+    const run = async (command: CheckCommand): ReturnType<Workspace["check"]> => {
+      if (this.#context.settings[command] !== undefined) await onStart?.(command);
+      return { command, ...(await this.run(command, signal, testFiles)) };
+    };
+    const setup = await run("setup_command");
+    return setup.passed ? run(testFiles ? "test_command" : "check_command") : setup;
   }
 
   /** Also cleans up after a process that was killed. */

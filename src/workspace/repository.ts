@@ -6,7 +6,7 @@ import { filtersNamedIn, foreignFilters } from "../git/attributes.ts";
 import { commitTree, signOffOf } from "../git/commit.ts";
 import { assertGitVersion, fromRaw, splitNul } from "../git/git.ts";
 import * as history from "../git/history.ts";
-import { dependsOnAttributes, merge, replay } from "../git/merge.ts";
+import { dependsOnAttributes, merge, replay, resolutions, revert, squash } from "../git/merge.ts";
 import type { Mirror } from "../git/mirror.ts";
 import { Remote } from "../git/remote.ts";
 import { type Source, sourceOf } from "../git/source.ts";
@@ -71,6 +71,14 @@ export function openRepository(options: RepositoryOptions): Repository {
     diffStat: (base, head) => history.diffStat(mirror, base, head),
     filteredFiles: (base, head, attributesOf) => filteredFiles(mirror, { base, head }, attributesOf),
     merge: async (head, base) => merge(mirror, head, base, (await user()).committer),
+    squash: async (head, base, message) => squash(mirror, { head, base, message, committer: (await user()).committer }),
+    revert: async (issue, range, message) => {
+      const reverted = await revert(mirror, { ...range, committer: (await user()).committer }, message);
+      await mirror.save(issue, reverted.commit);
+      return reverted;
+    },
+    resolutions: (base, head) => resolutions(mirror, base, head),
+    countCommits: (base, head) => history.countCommits(mirror, base, head),
     emptyCommit: async (parent, message) => {
       const [tree, { committer }] = [await history.treeOf(mirror, parent), await user()];
       return commitTree(mirror, { tree, parents: [parent], message, committer });
@@ -84,6 +92,11 @@ export function openRepository(options: RepositoryOptions): Repository {
     },
     trailers: (tip, key, since) => history.trailers(mirror, tip, key, since),
     signOff: async () => signOffOf((await user()).committer),
+    treeOf: (commit) => history.treeOf(mirror, commit),
+    obtain: async (commit) => {
+      if (history.isId(commit) && !(await history.has(mirror, commit))) await remote.fetchCommit(commit);
+      return history.has(mirror, commit);
+    },
     sameTree: (one, other) => history.sameTree(mirror, one, other),
     listFiles: async (commit) =>
       new Map([...(await history.entriesOf(mirror, commit))].map(([path, { mode, id }]) => [path, `${mode} ${id}`])),

@@ -22,6 +22,8 @@ import { type Snapshot, snapshot } from "./snapshot.ts";
 import { copyIn, dropCopies } from "./user.ts";
 import { ignored, type Spared, untracked, type WorkTree } from "./work-tree.ts";
 
+const TRAIN_BRANCH = "hydraflow/train";
+
 type CheckedOut = WorkspaceRecord & { commit: string };
 
 /** All its state is on disk, and in the mirror where no agent writes, so any number of these may name one issue. */
@@ -143,14 +145,13 @@ export class IssueWorkspace implements Workspace {
     onStart: (command: CheckCommand) => Promise<void>,
     testFiles?: readonly string[],
   ): ReturnType<Workspace["check"]> {
-    const run = async (command: CheckCommand): ReturnType<Workspace["check"]> => {
-      if (this.#context.settings[command] !== undefined) await onStart(command);
-      return { command, ...(await this.#checks.run(command, signal, testFiles)) };
-    };
-    return this.#use(this.#checks, revision, signal, async () => {
-      const setup = await run("setup_command");
-      return setup.passed ? run(testFiles ? "test_command" : "check_command") : setup;
-    });
+    return this.#use(this.#checks, revision, signal, () => this.#checks.check(signal, onStart, testFiles));
+  }
+
+  checkStack(revision: Revision, signal: AbortSignal): ReturnType<Workspace["check"]> {
+    const { base } = this.#context.branches;
+    const clone = new FreshClone({ ...this.#context, branches: { base, head: TRAIN_BRANCH } }, this.#issue, "train");
+    return this.#use(clone, revision, signal, () => clone.check(signal));
   }
 
   editedCommit(commit: string, edits: readonly FileEdit[]): ReturnType<Workspace["editedCommit"]> {

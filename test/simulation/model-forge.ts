@@ -1,6 +1,6 @@
 import type { Comment, HistoryEntry, Issue, NewIssue, PullRequest } from "../../src/domain/issue.ts";
 import type { Check, LineComment, Review } from "../../src/domain/pull-request.ts";
-import type { Forge, MergeRequest } from "../../src/ports/forge.ts";
+import type { BatchMerger, Forge, MergeRequest } from "../../src/ports/forge.ts";
 import type { ForgeServer } from "../../src/ports/forge-server.ts";
 import type { ModelGit } from "./model-git.ts";
 
@@ -12,6 +12,7 @@ const FIRST_PULL = 101;
 export interface Pull extends PullRequest {
   issue: number;
   endedAt?: number;
+  mergeCommit?: string;
   title: string;
   body: string;
   comments: Comment[];
@@ -122,6 +123,7 @@ export class ModelForge {
     const { commit, conflicts } = this.git.merge(this.git.base, pull.head);
     if (conflicts.length > 0) return false;
     this.git.setBranch("main", this.git.commit(this.git.at(commit).files, [this.git.base]));
+    pull.mergeCommit = this.git.base;
     this.endPull(pull, "merged");
     return true;
   }
@@ -162,8 +164,8 @@ export class ModelForge {
         }),
       findPullRequest: async (branch) => this.pulls.findLast((pull) => pull.branch === branch),
       readPullRequest: async (number) => {
-        const { title, body } = this.pull(number);
-        return { ...this.#view(this.pull(number)), title, body, base: "main", fromFork: false };
+        const { title, body, mergeCommit } = this.pull(number);
+        return { ...this.#view(this.pull(number)), title, body, mergeCommit, base: "main", fromFork: false };
       },
       ensurePullRequest: async ({ head: branch }, text) => {
         const issue = Number(branch.split("-").at(-1));
@@ -182,6 +184,24 @@ export class ModelForge {
       },
       deleteBranch: async (branch, head) =>
         void (this.git.branches.get(branch) === head && this.git.branches.delete(branch)),
+    };
+  }
+
+  batches(): BatchMerger {
+    return {
+      readObstacle: async () => undefined,
+      merge: async (requests, tree) => {
+        const pulls = requests.map(({ pullRequest }) => this.pull(pullRequest));
+        const isAsNamed = ({ head, base }: MergeRequest, index: number) =>
+          pulls[index].state === "open" && pulls[index].head === head && this.git.base === base;
+        if (!requests.every(isAsNamed)) return { kind: "moved" };
+        for (const [index, pull] of pulls.entries()) {
+          this.onMerge(pull, requests[index]);
+          this.land(pull);
+        }
+        if (this.git.treeOf(this.git.base) !== tree) throw new Error("The batch gave other files than were checked.");
+        return { kind: "merged" };
+      },
     };
   }
 

@@ -16,6 +16,8 @@ export const hasConflict = (text: string) => text.startsWith(MARKER);
 const differing = (one: Files, other: Files) =>
   Object.keys({ ...one, ...other }).filter((path) => one[path] !== other[path]);
 
+const treeOf = (files: Files) => JSON.stringify(Object.entries(files).sort());
+
 /** Without a text, the file is deleted. */
 export function setFile(files: Record<string, string>, path: string, text: string | undefined) {
   if (text === undefined) delete files[path];
@@ -42,6 +44,8 @@ export class ModelGit {
 
   at = (commit: string) => this.commits.get(commit) as Commit;
   contains = (commit: string, ancestor: string) => this.at(commit).ancestors.has(ancestor);
+
+  treeOf = (commit: string) => treeOf(this.at(commit).files);
 
   commit(files: Files, parents: readonly string[], cleanMergeOf?: [string, string]) {
     const id = `c${String(this.commits.size).padStart(6, "0")}`;
@@ -105,6 +109,22 @@ export class ModelGit {
         const { files, conflicts } = this.#apply(onto, head, from);
         return { commit: this.commit(files, [onto]), conflicts };
       },
+      squash: async (head, base) => {
+        const { files, conflicts } = this.#apply(base, head, this.mergeBase(head, base));
+        return { commit: conflicts.length > 0 ? base : this.commit(files, [base]), conflicts };
+      },
+      revert: async (_issue, { before, after, onto }) => {
+        const { files, conflicts } = this.#apply(onto, before, after);
+        return {
+          commit: differing(files, this.at(onto).files).length > 0 ? this.commit(files, [onto]) : onto,
+          conflicts,
+        };
+      },
+      resolutions: async () => "",
+      countCommits: async (base, head) =>
+        [...this.at(head).ancestors].filter((one) => !this.contains(base, one)).length,
+      treeOf: async (commit) => this.treeOf(commit),
+      obtain: async (commit) => this.commits.has(commit),
       emptyCommit: async (parent) =>
         this.commit(this.at(parent).files, [parent], [parent, this.mergeBase(parent, this.base)]),
       trailers: async () => [],
@@ -149,7 +169,7 @@ export class ModelGit {
     };
   }
 
-  workspace(issue: number): Omit<Workspace, "directory" | "setup" | "check" | "withScratchClone"> {
+  workspace(issue: number): Omit<Workspace, "directory" | "setup" | "check" | "checkStack" | "withScratchClone"> {
     const save = (files: Files, given: readonly string[]) => {
       const parents = [...new Set(given)].filter(
         (one, _, all) => !all.some((other) => other !== one && this.contains(other, one)),
@@ -163,7 +183,7 @@ export class ModelGit {
       editedCommit: async (commit, edits) => {
         const files = { ...this.at(commit).files };
         for (const { path, from, text = from && this.at(from).files[path] } of edits) setFile(files, path, text);
-        const tree = JSON.stringify(Object.entries(files).sort());
+        const tree = treeOf(files);
         if (edits.length > 0 && !this.#edited.has(tree)) this.#edited.set(tree, this.commit(files, [commit]));
         return { tree, commit: edits.length === 0 ? commit : (this.#edited.get(tree) as string) };
       },

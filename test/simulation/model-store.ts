@@ -58,6 +58,7 @@ export class ModelStore {
     outages: records(),
     notices: records(),
     policies: records(),
+    trains: records(),
   } as Store["records"];
 
   readonly pauses: Pauses = {

@@ -12,7 +12,10 @@ import type { Project } from "../wiring/project.ts";
 import { waitByLabel } from "./status.ts";
 
 /** One issue on the board. Times are milliseconds since the epoch. */
-export type Card = Omit<SummaryRow, "holdsPullRequest" | "restsAt" | "vouched" | "problem">;
+export type Card = Omit<
+  SummaryRow,
+  "holdsPullRequest" | "restsAt" | "vouched" | "problem" | "approved" | "reserved" | "landed"
+>;
 
 export interface Pauses {
   /** `scope` is `all`, `provider:NAME`, `setup:REPO[:BRANCH]`, `budget[:REPO]`. With no `until`, only a person ends it. */
@@ -84,6 +87,9 @@ export function cardOf({
   restsAt: _rests,
   vouched: _vouched,
   problem: _problem,
+  approved: _approved,
+  reserved: _reserved,
+  landed: _landed,
   ...card
 }: SummaryRow): Card {
   return card;

@@ -6,6 +6,7 @@ import { loadSettings } from "../../config/load.ts";
 import { assertNoStraySettings } from "../../config/stray-settings.ts";
 import { messageOf, UserError } from "../../domain/errors.ts";
 import { type ForgeSettings, type Settings, settingsSchema } from "../../domain/settings.ts";
+import { USUAL_BATCH } from "../../domain/train/line.ts";
 import { currentBranch, findCheckout, originOf } from "../../git/checkout.ts";
 import { gitLine } from "../../git/git.ts";
 import { findProgram } from "../../process/paths.ts";
@@ -118,6 +119,11 @@ function settingsText({ forge, base, setup, check, test, signOff }: Detected, ch
       "merge",
       "manual waits for your /approve; auto does not; proven does unless tests prove the change.",
       choices.merge,
+    ),
+    entry(
+      "merge_batch",
+      "Ready changes that share one check before they merge. With 1, every commit on the base is checked.",
+      USUAL_BATCH,
     ),
     entry("max_daily_cost_usd", "No agent run starts once a day has cost this much.", choices.max_daily_cost_usd),
   ].join("\n");

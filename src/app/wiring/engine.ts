@@ -7,6 +7,7 @@ import { advance, withIssueLease } from "../../pipeline/advance.ts";
 import type { Pipeline } from "../../pipeline/pipeline.ts";
 import { endOutage, noteError } from "../../pipeline/problems/outages.ts";
 import { restoreAll } from "../../pipeline/restore-all.ts";
+import { isTrainJob } from "../../pipeline/train/record.ts";
 import { Watcher } from "../../pipeline/watcher.ts";
 import { withFields } from "../../ports/log.ts";
 import type { Job } from "../../ports/scheduler.ts";
@@ -96,9 +97,10 @@ export class Engine {
       if (!(await pipeline.followsPolicy())) return { kind: "retry", at: this.project.clock.now() };
       const before = this.#failure;
       const { number } = job.issue;
-      const log = withFields(pipeline.log, { issue: number });
+      const isTrain = isTrainJob(number);
+      const log = isTrain ? pipeline.log : withFields(pipeline.log, { issue: number });
       const next = await withIssueLease(pipeline, number, () => advance({ ...pipeline, log }, job));
-      log.debug?.(`#${number}: ${job.lane ?? "sync"} job done; next: ${next.kind}`);
+      log.debug?.(`${isTrain ? "The merge train" : `#${number}`}: ${job.lane ?? "sync"} job done; next: ${next.kind}`);
       if (this.#failure === before) this.#failure = undefined;
       return next;
     } catch (error) {

@@ -4,6 +4,7 @@ import { proofSchema, trialResultSchema } from "../proof/results.ts";
 import { PLACES } from "../rules/stages.ts";
 import { CONTEXT_EVENTS } from "./context-events.ts";
 import { keptStateSchema } from "./kept-state.ts";
+import { MERGE_EVENTS } from "./merge-events.ts";
 import { PULL_REQUEST_EVENTS } from "./pull-request-events.ts";
 import {
   briefed,
@@ -204,6 +205,7 @@ export const eventSchema = z.discriminatedUnion("type", [
   event("merging", { commit: z.string() }),
   event("queued", { commit: z.string() }),
   event("dequeued", {}),
+  ...MERGE_EVENTS,
   ...PULL_REQUEST_EVENTS,
 
   // Making the forge match.

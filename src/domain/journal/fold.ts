@@ -1,8 +1,9 @@
 import type { Entry, Event, EventOf } from "./events.ts";
 import { contextPatch, isContextEvent } from "./fold-context.ts";
+import { isMergeEvent, mergePatch, updateRevert } from "./fold-merge.ts";
 import { pullRequestPatch } from "./fold-pull-request.ts";
 import { applyMove, applyRestore, applyTakeOver, EMPTY_GROUPS } from "./lifetimes.ts";
-import { type Group, type Patch, postKey } from "./patch.ts";
+import { type Group, type Patch, postKey, union } from "./patch.ts";
 import { problemAfter } from "./problem.ts";
 import { type Epic, type IssueState, isEdited, type Stay } from "./state.ts";
 
@@ -27,6 +28,7 @@ const UNSEEN: IssueState = {
   allowanceFrom: { runs: 0, costUsd: 0 },
   moves: 0,
   merges: 0,
+  lastTrainCheck: 0,
   branchHeads: [],
   forge: {
     cursor: 0,
@@ -98,7 +100,7 @@ function patch(
   at: number,
 ): Patch {
   const { understanding, planning, change, pass, stay, forge } = state;
-  const busy = (what: string): Patch["stay"] => ({ activity: { what, since: at }, wait: undefined });
+  const busy = (what: string): Patch["stay"] => ({ activity: { what, since: at }, wait: undefined, ticket: undefined });
 
   switch (event.type) {
     // What was read from the forge.
@@ -126,7 +128,7 @@ function patch(
 
     // What the issue is doing.
     case "paused":
-      return { paused: event.by, stay: { begun: false } };
+      return { paused: event.by, stay: { begun: false, ticket: undefined } };
     case "unpaused":
       return { paused: undefined };
     case "waiting":
@@ -143,7 +145,12 @@ function patch(
       const { run, key, role, agent, fallback, machine, base, remarks, revision = state.revision } = event;
       const started = { run, key, role, agent, fallback, machine, revision, remarks, pass: pass.start, startedAt: at };
       const bases = role === "implement" || role === "review" ? union(change.bases, [base]) : change.bases;
-      return { runs: [...state.runs, started], stay: busy(role), change: { base, bases, baseFailure: undefined } };
+      const revert = role === "implement" ? updateRevert(change, { needsReview: true }) : {};
+      return {
+        runs: [...state.runs, started],
+        stay: busy(role),
+        change: { base, bases, baseFailure: undefined, ...revert },
+      };
     }
     case "run_finished": {
       const { result, usage, commit, guidance = state.guidance.length } = event;
@@ -258,7 +265,11 @@ function patch(
     case "forge_checked":
       return { change: { forgeChecks: event } };
     case "superseded":
-      return { pass: { approved: undefined } };
+      return {
+        pass: { approved: undefined },
+        stay: { ticket: undefined },
+        change: updateRevert(change, { needsReview: true }),
+      };
     case "rerun":
       return { change: { reruns: [...change.reruns, { ...event, at }], baseFailure: undefined } };
     case "flaked":
@@ -268,7 +279,10 @@ function patch(
     case "merging":
       // A merge that the forge refuses is asked for again at each poll, while the issue goes on showing why it waits.
       if (change.mergeRequests.includes(event.commit)) return {};
-      return { stay: busy("merge"), change: { mergeRequests: [...change.mergeRequests, event.commit] } };
+      return {
+        stay: { ...busy("merge"), ticket: stay.ticket },
+        change: { mergeRequests: [...change.mergeRequests, event.commit] },
+      };
     case "queued":
       return { rounds: { queued: [...state.rounds.queued, event.commit] }, change: { inQueue: true } };
     case "dequeued":
@@ -294,9 +308,14 @@ function patch(
       return { stay: { hold }, forge: { lastPost, outbox: forge.outbox.filter(({ key }) => key !== event.key) } };
     }
     case "matched":
-      return { labels: event.labels, open: event.open, stay: { forgeBehind: false, closeAs: undefined } };
+      return {
+        labels: event.labels,
+        open: event.open,
+        stay: { forgeBehind: false, closeAs: undefined, reopens: undefined },
+      };
 
     default:
+      if (isMergeEvent(event)) return mergePatch(state, event, at);
       return isContextEvent(event) ? contextPatch(state, event, seq, at) : pullRequestPatch(state, event, seq, at);
   }
 }
@@ -315,14 +334,11 @@ function startWaiting(stay: Stay, { wait, error }: EventOf<"waiting">, at: numbe
     errors: wait.for === "error" ? errors : wait.for === "forge" ? earlier : undefined,
     activity: undefined,
     begun: stay.begun && wait.for !== "base",
+    ticket: wait.for === "train" ? stay.ticket : undefined,
   };
 }
 
 function updateChild({ epic }: IssueState, index: number, changed: Partial<Epic["children"][number]>): Patch {
   const children = epic?.children.map((child, other) => (other === index ? { ...child, ...changed } : child));
   return epic && children ? { epic: { ...epic, children } } : {};
-}
-
-function union(known: readonly string[], more: readonly string[]): string[] {
-  return [...new Set([...known, ...more])];
 }

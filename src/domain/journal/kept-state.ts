@@ -2,6 +2,7 @@ import { z } from "zod";
 import { childSchema, planSchema } from "../answers.ts";
 import { PLACES } from "../rules/stages.ts";
 import { clearedBlockersSchema, lessonSchema } from "./context-events.ts";
+import { revertSchema } from "./merge-events.ts";
 import { agentEditSchema, replySchema, shownTextSchema, wordsSchema } from "./pull-request-events.ts";
 import {
   briefed,
@@ -86,6 +87,8 @@ export const keptStateSchema = z.object({
     agentEdits: z.array(agentEditSchema).default([]),
     mergeRequests: strings,
     inQueue: z.boolean().optional(),
+    reserved: z.object({ paths: strings, since: z.number() }).optional(),
+    revert: revertSchema.optional(),
     clearedBlockers: clearedBlockersSchema.default({}),
   }),
   rounds: z.object({ cycles: z.record(cycle, z.number()), queued: strings }),
@@ -104,6 +107,7 @@ export const keptStateSchema = z.object({
     forgeBehind: z.boolean(),
     movedFrom: z.enum(PLACES).optional(),
     closeAs: z.enum(["completed", "not_planned"]).optional(),
+    reopens: z.boolean().optional(),
   }),
   forge: z.object({
     cursor: z.number(),

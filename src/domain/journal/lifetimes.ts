@@ -2,6 +2,7 @@ import { holdRow } from "../people/holds.ts";
 import { spentOn } from "../rules/spending.ts";
 import type { Place } from "../rules/stages.ts";
 import type { EventOf } from "./events.ts";
+import { updateRevert } from "./fold-merge.ts";
 import type { Change, IssueState, Pass, Planning, Rounds, Stay, Understanding, Unpushed } from "./state.ts";
 
 // Only a move, a take-over or a restore ends a group of the state. This file says which ends which, and how each starts.
@@ -45,9 +46,10 @@ export const EMPTY_GROUPS = {
 /** What a move changes in an issue's state. */
 export function applyMove(state: IssueState, move: Move, seq: number): Partial<IssueState> {
   const byPerson = move.by !== undefined;
-  const pass = passAfter(state, move, seq);
+  const isReverted = state.change.revert?.done === true && move.to !== "hitl";
+  const pass = isReverted ? newPass(move.to, seq) : passAfter(state, move, seq);
   const begins = (stage: Place): boolean => move.to === stage && pass.start === seq;
-  const putBack = state.place === "merged";
+  const putBack = state.place === "merged" || isReverted;
   const startsOver = putBack || begins("triage") || (begins("plan") && byPerson && state.understanding.outdated);
   const handsOver = state.place === "implement" && move.to === "review" && !byPerson;
 
@@ -93,7 +95,8 @@ export function applyRestore(
     ...{ owner, paused, epic, parent, labelBase },
     understanding: { ...NO_UNDERSTANDING, ...understanding, questions },
     planning: { ...NO_PLANNING, ...planning },
-    change: { ...NO_CHANGE, ...change },
+    // A comment can be edited, so it cannot say that a pushed revert needs no review.
+    change: { ...NO_CHANGE, ...change, ...(change.pushed && updateRevert(change, { needsReview: true })) },
     pass: { ...pass, start: seq },
     stay: { ...stay, hold, request },
     forge: { ...state.forge, ...forge, lastPost: undefined, replyingAt: undefined, unreadEdit: edited },

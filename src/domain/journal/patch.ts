@@ -9,3 +9,7 @@ export type Patch = Partial<Omit<IssueState, Group>> & { [Name in Group]?: Parti
 export function postKey(seq: number, at: number): string {
   return `${seq}-${Math.floor(at).toString(36)}`;
 }
+
+export function union(known: readonly string[], more: readonly string[]): string[] {
+  return [...new Set([...known, ...more])];
+}

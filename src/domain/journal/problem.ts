@@ -12,6 +12,8 @@ export function problemAfter({ stay, runs }: IssueState, event: Event, at: numbe
       // A blip must not take a problem out of the inbox, only for it to be announced again.
       const isBlip = (cause === "error" || cause === "forge") && !next?.needsPerson;
       if (isBlip && problem?.needsPerson) return problem;
+      // Nor must a wait for the check that will tell whether the base has been mended.
+      if (cause === "train" && problem?.for === "base") return problem;
       return next && { ...next, detail, since: problem?.scope === next.scope ? problem.since : at };
     }
     case "recovered":

@@ -4,6 +4,7 @@ import type { ForgeBlocker, PullRequest } from "../issue.ts";
 import type { Proof } from "../proof/results.ts";
 import type { Place } from "../rules/stages.ts";
 import type { EventOf } from "./events.ts";
+import type { Revert, Ticket } from "./merge-events.ts";
 import type { AgentEdit, Remark, Reply, ShownText, Words } from "./pull-request-events.ts";
 import type {
   ChildState,
@@ -77,6 +78,8 @@ export interface IssueState {
   moves: number;
   /** How many times the issue has reached `merged`. */
   merges: number;
+  /** The id of the latest of the train's checks that has been copied here. */
+  lastTrainCheck: number;
   /** Every commit that was pushed for it, or was the head of its pull request. */
   branchHeads: readonly string[];
   epic?: Epic;
@@ -137,7 +140,7 @@ export interface RecordedPlan {
   described?: Words;
 }
 
-/** The code on its way to the base branch. It ends when a merged issue is put back into the pipeline. */
+/** The code on its way to the base branch. It ends when a merged or reverted issue is put back into the pipeline. */
 export interface Change {
   /** Absent until the work begins, and in a journal of format 1 until its next step. */
   branches?: Branches;
@@ -184,6 +187,14 @@ export interface Change {
   mergeRequests: readonly string[];
   /** It may be in the merge queue now, where it would merge with no further request. */
   inQueue?: boolean;
+  /** The issues in the stack that the train last checked it in, if that passed. */
+  checkedWith?: readonly number[];
+  /** From its first conflict on, the files in which no other change may overtake it. */
+  reserved?: { paths: readonly string[]; since: number };
+  /** The commit that its merge put on the base. */
+  landed?: string;
+  /** The change is the revert of the issue's earlier one. It has no plan. */
+  revert?: Revert;
   /** By name, the blockers that have been seen to be done, and those that a person let it go on without. */
   clearedBlockers: Readonly<EventOf<"blockers_cleared">["blockers"]>;
 }
@@ -241,6 +252,8 @@ export interface Stay {
   request?: string;
   wait?: Wait & { since: number };
   activity?: { what: string; since: number };
+  /** It is in line for the train. Any other wait, or any work on it, takes it out. */
+  ticket?: Ticket & { since: number };
   /** Work has begun. In `implement`, the issue then holds a pull request slot. */
   begun?: boolean;
   /** Failed attempts that count against `max_issue_attempts`. */
@@ -256,6 +269,8 @@ export interface Stay {
   movedFrom?: Place;
   /** The move ended the issue, and the forge has yet to close it. */
   closeAs?: "completed" | "not_planned";
+  /** The move began a revert, and the forge has yet to reopen the issue. */
+  reopens?: boolean;
   /** The forge's version of the issue when there was last nothing to do. */
   restsAt?: string;
 }
@@ -331,6 +346,12 @@ export function headOf({ unpushed, pullRequest, pushed }: Change): string | unde
 /** The branches that the journal names, or else those that the issue would get now. */
 export function branchesOf(issue: number, { change, labelBase }: IssueState, defaultBase: string): Branches {
   return change.branches ?? defaultBranches(issue, labelBase ?? defaultBase);
+}
+
+/** Whether the change is a revert that git alone has made, and that nothing has asked an agent to work on. */
+export function isCleanRevert({ change: { revert }, understanding, pass, guidance }: IssueState): boolean {
+  if (!revert || revert.needsReview || guidance.length > revert.guidance) return false;
+  return understanding.feedback === undefined && pass.failures.length === 0;
 }
 
 /** The comments that reach prompts. */

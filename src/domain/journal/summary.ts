@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { spendOf } from "../rules/spending.ts";
 import { isStage, STAGES } from "../rules/stages.ts";
+import { reservationOf, ticketOf } from "../train/line.ts";
 import { hasUnposted, type IssueState } from "./state.ts";
 import { HOLD_CAUSES, problemSchema, WAIT_CAUSES } from "./values.ts";
 
@@ -27,6 +28,18 @@ export const summarySchema = z.object({
   adopted: z.boolean().default(false),
   /** The number of its open pull request. */
   pullRequest: z.number().nullable().default(null),
+  /** Set once review has approved it. It is `boarded` while it is in line for the train. */
+  approved: z.object({ base: z.string(), boarded: z.boolean() }).nullable().default(null),
+  /** The files in which other changes wait for it, since it was sent back over a conflict. */
+  reserved: z
+    .object({ base: z.string(), paths: z.array(z.string()), since: z.number(), atWork: z.boolean() })
+    .nullable()
+    .default(null),
+  /** The commit that merged it, and the issues that landed in the same move of the base. */
+  landed: z
+    .object({ commit: z.string(), with: z.array(z.number()) })
+    .nullable()
+    .default(null),
   parent: z.number().nullable().default(null),
   children: z.array(z.object({ number: z.number(), state: z.enum(["open", "merged", "closed"]) })).default([]),
   /** The forge's version of the issue, while there is nothing to do until that changes. */
@@ -50,6 +63,8 @@ export function summarise(state: IssueState): Summary {
   // So must one that waits for a sibling, as after that was reopened.
   const needsSlot = (begun || hasPullRequest) && stay.wait?.for !== "dependency";
   const isHeldUp = stay.problem?.for === "error" ? active || !settled : active && !state.paused;
+  const { branches, landed, checkedWith = [], mergeRequests } = change;
+  const isApproved = active && branches && state.pass.approved && !change.revert?.done;
   const cost = spendOf(state.runs);
   return {
     title: state.title,
@@ -68,6 +83,9 @@ export function summarise(state: IssueState): Summary {
     holdsPullRequest: active && state.pass.stage !== "epic" && !state.adopted && needsSlot,
     adopted: state.adopted === true,
     pullRequest: change.pullRequest?.state === "open" ? change.pullRequest.number : null,
+    approved: isApproved ? { base: branches.base, boarded: ticketOf(state) !== undefined } : null,
+    reserved: reservationOf(state) ?? null,
+    landed: landed ? { commit: landed, with: mergeRequests.length > 0 ? [] : [...checkedWith] } : null,
     parent: state.parent?.number ?? null,
     children:
       state.epic?.children.flatMap((child) => (child.number ? [{ number: child.number, state: child.state }] : [])) ??

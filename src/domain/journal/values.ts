@@ -30,6 +30,7 @@ export const HOLD_CAUSES = [
   "child",
   "blocker",
   "missing_base",
+  "reverted",
   "person",
 ] as const;
 
@@ -51,6 +52,8 @@ export const WAIT_CAUSES = [
   "forge",
   "error",
   "base",
+  "train",
+  "conflict",
 ] as const;
 
 /** What can hold up many issues at once. The inbox lists each such problem once. */
@@ -81,11 +84,16 @@ export const response = z.discriminatedUnion("kind", [
 ]);
 export type Response = z.infer<typeof response>;
 
+/** An issue whose merge came right before the base turned red. */
+export const suspectSchema = z.object({ number: z.number(), title: z.string() });
+export type Suspect = z.infer<typeof suspectSchema>;
+
 export const problemSchema = z.object({
   for: z.enum(PROBLEM_CAUSES),
   /** The same for every issue that it holds up. */
   scope: z.string(),
   needsPerson: z.boolean(),
+  suspects: z.array(suspectSchema).optional(),
 });
 export type Problem = z.infer<typeof problemSchema>;
 

@@ -1,4 +1,15 @@
-const VERBS = ["steer", "pause", "resume", "redo", "abort", "choose", "approve", "remember", "include"] as const;
+const VERBS = [
+  "steer",
+  "pause",
+  "resume",
+  "redo",
+  "abort",
+  "choose",
+  "approve",
+  "remember",
+  "include",
+  "revert",
+] as const;
 
 /** What people type from habit with other tools, or by a slip. Any other word may be a route or a path, such as `/orders`. */
 const NEAR_MISSES: ReadonlySet<string> = new Set(
@@ -31,7 +42,8 @@ export function directiveIn(body: string): Directive | undefined {
 /** Whether the comment has words for an agent. A directive has only where it has more than its one-word argument. */
 export function saysSomething(body: string): boolean {
   const directive = directiveIn(body);
-  return directive ? directive.verb !== "include" && /\s/.test(directive.text) : body.trim() !== "";
+  if (!directive) return body.trim() !== "";
+  return directive.verb === "revert" || (directive.verb !== "include" && /\s/.test(directive.text));
 }
 
 /** The word that a comment starts with, if that was most likely meant as a directive, and is none. */

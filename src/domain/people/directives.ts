@@ -2,7 +2,8 @@ import type { Event, EventOf } from "../journal/events.ts";
 import type { IssueState } from "../journal/state.ts";
 import type { Hold, Response } from "../journal/values.ts";
 import { isWorkStage, type Place, WORK_STAGES, type WorkStage } from "../rules/stages.ts";
-import { codeSpan, paragraphs } from "../text/format.ts";
+import { changeText } from "../text/change-text.ts";
+import { codeSpan, cut, oneLine, paragraphs } from "../text/format.ts";
 import { type Directive, loginsIn, withoutComments } from "./comment-text.ts";
 import { HOLDS, type HoldRow, holdRow } from "./holds.ts";
 import { letterOf } from "./question.ts";
@@ -35,6 +36,7 @@ interface DirectiveRow {
 }
 
 const MAX_LESSON_LENGTH = 4000;
+const MAX_REASON_LENGTH = 4000;
 
 export const DIRECTIVES: Readonly<Record<Directive["verb"], DirectiveRow>> = {
   abort: { follow: abort, rank: 0, yieldsTo: [], skipsChildren: true, usage: "/abort" },
@@ -46,6 +48,7 @@ export const DIRECTIVES: Readonly<Record<Directive["verb"], DirectiveRow>> = {
   choose: { follow: unlessOverruled(refuseChoice), rank: 3, yieldsTo: ["abort"], usage: "/choose LETTER" },
   remember: { follow: remember, rank: 3, yieldsTo: [], anyTime: true, usage: "/remember TEXT" },
   include: { follow: include, rank: 3, yieldsTo: [], usage: "/include @login" },
+  revert: { follow: revert, rank: 3, yieldsTo: [], anyTime: true, usage: "/revert WHY" },
 };
 
 /** The reply to a word that is no directive. */
@@ -84,6 +87,7 @@ function redo(state: IssueState, { author: by, text }: Order): Event[] | string 
   if (!isWorkStage(to)) return `\`/redo\` needs a stage: ${WORK_STAGES.join(", ")}. For example, \`/redo plan\`.`;
   const stages = redoableStages(state);
   if (!stages.includes(to)) {
+    if (isReverting(state)) return `A revert has no ${to} stage. \`/redo\` takes ${stages.join(" or ")}.`;
     if (state.adopted) return `An adopted pull request has no ${to} stage. \`/redo\` takes ${stages.join(" or ")}.`;
     return `This issue has come as far as ${stages.at(-1)}, so it cannot go back to ${to}. A label moves it anywhere.`;
   }
@@ -167,6 +171,40 @@ function include(_state: IssueState, { text }: Order): Event[] | string {
   return loginsIn(text).length > 0 ? [] : "`/include` needs a login after it, as in `/include @login`.";
 }
 
+function revert(state: IssueState, { author: by, text }: Order): Event[] | string {
+  const refusal = whyNotRevertible(state);
+  const { pullRequest, branches, size, base } = state.change;
+  if (refusal !== undefined || !pullRequest) return refusal ?? [];
+  const why = cut(withoutComments(text).trim(), MAX_REASON_LENGTH);
+  const request = {
+    ...{ by, why, pullRequest: pullRequest.number, title: changeText(state).title, head: pullRequest.head },
+    ...{ base: size?.base ?? base ?? "", guidance: state.guidance.length },
+  };
+  return [
+    ...unpause(state, by),
+    { type: "moved", to: "implement", by, reason: `${by} asked to revert it${why ? `: ${oneLine(why)}` : "."}` },
+    { type: "revert_asked", request },
+    ...(branches ? [{ type: "branched", ...branches } as const] : []),
+  ];
+}
+
+/** Why `/revert` would be refused, if it would. */
+export function whyNotRevertible(state: IssueState): string | undefined {
+  const { place, adopted, epic, change } = state;
+  if (change.revert?.done) return "This issue's change has been reverted already.";
+  if (change.revert && place !== "merged") return "This issue's change is being reverted already.";
+  if (place !== "merged") return "`/revert` takes a merged change out, and this one is not merged. `/abort` stops it.";
+  if (adopted) return "A merged pull request cannot be reopened, so `/revert` cannot track this one. Use `git revert`.";
+  if (change.pullRequest?.state === "merged") return undefined;
+  return epic
+    ? "An epic merges no change of its own. Comment `/revert` on each of its children, the last first."
+    : "No merged pull request is on record for this issue, so its commit is not known. Use `git revert`.";
+}
+
+function isReverting({ change: { revert } }: IssueState): boolean {
+  return revert !== undefined && !revert.done;
+}
+
 function unpause({ paused }: IssueState, by: string): Event[] {
   return paused ? [{ type: "unpaused", by }] : [];
 }
@@ -182,14 +220,15 @@ export function goOn(state: IssueState, by: string, reason: string, response?: R
 }
 
 /** Where an issue goes on from `hitl` or `parked`. */
-export function resumePlace({ pass, adopted }: IssueState): Place {
+export function resumePlace({ pass, adopted, change }: IssueState): Place {
+  if (change.revert?.done) return "plan";
   if (isWorkStage(pass.stage) || pass.stage === "epic") return pass.stage;
   return adopted ? "review" : "triage";
 }
 
 /** The stages that `/redo` can go back to. */
 export function redoableStages(state: IssueState): readonly WorkStage[] {
-  if (state.adopted) return ["implement", "review"];
+  if (state.adopted || isReverting(state)) return ["implement", "review"];
   const reached = resumePlace(state);
   return WORK_STAGES.slice(0, WORK_STAGES.indexOf(isWorkStage(reached) ? reached : "plan") + 1);
 }

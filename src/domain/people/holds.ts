@@ -152,6 +152,13 @@ export const HOLDS = {
     howToGoOn:
       "Create the branch and reply `/resume`, or remove the label, or correct `by_label` and start `run` again.",
   },
+  reverted: {
+    ...{ waitsFor: "a decision after its revert", title: "Reverted", tone: "warning", inbox: true, notify: true },
+    ...{ reply: "note", resume: "proceed", steer: "answer", approve: "refuse" },
+    resumeButton: "Plan it again",
+    howToGoOn:
+      "`/resume` plans it again, and `/steer TEXT` does so with your guidance. Close it if it should stay out.",
+  },
   person: {
     ...{ waitsFor: "a person", title: "Handed to a person", tone: "warning", inbox: true, notify: true },
     ...{ reply: "note", resume: "proceed", steer: "rework", approve: "refuse" },
@@ -197,6 +204,8 @@ const WAITS: Readonly<Record<Exclude<Cause, keyof typeof HOLDS>, WaitRow>> = {
   dependency: { waitsFor: "another issue", title: "Waits for another issue", ...NEEDS_NOBODY },
   children: { waitsFor: "its children", title: "Waits for its children", ...NEEDS_NOBODY },
   checks: { waitsFor: "checks", title: "Waits for checks", ...NEEDS_NOBODY },
+  train: { waitsFor: "the merge train", title: "In the merge train", ...NEEDS_NOBODY },
+  conflict: { waitsFor: "another's conflict", title: "Waits behind a conflict", ...NEEDS_NOBODY },
   other_installation: { waitsFor: "another installation", title: "Run by another installation", ...NEEDS_NOBODY },
   forge: { waitsFor: "the forge", title: "Waits for the forge", ...NEEDS_NOBODY },
 };

@@ -1,4 +1,4 @@
-import type { IssueState } from "../journal/state.ts";
+import { type IssueState, isCleanRevert } from "../journal/state.ts";
 import { hasLabel } from "../labels.ts";
 import { isUnderReview } from "../people/holds.ts";
 import { isWorkStage, type WorkStage } from "./stages.ts";
@@ -17,6 +17,8 @@ export type Next =
 
 const PRIORITY_LABELS: readonly string[] = ["P0", "P1", "P2"];
 
+/** Waits that end with a wake are also polled, in case the wake is lost. */
+export const SAFETY_POLL_MS = 60_000;
 const MAX_BACKOFF_MS = 900_000;
 /** Remarks that follow each other this closely get one run. */
 const MORE_REMARKS_MS = 3000;
@@ -40,8 +42,9 @@ export function decide(state: IssueState, now: number, startedAt = 0): Next {
   const lastRemark = stage === "review" ? state.change.remarks.at(-1) : undefined;
   const quietAt = lastRemark && lastRemark.at + MORE_REMARKS_MS;
   if (quietAt && isAhead(quietAt, now, MORE_REMARKS_MS)) return { kind: "retry", at: quietAt };
-  // Neither merging nor trying kept work on the base again needs an agent.
-  const needsNoAgent = stage === "review" ? state.pass.approved && !lastRemark : state.stay.problem?.for === "base";
+  // Neither merging, nor a clean revert, nor trying kept work on the base again needs an agent.
+  const isReady = stage === "review" ? state.pass.approved : state.stay.problem?.for === "base";
+  const needsNoAgent = (isReady || isCleanRevert(state)) && !lastRemark;
   const lane = needsNoAgent ? "merge" : stage;
   return { kind: "queue", lane, priority: priorityOf(state.labels) };
 }

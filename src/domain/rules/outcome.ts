@@ -1,5 +1,6 @@
 import type { PullRequest } from "../issue.ts";
 import type { Event } from "../journal/events.ts";
+import type { Revert } from "../journal/merge-events.ts";
 import type { Failure, IssueState } from "../journal/state.ts";
 import type { Cycle, Hold, Response, Wait } from "../journal/values.ts";
 import { requestText } from "../people/requests.ts";
@@ -65,7 +66,13 @@ export function endOfPullRequest(
 ): Event[] {
   if (state.change.pullRequest?.state !== "open") return [];
   const ended: Event = { type: "pull_request", number, state: end, head };
-  if (["merged", "closed", "outside"].includes(state.place)) return [ended];
+  if (["merged", "closed", "outside"].includes(state.place)) {
+    return end === "merged" && state.change.revert ? [ended, { type: "reverted" }] : [ended];
+  }
+  if (end === "merged" && state.change.revert) {
+    const request = afterRevert(state.change.revert, `Pull request ${number} has taken the change out`);
+    return [ended, { type: "reverted" }, ...eventsOf(request, state, settings, now)];
+  }
   if (end === "merged") {
     const reason = `Pull request ${number} was merged.`;
     return [ended, ...eventsOf({ kind: "move", to: "merged", reason }, state, settings, now)];
@@ -73,6 +80,17 @@ export function endOfPullRequest(
   if (!state.open || state.place === "hitl" || state.adopted) return [ended];
   const detail = `Pull request ${number} was closed without being merged.`;
   return [ended, ...ask({ cause: "person", key: "pull-request", detail }, detail, state)];
+}
+
+/** The request that a revert ends with. `result` says how the change came to be gone. */
+export function afterRevert({ by, why }: Revert, result: string): Outcome {
+  const asked = `${result}, as ${by} asked${why ? ":" : "."}`;
+  const hold = { cause: "reverted", key: "reverted", detail: oneLine(`${asked} ${why}`, 600) } as const;
+  return {
+    kind: "ask",
+    hold,
+    message: paragraphs(`**Reverted.** ${asked}`, why && sanitize(why).replace(/^/gm, "> ")),
+  };
 }
 
 function ask(hold: Hold, message: string, state: IssueState): Event[] {
@@ -89,8 +107,10 @@ function sendBack(outcome: Extract<Outcome, { kind: "send_back" }>, state: Issue
   const recorded: Event = { type: "feedback", cycle, text: feedback };
   // It was waiting for that person, so this is their move and no round of a loop.
   if (by !== undefined && state.place === "hitl") return [recorded, { type: "moved", to, by, reason }];
-  if (to === "plan" && state.adopted) {
-    const detail = "Mending this pull request would take another approach, which is for its author to choose.";
+  if (to === "plan" && (state.adopted || state.change.revert)) {
+    const detail = state.adopted
+      ? "Mending this pull request would take another approach, which is for its author to choose."
+      : "The change cannot simply be taken out again, so a person must decide what to do.";
     const hold = { cause: "failure", key: cycle, detail, afresh: true } as const;
     return ask(hold, paragraphs(`**${detail}**`, sanitize(feedback)), state);
   }

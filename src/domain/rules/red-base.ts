@@ -1,6 +1,7 @@
+import type { Suspect } from "../journal/values.ts";
 import type { Check } from "../pull-request.ts";
 import type { BaseVerdict } from "../records.ts";
-import { oneLine } from "../text/format.ts";
+import { firstFew, oneLine } from "../text/format.ts";
 import { isAhead } from "./decide.ts";
 import type { Outcome } from "./outcome.ts";
 import { scopes } from "./problems.ts";
@@ -11,13 +12,39 @@ export function isStillRed(verdict: BaseVerdict | undefined, now: number): boole
   return verdict?.passed === false && isAhead(verdict.recheckAt, now, DAY_MS);
 }
 
-/** `failure` completes "The base …", and `output` is what the failing check printed. */
-export function waitForBase(repo: string, branch: string, failure: string, output = ""): Outcome {
-  const remedy = "Mend it, or file an issue that does. The work is kept, and goes on by itself once the base passes.";
-  const end = output.trim() === "" ? "" : ` The output ends: ${oneLine(output.slice(-300), 300)}`;
-  const detail = `The base, ${branch}, ${failure}. ${remedy} \`/resume\` lets the implementer try anyway.${end}`;
-  const problem = { for: "base", scope: scopes.base(repo, branch), needsPerson: true } as const;
-  return { kind: "wait", wait: { for: "base", detail, problem } };
+interface RedBase {
+  branch: string;
+  /** Completes "The base …". */
+  failure: string;
+  /** What the failing check printed. */
+  output?: string;
+  suspects: Suspect[];
+}
+
+export function waitForBase(repo: string, red: RedBase): Outcome {
+  const meanwhile =
+    "The work is kept, and goes on by itself once the base passes. `/resume` lets the implementer try anyway.";
+  const problem = {
+    for: "base",
+    scope: scopes.base(repo, red.branch),
+    needsPerson: true,
+    suspects: red.suspects,
+  } as const;
+  return { kind: "wait", wait: { for: "base", detail: describeRedBase(red, meanwhile), problem } };
+}
+
+export function describeRedBase({ branch, failure, output = "", suspects }: RedBase, meanwhile?: string): string {
+  const names = suspects.map(({ number, title }) => `#${number} (${oneLine(title, 60)})`);
+  const sentences = [
+    `The base, ${branch}, ${failure}.`,
+    names.length > 0 && `It turned red right after the merge of ${firstFew(names, 8)}.`,
+    names.length > 0
+      ? `Comment \`/revert\` on ${names.length > 1 ? "the issue at fault" : "that issue"} to take it out, or mend the base.`
+      : "Mend it, or file an issue that does.",
+    meanwhile,
+    output.trim() !== "" && `The output ends: ${oneLine(output.slice(-300), 300)}`,
+  ];
+  return sentences.filter(Boolean).join(" ");
 }
 
 export interface BaseChecks {

@@ -46,7 +46,7 @@ const IDENTIFIERS: ReadonlySet<string> = new Set([
   ...["type", "kind", "to", "for", "cause", "cycle", "state", "source", "role", "activity", "helper"],
   ...["outcome", "verdict", "key", "id", "need", "version", "fingerprint", "machine", "name", "label"],
   ...["commit", "base", "mergeBase", "head", "branch", "author", "actor", "by", "owner", "agent", "scope"],
-  ...["from", "thread"],
+  ...["from", "thread", "of"],
 ]);
 
 /** The event as it is stored. All that is posted comes from the journal, so this clears comments and pull requests too. */

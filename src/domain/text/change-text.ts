@@ -1,4 +1,5 @@
 import type { Answer } from "../answers.ts";
+import type { Revert } from "../journal/merge-events.ts";
 import type { Words } from "../journal/pull-request-events.ts";
 import type { IssueState } from "../journal/state.ts";
 import { withoutComments } from "../people/comment-text.ts";
@@ -28,8 +29,15 @@ function titleOf(text: string): string {
 
 /** The words for the change as a whole. Those of an adopted pull request are its author's, up to any folded part. */
 export function changeText(state: IssueState): { title: string; message: string } {
+  if (state.change.revert) return commitText(state, revertWords(state.change.revert));
   const summary = state.adopted ? cut(withoutComments(state.body).replace(/<details[\s\S]*/i, ""), MAX_MESSAGE) : "";
   return commitText(state, state.planning.plan?.described ?? { title: "", summary });
+}
+
+/** In git's own form, which tools that write changelogs know. */
+export function revertWords({ title, of, by, why }: Revert): Pick<Words, "title" | "summary"> {
+  const summary = paragraphs(of && `This reverts commit ${of}.`, `${by} asked for that${why ? `: ${why}` : "."}`);
+  return { title: `Revert "${oneLine(title, MAX_TITLE - 10)}"`, summary };
 }
 
 /**

@@ -1,5 +1,7 @@
+import type { Revert } from "../journal/merge-events.ts";
 import type { IssueState } from "../journal/state.ts";
 import type { Settings } from "../settings.ts";
+import { revertWords } from "./change-text.ts";
 import { rewordCommands, withoutControls } from "./commit-message.ts";
 import { codeBlock, paragraphs } from "./format.ts";
 import { fitToForge } from "./posting.ts";
@@ -24,7 +26,9 @@ export function accountOf(state: IssueState, settings: Settings): string {
     section("Assumptions", plan?.assumptions ?? []),
     section("Concerns that plan review left open", concerns),
   );
+  const { revert } = state.change;
   const parts = [
+    revert && revertWords(revert).summary,
     described?.description ?? described?.summary,
     described?.rework && `**Latest rework:** ${described.rework}`,
     details,
@@ -33,8 +37,11 @@ export function accountOf(state: IssueState, settings: Settings): string {
   return fitToForge(rewordCommands(paragraphs(...parts)), ROOM_TO_SPARE);
 }
 
-export function newDescription(issue: number, account: string): string {
-  return paragraphs(`Closes #${issue}`, block("description", account));
+export function newDescription(issue: number, account: string, revert?: Revert): string {
+  return paragraphs(
+    revert ? `Reverts #${revert.pullRequest}, the change for #${issue}` : `Closes #${issue}`,
+    block("description", account),
+  );
 }
 
 /** The description with this account in place of the last. If a person has edited that, theirs stays and this is added. */

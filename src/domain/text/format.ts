@@ -23,6 +23,11 @@ export function firstFew(items: readonly string[], most: number): string {
   return items.slice(0, most).join(", ") + (items.length > most ? ` and ${items.length - most} more` : "");
 }
 
+/** "#3, #4, #7". */
+export function issueList(numbers: readonly number[]): string {
+  return numbers.map((number) => `#${number}`).join(", ");
+}
+
 export function bullets(items: readonly string[]): string {
   return items.map((item) => `- ${item.trim().replaceAll("\n", "\n  ")}`).join("\n");
 }

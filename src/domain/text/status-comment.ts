@@ -28,11 +28,13 @@ export function statusComment(state: IssueState): string {
   const { runs, change } = state;
   const { brief, direction } = state.understanding;
   const { gate, missingHelp, plan } = state.planning;
-  const stopped = !state.open && state.place !== "merged" && state.place !== "closed";
+  const stopped = !state.open && !state.stay.reopens && state.place !== "merged" && state.place !== "closed";
   const { waiting } = summarise(state);
+  // Each edit here costs a request, and every change waits for these.
+  const isRoutine = waiting?.for === "checks" || waiting?.for === "train";
   const facts = [
-    // Checks show on the pull request, and each edit here costs a request.
-    waiting && (waiting.for !== "checks" || state.stay.problem?.needsPerson) && `**Waiting:** ${waiting.detail}`,
+    waiting && (!isRoutine || state.stay.problem?.needsPerson) && `**Waiting:** ${waiting.detail}`,
+    change.revert && `**Revert** of pull request ${change.revert.pullRequest}, as ${change.revert.by} asked`,
     gate && `**Gate:** ${describeGate(gate)}. ${gate.reasons.join(" ")}`,
     ...missingHelp.map(({ helper, reason }) => `**Missing:** ${helper} failed. ${oneLine(reason)}`),
     state.settingLabels.length > 0 &&

@@ -6,7 +6,7 @@ import { directiveIn } from "../people/comment-text.ts";
 import { letterOf } from "../people/question.ts";
 import { describeGate } from "../rules/gate.ts";
 import { dollars } from "../rules/spending.ts";
-import { oneLine, plural } from "./format.ts";
+import { issueList, oneLine, plural } from "./format.ts";
 import { proofLines } from "./proof-text.ts";
 
 export const DIRECTION_SOURCES: Readonly<Record<Direction["source"], string>> = {
@@ -63,7 +63,7 @@ export function describeEvent({ event }: Entry, state: IssueState): string | und
         .map(([name, how]) => (how === "done" ? `Its blocker ${name} is done.` : `It goes on without ${name}.`))
         .join(" ");
     case "waiting":
-      return event.wait.for === "retry" || event.error?.repeat
+      return event.wait.for === "retry" || event.wait.for === "train" || event.error?.repeat
         ? undefined
         : `Waiting: ${oneLine(event.wait.detail, 400)}`;
     case "run_started":
@@ -145,6 +145,16 @@ export function describeEvent({ event }: Entry, state: IssueState): string | und
       return `The implementer was given conflicts to resolve in: ${oneLine(event.paths.join(", "))}`;
     case "replayed":
       return `The base was rewritten or changed, so the issue's own commits were replayed onto ${event.base.slice(0, 7)}.`;
+    case "boarded":
+      return `${event.ticket.head.slice(0, 7)} is in line for the merge train.`;
+    case "train_checked": {
+      const flaky = event.flaky ? " That took a rerun, so it is flaky." : "";
+      return `The train's check ${event.passed ? "passed" : "failed"} on ${issueList(event.issues)} together.${flaky}`;
+    }
+    case "revert_built": {
+      const conflicts = event.conflicts.length > 0 ? ` It conflicts in: ${oneLine(event.conflicts.join(", "))}` : "";
+      return `Commit ${event.commit.slice(0, 7)} reverts ${event.of.slice(0, 7)}.${conflicts}`;
+    }
     case "superseded":
       return "The branch has changed since it was approved, so it is reviewed again.";
     default:

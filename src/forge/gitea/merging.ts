@@ -55,12 +55,19 @@ async function obstacle(client: Client, pull: GiteaPull, base: GiteaBranch | und
 export function createMerging(client: Client): Merging {
   // Only an admin may read whether a branch must be up to date. Others learn it from a refused merge.
   const refusedAsBehind = new Map<number, string>();
+  const strictBases = new Set<string>();
 
-  async function isBehind(pull: GiteaPull, base: GiteaBranch | undefined): Promise<boolean> {
-    if (!base?.protected) return false;
-    const rule = await readRule(client, base);
-    if (!(rule?.block_on_outdated_branch ?? refusedAsBehind.get(pull.number) === pull.head.sha)) return false;
-    return (await client.get(`/compare/${pull.head.sha}...${base.commit.id}`, comparisonSchema)).total_commits > 0;
+  /** Whether the base demands an up-to-date branch, and whether this one then is not. */
+  async function readLag(
+    pull: GiteaPull,
+    base: GiteaBranch | undefined,
+  ): Promise<{ strict: boolean; behind: boolean }> {
+    if (!base?.protected) return { strict: false, behind: false };
+    const rule = (await readRule(client, base))?.block_on_outdated_branch;
+    const strict = rule ?? strictBases.has(pull.base.label);
+    if (!(rule ?? refusedAsBehind.get(pull.number) === pull.head.sha)) return { strict, behind: false };
+    const { total_commits } = await client.get(`/compare/${pull.head.sha}...${base.commit.id}`, comparisonSchema);
+    return { strict, behind: total_commits > 0 };
   }
 
   async function readProtection(number: number): Promise<Protection> {
@@ -72,13 +79,15 @@ export function createMerging(client: Client): Merging {
       patterns,
       checks.map(({ name }) => name),
     );
-    if (await isBehind(pull, base)) return { required, state: "behind" };
+    const { strict, behind } = await readLag(pull, base);
+    const rules = { required, ...(strict && ({ oneAtATime: true } as const)) };
+    if (behind) return { ...rules, state: "behind" };
     const met = checks.filter(meetsRequirement).map(({ name }) => name);
     const unmet = required.filter((name) => !met.includes(name));
     const reason =
       (await obstacle(client, pull, base)) ??
       (unmet.length > 0 ? `These required checks have not passed: ${unmet.join(", ")}.` : undefined);
-    return reason === undefined ? { required, state: "satisfied" } : { required, state: "blocked", reason };
+    return reason === undefined ? { ...rules, state: "satisfied" } : { ...rules, state: "blocked", reason };
   }
 
   /** `settling` means that nothing was merged, so asking again is safe. */
@@ -122,8 +131,9 @@ export function createMerging(client: Client): Merging {
     if (/try again later/i.test(complaint)) return "settling";
     if (/behind the base/i.test(complaint)) {
       refusedAsBehind.set(pullRequest, head);
+      strictBases.add(base);
       // For a moment after the base was merged in, Gitea still counts the branch as behind.
-      return (await isBehind(pull, await findBranch(client, pull.base.label))) ? { kind: "moved" } : "settling";
+      return (await readLag(pull, await findBranch(client, base))).behind ? { kind: "moved" } : "settling";
     }
     if ((await readPull(client, pullRequest)).merged) return { kind: "merged" };
     return {

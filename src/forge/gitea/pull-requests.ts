@@ -39,7 +39,8 @@ export async function readPullRequest(client: Client, number: number): Promise<P
   const { title, body, head, base } = pull;
   // One that was pushed to `refs/for` has no branch at all.
   const fromFork = head.repo_id !== base.repo_id || head.label === "";
-  return { ...(await pullRequestOf(client, pull)), title, body, base: base.label, fromFork };
+  const merged = pull.merged && pull.merge_commit_sha !== "" && { mergeCommit: pull.merge_commit_sha };
+  return { ...(await pullRequestOf(client, pull)), title, body, base: base.label, fromFork, ...merged };
 }
 
 async function pullRequestOf(client: Client, pull: GiteaPull): Promise<PullRequest> {

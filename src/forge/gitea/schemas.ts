@@ -71,6 +71,7 @@ export const pullSchema = z.object({
   number: z.number(),
   state: z.enum(["open", "closed"]),
   merged: z.boolean(),
+  merge_commit_sha: text,
   title: z.string(),
   body: text,
   draft: z.boolean().default(false),

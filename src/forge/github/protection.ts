@@ -88,7 +88,8 @@ export class Judge {
           : `The rules of ${pull.base.ref} are not met, most often for want of an approving review. The pull request's page says which.`);
       return reason === undefined ? { state: "satisfied" } : blocked(reason);
     };
-    return { protection: { required, ...(await verdict()) }, tip, rules, queue };
+    const oneAtATime = (queue || rules.some((rule) => rule.upToDate)) && ({ oneAtATime: true } as const);
+    return { protection: { required, ...(await verdict()), ...oneAtATime }, tip, rules, queue };
   }
 
   /** GraphQL has no conditional requests, so its answer is kept until the pull request changes, or for a minute. */

@@ -54,7 +54,9 @@ export function createPullRequests(client: Client, repository: Repository): Pull
       const read = await readPull(client, number);
       const { title, body, head, base } = read;
       const fromFork = head.repo?.id !== base.repo.id;
-      return { ...(fromFork ? pullRequestOf(read) : note(read)), title, body, base: base.ref, fromFork };
+      // While it is open, this is GitHub's own trial merge.
+      const merged = read.merged_at && read.merge_commit_sha ? { mergeCommit: read.merge_commit_sha } : {};
+      return { ...(fromFork ? pullRequestOf(read) : note(read)), title, body, base: base.ref, fromFork, ...merged };
     },
 
     async ensurePullRequest({ base, head: branch }: Branches, text: PullRequestText): Promise<PullRequest> {

@@ -56,6 +56,7 @@ export const pull = listedPull.extend({
   head: listedPull.shape.head.extend({ repo: z.object({ id: z.number() }).nullish() }),
   base: z.object({ ref: z.string(), repo: z.object({ id: z.number() }) }),
   draft: z.boolean().catch(false),
+  merge_commit_sha: z.string().nullish(),
   mergeable_state: z.string().catch("unknown"),
   comments: z.number(),
   review_comments: z.number(),

@@ -12,7 +12,7 @@ import { listAttachments } from "./attachments.ts";
 import { createIssueReader, OPERATOR } from "./issue-reader.ts";
 import { createIssueWriter } from "./issue-writer.ts";
 import { merge } from "./merge.ts";
-import { isInUse } from "./obstacles.ts";
+import { isInUse, obstacleTo } from "./obstacles.ts";
 import { createPullRequests, type PullRow } from "./pull-requests.ts";
 import { recover, withNote } from "./recovery.ts";
 import { openRepository } from "./repository.ts";
@@ -35,6 +35,7 @@ export function createLocalForge(options: LocalForgeOptions): Forge {
   const { database, repo, mirror, clock } = options;
   const repository = openRepository(options.checkout, options.base, options.committer);
   const pulls = createPullRequests(database, repo, repository);
+  const parts = { pulls, repository, mirror, clock };
   return {
     prepare: (): Promise<void> => recover(repository, mirror.path),
     self: async (): Promise<string> => OPERATOR,
@@ -52,7 +53,9 @@ export function createLocalForge(options: LocalForgeOptions): Forge {
     async readPullRequest(number: number): Promise<PullRequestDetails> {
       const { pull } = await pulls.read(number);
       const text = { title: decode(z.string(), pull.title), body: decode(z.string(), pull.body) };
-      return { ...pullRequestOf(pull), ...text, base: pull.base_branch ?? (await options.base()), fromFork: false };
+      const merged = pull.state === "merged" && pull.merge_commit !== null && { mergeCommit: pull.merge_commit };
+      const base = pull.base_branch ?? (await options.base());
+      return { ...pullRequestOf(pull), ...text, base, fromFork: false, ...merged };
     },
 
     async ensurePullRequest(branches: Branches, text: PullRequestText): Promise<PullRequest> {
@@ -69,7 +72,14 @@ export function createLocalForge(options: LocalForgeOptions): Forge {
       await pulls.update(number, { title: JSON.stringify(title), body: JSON.stringify(body) });
     },
 
-    merge: (request: MergeRequest): Promise<MergeResult> => merge({ pulls, repository, mirror, clock }, request),
+    merge: (request: MergeRequest): Promise<MergeResult> => merge(parts, [request]),
+    batches: {
+      merge: (requests: readonly MergeRequest[], tree: string): Promise<MergeResult> => merge(parts, requests, tree),
+      async readObstacle(number: number): Promise<string | undefined> {
+        const { branches } = await pulls.read(number);
+        return branches && obstacleTo(repository, branches.base);
+      },
+    },
 
     async deleteBranch(branch: string, commit: string): Promise<void> {
       const { head } = await repository.branches(branch);

@@ -11,7 +11,8 @@ export interface CommitContext {
   at: number;
 }
 
-type Built = { kind: "commit"; commit: string } | { kind: "conflict"; files: readonly string[] } | { kind: "empty" };
+type Built =
+  { kind: "commit"; commit: string; tree: string } | { kind: "conflict"; files: readonly string[] } | { kind: "empty" };
 
 /** Builds the commit that the base is to be fast-forwarded to. By any method, its tree is head merged into base. */
 export async function buildMergeCommit(
@@ -35,9 +36,9 @@ export async function buildMergeCommit(
       committer,
       env,
     });
-    if (copied?.tree === tree) return { kind: "commit", commit: copied.commit };
+    if (copied?.tree === tree) return { kind: "commit", commit: copied.commit, tree };
   }
   const message = `${request.title}\n\n${request.message}`;
   const parents = method === "merge" ? [base, head] : [base];
-  return { kind: "commit", commit: await commitTree(mirror, { tree, parents, message, committer, env }) };
+  return { kind: "commit", commit: await commitTree(mirror, { tree, parents, message, committer, env }), tree };
 }

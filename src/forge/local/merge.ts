@@ -7,11 +7,12 @@ import type { Clock } from "../../ports/clock.ts";
 import type { MergeRequest, MergeResult } from "../../ports/forge.ts";
 import { buildMergeCommit } from "./merge-commit.ts";
 import { obstacleTo } from "./obstacles.ts";
-import type { PullRead, PullRequests, PullRow } from "./pull-requests.ts";
+import type { PullRead, PullRequests } from "./pull-requests.ts";
 import { withNote } from "./recovery.ts";
-import type { BranchPair, Repository } from "./repository.ts";
+import type { Repository } from "./repository.ts";
 
 const FILES_NAMED = 10;
+const NOT_AS_CHECKED: MergeResult = { kind: "refused", reason: "Together they give other files than were checked." };
 
 interface Parts {
   pulls: PullRequests;
@@ -20,67 +21,79 @@ interface Parts {
   clock: Clock;
 }
 
-export async function merge(parts: Parts, request: MergeRequest): Promise<MergeResult> {
+/** Lands the pull requests in order, in one move of the base. With `tree`, only if the base then has that tree. */
+export async function merge(parts: Parts, requests: readonly MergeRequest[], tree?: string): Promise<MergeResult> {
   const { pulls, repository, mirror, clock } = parts;
-  let first = await pulls.read(request.pullRequest);
-  if (first.branches && first.branches.base.name !== request.baseBranch) {
-    // Nobody can retarget a pull request here, so this one is from format 1 or its issue's base has changed.
-    await pulls.update(request.pullRequest, { base_branch: request.baseBranch });
-    first = await pulls.read(request.pullRequest);
-  }
-  if (!isAsNamed(first, request)) return outcomeOf(first);
-  const { pull, branches } = first;
-  const obstacle = await obstacleTo(repository, branches.base);
+  const readAll = (): Promise<PullRead[]> => Promise.all(requests.map((request) => readTargeted(pulls, request)));
+  const baseIfAsNamed = (reads: readonly PullRead[]): Branch | undefined =>
+    requests.every((request, index) => isAsNamed(reads[index], request)) ? reads[0]?.branches?.base : undefined;
+
+  const first = await readAll();
+  const start = baseIfAsNamed(first);
+  if (!start) return outcomeOf(first);
+  const obstacle = await obstacleTo(repository, start);
   if (obstacle) return { kind: "refused", reason: obstacle };
 
-  const context = { mirror, committer: await repository.committer(), at: pull.merge_at ?? clock.now() };
-  const built = await buildMergeCommit(context, request, branches.base.tree);
-  if (built.kind === "conflict") {
-    const reason = `${pull.branch} conflicts with ${branches.base.name} in ${firstFew(built.files, FILES_NAMED)}. Resolve that on the branch.`;
-    return { kind: "refused", reason };
+  const committer = await repository.committer();
+  let tip = { commit: start.commit, tree: start.tree };
+  for (const request of requests) {
+    const pull = await pulls.load(request.pullRequest);
+    const at = pull.merge_at ?? clock.now();
+    const built = await buildMergeCommit({ mirror, committer, at }, { ...request, base: tip.commit }, tip.tree);
+    if (built.kind === "conflict") {
+      const reason = `${pull.branch} conflicts with ${start.name} in ${firstFew(built.files, FILES_NAMED)}. Resolve that on the branch.`;
+      return { kind: "refused", reason };
+    }
+    if (built.kind === "empty" && requests.length > 1) return NOT_AS_CHECKED;
+    if (built.kind === "empty") return outcomeOf([{ pull: await pulls.update(pull.number, { state: "merged" }) }]);
+    await pulls.update(pull.number, { merge_commit: built.commit, merge_at: at });
+    tip = built;
   }
-  if (built.kind === "empty") return markMerged(pulls, pull);
-
-  await pulls.update(pull.number, { merge_commit: built.commit, merge_at: context.at });
-  await copyObjects(repository, mirror, built.commit, request);
+  if (tree !== undefined && tip.tree !== tree) return NOT_AS_CHECKED;
+  await copyObjects(repository, mirror, tip.commit, [start.commit, ...requests.map(({ head }) => head)]);
 
   // `git merge` moves whichever branch is checked out, so read again in case the user has switched meanwhile.
-  const before = await pulls.read(pull.number);
-  if (!isAsNamed(before, request)) return outcomeOf(before);
-  const { base } = before.branches;
-  const move = base.worktree ? { worktree: base.worktree, from: base.commit, to: built.commit } : undefined;
+  const before = await readAll();
+  const base = baseIfAsNamed(before);
+  if (!base) return outcomeOf(before);
+  const move = base.worktree ? { worktree: base.worktree, from: base.commit, to: tip.commit } : undefined;
+  const branches = before.map(({ pull }) => pull.branch).join(", ");
   const reason =
     (await obstacleTo(repository, base)) ??
     (await withNote(mirror.path, { branch: base.name, move }, () =>
-      fastForward(repository, base, built.commit, pull.branch),
+      fastForward(repository, base, tip.commit, branches),
     ));
 
   // The repository says whether it happened, by the same test as after a kill.
-  const after = await pulls.read(pull.number);
-  return reason !== undefined && isAsNamed(after, request) ? { kind: "refused", reason } : outcomeOf(after);
+  const after = await readAll();
+  return reason !== undefined && baseIfAsNamed(after) ? { kind: "refused", reason } : outcomeOf(after);
 }
 
-function isAsNamed(read: PullRead, request: MergeRequest): read is PullRead & { branches: BranchPair } {
-  const { head, base } = read.branches ?? {};
+async function readTargeted(pulls: PullRequests, { pullRequest, baseBranch }: MergeRequest): Promise<PullRead> {
+  const read = await pulls.read(pullRequest);
+  if (!read.branches || read.branches.base.name === baseBranch) return read;
+  // Nobody can retarget a pull request here, so this one is from format 1 or its issue's base has changed.
+  await pulls.update(pullRequest, { base_branch: baseBranch });
+  return pulls.read(pullRequest);
+}
+
+function isAsNamed(read: PullRead | undefined, request: MergeRequest): boolean {
+  const { head, base } = read?.branches ?? {};
   return head?.commit === request.head && base?.commit === request.base && base.name === request.baseBranch;
 }
 
-async function markMerged(pulls: PullRequests, { number }: PullRow): Promise<MergeResult> {
-  return outcomeOf({ pull: await pulls.update(number, { state: "merged" }) });
+function outcomeOf(reads: readonly PullRead[]): MergeResult {
+  return { kind: reads.every(({ pull }) => pull.state === "merged") ? "merged" : "moved" };
 }
 
-function outcomeOf({ pull }: PullRead): MergeResult {
-  return { kind: pull.state === "merged" ? "merged" : "moved" };
-}
-
-/** Copies what the commit adds to the head and the base, and changes no ref. */
+/** Copies what the commit adds to those that are there, and changes no ref. */
 async function copyObjects(
   repository: Repository,
   mirror: Mirror,
   commit: string,
-  { head, base }: MergeRequest,
+  present: readonly string[],
 ): Promise<void> {
-  const input = `${commit}\n^${head}\n^${base}\n`;
+  const input = `${commit}\n${present.map((id) => `^${id}\n`).join("")}`;
   const pack = await mirror.git(["pack-objects", "--revs", "--stdout", "-q"], { input, raw: true });
   await repository.git(["unpack-objects", "-q"], { input: pack.stdout, raw: true });
 }

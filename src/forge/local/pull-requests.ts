@@ -19,6 +19,8 @@ export interface PullRead {
 /** Git holds the truth about an open pull request; its row is what was last seen there. */
 export interface PullRequests {
   read(number: number): Promise<PullRead>;
+  /** The row as it is. */
+  load(number: number): Promise<PullRow>;
   latest(branch: string): Promise<PullRow | undefined>;
   open(branches: Branches, text: PullRequestText): Promise<PullRow>;
   /** Changes the pull request if it is still open, and returns it either way. */
@@ -103,6 +105,7 @@ export function createPullRequests({ read, write }: Database, repo: string, repo
 
   return {
     update,
+    load: (number: number): Promise<PullRow> => load(read, number),
     read: async (number: number): Promise<PullRead> => refresh(await load(read, number)),
 
     async retarget(number: number, name: string): Promise<void> {

@@ -58,6 +58,10 @@ export async function knownFailure(pipeline: Pipeline, commit: string): Promise<
   return undefined;
 }
 
+export async function isKnownRed(pipeline: Pipeline, commit: string): Promise<boolean> {
+  return (await pipeline.store.records.verdicts.get(keyOf(pipeline, "check_command", commit)))?.passed === false;
+}
+
 /** Has `check_command` try each red base again at the next chance. */
 export async function recheckRedBases({ records: { verdicts } }: Store): Promise<void> {
   for (const [key, verdict] of await verdicts.all()) {

@@ -3,7 +3,7 @@ import type { Outage } from "../../domain/records.ts";
 import type { HeldUp, Store } from "../../ports/store.ts";
 
 /** A problem that needs a person, however many issues it holds up. */
-export interface OpenProblem extends Pick<Problem, "for" | "scope"> {
+export interface OpenProblem extends Pick<Problem, "for" | "scope" | "suspects"> {
   repo: string;
   /** What is wrong, and the step that ends it. */
   detail: string;
@@ -43,10 +43,20 @@ export async function openProblems(
     const issue = group && (await store.journals.summary({ repo: group.repo, number: group.first }));
     const first = issue && { number: issue.number, title: issue.title };
     if (outage) {
-      const { detail, since } = outage;
-      problems.push({ for: outage.for, scope, repo: issue?.repo ?? outage.repo, detail, first, count, since });
+      const { detail, since, suspects } = outage;
+      problems.push({
+        for: outage.for,
+        scope,
+        repo: issue?.repo ?? outage.repo,
+        detail,
+        first,
+        count,
+        since,
+        suspects,
+      });
     } else if (issue?.problem) {
-      problems.push({ for: issue.problem.for, scope, repo: issue.repo, detail: issue.problem.detail, first, count });
+      const { for: cause, detail, suspects } = issue.problem;
+      problems.push({ for: cause, scope, repo: issue.repo, detail, first, count, suspects });
     }
   }
   return problems;

@@ -10,7 +10,10 @@ type Keeper = Pick<Pipeline, "repo" | "store" | "clock">;
 export async function noteOutage(
   { repo, store, clock }: Keeper,
   key: string,
-  { lasting, ...failure }: Pick<Outage, "for" | "scope" | "detail" | "nextTry" | "model"> & { lasting: boolean },
+  {
+    lasting,
+    ...failure
+  }: Pick<Outage, "for" | "scope" | "detail" | "nextTry" | "model" | "suspects"> & { lasting: boolean },
 ): Promise<void> {
   const now = clock.now();
   const earlier = await store.records.outages.get(key);

@@ -52,3 +52,10 @@ export function directionSection({ understanding: { direction } }: IssueState): 
   const origin = chosen ? "A person chose this direction." : "This direction was taken as the best supported.";
   return quotedSection("The settled direction", `${origin} Work within it, and do not reopen it.`, direction?.text);
 }
+
+export function revertSection({ change: { revert } }: IssueState): Part {
+  if (!revert) return undefined;
+  const task = `The issue above was built and merged as commit ${revert.of}, and a maintainer has asked to take that out again. So the
+goal is the opposite of what the issue asks for: the code as it would be without that commit, with all later work kept.`;
+  return section("This is a revert", task, quoted("Their reason:", revert.why));
+}

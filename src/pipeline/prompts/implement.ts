@@ -2,7 +2,7 @@ import type { IssueState } from "../../domain/journal/state.ts";
 import type { Cycle } from "../../domain/journal/values.ts";
 import { paragraphs } from "../../domain/text/format.ts";
 import { compose, type Part, type PromptContext, quoted, quotedSection, section } from "./context.ts";
-import { directionSection, intentSection, planSection } from "./earlier-work.ts";
+import { directionSection, intentSection, planSection, revertSection } from "./earlier-work.ts";
 import { fence } from "./fence.ts";
 import { answeredRemarksSection, REPLY_STYLE, remarksSection } from "./remarks.ts";
 
@@ -66,6 +66,9 @@ const ADOPTED = `This pull request is its author's work, and has no plan. Mend w
 change that does it. Keep what the author set out to do: undoing their change, such as a new version, is no mend. A test
 that you alter is also run as it stood, and a failure waits for a person.`;
 
+const REVERT = `Git's revert is already in the files, and there is no plan. Mend what is named above, with the smallest change that
+does it. If later work cannot stand without the change, answer \`replan\` and say which: a person then decides.`;
+
 const TEXT = `With \`done\`, give these too. They are about the change as a whole, as it now stands, for someone who has seen no earlier round:
 
 - \`title\`: for the pull request and the commit that lands. One line of at most 72 characters, in the style that
@@ -91,11 +94,14 @@ export function implementPrompt(context: PromptContext, input: ImplementInput): 
   return compose(context, {
     role: state.adopted
       ? "You are the implement agent. Mend this pull request, which somebody else wrote, so that it can be merged."
-      : "You are the implement agent. Make the change that resolves this issue, following its plan.",
+      : state.change.revert
+        ? "You are the implement agent. Finish the revert that takes this issue's change out again."
+        : "You are the implement agent. Make the change that resolves this issue, following its plan.",
     material: [
       intentSection(state),
       directionSection(state),
       planSection(state, "The plan"),
+      revertSection(state),
       currentText(state),
       answeredRemarksSection(state),
       feedback && section("Why the change came back", FEEDBACK[feedback.cycle], fence(feedback.text, formOf(feedback))),
@@ -109,13 +115,15 @@ export function implementPrompt(context: PromptContext, input: ImplementInput): 
       conflicts.length > 0 && section("Conflicts", CONFLICTS, fence(conflicts, "verbatim")),
     ],
     task: [
-      ...(state.adopted ? [ADOPTED] : [continuing && CONTINUING, FOLLOW_THE_PLAN]),
+      ...(state.adopted ? [ADOPTED] : state.change.revert ? [REVERT] : [continuing && CONTINUING, FOLLOW_THE_PLAN]),
       WORK,
       settings.check_command
         ? `The change must pass this command. Run it before you answer:\n${fence(settings.check_command, "verbatim")}`
         : "No check runs here after you, so find the project's own tests and linters and run them before you answer.",
       OUTCOMES,
-      state.adopted ? "With `done`, `title` is the subject of your commit, in the style of `git log --oneline`." : TEXT,
+      state.adopted || state.change.revert
+        ? "With `done`, `title` is the subject of your commit, in the style of `git log --oneline`."
+        : TEXT,
       template && `${TEMPLATE}\n${fence(template, "verbatim")}`,
       state.planning.plan?.described && NEW_TEXT,
       state.change.remarks.length > 0 && REPLIES,

@@ -1,9 +1,9 @@
 import type { EventOf } from "../../domain/journal/events.ts";
-import { paragraphs } from "../../domain/text/format.ts";
+import { cut, paragraphs } from "../../domain/text/format.ts";
 import { summarizePaths } from "../../domain/text/path-list.ts";
 import { proofLines } from "../../domain/text/proof-text.ts";
 import { compose, type Part, type PromptContext, quotedSection, section, whatIsAllowed } from "./context.ts";
-import { directionSection, intentSection, planSection } from "./earlier-work.ts";
+import { directionSection, intentSection, planSection, revertSection } from "./earlier-work.ts";
 import { fence } from "./fence.ts";
 import { answeredRemarksSection, REPLY_STYLE, remarksSection } from "./remarks.ts";
 
@@ -14,6 +14,8 @@ interface ReviewInput {
   base: string;
   /** Files in the implementer's workspace that git ignores. */
   ignored?: readonly string[];
+  /** How the implementer's merges of the base differ from what git made of them, as a patch. */
+  resolutions?: string;
   /** The last run of `check_command` on this very commit, if it has had one. */
   checked?: Pick<EventOf<"checked">, "passed" | "flaky" | "output">;
   /** Review has approved this change already, and only the remarks are new. */
@@ -21,6 +23,7 @@ interface ReviewInput {
 }
 
 const DIFF_LIMIT = 150_000;
+const RESOLUTIONS_LIMIT = 50_000;
 const FILES_SHOWN = 500;
 
 const WORK = `Your approval may be the last judgement before this change is merged. The working directory holds the changed code:
@@ -36,6 +39,8 @@ read around the diff, and follow changed functions to their callers.
 
 const CONFLICTS = `Someone else changed these files too, and git could not merge them. The implementer settled that. A binary or deleted
 file holds no conflict marker, so one side may have won unseen: make sure that the change undoes nothing of theirs.`;
+
+const RESOLUTIONS = "How it did so, as a diff from git's own merge, conflict markers included, to what was committed:";
 
 const IGNORED = `The implementer left these in its workspace, but git ignores them, so they will not be merged. The change must not need them.`;
 
@@ -101,17 +106,20 @@ export function reviewPrompt(context: PromptContext, input: ReviewInput): string
       ? "You are the review agent. People have written on this pull request, and you are to answer them."
       : state.adopted
         ? "You are the review agent. Decide whether this pull request does what it says and is safe to merge."
-        : "You are the review agent. Decide whether another agent's change resolves this issue and is safe to merge.",
+        : state.change.revert
+          ? "You are the review agent. Decide whether this revert takes the issue's change out, and is safe to merge."
+          : "You are the review agent. Decide whether another agent's change resolves this issue and is safe to merge.",
     material: [
       intentSection(state),
       directionSection(state),
       planSection(state, "The plan"),
+      revertSection(state),
       quotedSection("The implementer's account", "These are claims. Verify them against the code:", claims),
       quotedSection("Earlier feedback", "The implementer has answered these. See that each was met:", answeredFeedback),
       answeredRemarksSection(state),
       section("The project's check", checkText(context, input)),
       proofSection(context),
-      resolvedConflicts.length > 0 && section("Conflicts", CONFLICTS, fence(resolvedConflicts, "verbatim")),
+      conflictsSection(resolvedConflicts, input),
       ignored.length > 0 && section("Files that are not in the change", IGNORED, fence(ignored, "verbatim")),
       changeSection(input),
       remarksSection(state),
@@ -122,6 +130,13 @@ export function reviewPrompt(context: PromptContext, input: ReviewInput): string
       hasRemarks && REPLIES,
     ],
   });
+}
+
+function conflictsSection(paths: readonly string[], { resolutions = "" }: ReviewInput): Part {
+  const shown = resolutions && `${RESOLUTIONS}\n${fence(cut(resolutions, RESOLUTIONS_LIMIT), "verbatim")}`;
+  const more =
+    resolutions.length > RESOLUTIONS_LIMIT && "That is only the start. `git log --remerge-diff` shows it all.";
+  return paths.length > 0 && section("Conflicts", CONFLICTS, fence(paths, "verbatim"), shown, more);
 }
 
 function checkText({ settings }: PromptContext, { checked }: ReviewInput): string {

@@ -26,7 +26,7 @@ export async function ensurePullRequest(step: Step, head: string): Promise<numbe
     return known.number;
   }
   const shown = currentText(step);
-  const body = withProof(newDescription(step.number, accountOf(state, step.settings)), state);
+  const body = withProof(newDescription(step.number, accountOf(state, step.settings), state.change.revert), state);
   const { number } = await step.forge.ensurePullRequest(step.branches, { title: shown.title, body });
   await step.recordEffect(() => [
     { type: "pull_request", number, state: "open", head },

@@ -38,7 +38,9 @@ export async function review(step: Step): Promise<Outcome> {
     runsCode: true,
     prompt: async (context) => {
       const [diff, ignored] = await Promise.all([repository.diff(base, head), step.workspace.ignoredFiles()]);
-      return reviewPrompt(context, { diff, files, base, ignored, approved, checked: step.lastCheck({ commit: head }) });
+      const resolutions = change.resolvedConflicts.length > 0 ? await repository.resolutions(base, head) : "";
+      const checked = step.lastCheck({ commit: head });
+      return reviewPrompt(context, { diff, files, base, ignored, approved, resolutions, checked });
     },
   });
   const run = runInPass(step.state, key);

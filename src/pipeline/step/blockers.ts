@@ -12,6 +12,8 @@ const NAMES_SHOWN = 10;
 export async function awaitBlockers(pipeline: Pipeline, step: Step): Promise<void> {
   // Triage needs no blocker's work, and neither does the answer to a remark while an approval is pending.
   if (step.state.place === "triage" || step.state.place === "hitl") return;
+  // Nor does taking a change out again.
+  if (step.state.change.revert) return;
   const { all, open, outside, stuck } = await readBlockers(pipeline, step.number, step.state);
   if (stuck) {
     step.ask({ cause: "blocker", key: stuck.key, detail: stuck.detail }, `**${stuck.detail}**`);

@@ -2,7 +2,8 @@ import type { EventOf } from "../../domain/journal/events.ts";
 import type { BaseVerdict } from "../../domain/records.ts";
 import { isStillRed, waitForBase } from "../../domain/rules/red-base.ts";
 import type { CheckCommand, CommandResult } from "../../ports/workspace.ts";
-import { fingerprintOf, outputToKeep, updateVerdict } from "../checks/verdicts.ts";
+import { fingerprintOf, isKnownRed, outputToKeep, updateVerdict } from "../checks/verdicts.ts";
+import { suspectsOf } from "../merges.ts";
 import { endOutage } from "../problems/outages.ts";
 import type { StepContext } from "./context.ts";
 import { assertSetupWorks, haltForSetup, setupScope } from "./limits.ts";
@@ -43,7 +44,7 @@ export async function check(step: StepContext, subject: CheckSubject): Promise<C
   if (await failedForBase(step, subject.commit, base)) {
     if (base !== tip) return { cause: "old_base", base };
     const verdict = await judgeBase(step, base, { since: 0, quiet: true });
-    if (!verdict.passed) haltForBase(step, verdict);
+    if (!verdict.passed) await haltForBase(step, base, verdict);
   }
 
   const startedAt = clock.now();
@@ -58,7 +59,7 @@ export async function check(step: StepContext, subject: CheckSubject): Promise<C
   const verdict = await judgeBase(step, base, { since: failedAt });
   if (!verdict.passed) {
     await step.append({ type: "base_failed", commit: subject.commit, base, output });
-    return base === tip ? haltForBase(step, verdict) : { cause: "old_base", base };
+    return base === tip ? haltForBase(step, base, verdict) : { cause: "old_base", base };
   }
   // The base was still red when the change was checked.
   const { recoveredAt = 0 } = verdict;
@@ -113,8 +114,10 @@ async function judgeBase(
   return verdict;
 }
 
-function haltForBase({ pipeline, branches }: StepContext, { output }: BaseVerdict): never {
-  throw new Halt(waitForBase(pipeline.repo, branches.base, "fails check_command by itself", output));
+async function haltForBase({ pipeline, branches }: StepContext, tip: string, { output }: BaseVerdict): Promise<never> {
+  const suspects = await suspectsOf(pipeline, tip, (earlier) => isKnownRed(pipeline, earlier));
+  const failure = "fails check_command by itself";
+  throw new Halt(waitForBase(pipeline.repo, { branch: branches.base, failure, output, suspects }));
 }
 
 /** Checks until it passes or the reruns are used up. A rerun has the machine to itself, in case two clashed over a port. */

@@ -3,8 +3,11 @@ import type { IssueState } from "../../domain/journal/state.ts";
 import { isProtected } from "../../domain/rules/protected-paths.ts";
 import { filesWithSecrets } from "../../domain/rules/secrets.ts";
 import type { Settings } from "../../domain/settings.ts";
-import { knownFailure, updateVerdict } from "../checks/verdicts.ts";
+import { isKnownRed, knownFailure, updateVerdict } from "../checks/verdicts.ts";
 import { listAttachments } from "../material/attachments.ts";
+import { mergedSince, suspectsOf } from "../merges.ts";
+import { readTrain, withMergeLease } from "../train/record.ts";
+import { ticketFingerprint } from "../train/riders.ts";
 import { shareUnpushed, unpushedCommit } from "../unpushed.ts";
 import { findRun, startRun } from "./agent-run.ts";
 import { awaitBlockers } from "./blockers.ts";
@@ -33,6 +36,14 @@ export function createStep(context: StepContext): Step {
       openIssues: () => pipeline.backlog(),
       summaryOf: (issue) => store.journals.summary({ repo, number: issue }),
       countPullRequests: () => store.journals.countPullRequests(repo),
+      unfinished: () => store.journals.summaries(repo),
+      mergedSince: (head, tip) => mergedSince(pipeline, head, tip),
+      suspectsOf: (tip, isRed) => suspectsOf(pipeline, tip, isRed),
+    },
+    train: {
+      read: () => readTrain(pipeline, branches.base),
+      fingerprint: () => ticketFingerprint(journal.state, pipeline.settings),
+      isBaseRed: async () => isKnownRed(pipeline, (await context.fetchAgain()).base),
     },
     now: () => clock.now(),
     attachments: () => listAttachments(forge, step),
@@ -85,7 +96,11 @@ export function createStep(context: StepContext): Step {
     },
     awaitBlockers: () => awaitBlockers(pipeline, step),
     assertNotPaused: () => assertNotPaused(context),
-    withLease: (name, action) => store.withLease(`${name}:${repo}`, action, context.signal),
+    withLease: (name, action) =>
+      name === "merge"
+        ? withMergeLease(pipeline, { base: branches.base, signal: context.signal }, action)
+        : store.withLease(`${name}:${repo}`, action, context.signal),
+    releaseSlot: context.releaseSlot,
   };
   return step;
 }

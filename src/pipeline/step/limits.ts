@@ -1,4 +1,5 @@
 import type { Problem, Wait } from "../../domain/journal/values.ts";
+import { SAFETY_POLL_MS } from "../../domain/rules/decide.ts";
 import { scopes } from "../../domain/rules/problems.ts";
 import { redact } from "../../domain/rules/secrets.ts";
 import { allowanceLeft, dayOf, describeSpentBudget, dollars, spentOn } from "../../domain/rules/spending.ts";
@@ -12,9 +13,6 @@ import type { StepContext } from "./context.ts";
 import { Halt } from "./step.ts";
 
 const FIRST_SETUP_PAUSE_MS = 120_000;
-
-/** Waits that end with a wake are also polled, in case the wake is lost. */
-const SAFETY_POLL_MS = 60_000;
 
 /** The dollars that the next run may spend. Halts the step if a pause, a sibling, a cap or the day's budget forbids one. */
 export async function budgetForRun(step: StepContext): Promise<number> {

@@ -5,11 +5,11 @@ import type { IssueHeader } from "../../domain/issue.ts";
 import type { Event, EventOf } from "../../domain/journal/events.ts";
 import type { Failure, IssueState } from "../../domain/journal/state.ts";
 import type { Summary } from "../../domain/journal/summary.ts";
-import type { Hold, Response } from "../../domain/journal/values.ts";
+import type { Hold, Response, Suspect } from "../../domain/journal/values.ts";
 import type { ApprovalCause } from "../../domain/people/holds.ts";
 import type { Trial } from "../../domain/proof/experiments.ts";
 import type { TrialResult } from "../../domain/proof/results.ts";
-import type { BaseResult, BaseVerdict } from "../../domain/records.ts";
+import type { BaseResult, BaseVerdict, Train } from "../../domain/records.ts";
 import type { Outcome } from "../../domain/rules/outcome.ts";
 import type { Settings } from "../../domain/settings.ts";
 import type { Forge, IssueWriter } from "../../ports/forge.ts";
@@ -33,6 +33,7 @@ export interface Step {
   readonly repository: History;
   readonly workspace: Pick<Workspace, "commit" | "editedCommit" | "ignoredFiles">;
   readonly backlog: Backlog;
+  readonly train: TrainView;
   now(): number;
   /** The files of the issue and of the comments that reach prompts. None is downloaded. */
   attachments(): Promise<readonly Attachment[]>;
@@ -95,8 +96,19 @@ export interface Step {
   awaitBlockers(): Promise<void>;
   /** The step ends here during `hydraflow pause`, or if this process no longer follows its fleet's policy. */
   assertNotPaused(): Promise<void>;
-  /** Runs `action` while no other issue of the repository holds this lease. */
+  /** Runs `action` while no other issue holds this lease. Each base has its own for `merge`, which its train takes too. */
   withLease<T>(name: "merge" | "pull-requests", action: () => Promise<T>): Promise<T>;
+  /** Lets another issue have the step's slot. Start no run after it. */
+  releaseSlot(): void;
+}
+
+/** The train of the issue's base. */
+export interface TrainView {
+  read(): Promise<Train>;
+  /** For a ticket, as the issue and the settings stand now. */
+  fingerprint(): string;
+  /** Whether the base's tip, freshly fetched, is known to fail `check_command`. */
+  isBaseRed(): Promise<boolean>;
 }
 
 /** The repository's other issues. */
@@ -106,6 +118,11 @@ export interface Backlog {
   summaryOf(issue: number): Promise<Summary | undefined>;
   /** How many have an open pull request, or have begun one. */
   countPullRequests(): Promise<number>;
+  unfinished(): Promise<readonly (Summary & { number: number })[]>;
+  /** Those that have merged into the base since the head left it, oldest first. */
+  mergedSince(head: string, tip: string): Promise<readonly Suspect[]>;
+  /** Those whose merge made the first of the base's latest red commits. `tip` is red. */
+  suspectsOf(tip: string, isRed: (commit: string) => Promise<boolean>): Promise<Suspect[]>;
 }
 
 export interface RunSpec<R extends Role> {

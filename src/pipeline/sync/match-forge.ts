@@ -61,12 +61,13 @@ export async function matchForge(
   if (add.length > 0) await write(() => forge.addLabels(number, add));
   for (const label of remove) await write(() => forge.removeLabel(number, label));
 
-  const { closeAs } = state.stay;
+  const { closeAs, reopens, forgeBehind } = state.stay;
   if (closeAs && issue.state === "open") await write(() => forge.closeIssue(number, closeAs));
-  if (closeAs) await cleanUp(pipeline, journal);
+  if (reopens && issue.state === "closed") await write(() => forge.reopenIssue(number));
+  if (closeAs || (forgeBehind && state.change.revert?.done)) await cleanUp(pipeline, journal);
 
   const labels = [...issue.labels.filter((label) => !remove.includes(label)), ...add];
-  await journal.append({ type: "matched", labels, open: issue.state === "open" && !closeAs });
+  await journal.append({ type: "matched", labels, open: reopens ?? (issue.state === "open" && !closeAs) });
 }
 
 async function post({ forge }: Pipeline, journal: Journal, key: string, body: string): Promise<void> {

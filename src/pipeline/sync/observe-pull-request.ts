@@ -29,14 +29,15 @@ export async function observePullRequest(pipeline: Pipeline, journal: Journal): 
   const { forge, settings, clock } = pipeline;
   const { change, adopted, open } = journal.state;
   const known = change.pullRequest;
-  // The last look is for whatever was written while the merge was under way.
+  // The last look is for whatever was written while the merge was under way, and for its commit.
   const hasJustMerged = (): boolean => journal.state.place === "merged" && journal.state.stay.forgeBehind;
-  if (!known || !(known.state === "open" || (adopted && open) || (forge.server && hasJustMerged()))) return undefined;
+  if (!known || !(known.state === "open" || (adopted && open) || hasJustMerged())) return undefined;
 
   const pull = await forge.readPullRequest(known.number);
   await journal.update((state) =>
     pull.state === "open" ? adoptedEvents(state, pull) : endOfPullRequest(pull, state, settings, clock.now()),
   );
+  if (pull.mergeCommit && !change.revert) await journal.record({ type: "landed", commit: pull.mergeCommit });
   if (!forge.server || (pull.state !== "open" && !hasJustMerged())) return undefined;
 
   const discussion = await forge.server.readDiscussion(pull.number);

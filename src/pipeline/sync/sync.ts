@@ -7,6 +7,7 @@ import { unansweredEvents } from "../../domain/people/replies.ts";
 import { decide } from "../../domain/rules/decide.ts";
 import type { Journal } from "../journal.ts";
 import type { Pipeline } from "../pipeline.ts";
+import { copyTrainChecks } from "../train/record.ts";
 import { updateEpic } from "./epics.ts";
 import { fileLessons } from "./lessons.ts";
 import { matchForge } from "./match-forge.ts";
@@ -43,6 +44,7 @@ export function createSync(pipeline: Pipeline, journal: Journal): Sync {
       if (belongsToAnother(pipeline, status) && !pipeline.mayTakeOver(issue.number)) return "foreign";
       await restoreIfBehind(reader, journal, issue, status);
 
+      await copyTrainChecks(pipeline, journal);
       const observed = await observe(reader, journal, issue);
       if (!isUsable(observed)) return observed;
       if (conclude) await journal.update(conclude);

@@ -38,6 +38,10 @@ export function modelRepository(git: ModelGit, settings: Settings, scratch: stri
     directory: join(scratch, "no-such-folder"),
     setup: async () => ({ passed: true, output: "" }),
     withScratchClone: git.scratchClone(issue),
+    checkStack: async ({ commit }) => ({
+      command: "check_command",
+      ...runCheck(issue, commit, settings.check_command),
+    }),
     async check({ commit }, _signal, onStart, files) {
       const command = files ? "test_command" : "check_command";
       await onStart(command);

@@ -99,6 +99,7 @@ function modelPullRequests(git: ModelGit, clock: VirtualClock): Partial<Forge> {
     ensurePullRequest,
     editPullRequest,
     merge,
+    batches: forge.batches(),
     deleteBranch,
   };
 }

@@ -1,5 +1,5 @@
 import { type Answer, parseAnswer } from "../../../domain/answers.ts";
-import { type Failure, type IssueState, type Run, runInPass } from "../../../domain/journal/state.ts";
+import { type Failure, type IssueState, isCleanRevert, type Run, runInPass } from "../../../domain/journal/state.ts";
 import type { Outcome } from "../../../domain/rules/outcome.ts";
 import { commitText, nextWords } from "../../../domain/text/change-text.ts";
 import { bullets, oneLine, paragraphs, plural } from "../../../domain/text/format.ts";
@@ -12,12 +12,16 @@ import { issueTrailers } from "../merge/earlier-merge.ts";
 import { branchToBuildOn, catchUp, requireOwnBranch, workSoFar } from "../own-commits.ts";
 import { recordAgentEdits } from "../proof/agent-edits.ts";
 import { prove } from "../proof/prove.ts";
+import { buildRevert } from "../revert.ts";
 import { inspect } from "./guards.ts";
 import { publish } from "./publish.ts";
 import { readTemplate } from "./template.ts";
 
 export async function implement(step: Step): Promise<Outcome> {
-  if (step.state.planning.plan?.plan.outcome !== "plan" && !step.state.adopted)
+  const { revert, pushed } = step.state.change;
+  if (revert && (isCleanRevert(step.state) || !(pushed ?? (await step.unpushedCommit()))))
+    return buildRevert(step, revert);
+  if (step.state.planning.plan?.plan.outcome !== "plan" && !step.state.adopted && !revert)
     return { kind: "move", to: "plan", reason: "There is no plan to implement yet." };
   await requireOwnBranch(step);
   // One that waits for the base has given up its slot, and needs no new run.
@@ -64,7 +68,8 @@ async function withIgnoredFiles(step: Step, { reason, output }: Failure): Promis
 
 /** Takes one of `max_open_pull_requests` before any money is spent on the change. */
 async function reservePullRequest(step: Step): Promise<void> {
-  if (step.state.stay.begun || step.state.change.pullRequest?.state === "open") return;
+  const { stay, change } = step.state;
+  if (stay.begun || change.revert || change.pullRequest?.state === "open") return;
   await step.withLease("pull-requests", async () => {
     const limit = step.settings.max_open_pull_requests;
     if ((await step.backlog.countPullRequests()) >= limit) {

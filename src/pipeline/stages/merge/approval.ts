@@ -1,5 +1,7 @@
+import { isCleanRevert } from "../../../domain/journal/state.ts";
 import { approver } from "../../../domain/people/reviews.ts";
 import { isProven, needsTestApproval } from "../../../domain/proof/verdict.ts";
+import type { Outcome } from "../../../domain/rules/outcome.ts";
 import { isTrustedBot } from "../../../domain/settings.ts";
 import { patchExcerpt } from "../../../domain/text/change-text.ts";
 import { bullets, codeBlock, oneLine, paragraphs } from "../../../domain/text/format.ts";
@@ -8,8 +10,17 @@ import { sanitize } from "../../../domain/text/sanitize.ts";
 import { digestOf } from "../../digest.ts";
 import type { Step } from "../../step/step.ts";
 import { beforeAgentEdits } from "../proof/agent-edits.ts";
+import { refused } from "./waits.ts";
 
 const FILES_SHOWN = 100;
+
+/** The wait for a person's request for changes to be withdrawn, if one stands. Then any approval is asked for. */
+export async function awaitPeople(step: Step): Promise<Outcome | undefined> {
+  const objector = step.state.change.verdicts.find((verdict) => !verdict.approves)?.author;
+  if (objector) return refused(`The request for changes by ${objector} stands until they approve, or it is dismissed.`);
+  await requireApprovals(step);
+  return undefined;
+}
 
 /** The step ends here until a person has approved whatever the settings and the proof call for. It is one request. */
 export async function requireApprovals(step: Step): Promise<void> {
@@ -33,7 +44,7 @@ export async function requireApprovals(step: Step): Promise<void> {
     step.requireApproval({ cause: "test_approval", subject, detail }, message);
   }
 
-  const isUnproven = settings.merge === "proven" && !(proof && isProven(proof));
+  const isUnproven = settings.merge === "proven" && !isCleanRevert(state) && !(proof && isProven(proof));
   const isPersonsWork = state.adopted && !isTrustedBot(settings, state.author);
   const asks =
     settings.merge === "manual" || ((isUnproven || isPersonsWork) && !step.isApproved("test_approval", subject));

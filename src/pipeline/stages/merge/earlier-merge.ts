@@ -9,7 +9,8 @@ const TRAILER = "HydraFlow-Issue";
  * and the base branch decides whether it has merged. Its number is not enough, since a new database counts from 1 again.
  */
 async function identify({ forge, state, number }: Step): Promise<{ id: string; since: number } | undefined> {
-  const labelledAt = forge.server ? undefined : (await forge.readIssue(number))?.history[0]?.at;
+  // A revert must not pass for the work that may follow it.
+  const labelledAt = forge.server || state.change.revert ? undefined : (await forge.readIssue(number))?.history[0]?.at;
   if (labelledAt === undefined) return undefined;
   // An issue that is put back after its merge is a new piece of work.
   return { id: `${number}.${state.merges}.${labelledAt.toString(36)}`, since: dayOf(labelledAt).start - DAY_MS };

@@ -16,6 +16,7 @@ const UNDECIDED = "A check has failed. The base's are running, and will show whe
 
 /** A pull request's head, its base's tip and, if the head lacks that, their clean merge. */
 export interface Candidate {
+  pullRequest: number;
   head: string;
   base: string;
   withBase: string | undefined;
@@ -58,7 +59,7 @@ export async function handleFailedChecks(
       const isUnchecked = !onTip.some(({ commit, state }) => commit === base && state === "failed");
       const graceIsOver = step.now() >= seenAt + step.settings.ci_grace_seconds * 1000;
       if (withBase && isUnchecked && graceIsOver) return updateBranch(step, head, withBase, base);
-      return awaitBase(step, server, blame.checks);
+      return awaitBase(step, server, base, blame.checks);
     }
   }
 }
@@ -115,7 +116,7 @@ async function recordBaseFailure(
 }
 
 /** Waits while the base's `red` checks fail. One issue starts them again for all: at once to confirm, then with back-off. */
-async function awaitBase(step: Step, server: ForgeServer, red: readonly Check[]): Promise<Outcome> {
+async function awaitBase(step: Step, server: ForgeServer, tip: string, red: readonly Check[]): Promise<Outcome> {
   const verdict = await step.updateForgeVerdict(async (known) => {
     if (isStillRed(known, step.now())) return undefined;
     const output = await logsOf(server, red);
@@ -126,7 +127,11 @@ async function awaitBase(step: Step, server: ForgeServer, red: readonly Check[])
   const awaitsConfirmation = verdict?.strikes === 1 && red.every(({ id }) => verdict.rerunning?.includes(id));
   if (awaitsConfirmation && step.state.stay.problem?.for !== "base") return waitOnCi(step, UNDECIDED);
   const failure = `fails these checks on the forge too: ${list(red.map((check) => check.name))}`;
-  return waitForBase(step.repo, step.branches.base, failure);
+  const suspects = await step.backlog.suspectsOf(tip, async (commit) => {
+    const checks = await server.readChecks(commit);
+    return red.some((job) => resultsOf(job, checks).some(({ state }) => state === "failed"));
+  });
+  return waitForBase(step.repo, { branch: step.branches.base, failure, suspects });
 }
 
 /** Has the forge check the head again, now that the base no longer fails. */

@@ -4,6 +4,12 @@ import { forgeStall } from "../../../domain/rules/problems.ts";
 import { oneLine } from "../../../domain/text/format.ts";
 import type { Step } from "../../step/step.ts";
 
+export const IN_QUEUE = "It is in the merge queue.";
+
+export function refused(detail: string): Outcome {
+  return { kind: "wait", wait: { for: "merge", detail } };
+}
+
 export function waitForChecks(detail: string): Outcome {
   return { kind: "wait", wait: { for: "checks", detail } };
 }

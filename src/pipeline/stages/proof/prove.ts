@@ -1,3 +1,4 @@
+import { isCleanRevert } from "../../../domain/journal/state.ts";
 import { declaredFiles } from "../../../domain/proof/declared.ts";
 import {
   type Commits,
@@ -22,6 +23,7 @@ export function proofOf(step: Step, commit: string): Proof | undefined {
 
 /** Whether `prove` has work to do. That may give up the step's slot, so start no run after it. */
 export function needsProof(step: Step, commit: string): boolean {
+  if (isCleanRevert(step.state)) return false;
   return step.settings.proof === "off" ? step.state.change.proof !== undefined : !proofOf(step, commit);
 }
 
@@ -119,7 +121,9 @@ async function run(
   return { files, result: first };
 }
 
-function declarationsOf({ state: { planning, understanding } }: Step): (readonly string[])[] {
+function declarationsOf({ state: { planning, understanding, change } }: Step): (readonly string[])[] {
+  // A revert takes the change's tests out with it.
+  if (change.revert) return [change.revert.files ?? []];
   const { declaredTests } = understanding;
   return [planning.plan?.plan.changes_tests ?? [], ...(declaredTests ? [declaredTests] : [])];
 }

@@ -1,0 +1,65 @@
+import type { Train } from "../../../domain/records.ts";
+import { SAFETY_POLL_MS } from "../../../domain/rules/decide.ts";
+import type { Outcome } from "../../../domain/rules/outcome.ts";
+import { batchSizeOf } from "../../../domain/train/line.ts";
+import type { Step } from "../../step/step.ts";
+import { examine } from "./examine.ts";
+import { landingCommit } from "./land.ts";
+import { refused } from "./waits.ts";
+
+// An issue's side of the merge train: it gets in line, and merges when the train has landed it or gives it the turn.
+
+/** How long a batch that is landing waits for the forge to take in the merge before. */
+const SETTLING_MS = 60_000;
+const SETTLING_RETRY_MS = 1000;
+
+/** Whether the issue may take the lease and merge by itself. */
+export async function mayGo(step: Step, { turn, landing }: Train): Promise<boolean> {
+  if (turn?.issue === step.number) return true;
+  if (landing) return false;
+  if (batchSizeOf(step.settings) === 1) return true;
+  const isRival = ({ number, approved }: { number: number; approved: { base: string } | null }): boolean =>
+    number !== step.number && approved?.base === step.branches.base;
+  if (!(await step.backlog.unfinished()).some(isRival)) return true;
+  if (!(await isOnlyRetrying(step))) return false;
+  // The train may hold the lease for a whole check, and others need this slot to get in line.
+  step.releaseSlot();
+  return true;
+}
+
+/** What stopped it last time would stop any batch that it joined, and it must go on showing that. */
+async function isOnlyRetrying(step: Step): Promise<boolean> {
+  const { stay, change } = step.state;
+  if (stay.wait?.for === "base") return step.train.isBaseRed();
+  const wasRefused = stay.wait?.for === "merge" && change.mergeRequests.includes(change.pullRequest?.head ?? "");
+  return wasRefused || stay.wait?.for === "setup";
+}
+
+export async function board(step: Step): Promise<Outcome> {
+  // Taken first, so that whatever is said during the examination makes the ticket out of date.
+  const fingerprint = step.train.fingerprint();
+  const found = await examine(step);
+  if (found.kind !== "ready" && found.kind !== "conflicts") return found;
+  const { head, pullRequest } = found;
+  const obstacle = found.kind === "ready" && (await step.forge.batches?.readObstacle(pullRequest));
+  if (obstacle) return refused(obstacle);
+  const alone = found.kind === "conflicts" || found.protection.state === "behind" || found.protection.oneAtATime;
+  const text = await landingCommit(step, pullRequest);
+  await step.record({
+    type: "boarded",
+    ticket: { head, pullRequest, fingerprint, alone: alone || undefined, ...text },
+  });
+  return waitInLine(step);
+}
+
+/** A forge needs a moment after each merge. To leave the line over that would break up every batch. */
+export function keepTurn(step: Step, turn: Train["turn"], outcome: Outcome): Outcome {
+  const isSettling = outcome.kind === "wait" && outcome.wait.problem?.for === "forge";
+  if (!turn?.passed || !isSettling || step.now() - turn.since > SETTLING_MS) return outcome;
+  return waitInLine(step, step.now() + SETTLING_RETRY_MS);
+}
+
+function waitInLine({ branches }: Step, until?: number): Outcome {
+  const detail = `It is in line to merge into ${branches.base}.`;
+  return { kind: "wait", wait: { for: "train", detail, until }, pollMs: SAFETY_POLL_MS };
+}
