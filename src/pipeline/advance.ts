@@ -58,15 +58,6 @@ export async function advance(pipeline: Pipeline, job: Job): Promise<Next> {
   }
 }
 
-/** Keeps clean-up and a step from working on one issue at once, as they would when a finished issue is reopened. */
-export function withIssueLease<T>(
-  { store, repo }: Pick<Pipeline, "store" | "repo">,
-  number: number,
-  action: () => Promise<T>,
-): Promise<T> {
-  return store.withLease(`issue:${repo}#${number}`, action);
-}
-
 async function syncAndStep(pipeline: Pipeline, journal: Journal, job: Job, onStep: () => void): Promise<Next> {
   const { clock, settings, startedAt } = pipeline;
   const sync = createSync(pipeline, journal);

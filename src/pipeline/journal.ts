@@ -12,6 +12,16 @@ export type PastEvent = Omit<Entry, "seq">;
 
 export type JournalKeeper = Pick<Pipeline, "repo" | "store" | "clock" | "secrets" | "machine" | "onAppend">;
 
+/** Every job holds it. It keeps clean-up from working on a finished issue that is being reopened. */
+export function withIssueLease<T>(
+  { store, repo }: Pick<Pipeline, "store" | "repo">,
+  number: number,
+  action: () => Promise<T>,
+  signal?: AbortSignal,
+): Promise<T> {
+  return store.withLease(`issue:${repo}#${number}`, action, signal);
+}
+
 /** One issue's journal, held under a claim for the length of one `advance`. */
 export class Journal {
   readonly #pipeline: JournalKeeper;

@@ -3,10 +3,9 @@ import { messageOf } from "../../domain/errors.ts";
 import { fold } from "../../domain/journal/fold.ts";
 import { DAY_MS } from "../../domain/rules/spending.ts";
 import { Mirror } from "../../git/mirror.ts";
-import { withIssueLease } from "../../pipeline/advance.ts";
 import { dropOldVerdicts } from "../../pipeline/checks/verdicts.ts";
 import { closeInterruptedRun } from "../../pipeline/interrupted.ts";
-import { Journal } from "../../pipeline/journal.ts";
+import { Journal, withIssueLease } from "../../pipeline/journal.ts";
 import type { Pipeline } from "../../pipeline/pipeline.ts";
 import { shareAllUnpushed, workspaceOf } from "../../pipeline/unpushed.ts";
 import {

@@ -1,17 +1,13 @@
 import { BaseMissing, ForgeUnavailable } from "../../domain/errors.ts";
 import { exponentialBackoff, type Next } from "../../domain/rules/decide.ts";
 import { errorForLog } from "../../domain/rules/problems.ts";
-import { batchSizeOf } from "../../domain/train/line.ts";
 import type { Job } from "../../ports/scheduler.ts";
 import type { Pipeline } from "../pipeline.ts";
 import { FIRST_ERROR_RETRY_MS } from "../problems/errors.ts";
 import { endOutage, noteError } from "../problems/outages.ts";
-import { readTrain, TRAIN_PRIORITY, trainJobOf, unsettledTrains, withMergeLease } from "./record.ts";
-import { readRiders } from "./riders.ts";
+import { letBoard } from "./boarding.ts";
+import { readTrain, trainJobOf, unsettledTrains, withMergeLease } from "./record.ts";
 import { TrainRun } from "./run.ts";
-
-/** A merge lane that never empties must not keep the train from leaving. */
-const BOARDING_MS = 10_000;
 
 /** The job of one base's train. Like `advance` it is idempotent, so recovery from anything is to call it again. */
 export async function advanceTrain(pipeline: Pipeline, job: Job): Promise<Next> {
@@ -19,9 +15,8 @@ export async function advanceTrain(pipeline: Pipeline, job: Job): Promise<Next> 
   const outage = `train:${repo}#${job.issue.number}`;
   try {
     const base = await baseOf(pipeline, job);
-    if (base !== undefined && !job.lane && (await isStillBoarding(pipeline, base))) {
-      return { kind: "queue", lane: "merge", priority: TRAIN_PRIORITY };
-    }
+    const later = base !== undefined && (await letBoard(pipeline, job, base));
+    if (later) return later;
     job.releaseSlot();
     const next = base === undefined ? undefined : await run(pipeline, job, base);
     await endOutage(pipeline, outage);
@@ -41,18 +36,6 @@ async function baseOf(pipeline: Pipeline, job: Job): Promise<string | undefined>
   const summaries = await pipeline.store.journals.summaries(pipeline.repo);
   const inUse = [...summaries.flatMap(({ approved }) => approved ?? []), ...(await unsettledTrains(pipeline))];
   return inUse.find(({ base }) => trainJobOf(base) === job.issue.number)?.base;
-}
-
-/**
- * A train that has room takes its place at the back of the merge lane. So it takes along the changes that are ready and
- * queued there, and waits for no other.
- */
-async function isStillBoarding(pipeline: Pipeline, base: string): Promise<boolean> {
-  const train = await readTrain(pipeline, base);
-  const riders = await readRiders(pipeline, train);
-  const hasRoom = riders.length > 0 && riders.length < batchSizeOf(pipeline.settings);
-  const isNew = riders.every(({ ticket }) => pipeline.clock.now() - ticket.since < BOARDING_MS);
-  return hasRoom && isNew && !train.landing;
 }
 
 function run(pipeline: Pipeline, job: Job, base: string): Promise<Next> {

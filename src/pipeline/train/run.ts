@@ -35,11 +35,13 @@ export class TrainRun {
   }
 
   async run(): Promise<Next> {
-    // A process that was killed could not say that its check had ended.
-    await this.#save({ checking: undefined });
-    for (;;) {
-      const next = await this.#move();
-      if (next) return next;
+    try {
+      for (;;) {
+        const next = await this.#move();
+        if (next) return next;
+      }
+    } finally {
+      if (!this.#job.signal.aborted) await this.#save({ checking: undefined });
     }
   }
 

@@ -11,8 +11,11 @@ import { lendFiles } from "../../../src/workspace/lent-files.ts";
 import type { Files, ModelGit } from "../../simulation/model-git.ts";
 import { writeFiles } from "../git.ts";
 
+/** Called before each check. The check goes on once this has settled. */
+export type CheckHook = (files: Files, signal: AbortSignal) => unknown;
+
 /** The model of git behind the port. `check_command` really runs, in `scratch`; the other commands need real git. */
-export function modelRepository(git: ModelGit, settings: Settings, scratch: string): Repository {
+export function modelRepository(git: ModelGit, settings: Settings, scratch: string, onCheck?: CheckHook): Repository {
   if (settings.setup_command ?? settings.teardown_command) throw new Error("Use createGitWorld for these commands.");
 
   async function diff(base: string, head: string, { paths }: DiffOptions = {}) {
@@ -25,7 +28,8 @@ export function modelRepository(git: ModelGit, settings: Settings, scratch: stri
       .join("");
   }
 
-  function runCheck(issue: number, commit: string, command = "") {
+  async function runCheck(issue: number, commit: string, signal: AbortSignal, command = "") {
+    await onCheck?.(git.at(commit).files, signal);
     const cwd = mkdtempSync(join(scratch, "check-"));
     writeFiles(cwd, git.at(commit).files);
     const env = { PATH: process.env.PATH, ISSUE_NUMBER: String(issue) };
@@ -38,14 +42,14 @@ export function modelRepository(git: ModelGit, settings: Settings, scratch: stri
     directory: join(scratch, "no-such-folder"),
     setup: async () => ({ passed: true, output: "" }),
     withScratchClone: git.scratchClone(issue),
-    checkStack: async ({ commit }) => ({
+    checkStack: async ({ commit }, signal) => ({
       command: "check_command",
-      ...runCheck(issue, commit, settings.check_command),
+      ...(await runCheck(issue, commit, signal, settings.check_command)),
     }),
-    async check({ commit }, _signal, onStart, files) {
+    async check({ commit }, signal, onStart, files) {
       const command = files ? "test_command" : "check_command";
       await onStart(command);
-      return { command, ...runCheck(issue, commit, withFiles(settings[command] ?? "", files ?? [])) };
+      return { command, ...(await runCheck(issue, commit, signal, withFiles(settings[command] ?? "", files ?? []))) };
     },
   });
 

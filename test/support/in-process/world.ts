@@ -7,7 +7,7 @@ import { createMachine, type MachineOptions } from "../machine.ts";
 import { filesIn, type Script, scriptedAgent } from "../scripted-agent.ts";
 import { inProcessAgent } from "./agent.ts";
 import { VirtualClock } from "./clock.ts";
-import { modelRepository } from "./repository.ts";
+import { type CheckHook, modelRepository } from "./repository.ts";
 import { runInProcess } from "./run.ts";
 
 /** The value of `agent:`. Nothing starts it. */
@@ -18,6 +18,8 @@ export interface WorldOptions extends MachineOptions {
   script?: Script;
   /** For a world that shares its time with a server or another world. */
   clock?: VirtualClock;
+  /** Only where git is a model. */
+  onCheck?: CheckHook;
   /** Replaces calls of the forge, to make them fail. */
   forge?(real: Forge): Partial<Forge>;
 }
@@ -45,7 +47,7 @@ export async function createWorld(options: Omit<WorldOptions, "branch"> = {}, gi
     openRepository: async () => {
       // The clean-up notes there when it last ran.
       mkdirSync(folders.mirror, { recursive: true });
-      return modelRepository(git, settings, machine.folder);
+      return modelRepository(git, settings, machine.folder, options.onCheck);
     },
   });
 

@@ -1,0 +1,157 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { onGitHub } from "../../support/in-process/github-world.ts";
+import { createGitWorld, createWorld } from "../../support/in-process/world.ts";
+
+const REVERTED = { state: "open", stage: "hitl", waiting: { for: "reverted" } };
+
+test.each(["squash", "merge", "rebase"])(
+  "/revert takes out all of a change that merged by %s, and nothing else, with no run",
+  async (merge_method) => {
+    const world = await createGitWorld({ settings: { merge_method, check_command: "true", merge: "auto" } });
+    world.script.implement = ({ issue, nth, write }) => write(`file-${issue.number}-${nth}.txt`, "x");
+    world.script.review = [() => world.commit({ "before.txt": "x" }) ?? { verdict: "changes" }, {}];
+    await world.file();
+    await world.run();
+    world.commit({ "after.txt": "x" });
+    const runs = world.calls.length;
+
+    await world.comment("/revert It broke the cart.");
+    await world.run();
+    expect(world.git("ls-files").split("\n")).toEqual(["README.md", "after.txt", "before.txt"]);
+    expect(world.git("log", "-1", "--format=%B")).toMatch(/^Revert "Add the file"\n\nThis reverts commit \w{40}\./);
+    expect(await world.status()).toMatchObject(REVERTED);
+    expect(await world.lastComment()).toContain("> It broke the cart.");
+    expect([world.calls.length, world.git("branch", "--list", "hydraflow/*")]).toEqual([runs, ""]);
+  },
+);
+
+test("a reverted issue is planned again with the reason, and merges a second time", async () => {
+  const world = await createGitWorld();
+  await world.file();
+  await world.run();
+  await world.comment("/revert slow");
+  await world.run();
+  await world.comment("/revert");
+  await world.run();
+  expect(await world.lastComment()).toContain("reverted already");
+
+  await world.comment("/resume");
+  await world.run();
+  expect(world.roles().slice(4)).toEqual(["plan", "implement", "review"]);
+  expect(world.prompt("plan")).toContain("/revert slow");
+  expect([await world.stage(), world.read("issue-1.txt")]).toEqual(["merged", "attempt 1\n"]);
+});
+
+test("a revert that conflicts is resolved by the implementer, and reviewed", async () => {
+  const world = await createGitWorld({ files: { list: "a\n" } });
+  world.script.implement = [({ write }) => write("list", "a\nb\n"), ({ write }) => write("list", "a\nc\n")];
+  await world.file();
+  await world.run();
+  world.commit({ list: "a\nb\nc\n" });
+  await world.comment("/revert");
+  await world.run();
+
+  expect(world.roles().slice(4)).toEqual(["implement", "review"]);
+  for (const role of ["implement", "review"])
+    expect(world.prompt(role)).toMatch(/This is a revert.*## Conflicts.*list/s);
+  expect(world.read("list")).toBe("a\nc\n");
+  expect(await world.status()).toMatchObject(REVERTED);
+});
+
+test("a change that a person merged with git is reverted too, once they approve", async () => {
+  const world = await createGitWorld({ settings: { merge: "manual" } });
+  await world.file();
+  await world.run();
+  world.git("merge", "hydraflow/issue-1");
+  await world.run();
+  await world.comment("/revert");
+  await world.run();
+  expect((await world.status()).waiting.for).toBe("merge_approval");
+
+  await world.comment("/approve");
+  await world.run();
+  expect(world.git("ls-files")).toBe("README.md");
+});
+
+test("a revert that fails the check is never merged", async () => {
+  const settings = { check_command: "test -f issue-1.txt || ! test -f user", max_issue_attempts: 1 };
+  const world = await createWorld({ settings });
+  await world.file();
+  await world.run();
+  world.commit({ user: "needs it" });
+  await world.comment("/revert");
+  await world.run();
+
+  expect([(await world.status()).waiting.for, world.files()]).toEqual([
+    "failure",
+    ["README.md", "issue-1.txt", "user"],
+  ]);
+});
+
+test("a revert needs no proof under merge: proven, and no budget", async () => {
+  const world = await createWorld({ settings: { check_command: "true" } });
+  await world.file();
+  await world.run();
+  world.configure({ merge: "proven", max_daily_cost_usd: 0.1 });
+  await world.comment("/revert");
+  await world.run();
+  expect([await world.status(), world.files()]).toMatchObject([REVERTED, ["README.md"]]);
+});
+
+test("/revert of a change that is gone already says so, and on an unmerged issue is refused", async () => {
+  const world = await createGitWorld();
+  await world.file();
+  await world.comment("/revert");
+  await world.run();
+  expect((await world.show()).comments.at(-1)?.body).toContain("is not merged");
+
+  world.git("revert", "--no-edit", "HEAD");
+  await world.comment("/revert");
+  await world.run();
+  expect(await world.status()).toMatchObject(REVERTED);
+  expect(await world.lastComment()).toContain("nothing to take out");
+});
+
+test("a base that turns red right after our merge names it, and nothing is reverted until someone asks", async () => {
+  const world = await createWorld({ settings: { check_command: "! test -f issue-1.txt -a -f ../outage" } });
+  await world.file("Use the new service");
+  await world.run();
+  writeFileSync(join(world.folder, "outage"), "");
+  await world.file();
+  await world.run();
+  const detail = expect.stringMatching(/right after the merge of #1 \(Use the new service\).*`\/revert`/);
+  expect(await world.inbox()).toMatchObject([{ for: "base", number: 2, detail }]);
+  expect(await world.stage()).toBe("merged");
+
+  await world.comment("/revert");
+  await world.run();
+  expect([world.files(), world.calls.length]).toEqual([["README.md", "issue-2.txt"], 8]);
+});
+
+test("on GitHub the first red merge is named, an outsider cannot revert it, and the revert's pull request closes nothing", async () => {
+  const { github, world, file } = await onGitHub();
+  const runJob = (commit: string, fails: boolean) => github.setCheckRun(commit, "test", fails ? "failure" : "success");
+  let failsOnBranches = false;
+  const fails = (commit: string) => "issue-1.txt" in world.model.at(commit).files;
+  github.onPush(({ commit, branch }) => runJob(commit, fails(commit) && (branch === "main" || failsOnBranches)));
+  github.onRerun(({ commit }) => runJob(commit, fails(commit)));
+  for (const next of [false, false, true]) {
+    failsOnBranches = next;
+    await file();
+    await world.run();
+  }
+  await github.outsider.comment(1, "/revert");
+  await world.run();
+  expect(await world.inbox()).toMatchObject([
+    { for: "base", detail: expect.stringContaining("merge of #1 (Add a file).") },
+  ]);
+
+  await github.maintainer.comment(1, "/revert It fails on main.");
+  await world.run();
+  await world.run();
+  expect(github.state.pulls().at(-1)?.body).toMatch(/^Reverts #2, the change for #1/);
+  expect(await world.status()).toMatchObject(REVERTED);
+  expect(world.files()).toEqual(["README.md", "issue-3.txt", "issue-5.txt"]);
+});

@@ -1,0 +1,80 @@
+import { expect, test } from "vitest";
+import { onGitHub } from "../../support/in-process/github-world.ts";
+import { issuesIn, numbers, READY, stagesOf, watchChecks } from "./support.ts";
+
+async function ready(count: number, settings: object = {}) {
+  const checks = watchChecks();
+  const rig = await onGitHub({ settings: { ...READY, merge_batch: 8, ...settings }, onCheck: checks.onCheck });
+  const { github, world, file } = rig;
+  for (const _ of numbers(count)) await file();
+  await world.run();
+  for (const number of numbers(count)) await github.maintainer.comment(number, "/approve");
+  checks.seen = [];
+  const merged = () => issuesIn(world.model.at(world.model.base).files);
+  /** Runs once, when so many have merged. */
+  const afterMerges = (count: number, act: () => unknown) =>
+    github.onPush(({ branch, by }) => branch === "main" && by !== "maintainer" && merged().length === count && act());
+  return { ...rig, checks, merged, afterMerges };
+}
+
+test("a batch shares one check, and each pull request is merged by itself", async () => {
+  const { github, world, checks } = await ready(4);
+  await world.run();
+
+  expect(checks.seen).toEqual([numbers(4)]);
+  expect(await stagesOf(world)).toEqual(Array(4).fill("merged"));
+  expect(github.state.pulls().every(({ pull }) => pull.merged)).toBe(true);
+});
+
+test("there is no train unless it is asked for", async () => {
+  const { world, checks } = await ready(3, { merge_batch: undefined });
+  await world.run();
+  expect(checks.seen).toEqual([numbers(2), numbers(3)]);
+});
+
+test("when one drops out half way, the tip is checked before anything else lands", async () => {
+  const { github, world, checks, merged, afterMerges } = await ready(5);
+  afterMerges(2, () => github.maintainer.comment(3, "/pause"));
+  await world.run();
+
+  expect(checks.seen).toEqual([numbers(5), [1, 2], [1, 2, 4, 5]]);
+  expect(merged()).toEqual([1, 2, 4, 5]);
+});
+
+test("a red tip that a part of a batch has left is reported with nobody waiting, and /revert mends it", async () => {
+  const check_command = "test -f issue-3.txt || ! test -f issue-1.txt -a -f issue-2.txt";
+  const { github, world, merged, afterMerges } = await ready(3, { check_command });
+  afterMerges(2, () => github.maintainer.comment(3, "/pause"));
+  await world.run();
+  const item = { for: "base", detail: expect.stringMatching(/merge of #2 .*`\/revert`/) };
+  expect((await world.inbox())[0]).toMatchObject(item);
+
+  world.configure({ merge: "auto" });
+  await github.maintainer.comment(2, "/revert");
+  await world.run();
+  await world.run();
+  expect([merged(), (await world.inbox()).map((one) => one.for)]).toEqual([[1], ["reverted", "paused"]]);
+});
+
+test("a push to the base between two merges is checked before the rest land on it", async () => {
+  const { github, world, checks, merged, afterMerges } = await ready(3);
+  afterMerges(1, () => github.maintainer.push("main", { "issue-9.txt": "by hand" }));
+  await world.run();
+
+  expect(checks.seen).toEqual([numbers(3), [1, 9], [1, 2, 3, 9]]);
+  expect(merged()).toEqual([1, 2, 3, 9]);
+});
+
+test.each([{ mergeQueue: true }, { checks: ["ci"], upToDate: true }])("there is no train under %j", async (rules) => {
+  const { github, world } = await ready(3);
+  github.setRuleset(rules);
+  github.onPush(({ commit }) => github.setStatus(commit, "ci", "success"));
+  for (const commit of github.state.branches.values()) await github.setStatus(commit, "ci", "success");
+  await world.run();
+  github.runMergeQueue();
+  await world.run();
+
+  expect(await stagesOf(world)).toEqual(Array(3).fill("merged"));
+  const stories = await Promise.all(numbers(3).map((number) => world.explain(number)));
+  expect(stories.flatMap(({ story }) => story).filter(({ text }) => text.includes("train's check"))).toEqual([]);
+});
