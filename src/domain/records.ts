@@ -45,6 +45,10 @@ const notice = z.object({ sent: z.boolean(), tries: z.number(), at: z.number() }
 const policy = z.record(z.string(), z.string());
 export type Policy = z.infer<typeof policy>;
 
+/** A stack that begins with this head has passed on this base. `fingerprint` is that of the head's ticket. */
+const pass = z.object({ head: z.string(), base: z.string(), fingerprint: z.string() });
+export type TrainPass = z.infer<typeof pass>;
+
 /** The merge train of one base. Who is in line for it is in the issues' journals. */
 const train = z.object({
   repo: z.string(),
@@ -54,12 +58,12 @@ const train = z.object({
   /** The latest checks, oldest first. `key` identifies the files and the commands. */
   checks: z.array(trainCheckSchema.extend({ key: z.string() })),
   checking: z.object({ issues: z.array(z.number()), since: z.number() }).optional(),
-  /** The one issue that may merge. With `passed`, that head needs no check of its own on that base. */
+  /** The one issue that may merge. With `passed`, it needs no check of its own. */
   turn: z
     .object({
       issue: z.number(),
       since: z.number(),
-      passed: z.object({ head: z.string(), base: z.string() }).optional(),
+      passed: pass.optional(),
     })
     .optional(),
   /** A batch began to land one by one on this commit, with this issue. Until that is settled, the tip may be unchecked. */

@@ -87,7 +87,6 @@ export const keptStateSchema = z.object({
     agentEdits: z.array(agentEditSchema).default([]),
     mergeRequests: strings,
     inQueue: z.boolean().optional(),
-    reserved: z.object({ paths: strings, since: z.number() }).optional(),
     revert: revertSchema.optional(),
     clearedBlockers: clearedBlockersSchema.default({}),
   }),

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { defaultBranches } from "../../domain/branches.ts";
-import type { Train } from "../../domain/records.ts";
+import type { Train, TrainPass } from "../../domain/records.ts";
 import type { Next } from "../../domain/rules/decide.ts";
 import { scopes } from "../../domain/rules/problems.ts";
 import { describeRedBase } from "../../domain/rules/red-base.ts";
@@ -116,7 +116,7 @@ export class TrainRun {
     if (!first || !top) throw new Error("A stack that has passed is never empty.");
     if (!forge.batches) {
       await this.#save({ landing: this.#train.landing ?? { from: tip, issue: first.number } });
-      return this.#giveTurn(first, { head: first.ticket.head, base: tip });
+      return this.#giveTurn(first, { head: first.ticket.head, base: tip, fingerprint: first.ticket.fingerprint });
     }
 
     // Stacking took a moment, in which a person may have said stop.
@@ -203,7 +203,7 @@ export class TrainRun {
   }
 
   /** The rider merges in a step of its own. The train goes on once it has left the line, merged or not. */
-  async #giveTurn(rider: Rider | undefined, passed?: { head: string; base: string }): Promise<Next> {
+  async #giveTurn(rider: Rider | undefined, passed?: TrainPass): Promise<Next> {
     const { turn, redTip } = this.#train;
     if (!rider) {
       await this.#save({ batch: [], turn: undefined });

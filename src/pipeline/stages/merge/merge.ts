@@ -1,6 +1,8 @@
-import type { Train } from "../../../domain/records.ts";
+import { isDeepStrictEqual } from "node:util";
+import type { TrainPass } from "../../../domain/records.ts";
 import type { Outcome } from "../../../domain/rules/outcome.ts";
 import { bullets, oneLine, paragraphs } from "../../../domain/text/format.ts";
+import { batchSizeOf } from "../../../domain/train/line.ts";
 import type { CheckFailure, Step } from "../../step/step.ts";
 import { updateBranch } from "../pull-request.ts";
 import { approveCleanRevert } from "../revert.ts";
@@ -24,6 +26,8 @@ export async function merge(step: Step): Promise<Outcome> {
   await step.awaitBlockers();
   if (!pass.approved) return approveCleanRevert(step);
   if (!(await mayGo(step, await step.train.read()))) return board(step);
+  // A train may hold the lease for a whole check, and others need this slot to get in line.
+  if (batchSizeOf(step.settings) > 1) step.releaseSlot();
   return step.withLease("merge", async () => {
     // The train may have had the lease meanwhile.
     const train = await step.train.read();
@@ -33,14 +37,13 @@ export async function merge(step: Step): Promise<Outcome> {
   });
 }
 
-/** With `passed`, the train has checked a stack that begins with that head on that base. */
-async function mergeUnderLease(step: Step, passed: NonNullable<Train["turn"]>["passed"]): Promise<Outcome> {
+async function mergeUnderLease(step: Step, passed: TrainPass | undefined): Promise<Outcome> {
   const ready = await examine(step);
   if (ready.kind === "conflicts") return sendBackOverConflicts(step, ready);
   if (ready.kind !== "ready") return ready;
   const { head, base, withBase, protection } = ready;
   // The rest of its batch depends on what happens now, so that is for the train to say.
-  if (passed && (passed.head !== head || passed.base !== base)) return board(step);
+  if (passed && !isDeepStrictEqual(passed, { head, base, fingerprint: step.train.fingerprint() })) return board(step);
 
   const checksBefore = step.state.change.checks.length;
   const clash = withBase && !passed && (await step.check({ commit: head, trial: { base, merged: withBase } }));

@@ -1,7 +1,7 @@
 import type { Train } from "../../../domain/records.ts";
 import { SAFETY_POLL_MS } from "../../../domain/rules/decide.ts";
 import type { Outcome } from "../../../domain/rules/outcome.ts";
-import { batchSizeOf } from "../../../domain/train/line.ts";
+import { batchSizeOf, type Standing } from "../../../domain/train/line.ts";
 import type { Step } from "../../step/step.ts";
 import { examine } from "./examine.ts";
 import { landingCommit } from "./land.ts";
@@ -18,13 +18,9 @@ export async function mayGo(step: Step, { turn, landing }: Train): Promise<boole
   if (turn?.issue === step.number) return true;
   if (landing) return false;
   if (batchSizeOf(step.settings) === 1) return true;
-  const isRival = ({ number, approved }: { number: number; approved: { base: string } | null }): boolean =>
+  const isRival = ({ number, approved }: Standing): boolean =>
     number !== step.number && approved?.base === step.branches.base;
-  if (!(await step.backlog.unfinished()).some(isRival)) return true;
-  if (!(await isOnlyRetrying(step))) return false;
-  // The train may hold the lease for a whole check, and others need this slot to get in line.
-  step.releaseSlot();
-  return true;
+  return !(await step.backlog.unfinished()).some(isRival) || isOnlyRetrying(step);
 }
 
 /** What stopped it last time would stop any batch that it joined, and it must go on showing that. */
