@@ -12,7 +12,7 @@ const ticket = z.object({
   /** Identifies the text and the settings under which it met them. */
   fingerprint: z.string(),
   /** It only waits for its turn, and shares no check. */
-  alone: z.boolean().optional(),
+  alone: z.boolean(),
 });
 export type Ticket = z.infer<typeof ticket>;
 

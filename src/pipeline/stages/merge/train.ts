@@ -39,11 +39,12 @@ export async function board(step: Step): Promise<Outcome> {
   const { head, pullRequest } = found;
   const obstacle = found.kind === "ready" && (await step.forge.batches?.readObstacle(pullRequest));
   if (obstacle) return refused(obstacle);
-  const alone = found.kind === "conflicts" || found.protection.state === "behind" || found.protection.oneAtATime;
+  const alone =
+    found.kind === "conflicts" || found.protection.state === "behind" || found.protection.oneAtATime === true;
   const text = await landingCommit(step, pullRequest);
   await step.record({
     type: "boarded",
-    ticket: { head, pullRequest, fingerprint, alone: alone || undefined, ...text },
+    ticket: { head, pullRequest, fingerprint, alone, ...text },
   });
   return waitInLine(step);
 }
