@@ -108,7 +108,9 @@ function outdatedBy(client: QueryClient, cards: ReadonlyMap<string, Card>, overv
 function mayChangeInbox(client: QueryClient, changes: ReadonlyMap<string, Card>): boolean {
   const inbox = client.getQueryState<{ items: InboxItem[] }>(["inbox"]);
   if (!inbox?.data || inbox.fetchStatus !== "idle") return changes.size > 0;
-  const listed = inbox.data.items.some((item) => changes.has(issueKey(item)));
+  const listed = inbox.data.items.some(({ repo, number, suspects = [] }) =>
+    [{ number }, ...suspects].some((issue) => changes.has(issueKey({ repo, number: issue.number }))),
+  );
   return listed || [...changes.values()].some((card) => card.waiting);
 }
 

@@ -2,6 +2,7 @@ import { QueryClient, type UseQueryResult, useQuery } from "@tanstack/react-quer
 import type { Board, Card } from "../src/app/operations/board.ts";
 import type { InboxItem } from "../src/app/operations/inbox.ts";
 import type { IssueRef } from "../src/domain/issue.ts";
+import { type TrainStatus, trainOf } from "../src/domain/text/train-text.ts";
 import { getJson, isRefusal } from "./api.ts";
 
 export const queryClient = new QueryClient({
@@ -35,6 +36,11 @@ export function useInbox(): UseQueryResult<{ items: InboxItem[] }> {
 
 export function useSeveralRepos(): boolean {
   return (useBoard().data?.repos.length ?? 0) > 1;
+}
+
+/** The merge train, while the issue is in line for it. */
+export function useTrain(issue: IssueRef): TrainStatus | undefined {
+  return trainOf(useBoard().data?.overview.trains ?? [], issue);
 }
 
 /** The issue as it stands, unless it is too old to be on the board. */

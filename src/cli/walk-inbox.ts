@@ -1,16 +1,19 @@
 import { isDeepStrictEqual } from "node:util";
-import { cancel, intro, log, outro, select, text } from "@clack/prompts";
+import { cancel, confirm, intro, log, outro, select, text } from "@clack/prompts";
 import { type InboxItem, inbox } from "../app/operations/inbox.ts";
 import { commentOn } from "../app/operations/issues.ts";
 import { type Installation, projectNamed } from "../app/wiring/installation.ts";
+import type { Suspect } from "../domain/journal/values.ts";
 import { type Button, usualRedo } from "../domain/people/buttons.ts";
 import type { WorkStage } from "../domain/rules/stages.ts";
 import { plural } from "../domain/text/format.ts";
 import { painterFor, printableLine, widthOf } from "./terminal.ts";
-import { itemHeading, itemRequest } from "./views/inbox.ts";
+import { itemHeading, itemRequest, revertible } from "./views/inbox.ts";
 import { clip, hang } from "./views/layout.ts";
 
-type Reaction = { comment: string } | "skip" | "cancel";
+/** `on` is the issue to comment on, where that is not the item's own. */
+type Answer = { comment: string; on?: number };
+type Reaction = Answer | "skip" | "cancel";
 
 /** A line of the menu. */
 interface Choice {
@@ -35,27 +38,33 @@ export async function walkInbox(
   for (const item of open) {
     const reaction = await askAbout(item, installation.projects.length > 1, signal);
     if (reaction === "cancel") {
-      cancel(`Nothing was posted on #${item.number}.`);
+      cancel(item.number === 0 ? "Nothing was posted." : `Nothing was posted on #${item.number}.`);
       return { posted, cancelled: true };
     }
-    if (reaction !== "skip" && (await post(installation, item, reaction.comment))) posted++;
+    if (reaction !== "skip" && (await post(installation, item, reaction))) posted++;
   }
   outro(posted === 0 ? "Nothing was posted." : `${plural(posted, "answer")} posted.`);
   return { posted, cancelled: false };
 }
 
 /** A prompt can stay open for hours, and a late "B" or approval must not land on another question or plan. */
-async function post(installation: Installation, item: InboxItem, comment: string): Promise<boolean> {
+async function post(
+  installation: Installation,
+  item: InboxItem,
+  { comment, on = item.number }: Answer,
+): Promise<boolean> {
   const project = projectNamed(installation, item.repo);
   const current = (await inbox({ ...installation, projects: [project] })).items.some((other) =>
     isDeepStrictEqual(other, item),
   );
   if (!current) {
-    log.warn(`#${item.number} changed while you were reading, so nothing was posted.`);
+    log.warn(
+      `${item.scope === undefined ? `#${item.number}` : "The problem"} changed while you were reading, so nothing was posted.`,
+    );
     return false;
   }
-  await commentOn(project, item.number, comment);
-  log.success(`Posted on #${item.number}: ${printableLine(comment)}`);
+  await commentOn(project, on, comment);
+  log.success(`Posted on #${on}: ${printableLine(comment)}`);
   return true;
 }
 
@@ -63,9 +72,13 @@ async function askAbout(item: InboxItem, several: boolean, signal: AbortSignal |
   const paint = painterFor(process.stdout);
   const width = widthOf(process.stdout) - MARGIN;
   log.step(`${hang("", itemHeading(item, several, paint), width)}\n\n${itemRequest(item, paint, width)}`);
-  if (item.buttons.length === 0) return "skip";
+  const offered = [
+    ...revertible(item).map(revertChoice),
+    ...item.buttons.flatMap((button) => choicesFor(button, item)),
+  ];
+  if (offered.length === 0) return "skip";
 
-  const choices = [...item.buttons.flatMap((button) => choicesFor(button, item)), SKIP];
+  const choices = [...offered, SKIP];
   const picked = await select({
     message: "What would you like to do?",
     options: choices.map((choice) => ({ value: choice, label: choice.label })),
@@ -95,6 +108,19 @@ function choicesFor({ action, label }: Button, { question, redoable }: InboxItem
     default:
       return [{ label, react: () => ({ comment: `/${action}` }) }];
   }
+}
+
+function revertChoice({ number, title }: Suspect): Choice {
+  return {
+    label: `Revert #${number} ${clip(printableLine(title), 120)}`,
+    async react(signal): Promise<Reaction> {
+      const why = await text({ message: "Why? (optional)", signal });
+      if (typeof why === "symbol") return "cancel";
+      const sure = await confirm({ message: `Take #${number} out of the base?`, initialValue: false, signal });
+      if (typeof sure === "symbol") return "cancel";
+      return sure ? { comment: `/revert ${why.trim()}`.trim(), on: number } : "skip";
+    },
+  };
 }
 
 async function typed(message: string, prefix: string, signal: AbortSignal | undefined): Promise<Reaction> {

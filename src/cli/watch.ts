@@ -4,6 +4,7 @@ import { createFeed } from "../app/operations/feed.ts";
 import type { Installation } from "../app/wiring/installation.ts";
 import { type RunningPipeline, startPipeline } from "../app/wiring/run.ts";
 import { isAbort } from "../domain/errors.ts";
+import { followTrains } from "./follow-trains.ts";
 import { type ServingOptions, startServing } from "./serving.ts";
 import type { TimeLimit } from "./time-limit.ts";
 import type { Display } from "./views/display.ts";
@@ -41,6 +42,7 @@ export async function watch(installation: Installation, options: WatchOptions): 
   const feed = createFeed(() => overview(installation));
   // Listen first, so that a port in use ends the command before any agent has started.
   const server = serving && (await startServing(installation, { hint, backlog, feed }, serving));
+  const stopFollowing = followTrains(installation, display);
   try {
     starting = startPipeline(installation, {
       takeOver,
@@ -63,6 +65,7 @@ export async function watch(installation: Installation, options: WatchOptions): 
     // The first fetch can be long, and Ctrl-C ends it.
     if (!signal.aborted || !isAbort(error)) throw error;
   } finally {
+    stopFollowing();
     await Promise.all([server?.close(), pipeline?.stop()]);
   }
 }

@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import type { Installation } from "../app/wiring/installation.ts";
 import { startPipeline } from "../app/wiring/run.ts";
+import { followTrains } from "./follow-trains.ts";
 import { onInterrupt } from "./interrupt.ts";
 import type { Display } from "./views/display.ts";
 import { rowOf } from "./views/issue-rows.ts";
@@ -33,6 +34,7 @@ export async function work(installation: Installation, display: Display): Promis
   }
   const pipeline = await starting;
   display.log.info(`Working for the fleet. This machine's files are in ${installation.home}.`);
+  const stopFollowing = followTrains(installation, display);
   try {
     const drained = terminated.then(({ again }) => {
       display.log.info("Draining: the steps under way finish first. A second SIGTERM stops them.");
@@ -40,6 +42,7 @@ export async function work(installation: Installation, display: Display): Promis
     });
     await Promise.race([interrupted, drained]);
   } finally {
+    stopFollowing();
     await pipeline.stop();
   }
   display.log.info("Stopped.");

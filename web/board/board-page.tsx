@@ -6,6 +6,7 @@ import { isExactMatch } from "../../src/domain/rules/search.ts";
 import { Button } from "../components/button.tsx";
 import { Empty } from "../components/empty.tsx";
 import { issueKey, issuePath, plural, whereItIs } from "../components/format.ts";
+import { Train } from "../components/train.tsx";
 import { useBoard } from "../queries.ts";
 import { usePageTitle } from "../shell/attention.ts";
 import { Column } from "./column.tsx";
@@ -38,6 +39,7 @@ function Lanes({ board, onNewIssue }: { board: Board; onNewIssue(): void }): Rea
   const filtered = Object.values(filters).some(Boolean);
   const running = cards.filter((card) => card.activity && !card.waiting).length;
   const showRepo = board.repos.length > 1;
+  const trains = board.overview.trains.filter(({ repo }) => !filters.repo || repo === filters.repo);
   const column = (lane: Lane): ReactElement => (
     <Column
       key={lane}
@@ -45,6 +47,7 @@ function Lanes({ board, onNewIssue }: { board: Board; onNewIssue(): void }): Rea
       cards={lanes.get(lane) ?? []}
       partial={omitted > 0 && isFinished(lane)}
       showRepo={showRepo}
+      trains={trains}
     />
   );
   const count =
@@ -72,6 +75,9 @@ function Lanes({ board, onNewIssue }: { board: Board; onNewIssue(): void }): Rea
         </p>
       ))}
       <div className="main-lanes">{MAIN_LANES.map(column)}</div>
+      {trains.map((train) => (
+        <Train key={`${train.repo} ${train.base}`} train={train} showRepo={showRepo} />
+      ))}
       <div className="side-lanes">{SIDE_LANES.filter((lane) => lanes.get(lane)?.length).map(column)}</div>
       {cards.length === 0 && filtered && done && (
         <Empty icon={SearchX} title="No issue matches" action={clear}>

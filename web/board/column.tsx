@@ -12,6 +12,7 @@ import {
 } from "lucide-react";
 import { type ReactElement, useState } from "react";
 import type { Card } from "../../src/app/operations/board.ts";
+import { type TrainStatus, trainOf } from "../../src/domain/text/train-text.ts";
 import { Button } from "../components/button.tsx";
 import { issueKey, STAGE_NAMES } from "../components/format.ts";
 import { IssueCard } from "./issue-card.tsx";
@@ -41,9 +42,10 @@ interface ColumnProps {
   /** There may be more than these. */
   partial: boolean;
   showRepo: boolean;
+  trains: readonly TrainStatus[];
 }
 
-export function Column({ lane, cards, partial, showRepo }: ColumnProps): ReactElement {
+export function Column({ lane, cards, partial, showRepo, trains }: ColumnProps): ReactElement {
   const [limit, setLimit] = useState(INITIAL_CARDS);
   const Icon = ICONS[lane];
   const hidden = cards.length - limit;
@@ -58,7 +60,7 @@ export function Column({ lane, cards, partial, showRepo }: ColumnProps): ReactEl
       </h2>
       <div className="column-cards">
         {cards.slice(0, limit).map((card) => (
-          <IssueCard key={issueKey(card)} card={card} showRepo={showRepo} />
+          <IssueCard key={issueKey(card)} card={card} showRepo={showRepo} train={trainOf(trains, card)} />
         ))}
         {hidden > 0 && (
           <Button variant="quiet" onClick={() => setLimit(limit + MORE_CARDS)}>

@@ -1,8 +1,19 @@
-import { GitPullRequest } from "lucide-react";
+import { GitPullRequest, Undo2 } from "lucide-react";
 import { memo, type ReactElement } from "react";
 import { Link } from "wouter";
 import type { Card } from "../../src/app/operations/board.ts";
-import { activityName, duration, hasEndedRun, issueKey, issuePath, spendIn, spendText } from "../components/format.ts";
+import { checkedSince, placeInTrain, type TrainStatus } from "../../src/domain/text/train-text.ts";
+import { Badge } from "../components/badge.tsx";
+import {
+  activityName,
+  capitalised,
+  duration,
+  hasEndedRun,
+  issueKey,
+  issuePath,
+  spendIn,
+  spendText,
+} from "../components/format.ts";
 import { Ago, Elapsed } from "../components/time.tsx";
 import { WaitBadge } from "../components/wait-badge.tsx";
 import { laneOf } from "./lanes.ts";
@@ -11,15 +22,22 @@ import "./issue-card.css";
 interface IssueCardProps {
   card: Card;
   showRepo: boolean;
+  /** The merge train, while the issue is in line for it. */
+  train?: TrainStatus;
 }
 
-export const IssueCard = memo(function IssueCard({ card, showRepo }: IssueCardProps): ReactElement {
+export const IssueCard = memo(function IssueCard({ card, showRepo, train }: IssueCardProps): ReactElement {
   const cost = spendText(spendIn(card));
   return (
     <article className="issue-card">
       <p className="issue-card-meta">
         <span>{showRepo ? issueKey(card) : `#${card.number}`}</span>
         {card.parent !== null && <span>· epic #{card.parent}</span>}
+        {card.reverting && (
+          <Badge tone="warning">
+            <Undo2 size={12} /> Revert
+          </Badge>
+        )}
         {card.adopted && (
           <span className="issue-card-pull">
             <GitPullRequest size={12} /> Adopted
@@ -36,16 +54,16 @@ export const IssueCard = memo(function IssueCard({ card, showRepo }: IssueCardPr
           {card.title}
         </Link>
       </h3>
-      <Step card={card} />
+      <Step card={card} train={train} />
       <p className="issue-card-meta issue-card-foot">
-        <Time card={card} />
+        <Time card={card} train={train} />
         {hasEndedRun(card) && <span>{cost === "unknown" ? "cost unknown" : cost}</span>}
       </p>
     </article>
   );
 });
 
-function Step({ card }: { card: Card }): ReactElement {
+function Step({ card, train }: Omit<IssueCardProps, "showRepo">): ReactElement {
   const { activity, waiting, children } = card;
   const lane = laneOf(card);
   if (lane === "merged") {
@@ -63,6 +81,15 @@ function Step({ card }: { card: Card }): ReactElement {
       </p>
     );
   }
+  if (train && waiting?.for === "train") {
+    const place = capitalised(placeInTrain(train, card.number, 3));
+    if (checkedSince(train, card.number) !== undefined) return <p className="issue-card-activity">{place}</p>;
+    return (
+      <p>
+        <Badge>{place}</Badge>
+      </p>
+    );
+  }
   if (waiting) {
     return (
       <p>
@@ -74,7 +101,8 @@ function Step({ card }: { card: Card }): ReactElement {
   return <p className="issue-card-activity">{activityName(activity.what)}</p>;
 }
 
-function Time({ card }: { card: Card }): ReactElement {
-  if (card.activity && !card.waiting) return <Elapsed since={card.activity.since} />;
+function Time({ card, train }: Omit<IssueCardProps, "showRepo">): ReactElement {
+  const since = card.waiting ? checkedSince(train, card.number) : card.activity?.since;
+  if (since !== undefined) return <Elapsed since={since} />;
   return <Ago at={card.finishedAt ?? card.updatedAt} />;
 }

@@ -40,6 +40,10 @@ export function activityName(what: string): string {
   return ACTIVITY_NAMES[what] ?? what;
 }
 
+export function capitalised(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
 /** In a word or two, such as "Implementing" or "Merged". */
 export function whereItIs({ stage, state, waiting, activity }: Card): string {
   if (stage === "merged") return STAGE_NAMES.merged;

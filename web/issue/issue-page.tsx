@@ -13,6 +13,7 @@ import { Conversation, Description } from "./conversation.tsx";
 import { Facts } from "./facts.tsx";
 import { IssueActions } from "./issue-actions.tsx";
 import { IssueHeader } from "./issue-header.tsx";
+import { IssueRevert } from "./issue-revert.tsx";
 import { Planning } from "./planning.tsx";
 import { Timeline } from "./timeline.tsx";
 import { Transcript } from "./transcript.tsx";
@@ -52,6 +53,7 @@ function Issue({ issue, tab }: { issue: IssueDetail; tab: string | null }): Reac
     <div className="page issue">
       <IssueHeader issue={issue} />
       <IssueActions issue={issue} />
+      <IssueRevert issue={issue} />
       <div className="issue-columns">
         <div className="issue-main">
           <nav aria-label="Views of the issue" className="issue-tabs">

@@ -8,6 +8,7 @@ import { WaitBadge } from "../components/wait-badge.tsx";
 import { ChangePreview } from "./change-preview.tsx";
 import type { Offer } from "./comment-action.ts";
 import { IssueForm } from "./issue-form.tsx";
+import { Suspect } from "./suspect.tsx";
 import "./request-card.css";
 
 interface RequestCardProps {
@@ -36,6 +37,9 @@ export function RequestCard({ item, heading, ...form }: RequestCardProps): React
             <Markdown>{textOf(item)}</Markdown>
           </div>
           {item.change && <ChangePreview issue={item} change={item.change} />}
+          {item.suspects?.map((suspect) => (
+            <Suspect key={suspect.number} repo={item.repo} suspect={suspect} open={form.open} />
+          ))}
         </>
       )}
       <IssueForm {...form} options={item?.question?.options} />

@@ -1,6 +1,7 @@
 import { UserError } from "../../domain/errors.ts";
 import type { NewAttachment } from "../../domain/issue.ts";
 import { fold, preview } from "../../domain/journal/fold.ts";
+import { revertId } from "../../domain/people/buttons.ts";
 import { directiveIn } from "../../domain/people/comment-text.ts";
 import { applyComments, type CommentOutcome, outcomeOf, unreadComments } from "../../domain/people/comments.ts";
 import { needOf, requestId } from "../../domain/people/requests.ts";
@@ -18,6 +19,7 @@ export interface IssueAction {
 
 const MOVED_ON = "That request is no longer open, so nothing was posted. Look at the issue again.";
 const NEW_REQUEST = "The issue has begun to wait for a person, so nothing was posted. Look at it again.";
+const MERGE_GONE = "That merge is being reverted already, or the issue has moved on, so nothing was posted.";
 const ANSWERED = "Another answer came first, so that request is no longer open, and nothing was posted.";
 
 /** Returns the comment's id. It is refused where it would be ignored, or would answer something else. */
@@ -44,14 +46,18 @@ export async function actionOutcome(
 async function assertStillOpen(project: Project, number: number, { body, request }: IssueAction): Promise<void> {
   const [{ comments }, self] = [await requireIssue(project, number), await project.forge.self()];
   const state = fold(await project.store.journals.read({ repo: project.name, number }));
-  const open = requestId(state);
+  const verb = directiveIn(body)?.verb;
+  const isRevert = verb === "revert" && request !== null;
+  const idOf = isRevert ? revertId : requestId;
+  const open = idOf(state);
+  if (isRevert && request !== open) throw new UserError(MERGE_GONE);
   if (request !== open && request !== needOf(state)?.id) throw new UserError(request === null ? NEW_REQUEST : MOVED_ON);
   // A stop may come after an answer that the pipeline has yet to read, and so take it back.
-  const verb = directiveIn(body)?.verb;
   if (verb === "abort" || verb === "pause") return;
 
   const unread = unreadComments(state, comments)
     .filter(({ author }) => author === self)
     .map((comment) => ({ ...comment, early: false }));
-  if (requestId(preview(state, applyComments(state, unread))) !== open) throw new UserError(ANSWERED);
+  if (idOf(preview(state, applyComments(state, unread))) !== open)
+    throw new UserError(isRevert ? MERGE_GONE : ANSWERED);
 }

@@ -4,12 +4,14 @@ import { scopes } from "../../domain/rules/problems.ts";
 import { dayOf, describeSpentBudget } from "../../domain/rules/spending.ts";
 import { isWorkStage } from "../../domain/rules/stages.ts";
 import type { ForgeSettings } from "../../domain/settings.ts";
+import type { TrainStatus } from "../../domain/text/train-text.ts";
 import { isActive } from "../../pipeline/pauses.ts";
 import { type OpenProblem, openProblems } from "../../pipeline/problems/list.ts";
 import type { SummaryRow } from "../../ports/store.ts";
 import { gather, type Installation } from "../wiring/installation.ts";
 import type { Project } from "../wiring/project.ts";
 import { waitByLabel } from "./status.ts";
+import { activeTrains } from "./trains.ts";
 
 /** One issue on the board. Times are milliseconds since the epoch. */
 export type Card = Omit<
@@ -30,6 +32,8 @@ export interface Overview extends Pauses {
   unpricedRunsToday: number;
   /** Those that need a person, as in the inbox. One that causes a pause has the same `scope`. */
   problems: readonly OpenProblem[];
+  /** Those with somebody in line, or a check running. */
+  trains: readonly TrainStatus[];
   /** The repositories that could not be opened, and are not tried again before a restart. */
   unusable: readonly string[];
   /** Set while the settings' files differ from the settings in force. */
@@ -104,7 +108,7 @@ export function unseenCard({ name: repo, settings }: Project, issue: IssueHeader
     ...{ repo, number, title, state, stage, labels: [...labels] },
     waiting: state === "open" ? (waitByLabel(stage, false) ?? heldUp) : null,
     ...{ activity: null, costUsd: null, unpricedTokens: 0, unpricedRuns: 0, runs: 0 },
-    ...{ adopted: issue.isPullRequest === true, pullRequest: null, parent: null, children: [] },
+    ...{ adopted: issue.isPullRequest === true, reverting: false, pullRequest: null, parent: null, children: [] },
     ...{ startedAt: updatedAt, updatedAt, finishedAt: null },
   };
 }
@@ -119,6 +123,7 @@ export async function overview(installation: Installation): Promise<Overview> {
     pauses: [...overall.pauses, ...own.flat()],
     unpricedRunsToday: await store.journals.countUnpricedRuns(dayOf(clock.now())),
     problems: await problemsOf(installation),
+    trains: await activeTrains(installation),
     unusable: projects.flatMap(({ name, unusable }) => (unusable ? name : [])),
     settingsWarning: source.warning ?? null,
   };

@@ -11,8 +11,10 @@ import { type Spend, spendOf } from "../../domain/rules/spending.ts";
 import type { Stage } from "../../domain/rules/stages.ts";
 import { type ProofLine, proofLines } from "../../domain/text/proof-text.ts";
 import { describeEvent, type GateDecision, gateDecisions } from "../../domain/text/story.ts";
+import { type TrainStatus, trainOf } from "../../domain/text/train-text.ts";
 import type { Project } from "../wiring/project.ts";
 import { requireIssue } from "./issues.ts";
+import { activeTrains } from "./trains.ts";
 
 export interface Explanation extends Spend {
   number: number;
@@ -21,6 +23,10 @@ export interface Explanation extends Spend {
   /** It is somebody else's pull request, and no issue. */
   adopted: boolean;
   waiting: Summary["waiting"];
+  /** The merge train, while the issue is in line for it. */
+  train: TrainStatus | null;
+  /** Set from `/revert` until the issue is planned again or ends. `pull_request` is the merged one that it takes out. */
+  revert: { by: string; why: string; pull_request: number; done: boolean } | null;
   /** Null until work on the code has begun. */
   branches: Branches | null;
   /** What shapes its prompts and its waiting, beside its own text. */
@@ -60,17 +66,23 @@ export async function explain(project: Project, number: number): Promise<Explana
   return explanationOf(project, issue, await project.store.journals.read({ repo: project.name, number }));
 }
 
-export function explanationOf(
+export async function explanationOf(
   project: Project,
   { number, title, labels }: IssueHeader,
   entries: readonly Entry[],
-): Explanation {
+): Promise<Explanation> {
   const state = fold(entries);
-  const { waiting, runs, adopted } = summarise(state);
-  const { proof } = state.change;
+  const { waiting, runs, adopted, approved, reverting } = summarise(state);
+  const { proof, revert } = state.change;
+  const trains = approved?.boarded ? await activeTrains({ store: project.store, projects: [project] }) : [];
   return {
     ...{ number, title, waiting, runs, adopted },
     stage: earliestStage(project.settings.label_prefix, labels) ?? null,
+    train: trainOf(trains, { repo: project.name, number }) ?? null,
+    revert:
+      revert && (reverting || revert.done)
+        ? { by: revert.by, why: revert.why, pull_request: revert.pullRequest, done: !reverting }
+        : null,
     branches: state.change.branches ?? null,
     context: {
       labels: state.settingLabels,

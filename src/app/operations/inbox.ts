@@ -3,7 +3,8 @@ import type { Issue } from "../../domain/issue.ts";
 import { fold } from "../../domain/journal/fold.ts";
 import type { IssueState } from "../../domain/journal/state.ts";
 import { type Summary, summarise } from "../../domain/journal/summary.ts";
-import { type Button, buttonsFor, requestButtons } from "../../domain/people/buttons.ts";
+import type { Suspect } from "../../domain/journal/values.ts";
+import { type Button, buttonsFor, requestButtons, revertId } from "../../domain/people/buttons.ts";
 import { directiveIn } from "../../domain/people/comment-text.ts";
 import { unreadComments } from "../../domain/people/comments.ts";
 import { redoableStages } from "../../domain/people/directives.ts";
@@ -51,6 +52,8 @@ export interface InboxItem {
   holds_up?: number;
   /** Set for such a problem, as in the overview. */
   scope?: string;
+  /** Set for a red base: the issues that merged right before. `request_id` is null for one that cannot be reverted now. */
+  suspects?: readonly (Suspect & { request_id: string | null })[];
 }
 
 /** Everything that waits for a person: problems, then issues from the oldest. It asks the forge, since `run` may not be running. */
@@ -64,7 +67,7 @@ export async function inbox(installation: Installation): Promise<{ items: InboxI
       return collect(project, await project.store.journals.summaries(project.name), "journal");
     }),
   );
-  return { items: [...problems.map(problemItem), ...ofIssues] };
+  return { items: [...(await problemItems(installation, problems)), ...ofIssues] };
 }
 
 /** The same from inside `run`, where the journal is up to date and no issue need be read again. */
@@ -74,18 +77,32 @@ export async function liveInbox(installation: Installation, backlog: Backlog): P
     const unfinished = await project.store.journals.summaries(project.name);
     return collect(project, cardsOf(project, backlog, unfinished, problems), "journal");
   });
-  return { items: [...problems.map(problemItem), ...ofIssues] };
+  return { items: [...(await problemItems(installation, problems)), ...ofIssues] };
 }
 
 async function readFromForge(project: Project): Promise<InboxItem[]> {
   return collect(project, (await status(project, { all: false })).issues, "forge");
 }
 
+function problemItems({ store }: Installation, problems: readonly OpenProblem[]): Promise<InboxItem[]> {
+  const withSuspects = async (problem: OpenProblem): Promise<InboxItem> => {
+    if (problem.for !== "base") return problemItem(problem);
+    const suspects = (problem.suspects ?? []).map(async (suspect) => {
+      const state = fold(await store.journals.read({ repo: problem.repo, number: suspect.number }));
+      return { ...suspect, request_id: revertId(state) };
+    });
+    return { ...problemItem(problem), suspects: await Promise.all(suspects) };
+  };
+  return Promise.all(problems.map(withSuspects));
+}
+
 function problemItem({ for: cause, scope, repo, detail, first, count }: OpenProblem): InboxItem {
+  // These are comments on the first issue that it holds up.
+  const [actions, buttons] = first ? [actionsFor({ for: cause }) ?? [], buttonsFor(cause)] : [[], []];
   return {
     ...{ id: null, request_id: null, adopted: false },
     ...{ repo, number: first?.number ?? 0, title: first?.title ?? PROBLEM_TITLES[cause], for: cause, detail },
-    ...{ message: null, question: null, actions: actionsFor({ for: cause }) ?? [], buttons: buttonsFor(cause) },
+    ...{ message: null, question: null, actions, buttons },
     ...{ redoable: [], change: null, answered: false, holds_up: count, scope },
   };
 }

@@ -7,7 +7,7 @@ import { fold } from "../../domain/journal/fold.ts";
 import { headOf, type IssueState, type RecordedPlan, type Understanding } from "../../domain/journal/state.ts";
 import { summarise } from "../../domain/journal/summary.ts";
 import type { RunResult, Usage } from "../../domain/journal/values.ts";
-import { allButtons, type Button } from "../../domain/people/buttons.ts";
+import { allButtons, type Button, revertId } from "../../domain/people/buttons.ts";
 import { redoableStages } from "../../domain/people/directives.ts";
 import { requestId } from "../../domain/people/requests.ts";
 import type { WorkStage } from "../../domain/rules/stages.ts";
@@ -39,6 +39,8 @@ export interface IssueDetail extends Pick<Understanding, "hints" | "findings" | 
   requestId: string | null;
   /** All that a person can do now, the request's own buttons first. */
   buttons: readonly Button[];
+  /** Set where `/revert` would be followed. That comment names it as its `request`. */
+  revertId: string | null;
   /** Why the forge could not be read, if so. The issue is then shown as the journal has it. */
   forgeError: string | null;
   /** The stages that `/redo` can go back to. */
@@ -91,8 +93,9 @@ export async function issueDetail(project: Project, number: number): Promise<Iss
     request: inboxItem(project, issue, card.waiting, state) ?? null,
     requestId: requestId(state),
     buttons: takesActions ? allButtons(state, card.waiting?.for) : [],
+    revertId: project.unusable ? null : revertId(state),
     redoable: redoableStages(state),
-    explanation: explanationOf(project, issue, entries),
+    explanation: await explanationOf(project, issue, entries),
     comments: issue.comments
       .filter((comment) => !own.has(comment))
       .map(({ bot: _, ...comment }) => ({ ...comment, attachments: files?.of(comment.id) ?? [] })),

@@ -2,9 +2,12 @@ import type { Summary } from "../../domain/journal/summary.ts";
 import { earliestStage } from "../../domain/labels.ts";
 import { DAY_MS, type Spend, spendIn } from "../../domain/rules/spending.ts";
 import { isWorkStage, type Stage } from "../../domain/rules/stages.ts";
+import type { TrainStatus } from "../../domain/text/train-text.ts";
 import { GLOBAL_PAUSE, isPaused } from "../../pipeline/pauses.ts";
 import { gather, type Installation } from "../wiring/installation.ts";
 import type { Project } from "../wiring/project.ts";
+import { activeTrains } from "./trains.ts";
+import { mayBeWorking } from "./working.ts";
 
 export interface StatusRow extends Spend {
   repo: string;
@@ -15,6 +18,8 @@ export interface StatusRow extends Spend {
   labels: readonly string[];
   /** It is somebody else's pull request, and no issue. */
   adopted: boolean;
+  /** Its merged change is on the way out again. */
+  reverting: boolean;
   waiting: Summary["waiting"];
   activity: Summary["activity"];
 }
@@ -22,8 +27,9 @@ export interface StatusRow extends Spend {
 export async function statusOfAll(
   installation: Installation,
   options: { all: boolean },
-): Promise<{ issues: StatusRow[] }> {
-  return { issues: await gather(installation, async (project) => (await status(project, options)).issues) };
+): Promise<{ issues: StatusRow[]; trains: TrainStatus[] }> {
+  const issues = await gather(installation, async (project) => (await status(project, options)).issues);
+  return { issues, trains: await activeTrains(installation) };
 }
 
 /** The forge has the last word on title, state and labels, so this is right also while `run` is not running. */
@@ -44,19 +50,13 @@ export async function status(project: Project, { all }: { all: boolean }): Promi
     const activity = (showsActivity && current?.activity) || null;
     issues.push({
       ...{ repo, number, title, state, stage, labels, adopted },
+      reverting: current?.reverting ?? false,
       waiting: current?.waiting ?? (state === "open" && !activity ? waitByLabel(stage, paused) : null),
       activity,
       ...spendIn(summary),
     });
   }
   return { issues };
-}
-
-/** A `run` that was killed could not journal the end of its activities. In a fleet, another worker does that soon. */
-async function mayBeWorking({ settings, home }: Project): Promise<boolean> {
-  if (settings.database_url !== undefined) return true;
-  const { isRunLocked } = await import("../../store/run-lock.ts");
-  return isRunLocked(home);
 }
 
 /** What the label alone says of an issue that `run` has yet to read. */

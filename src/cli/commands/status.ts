@@ -9,7 +9,7 @@ export function addStatus(program: Command): void {
   program
     .command("status")
     .summary("list issues and what they are doing")
-    .description("List unfinished issues and those finished in the last day.")
+    .description("List unfinished issues and those finished in the last day, and what each merge train is doing.")
     .option("--all", "include issues that finished earlier")
     .addOption(jsonOption())
     .addHelpText("after", examples("hydraflow status", "hydraflow status --json | jq '.issues[] | select(.waiting)'"))
@@ -25,8 +25,11 @@ export function addStatus(program: Command): void {
       if (result.issues.length === 0)
         return print(paragraphs('No issues to show. File one: hydraflow issue new --title "..."', footer));
       const { issueTable, nameOf } = await import("../views/issue-rows.ts");
+      const { trainLine } = await import("../views/trains.ts");
       const several = new Set(result.issues.map(({ repo }) => repo)).size > 1;
       const rows = result.issues.map((issue) => ({ ...issue, name: nameOf(issue, several) }));
-      return print(paragraphs(issueTable(rows, process.stdout, Date.now()).join("\n"), footer));
+      const now = Date.now();
+      const trains = result.trains.map((train) => trainLine(train, several, now)).join("\n");
+      return print(paragraphs(issueTable(rows, result.trains, process.stdout, now).join("\n"), trains, footer));
     });
 }

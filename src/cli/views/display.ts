@@ -1,3 +1,4 @@
+import type { TrainStatus } from "../../domain/text/train-text.ts";
 import type { Log } from "../../ports/log.ts";
 import type { IssueRow } from "./issue-rows.ts";
 
@@ -8,6 +9,8 @@ export interface Display {
   print(text: string): void;
   /** `story` has a line for each thing that just happened to the issue. */
   update(issue: IssueRow, story: readonly string[]): void;
+  /** Only a display with a board has this. `several` is whether there is more than one repository. */
+  showTrains?(trains: readonly TrainStatus[], several: boolean): void;
   /** Hands the terminal to `use`. Output is buffered until it returns. */
   suspend<Result>(use: () => Promise<Result>): Promise<Result>;
   close(): void;

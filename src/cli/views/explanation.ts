@@ -3,16 +3,18 @@ import type { Branches } from "../../domain/branches.ts";
 import { CAUSES } from "../../domain/people/holds.ts";
 import { spendText } from "../../domain/rules/spending.ts";
 import { oneLine, plural } from "../../domain/text/format.ts";
+import { placeInTrain } from "../../domain/text/train-text.ts";
 import { painterFor, printable, printableLine, widthOf } from "../terminal.ts";
 import { titleOf } from "./issue-rows.ts";
 import { hang, table } from "./layout.ts";
+import { trainLine } from "./trains.ts";
 import { localDate, localTime, stageWord } from "./words.ts";
 
 const OUTPUT_LINES = 12;
 const NO_COST = "  The agent reported no cost.";
 
 export function explanationView(explanation: Explanation, stream: NodeJS.WriteStream): string {
-  const { number, stage, waiting, gate, story, runs, cost_usd, cost_by_role } = explanation;
+  const { number, stage, waiting, revert, gate, story, runs, cost_usd, cost_by_role } = explanation;
   const paint = painterFor(stream);
   const width = widthOf(stream) - 1;
   const section = (heading: string, lines: readonly string[]): string[] =>
@@ -46,8 +48,9 @@ export function explanationView(explanation: Explanation, stream: NodeJS.WriteSt
     paint("bold", `#${number} ${titleOf(explanation)}`),
     `${stageWord(paint, stage)} · ${plural(runs, "agent run")} · cost ${spendText(explanation)}`,
     ...(explanation.branches ? [branchesLine(explanation.branches)] : []),
+    ...(revert && !revert.done ? section("Being reverted", [hang("  ", revertLine(revert), width)]) : []),
     ...(waiting
-      ? section(`Waiting for ${CAUSES[waiting.for].waitsFor}`, [hang("  ", printable(waiting.detail), width)])
+      ? section(`Waiting for ${CAUSES[waiting.for].waitsFor}`, [hang("  ", waitText(explanation, waiting), width)])
       : []),
     ...section(
       "Context",
@@ -59,6 +62,15 @@ export function explanationView(explanation: Explanation, stream: NodeJS.WriteSt
     ...section("Story", events),
     ...section("Cost", [...table(costs, width), ...(runs > 0 && cost_usd === null ? [NO_COST] : [])]),
   ].join("\n");
+}
+
+function waitText({ number, train }: Explanation, waiting: NonNullable<Explanation["waiting"]>): string {
+  if (!train || waiting.for !== "train") return printable(waiting.detail);
+  return `Now: ${placeInTrain(train, number)}.\n${trainLine(train, false, Date.now())}`;
+}
+
+function revertLine({ by, why, pull_request }: NonNullable<Explanation["revert"]>): string {
+  return printableLine(`${by} asked to take out pull request ${pull_request}${why ? `: ${oneLine(why, 600)}` : "."}`);
 }
 
 function contextLines({ context }: Explanation): string[] {

@@ -67,7 +67,14 @@ function changeView({ summary, lines }: ChangePreview, paint: Paint, width: numb
   return paragraphs(hang("", printable(summary), width), rows.join("\n"));
 }
 
-function answerCommands({ number, actions, question, redoable }: InboxItem, program: string): string[] {
+/** The issues that a red base's item offers to revert. */
+export function revertible({ suspects = [] }: InboxItem): NonNullable<InboxItem["suspects"]> {
+  return suspects.filter(({ request_id }) => request_id !== null);
+}
+
+function answerCommands(item: InboxItem, program: string): string[] {
+  const { number, actions, question, redoable } = item;
+  const comment = (on: number, body: string): string => `${program} issue comment ${on} --body ${quote(body)}`;
   const bodies = {
     choose: `/choose ${question?.options.find((option) => option.recommended)?.letter ?? "A"}`,
     reply: "YOUR ANSWER",
@@ -76,5 +83,8 @@ function answerCommands({ number, actions, question, redoable }: InboxItem, prog
     steer: "/steer YOUR GUIDANCE",
     redo: `/redo ${usualRedo(redoable)}`,
   };
-  return actions.map((action) => `${program} issue comment ${number} --body ${quote(bodies[action])}`);
+  return [
+    ...revertible(item).map((suspect) => comment(suspect.number, "/revert")),
+    ...actions.map((action) => comment(number, bodies[action])),
+  ];
 }

@@ -3,6 +3,7 @@ import type { IssueRef } from "../../domain/issue.ts";
 import type { Summary } from "../../domain/journal/summary.ts";
 import { CAUSES } from "../../domain/people/holds.ts";
 import { type Spend, spendIn, spendText } from "../../domain/rules/spending.ts";
+import { checkedSince, placeInTrain, type TrainStatus, trainOf } from "../../domain/text/train-text.ts";
 import { type Paint, painterFor, printableLine, widthOf } from "../terminal.ts";
 import { table } from "./layout.ts";
 import { duration, stageWord } from "./words.ts";
@@ -10,7 +11,7 @@ import { duration, stageWord } from "./words.ts";
 export interface IssueRow
   extends IssueRef,
     Spend,
-    Pick<Summary, "title" | "adopted" | "state" | "stage" | "waiting" | "activity"> {
+    Pick<Summary, "title" | "adopted" | "reverting" | "state" | "stage" | "waiting" | "activity"> {
   /** `#7`, or `shop#7` among several repositories. */
   name: string;
 }
@@ -49,15 +50,20 @@ export function isUnfinished({ state, stage }: IssueRow): boolean {
 }
 
 /** A heading and one line for each issue, fitted to the stream. */
-export function issueTable(issues: readonly IssueRow[], stream: NodeJS.WriteStream, now: number): string[] {
+export function issueTable(
+  issues: readonly IssueRow[],
+  trains: readonly TrainStatus[],
+  stream: NodeJS.WriteStream,
+  now: number,
+): string[] {
   const paint = painterFor(stream);
   const heading = ["ISSUE", "TITLE", "STAGE", "COST", issues.some(isUnfinished) ? "NOW" : ""];
   const rows = issues.map((issue) => [
     paint("bold", issue.name),
-    titleOf(issue),
+    `${issue.reverting ? "(revert) " : ""}${titleOf(issue)}`,
     stageWord(paint, issue.stage, issue.state),
     costCell(paint, issue),
-    activityCell(paint, issue, now),
+    activityCell(paint, issue, trainOf(trains, issue), now),
   ]);
   return table([heading.map((word) => paint("dim", word)), ...rows], widthOf(stream) - 1);
 }
@@ -66,9 +72,14 @@ function costCell(paint: Paint, cost: Spend): string {
   return cost.cost_usd === null && cost.unpriced_tokens === 0 ? paint("dim", spendText(cost)) : spendText(cost);
 }
 
-function activityCell(paint: Paint, issue: IssueRow, now: number): string {
+function activityCell(paint: Paint, issue: IssueRow, train: TrainStatus | undefined, now: number): string {
   const { activity, waiting } = issue;
   if (activity) return `${ACTIVITIES[activity.what] ?? activity.what} ${paint("dim", duration(now - activity.since))}`;
+  if (train && waiting?.for === "train") {
+    const since = checkedSince(train, issue.number);
+    const place = placeInTrain(train, issue.number, 3);
+    return since === undefined ? place : `${place} ${paint("dim", duration(now - since))}`;
+  }
   if (waiting)
     return `${paint("yellow", `waits for ${CAUSES[waiting.for].waitsFor}:`)} ${printableLine(waiting.detail)}`;
   return isUnfinished(issue) ? paint("dim", "queued") : "";

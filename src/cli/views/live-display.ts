@@ -1,22 +1,31 @@
 import { createLogUpdate } from "log-update";
 import { dollars } from "../../domain/rules/spending.ts";
+import { checkedSince, type TrainStatus, trainOf } from "../../domain/text/train-text.ts";
 import { painterFor, printable, widthOf } from "../terminal.ts";
 import type { Display, LogFactory } from "./display.ts";
 import { type IssueRow, issueTable, isUnfinished } from "./issue-rows.ts";
 import { clip, hang } from "./layout.ts";
+import { trainLine } from "./trains.ts";
 import { localTime } from "./words.ts";
 
 const REDRAW_MS = 250;
+const TRAINS_SHOWN = 2;
+
+interface Trains {
+  trains: readonly TrainStatus[];
+  several: boolean;
+}
 
 /** A board of the unfinished issues at the foot of the window, with their story scrolling above it. */
 export function liveDisplay(stream: NodeJS.WriteStream, createLog: LogFactory): Display {
   const paint = painterFor(stream);
   const board = createLogUpdate(stream);
   const issues = new Map<string, IssueRow>();
+  let riding: Trains = { trains: [], several: false };
   let buffered: string[] | undefined;
 
   const draw = (): void => {
-    if (!buffered) board(boardLines([...issues.values()], stream).join("\n"));
+    if (!buffered) board(boardLines([...issues.values()], riding, stream).join("\n"));
   };
   const timer = setInterval(draw, REDRAW_MS).unref();
   const print = (text: string): void => {
@@ -39,6 +48,9 @@ export function liveDisplay(stream: NodeJS.WriteStream, createLog: LogFactory): 
       const lead = `${paint("bold", issue.name)}  `;
       if (story.length > 0) print(story.map((line) => stamped(lead, printable(line))).join("\n"));
     },
+    showTrains(trains, several): void {
+      riding = { trains, several };
+    },
     async suspend<Result>(use: () => Promise<Result>): Promise<Result> {
       const texts: string[] = [];
       buffered = texts;
@@ -59,14 +71,19 @@ export function liveDisplay(stream: NodeJS.WriteStream, createLog: LogFactory): 
   };
 }
 
-function boardLines(issues: readonly IssueRow[], stream: NodeJS.WriteStream): string[] {
-  const urgency = (issue: IssueRow): number => (issue.activity ? 0 : issue.waiting ? 1 : 2);
+function boardLines(issues: readonly IssueRow[], { trains, several }: Trains, stream: NodeJS.WriteStream): string[] {
+  const now = Date.now();
+  const isChecked = (issue: IssueRow): boolean => checkedSince(trainOf(trains, issue), issue.number) !== undefined;
+  const urgency = (issue: IssueRow): number => (issue.activity ? 0 : isChecked(issue) ? 1 : issue.waiting ? 2 : 3);
+  const ofTrains = trains
+    .slice(0, TRAINS_SHOWN)
+    .map((train) => clip(trainLine(train, several, now), widthOf(stream) - 1));
   const unfinished = issues.filter(isUnfinished).sort((a, b) => urgency(a) - urgency(b) || a.number - b.number);
   // Half the window is left to the story.
-  const room = Math.max(1, Math.floor((stream.rows || 24) / 2) - 4);
+  const room = Math.max(1, Math.floor((stream.rows || 24) / 2) - 4 - ofTrains.length);
   const shown = unfinished.slice(0, room).sort((a, b) => a.number - b.number);
   const footer = painterFor(stream)("dim", clip(totals(issues, unfinished.length - shown.length), widthOf(stream) - 1));
-  return shown.length === 0 ? ["", footer] : ["", ...issueTable(shown, stream, Date.now()), "", footer];
+  return [...(shown.length === 0 ? [] : ["", ...issueTable(shown, trains, stream, now)]), "", ...ofTrains, footer];
 }
 
 function totals(issues: readonly IssueRow[], hidden: number): string {

@@ -26,6 +26,8 @@ export const summarySchema = z.object({
   holdsPullRequest: z.boolean(),
   /** It is somebody else's pull request. */
   adopted: z.boolean().default(false),
+  /** Its merged change is on the way out again. */
+  reverting: z.boolean().default(false),
   /** The number of its open pull request. */
   pullRequest: z.number().nullable().default(null),
   /** Set once review has approved it. It is `boarded` while it is in line for the train. */
@@ -82,6 +84,7 @@ export function summarise(state: IssueState): Summary {
     // An epic may have a pull request from before its split, which must not keep its own children waiting.
     holdsPullRequest: active && state.pass.stage !== "epic" && !state.adopted && needsSlot,
     adopted: state.adopted === true,
+    reverting: active && change.revert !== undefined && !change.revert.done,
     pullRequest: change.pullRequest?.state === "open" ? change.pullRequest.number : null,
     approved: isApproved ? { base: branches.base, boarded: ticketOf(state) !== undefined } : null,
     reserved: reservationOf(state) ?? null,

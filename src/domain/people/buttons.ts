@@ -1,6 +1,6 @@
 import type { IssueState } from "../journal/state.ts";
 import type { WorkStage } from "../rules/stages.ts";
-import { awaitsDecision, resumeOnlyUnpauses } from "./directives.ts";
+import { awaitsDecision, resumeOnlyUnpauses, whyNotRevertible } from "./directives.ts";
 import { type Action, actionsFor, CAUSES, type Cause, holdRow } from "./holds.ts";
 
 // What a person is offered for an issue. It follows from the table of holds, so the pipeline refuses none of it.
@@ -55,6 +55,11 @@ export function allButtons(state: IssueState, cause: Cause | undefined): Button[
     !has("redo") && button("redo"),
   ];
   return [...own, ...more.filter((one) => one !== false)];
+}
+
+/** Names the merge that `/revert` would take out, so that a stale page cannot revert a later one. Null if it would be refused. */
+export function revertId(state: IssueState): string | null {
+  return whyNotRevertible(state) === undefined ? `merge-${state.merges}` : null;
 }
 
 /** The stage that Redo starts with. */

@@ -17,10 +17,19 @@ export interface PaidRun {
   costUsd?: number;
 }
 
+interface Flake {
+  at: number;
+  check: string;
+  /** The same for all the issues that shared a check of the train. */
+  shared?: string;
+}
+
 /** All that the report keeps of one issue's way through the pipeline. */
 export interface IssueFacts {
-  /** An epic merges no change of its own, so it is kept apart from its children. */
-  outcome: "merged" | "epic" | "dropped" | "open";
+  /** An epic merges no change of its own, so it is kept apart from its children. A `revert` has ended, done or given up. */
+  outcome: "merged" | "epic" | "revert" | "dropped" | "open";
+  /** Set on a merge that was taken out again, and on the revert that did it. */
+  reverted: boolean;
   finishedAt?: number;
   /** Milliseconds. Time outside the pipeline is left out. */
   time: TimeSpent;
@@ -37,23 +46,43 @@ export interface IssueFacts {
   routedBack: boolean;
   reactions: readonly Reaction[];
   /** Each time that a check passed only on a rerun. */
-  flakes: readonly { at: number; check: string }[];
+  flakes: readonly Flake[];
+  /** Its trial merges' checks, and its share of each of the train's. */
+  mergeChecks: number;
+  /** Milliseconds since it last became ready to merge, without waits for people. */
+  readyFor?: number;
   /** Its new tests fail without it, and its old tests are untouched or pass. */
   proven: boolean;
   /** When a person was asked to approve failing old tests. */
   testHolds: readonly number[];
 }
 
-/** A merged issue that is put back into the pipeline starts a new record, so that its merge still counts. */
+/** A merged issue that is put back into the pipeline starts a new record, so that its merge still counts. So does a revert. */
 export function factsOf(entries: readonly Entry[], start = fold([])): IssueFacts[] {
-  const merge = entries.findIndex(({ event }) => event.type === "moved" && event.to === "merged" && !event.by);
-  const putBack = merge < 0 ? -1 : entries.findIndex(({ event }, index) => index > merge && event.type === "moved");
-  if (putBack < 0) return [factsOfRound(entries, start)];
+  const end = endOfRound(entries);
+  const first = factsOfRound(entries.slice(0, end), start);
+  if (end === entries.length) return [first];
 
-  const [first, rest] = [entries.slice(0, putBack), entries.slice(putBack)];
-  const later = factsOf(rest, { ...fold(first, start), runs: [], finishedAt: undefined });
+  const later = factsOf(entries.slice(end), { ...fold(entries.slice(0, end), start), runs: [], finishedAt: undefined });
+  // A revert that was given up may be followed by one that was not.
+  const next = later.find(({ outcome, reverted }) => outcome !== "revert" || reverted);
+  const reverted = first.reverted || (first.outcome === "merged" && next?.outcome === "revert");
   // Labels that led to no run are no second try.
-  return [factsOfRound(first, start), ...later.filter(({ outcome, runs }) => outcome === "open" || runs.length > 0)];
+  const tries = later.filter(({ outcome, runs }) => outcome === "open" || outcome === "revert" || runs.length > 0);
+  return [{ ...first, reverted }, ...tries];
+}
+
+/** The index of the first entry that belongs to the next record. */
+function endOfRound(entries: readonly Entry[]): number {
+  const merge = entries.findIndex(({ event }) => event.type === "moved" && event.to === "merged" && !event.by);
+  const end = entries.findIndex(({ event }, index) => {
+    if (index === 0) return false;
+    const isPutBack = event.type === "moved" && merge >= 0 && index > merge;
+    return (
+      isPutBack || entries[index + 1]?.event.type === "revert_asked" || entries[index - 1]?.event.type === "reverted"
+    );
+  });
+  return end < 0 ? entries.length : end;
 }
 
 function factsOfRound(entries: readonly Entry[], start: IssueState): IssueFacts {
@@ -64,11 +93,14 @@ function factsOfRound(entries: readonly Entry[], start: IssueState): IssueFacts 
   let firstGated: IssueState | undefined;
   let helped = false;
   let askedAtFirst = false;
+  let readyFor: number | undefined;
 
   for (const entry of entries) {
     const { at, event } = entry;
     const spentOn = clockOf(state);
-    if (spentOn) time[spentOn] = (time[spentOn] ?? 0) + Math.max(0, at - state.updatedAt);
+    const elapsed = Math.max(0, at - state.updatedAt);
+    if (spentOn) time[spentOn] = (time[spentOn] ?? 0) + elapsed;
+    readyFor = readyAfter(event, state, readyFor === undefined || spentOn !== "review" ? readyFor : readyFor + elapsed);
     if (event.type === "gated") firstGated ??= state;
     if (event.type === "moved") {
       const question = state.stay.hold?.question;
@@ -80,15 +112,17 @@ function factsOfRound(entries: readonly Entry[], start: IssueState): IssueFacts 
     if (event.type === "moved" && holdRow(state)?.coversTests && needsTestApproval(state.change)) testHolds.push(at);
   }
 
-  const outcome = outcomeOf(state);
+  const reverted = entries.at(-1)?.event.type === "reverted";
+  const isRevert = entries.some(({ event }) => event.type === "revert_asked") && state.change.revert !== undefined;
+  const finishedAt = reverted ? state.updatedAt : state.finishedAt;
+  const outcome = reverted || (isRevert && finishedAt !== undefined) ? "revert" : outcomeOf(state);
   const runs = state.runs.filter((run) => run.end?.result.kind !== "unavailable");
   const implemented = runs.some(({ role, end }) => role === "implement" && end?.result.kind === "answer");
   const routedBack = entries.some(({ event }) => event.type === "moved" && event.cycle === "route_back");
-  const mergedByPerson = outcome === "merged" && !entries.some(({ event }) => event.type === "merging");
+  const mergedByPerson = outcome === "merged" && !entries.some(({ event }) => leadsToMerge(event));
   return {
-    outcome,
-    finishedAt: state.finishedAt,
-    time,
+    ...{ outcome, reverted, finishedAt, time, readyFor },
+    mergeChecks: entries.reduce((sum, { event }) => sum + mergeChecksIn(event), 0),
     runs: runs.flatMap(({ end }) => (end ? [{ at: end.at, costUsd: end.usage.costUsd }] : [])),
     costUsd: wholeCost(runs),
     adopted: state.adopted === true,
@@ -99,13 +133,33 @@ function factsOfRound(entries: readonly Entry[], start: IssueState): IssueFacts 
     reactions,
     proven: state.change.proof !== undefined && isProven(state.change.proof),
     testHolds,
-    flakes: entries.flatMap(({ at, event }) => flakyChecksIn(event).map((check) => ({ at, check }))),
+    flakes: entries.flatMap(flakesIn),
   };
 }
 
-function flakyChecksIn(event: Event): readonly string[] {
-  if (event.type === "flaked") return event.checks;
-  return event.type === "checked" && event.flaky ? ["check_command"] : [];
+function flakesIn({ at, event }: Entry): Flake[] {
+  const check = "check_command";
+  if (event.type === "flaked") return event.checks.map((name) => ({ at, check: name }));
+  if (event.type === "train_checked" && event.flaky) return [{ at, check, shared: `${event.id} ${event.issues}` }];
+  return event.type === "checked" && event.flaky ? [{ at, check }] : [];
+}
+
+/** The local forge lands a batch with no `merging` in its members' journals. */
+function leadsToMerge(event: Event): boolean {
+  return event.type === "merging" || (event.type === "train_checked" && event.passed);
+}
+
+function mergeChecksIn(event: Event): number {
+  if (event.type === "train_checked") return 1 / event.issues.length;
+  return event.type === "checked" && event.base !== undefined ? 1 : 0;
+}
+
+/** The wait to merge starts anew at review's approval, and at a person's after that. A way back ends it. */
+function readyAfter(event: Event, before: IssueState, readyFor: number | undefined): number | undefined {
+  if (event.type === "approved") return 0;
+  if (event.type !== "moved" || readyFor === undefined || !isWorkStage(event.to)) return readyFor;
+  if (event.to !== "review") return undefined;
+  return holdRow(before)?.approve === "grant" ? 0 : readyFor;
 }
 
 /** What the time after this state counts towards. */

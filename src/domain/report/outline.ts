@@ -81,6 +81,24 @@ function headlinesOf(report: Report): Headline[] {
       value: spendingText(spending),
       detail: `${plural(spending.runs, "run")}${unpriced}${previewed}`,
     },
+    ...mergingHeadlines(report),
+  ];
+}
+
+function mergingHeadlines({ throughput: { merged, reverted }, merging }: Report): Headline[] {
+  const { median, p90, count } = merging.wait_seconds;
+  return [
+    {
+      label: "Checks per merge",
+      value: flagged((merging.checks_per_merge ?? 0).toFixed(2), merged),
+      detail: `${plural(Number(merging.checks.toFixed(1)), "check")} with the base, for ${plural(merged, "merge")}`,
+    },
+    {
+      label: "Wait to merge",
+      value: flagged(timeText(median ?? 0), count),
+      detail: count === 0 ? "From approval to merge" : `Median of ${count}; 90th percentile ${timeText(p90 ?? 0)}`,
+    },
+    { label: "Reverted", value: String(reverted), detail: `of ${merged} merged` },
   ];
 }
 

@@ -3,7 +3,17 @@ import type { Settings } from "../settings.ts";
 import type { IssueFacts, PaidRun } from "./facts.ts";
 import { type GateReport, gateReport } from "./gate-report.ts";
 import { dateOf, type Period } from "./period.ts";
-import { type Cost, costOf, MIN_SAMPLE, type Share, type Spread, shareOf, spreadOf, sumOf } from "./statistics.ts";
+import {
+  type Cost,
+  costOf,
+  MIN_SAMPLE,
+  meanOf,
+  type Share,
+  type Spread,
+  shareOf,
+  spreadOf,
+  sumOf,
+} from "./statistics.ts";
 
 export interface Spending {
   cost_usd: number | null;
@@ -21,6 +31,8 @@ export interface Report {
     merged: number;
     /** How many of those were other people's pull requests. */
     adopted: number;
+    /** How many of them have since been taken out by `/revert`. */
+    reverted: number;
     epics: number;
     dropped: number;
     open: number;
@@ -28,6 +40,8 @@ export interface Report {
   };
   /** Over merged issues. Each stage, and `people`, counts only the issues that spent time there. */
   lead_time_seconds: Record<WorkStage | "people" | "without_people" | "total", Spread>;
+  /** Over merged issues: the checks with the base that it took to merge them, and the time from ready to merged. */
+  merging: { checks: number; checks_per_merge: number | null; wait_seconds: Spread };
   cost_per_merged_usd: Cost;
   /** Every run that ended in the period, whatever became of its issue. */
   spending: Spending;
@@ -51,6 +65,7 @@ export function buildReport(
   const issues = all.filter(({ finishedAt }) => finishedAt === undefined || finishedAt >= period.since);
   const ended = (wanted: IssueFacts["outcome"]): IssueFacts[] => issues.filter(({ outcome }) => outcome === wanted);
   const merged = ended("merged");
+  const mergeChecks = merged.map((issue) => issue.mergeChecks);
   const runs = issues.flatMap((issue) => issue.runs).filter(({ at }) => at >= period.since);
   return {
     days: period.dates.length,
@@ -59,12 +74,18 @@ export function buildReport(
     throughput: {
       merged: merged.length,
       adopted: merged.filter(({ adopted }) => adopted).length,
+      reverted: merged.filter(({ reverted }) => reverted).length,
       epics: ended("epic").length,
       dropped: ended("dropped").length,
       open: ended("open").length,
       by_day: byDay(merged, period),
     },
     lead_time_seconds: leadTime(merged),
+    merging: {
+      checks: sumOf(mergeChecks),
+      checks_per_merge: meanOf(mergeChecks),
+      wait_seconds: spreadOf(merged.flatMap(({ readyFor }) => (readyFor === undefined ? [] : readyFor / 1000))),
+    },
     cost_per_merged_usd: costOf(merged),
     spending: spendingOf([...runs, ...previews]),
     previews: spendingOf(previews),
@@ -79,13 +100,14 @@ export function buildReport(
 }
 
 function flakyChecks(issues: readonly IssueFacts[], { since }: Period): Report["flaky_checks"] {
-  const byIssue = issues.map(({ flakes }) => flakes.flatMap(({ at, check }) => (at >= since ? check : [])));
-  const all = byIssue.flat();
+  const byIssue = issues.map(({ flakes }) => flakes.filter(({ at }) => at >= since));
+  const once = new Map(byIssue.flat().map((flake) => [flake.shared ?? flake, flake.check]));
+  const all = [...once.values()];
   return [...new Set(all)]
     .map((check) => ({
       check,
       flakes: all.filter((other) => other === check).length,
-      issues: byIssue.filter((checks) => checks.includes(check)).length,
+      issues: byIssue.filter((flakes) => flakes.some((flake) => flake.check === check)).length,
     }))
     .sort((one, other) => other.flakes - one.flakes);
 }

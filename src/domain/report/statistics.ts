@@ -41,7 +41,7 @@ export function sumOf(values: readonly number[]): number {
   return rounded(values.reduce((sum, value) => sum + value, 0));
 }
 
-function meanOf(values: readonly number[]): number | null {
+export function meanOf(values: readonly number[]): number | null {
   return values.length === 0 ? null : rounded(sumOf(values) / values.length);
 }
 

@@ -29,6 +29,7 @@ export function addComment(issue: Command): void {
       examples(
         'hydraflow issue comment 7 --body "It happens on Node 20."',
         "hydraflow issue comment 7 --body /approve",
+        'hydraflow issue comment 7 --body "/revert It broke the sign-up form."',
         "hydraflow issue comment 7 --attach crash.log",
       ),
     )

@@ -1,0 +1,8 @@
+import type { Project } from "../wiring/project.ts";
+
+/** A `run` that was killed could not record the end of its activities. In a fleet, another worker does that soon. */
+export async function mayBeWorking({ settings, home }: Project): Promise<boolean> {
+  if (settings.database_url !== undefined) return true;
+  const { isRunLocked } = await import("../../store/run-lock.ts");
+  return isRunLocked(home);
+}
