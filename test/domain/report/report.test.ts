@@ -57,7 +57,7 @@ test("throughput counts merges by UTC day, and leaves out what came before the p
   const old = merged(9, undefined, { at: NOON - 2 * DAY });
   const { throughput, spending } = reportOf([merged(), merged(), old, dropped, history()], 2);
   expect(throughput).toEqual({
-    ...{ merged: 2, adopted: 0, epics: 0, dropped: 1, open: 1 },
+    ...{ merged: 2, adopted: 0, reverted: 0, epics: 0, dropped: 1, open: 1 },
     by_day: [
       { date: "2026-03-09", merged: 2 },
       { date: "2026-03-10", merged: 0 },
@@ -175,11 +175,11 @@ test("a figure from fewer than twenty cases is marked, and rounding hides no exc
   const outline = (count: number) => outlineOf(reportOf(Array.from({ length: count }, () => merged())));
   expect(outline(19)).toMatchObject({
     flagged: true,
-    headlines: [{}, { value: "100%*" }, { value: "0%*" }, { value: "$1.00*" }, {}],
+    headlines: [{}, { value: "100%*" }, { value: "0%*" }, { value: "$1.00*" }, {}, { value: "0.00*" }, { value: "<1s*" }, {}],
   });
   expect(outline(20)).toMatchObject({
     flagged: false,
-    headlines: [{}, { value: "100%" }, { value: "0%" }, { value: "$1.00" }, {}],
+    headlines: [{}, { value: "100%" }, { value: "0%" }, { value: "$1.00" }, {}, { value: "0.00" }, { value: "<1s" }, {}],
   });
   expect([1, 999].map((count) => percent({ count, of: 1000 }))).toEqual(["<1%", ">99%"]);
 });
@@ -192,4 +192,76 @@ test("a merge counts after its issue is put back, and a second merge counts as a
   issue.gate();
   issue.finish();
   expect(reportOf([issue])).toMatchObject({ throughput: { merged: 2, open: 0 }, spending: { runs: 8, cost_usd: 2 } });
+});
+
+/** Approved by review, and then `meanwhile`. The train lands it, so its journal has no `merging`. */
+function landed(meanwhile: (issue: History) => void) {
+  const issue = history({ at: NOON - DAY });
+  issue.triage(9);
+  issue.gate();
+  issue.plan();
+  issue.implement();
+  issue.add({ type: "approved", commit: "a", mergeBase: "b", summary: "Fine." });
+  meanwhile(issue);
+  issue.move("merged");
+  return issue;
+}
+
+test("a train's check, and its flake, count once for all its members, whose merges needed no help", () => {
+  const check = { type: "train_checked", issues: [1, 2, 3] as number[] } as const;
+  const rider = () =>
+    landed(({ add }) => add({ ...check, id: 1, passed: false }, { ...check, id: 2, passed: true, flaky: true }));
+  const own = { type: "checked", command: "test", commit: "a", passed: true } as const;
+  const alone = landed(({ add }) => add(own, { ...own, base: "b" }, { type: "merging", commit: "a" }));
+  expect(reportOf([rider(), rider(), rider(), alone])).toMatchObject({
+    merging: { checks: 3, checks_per_merge: 0.75 },
+    flaky_checks: [{ check: "check_command", flakes: 1, issues: 3 }],
+    merged_unaided: { count: 4, of: 4 },
+  });
+});
+
+test("the wait to merge runs from the last approval, and leaves out waits for people", () => {
+  const waitOf = (meanwhile: (issue: History) => void) => reportOf([landed(meanwhile)]).merging.wait_seconds.median;
+  const paused = ({ add, pass }: History) => {
+    pass(10);
+    add({ type: "paused", by: "maintainer" });
+    pass(500);
+    add({ type: "unpaused", by: "maintainer" });
+    pass(20);
+  };
+  const approved = ({ move, pass }: History) => {
+    pass(10);
+    move("hitl", { hold: { cause: "merge_approval", key: "a", detail: "It is ready." } });
+    pass(500);
+    move("review", { by: "maintainer" });
+    pass(7);
+  };
+  const sentBack = ({ move }: History) => move("implement", { cycle: "conflict" });
+  expect([paused, approved, sentBack].map(waitOf)).toEqual([30, 7, null]);
+});
+
+test("a revert marks its merge, and is itself no merge, no drop and no part of the next try", () => {
+  const request = { by: "maintainer", why: "", pullRequest: 1, title: "", head: "a", base: "b", guidance: 0 };
+  const reverting = () => {
+    const issue = merged();
+    issue.move("implement", { by: "maintainer" });
+    issue.add({ type: "revert_asked", request });
+    issue.implement();
+    return issue;
+  };
+  const [givenUp, issue] = [reverting(), reverting()];
+  expect(reportOf([issue]).throughput).toMatchObject({ merged: 1, reverted: 0, open: 1 });
+  givenUp.move("merged", { by: "maintainer" });
+  expect(reportOf([givenUp]).throughput).toMatchObject({ merged: 1, reverted: 0, open: 0, dropped: 0 });
+
+  issue.add({ type: "reverted" });
+  issue.move("hitl", { hold: { cause: "reverted", key: "reverted", detail: "It is out." } });
+  expect(reportOf([issue]).throughput).toMatchObject({ merged: 1, reverted: 1, open: 1 });
+  issue.move("plan", { by: "maintainer" });
+  issue.finish();
+  expect(reportOf([issue])).toMatchObject({
+    throughput: { merged: 2, reverted: 1, open: 0, dropped: 0 },
+    cost_per_merged_usd: { mean: 0.875 },
+    spending: { runs: 8 },
+  });
 });
