@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { noBrowser, shareBrowser } from "../support/browser.ts";
 import { eventually } from "../support/eventually.ts";
-import { withHeldTrain } from "../support/held-train.ts";
+import { noteRedTip, withHeldTrain } from "../support/held-train.ts";
 import { createGitWorld, createWorld } from "../support/in-process/world.ts";
 import { Raw } from "../support/scripted-agent.ts";
 import { button, card, PHONE, pressRepeatedly, recordActions, request } from "./support.ts";
@@ -51,41 +51,33 @@ describe.skipIf(noBrowser)("the inbox", () => {
     const { world, release } = await withHeldTrain();
     const { page, problems, violations } = await openDashboard(await world.serve(), "/", PHONE);
     const sent = recordActions(page);
-    const shot = async (name: string) => { for (const width of [1280, 375]) { await page.setViewportSize({ width, height: 700 }); await page.screenshot({ path: `/tmp/ui-${name}-${width}.png`, fullPage: true }); } }; // SHOT
     await page.getByText("3rd in line").waitFor();
     const rider = card(page, "Review", "Being checked with").first();
     await rider.waitFor();
-    await shot("board"); // SHOT
     await rider.getByRole("link").tap();
     await page.locator(".train").getByText("Checking").waitFor();
-    await shot("rider"); // SHOT
     release();
 
     const number = Number(/issues\/(\d+)/.exec(page.url())?.[1]);
     await button(page, `Revert #${number}…`).tap();
     await page.getByLabel("Why (optional)").fill("It <b>broke</b> the shop.");
-    await shot("confirm"); // SHOT
     await pressRepeatedly(button(page, "Revert this change"), [30, 200], "finger");
     await page.getByText("It <b>broke</b> the shop.").first().waitFor();
     await page.getByText("Being reverted").waitFor();
-    await button(page, "Approve").waitFor(); // SHOT
-    await shot("reverting"); // SHOT
 
     const other = (number % 3) + 1;
     await eventually(async () => expect(await world.stage(other)).toBe("merged"));
-    await (await world.project()).store.records.outages.set("base:local:main", {
-      ...{ for: "base", scope: "base:local:main", repo: "local", detail: "The base is red." },
-      ...{ count: 1, since: 0, dueAt: 0, suspects: [number, other].map((one) => ({ number: one, title: "A merge" })) },
-    });
+    await noteRedTip(
+      await world.project(),
+      [number, other].map((one) => ({ number: one, title: "A merge" })),
+    );
     await page.getByRole("link", { name: "See the inbox" }).tap();
     await button(page, `Revert #${other}…`).tap();
     expect(await button(page, `Revert #${number}…`).isEnabled()).toBe(false);
     expect(await violations()).toEqual([]);
     expect(await page.locator("html").evaluate((html) => html.scrollWidth)).toBe(375);
-    await shot("inbox"); // SHOT
     await button(page, "Revert this change").tap();
     await page.getByText(`The revert of #${other} has begun.`).waitFor();
-    await world.comment("/approve", number); await page.getByText("has taken the change out").waitFor(); await shot("reverted"); await page.getByRole("link", { name: "Board" }).click(); await page.getByText("Revert", {exact: true}).waitFor(); await shot("board2"); await page.getByRole("link", { name: "Report" }).click(); await page.getByText("Checks per merge").waitFor(); await shot("report"); // SHOT
     expect(sent).toEqual([
       `/api/issues/${number}/comments /revert It <b>broke</b> the shop.`,
       `/api/issues/${other}/comments /revert`,

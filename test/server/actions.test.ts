@@ -46,3 +46,18 @@ test("of two answers to one request, only one is posted, and its outcome can be 
   await eventually(async () => expect(await call(`/issues/1/comments/${id}`)).toEqual({ status: 200, state: "done" }));
   expect((await world.show()).comments.filter(({ body }) => body === "/approve")).toHaveLength(1);
 });
+
+test("of two reverts of one merge only one is posted, and none that names another merge", async () => {
+  const { world, call } = await served();
+  await world.file();
+  const request = await eventually(async () => (await call("/issues/1")).revertId ?? expect.fail("not merged"));
+  await world.pause();
+  const revert = async (named: string) =>
+    (await call("/issues/1/comments", { body: "/revert", request: named })).status;
+
+  expect(await revert("merge-0")).toBe(409);
+  expect((await Promise.all([revert(request), revert(request)])).sort()).toEqual([201, 409]);
+  await eventually(async () =>
+    expect(await call("/issues/1")).toMatchObject({ revertId: null, card: { reverting: true } }),
+  );
+});

@@ -31,6 +31,7 @@ export function RequestCard({ item, heading, ...form }: RequestCardProps): React
           <header className="request-head">
             {heading}
             {heading && item.adopted && <Badge>Pull request</Badge>}
+            {heading && item.reverting && <Badge tone="warning">Revert</Badge>}
             <WaitBadge cause={item.for} />
           </header>
           <div className={item.question ? "request-question" : undefined}>

@@ -27,7 +27,8 @@ export function RevertForm({ issue, request, children }: RevertFormProps): React
   const confirming = request !== null && pressedFor === request;
   const form = useRef<HTMLDivElement>(null);
   const steady = useSteady(form, JSON.stringify([request, confirming]));
-  const ready = request !== null && steady && !action?.busy;
+  const open = request !== null && !action?.busy;
+  const ready = open && steady;
 
   const confirm = (): void => {
     if (!ready) return;
@@ -41,9 +42,9 @@ export function RevertForm({ issue, request, children }: RevertFormProps): React
     });
   };
   return (
-    <div ref={form} className="request-form">
-      <div className="request-buttons request-revert">
-        <ActionButton variant="danger" aria-expanded={confirming} ready={ready} onPress={() => setPressedFor(request)}>
+    <div ref={form} className="request-revert">
+      <div className="request-buttons">
+        <ActionButton variant="danger" aria-expanded={confirming} ready={open} onPress={() => setPressedFor(request)}>
           Revert #{issue.number}…
         </ActionButton>
         {children}

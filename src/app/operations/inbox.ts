@@ -30,6 +30,8 @@ export interface InboxItem {
   title: string;
   /** It is about somebody else's pull request. */
   adopted: boolean;
+  /** It is about the revert of the issue's change. */
+  reverting: boolean;
   for: Cause;
   detail: string;
   /** The comment that asked, in Markdown, where there is one. */
@@ -100,7 +102,7 @@ function problemItem({ for: cause, scope, repo, detail, first, count }: OpenProb
   // These are comments on the first issue that it holds up.
   const [actions, buttons] = first ? [actionsFor({ for: cause }) ?? [], buttonsFor(cause)] : [[], []];
   return {
-    ...{ id: null, request_id: null, adopted: false },
+    ...{ id: null, request_id: null, adopted: false, reverting: false },
     ...{ repo, number: first?.number ?? 0, title: first?.title ?? PROBLEM_TITLES[cause], for: cause, detail },
     ...{ message: null, question: null, actions, buttons },
     ...{ redoable: [], change: null, answered: false, holds_up: count, scope },
@@ -141,6 +143,7 @@ export function inboxItem(
   return {
     ...{ id: needOf(state)?.id ?? null, request_id: requestId(state), repo, number, title, ...waiting, actions },
     adopted: state.adopted === true,
+    reverting: summarise(state).reverting,
     buttons: unusable ? [] : requestButtons(state, waiting.for),
     redoable: redoableStages(state),
     change: (CAUSES[waiting.for].showsChange && changePreview(state)) || null,

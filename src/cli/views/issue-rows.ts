@@ -37,8 +37,12 @@ export function nameOf({ repo, number }: IssueRef, several: boolean): string {
   return `${several ? repo : ""}#${number}`;
 }
 
-export function titleOf({ title, adopted }: Pick<Summary, "title" | "adopted">): string {
-  return `${adopted ? "(pull request) " : ""}${printableLine(title)}`;
+export function titleOf({
+  title,
+  adopted,
+  reverting,
+}: Pick<Summary, "title" | "adopted"> & { reverting?: boolean }): string {
+  return `${adopted ? "(pull request) " : ""}${reverting ? "(revert) " : ""}${printableLine(title)}`;
 }
 
 export function rowOf(summary: IssueRef & Summary, several: boolean): IssueRow {
@@ -60,7 +64,7 @@ export function issueTable(
   const heading = ["ISSUE", "TITLE", "STAGE", "COST", issues.some(isUnfinished) ? "NOW" : ""];
   const rows = issues.map((issue) => [
     paint("bold", issue.name),
-    `${issue.reverting ? "(revert) " : ""}${titleOf(issue)}`,
+    titleOf(issue),
     stageWord(paint, issue.stage, issue.state),
     costCell(paint, issue),
     activityCell(paint, issue, trainOf(trains, issue), now),

@@ -64,7 +64,7 @@ export function revertId(state: IssueState): string | null {
 
 /** The stage that Redo starts with. */
 export function usualRedo(redoable: readonly WorkStage[]): WorkStage {
-  return redoable.includes("plan") ? "plan" : "triage";
+  return redoable.includes("plan") ? "plan" : (redoable[0] ?? "triage");
 }
 
 function button(action: Button["action"]): Button {

@@ -3,6 +3,7 @@ import type { IssueState } from "../journal/state.ts";
 import type { FileChange } from "../journal/values.ts";
 import { needsTestApproval } from "../proof/verdict.ts";
 import { describeCost } from "../rules/spending.ts";
+import { revertWords } from "./change-text.ts";
 import { withoutControls } from "./commit-message.ts";
 import { firstFew, oneLine, paragraphs, plural } from "./format.ts";
 import { proofLines } from "./proof-text.ts";
@@ -49,7 +50,12 @@ export function sizeText({ added, removed, binary }: { added: number; removed: n
 }
 
 /** The change as a whole, and the latest run's account of its rework. */
-function summaryOf({ planning, runs, adopted }: IssueState): string {
+function summaryOf({ planning, runs, adopted, change: { revert } }: IssueState): string {
+  // The last run's summary may be that of the change which is taken out.
+  if (revert) {
+    const { title, summary } = revertWords(revert);
+    return withoutControls(paragraphs(title, summary));
+  }
   const first = planning.plan?.described?.summary.trim();
   const result = runs.findLast(({ role }) => role === "implement")?.end?.result;
   const parsed = result?.kind === "answer" ? parseAnswer("implement", result.answer) : undefined;

@@ -175,11 +175,29 @@ test("a figure from fewer than twenty cases is marked, and rounding hides no exc
   const outline = (count: number) => outlineOf(reportOf(Array.from({ length: count }, () => merged())));
   expect(outline(19)).toMatchObject({
     flagged: true,
-    headlines: [{}, { value: "100%*" }, { value: "0%*" }, { value: "$1.00*" }, {}, { value: "0.00*" }, { value: "<1s*" }, {}],
+    headlines: [
+      {},
+      { value: "100%*" },
+      { value: "0%*" },
+      { value: "$1.00*" },
+      {},
+      { value: "0.00*" },
+      { value: "<1s*" },
+      {},
+    ],
   });
   expect(outline(20)).toMatchObject({
     flagged: false,
-    headlines: [{}, { value: "100%" }, { value: "0%" }, { value: "$1.00" }, {}, { value: "0.00" }, { value: "<1s" }, {}],
+    headlines: [
+      {},
+      { value: "100%" },
+      { value: "0%" },
+      { value: "$1.00" },
+      {},
+      { value: "0.00" },
+      { value: "<1s" },
+      {},
+    ],
   });
   expect([1, 999].map((count) => percent({ count, of: 1000 }))).toEqual(["<1%", ">99%"]);
 });
@@ -244,8 +262,7 @@ test("a revert marks its merge, and is itself no merge, no drop and no part of t
   const request = { by: "maintainer", why: "", pullRequest: 1, title: "", head: "a", base: "b", guidance: 0 };
   const reverting = () => {
     const issue = merged();
-    issue.move("implement", { by: "maintainer" });
-    issue.add({ type: "revert_asked", request });
+    issue.add({ type: "moved", to: "implement", by: "maintainer", reason: "" }, { type: "revert_asked", request });
     issue.implement();
     return issue;
   };
