@@ -52,6 +52,6 @@ test("--config is read before, between and after subcommands", async () => {
 
 test("a warning about settings stays out of the JSON", async () => {
   const { stdout, stderr } = await scratchProject().cli(["status", "--json"], { env: { HYDRAFLOW_NONSENSE: "1" } });
-  expect(JSON.parse(stdout)).toEqual({ issues: [] });
+  expect(JSON.parse(stdout)).toEqual({ issues: [], trains: [] });
   expect(stderr).toMatch(/^warning: .*HYDRAFLOW_NONSENSE/);
 });

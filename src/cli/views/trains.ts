@@ -7,7 +7,7 @@ export function trainLine(train: TrainStatus, several: boolean, now: number): st
   return `Merge train into ${printableLine(`${several ? `${train.repo} ` : ""}${train.base}`)}: ${trainDoings(train, now)}`;
 }
 
-export function trainDoings(train: TrainStatus, now: number): string {
+function trainDoings(train: TrainStatus, now: number): string {
   return partsOf(train)
     .map((part) => `${partText(part)}${part.since === undefined ? "" : ` (${duration(now - part.since)})`}.`)
     .join(" ");
