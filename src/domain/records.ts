@@ -68,8 +68,8 @@ const train = z.object({
     .optional(),
   /** A batch began to land one by one on this commit, with this issue. Until that is settled, the tip may be unchecked. */
   landing: z.object({ from: z.string(), issue: z.number() }).optional(),
-  /** The tip that such a landing left, if it failed its check. */
-  redTip: z.string().optional(),
+  /** The tip that such a landing left, while it fails its check. */
+  redTip: z.object({ commit: z.string(), issue: z.number() }).optional(),
 });
 export type Train = z.infer<typeof train>;
 

@@ -132,8 +132,14 @@ export async function revert(
   { before, after, onto, committer }: { before: string; after: string; onto: string; committer: Committer },
   message: string,
 ): Promise<Merge> {
-  const head = await commitTree(mirror, { tree: await treeOf(mirror, before), parents: [after], message, committer });
-  return replay(mirror, { head, from: after, onto, committer }, message);
+  const undone = await commitTree(mirror, { tree: await treeOf(mirror, before), parents: [after], message, committer });
+  const start = await treeOf(mirror, onto);
+  const byAttributes = await withAttributesOf(mirror, onto, (options) => pick(mirror, start, undone, after, options));
+  // `merge=union` settles a conflict by keeping the very lines that are to go.
+  const plain = byAttributes.conflicts.length === 0 ? await pick(mirror, start, undone, after, {}) : byAttributes;
+  const { tree, conflicts } = plain.conflicts.length > 0 ? plain : byAttributes;
+  if (tree === start && conflicts.length === 0) return { commit: onto, conflicts };
+  return { commit: await commitTree(mirror, { tree, parents: [onto], message, committer }), conflicts };
 }
 
 export function resolutions(mirror: Mirror, base: string, head: string): Promise<string> {

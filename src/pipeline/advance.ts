@@ -132,7 +132,7 @@ async function wakeWaiters(pipeline: Pipeline, issue: number, before: IssueState
     // Two, in case the first is already on its way to a slot that another issue has just freed.
     for (const number of await store.journals.waitingFor(repo, "pull_request_slot", 2)) wake(number);
   }
-  if (reservationOf(before) && reservationOf(before)?.atWork !== reservationOf(after)?.atWork) {
+  if (reservationOf(before) && !reservationOf(after)) {
     for (const number of await store.journals.waitingFor(repo, "conflict")) wake(number);
   }
   const movedBase = after.merges > before.merges || (after.change.revert?.done && !before.change.revert?.done);

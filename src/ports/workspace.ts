@@ -12,6 +12,9 @@ export interface CommandResult {
 
 export type CheckCommand = "setup_command" | "check_command" | "test_command";
 
+/** The result of the last command that a check ran. */
+export type CheckResult = CommandResult & { command: CheckCommand };
+
 /** A commit, and the base whose attributes, submodule addresses and LFS server count for it. */
 export interface Revision {
   commit: string;
@@ -75,7 +78,7 @@ export interface History {
   merge(head: string, base: string): Promise<Merge>;
   /** The same as one commit on top of `base`. With conflicts, `commit` is `base`. */
   squash(head: string, base: string, message: string): Promise<Merge>;
-  /** One commit on `onto` that undoes the step from `before` to `after`, saved for the issue; `onto` if that changes nothing. */
+  /** One commit on `onto` that undoes the step from `before` to `after`, saved for the issue; `onto` if that has been undone. */
   revert(issue: number, range: { before: string; after: string; onto: string }, message: string): Promise<Merge>;
   /** How the merges among the commits that `head` adds to `base` differ from what git made of them, as a patch. */
   resolutions(base: string, head: string): Promise<string>;
@@ -150,9 +153,9 @@ export interface Workspace {
     signal: AbortSignal,
     onStart: (command: CheckCommand) => Promise<void>,
     testFiles?: readonly string[],
-  ): Promise<CommandResult & { command: CheckCommand }>;
+  ): Promise<CheckResult>;
   /** The same for the base's train, in a clone that the issue's own checks never use. */
-  checkStack(revision: Revision, signal: AbortSignal): ReturnType<Workspace["check"]>;
+  checkStack(revision: Revision, signal: AbortSignal): Promise<CheckResult>;
   /** A commit on no branch that is this one with these edits, or this one itself if they change nothing. */
   editedCommit(commit: string, edits: readonly FileEdit[]): Promise<{ commit: string; tree: string }>;
   /** Lends an agent a fresh clone, after `setup_command`. It is deleted afterwards, with all that was done in it. */

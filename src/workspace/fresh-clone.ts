@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
-import type { CheckCommand, CommandResult, Revision, Workspace } from "../ports/workspace.ts";
+import type { CheckCommand, CheckResult, CommandResult, Revision } from "../ports/workspace.ts";
 import { checkOut } from "./clone.ts";
 import { type CommandName, runCommand } from "./command.ts";
 import { issueClone, type Owner, privateFolder, trainOf, type WorkspaceContext } from "./context.ts";
@@ -58,8 +58,8 @@ export class FreshClone {
     signal: AbortSignal,
     onStart?: (command: CheckCommand) => Promise<void>,
     testFiles?: readonly string[],
-  ): ReturnType<Workspace["check"]> {
-    const run = async (command: CheckCommand): ReturnType<Workspace["check"]> => {
+  ): Promise<CheckResult> {
+    const run = async (command: CheckCommand): Promise<CheckResult> => {
       if (this.#context.settings[command] !== undefined) await onStart?.(command);
       return { command, ...(await this.run(command, signal, testFiles)) };
     };

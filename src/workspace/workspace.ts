@@ -7,7 +7,7 @@ import { commitIfChanged } from "../git/commit.ts";
 import { fromRaw, joinNul, splitNul, toRaw } from "../git/git.ts";
 import { commonAncestor, has, treeOf } from "../git/history.ts";
 import type { Mirror } from "../git/mirror.ts";
-import type { CheckCommand, CommandResult, Revision, Saved, Workspace } from "../ports/workspace.ts";
+import type { CheckCommand, CheckResult, CommandResult, Revision, Saved, Workspace } from "../ports/workspace.ts";
 import { readIfPresent } from "../process/paths.ts";
 import { checkOut } from "./clone.ts";
 import { type CommandName, runCommand } from "./command.ts";
@@ -144,11 +144,11 @@ export class IssueWorkspace implements Workspace {
     signal: AbortSignal,
     onStart: (command: CheckCommand) => Promise<void>,
     testFiles?: readonly string[],
-  ): ReturnType<Workspace["check"]> {
+  ): Promise<CheckResult> {
     return this.#use(this.#checks, revision, signal, () => this.#checks.check(signal, onStart, testFiles));
   }
 
-  checkStack(revision: Revision, signal: AbortSignal): ReturnType<Workspace["check"]> {
+  checkStack(revision: Revision, signal: AbortSignal): Promise<CheckResult> {
     const { base } = this.#context.branches;
     const clone = new FreshClone({ ...this.#context, branches: { base, head: TRAIN_BRANCH } }, this.#issue, "train");
     return this.#use(clone, revision, signal, () => clone.check(signal));

@@ -18,10 +18,12 @@ export function mergePatch({ change, stay }: IssueState, event: MergeEvent, at: 
       return { stay: { ticket: { ...event.ticket, since: stay.ticket?.since ?? at } } };
     case "train_checked":
       return { lastTrainCheck: event.id, change: { checkedWith: event.passed ? event.issues : [] } };
-    case "files_reserved":
-      return { change: { reserved: { paths: event.paths, since: change.reserved?.since ?? at } } };
+    case "files_reserved": {
+      const { conflicts = [], since = at } = change.reserved ?? {};
+      return { change: { reserved: { conflicts: union(conflicts, event.conflicts), paths: event.paths, since } } };
+    }
     case "landed":
-      return { change: { landed: event.commit } };
+      return { change: { landed: { commit: event.commit, with: [...(change.checkedWith ?? [])] } } };
 
     case "revert_asked":
       return { change: { revert: event.request }, stay: { reopens: true } };

@@ -4,7 +4,7 @@ import { isMergeEvent, mergePatch, updateRevert } from "./fold-merge.ts";
 import { pullRequestPatch } from "./fold-pull-request.ts";
 import { applyMove, applyRestore, applyTakeOver, EMPTY_GROUPS } from "./lifetimes.ts";
 import { type Group, type Patch, postKey, union } from "./patch.ts";
-import { problemAfter } from "./problem.ts";
+import { isBlip, problemAfter } from "./problem.ts";
 import { type Epic, type IssueState, isEdited, type Stay } from "./state.ts";
 
 const UNSEEN: IssueState = {
@@ -56,7 +56,7 @@ export function fold(entries: readonly Entry[], from: IssueState = UNSEEN): Issu
       Object.assign(state, merge(state, patch(state, event, seq, at)));
       if (problem !== state.stay.problem) state.stay = { ...state.stay, problem };
     }
-    const finished = !state.open || ["merged", "closed", "outside"].includes(state.place);
+    const finished = !(state.open || state.stay.reopens) || ["merged", "closed", "outside"].includes(state.place);
     state.finishedAt = finished ? (state.finishedAt ?? at) : undefined;
     state.startedAt ||= at;
     state.updatedAt = at;
@@ -334,7 +334,8 @@ function startWaiting(stay: Stay, { wait, error }: EventOf<"waiting">, at: numbe
     errors: wait.for === "error" ? errors : wait.for === "forge" ? earlier : undefined,
     activity: undefined,
     begun: stay.begun && wait.for !== "base",
-    ticket: wait.for === "train" ? stay.ticket : undefined,
+    // One failed read must not cost a whole batch its check.
+    ticket: wait.for === "train" || isBlip(wait) ? stay.ticket : undefined,
   };
 }
 

@@ -52,6 +52,7 @@ export function applyMove(state: IssueState, move: Move, seq: number): Partial<I
   const putBack = state.place === "merged" || isReverted;
   const startsOver = putBack || begins("triage") || (begins("plan") && byPerson && state.understanding.outdated);
   const handsOver = state.place === "implement" && move.to === "review" && !byPerson;
+  const isRedone = move.to === "review" && byPerson && move.afresh;
 
   const understanding = startsOver ? newUnderstanding(state, move) : state.understanding;
   const planning = startsOver ? NO_PLANNING : state.planning;
@@ -59,10 +60,14 @@ export function applyMove(state: IssueState, move: Move, seq: number): Partial<I
   return {
     understanding: noteMove(handsOver ? answerFeedback(understanding) : understanding, state, move),
     planning: begins("plan") ? { ...NO_PLANNING, plan: planning.plan } : planning,
-    change: handsOver ? handOver(change) : change,
+    change: handsOver
+      ? handOver(change)
+      : isRedone
+        ? { ...change, ...updateRevert(change, { needsReview: true }) }
+        : change,
     rounds: countRound(byPerson ? NO_ROUNDS : state.rounds, move),
     pass,
-    stay: newStay(state.place, move),
+    stay: newStay(state, move),
 
     place: move.to,
     owner: state.place === "outside" && !state.parent ? (move.by ?? state.owner) : state.owner,
@@ -114,9 +119,10 @@ function newPass(stage: Place, start: number): Pass {
   return { stage, start, failures: [], catchUpConflicts: 0, responses: {} };
 }
 
-function newStay(movedFrom: Place, { to, by, hold }: Move): Stay {
+function newStay({ place: movedFrom, stay }: IssueState, { to, by, hold }: Move): Stay {
   const ending = to === "merged" ? "completed" : to === "closed" ? "not_planned" : undefined;
-  return { ...NO_STAY, hold, forgeBehind: true, movedFrom, closeAs: by === undefined ? ending : undefined };
+  const reopens = ending ? undefined : stay.reopens;
+  return { ...NO_STAY, hold, forgeBehind: true, movedFrom, reopens, closeAs: by === undefined ? ending : undefined };
 }
 
 /** A pass survives time in `hitl` or outside the pipeline, so that its finished runs are not paid for again. */

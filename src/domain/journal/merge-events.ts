@@ -25,7 +25,10 @@ export const trainCheckSchema = z.object({
   /** It passed only on a rerun. */
   flaky: z.boolean().optional(),
 });
-export type TrainCheck = z.infer<typeof trainCheckSchema>;
+
+/** The commit that merged a change, and the issues that it was last checked together with. */
+export const landedSchema = z.object({ commit: z.string(), with: z.array(z.number()) });
+export type Landed = z.infer<typeof landedSchema>;
 
 const revertRequest = z.object({
   by: z.string(),
@@ -34,11 +37,15 @@ const revertRequest = z.object({
   pullRequest: z.number(),
   title: z.string(),
   head: z.string(),
-  /** The last commit of the base that it is known to have been compared with. */
+  landed: landedSchema.optional(),
+  /** The last commit of the base that it was compared with. */
   base: z.string(),
+  /** Someone pushed to it after that, so the head may hold later commits of the base. */
+  wasPushedTo: z.boolean(),
   /** How many `/steer`s the issue had by then. */
   guidance: z.number(),
 });
+export type RevertRequest = z.infer<typeof revertRequest>;
 
 export const revertSchema = revertRequest.extend({
   /** The commit that is taken out, and the files that this changes, once the revert is built. */
@@ -55,8 +62,8 @@ export const MERGE_EVENTS = [
   event("boarded", { ticket }),
   /** A copy of a check that the train ran with this change in its stack. */
   event("train_checked", trainCheckSchema.shape),
-  /** It is sent back over a conflict, and other changes to these files wait until it has merged. */
-  event("files_reserved", { paths: strings }),
+  /** It is sent back over a conflict, and others wait until it has merged. `paths` are all that it changes. */
+  event("files_reserved", { conflicts: strings, paths: strings }),
   /** The commit that the pull request's merge put on the base. */
   event("landed", { commit: z.string() }),
 

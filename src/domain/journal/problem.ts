@@ -1,6 +1,12 @@
 import { isServerScope, scopes } from "../rules/problems.ts";
 import type { Event } from "./events.ts";
 import type { IssueState, Stay } from "./state.ts";
+import type { Wait } from "./values.ts";
+
+/** An error that may yet pass by itself. */
+export function isBlip({ for: cause, problem }: Wait): boolean {
+  return (cause === "error" || cause === "forge") && !problem?.needsPerson;
+}
 
 /** What holds the issue up after this event. A problem outlasts each new try, and ends when one works or the issue moves. */
 export function problemAfter({ stay, runs }: IssueState, event: Event, at: number): Stay["problem"] {
@@ -10,8 +16,7 @@ export function problemAfter({ stay, runs }: IssueState, event: Event, at: numbe
     case "waiting": {
       const { for: cause, detail, problem: next } = event.wait;
       // A blip must not take a problem out of the inbox, only for it to be announced again.
-      const isBlip = (cause === "error" || cause === "forge") && !next?.needsPerson;
-      if (isBlip && problem?.needsPerson) return problem;
+      if (isBlip(event.wait) && problem?.needsPerson) return problem;
       // Nor must a wait for the check that will tell whether the base has been mended.
       if (cause === "train" && problem?.for === "base") return problem;
       return next && { ...next, detail, since: problem?.scope === next.scope ? problem.since : at };

@@ -4,7 +4,7 @@ import type { ForgeBlocker, PullRequest } from "../issue.ts";
 import type { Proof } from "../proof/results.ts";
 import type { Place } from "../rules/stages.ts";
 import type { EventOf } from "./events.ts";
-import type { Revert, Ticket } from "./merge-events.ts";
+import type { Landed, Revert, Ticket } from "./merge-events.ts";
 import type { AgentEdit, Remark, Reply, ShownText, Words } from "./pull-request-events.ts";
 import type {
   ChildState,
@@ -190,9 +190,8 @@ export interface Change {
   /** The issues in the stack that the train last checked it in, if that passed. */
   checkedWith?: readonly number[];
   /** From its first conflict on, the files in which no other change may overtake it. */
-  reserved?: { paths: readonly string[]; since: number };
-  /** The commit that its merge put on the base. */
-  landed?: string;
+  reserved?: { conflicts: readonly string[]; paths: readonly string[]; since: number };
+  landed?: Landed;
   /** The change is the revert of the issue's earlier one. It has no plan. */
   revert?: Revert;
   /** By name, the blockers that have been seen to be done, and those that a person let it go on without. */
@@ -252,7 +251,7 @@ export interface Stay {
   request?: string;
   wait?: Wait & { since: number };
   activity?: { what: string; since: number };
-  /** It is in line for the train. Any other wait, or any work on it, takes it out. */
+  /** It is in line for the train. Any work on it, and any other wait but a passing error, takes it out. */
   ticket?: Ticket & { since: number };
   /** Work has begun. In `implement`, the issue then holds a pull request slot. */
   begun?: boolean;

@@ -2,8 +2,9 @@ import { z } from "zod";
 import { spendOf } from "../rules/spending.ts";
 import { isStage, STAGES } from "../rules/stages.ts";
 import { reservationOf, ticketOf } from "../train/line.ts";
+import { landedSchema } from "./merge-events.ts";
 import { hasUnposted, type IssueState } from "./state.ts";
-import { HOLD_CAUSES, problemSchema, WAIT_CAUSES } from "./values.ts";
+import { HOLD_CAUSES, problemSchema, strings, WAIT_CAUSES } from "./values.ts";
 
 /** One issue at a glance. It is stored beside the journal, so that lists need no fold. */
 export const summarySchema = z.object({
@@ -34,14 +35,11 @@ export const summarySchema = z.object({
   approved: z.object({ base: z.string(), boarded: z.boolean() }).nullable().default(null),
   /** The files in which other changes wait for it, since it was sent back over a conflict. */
   reserved: z
-    .object({ base: z.string(), paths: z.array(z.string()), since: z.number(), atWork: z.boolean() })
+    .object({ base: z.string(), conflicts: strings, paths: strings, since: z.number() })
     .nullable()
     .default(null),
-  /** The commit that merged it, and the issues that landed in the same move of the base. */
-  landed: z
-    .object({ commit: z.string(), with: z.array(z.number()) })
-    .nullable()
-    .default(null),
+  /** Set while the base has its change. */
+  landed: landedSchema.nullable().default(null),
   parent: z.number().nullable().default(null),
   children: z.array(z.object({ number: z.number(), state: z.enum(["open", "merged", "closed"]) })).default([]),
   /** The forge's version of the issue, while there is nothing to do until that changes. */
@@ -65,8 +63,8 @@ export function summarise(state: IssueState): Summary {
   // So must one that waits for a sibling, as after that was reopened.
   const needsSlot = (begun || hasPullRequest) && stay.wait?.for !== "dependency";
   const isHeldUp = stay.problem?.for === "error" ? active || !settled : active && !state.paused;
-  const { branches, landed, checkedWith = [], mergeRequests } = change;
-  const isApproved = active && branches && state.pass.approved && !change.revert?.done;
+  const { branches, revert } = change;
+  const isApproved = active && branches && state.pass.approved && !revert?.done;
   const cost = spendOf(state.runs);
   return {
     title: state.title,
@@ -84,11 +82,11 @@ export function summarise(state: IssueState): Summary {
     // An epic may have a pull request from before its split, which must not keep its own children waiting.
     holdsPullRequest: active && state.pass.stage !== "epic" && !state.adopted && needsSlot,
     adopted: state.adopted === true,
-    reverting: active && change.revert !== undefined && !change.revert.done,
+    reverting: active && revert !== undefined && !revert.done,
     pullRequest: change.pullRequest?.state === "open" ? change.pullRequest.number : null,
     approved: isApproved ? { base: branches.base, boarded: ticketOf(state) !== undefined } : null,
     reserved: reservationOf(state) ?? null,
-    landed: landed ? { commit: landed, with: mergeRequests.length > 0 ? [] : [...checkedWith] } : null,
+    landed: (revert?.done ? undefined : (revert ?? change).landed) ?? null,
     parent: state.parent?.number ?? null,
     children:
       state.epic?.children.flatMap((child) => (child.number ? [{ number: child.number, state: child.state }] : [])) ??

@@ -192,13 +192,16 @@ function ordersIn(comments: readonly (TrustedComment & { position: number })[]):
     const directive = directiveIn(body);
     return directive ? [{ ...comment, ...directive }] : [];
   });
+  // Only from `/revert` on is a merged issue in the pipeline again, for the others to act on.
+  const revertAt = found.find(({ verb }) => verb === "revert")?.position;
+  const phase = ({ position }: Order): number => (revertAt === undefined ? 0 : Math.sign(position - revertAt));
   return found
     .map((order) => {
       const { yieldsTo } = DIRECTIVES[order.verb];
       const overruled = found.some(({ position, verb }) => position > order.position && yieldsTo.includes(verb));
       return { ...order, overruled };
     })
-    .sort((one, other) => DIRECTIVES[one.verb].rank - DIRECTIVES[other.verb].rank);
+    .sort((one, other) => phase(one) - phase(other) || DIRECTIVES[one.verb].rank - DIRECTIVES[other.verb].rank);
 }
 
 function follow(state: IssueState, order: Order): Event[] | string {

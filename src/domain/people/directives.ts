@@ -1,4 +1,5 @@
 import type { Event, EventOf } from "../journal/events.ts";
+import type { RevertRequest } from "../journal/merge-events.ts";
 import type { IssueState } from "../journal/state.ts";
 import type { Hold, Response } from "../journal/values.ts";
 import { isWorkStage, type Place, WORK_STAGES, type WorkStage } from "../rules/stages.ts";
@@ -11,6 +12,7 @@ import { addressed } from "./requests.ts";
 
 /** A directive in a trusted person's comment. */
 export interface Order extends Directive {
+  id: number;
   /** Its place among the comments that are read together. */
   position: number;
   author: string;
@@ -171,31 +173,42 @@ function include(_state: IssueState, { text }: Order): Event[] | string {
   return loginsIn(text).length > 0 ? [] : "`/include` needs a login after it, as in `/include @login`.";
 }
 
-function revert(state: IssueState, { author: by, text }: Order): Event[] | string {
-  const refusal = whyNotRevertible(state);
-  const { pullRequest, branches, size, base } = state.change;
-  if (refusal !== undefined || !pullRequest) return refusal ?? [];
+function revert(state: IssueState, { id, author: by, text }: Order): Event[] | string {
+  const [refusal, merge] = [whyNotRevertible(state), mergeToRevert(state)];
+  if (refusal !== undefined || !merge) return refusal ?? [];
   const why = cut(withoutComments(text).trim(), MAX_REASON_LENGTH);
-  const request = {
-    ...{ by, why, pullRequest: pullRequest.number, title: changeText(state).title, head: pullRequest.head },
-    ...{ base: size?.base ?? base ?? "", guidance: state.guidance.length },
-  };
+  const reason = `${by} asked to revert it${why ? `: ${oneLine(why)}` : "."}`;
+  const { branches } = state.change;
+  // A `/steer` that is read along with it has been journalled already, and may be meant for the revert.
+  const later = state.comments.find((comment) => comment.id > id && comment.guidance !== undefined);
+  const guidance = later?.guidance ?? state.guidance.length;
   return [
     ...unpause(state, by),
-    { type: "moved", to: "implement", by, reason: `${by} asked to revert it${why ? `: ${oneLine(why)}` : "."}` },
-    { type: "revert_asked", request },
+    { type: "moved", to: "implement", by, reason, afresh: true },
+    { type: "revert_asked", request: { ...merge, by, why, guidance } },
     ...(branches ? [{ type: "branched", ...branches } as const] : []),
   ];
 }
 
+/** After a revert that was given up, that is still the same merge. */
+function mergeToRevert(state: IssueState): Omit<RevertRequest, "by" | "why" | "guidance"> | undefined {
+  const { revert, pullRequest, size, pushed, base = "", landed } = state.change;
+  if (revert) return revert;
+  if (pullRequest?.state !== "merged") return undefined;
+  const { number, head } = pullRequest;
+  const compared =
+    size?.commit === head ? { base: size.base, wasPushedTo: false } : { base, wasPushedTo: pushed?.commit !== head };
+  return { pullRequest: number, title: changeText(state).title, head, landed, ...compared };
+}
+
 /** Why `/revert` would be refused, if it would. */
 export function whyNotRevertible(state: IssueState): string | undefined {
-  const { place, adopted, epic, change } = state;
+  const { place, adopted, epic, change, finishedAt } = state;
   if (change.revert?.done) return "This issue's change has been reverted already.";
-  if (change.revert && place !== "merged") return "This issue's change is being reverted already.";
+  if (change.revert) return finishedAt === undefined ? "This issue's change is being reverted already." : undefined;
   if (place !== "merged") return "`/revert` takes a merged change out, and this one is not merged. `/abort` stops it.";
   if (adopted) return "A merged pull request cannot be reopened, so `/revert` cannot track this one. Use `git revert`.";
-  if (change.pullRequest?.state === "merged") return undefined;
+  if (mergeToRevert(state)) return undefined;
   return epic
     ? "An epic merges no change of its own. Comment `/revert` on each of its children, the last first."
     : "No merged pull request is on record for this issue, so its commit is not known. Use `git revert`.";

@@ -37,9 +37,10 @@ export function describeRedBase({ branch, failure, output = "", suspects }: RedB
   const names = suspects.map(({ number, title }) => `#${number} (${oneLine(title, 60)})`);
   const sentences = [
     `The base, ${branch}, ${failure}.`,
-    names.length > 0 && `It turned red right after the merge of ${firstFew(names, 8)}.`,
+    names.length > 0 &&
+      `The last to merge before it failed ${names.length > 1 ? "were" : "was"} ${firstFew(names, 8)}.`,
     names.length > 0
-      ? `Comment \`/revert\` on ${names.length > 1 ? "the issue at fault" : "that issue"} to take it out, or mend the base.`
+      ? "Comment `/revert` on an issue that is the cause, or else mend the base."
       : "Mend it, or file an issue that does.",
     meanwhile,
     output.trim() !== "" && `The output ends: ${oneLine(output.slice(-300), 300)}`,

@@ -8,10 +8,10 @@ import type { Settings } from "../settings.ts";
 
 export interface Reservation {
   base: string;
+  /** The files in which it has had a conflict, and all that it changes. */
+  conflicts: string[];
   paths: string[];
   since: number;
-  /** It needs nothing but time to merge. */
-  atWork: boolean;
 }
 
 /** What an issue's summary says of its way to the base. */
@@ -20,10 +20,10 @@ export interface Standing {
   labels: readonly string[];
   approved: { base: string; boarded: boolean } | null;
   reserved: Reservation | null;
+  reverting: boolean;
 }
 
 export const USUAL_BATCH = 8;
-const ENDS_SOON: readonly Wait["for"][] = ["checks", "train", "conflict", "retry"];
 /** The change that it would hold back may be the one that it waits for. */
 const WAITS_FOR_ANOTHER: readonly Wait["for"][] = ["dependency", "base", "setup", "other_installation"];
 
@@ -42,7 +42,7 @@ export function ticketOf(state: IssueState): Stay["ticket"] {
 
 /**
  * The issues in line for a base. The batch under way keeps its order, so that what is known of its stacks still applies.
- * Those that have resolved a conflict are next, and then the rest in the order of any queue.
+ * Next are reverts, then resolved conflicts, and then the rest in the order of any queue.
  */
 export function lineOf(
   { base, batch }: { base: string; batch: readonly number[] },
@@ -54,6 +54,7 @@ export function lineOf(
     .sort(
       (one, other) =>
         position(one) - position(other) ||
+        Number(other.reverting) - Number(one.reverting) ||
         Number(other.reserved !== null) - Number(one.reserved !== null) ||
         priorityOf(one.labels) - priorityOf(other.labels) ||
         one.number - other.number,
@@ -67,35 +68,39 @@ export function reservationOf(state: IssueState): Reservation | undefined {
   if (!reserved || !branches || pullRequest?.state !== "open" || !state.open || state.paused) return undefined;
   const cause = state.stay.wait?.for;
   if (cause && WAITS_FOR_ANOTHER.includes(cause)) return undefined;
-  const inStage = state.place === "implement" || state.place === "review";
-  if (!inStage && holdRow(state)?.approve !== "grant") return undefined;
-  const atWork = inStage && (cause === undefined || ENDS_SOON.includes(cause));
-  return { base: branches.base, paths: [...reserved.paths], since: reserved.since, atWork };
+  const goesOn = state.place === "implement" || state.place === "review" || holdRow(state)?.approve === "grant";
+  const { conflicts, paths, since } = reserved;
+  return goesOn ? { base: branches.base, conflicts: [...conflicts], paths: [...paths], since } : undefined;
+}
+
+export interface Ahead {
+  number: number;
+  paths: string[];
 }
 
 interface Claimant {
   number: number;
   base: string;
   files: readonly string[];
-  hasConflicts: boolean;
-  /** When it reserved its own files, if it has. */
+  /** Those of its files that conflict with the base now. */
+  conflicts: readonly string[];
+  /** When it reserved its own, if it has. */
   since?: number;
 }
 
 /**
- * The issue that must merge first, and the files that both change. One that waits for a person holds back only changes
- * that would be sent back, since they would resolve their conflicts in vain. Of two reservations the older counts.
+ * The issue that must merge first, and over which files: either's conflict is in a file that the other changes.
+ * Of two reservations only the older counts, so no two wait for each other.
  */
 export function findAhead(
-  { number, base, files, hasConflicts, since = Infinity }: Claimant,
+  { number, base, files, conflicts, since = Infinity }: Claimant,
   others: readonly Pick<Standing, "number" | "reserved">[],
-): { number: number; paths: string[] } | undefined {
-  const own = new Set(files);
+): Ahead | undefined {
   for (const { number: other, reserved } of others) {
-    if (reserved?.base !== base || other === number || !(reserved.atWork || hasConflicts)) continue;
-    const isOlder = (reserved.since - since || other - number) < 0;
-    const paths = reserved.paths.filter((path) => own.has(path));
-    if (isOlder && paths.length > 0) return { number: other, paths };
+    if (reserved?.base !== base || other === number || (reserved.since - since || other - number) > 0) continue;
+    const theirs = reserved.conflicts.filter((path) => files.includes(path));
+    const paths = theirs.length > 0 ? theirs : conflicts.filter((path) => reserved.paths.includes(path));
+    if (paths.length > 0) return { number: other, paths };
   }
   return undefined;
 }

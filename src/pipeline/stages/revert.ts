@@ -1,10 +1,10 @@
 import type { Revert } from "../../domain/journal/merge-events.ts";
 import { isCleanRevert } from "../../domain/journal/state.ts";
 import { afterRevert, eventsOf, type Outcome } from "../../domain/rules/outcome.ts";
-import { changeText, commitText, revertWords } from "../../domain/text/change-text.ts";
+import { commitText, revertWords } from "../../domain/text/change-text.ts";
 import { paragraphs } from "../../domain/text/format.ts";
 import { Halt, type Step } from "../step/step.ts";
-import { inspect } from "./implement/guards.ts";
+import { inspect, requireApprovalOfProtected } from "./implement/guards.ts";
 import { ensurePullRequest } from "./pull-request.ts";
 
 // `/revert`: git undoes the merge, and that change takes the usual way to the base. Agents see it only if it is not clean.
@@ -28,7 +28,7 @@ export async function buildRevert(step: Step, revert: Revert): Promise<Outcome> 
   }
 
   const commit = await sameAsBefore(step, built.commit, base);
-  const files = [...(await repository.changedFiles(base, commit))];
+  const files = [...(await repository.changedFiles(range.before, range.after))];
   await step.record({
     type: "revert_built",
     commit,
@@ -44,9 +44,10 @@ export async function buildRevert(step: Step, revert: Revert): Promise<Outcome> 
   const failure = (await inspect(step, commit)) ?? (await step.check({ commit }));
   if (failure)
     return "reason" in failure ? { kind: "failed", reason: failure.reason, output: failure.output } : { kind: "again" };
+  await requireApprovalOfProtected(step, commit);
   if (!(await step.push({ type: "pushing", commit, title, summary: message }, branch))) return { kind: "again" };
   await ensurePullRequest(step, commit);
-  return { kind: "move", to: "review", reason: changeText(step.state).title };
+  return { kind: "move", to: "review", reason: title };
 }
 
 /** The review stage of a clean revert. */
@@ -66,26 +67,34 @@ async function sameAsBefore(step: Step, commit: string, base: string): Promise<s
   return before !== undefined && (await step.repository.sameTree(before, commit)) ? before : commit;
 }
 
-/** The two commits between which the merge put the change, and nothing else, on the base. */
+/** The two commits between which the merge put the change, and nothing else, on the base. It stops rather than guess. */
 async function findLanded(step: Step, revert: Revert, tip: string): Promise<{ before: string; after: string }> {
   const { repository } = step;
-  const { mergeCommit: after } = await step.forge.readPullRequest(revert.pullRequest);
-  const hasHead = await repository.obtain(revert.head);
-  if (after === undefined || !(await repository.contains(tip, after))) {
-    // A person merged it with git, or the base has been rewritten. What the pull request itself changed is the next best.
-    const before = hasHead ? await repository.commonAncestor(revert.head, revert.base) : undefined;
-    if (before !== undefined && before !== revert.head) return { before, after: revert.head };
-    throw stop(step, `The commit that merged pull request ${revert.pullRequest} cannot be found. Use \`git revert\`.`);
+  const { head, base, wasPushedTo } = revert;
+  const unknown = (): Halt =>
+    stop(step, `It is not certain what pull request ${revert.pullRequest} put on the base. Use \`git revert\`.`);
+  const pull = await step.forge.readPullRequest(revert.pullRequest);
+  const after = pull.mergeCommit;
+  const hasHead = await repository.obtain(head);
+
+  if (after === undefined || after === head || !(await repository.contains(tip, after))) {
+    // A fast-forward, a person's own merge, or a base that has been rewritten: the change is what the branch added.
+    const before = hasHead ? await repository.commonAncestor(head, base) : undefined;
+    if (before === undefined || before === head || wasPushedTo || pull.base !== step.branches.base) throw unknown();
+    return { before, after: head };
   }
+
   const [, parent = after] = await repository.firstParents(after, 2);
-  if (!hasHead && step.settings.merge_method === "rebase") {
-    throw stop(step, `The commits of pull request ${revert.pullRequest} are no longer known. Use \`git revert\`.`);
-  }
-  // A rebase lands several commits. They begin at the furthest commit on which the head gives the same files.
-  const count = hasHead ? await repository.countCommits(parent, revert.head) : 0;
+  const canTell = hasHead && (await repository.has(base));
+  if (!canTell && step.settings.merge_method === "rebase") throw unknown();
+  // A rebase lands several commits. They begin at the furthest one, not before `base`, on which the head gives these files.
+  const count = canTell ? await repository.countCommits(base, head) : 0;
   for (const before of (await repository.firstParents(parent, count)).slice(1).toReversed()) {
-    const { commit, conflicts } = await repository.merge(revert.head, before);
-    if (conflicts.length === 0 && (await repository.sameTree(commit, after))) return { before, after };
+    if (!(await repository.contains(before, base))) continue;
+    const { commit, conflicts } = await repository.merge(head, before);
+    if (conflicts.length > 0 || !(await repository.sameTree(commit, after))) continue;
+    if (wasPushedTo) throw unknown();
+    return { before, after };
   }
   return { before: parent, after };
 }

@@ -1,17 +1,15 @@
 import type { EventOf } from "../../domain/journal/events.ts";
 import type { BaseVerdict } from "../../domain/records.ts";
 import { isStillRed, waitForBase } from "../../domain/rules/red-base.ts";
-import type { CheckCommand, CommandResult } from "../../ports/workspace.ts";
-import { fingerprintOf, isKnownRed, outputToKeep, updateVerdict } from "../checks/verdicts.ts";
-import { suspectsOf } from "../merges.ts";
+import type { CheckCommand, CheckResult } from "../../ports/workspace.ts";
+import { fingerprintOf, outputToKeep, updateVerdict } from "../checks/verdicts.ts";
+import { suspectsOfCheck } from "../merges.ts";
 import { endOutage } from "../problems/outages.ts";
 import type { StepContext } from "./context.ts";
 import { assertSetupWorks, haltForSetup, setupScope } from "./limits.ts";
 import { type CheckFailure, type CheckSubject, Halt } from "./step.ts";
 
 // A failed check has three causes: a flake, a red base, or the change. Only the last is worth an agent's run.
-
-type CheckResult = CommandResult & { command: CheckCommand };
 
 interface CheckPlan {
   reruns: number;
@@ -115,7 +113,7 @@ async function judgeBase(
 }
 
 async function haltForBase({ pipeline, branches }: StepContext, tip: string, { output }: BaseVerdict): Promise<never> {
-  const suspects = await suspectsOf(pipeline, tip, (earlier) => isKnownRed(pipeline, earlier));
+  const suspects = await suspectsOfCheck(pipeline, tip);
   const failure = "fails check_command by itself";
   throw new Halt(waitForBase(pipeline.repo, { branch: branches.base, failure, output, suspects }));
 }

@@ -7,6 +7,7 @@ import { isKnownRed, knownFailure, updateVerdict } from "../checks/verdicts.ts";
 import { listAttachments } from "../material/attachments.ts";
 import { mergedSince, suspectsOf } from "../merges.ts";
 import { readTrain, withMergeLease } from "../train/record.ts";
+import { readAhead } from "../train/reservations.ts";
 import { ticketFingerprint } from "../train/riders.ts";
 import { shareUnpushed, unpushedCommit } from "../unpushed.ts";
 import { findRun, startRun } from "./agent-run.ts";
@@ -38,7 +39,8 @@ export function createStep(context: StepContext): Step {
       countPullRequests: () => store.journals.countPullRequests(repo),
       unfinished: () => store.journals.summaries(repo),
       mergedSince: (head, tip) => mergedSince(pipeline, head, tip),
-      suspectsOf: (tip, isRed) => suspectsOf(pipeline, tip, isRed),
+      suspectsOf: (tip, passedOn) => suspectsOf(pipeline, tip, passedOn),
+      readAhead: (change) => readAhead(pipeline, journal, change),
     },
     train: {
       read: () => readTrain(pipeline, branches.base),

@@ -12,6 +12,7 @@ import type { TrialResult } from "../../domain/proof/results.ts";
 import type { BaseResult, BaseVerdict, Train } from "../../domain/records.ts";
 import type { Outcome } from "../../domain/rules/outcome.ts";
 import type { Settings } from "../../domain/settings.ts";
+import type { Ahead } from "../../domain/train/line.ts";
 import type { Forge, IssueWriter } from "../../ports/forge.ts";
 import type { Heads, History, Saved, Workspace } from "../../ports/workspace.ts";
 import type { PromptContext } from "../prompts/context.ts";
@@ -119,10 +120,12 @@ export interface Backlog {
   /** How many have an open pull request, or have begun one. */
   countPullRequests(): Promise<number>;
   unfinished(): Promise<readonly (Summary & { number: number })[]>;
+  /** The one whose conflict this change must wait for. `base` is the tip, with which the head has these conflicts. */
+  readAhead(change: { head: string; base: string; conflicts?: readonly string[] }): Promise<Ahead | undefined>;
   /** Those that have merged into the base since the head left it, oldest first. */
   mergedSince(head: string, tip: string): Promise<readonly Suspect[]>;
-  /** Those whose merge made the first of the base's latest red commits. `tip` is red. */
-  suspectsOf(tip: string, isRed: (commit: string) => Promise<boolean>): Promise<Suspect[]>;
+  /** Those that merged between the last commit that passed and the first that failed. `tip` is red. */
+  suspectsOf(tip: string, passedOn: (commit: string) => Promise<boolean | undefined>): Promise<Suspect[]>;
 }
 
 export interface RunSpec<R extends Role> {

@@ -62,7 +62,8 @@ export function labelEvents(
   if (base === state.labelBase) return isKnown ? [] : [event];
 
   const [from, to] = [branchesOf(issue, state, defaultBase).base, base ?? defaultBase];
-  if (from === to || state.place === "merged") return [event];
+  // A revert goes to the base that has the change.
+  if (from === to || state.place === "merged" || state.change.revert) return [event];
   const reason = `Its base is now ${codeSpan(to)}, and no longer ${codeSpan(from)}.`;
   const events: Event[] = [event];
   if (state.change.branches || headOf(state.change)) events.push({ type: "base_changed", from, to });

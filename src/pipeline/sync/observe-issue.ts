@@ -22,7 +22,9 @@ export async function issueEvents(pipeline: Pipeline, state: IssueState, issue: 
   if (!move && state.revision === 0) return [];
 
   const events = await textEvents(pipeline, state, issue, move);
-  const reopening = unreadChanges(state, issue).findLast((change) => change.kind === "reopened");
+  // A revert reopens the issue itself, and journals that before it reads it back.
+  const isOurs = state.change.revert !== undefined && state.open;
+  const reopening = isOurs ? undefined : unreadChanges(state, issue).findLast((change) => change.kind === "reopened");
   const reopenedBy = reopening && (await mayStartWork(pipeline, reopening.actor)) ? reopening.actor : undefined;
   if (reopenedBy) events.push({ type: "reopened", actor: reopenedBy });
   if (move && isHandOver && isTrustedBot(pipeline.settings, move.by)) {

@@ -1,7 +1,7 @@
 import { defaultBranches } from "../../domain/branches.ts";
 import type { Settings } from "../../domain/settings.ts";
 import type { Job } from "../../ports/scheduler.ts";
-import type { CommandResult } from "../../ports/workspace.ts";
+import type { CheckResult } from "../../ports/workspace.ts";
 import { fingerprintOf } from "../checks/verdicts.ts";
 import { digestOf } from "../digest.ts";
 import type { Pipeline } from "../pipeline.ts";
@@ -24,7 +24,7 @@ export function keyOf(tree: string, settings: Settings): string {
 }
 
 /** Runs the check once. It is cut short, and gives nothing, as soon as one of the issues has left the line. */
-export async function checkStack(pipeline: Pipeline, job: Job, subject: Subject): Promise<CommandResult | undefined> {
+export async function checkStack(pipeline: Pipeline, job: Job, subject: Subject): Promise<CheckResult | undefined> {
   const { repo, store, repository, checkSlots } = pipeline;
   const { commit, base, tip, issues, issue, rerun } = subject;
   const left = new AbortController();

@@ -1,14 +1,15 @@
 import { isDeepStrictEqual } from "node:util";
 import { defaultBranches } from "../../domain/branches.ts";
+import { LastingError } from "../../domain/errors.ts";
 import type { Train, TrainPass } from "../../domain/records.ts";
 import type { Next } from "../../domain/rules/decide.ts";
 import { scopes } from "../../domain/rules/problems.ts";
-import { describeRedBase } from "../../domain/rules/red-base.ts";
+import { describeRedBase, isStillRed } from "../../domain/rules/red-base.ts";
 import { issueList } from "../../domain/text/format.ts";
 import { nextMove } from "../../domain/train/batch.ts";
 import type { Job } from "../../ports/scheduler.ts";
 import { isKnownRed, updateVerdict } from "../checks/verdicts.ts";
-import { suspectsOf } from "../merges.ts";
+import { suspectsOfCheck } from "../merges.ts";
 import { isPaused } from "../pauses.ts";
 import type { Pipeline } from "../pipeline.ts";
 import { endOutage, noteOutage } from "../problems/outages.ts";
@@ -56,7 +57,7 @@ export class TrainRun {
   /** Gives nothing after a check, since all may have changed during it. */
   async #move(): Promise<Next | undefined> {
     const pipeline = this.#pipeline;
-    const { base, landing, redTip } = this.#train;
+    const { landing, redTip } = this.#train;
     if (await this.#isHalted()) return this.#after("poll", LATER_MS);
     const riders = await readRiders(pipeline, this.#train);
     if (riders.length === 0 && !landing && !redTip) return this.#giveTurn(undefined);
@@ -64,9 +65,10 @@ export class TrainRun {
     const { tip, isCurrent } = await this.#fetch(riders);
     if (!isCurrent) return this.#after("retry", SOON_MS);
     const isRed = await isKnownRed(pipeline, tip);
-    if (redTip !== tip || !isRed) await this.#forgetRedTip();
+    if (redTip?.commit !== tip || !isRed) await this.#forgetRedTip();
+    else if (riders.length === 0) await this.#judgeTip(redTip);
     // On a red base a batch that fails would tell nothing of its members.
-    const stack = isRed ? [] : await stackOn(pipeline, { base, tip }, riders);
+    const stack = isRed ? [] : await stackOn(pipeline, tip, riders);
     await this.#save({ batch: stack.map(({ rider }) => rider.number) });
     const results = stack.map(({ tree }) => this.#resultsOf(tree));
     const move = nextMove(results, pipeline.settings.max_ci_reruns);
@@ -139,33 +141,31 @@ export class TrainRun {
   async #settle({ from, issue }: NonNullable<Train["landing"]>, tip: string): Promise<undefined> {
     await this.#save({ turn: undefined });
     const tree = await this.#pipeline.repository.treeOf(tip);
-    if (tip !== from && !this.#resultsOf(tree).includes(true)) await this.#checkTip({ commit: tip, tree, issue });
+    if (tip !== from && !this.#resultsOf(tree).includes(true)) await this.#judgeTip({ commit: tip, issue });
     await this.#save({ landing: undefined });
     return undefined;
   }
 
-  async #checkTip(subject: { commit: string; tree: string; issue: number }): Promise<void> {
+  /** A tip that fails is a problem of its own, since no issue may be left to find that out. It is checked again with back-off. */
+  async #judgeTip({ commit, issue }: NonNullable<Train["redTip"]>): Promise<void> {
     const pipeline = this.#pipeline;
-    const { commit } = subject;
-    const run = (rerun: boolean): ReturnType<typeof checkStack> =>
-      this.#check({ ...subject, tip: commit, issues: [], rerun });
-    const verdict = await updateVerdict(
-      pipeline,
-      { checker: "check_command", commit, signal: this.#job.signal },
-      async () => {
-        const first = await run(false);
-        return first?.passed ? first : run(true);
-      },
-    );
-    if (verdict?.passed !== false) return;
+    const subject = { commit, tree: await pipeline.repository.treeOf(commit), tip: commit, issue, issues: [] };
+    const where = { checker: "check_command", commit, signal: this.#job.signal } as const;
+    const verdict = await updateVerdict(pipeline, where, async (known) => {
+      if (isStillRed(known, pipeline.clock.now())) return undefined;
+      const first = await this.#check({ ...subject, rerun: false });
+      const result = first?.passed || known?.passed === false ? first : await this.#check({ ...subject, rerun: true });
+      if (result?.command !== "setup_command") return result;
+      throw new LastingError(`setup_command fails on the base, so nothing can merge. ${result.output.slice(-400)}`);
+    });
+    if (verdict?.passed !== false) return this.#forgetRedTip();
 
-    // No issue may be left to find that out, and we are the cause.
     const { base: branch } = this.#train;
-    const suspects = await suspectsOf(pipeline, commit, (earlier) => isKnownRed(pipeline, earlier));
+    const suspects = await suspectsOfCheck(pipeline, commit);
     const failure = "fails check_command, after only a part of a batch has landed";
     const detail = describeRedBase({ branch, failure, output: verdict.output, suspects });
     const scope = scopes.base(pipeline.repo, branch);
-    await this.#save({ redTip: commit });
+    await this.#save({ redTip: { commit, issue } });
     await noteOutage(pipeline, scope, {
       for: "base",
       scope,

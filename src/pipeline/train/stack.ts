@@ -1,7 +1,7 @@
 import { paragraphs } from "../../domain/text/format.ts";
 import { formBatch } from "../../domain/train/batch.ts";
-import { findAhead } from "../../domain/train/line.ts";
 import type { Pipeline } from "../pipeline.ts";
+import { readAhead } from "./reservations.ts";
 import type { Rider } from "./riders.ts";
 
 /** A rider's change on top of those ahead of it. */
@@ -12,24 +12,12 @@ export interface Car {
 }
 
 /** Stacks the riders on the base's tip, one commit each. One that steps out is dealt with when it is first in line. */
-export async function stackOn(
-  pipeline: Pipeline,
-  { base, tip }: { base: string; tip: string },
-  riders: readonly Rider[],
-): Promise<Car[]> {
-  const { repo, store, forge, repository } = pipeline;
-  const others = await store.journals.summaries(repo);
-  const isBehindConflict = async ({ number, ticket, state }: Rider): Promise<boolean> => {
-    if (!others.some(({ reserved }) => reserved)) return false;
-    const files = await repository.changedFiles(tip, ticket.head);
-    const since = state.change.reserved?.since;
-    return findAhead({ number, base, files, since, hasConflicts: false }, others) !== undefined;
-  };
-
+export async function stackOn(pipeline: Pipeline, tip: string, riders: readonly Rider[]): Promise<Car[]> {
+  const { forge, repository } = pipeline;
   return formBatch<Rider, Car>(riders, async (rider, top) => {
     const { head, title, message, alone } = rider.ticket;
     const onto = top?.commit ?? tip;
-    if (alone || (await isBehindConflict(rider))) return undefined;
+    if (alone || (await readAhead(pipeline, rider, { head, base: tip }))) return undefined;
     const { commit, conflicts } = await repository.squash(head, onto, paragraphs(title, message));
     if (conflicts.length > 0 || (await repository.sameTree(commit, onto))) return undefined;
     // One ahead of it may have put its files under a clean filter.

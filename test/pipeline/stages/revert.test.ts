@@ -6,12 +6,19 @@ import { createGitWorld, createWorld } from "../../support/in-process/world.ts";
 
 const REVERTED = { state: "open", stage: "hitl", waiting: { for: "reverted" } };
 
-test.each(["squash", "merge", "rebase"])(
-  "/revert takes out all of a change that merged by %s, and nothing else, with no run",
-  async (merge_method) => {
-    const world = await createGitWorld({ settings: { merge_method, check_command: "true", merge: "auto" } });
-    world.script.implement = ({ issue, nth, write }) => write(`file-${issue.number}-${nth}.txt`, "x");
-    world.script.review = [() => world.commit({ "before.txt": "x" }) ?? { verdict: "changes" }, {}];
+test.each([
+  ["squash", "stood still"],
+  ["merge", "stood still"],
+  ["rebase", "stood still"],
+  ["rebase", "moved"],
+])(
+  "/revert takes out all that merged by %s onto a base that %s, and nothing else, with no run",
+  async (merge_method, base) => {
+    const world = await createGitWorld({ settings: { merge_method, check_command: "true" } });
+    const commitBefore = () => world.commit({ "before.txt": "x" });
+    if (base !== "moved") commitBefore();
+    world.script.implement = ({ nth, write }) => write(`file-${nth}.txt`, "x");
+    world.script.review = [{ verdict: "changes" }, base === "moved" ? commitBefore : {}];
     await world.file();
     await world.run();
     world.commit({ "after.txt": "x" });
@@ -44,8 +51,12 @@ test("a reverted issue is planned again with the reason, and merges a second tim
   expect([await world.stage(), world.read("issue-1.txt")]).toEqual(["merged", "attempt 1\n"]);
 });
 
-test("a revert that conflicts is resolved by the implementer, and reviewed", async () => {
-  const world = await createGitWorld({ files: { list: "a\n" } });
+test.each([
+  { kind: "in its lines", files: { list: "a\n" } },
+  { kind: "that merge=union would hide", files: { list: "a\n", ".gitattributes": "list merge=union\n" } },
+  { kind: "in a file that it deletes", files: {} },
+])("a revert with a conflict $kind is resolved by the implementer, and reviewed", async ({ files }) => {
+  const world = await createGitWorld({ files });
   world.script.implement = [({ write }) => write("list", "a\nb\n"), ({ write }) => write("list", "a\nc\n")];
   await world.file();
   await world.run();
@@ -58,6 +69,83 @@ test("a revert that conflicts is resolved by the implementer, and reviewed", asy
     expect(world.prompt(role)).toMatch(/This is a revert.*## Conflicts.*list/s);
   expect(world.read("list")).toBe("a\nc\n");
   expect(await world.status()).toMatchObject(REVERTED);
+});
+
+test("where it is not certain what a person's merge brought, nothing is reverted", async () => {
+  const world = await createGitWorld({ settings: { merge: "manual" } });
+  await world.file();
+  await world.run();
+  world.commit({ "theirs.txt": "x" });
+  world.git("switch", "hydraflow/issue-1");
+  world.git("merge", "--no-edit", "main");
+  world.git("switch", "main");
+  world.git("merge", "hydraflow/issue-1");
+  await world.run();
+  await world.comment("/revert");
+  await world.run();
+  expect((await world.status()).waiting).toEqual({ for: "failure", detail: expect.stringContaining("`git revert`") });
+});
+
+test("a revert goes to the base that has the change, whatever the labels say by now", async () => {
+  const world = await createGitWorld({ settings: { by_label: { backport: { base_branch: "old" } } } });
+  world.git("branch", "old");
+  world.commit({ "issue-1.txt": "attempt 0\n" });
+  await world.file("Backport it", { labels: ["backport"] });
+  await world.run();
+  await world.edit({ removeLabels: ["backport"] });
+  await world.comment("/revert");
+  await world.run();
+  expect([world.git("ls-tree", "--name-only", "old"), world.read("issue-1.txt")]).toEqual(["README.md", "attempt 0\n"]);
+});
+
+/** A merged issue, whose change is this one file. */
+async function merged(path = "issue-1.txt") {
+  const world = await createWorld({ script: { implement: ({ nth, write }) => write(nth ? "more" : path, "x") } });
+  await world.file();
+  await world.run();
+  await world.comment("/approve");
+  await world.run();
+  return world;
+}
+
+test.each([
+  ["/abort", "abort"],
+  ["/pause", "paused"],
+])("%s right after /revert stops it", async (directive, cause) => {
+  const world = await merged();
+  await world.comment("/revert");
+  await world.comment(directive);
+  await world.run();
+  expect([await world.status(), world.read("issue-1.txt")]).toMatchObject([
+    { state: "open", waiting: { for: cause } },
+    "x",
+  ]);
+});
+
+test("/steer right after /revert has an agent finish it", async () => {
+  const world = await merged();
+  await world.comment("/revert");
+  await world.comment("/steer Keep the test.");
+  await world.run();
+  expect([world.prompt("implement"), world.files()]).toEqual([
+    expect.stringContaining("Keep the test."),
+    ["README.md", "more"],
+  ]);
+});
+
+test("the revert of a workflow waits for approval before it is pushed, and can be asked for again once given up", async () => {
+  const world = await merged(".github/workflows/ci.yml");
+  await world.comment("/revert");
+  await world.run();
+  expect([(await world.status()).waiting.for, world.branches()]).toEqual(["protected_approval", ["main"]]);
+
+  await world.close();
+  await world.run();
+  for (const body of ["/revert", "/approve"]) {
+    await world.comment(body);
+    await world.run();
+  }
+  expect([await world.status(), world.files()]).toMatchObject([REVERTED, ["README.md"]]);
 });
 
 test("a change that a person merged with git is reverted too, once they approve", async () => {
@@ -121,7 +209,7 @@ test("a base that turns red right after our merge names it, and nothing is rever
   writeFileSync(join(world.folder, "outage"), "");
   await world.file();
   await world.run();
-  const detail = expect.stringMatching(/right after the merge of #1 \(Use the new service\).*`\/revert`/);
+  const detail = expect.stringMatching(/before it failed was #1 \(Use the new service\).*`\/revert`/);
   expect(await world.inbox()).toMatchObject([{ for: "base", number: 2, detail }]);
   expect(await world.stage()).toBe("merged");
 
@@ -145,7 +233,7 @@ test("on GitHub the first red merge is named, an outsider cannot revert it, and 
   await github.outsider.comment(1, "/revert");
   await world.run();
   expect(await world.inbox()).toMatchObject([
-    { for: "base", detail: expect.stringContaining("merge of #1 (Add a file).") },
+    { for: "base", detail: expect.stringContaining("failed was #1 (Add a file).") },
   ]);
 
   await github.maintainer.comment(1, "/revert It fails on main.");

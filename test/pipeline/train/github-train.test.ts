@@ -1,10 +1,13 @@
 import { expect, test } from "vitest";
+import { UserError } from "../../../src/domain/errors.ts";
+import { sleep } from "../../../src/ports/clock.ts";
 import { onGitHub } from "../../support/in-process/github-world.ts";
+import type { WorldOptions } from "../../support/in-process/world.ts";
 import { issuesIn, numbers, READY, stagesOf, watchChecks } from "./support.ts";
 
-async function ready(count: number, settings: object = {}) {
+async function ready(count: number, settings: object = {}, forge?: WorldOptions["forge"]) {
   const checks = watchChecks();
-  const rig = await onGitHub({ settings: { ...READY, merge_batch: 8, ...settings }, onCheck: checks.onCheck });
+  const rig = await onGitHub({ settings: { ...READY, merge_batch: 8, ...settings }, onCheck: checks.onCheck, forge });
   const { github, world, file } = rig;
   for (const _ of numbers(count)) await file();
   await world.run();
@@ -46,7 +49,7 @@ test("a red tip that a part of a batch has left is reported with nobody waiting,
   const { github, world, merged, afterMerges } = await ready(3, { check_command });
   afterMerges(2, () => github.maintainer.comment(3, "/pause"));
   await world.run();
-  const item = { for: "base", detail: expect.stringMatching(/merge of #2 .*`\/revert`/) };
+  const item = { for: "base", detail: expect.stringMatching(/were #1 .* #2 .*`\/revert`/) };
   expect((await world.inbox())[0]).toMatchObject(item);
 
   world.configure({ merge: "auto" });
@@ -54,6 +57,39 @@ test("a red tip that a part of a batch has left is reported with nobody waiting,
   await world.run();
   await world.run();
   expect([merged(), (await world.inbox()).map((one) => one.for)]).toEqual([[1], ["reverted", "paused"]]);
+});
+
+test("a read that fails for one member does not cost the batch its check", async () => {
+  const fault = { armed: false };
+  const forge = (real) => ({
+    readIssue: (number) => {
+      const fails = fault.armed && number === 2;
+      if (fails) fault.armed = false;
+      return fails ? Promise.reject(new UserError("It answered 502.")) : real.readIssue(number);
+    },
+  });
+  const { github, world, checks, merged } = await ready(3, {}, forge);
+  checks.during = async () => {
+    fault.armed = true;
+    await github.maintainer.comment(2, "Good.");
+    await sleep(world.clock, 90_000);
+  };
+  await world.run();
+  expect([fault.armed, checks.seen, merged()]).toEqual([false, [numbers(3)], numbers(3)]);
+});
+
+test("where CI skipped the commits between, all of a batch is named for the red base", async () => {
+  const { github, world, file, afterMerges } = await ready(3);
+  const fail = (commit: string) => github.setCheckRun(commit, "test", "failure");
+  github.setCheckRun(world.model.base, "test", "success");
+  afterMerges(3, () => fail(world.model.base));
+  await world.run();
+  github.onPush(({ commit }) => fail(commit));
+  github.onRerun(({ commit }) => fail(commit));
+  await file();
+  await world.run();
+  await world.run();
+  expect((await world.inbox())[0].suspects.map(({ number }) => number)).toEqual(numbers(3));
 });
 
 test("a push to the base between two merges is checked before the rest land on it", async () => {

@@ -152,6 +152,14 @@ test.each([1, 8])(
     ]);
     expect((await world.status(3)).waiting.detail).toMatch(/^#2 .*list/);
 
+    // This one is cut from the present base, and has no conflict.
+    await world.file();
+    await world.run();
+    await world.comment("/approve", 4);
+    await world.run();
+    expect((await world.status(4)).waiting.for).toBe("conflict");
+
+    await world.close(4);
     await world.comment("/pause", 2);
     await world.run();
     expect(world.callsOf("implement", 3)).toHaveLength(2);

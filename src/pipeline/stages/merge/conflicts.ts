@@ -1,7 +1,6 @@
 import { SAFETY_POLL_MS } from "../../../domain/rules/decide.ts";
 import type { Outcome } from "../../../domain/rules/outcome.ts";
 import { bullets, firstFew, oneLine } from "../../../domain/text/format.ts";
-import { findAhead } from "../../../domain/train/line.ts";
 import type { Step } from "../../step/step.ts";
 import type { Candidate } from "./failed-checks.ts";
 
@@ -9,20 +8,12 @@ import type { Candidate } from "./failed-checks.ts";
 
 export interface Conflicts extends Candidate {
   kind: "conflicts";
-  paths: readonly string[];
+  conflicts: readonly string[];
 }
 
 /** The wait for an issue that is resolving a conflict in one of this change's files, if there is one. */
-export async function awaitReservedFiles(
-  step: Step,
-  { head, base }: Candidate,
-  hasConflicts: boolean,
-): Promise<Outcome | undefined> {
-  const others = await step.backlog.unfinished();
-  if (!others.some(({ reserved }) => reserved)) return undefined;
-  const files = await step.repository.changedFiles(base, head);
-  const since = step.state.change.reserved?.since;
-  const ahead = findAhead({ number: step.number, base: step.branches.base, files, hasConflicts, since }, others);
+export async function awaitReservedFiles(step: Step, pull: Candidate | Conflicts): Promise<Outcome | undefined> {
+  const ahead = await step.backlog.readAhead(pull);
   if (!ahead) return undefined;
   const paths = oneLine(firstFew(ahead.paths, 3), 300);
   const detail = `#${ahead.number} had a conflict, and changes ${paths} too, so it merges first. \`/pause\` there lets this one go ahead.`;
@@ -30,8 +21,9 @@ export async function awaitReservedFiles(
 }
 
 /** Call it under the merge lease, so that nothing lands in these files between here and the implementer's run. */
-export async function sendBackOverConflicts(step: Step, { head, base, paths }: Conflicts): Promise<Outcome> {
-  await step.append({ type: "files_reserved", paths: [...(await step.repository.changedFiles(base, head))] });
-  const feedback = `The base has moved, and these files now conflict with it:\n${bullets(paths)}`;
+export async function sendBackOverConflicts(step: Step, { head, base, conflicts }: Conflicts): Promise<Outcome> {
+  const paths = await step.repository.changedFiles(base, head);
+  await step.append({ type: "files_reserved", conflicts: [...conflicts], paths: [...paths] });
+  const feedback = `The base has moved, and these files now conflict with it:\n${bullets(conflicts)}`;
   return { kind: "send_back", cycle: "conflict", reason: "It conflicts with the base.", feedback };
 }

@@ -43,7 +43,8 @@ export async function examine(step: Step): Promise<Outcome | Conflicts | Ready> 
   const trial = (await repository.contains(head, base)) ? undefined : await repository.merge(head, base);
   const pull = { pullRequest, head, base, withBase: trial?.commit };
   if (trial && trial.conflicts.length > 0) {
-    return (await awaitReservedFiles(step, pull, true)) ?? { kind: "conflicts", ...pull, paths: trial.conflicts };
+    const found: Conflicts = { kind: "conflicts", ...pull, conflicts: trial.conflicts };
+    return (await awaitReservedFiles(step, found)) ?? found;
   }
 
   if (trial && (await hasLanded(step, head, trial.commit, base))) return finish(step, pull);
@@ -68,7 +69,7 @@ export async function examine(step: Step): Promise<Outcome | Conflicts | Ready> 
     (forge.server && (await awaitChecks(step, forge.server, pull, protection.required))) ?? (await awaitPeople(step));
   if (unready) return unready;
   if (protection.state === "blocked") return refused(protection.reason ?? "Branch protection is not satisfied.");
-  return (await awaitReservedFiles(step, pull, false)) ?? { kind: "ready", ...pull, protection };
+  return (await awaitReservedFiles(step, pull)) ?? { kind: "ready", ...pull, protection };
 }
 
 /** The reviewed commit's proof stands for a head that only adds the base, unless that base may settle an `unknown`. */

@@ -129,7 +129,8 @@ async function awaitBase(step: Step, server: ForgeServer, tip: string, red: read
   const failure = `fails these checks on the forge too: ${list(red.map((check) => check.name))}`;
   const suspects = await step.backlog.suspectsOf(tip, async (commit) => {
     const checks = await server.readChecks(commit);
-    return red.some((job) => resultsOf(job, checks).some(({ state }) => state === "failed"));
+    const states = red.flatMap((job) => resultsOf(job, checks)).map(({ state }) => state);
+    return states.includes("failed") ? false : states.includes("passed") || undefined;
   });
   return waitForBase(step.repo, { branch: step.branches.base, failure, suspects });
 }
