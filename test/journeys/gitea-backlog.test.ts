@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { giteaMissing, giteaRepository } from "../support/gitea.ts";
+import { giteaMissing, quickGiteaRepository } from "../support/gitea.ts";
 import { createWorld } from "../support/world.ts";
 
 const SCREENSHOT = Buffer.from("89504e470d0a1a0a0000000d49484452", "hex");
@@ -10,7 +10,7 @@ test.skipIf(giteaMissing)(
   "on a real Gitea, a backlog with a screenshot, a chain of blockers, a backport and a lesson merges in order",
   { timeout: 300_000 },
   async () => {
-    const remote = await giteaRepository();
+    const remote = await quickGiteaRepository();
     const { maintainer } = remote;
     await maintainer.push("release/1.x", { "release.txt": "1.x\n" });
     await maintainer.push("main", { "api/AGENTS.md": "Routes return JSON.\n" });

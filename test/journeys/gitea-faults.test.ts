@@ -2,13 +2,13 @@ import { describe, expect, test } from "vitest";
 import { connect } from "../forge/server-contract.ts";
 import { failureOf } from "../support/error-kind.ts";
 import { gatewayTo } from "../support/gateway.ts";
-import { giteaMissing, giteaRepository } from "../support/gitea.ts";
+import { giteaMissing, giteaRepository, quickGiteaRepository } from "../support/gitea.ts";
 import { createGitWorld } from "../support/in-process/world.ts";
 import { believedAnswers, PROXY_ANSWERS } from "../support/proxy.ts";
 
 /** The first issue waits for a person, who has been asked about its plan. */
 async function withQuestion() {
-  const { gateway, remote } = await gatewayTo(await giteaRepository());
+  const { gateway, remote } = await gatewayTo(await quickGiteaRepository());
   const world = await createGitWorld({ remote, script: { plan: { outcome: "blocked" } } });
   await remote.maintainer.file({ title: "Add a file", labels: ["hydraflow-find"] });
   await world.run();

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { giteaMissing, giteaRepository } from "../support/gitea.ts";
+import { giteaMissing, quickGiteaRepository } from "../support/gitea.ts";
 import { createGitWorld, type WorldOptions } from "../support/in-process/world.ts";
 import { replyToAll } from "../support/scripted-agent.ts";
 
@@ -7,7 +7,7 @@ const BRANCH = "hydraflow/issue-1";
 const PULL = 2;
 
 async function onGitea({ settings, script }: WorldOptions = {}) {
-  const remote = await giteaRepository();
+  const remote = await quickGiteaRepository();
   const world = await createGitWorld({
     remote,
     script,

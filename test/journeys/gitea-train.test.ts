@@ -1,13 +1,13 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { giteaMissing, giteaRepository } from "../support/gitea.ts";
+import { giteaMissing, quickGiteaRepository } from "../support/gitea.ts";
 import { createWorld } from "../support/world.ts";
 
 test.skipIf(giteaMissing)(
   "on a real Gitea, ready changes share one check, and /revert takes one of them out",
   { timeout: 300_000 },
   async () => {
-    const remote = await giteaRepository();
+    const remote = await quickGiteaRepository();
     const world = await createWorld({ remote });
     const settings = { check_command: `echo issue-*.txt >> ${join(world.folder, "checks")}`, merge_batch: 8 };
     const checks = () => world.read("../checks").trim().split("\n");

@@ -96,7 +96,7 @@ export async function createRepository(server: GiteaServer, organisation?: strin
 
   const remote: RemoteRepository = {
     settings: { kind: "gitea", repo, api_url: `${server.url}/api/v1` },
-    token: server.tokens.pipeline,
+    token: server.quickTokens.pipeline,
     maintainer: person("maintainer"),
     outsider: person("outsider"),
     tokenOf: (login) => server.tokens[login],

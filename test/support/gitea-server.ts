@@ -6,18 +6,30 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { execa } from "execa";
 import { fastFolder } from "./fast-folder.ts";
+import { grantToken, redirectUri } from "./gitea-oauth.ts";
 import { findProgram, GITEA } from "./programs.ts";
 
 const NOBODY = 65534;
 export type Login = "maintainer" | "pipeline" | "outsider";
 export type GiteaServer = ReturnType<typeof connectGitea>;
 
+const SCOPES: Record<Login, string[]> = {
+  maintainer: ["all"],
+  // The least that docs/gitea.md asks for.
+  pipeline: ["write:repository", "write:issue", "read:user"],
+  outsider: ["all"],
+};
+const LOGINS = Object.keys(SCOPES) as Login[];
+
 /** All that another process needs to use a running server. */
 export interface GiteaAddress {
   url: string;
   folder: string;
   password: string;
+  /** Personal tokens, as users have. */
   tokens: Record<Login, string>;
+  /** OAuth tokens with the same scopes, which Gitea checks far more quickly. */
+  quickTokens: Record<Login, string>;
 }
 
 async function freePort() {
@@ -52,6 +64,9 @@ fetch.writeCommitGraph = false
 [security]
 INSTALL_LOCK = true
 PASSWORD_HASH_ALGO = pbkdf2_v1
+[oauth2]
+JWT_SIGNING_ALGORITHM = HS256
+ACCESS_TOKEN_EXPIRATION_TIME = 604800
 [api]
 ; Small pages, so that a reader which stops at the first is found out.
 MAX_RESPONSE_ITEMS = 10
@@ -82,7 +97,7 @@ function writeHooks(folder: string, program: string, config: string) {
   }
 }
 
-export function connectGitea({ url, folder, password, tokens }: GiteaAddress) {
+export function connectGitea({ url, folder, password, tokens, quickTokens }: GiteaAddress) {
   async function send(authorization: string, method: string, path: string, body?: object) {
     const content =
       body instanceof FormData ? body : body && new Blob([JSON.stringify(body)], { type: "application/json" });
@@ -96,9 +111,15 @@ export function connectGitea({ url, folder, password, tokens }: GiteaAddress) {
     return (await send(`Basic ${btoa(`${login}:${password}`)}`, "POST", `/users/${login}/tokens`, { name, scopes }))
       .sha1;
   }
+  const createApp = () =>
+    send(`token ${tokens.maintainer}`, "POST", "/user/applications/oauth2", {
+      name: "tests",
+      redirect_uris: [redirectUri(url)],
+      confidential_client: true,
+    });
   const api = (login: Login, method: string, path: string, body?: object) =>
-    send(`token ${tokens[login]}`, method, path, body);
-  return { url, folder, tokens, api, createToken };
+    send(`token ${quickTokens[login]}`, method, path, body);
+  return { url, folder, tokens, quickTokens, api, createToken, createApp };
 }
 
 /** A real Gitea on loopback, offline, with three accounts that are not site admins. It needs no test runner. */
@@ -126,7 +147,7 @@ export async function startGitea() {
     execa(program, [...args, "--config", config], { ...user, cwd: folder, env, extendEnv: false, stdin: "ignore" });
 
   const password = randomBytes(12).toString("hex");
-  const address = { url: `http://127.0.0.1:${port}`, folder, password, tokens: {} as GiteaAddress["tokens"] };
+  const address = { url: `http://127.0.0.1:${port}`, folder, password, tokens: {}, quickTokens: {} } as GiteaAddress;
   const server = connectGitea(address);
 
   let web: ReturnType<typeof gitea> | undefined;
@@ -138,7 +159,7 @@ export async function startGitea() {
 
   try {
     await gitea("migrate");
-    for (const login of ["maintainer", "pipeline", "outsider"]) {
+    for (const login of LOGINS) {
       const account = ["--username", login, "--email", `${login}@example.com`, "--password", password];
       await gitea("admin", "user", "create", ...account, "--must-change-password=false");
     }
@@ -147,12 +168,11 @@ export async function startGitea() {
     ended.catch(() => undefined);
     const answers = async () => (await fetch(`${server.url}/api/healthz`).catch(() => undefined))?.ok;
     while (!(await answers())) await Promise.race([ended, sleep(100)]);
-    Object.assign(address.tokens, {
-      maintainer: await server.createToken("maintainer", ["all"]),
-      outsider: await server.createToken("outsider", ["all"]),
-      // The least that docs/gitea.md asks for.
-      pipeline: await server.createToken("pipeline", ["write:repository", "write:issue", "read:user"]),
-    });
+    for (const login of LOGINS) address.tokens[login] = await server.createToken(login, SCOPES[login]);
+    const app = await server.createApp();
+    for (const login of LOGINS) {
+      address.quickTokens[login] = await grantToken(server.url, app, login, password, SCOPES[login]);
+    }
     return { ...server, address, stop };
   } catch (error) {
     await stop();

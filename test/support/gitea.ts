@@ -12,6 +12,11 @@ export function giteaServer() {
   return connectGitea(address);
 }
 
-export function giteaRepository(organisation?: string) {
-  return createRepository(giteaServer(), organisation);
+/** The pipeline has a personal token, as in docs/gitea.md. */
+export async function giteaRepository(organisation?: string) {
+  const remote = await createRepository(giteaServer(), organisation);
+  return { ...remote, token: remote.tokenOf("pipeline") };
 }
+
+/** The pipeline has an OAuth token with the same scopes, which halves Gitea's work in a long journey. */
+export const quickGiteaRepository = () => createRepository(giteaServer());
