@@ -67,7 +67,16 @@ function cut(whole: ReturnType<typeof readJson>, route: string): Excerpt {
 /** Checks traffic against GitHub's OpenAPI description. Routes are written as it does: `GET /repos/{owner}/{repo}`. */
 export function openDescription() {
   const folder = `${CACHE}github-openapi-${readJson(`${PACKAGE}package.json`).version}/`;
-  const excerpts = new Map<string, Excerpt & { ajv: Ajv; compiled: Map<string, ReturnType<Ajv["compile"]>> }>();
+  const excerpts = new Map<string, Excerpt & { compiled: Map<string, ReturnType<Ajv["compile"]>> }>();
+  // Routes share large schemas, such as a repository's, so each is compiled once under its own name.
+  const ajv = new Ajv({
+    strict: false,
+    validateSchema: false,
+    logger: false,
+    inlineRefs: false,
+    code: { optimize: false },
+  });
+  formats.default(ajv);
   let whole: unknown;
 
   function load(route: string) {
@@ -81,16 +90,19 @@ export function openDescription() {
       writeFileSync(draft, JSON.stringify(cut(whole, route)));
       renameSync(draft, file);
     }
-    const ajv = new Ajv({ strict: false, validateSchema: false, logger: false, code: { optimize: false } });
-    formats.default(ajv);
-    const entry = { ...(readJson(file) as Excerpt), ajv, compiled: new Map() };
+    const excerpt: Excerpt = JSON.parse(readFileSync(file, "utf8").replaceAll('"#/components/', '"/components/'));
+    for (const [name, schema] of Object.entries(excerpt.components.schemas)) {
+      const key = `/components/schemas/${name}`;
+      if (!(key in ajv.schemas)) ajv.addSchema(schema, key);
+    }
+    const entry = { ...excerpt, compiled: new Map() };
     excerpts.set(route, entry);
     return entry;
   }
 
   function check(route: string, part: string, schema: Schema, value: unknown): string[] {
-    const { ajv, compiled, components } = load(route);
-    const validate = compiled.get(part) ?? ajv.compile({ ...schema, components });
+    const { compiled } = load(route);
+    const validate = compiled.get(part) ?? ajv.compile(schema);
     compiled.set(part, validate);
     return validate(value) ? [] : [`${route}: ${ajv.errorsText(validate.errors?.slice(0, 6), { dataVar: part })}`];
   }
