@@ -15,7 +15,7 @@ export interface MachineOptions {
   /** From the checkout. By default the settings lie outside it. */
   configPath?: string;
   env?: Record<string, string>;
-  /** Work on this repository instead of the local forge, with no grace time for checks and a poll each second. */
+  /** Work on this repository instead of the local forge, with no grace time for checks. */
   remote?: Pick<RemoteRepository, "settings" | "token">;
 }
 
@@ -50,7 +50,7 @@ export function createMachine({ settings = {}, files = {}, branch = "main", ...r
     git("commit", "--quiet", "--message", message);
   };
 
-  const forge = rest.remote && { forge: rest.remote.settings, ci_grace_seconds: 0, poll_interval: 1 };
+  const forge = rest.remote && { forge: rest.remote.settings, ci_grace_seconds: 0 };
   const configure = (more: object) =>
     writeFileSync(configFile, JSON.stringify({ agent, sandbox: "off", ...forge, ...settings, ...more }));
   configure({});

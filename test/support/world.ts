@@ -32,7 +32,9 @@ export interface WorldOptions extends MachineOptions {
 export async function createWorld(options: WorldOptions = {}) {
   const scripted = scriptedAgent(options.script ?? {});
   const agent = await startRelay(scripted);
-  const machine = createMachine(options, agent);
+  // Only here is the wait for a poll real. On a virtual clock it is free, and each further poll only adds requests.
+  const pace = options.remote && { poll_interval: 1 };
+  const machine = createMachine({ ...options, settings: { ...pace, ...options.settings } }, agent);
   const { root, env, configFile } = machine;
 
   const dropRights = options.unprivileged && process.getuid?.() === 0;
