@@ -10,15 +10,7 @@ const FLAKY_ISSUES = 50;
 async function work(rig: LocalRig, issues: number) {
   if (issues > 0) await rig.file(issues);
   await rig.cli("run", "--until-idle");
-  const json = async (...args: string[]) => JSON.parse((await rig.cli(...args, "--json")).stdout);
-  const rows: { number: number; stage: string }[] = (await json("status", "--all")).issues;
-  let runs = 0;
-  for (const { number } of rows) {
-    const roles: { role: string; runs: number }[] = (await json("explain", String(number))).cost_by_role;
-    runs += roles.find(({ role }) => role === "implement")?.runs ?? 0;
-  }
-  const people: number = (await json("inbox")).items.length;
-  return { runs, people, unmerged: rows.filter(({ stage }) => stage !== "merged").length };
+  return rig.tally();
 }
 
 async function listen(onRequest: () => void) {

@@ -4,17 +4,19 @@ import { hostRepository } from "../test/support/github/hosted.ts";
 import { startServer } from "../test/support/github/server.ts";
 import { type PostgresServer, query, startPostgres } from "../test/support/postgres.ts";
 import { POSTGRES, provide } from "../test/support/programs.ts";
-import type { Scenario } from "./scenario.ts";
+import { SLOW_CHECK } from "./local-rig.ts";
+import type { Measurement, Scenario } from "./scenario.ts";
 
 const AGENT_SECONDS = 6;
 /** At the end, fewer issues are left than workers. Enough issues keep that from hiding the steady rate. */
 const ISSUES = { one: 3, four: 24 };
 
 /** From the start of the first run to the last merge, by the journal. */
-async function issuesPerHour(postgres: PostgresServer, workers: number, issues: number) {
+async function issuesPerHour(postgres: PostgresServer, workers: number, issues: number, settings: object) {
   const github = await startServer();
   const fleet = await createFleet(hostRepository(github), await postgres.createDatabase(), AGENT_SECONDS, {
     max_concurrent_runs: 1,
+    ...settings,
   });
   try {
     await fleet.file(issues);
@@ -36,28 +38,36 @@ async function issuesPerHour(postgres: PostgresServer, workers: number, issues: 
   }
 }
 
+async function fourAgainstOne(target: number, settings: object = {}): Promise<Measurement[]> {
+  const missing = await provide(POSTGRES);
+  if (missing) throw new Error(`Postgres is needed: ${missing}.`);
+  const postgres = await startPostgres();
+  try {
+    const one = await issuesPerHour(postgres, 1, ISSUES.one, settings);
+    const four = await issuesPerHour(postgres, 4, ISSUES.four, settings);
+    return [
+      { what: "issues an hour with one", value: Math.round(one) },
+      { what: "issues an hour with four", value: Math.round(four) },
+      {
+        what: "time for each issue with four, as a percentage of that with one",
+        value: Math.ceil((1000 * one) / four) / 10,
+        atMost: Math.floor(1000 / target) / 10,
+        details: [`${(four / one).toFixed(2)} times the throughput, where the target is ${target}`],
+      },
+    ];
+  } finally {
+    await postgres.stop();
+  }
+}
+
 export const fleet: Scenario = {
   name: "fleet",
   about: `One process and four on Postgres and the GitHub stand-in, with one slot each and agents that sleep ${AGENT_SECONDS} s a run`,
-  async run() {
-    const missing = await provide(POSTGRES);
-    if (missing) throw new Error(`Postgres is needed: ${missing}.`);
-    const postgres = await startPostgres();
-    try {
-      const one = await issuesPerHour(postgres, 1, ISSUES.one);
-      const four = await issuesPerHour(postgres, 4, ISSUES.four);
-      return [
-        { what: "issues an hour with one", value: Math.round(one) },
-        { what: "issues an hour with four", value: Math.round(four) },
-        {
-          what: "time for each issue with four, as a percentage of that with one",
-          value: Math.ceil((1000 * one) / four) / 10,
-          atMost: 28.5,
-          details: [`${(four / one).toFixed(2)} times the throughput, where the target is 3.5`],
-        },
-      ];
-    } finally {
-      await postgres.stop();
-    }
-  },
+  run: () => fourAgainstOne(3.5),
+};
+
+export const fleetTrain: Scenario = {
+  name: "fleet-train",
+  about: "The same with a check that sleeps 3 s, and merge_batch 8",
+  run: () => fourAgainstOne(3, { check_command: SLOW_CHECK, merge_batch: 8 }),
 };

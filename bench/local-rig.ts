@@ -9,12 +9,15 @@ const here = (path: string) => fileURLToPath(new URL(path, import.meta.url));
 const BIN = here("../dist/cli/main.js");
 const PATIENCE_MS = 1_800_000;
 const CHECK = "test -f README.md";
-const INSTANT_AGENT = [here("agent.js"), "0"];
+export const SLOW_CHECK = "sleep 3";
+export const INSTANT_AGENT = [here("agent.js"), "0"];
 
 interface Options {
   files?: number;
   /** Arguments for Node. */
   agent?: string[];
+  /** The check of both the pipeline and the loop. Its runs are counted. */
+  check?: string;
   /** Laid over the usual ones. */
   settings?: object;
 }
@@ -36,7 +39,7 @@ function linesOf<Line>(file: string): Line[] {
   return lines.map((line) => JSON.parse(line));
 }
 
-async function createRig(folder: string, { files = 20, agent = INSTANT_AGENT, settings: more }: Options) {
+async function createRig(folder: string, { files = 20, agent = INSTANT_AGENT, check, settings: more }: Options) {
   const [root, home] = [join(folder, "repo"), join(folder, "state")];
   const env = { PATH: process.env.PATH, HOME: folder, HYDRAFLOW_HOME: home };
   const run = execa({ cwd: root, env, extendEnv: false, stdin: "ignore" });
@@ -45,7 +48,7 @@ async function createRig(folder: string, { files = 20, agent = INSTANT_AGENT, se
     writeFileSync(join(folder, path), text);
     return join(folder, path);
   };
-  const [stamps, samples] = [join(folder, "stamps"), join(folder, "samples")];
+  const [stamps, samples, checks] = [join(folder, "stamps"), join(folder, "samples"), join(folder, "checks")];
   const noting = (name: string, event: string, file: string, value: string) => {
     const note = `require("fs").appendFileSync(${JSON.stringify(file)}, JSON.stringify(${value}) + "\\n")`;
     return ["--require", write(name, `process.on("${event}", () => ${note});`)];
@@ -54,7 +57,8 @@ async function createRig(folder: string, { files = 20, agent = INSTANT_AGENT, se
   const sampler = noting("sample.cjs", "SIGUSR2", samples, "{ ...process.cpuUsage(), rss: process.memoryUsage.rss() }");
 
   const command = [process.execPath, ...stamper, ...agent];
-  const settings = { agent: { kind: "command", command }, check_command: CHECK, max_daily_cost_usd: 1000 };
+  const check_command = check === undefined ? CHECK : `echo 1 >> "${checks}"; ${check}`;
+  const settings = { agent: { kind: "command", command }, check_command, max_daily_cost_usd: 1000 };
   write("repo/hydraflow.yaml", JSON.stringify({ ...settings, sandbox: "off", ...more }));
   write("repo/README.md", "# Shop\n");
   for (let n = 2; n < files; n++) write(`repo/src/${Math.floor(n / 100)}/${n}.txt`, `Line of file ${n}.\n`.repeat(50));
@@ -65,6 +69,7 @@ async function createRig(folder: string, { files = 20, agent = INSTANT_AGENT, se
   await run`git repack -adq`;
 
   const cli = (...args: string[]) => run(process.execPath, [BIN, ...args]);
+  const json = async (...args: string[]) => JSON.parse((await cli(...args, "--json")).stdout);
   const commits = async () => Number((await run`git rev-list --count main`).stdout);
   async function assertMerges(issues: number, action: () => Promise<unknown>) {
     const before = await commits();
@@ -110,11 +115,25 @@ async function createRig(folder: string, { files = 20, agent = INSTANT_AGENT, se
   }
 
   return {
-    ...{ root, home, env, cli, commits, file, whileRunning },
+    ...{ root, home, env, cli, json, commits, file, whileRunning },
     async commit(path: string, text: string) {
       write(`repo/${path}`, text);
       await run`git add ${path}`;
       await run`git commit --quiet --message ${`Change ${path}`}`;
+    },
+    /** How many runs of `check` have begun. */
+    checks: () => linesOf(checks).length,
+    /** The implement runs of each issue, the items in the inbox, and the issues that have not merged. */
+    async tally() {
+      const rows: { number: number; stage: string }[] = (await json("status", "--all")).issues;
+      const runsOfEach: number[] = [];
+      for (const { number } of rows) {
+        const roles: { role: string; runs: number }[] = (await json("explain", String(number))).cost_by_role;
+        runsOfEach.push(roles.find(({ role }) => role === "implement")?.runs ?? 0);
+      }
+      const runs = runsOfEach.reduce((sum, count) => sum + count, 0);
+      const people: number = (await json("inbox")).items.length;
+      return { runs, runsOfEach, people, unmerged: rows.filter(({ stage }) => stage !== "merged").length };
     },
     /** When each agent so far started and ended. */
     agentRuns: () => linesOf<{ start: number; end: number }>(stamps),
@@ -125,7 +144,7 @@ async function createRig(folder: string, { files = 20, agent = INSTANT_AGENT, se
     },
     /** The same for the shell loop. */
     baseline: (issues: number) =>
-      assertMerges(issues, () => run("sh", [here("baseline.sh"), String(issues), CHECK, ...command])),
+      assertMerges(issues, () => run("sh", [here("baseline.sh"), String(issues), check_command, ...command])),
   };
 }
 

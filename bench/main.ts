@@ -4,16 +4,18 @@ import { agentOutput } from "./agent-output.ts";
 import { board } from "./board.ts";
 import { clearIssue } from "./clear-issue.ts";
 import { flakyCheck, redBase, sharedPort } from "./failed-checks.ts";
-import { fleet } from "./fleet.ts";
+import { fleet, fleetTrain } from "./fleet.ts";
 import { idleRepositories } from "./fleet-idle.ts";
 import { endurance, footprint } from "./footprint.ts";
 import { history } from "./history.ts";
 import { idle } from "./idle.ts";
 import { handOver, reply } from "./latency.ts";
 import { proof } from "./proof.ts";
+import { scale } from "./scale.ts";
 import type { Measurement } from "./scenario.ts";
 import { slowAgents } from "./slow-agents.ts";
-import { backlog, largeRepository, throughput } from "./throughput.ts";
+import { backlog, largeRepository, slowCheck, throughput } from "./throughput.ts";
+import { clash, loneIssue, oneFile, readyChanges } from "./train.ts";
 import { waiting } from "./waiting.ts";
 
 const SCENARIOS = [
@@ -22,6 +24,11 @@ const SCENARIOS = [
   largeRepository,
   handOver,
   reply,
+  readyChanges,
+  clash,
+  slowCheck,
+  oneFile,
+  loneIssue,
   redBase,
   sharedPort,
   flakyCheck,
@@ -36,7 +43,9 @@ const SCENARIOS = [
   agentOutput,
   board,
   fleet,
+  fleetTrain,
   idleRepositories,
+  scale,
 ];
 
 function report({ what, value, atMost, details = [] }: Measurement) {
