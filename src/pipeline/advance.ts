@@ -129,8 +129,10 @@ async function wakeWaiters(pipeline: Pipeline, issue: number, before: IssueState
   const waitsForBase = ({ stay }: IssueState): boolean => stay.problem?.for === "base";
   const hadSlot = summarise(before).holdsPullRequest || (waitsForBase(after) && !waitsForBase(before));
   if (hadSlot && !summarise(after).holdsPullRequest) {
-    // Two, in case the first is already on its way to a slot that another issue has just freed.
-    for (const number of await store.journals.waitingFor(repo, "pull_request_slot", 2)) wake(number);
+    // A batch frees several. One more, in case the first is already on its way to a slot.
+    const free = pipeline.settings.max_open_pull_requests - (await store.journals.countPullRequests(repo));
+    for (const number of await store.journals.waitingFor(repo, "pull_request_slot", Math.max(free, 1) + 1))
+      wake(number);
   }
   if (reservationOf(before) && !reservationOf(after)) {
     for (const number of await store.journals.waitingFor(repo, "conflict")) wake(number);
