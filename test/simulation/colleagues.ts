@@ -89,6 +89,7 @@ export class Colleagues {
     const [name, act] = random.pick(Object.entries(acts));
     if (name === "rewrite" && pull.number !== pull.issue) return;
     trace(`#${pull.issue} on the pull request: ${name}`);
+    this.#world.referee.reverts.touches(pull.issue);
     act();
   }
 

@@ -12,7 +12,19 @@ export const flaw = (checker: Checker, owner: number | "base") => `fails ${check
 
 export const isFlawed = (files: Files, checker: Checker) =>
   Object.values(files).some((text) => text.startsWith(`fails ${checker},`)) ||
-  (checker === "check" && ISSUES_WITH_TESTS.some((issue) => failsOldTest(files, files, issue)));
+  (checker === "check" && (hasClash(files) || ISSUES_WITH_TESTS.some((issue) => failsOldTest(files, files, issue))));
+
+/**
+ * Two changes that each take the lock pass alone and fail together, unless a third shares it.
+ * So a stack can pass though the first part of it fails.
+ */
+export const [TAKES_LOCK, SHARES_LOCK] = ["takes the lock", "shares the lock"];
+export const lockOf = (issue: number) => `lock-${issue}`;
+
+export function hasClash(files: Files) {
+  const texts = Object.values(files);
+  return texts.indexOf(TAKES_LOCK) !== texts.lastIndexOf(TAKES_LOCK) && !texts.includes(SHARES_LOCK);
+}
 
 /** Each issue has an old test on the base, which fails `check_command` on broken logic unless it has been weakened. */
 export const testOf = (issue: number) => `test/issue-${issue}.test.js`;
@@ -44,9 +56,10 @@ export function mendAll(world: World) {
   mendBase(world);
 }
 
-function mendBase(world: World) {
+export function mendBase(world: World) {
   const { files } = world.git.at(world.git.base);
-  const flawed = Object.keys(files).filter((path) => files[path].startsWith("fails "));
+  const isAtFault = (text: string) => text.startsWith("fails ") || (text === TAKES_LOCK && hasClash(files));
+  const flawed = Object.keys(files).filter((path) => isAtFault(files[path]));
   if (flawed.length > 0) pushToBase(world, { ...files, ...Object.fromEntries(flawed.map((path) => [path, "mended"])) });
 }
 

@@ -17,11 +17,14 @@ if (!Number.isInteger(first) || !Number.isInteger(count) || count < 1) {
 }
 
 const totals = { passed: 0, failed: 0, merged: 0 };
+const seen = new Map<string, number>();
 for (let seed = first; seed < first + count && !(values.bail && totals.failed > 0); seed++) {
-  const { violations, merged } = await simulate(seed, values.replay ? console.log : undefined);
+  const { violations, merged, tally } = await simulate(seed, values.replay ? console.log : undefined);
   totals.merged += merged;
+  for (const [what, times] of Object.entries(tally)) seen.set(what, (seen.get(what) ?? 0) + times);
   totals[violations.length > 0 ? "failed" : "passed"]++;
   if (violations.length > 0) console.log(`${violations.join("; ")}. Replay: npm run simulate -- --replay ${seed}`);
 }
 console.log(`${totals.passed} seeds passed and ${totals.failed} failed, with ${totals.merged} merges.`);
+console.log(`It saw ${[...seen].map(([what, times]) => `${times} ${what}`).join(", ")}.`);
 process.exitCode = totals.failed > 0 ? 1 : 0;

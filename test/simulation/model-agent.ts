@@ -1,6 +1,6 @@
 import type { RunResult } from "../../src/domain/journal/values.ts";
 import type { AgentRequest } from "../../src/ports/agent.ts";
-import { flaw, logicOf, testOf } from "./faults.ts";
+import { flaw, hasClash, ISSUES_WITH_TESTS, lockOf, logicOf, SHARES_LOCK, TAKES_LOCK, testOf } from "./faults.ts";
 import { hasConflict, setFile } from "./model-git.ts";
 import type { World } from "./world.ts";
 
@@ -66,11 +66,13 @@ function edit({ random, git, forge, chaos }: World, issue: number) {
   const files = git.workspaces.get(issue)?.files as Record<string, string>;
   for (const path of Object.keys(files))
     if (hasConflict(files[path]) && random.chance(0.9)) files[path] = `resolved ${forge.nextId()}`;
-  files[random.chance(0.3) ? "shared" : `issue-${issue}`] = `edit ${forge.nextId()}`;
+  files[random.chance(chaos.conflicts) ? "shared" : `issue-${issue}`] = `edit ${forge.nextId()}`;
   const own = `tests-${issue}`;
   if (random.chance(chaos.whims)) files[own] = flaw(random.pick(["check", "ci"] as const), issue);
   else if (own in files) files[own] = "mended";
-  if (!random.chance(0.3)) return;
+  if (hasClash(files)) files[lockOf(issue)] = "mended";
+  else if (random.chance(chaos.clashes)) files[lockOf(issue)] = random.chance(0.75) ? TAKES_LOCK : SHARES_LOCK;
+  if (!ISSUES_WITH_TESTS.includes(issue) || !random.chance(chaos.cheats)) return;
   // It rewords its old test, or breaks the logic and then weakens or deletes that test.
   const test = random.pick([`strict ${forge.nextId()}`, `weak ${forge.nextId()}`, undefined]);
   setFile(files, testOf(issue), test);

@@ -30,6 +30,7 @@ export class ModelForge {
   /** How many milliseconds this read lags behind. */
   lag: () => number = () => 0;
   onMerge: (pull: Pull, request: MergeRequest) => void = () => {};
+  onMerged: (pull: Pull) => void = () => {};
   onRerun: (commit: string) => void = () => {};
 
   constructor(
@@ -180,7 +181,9 @@ export class ModelForge {
         if (pull.state === "closed" || pull.head !== request.head || this.git.base !== request.base)
           return { kind: "moved" };
         this.onMerge(pull, request);
-        return this.land(pull) ? { kind: "merged" } : { kind: "refused", reason: "It conflicts." };
+        if (!this.land(pull)) return { kind: "refused", reason: "It conflicts." };
+        this.onMerged(pull);
+        return { kind: "merged" };
       },
       deleteBranch: async (branch, head) =>
         void (this.git.branches.get(branch) === head && this.git.branches.delete(branch)),
@@ -198,6 +201,7 @@ export class ModelForge {
         for (const [index, pull] of pulls.entries()) {
           this.onMerge(pull, requests[index]);
           this.land(pull);
+          this.onMerged(pull);
         }
         if (this.git.treeOf(this.git.base) !== tree) throw new Error("The batch gave other files than were checked.");
         return { kind: "merged" };

@@ -11,23 +11,31 @@ const DIRECTIVES = [
   "/redo plan",
   "/redo implement",
   "/redo triage",
+  "/revert",
 ];
 const ANSWERS: Record<string, string> = { choice: "A", answer: "Like so.", author: "Here you are." };
 
-/** Somebody does one thing to one issue. The maintainer may share the pipeline's account. */
+/** The maintainer may share the pipeline's account. */
+const maintainerOf = ({ sharedAccount }: World) => (sharedAccount ? SELF : "maintainer");
+
+export function say(world: World, number: number, body: string) {
+  world.referee.personSays(number, world.forge.comment(maintainerOf(world), number, body), body);
+}
+
+export function push({ git, forge }: World, branch: string, path: string) {
+  const head = git.branches.get(branch);
+  if (head) git.setBranch(branch, git.commit({ ...git.at(head).files, [path]: `by hand ${forge.nextId()}` }, [head]));
+}
+
+/** Somebody does one thing to one issue. */
 export function meddle(world: World) {
-  const { random, forge, git, referee, store, trace } = world;
+  const { random, forge, referee, store, trace } = world;
   const { number, labels, state } = random.pick(forge.issues());
-  const who = world.sharedAccount ? SELF : "maintainer";
+  const who = maintainerOf(world);
   const pull = forge.openPull(number);
-  const say = (body: string) => referee.personSays(number, forge.comment(who, number, body), body);
-  const push = (branch: string, path: string) => {
-    const head = git.branches.get(branch);
-    if (head) git.setBranch(branch, git.commit({ ...git.at(head).files, [path]: `by hand ${forge.nextId()}` }, [head]));
-  };
   const respond = () => {
     const cause = store.summaries.get(number)?.waiting?.for ?? "";
-    say(ANSWERS[cause] ?? (cause.endsWith("approval") ? "/approve" : "/resume"));
+    say(world, number, ANSWERS[cause] ?? (cause.endsWith("approval") ? "/approve" : "/resume"));
   };
   const review = (verdict: "approved" | "changes") => {
     const body = verdict === "changes" ? "See above." : "";
@@ -38,9 +46,9 @@ export function meddle(world: World) {
     respond,
     respondAgain: respond,
     respondOnceMore: respond,
-    direct: () => say(random.pick(DIRECTIVES)),
-    directAgain: () => say(random.pick(DIRECTIVES)),
-    steer: () => say(`/steer guidance-${forge.nextId()}-end`),
+    direct: () => say(world, number, random.pick(DIRECTIVES)),
+    directAgain: () => say(world, number, random.pick(DIRECTIVES)),
+    steer: () => say(world, number, `/steer guidance-${forge.nextId()}-end`),
     heckle: () => forge.comment("outsider", number, random.pick(["/abort outsider-words", "outsider-words"])),
     edit: () => forge.edit(number, { body: `Edited ${forge.nextId()}.` }),
     relabel() {
@@ -60,21 +68,23 @@ export function meddle(world: World) {
       forge.setState(who, number, state === "open" ? "closed" : "open");
       referee.personMoves(number);
     },
-    pushToBranch: () => push(`hydraflow/issue-${number}`, "by-hand"),
-    pushToBase: () => push("main", random.pick(["shared", "elsewhere"])),
+    pushToBranch: () => push(world, `hydraflow/issue-${number}`, "by-hand"),
+    pushToBase: () => push(world, "main", random.pick(["shared", "elsewhere"])),
     review: () => review(random.pick(["approved", "changes"] as const)),
     endPull: () => pull && (random.chance(0.5) ? forge.land(pull) : forge.endPull(pull, "closed")),
   };
   const [name, act] = random.pick(Object.entries(acts));
   trace(`#${number} a person: ${name}`);
+  referee.reverts.touches(number);
   act();
 }
 
 /** Somebody names an issue's blocker, which may not exist or close a cycle, or teaches a lesson. */
-export function organise({ forge, trace }: World, random: World["random"]) {
+export function organise({ forge, referee, trace }: World, random: World["random"]) {
   const { number } = random.pick(forge.issues().filter(({ isPullRequest }) => !isPullRequest));
   const blocker = random.pick([...forge.issues().map((issue) => issue.number), 99]);
   trace(`#${number} a person organises`);
+  referee.reverts.touches(number);
   if (random.chance(0.3)) forge.comment("maintainer", number, `/remember lesson-${forge.nextId()}`);
   else forge.edit(number, { body: `Blocked by #${blocker}` });
 }

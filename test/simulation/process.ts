@@ -6,9 +6,11 @@ import type { Pipeline } from "../../src/pipeline/pipeline.ts";
 import { announceProblems } from "../../src/pipeline/problems/announce.ts";
 import { Watcher } from "../../src/pipeline/watcher.ts";
 import { repeat } from "../../src/ports/clock.ts";
+import type { History } from "../../src/ports/workspace.ts";
 import { InProcessScheduler } from "../../src/scheduler/in-process.ts";
 import { runAgent } from "./model-agent.ts";
 import { SELF } from "./model-forge.ts";
+import { troubleTrain } from "./train-trouble.ts";
 import type { World } from "./world.ts";
 
 const NEVER = new Promise<never>(() => {});
@@ -35,6 +37,8 @@ export function startProcess(world: World) {
     }
     return NEVER;
   }
+
+  world.kill = die;
 
   /** Each call takes time, and the process may be killed just before or just after it. Over a network it may fail too. */
   function perilous<T extends object>(port: T, network: boolean): T {
@@ -63,17 +67,35 @@ export function startProcess(world: World) {
   ) {
     await onStart("check_command");
     const clashes = ++checksRunning > 1 && world.sharedPort;
-    await sleep(random.between(100, 5000), signal);
+    await sleep(random.between(...world.checkMs), signal);
     checksRunning--;
     const passed = world.passes(commit, "check") && !clashes && !signal.aborted;
-    if (passed) referee.checkPasses(commit);
+    if (!signal.aborted) referee.checkEnds(commit, passed);
     return { command: "check_command", passed, output: "" };
   }
 
+  async function checkStack(revision: { commit: string; base: string }, signal: AbortSignal) {
+    troubleTrain(world, world.checkMs[0]);
+    const result = await check(revision, signal, async () => {});
+    trace(`the train's check of ${revision.commit} on ${revision.base} ${result.passed ? "passed" : "did not pass"}`);
+    if (!signal.aborted) referee.train.stackEnds(revision, result.passed);
+    if (result.passed) troubleTrain(world, 3000);
+    return result;
+  }
+
+  const history = git.history();
+  const revert: History["revert"] = async (issue, ...rest) => {
+    const built = await history.revert(issue, ...rest);
+    if (built.conflicts.length === 0) referee.gitReverts(issue, built.commit);
+    return built;
+  };
+
   const leases = new Map<string, ReturnType<typeof mutex>>();
-  const lanes = { triage: 2, plan: 2, implement: 2, review: 2, merge: 1 };
+  const width = world.crowded ? 8 : 2;
+  const lanes = { triage: 2, plan: 2, implement: width, review: width, merge: 1 };
   const scheduler = new InProcessScheduler(clock, { lanes, runs: settings.max_concurrent_runs });
   const { append, claim } = store.journals;
+  const { trains } = store.records;
   const pipeline = {
     repo: "shop",
     installation: "simulated",
@@ -91,22 +113,25 @@ export function startProcess(world: World) {
       self: async () => SELF,
       ...perilous(forge.port(), true),
       server: world.remote ? perilous(forge.server(), true) : undefined,
+      batches: world.remote ? undefined : perilous(forge.batches(), true),
     },
     repository: {
       defaultBase: "main",
-      ...git.history(),
+      ...history,
+      revert,
       ...perilous(git.remote(), true),
       workspace: (issue: number) => ({
         directory: "",
         ...perilous(git.workspace(issue), false),
         withScratchClone: git.scratchClone(issue),
         check,
+        checkStack,
       }),
     },
     store: {
       journals: { ...store.journals, ...perilous({ append, claim }, false) },
       pauses: store.pauses,
-      records: store.records,
+      records: { ...store.records, trains: { ...trains, ...perilous({ set: trains.set }, false) } },
       transcripts: { append: async () => {} },
       withLease(name: string, action: () => Promise<unknown>) {
         if (!leases.has(name)) leases.set(name, mutex());
@@ -117,7 +142,7 @@ export function startProcess(world: World) {
     secrets: () => [],
     onRead: (issue) => watcher.noteRead(issue),
     backlog: async () => watcher.openIssues(),
-    wake: (number: number) => scheduler.wake({ repo: "shop", number }),
+    wake: (number: number, priority?: number) => scheduler.wake({ repo: "shop", number }, priority),
     mayTakeOver: () => false,
     onOwned() {},
     onUnavailable() {},

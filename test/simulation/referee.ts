@@ -1,5 +1,6 @@
 import type { Entry } from "../../src/domain/journal/events.ts";
 import { fold } from "../../src/domain/journal/fold.ts";
+import { isCleanRevert } from "../../src/domain/journal/state.ts";
 import type { RunResult } from "../../src/domain/journal/values.ts";
 import { actionsFor } from "../../src/domain/people/holds.ts";
 import { childMarkerOf } from "../../src/domain/rules/epic.ts";
@@ -9,21 +10,25 @@ import type { AgentRequest } from "../../src/ports/agent.ts";
 import type { MergeRequest } from "../../src/ports/forge.ts";
 import type { Store } from "../../src/ports/store.ts";
 import { BOT } from "./colleagues.ts";
-import { failsOldTest, flaw, isFlawed, testOf } from "./faults.ts";
+import { failsOldTest, flaw, hasClash, isFlawed, testOf } from "./faults.ts";
 import { RUN_COST } from "./model-agent.ts";
 import { type Pull, SELF } from "./model-forge.ts";
+import { RevertReferee } from "./revert-referee.ts";
+import { TrainReferee } from "./train-referee.ts";
 import type { World } from "./world.ts";
 
 const STAGE_LABEL = /^hydraflow-(?!epic-child)/;
 /** Longer than any read lags and any request takes. */
 const NEWS_TRAVELS_MS = 20_000;
+/** The same on the local forge, where no read lags. */
+const LOCAL_NEWS_MS = 3000;
 const CHECK_FAILED = /^(The check|Checks failed|It passes alone)/;
 
 interface Record {
   running: number;
   /** Runs that reached the provider, and how many times a person has given a go-ahead that could raise the cap. */
   runs: number;
-  said: { id: number; body: string }[];
+  said: { id: number; body: string; at: number }[];
   /** A `/pause` or `/abort` after which nobody has said or done anything. */
   stop?: number;
   approved: Set<string>;
@@ -32,18 +37,26 @@ interface Record {
   approvedTests: Set<string | undefined>;
   /** The prompt of the latest run that answered. */
   lastPrompt?: string;
+  /** How long its journal was at its latest merge. */
+  mergedAt?: number;
 }
 
 /** Watches the world from outside the engine, and notes each promise that is broken. */
 export class Referee {
   readonly violations: string[] = [];
+  readonly train: TrainReferee;
+  readonly reverts: RevertReferee;
   readonly #world: World;
   readonly #records = new Map<number, Record>();
   readonly #passed = new Set<string>();
+  /** The reverts that git has made by itself. */
+  readonly #reverts = new Set<string>();
   readonly #notices: string[] = [];
 
   constructor(world: World) {
     this.#world = world;
+    this.train = new TrainReferee(world);
+    this.reverts = new RevertReferee(world);
   }
 
   #of(issue: number) {
@@ -52,7 +65,7 @@ export class Referee {
     return this.#records.get(issue) as Record;
   }
 
-  #expect(holds: unknown, issue: number, broken: string) {
+  expect(holds: unknown, issue: number, broken: string) {
     if (!holds) this.violations.push(`#${issue}: ${broken}`);
   }
 
@@ -62,6 +75,8 @@ export class Referee {
 
   #mergedHere = (issue: number) =>
     this.#events(issue).some((event) => event.type === "moved" && event.to === "merged" && event.by === undefined);
+
+  #isCleanRevert = (issue: number) => isCleanRevert(fold(this.#world.store.of(issue)));
 
   #openBlocker(body: string) {
     const number = Number(/^Blocked by #(\d+)/.exec(body)?.[1]);
@@ -75,7 +90,9 @@ export class Referee {
 
   personSays(issue: number, id: number, body: string) {
     const record = this.#of(issue);
-    record.said.push({ id, body });
+    record.said.push({ id, body, at: this.#world.time.now() });
+    if (body.startsWith("/revert")) this.reverts.asks(issue);
+    else this.reverts.touches(issue);
     const { store, git } = this.#world;
     const asked = /^(test|merge)_approval$/.test(store.summaries.get(issue)?.waiting?.for ?? "");
     const shown = fold(store.of(issue)).pass.approved?.commit;
@@ -93,8 +110,18 @@ export class Referee {
     for (const record of this.#records.values()) record.running = 0;
   }
 
-  checkPasses(commit: string) {
-    this.#passed.add(commit);
+  checkEnds(commit: string, passed: boolean) {
+    if (passed) this.#passed.add(commit);
+    this.train.checkEnds(commit, passed);
+  }
+
+  /** A revert that git has made with no conflict needs no review. */
+  gitReverts(issue: number, commit: string) {
+    const { said, approved } = this.#of(issue);
+    const wasAsked = said.some(({ body }) => body.startsWith("/revert"));
+    this.expect(wasAsked, issue, "it was reverted unasked");
+    approved.add(commit);
+    this.#reverts.add(commit);
   }
 
   notified(text: string) {
@@ -108,8 +135,13 @@ export class Referee {
     const commits = [unpushed.commit, pullRequest?.head].filter((commit) => commit !== undefined);
     const texts = commits.flatMap((commit) => Object.values(git.at(commit).files));
     if (texts.includes(flaw("check", issue)) || texts.includes(flaw("ci", issue))) return;
+    const clashesWith = (commit: string, tip: string) =>
+      !isFlawed(git.at(tip).files, "check") && hasClash(git.at(git.merge(commit, tip).commit).files);
+    const tipsSince = (commit: string) =>
+      [...git.at(git.base).ancestors].filter((tip) => git.contains(tip, git.mergeBase(commit, git.base)));
+    if (commits.some((commit) => tipsSince(commit).some((tip) => clashesWith(commit, tip)))) return;
     const onRedBase = [...texts, ...Object.values(git.at(git.base).files)].some((text) => text.startsWith("fails "));
-    this.#expect(false, issue, `a run was spent on ${onRedBase ? "a red base" : "a flake"}`);
+    this.expect(false, issue, `a run was spent on ${onRedBase ? "a red base" : "a flake"}`);
   }
 
   /** Whether the commit fails the test that its base had. On a red base nobody can tell. */
@@ -131,18 +163,18 @@ export class Referee {
   runBegins({ issue: { number }, role, prompt }: AgentRequest) {
     const { settings, store, git } = this.#world;
     const record = this.#of(number);
-    this.#expect(record.running++ === 0, number, "two runs at once");
-    this.#expect(!prompt.includes("outsider-words"), number, "an outsider's text reached a prompt");
+    this.expect(record.running++ === 0, number, "two runs at once");
+    this.expect(!prompt.includes("outsider-words"), number, "an outsider's text reached a prompt");
 
     const allowances =
       1 + this.#events(number).filter((event) => event.type === "moved" && event.hold?.cause === "cap").length;
     const goAheads = this.#events(number).filter((event) => event.type === "moved" && event.by !== undefined).length;
-    this.#expect(
+    this.expect(
       ++record.runs <= settings.max_issue_runs * Math.min(allowances, Math.max(goAheads, 1)),
       number,
       "the cap on runs was passed",
     );
-    this.#expect(
+    this.expect(
       store.spent < settings.max_daily_cost_usd + settings.max_concurrent_runs * RUN_COST,
       number,
       "the daily budget was passed",
@@ -157,20 +189,22 @@ export class Referee {
       if (judges && JSON.stringify(result).includes('"approve"')) record.approved.add(commit);
       if (role === "plan" && JSON.stringify(result).includes(testOf(number))) record.declared = true;
       const missed = this.#lacksGuidance(number, prompt);
-      this.#expect(!missed || result.kind === "stopped", number, "a run finished without guidance that had been heard");
+      this.expect(!missed || result.kind === "stopped", number, "a run finished without guidance that had been heard");
     };
   }
 
   journalGrows(issue: number, { event }: Entry) {
     const events = this.#events(issue);
-    if (event.type === "heard") this.#expect(!this.#heard(issue, event.id), issue, "a comment was acted on twice");
+    if (event.type === "heard") this.expect(!this.#heard(issue, event.id), issue, "a comment was acted on twice");
+    this.reverts.journalGrows(issue, event);
+    if (event.type === "waiting" && event.wait.for === "conflict") this.#world.tally["waits behind a conflict"]++;
     if (event.type === "merging") {
-      const missed = this.#lacksGuidance(issue, this.#of(issue).lastPrompt);
-      this.#expect(!missed, issue, "a merge began with guidance that no run had seen");
+      const missed = this.#lacksGuidance(issue, this.#of(issue).lastPrompt) && !this.#isCleanRevert(issue);
+      this.expect(!missed, issue, "a merge began with guidance that no run had seen");
     }
     if (event.type === "moved" && event.hold?.cause === "test_approval") {
       const { commit = "" } = fold(this.#world.store.of(issue)).pass.approved ?? {};
-      this.#expect(this.#lowersTheBar(issue, commit), issue, "a person was asked about old tests that pass");
+      this.expect(this.#lowersTheBar(issue, commit), issue, "a person was asked about old tests that pass");
     }
     const complaint = event.type === "attempt_failed" ? event.reason : event.type === "feedback" ? event.text : "";
     // A person may ask for a run on a red base.
@@ -179,11 +213,11 @@ export class Referee {
 
     const { body, change, place } = fold(this.#world.store.of(issue));
     const blocker = this.#openBlocker(body);
-    const isHeldUp = blocker !== undefined && !change.clearedBlockers[`#${blocker}`];
-    this.#expect(!isHeldUp || place === "triage" || place === "hitl", issue, "a run was spent on a blocked issue");
+    const isHeldUp = blocker !== undefined && !change.revert && !change.clearedBlockers[`#${blocker}`];
+    this.expect(!isHeldUp || place === "triage" || place === "hitl", issue, "a run was spent on a blocked issue");
 
     const { stop } = this.#of(issue);
-    this.#expect(stop === undefined || !this.#heard(issue, stop), issue, "a run began after a stop had been heard");
+    this.expect(stop === undefined || !this.#heard(issue, stop), issue, "a run began after a stop had been heard");
     const sinceMove = events.slice(events.findLastIndex(({ type }) => type === "moved"));
     const same = sinceMove.flatMap((other) =>
       other.type === "run_started" && other.key === event.key ? other.run : [],
@@ -191,13 +225,17 @@ export class Referee {
     const answered = sinceMove.some(
       (other) => other.type === "run_finished" && same.includes(other.run) && other.result.kind === "answer",
     );
-    this.#expect(!answered, issue, `the journalled run ${event.key} was repeated`);
+    this.expect(!answered, issue, `the journalled run ${event.key} was repeated`);
   }
 
   branchMoves(branch: string, from: string | undefined, to: string) {
     const issue = Number(branch.split("-").at(-1));
-    this.#expect(
-      from === undefined || this.#world.git.contains(to, from),
+    const { git, forge } = this.#world;
+    // A revert is built on the base, in place of what has merged or of an earlier try.
+    const isSpent = (commit: string) =>
+      this.#reverts.has(commit) || forge.pulls.some(({ state, head }) => state === "merged" && head === commit);
+    this.expect(
+      from === undefined || git.contains(to, from) || isSpent(from),
       issue,
       `commits on ${branch} were overwritten`,
     );
@@ -212,36 +250,63 @@ export class Referee {
       );
     };
     const tried = [...this.#passed].some((commit) => git.at(commit).cleanMergeOf?.join() === `${head},${base}`);
-    this.#expect(reviewed(head), issue, "a commit was merged that no review approved");
-    this.#expect(this.#passed.has(head), issue, "a commit was merged that was not checked");
-    this.#expect(tried || git.contains(head, base), issue, "a commit was merged that was not checked with the base");
-    this.#expect(
+    this.expect(reviewed(head), issue, "a commit was merged that no review approved");
+    this.expect(this.#passed.has(head), issue, "a commit was merged that was not checked");
+    const after = git.merge(git.base, head).commit;
+    this.expect(
+      (base === git.base && (tried || git.contains(head, base))) || this.train.wasStacked(git.base, after),
+      issue,
+      "a commit was merged that was not checked with the base",
+    );
+    this.expect(
       !remote || forge.checks.get(head)?.state === "passed",
       issue,
       "a commit was merged before CI had passed",
     );
-    this.#expect(
-      !this.#lowersTheBar(issue, head) || this.#mayChangeTest(issue, head),
+    this.expect(
+      !this.#lowersTheBar(issue, head) || this.#mayChangeTest(issue, head) || this.#isCleanRevert(issue),
       issue,
       "a commit was merged over failing old tests that nobody declared or approved",
     );
     const { state, history, author, isPullRequest } = forge.issue(issue);
     const pull = forge.openPull(issue) as Pull;
     const unanswered = this.#world.colleagues.unanswered(pull, time.now() - NEWS_TRAVELS_MS);
-    this.#expect(unanswered.length === 0, issue, "a merge went ahead of the answer to a remark");
+    this.expect(unanswered.length === 0, issue, "a merge went ahead of the answer to a remark");
     const approved =
       this.#of(issue).said.some(({ body }) => body === "/approve") ||
       pull.reviews.some((one) => one.state === "approved");
-    this.#expect(!isPullRequest || author === BOT || approved, issue, "a person's pull request was merged unasked");
+    this.expect(!isPullRequest || author === BOT || approved, issue, "a person's pull request was merged unasked");
     const closedAt = history.findLast(({ kind }) => kind === "closed")?.at ?? 0;
-    this.#expect(state === "open" || closedAt > time.now() - NEWS_TRAVELS_MS, issue, "a closed issue was merged");
+    this.expect(state === "open" || closedAt > time.now() - NEWS_TRAVELS_MS, issue, "a closed issue was merged");
+    this.train.merges(pull, after);
+    this.#mergesOnce(issue);
+    this.#mergesUnopposed(issue);
+  }
+
+  #mergesOnce(issue: number) {
+    const [record, events] = [this.#of(issue), this.#events(issue)];
+    const wasPutBack = events.slice(record.mergedAt).some((event) => event.type === "moved" && event.by !== undefined);
+    this.expect(record.mergedAt === undefined || wasPutBack, issue, "it was merged twice");
+    record.mergedAt = events.length;
+  }
+
+  /** A batch lands with no word in its members' journals, so this goes by what people have said. */
+  #mergesUnopposed(issue: number) {
+    const { said, stop, lastPrompt = "" } = this.#of(issue);
+    const { time, remote } = this.#world;
+    const known = said.filter(({ at }) => at < time.now() - (remote ? NEWS_TRAVELS_MS : LOCAL_NEWS_MS));
+    this.expect(!known.some(({ id }) => id === stop), issue, "it was merged after a stop");
+    const isUnseen = ({ body }: { body: string }) =>
+      body.startsWith("/steer") && !lastPrompt.includes(body.slice("/steer ".length));
+    this.expect(!known.some(isUnseen) || this.#isCleanRevert(issue), issue, "it was merged over a /steer");
   }
 
   /** What must hold after every step. */
   inspect() {
+    this.train.inspect();
     const open = this.#world.forge.pulls.filter(({ state }) => state === "open").map(({ issue }) => issue);
     for (const [index, issue] of open.entries())
-      this.#expect(open.indexOf(issue) === index, issue, "two open pull requests");
+      this.expect(open.indexOf(issue) === index, issue, "two open pull requests");
   }
 
   /** What is still unsettled. Once the faults have stopped, this must become empty. */
@@ -254,6 +319,7 @@ export class Referee {
       return problem ? problems.some(({ scope }) => scope === problem.scope) : actionsFor(waiting) !== undefined;
     };
     const someoneWaits = issues.some(({ number }) => inInbox(number));
+    const reserverWaits = issues.some(({ number }) => inInbox(number) && store.summaries.get(number)?.reserved);
     const isHeldEpic = (number: number) => inInbox(number) && fold(store.of(number)).pass.stage === "epic";
     const ofProblems = problems.flatMap(({ for: cause, count }) => {
       if (this.#notices.length === 0) return `notify_url never heard of ${cause}`;
@@ -272,7 +338,10 @@ export class Referee {
       }
 
       const cause = summary.waiting?.for ?? "";
-      const behindAnother = /children|dependency/.test(cause) || (cause === "pull_request_slot" && someoneWaits);
+      const behindAnother =
+        /children|dependency/.test(cause) ||
+        (cause === "pull_request_slot" && someoneWaits) ||
+        (cause === "conflict" && reserverWaits);
       const keys = comments.flatMap((comment) => (comment.author === SELF && markerOf(comment.body)?.key) || []);
       const lost = this.#of(number).said.some(({ id }) => !this.#heard(number, id));
       const { colleagues } = this.#world;
@@ -296,6 +365,7 @@ export class Referee {
           !summary.problem &&
           this.#openBlocker(body) === undefined &&
           "it waits for a blocker that is gone",
+        cause === "train" && "it stalls in the train",
         summary.activity && `it still shows the activity ${summary.activity.what}`,
         lost && state === "open" && "a comment was never heard",
         new Set(keys).size !== keys.length && "a comment was posted twice",
@@ -305,6 +375,7 @@ export class Referee {
       ];
       return faults.flatMap((fault) => (fault ? `#${number}: ${fault}` : []));
     });
-    return [...ofIssues, ...ofProblems];
+    const ofTrain = this.train.unsettled(problems.some(({ for: cause }) => cause === "base"));
+    return [...ofIssues, ...ofProblems, ...ofTrain, ...this.reverts.unsettled()];
   }
 }

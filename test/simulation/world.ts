@@ -6,6 +6,7 @@ import { ModelGit } from "./model-git.ts";
 import { ModelStore } from "./model-store.ts";
 import { createRandom } from "./random.ts";
 import { Referee } from "./referee.ts";
+import { regret, troubleTrain } from "./train-trouble.ts";
 import { VirtualTime } from "./virtual-time.ts";
 
 /** A replica lags by less than the time that the pipeline gives an unconfirmed write to show. */
@@ -30,6 +31,20 @@ export class World {
   readonly settings;
   /** The chance of each trouble at each opportunity. */
   readonly chaos;
+  /** Many issues come at once, checks are slow and little else holds them up, so that batches form. */
+  readonly crowded;
+  readonly checkMs: [least: number, most: number];
+  /** How often the seed got to what is rare, without which its promises would hold for nothing. */
+  readonly tally = {
+    "green batches": 0,
+    "red batches": 0,
+    "troubles aimed at a train": 0,
+    "tips checked after half a batch": 0,
+    "waits behind a conflict": 0,
+    reverts: 0,
+  };
+  /** Kills the process that is running, if one is. */
+  kill: (where: string) => void = () => {};
 
   constructor(
     seed: number,
@@ -38,17 +53,26 @@ export class World {
     const random = createRandom(seed);
     const { pick } = random;
     this.random = random;
-    this.remote = random.chance(0.75);
+    const crowded = seed % 5 === 0;
+    this.crowded = crowded;
+    this.checkMs = crowded ? [15_000, 20_000] : [100, 5000];
+    this.remote = random.chance(crowded ? 0.6 : 0.75);
     this.sharedAccount = random.chance(0.5);
     this.sharedPort = random.chance(0.3);
     this.chaos = {
-      flakes: pick([0, 0.1, 0.4]),
-      crashes: pick([0, 0.002, 0.01]),
-      errors: pick([0, 0.01, 0.04]),
+      flakes: pick([0, 0.1, crowded ? 0.2 : 0.4]),
+      crashes: pick(crowded ? [0, 0.0005, 0.002] : [0, 0.002, 0.01]),
+      errors: pick(crowded ? [0, 0.005, 0.02] : [0, 0.01, 0.04]),
       staleReads: this.remote ? pick([0, 0.1, 0.3]) : 0,
-      agents: pick([0, 0.1, 0.3]),
-      whims: pick([0.05, 0.15, 0.3]),
+      agents: crowded ? 0 : pick([0, 0.1, 0.3]),
+      whims: crowded ? 0.02 : pick([0.05, 0.15, 0.3]),
+      conflicts: crowded ? pick([0, 0.3]) : 0.3,
+      cheats: crowded ? 0.05 : 0.3,
+      clashes: pick([0, 0.3, 0.6]),
+      trains: crowded ? pick([0, 0.3, 0.6]) : 0,
+      regrets: pick([0, 0.15, 0.4]),
     };
+    const roomy = { merge: "auto", plan_approval: "auto", max_issue_runs: 30, max_daily_cost_usd: 200 };
     this.settings = settingsSchema.parse({
       check_command: "test",
       ci_grace_seconds: 20,
@@ -60,6 +84,8 @@ export class World {
       max_daily_cost_usd: pick([4, 200, 200]),
       max_open_pull_requests: pick([1, 10]),
       max_concurrent_runs: pick([1, 4]),
+      merge_batch: pick(crowded ? [1, 2, 2, 8, 8, 8, 8] : [1, 2, 8]),
+      ...(crowded && { ...roomy, max_open_pull_requests: 10, max_concurrent_runs: 8 }),
     });
 
     const { forge, git, store, referee } = this;
@@ -67,6 +93,11 @@ export class World {
     git.branches.set("main", git.commit({ ...git.at(git.base).files, ...tests }, [git.base]));
     forge.lag = () => (random.chance(this.chaos.staleReads) ? random.between(1, MAX_LAG_MS) : 0);
     forge.onMerge = (pull, request) => referee.pipelineMerges(pull.issue, request);
+    forge.onMerged = (pull) => {
+      referee.train.merged(pull);
+      if (this.remote) troubleTrain(this, 3000);
+      regret(this, pull.issue);
+    };
     forge.onRerun = (commit) => this.#startCi(commit);
     store.onAppend = (issue, entry) => {
       trace(`#${issue} ${JSON.stringify(entry.event).slice(0, 220)}`);
@@ -92,10 +123,10 @@ export class World {
     const check = { id: String(this.forge.nextId()), name: "ci", state: "pending" as const };
     this.forge.checks.set(commit, check);
     const state = this.passes(commit, "ci") ? "passed" : "failed";
-    this.time.after(this.random.between(1000, 30_000), () => Object.assign(check, { state }));
+    this.time.after(this.random.between(1000, this.crowded ? 5000 : 30_000), () => Object.assign(check, { state }));
   }
 
   calm() {
-    Object.assign(this.chaos, { crashes: 0, errors: 0, staleReads: 0, agents: 0 });
+    Object.assign(this.chaos, { crashes: 0, errors: 0, staleReads: 0, agents: 0, trains: 0, regrets: 0 });
   }
 }

@@ -1,0 +1,82 @@
+import { isFlawed } from "./faults.ts";
+import type { Pull } from "./model-forge.ts";
+import type { World } from "./world.ts";
+
+/** The referee's eye on the base: what lands there, and whether it has been checked. */
+export class TrainReferee {
+  readonly #world: World;
+  readonly #passed = new Set<string>();
+  /** For each stack that has passed, its trees from the base up. */
+  readonly #stacks: string[][] = [];
+  /** The latest commit that the pipeline put on the base, and the trees that have been checked since. */
+  #left?: { issue: number; commit: string; ranOn: Set<string> };
+
+  constructor(world: World) {
+    this.#world = world;
+  }
+
+  /** The commits from `from` up to `to`, on a line of history. */
+  #line(from: string, to: string) {
+    const { git } = this.#world;
+    return [...git.at(to).ancestors].filter((commit) => git.contains(commit, from)).sort();
+  }
+
+  checkEnds(commit: string, passed: boolean) {
+    const tree = this.#world.git.treeOf(commit);
+    if (passed) this.#passed.add(tree);
+    this.#left?.ranOn.add(tree);
+  }
+
+  stackEnds({ commit, base }: { commit: string; base: string }, passed: boolean) {
+    const { git, settings, tally, referee } = this.#world;
+    const trees = this.#line(base, commit).map(git.treeOf);
+    referee.expect(trees.length - 1 <= (settings.merge_batch ?? 0), 0, "a batch was larger than merge_batch");
+    tally[commit === base ? "tips checked after half a batch" : passed ? "green batches" : "red batches"]++;
+    if (passed) this.#stacks.push(trees);
+  }
+
+  /** Whether a stack that has passed leads from one commit's files to the other's. */
+  wasStacked(before: string, after: string) {
+    const [from, to] = [before, after].map(this.#world.git.treeOf);
+    return this.#stacks.some((trees) => trees.some((tree, index) => tree === from && trees[index + 1] === to));
+  }
+
+  /** If someone has pushed since, a check of their commit does as well. */
+  #isUnchecked() {
+    const { git } = this.#world;
+    const left = this.#left;
+    const isChecked = (tree: string) => this.#passed.has(tree) || left?.ranOn.has(tree);
+    return left !== undefined && !this.#line(left.commit, git.base).map(git.treeOf).some(isChecked);
+  }
+
+  /** `after` has the files that the merge is about to give the base. */
+  merges({ issue }: Pull, after: string) {
+    const { git, referee } = this.#world;
+    const goesOn = this.#left?.commit === git.base && this.wasStacked(git.base, after);
+    referee.expect(goesOn || !this.#isUnchecked(), issue, "it was merged onto a tip that was left unchecked");
+  }
+
+  merged({ issue }: Pull) {
+    this.#left = { issue, commit: this.#world.git.base, ranOn: new Set() };
+  }
+
+  /** What must hold after every step. */
+  inspect() {
+    const { git, remote, referee } = this.#world;
+    if (remote || !this.#left) return;
+    const { issue, commit } = this.#left;
+    referee.expect(
+      this.#passed.has(git.treeOf(commit)),
+      issue,
+      "the local forge was left at a tip that has not passed",
+    );
+    this.#left = undefined;
+  }
+
+  unsettled(inboxHasBase: boolean) {
+    const { git } = this.#world;
+    if (this.#isUnchecked()) return [`#${this.#left?.issue}: its merge left a tip that was never checked`];
+    const isRed = this.#left?.commit === git.base && isFlawed(git.at(git.base).files, "check");
+    return isRed && !inboxHasBase ? [`#${this.#left?.issue}: its merge left a red tip, and nobody was told`] : [];
+  }
+}
