@@ -2,6 +2,7 @@ import { mutex } from "../../src/domain/async.ts";
 import { LastingError, UserError } from "../../src/domain/errors.ts";
 import { advance } from "../../src/pipeline/advance.ts";
 import { CheckSlots } from "../../src/pipeline/checks/slots.ts";
+import { withIssueLease } from "../../src/pipeline/journal.ts";
 import type { Pipeline } from "../../src/pipeline/pipeline.ts";
 import { announceProblems } from "../../src/pipeline/problems/announce.ts";
 import { Watcher } from "../../src/pipeline/watcher.ts";
@@ -91,6 +92,19 @@ export function startProcess(world: World) {
   };
 
   const leases = new Map<string, ReturnType<typeof mutex>>();
+  /** `signal` ends only the wait for the lease. */
+  const withLease = <T>(name: string, action: () => Promise<T>, signal?: AbortSignal) =>
+    new Promise<T>((resolve, reject) => {
+      const giveUp = () => reject(signal?.reason);
+      signal?.throwIfAborted();
+      signal?.addEventListener("abort", giveUp);
+      if (!leases.has(name)) leases.set(name, mutex());
+      void leases.get(name)?.(async () => {
+        signal?.removeEventListener("abort", giveUp);
+        if (!signal?.aborted) await action().then(resolve, reject);
+      });
+    });
+
   const width = world.crowded ? 8 : 2;
   const lanes = { triage: 2, plan: 2, implement: width, review: width, merge: 1 };
   const scheduler = new InProcessScheduler(clock, { lanes, runs: settings.max_concurrent_runs });
@@ -133,10 +147,7 @@ export function startProcess(world: World) {
       pauses: store.pauses,
       records: { ...store.records, trains: { ...trains, ...perilous({ set: trains.set }, false) } },
       transcripts: { append: async () => {} },
-      withLease(name: string, action: () => Promise<unknown>) {
-        if (!leases.has(name)) leases.set(name, mutex());
-        return leases.get(name)?.(action);
-      },
+      withLease,
     },
     agentFor: async () => ({ provider: "model", run: (request) => runAgent(world, request, sleep) }),
     secrets: () => [],
@@ -155,7 +166,7 @@ export function startProcess(world: World) {
 
   const watcher = new Watcher(pipeline);
   watcher.start().then(
-    () => scheduler.start((job) => advance(pipeline, job)),
+    () => scheduler.start((job) => withIssueLease(pipeline, job.issue.number, () => advance(pipeline, job))),
     () => die("by an error at the start"),
   );
 }
