@@ -31,5 +31,6 @@ console.log(
   `${result.kills} kills, ${result.powerCuts} of them with every child process, over ${result.issues} issues.`,
 );
 console.log(`Kills with an issue in each stage: ${landed.join(", ")}.`);
+console.log(`${result.batches} batches passed, and ${result.halfWayTips} tips that half a batch had left.`);
 console.log(result.faults.length === 0 ? "No faults." : `Faults:\n${result.faults.join("\n")}`);
 process.exitCode = result.faults.length === 0 ? 0 : 1;

@@ -4,6 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import Libsql from "libsql";
 import { fold } from "../../src/domain/journal/fold.ts";
+import { uncheckedTrees } from "./checks.ts";
 import { processesOf } from "./processes.ts";
 import { type Site, USER_FILES } from "./site.ts";
 
@@ -31,6 +32,7 @@ export async function audit(site: Site) {
   const each = site.numbers.map((number) => `Finish issue ${number}`).sort();
   check("pull requests", titles(pulls.join("\n")), each);
   check("commits on main", titles(await git("log", "--format=%s", "main")), each);
+  check("tips that were not checked", uncheckedTrees(site.folder, await site.mergedTrees()), []);
   // Gitea kills its own git when a client hangs up. If that leaves this lock, it can delete no branch.
   const jammed = site.remote && existsSync(await git("rev-parse", "--git-path", "packed-refs.lock"));
   if (!jammed) check("branches", await git("for-each-ref", "--format=%(refname)", "refs/heads"), "refs/heads/main");
@@ -50,7 +52,7 @@ function auditIssues(site: Site, check: Check) {
       const issue = await forge.readIssue(number);
       const { runs, stay } = fold(await store.journals.read({ repo: name, number }));
       check(`#${number}`, [issue?.state, issue?.labels, stay.wait?.detail], ["closed", ["hydraflow-fixed"], undefined]);
-      check(`#${number}'s comments`, issue?.comments.length, 1);
+      check(`#${number}'s comments`, issue?.comments.filter(({ body }) => !body.startsWith("/")).length, 1);
       for (const role of ["triage", "plan", "implement", "review"]) {
         const ends = runs.filter((run) => run.role === role).map((run) => run.end?.result.kind);
         check(`#${number}'s ${role} runs`, ends, [...ends.slice(1).fill("stopped"), "answer"]);

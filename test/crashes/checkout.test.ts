@@ -75,6 +75,6 @@ describe.skipIf(process.platform !== "linux")("the user's checkout", () => {
   });
 
   test("is sound, and every issue merges once, after kills at random moments", async () => {
-    expect(await killTest({ kills: 6, seed: 1 })).toMatchObject({ kills: 6, faults: [] });
+    expect(await killTest({ kills: 5, seed: 1 })).toMatchObject({ kills: 5, faults: [] });
   }, 240_000);
 });

@@ -8,6 +8,7 @@ import type { Project } from "../../src/app/wiring/project.ts";
 import { createRepository } from "../support/gitea-repository.ts";
 import type { GiteaServer } from "../support/gitea-server.ts";
 import { openProject } from "../support/project.ts";
+import { LIST_TREES, loggedCheck } from "./checks.ts";
 
 export const BIN = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
 const AGENT = fileURLToPath(new URL("agent.sh", import.meta.url));
@@ -49,8 +50,10 @@ export async function createSite(issues: number, server?: GiteaServer) {
   git("add", "staged.txt");
 
   const settings = {
-    agent: { kind: "command", command: ["sh", AGENT, runLog] },
-    check_command: "grep -q done issue-$ISSUE_NUMBER.txt",
+    agent: { kind: "command", command: ["sh", AGENT, runLog, String(issues)] },
+    check_command: loggedCheck(folder, 0.2),
+    merge_batch: 8,
+    max_reviewers: issues,
     sandbox: "off",
     // A kill that was counted as a failed attempt would stop the issue.
     max_issue_attempts: 1,
@@ -67,5 +70,7 @@ export async function createSite(issues: number, server?: GiteaServer) {
   else await withProject((project) => fileIssues(project, filed));
 
   const statusBefore = git("status", "--porcelain", "--ignored");
-  return { folder, root, home, runLog, configFile, env, remote, numbers, statusBefore, git, withProject };
+  /** The trees that merges have given the base, oldest first. */
+  const mergedTrees = async () => (await (remote?.inspect ?? git)(...LIST_TREES)).split("\n").filter(Boolean);
+  return { mergedTrees, folder, root, home, runLog, configFile, env, remote, numbers, statusBefore, git, withProject };
 }

@@ -2,6 +2,7 @@ import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { fold } from "../../src/domain/journal/fold.ts";
+import { countTrains, LIST_TREES, loggedCheck, readChecks, uncheckedTrees } from "../crashes/checks.ts";
 import { createRepository } from "../support/gitea-repository.ts";
 import type { GiteaServer } from "../support/gitea-server.ts";
 import { type PostgresServer, query } from "../support/postgres.ts";
@@ -9,6 +10,8 @@ import { createFleet, type Fleet, until } from "./machines.ts";
 
 /** Four are held, one on each machine, and the rest wait for a slot. */
 export const FEWEST_ISSUES = 5;
+/** With this many, the machine that is checking a batch is killed too. */
+const ISSUES_FOR_TRAIN = 20;
 const TAKE_OVER_SECONDS = 60;
 
 const NOTE_WHO_APPENDS = `
@@ -27,7 +30,10 @@ type Check = (what: string, found: unknown, expected: unknown) => void;
 export async function fleetTest(servers: Servers, issues: number, say: (line: string) => void = () => {}) {
   const [remote, url] = await Promise.all([createRepository(servers.gitea), servers.postgres.createDatabase()]);
   // A take-over that was counted as a failed attempt would stop the issue.
-  const settings = { max_workers: 1, max_concurrent_runs: 2, max_issue_attempts: 1 };
+  const settings = (folder: string) => ({
+    ...{ max_workers: 1, max_concurrent_runs: 2, max_issue_attempts: 1, merge_batch: 8 },
+    check_command: loggedCheck(folder, issues < ISSUES_FOR_TRAIN ? 0 : 2),
+  });
   const fleet = { ...(await createFleet(remote, url, 0.1, settings)), remote };
   const faults: string[] = [];
   const check: Check = (what, found, expected) => {
@@ -64,7 +70,7 @@ async function playOut(
   const numbers = await fleet.file(issues);
   const [killed, frozen, drained] = await Promise.all(["killed", "frozen", "drained"].map(fleet.start));
   await query(url, NOTE_WHO_APPENDS);
-  await fleet.start("watcher");
+  const watcher = await fleet.start("watcher");
   const [ofKilled, ofFrozen, steered] = await Promise.all(["killed", "frozen", "drained", "watcher"].map(heldOn));
   say("Every machine is in the middle of an implement run.");
 
@@ -86,7 +92,7 @@ async function playOut(
   rmSync(join(folder, "hold"));
   check("the drained worker's exit status", await drained.exitCode(), 0);
   check("runs that it began while draining", runsOn(fleet, "drained") - runsBefore, 0);
-  await fleet.start("drained");
+  const returned = await fleet.start("drained");
   await postgres.restart(2000);
   say("One worker is killed, one is frozen, one has drained and come back, and Postgres has restarted.");
 
@@ -98,6 +104,18 @@ async function playOut(
     const seconds = ((await until(`#${number} is taken over`, byAnother)).stored_at - struckAt) / 1000;
     check(`#${number} was taken over within ${TAKE_OVER_SECONDS} s`, seconds <= TAKE_OVER_SECONDS || seconds, true);
     say(`The ${machine} worker's issue was taken over after ${seconds.toFixed(1)} s.`);
+  }
+
+  if (issues >= ISSUES_FOR_TRAIN) {
+    const before = readChecks(folder).length;
+    const inBatch = () =>
+      readChecks(folder)
+        .slice(before)
+        .find(({ ofTrain, passed }) => ofTrain && !passed)?.machine;
+    const machine = await until("a batch is checked", inBatch);
+    (machine === "watcher" ? watcher : returned).signal("SIGKILL");
+    await fleet.start(machine);
+    say("The machine that was checking a batch is killed, and has come back.");
   }
 
   // Once the issue is at rest, the thawed worker has no reason to claim it afresh.
@@ -124,6 +142,8 @@ async function playOut(
   check("the drained worker's run was merged", (await merged(ofDrained)).includes("held on drained"), true);
   check("the directive reached the implementer", (await merged(steered)).includes("steered"), true);
   await audit(fleet, numbers, check);
+  const { batches, halfWayTips } = countTrains(folder);
+  say(`${batches} batches passed, and ${halfWayTips} tips that half a batch had left.`);
 }
 
 function runsOn({ folder }: Fleet, machine: string) {
@@ -136,6 +156,7 @@ async function audit({ folder, remote, url }: GiteaFleet, numbers: number[], che
     (await remote.inspect("for-each-ref", "--format=%(refname)", prefix)).split("\n");
   const commits = (await remote.inspect("log", "--format=%s", "main")).match(/Finish issue \d+/g);
   check("commits on main", commits?.sort(), numbers.map((number) => `Finish issue ${number}`).sort());
+  check("tips that were not checked", uncheckedTrees(folder, (await remote.inspect(...LIST_TREES)).split("\n")), []);
   check("pull requests", (await refs("refs/pull")).length, numbers.length);
   check("branches", await refs("refs/heads"), ["refs/heads/main"]);
 

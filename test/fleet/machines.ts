@@ -23,13 +23,19 @@ export async function until<T>(what: string, find: () => T | Promise<T>, patienc
 }
 
 /** Machines that share a database and a repository, and no folder. It needs no test runner. */
-export async function createFleet(remote: RemoteRepository, url: string, agentSeconds: number, more: object) {
+export async function createFleet(
+  remote: RemoteRepository,
+  url: string,
+  agentSeconds: number,
+  more: object | ((folder: string) => object),
+) {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), "hydraflow-fleet-")));
   const settings = {
     forge: remote.settings,
     agent: { kind: "command", command: ["sh", AGENT, folder, String(agentSeconds)] },
     check_command: "grep -q done issue-$ISSUE_NUMBER.txt",
-    ...{ sandbox: "off", ci_grace_seconds: 0, poll_interval: 1, ...more },
+    ...{ sandbox: "off", ci_grace_seconds: 0, poll_interval: 1 },
+    ...(typeof more === "function" ? more(folder) : more),
   };
   const started: ReturnType<typeof cli>[] = [];
 
