@@ -87,6 +87,8 @@ export async function observeRemarks(
 ): Promise<void> {
   const { settings, clock } = pipeline;
   const { pull, discussion, reviewers } = conversation;
+  // A `/revert` that has just been heard begins a new change, which knows none of the old remarks as answered.
+  if (journal.state.change.pullRequest?.number !== pull.number) return;
   const peoplesReviews = discussion.reviews.filter(({ author }) => reviewers.has(author));
   const joinedAt = joinTime(journal.state, { issue, labelPrefix: settings.label_prefix });
   await journal.update((state) => verdictsIn(peoplesReviews, state, joinedAt));
