@@ -1,13 +1,14 @@
 import { isFlawed } from "./faults.ts";
 import type { Pull } from "./model-forge.ts";
+import type { Files } from "./model-git.ts";
 import type { World } from "./world.ts";
 
 /** The referee's eye on the base: what lands there, and whether it has been checked. */
 export class TrainReferee {
   readonly #world: World;
   readonly #passed = new Set<string>();
-  /** For each stack that has passed, its trees from the base up. */
-  readonly #stacks: string[][] = [];
+  /** The stacks that have passed. */
+  readonly #stacks: { bottom: Files; top: Files }[] = [];
   /** The latest commit that the pipeline put on the base, and the trees that have been checked since. */
   #left?: { issue: number; commit: string; ranOn: Set<string> };
 
@@ -29,16 +30,20 @@ export class TrainReferee {
 
   stackEnds({ commit, base }: { commit: string; base: string }, passed: boolean) {
     const { git, settings, tally, referee } = this.#world;
-    const trees = this.#line(base, commit).map(git.treeOf);
-    referee.expect(trees.length - 1 <= (settings.merge_batch ?? 0), 0, "a batch was larger than merge_batch");
+    const size = this.#line(base, commit).length - 1;
+    referee.expect(size <= (settings.merge_batch ?? 0), 0, "a batch was larger than merge_batch");
     tally[commit === base ? "tips checked after half a batch" : passed ? "green batches" : "red batches"]++;
-    if (passed) this.#stacks.push(trees);
+    if (passed) this.#stacks.push({ bottom: git.at(base).files, top: git.at(commit).files });
   }
 
-  /** Whether a stack that has passed leads from one commit's files to the other's. */
+  /** Whether this step is on the way up a stack that has passed. Its members may land in another order. */
   wasStacked(before: string, after: string) {
-    const [from, to] = [before, after].map(this.#world.git.treeOf);
-    return this.#stacks.some((trees) => trees.some((tree, index) => tree === from && trees[index + 1] === to));
+    const [from, to] = [before, after].map((commit) => this.#world.git.at(commit).files);
+    return this.#stacks.some(({ bottom, top }) =>
+      Object.keys({ ...bottom, ...top, ...from, ...to }).every(
+        (path) => to[path] === top[path] || (to[path] === bottom[path] && from[path] === bottom[path]),
+      ),
+    );
   }
 
   /** If someone has pushed since, a check of their commit does as well. */
