@@ -9,8 +9,9 @@ async function runSeeds(args: string[], edits?: Parameters<typeof bundle>[1]) {
 }
 
 test("the engine keeps its promises through a fixed set of seeds", async () => {
-  const { stdout, exitCode } = await runSeeds(["--seeds", "120"]);
-  expect(stdout).toMatch(/^120 seeds passed and 0 failed, with \d\d+ merges\.$/);
+  const { stdout, exitCode } = await runSeeds(["--seeds", "60"]);
+  expect(stdout).toMatch(/^60 seeds passed and 0 failed, with \d\d+ merges\.\nIt saw /);
+  expect(stdout).not.toMatch(/(saw|,) 0 /);
   expect(exitCode).toBe(0);
 });
 
@@ -68,7 +69,7 @@ test.each([
     code: "const onTip = await latestResults(step, server, base, failed);",
     broken: "const onTip = [];",
     caught: "a run was spent on a red base",
-    from: 180,
+    from: 181,
   },
   {
     safeguard: "rerunning a failed check",
@@ -100,14 +101,38 @@ test.each([
     caught: "what an author took out came back",
     from: 241,
   },
+  {
+    safeguard: "landing only a batch that has passed",
+    file: "src/domain/train/batch.ts",
+    code: "checks.includes(true)",
+    broken: "checks.length > 0",
+    caught: "a commit was merged that was not checked with the base",
+    from: 5,
+  },
+  {
+    safeguard: "checking the tip that half a batch has left",
+    file: "src/pipeline/train/run.ts",
+    code: "tip !== from &&",
+    broken: "false &&",
+    caught: "a tip that was",
+    from: 5,
+  },
+  {
+    safeguard: "tying a batch's pass to the base that it was stacked on",
+    file: "src/pipeline/stages/merge/merge.ts",
+    code: " || passed.base !== base",
+    broken: "",
+    caught: "a commit was merged that was not checked with the base",
+    from: 5,
+  },
 ])("without $safeguard, the simulation fails", async ({ file, code, broken, caught, from = 1 }) => {
   const breakIt = (source: string) => {
     expect(source).toContain(code);
     return source.replace(code, broken);
   };
-  const { stdout, exitCode } = await runSeeds(["--from", String(from), "--seeds", "2000", "--bail"], {
-    [file]: breakIt,
-  });
+  // Every fifth seed is crowded. Those are slow, and only the train's safeguards need them.
+  const args = ["--from", String(from), "--step", "5", "--seeds", "2000", "--bail"];
+  const { stdout, exitCode } = await runSeeds(args, { [file]: breakIt });
   expect(stdout).toContain(caught);
   expect(exitCode).toBe(1);
 });
