@@ -32,6 +32,7 @@ export class TrainReferee {
     const { git, settings, tally, referee } = this.#world;
     const size = this.#line(base, commit).length - 1;
     referee.expect(size <= (settings.merge_batch ?? 0), 0, "a batch was larger than merge_batch");
+    referee.expect(size === 0 || !this.#isUnchecked(), 0, "a batch was stacked on a tip that was left unchecked");
     tally[commit === base ? "tips checked after half a batch" : passed ? "green batches" : "red batches"]++;
     if (passed) this.#stacks.push({ bottom: git.at(base).files, top: git.at(commit).files });
   }
@@ -54,10 +55,10 @@ export class TrainReferee {
     return left !== undefined && !this.#line(left.commit, git.base).map(git.treeOf).some(isChecked);
   }
 
-  /** `after` has the files that the merge is about to give the base. */
-  merges({ issue }: Pull, after: string) {
+  /** `after` has the files that the merge is about to give the base. One that was `tried` alone is of no batch. */
+  merges({ issue }: Pull, after: string, tried: boolean) {
     const { git, referee } = this.#world;
-    const goesOn = this.#left?.commit === git.base && this.wasStacked(git.base, after);
+    const goesOn = !tried && this.#left?.commit === git.base && this.wasStacked(git.base, after);
     referee.expect(goesOn || !this.#isUnchecked(), issue, "it was merged onto a tip that was left unchecked");
   }
 
