@@ -62,9 +62,13 @@ export class RevertReferee {
       const pull = this.#undisturbed(issue);
       referee.expect(!pull || !this.#isClean(pull), issue, "a run was spent on a clean revert");
     }
-    if (event.type !== "reverted") return;
-    tally.reverts++;
+    if (event.type !== "revert_built" && event.type !== "reverted") return;
     const { paths, after } = this.#changeOf(forge.pull(fold(store.of(issue)).change.revert?.pullRequest ?? 0));
+    if (event.type === "revert_built") {
+      const isOwn = event.files.every((path) => paths.includes(path));
+      return referee.expect(isOwn, issue, "a revert took out more than its change");
+    }
+    tally.reverts++;
     // Only the text of an edit is unique. Other issues may have landed since the revert did.
     const tip = forge.pulls.findLast((pull) => pull.issue === issue && pull.title.startsWith("Revert"))?.mergeCommit;
     const isOut = (commit: string) =>

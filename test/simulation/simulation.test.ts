@@ -45,7 +45,7 @@ test.each([
     code: "own.get(key)?.id;",
     broken: "undefined;",
     caught: "a comment was posted twice",
-    from: 9,
+    from: 84,
   },
   {
     safeguard: "telling a person of an error that lasts",
@@ -53,7 +53,7 @@ test.each([
     code: "needsPerson(failures, now)",
     broken: "false",
     caught: "(error), and not in the inbox",
-    from: 4,
+    from: 114,
   },
   {
     safeguard: "checking the base before a change is blamed",
@@ -61,7 +61,7 @@ test.each([
     code: "if (!verdict.passed) {",
     broken: "if (false) {",
     caught: "a run was spent on a red base",
-    from: 24,
+    from: 79,
   },
   {
     safeguard: "reading the forge's checks on the base",
@@ -69,7 +69,7 @@ test.each([
     code: "const onTip = await latestResults(step, server, base, failed);",
     broken: "const onTip = [];",
     caught: "a run was spent on a red base",
-    from: 181,
+    from: 321,
   },
   {
     safeguard: "rerunning a failed check",
@@ -77,6 +77,7 @@ test.each([
     code: "{ reruns: settings.max_ci_reruns }",
     broken: "{ reruns: 0 }",
     caught: "a run was spent on a flake",
+    from: 31,
   },
   {
     safeguard: "asking about failing old tests",
@@ -84,6 +85,7 @@ test.each([
     code: "failing !== undefined &&",
     broken: "false &&",
     caught: "a commit was merged over failing old tests",
+    from: 46,
   },
   {
     safeguard: "looking for a reply that may have been posted",
@@ -99,7 +101,7 @@ test.each([
     code: "if (from === undefined) return step.repository.merge",
     broken: "return step.repository.merge",
     caught: "what an author took out came back",
-    from: 241,
+    from: 291,
   },
   {
     safeguard: "landing only a batch that has passed",
@@ -107,7 +109,7 @@ test.each([
     code: "checks.includes(true)",
     broken: "checks.length > 0",
     caught: "a commit was merged that was not checked with the base",
-    from: 5,
+    from: 30,
   },
   {
     safeguard: "checking the tip that half a batch has left",
@@ -115,15 +117,15 @@ test.each([
     code: "tip !== from &&",
     broken: "false &&",
     caught: "a tip that was",
-    from: 5,
+    from: 30,
   },
   {
-    safeguard: "tying a batch's pass to the base that it was stacked on",
-    file: "src/pipeline/stages/merge/merge.ts",
-    code: " || passed.base !== base",
-    broken: "",
-    caught: "a commit was merged that was not checked with the base",
-    from: 5,
+    safeguard: "keeping other merges out of a revert",
+    file: "src/pipeline/stages/revert.ts",
+    code: "await repository.mergeBase(revert.head, parent)",
+    broken: "before",
+    caught: "a revert took out more than its change",
+    from: 335,
   },
 ])("without $safeguard, the simulation fails", async ({ file, code, broken, caught, from = 1 }) => {
   const breakIt = (source: string) => {
