@@ -54,7 +54,9 @@ export function startProcess(world: World) {
         const result = await effect(...args);
         if (random.chance(chaos.crashes)) return die(`after ${name}`);
         if (network) await sleep(random.between(20, 400));
-        if (network && random.chance(chaos.errors)) throw new UserError(`the reply to ${name} was lost`);
+        // Few calls answer a remark, so at the usual rate hardly a seed would lose the reply to one.
+        const losses = chaos.errors * (name === "replyInThread" ? 10 : 1);
+        if (network && random.chance(losses)) throw new UserError(`the reply to ${name} was lost`);
         return result;
       };
     return Object.fromEntries(Object.entries(port).map(([name, effect]) => [name, call(name, effect)])) as T;

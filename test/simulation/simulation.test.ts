@@ -30,7 +30,7 @@ test.each([
     broken: "return true;",
     caught: "a commit was merged that no review approved",
     // Few seeds catch this. If a change moves it, the search goes on from here and only takes longer.
-    from: 86,
+    from: 421,
   },
   {
     safeguard: "taking a finished run from the journal",
@@ -93,7 +93,7 @@ test.each([
     code: "!posted.has(key)",
     broken: "true",
     caught: "a reply was posted twice",
-    from: 18,
+    from: 1063,
   },
   {
     safeguard: "noticing that an author has rewritten their branch",
