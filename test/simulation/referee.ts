@@ -278,7 +278,7 @@ export class Referee {
     this.expect(!isPullRequest || author === BOT || approved, issue, "a person's pull request was merged unasked");
     const closedAt = history.findLast(({ kind }) => kind === "closed")?.at ?? 0;
     this.expect(state === "open" || closedAt > time.now() - NEWS_TRAVELS_MS, issue, "a closed issue was merged");
-    this.train.merges(pull, after, tried);
+    this.train.merges(pull, after, tried && base === git.base);
     this.#mergesOnce(issue);
     this.#mergesUnopposed(issue);
   }
