@@ -122,8 +122,8 @@ test.each([
   {
     safeguard: "keeping other merges out of a revert",
     file: "src/pipeline/stages/revert.ts",
-    code: "await repository.mergeBase(revert.head, parent)",
-    broken: "before",
+    code: "repository.contains(before, base)",
+    broken: "true",
     caught: "a revert took out more than its change",
     from: 335,
   },
