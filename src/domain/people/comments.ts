@@ -51,15 +51,22 @@ export function unreadComments({ forge }: IssueState, comments: readonly (Commen
 /**
  * The edits and deletions of comments that were heard. `read` has the numbers of the issue and pull request that `comments`
  * are from. An edit carries out no directive, and an outsider's is not taken, since nobody has vouched for it.
+ * The read may lag behind comments that were heard after `lagsTo`.
  */
-export function commentChanges(state: IssueState, comments: readonly Comment[], read: readonly number[]): Event[] {
+export function commentChanges(
+  state: IssueState,
+  comments: readonly Comment[],
+  read: readonly number[],
+  lagsTo: number,
+): Event[] {
   const bodies = new Map(comments.map(({ id, body }) => [id, body]));
-  return state.comments.flatMap(({ id, body, key, on, deleted, outsider, included }): Event[] => {
+  return state.comments.flatMap(({ id, body, key, on, deleted, outsider, included, at }): Event[] => {
     if (key !== undefined) return [];
     const now = bodies.has(id) && (outsider || included) ? body : bodies.get(id);
     if (now !== undefined) return now === body && !deleted ? [] : [{ type: "comment_changed", id, body: now }];
     const wasRead = on === undefined ? state.branchHeads.length === 0 : read.includes(on);
-    return wasRead && !deleted ? [{ type: "comment_changed", id }] : [];
+    const mayLag = at > lagsTo && !comments.some((other) => other.id > id);
+    return wasRead && !deleted && !mayLag ? [{ type: "comment_changed", id }] : [];
   });
 }
 

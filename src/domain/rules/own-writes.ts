@@ -3,7 +3,7 @@ import type { IssueState } from "../journal/state.ts";
 import { markerOf } from "../text/posting.ts";
 
 /** How long a write whose reply was lost is given to show, before it is taken not to have happened. */
-const UNCONFIRMED_MS = 5000;
+export const UNCONFIRMED_MS = 5000;
 /** How long a confirmed comment may be missing, before it is taken to have been deleted. */
 const CONFIRMED_MS = 30_000;
 

@@ -10,7 +10,7 @@ import { authorsLeftOut } from "../../domain/people/outsiders.ts";
 import { unreadDirectives } from "../../domain/people/remarks.ts";
 import { isStale } from "../../domain/rules/label-history.ts";
 import { eventsOf } from "../../domain/rules/outcome.ts";
-import { lacksOwnWrite } from "../../domain/rules/own-writes.ts";
+import { lacksOwnWrite, UNCONFIRMED_MS } from "../../domain/rules/own-writes.ts";
 import { isWorkStage } from "../../domain/rules/stages.ts";
 import { readBlockers } from "../blockers.ts";
 import type { Journal } from "../journal.ts";
@@ -90,7 +90,9 @@ async function observeComments(
     ...onPullRequest.map((comment) => ({ ...comment, on: pullRequest, onPullRequest: true as const })),
   ];
   const isActive = state.finishedAt === undefined;
-  if (isActive) await journal.record(...commentChanges(state, comments, [issue.number].concat(pullRequest ?? [])));
+  const read = [issue.number].concat(pullRequest ?? []);
+  const lagsTo = forge.server ? pipeline.clock.now() - UNCONFIRMED_MS : Infinity;
+  if (isActive) await journal.record(...commentChanges(state, comments, read, lagsTo));
   const unread = unreadComments(state, comments);
   const known: (Comment & Origin & { trusted: boolean })[] = [];
   let failure: unknown;

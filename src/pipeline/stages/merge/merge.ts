@@ -25,13 +25,14 @@ export async function merge(step: Step): Promise<Outcome> {
   await step.assertNotPaused();
   await step.awaitBlockers();
   if (!pass.approved) return approveCleanRevert(step);
-  if (!(await mayGo(step, await step.train.read()))) return board(step);
+  const before = await step.train.read();
+  if (!(await mayGo(step, before))) return board(step, before);
   // A train may hold the lease for a whole check, and others need this slot to get in line.
   if (batchSizeOf(step.settings) > 1) step.releaseSlot();
   return step.withLease("merge", async () => {
     // The train may have had the lease meanwhile.
     const train = await step.train.read();
-    if (!(await mayGo(step, train))) return board(step);
+    if (!(await mayGo(step, train))) return board(step, train);
     const turn = train.turn?.issue === step.number ? train.turn : undefined;
     return keepTurn(step, turn, await mergeUnderLease(step, turn?.passed));
   });

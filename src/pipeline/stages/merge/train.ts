@@ -31,9 +31,13 @@ async function isOnlyRetrying(step: Step): Promise<boolean> {
   return wasRefused || stay.wait?.for === "setup";
 }
 
-export async function board(step: Step): Promise<Outcome> {
+export async function board(step: Step, train?: Train): Promise<Outcome> {
   // Taken first, so that whatever is said during the examination makes the ticket out of date.
   const fingerprint = step.train.fingerprint();
+  const { ticket } = step.state.stay;
+  // Each merge of a batch wakes all its members. They are examined in their turn, and must not slow the one that has it.
+  const isNextToLand = train?.landing && train.batch.includes(step.number) && ticket?.fingerprint === fingerprint;
+  if (isNextToLand && (await step.heads()).branch === ticket.head) return waitInLine(step);
   const found = await examine(step);
   if (found.kind !== "ready" && found.kind !== "conflicts") return found;
   const { head, pullRequest } = found;
