@@ -44,7 +44,8 @@ export function decide(state: IssueState, now: number, startedAt = 0): Next {
   if (quietAt && isAhead(quietAt, now, MORE_REMARKS_MS)) return { kind: "retry", at: quietAt };
   // Neither merging, nor a clean revert, nor trying kept work on the base again needs an agent.
   const isReady = stage === "review" ? state.pass.approved : state.stay.problem?.for === "base";
-  const needsNoAgent = (isReady || isCleanRevert(state)) && !lastRemark;
+  const isReverting = (stage === "implement" || stage === "review") && isCleanRevert(state);
+  const needsNoAgent = (isReady || isReverting) && !lastRemark;
   const lane = needsNoAgent ? "merge" : stage;
   return { kind: "queue", lane, priority: priorityOf(state.labels) };
 }

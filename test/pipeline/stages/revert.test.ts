@@ -122,6 +122,22 @@ test.each([
   ]);
 });
 
+test("a revert that is labelled for triage asks, and goes on with /redo implement", async () => {
+  const world = await merged();
+  world.configure({ merge: "manual" });
+  await world.comment("/revert");
+  await world.run();
+  await world.edit({ addLabels: ["hydraflow-find"] });
+  await world.run();
+  expect((await world.status()).waiting.detail).toContain("nothing to plan");
+
+  for (const body of ["/redo implement", "/approve"]) {
+    await world.comment(body);
+    await world.run();
+  }
+  expect([await world.status(), world.calls.length]).toMatchObject([REVERTED, 4]);
+});
+
 test("/steer right after /revert has an agent finish it", async () => {
   const world = await merged();
   await world.comment("/revert");
