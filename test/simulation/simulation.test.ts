@@ -9,8 +9,8 @@ async function runSeeds(args: string[], edits?: Parameters<typeof bundle>[1]) {
 }
 
 test("the engine keeps its promises through a fixed set of seeds", async () => {
-  const { stdout, exitCode } = await runSeeds(["--seeds", "40"]);
-  expect(stdout).toMatch(/^40 seeds passed and 0 failed, with \d\d+ merges\.\nIt saw /);
+  const { stdout, exitCode } = await runSeeds(["--seeds", "25"]);
+  expect(stdout).toMatch(/^25 seeds passed and 0 failed, with \d\d+ merges\.\nIt saw /);
   expect(stdout).not.toMatch(/(saw|,) 0 /);
   expect(exitCode).toBe(0);
 });

@@ -126,3 +126,23 @@ it.each([
   expect(await forge.merge(request)).toEqual(MERGED);
   expect(user.git("log", "--format=%s", "--grep", request.title)).toBe(request.title);
 });
+
+it.each(["squash", "merge", "rebase"] as const)(
+  "lands a batch by %s in one move, and only if that gives the tree that was checked",
+  async (method) => {
+    const fixture = await localFixture();
+    const { user, forge, base } = fixture;
+    const first = { ...(await propose(fixture)), method };
+    const head = fixture.push("hydraflow/issue-2", { "other.txt": "other\n" });
+    const { number } = await forge.ensurePullRequest({ base, head: "hydraflow/issue-2" }, { title: "Other", body: "" });
+    const requests = [first, { ...first, head, pullRequest: number }];
+    expect(await forge.batches?.merge(requests, user.git("rev-parse", `${head}^{tree}`))).toEqual(refused("checked"));
+
+    expect(await forge.batches?.merge(requests, user.git("merge-tree", "--write-tree", first.head, head))).toEqual(
+      MERGED,
+    );
+    const landed = user.git("rev-list", "--reverse", "--first-parent", `${base}@{1}..${base}`).split("\n");
+    const pulls = await Promise.all(requests.map(({ pullRequest }) => forge.readPullRequest(pullRequest)));
+    expect(pulls.map(({ mergeCommit }) => mergeCommit)).toEqual(landed);
+  },
+);

@@ -8,8 +8,8 @@ import { issuesIn, numbers, READY, stagesOf, watchChecks } from "./support.ts";
 async function ready(count: number, settings: object = {}, forge?: WorldOptions["forge"]) {
   const checks = watchChecks();
   const rig = await onGitHub({ settings: { ...READY, merge_batch: 8, ...settings }, onCheck: checks.onCheck, forge });
-  const { github, world, file } = rig;
-  for (const _ of numbers(count)) await file();
+  const { github, world } = rig;
+  for (const _ of numbers(count)) await github.maintainer.file({ title: "Add a file", labels: ["hydraflow-plan"] });
   await world.run();
   for (const number of numbers(count)) await github.maintainer.comment(number, "/approve");
   checks.seen = [];
@@ -21,11 +21,11 @@ async function ready(count: number, settings: object = {}, forge?: WorldOptions[
 }
 
 test("a batch shares one check, and each pull request is merged by itself", async () => {
-  const { github, world, checks } = await ready(4);
+  const { github, world, checks } = await ready(3);
   await world.run();
 
-  expect(checks.seen).toEqual([numbers(4)]);
-  expect(await stagesOf(world)).toEqual(Array(4).fill("merged"));
+  expect(checks.seen).toEqual([numbers(3)]);
+  expect(await stagesOf(world)).toEqual(Array(3).fill("merged"));
   expect(github.state.pulls().every(({ pull }) => pull.merged)).toBe(true);
 });
 

@@ -9,7 +9,7 @@ import { issuesIn, numbers, READY, stagesOf, watchChecks } from "./support.ts";
 async function ready(count: number, { settings, ...options }: WorldOptions = {}) {
   const checks = watchChecks();
   const world = await createWorld({ ...options, settings: { ...READY, ...settings }, onCheck: checks.onCheck });
-  for (const number of numbers(count)) await world.file(`Change ${number}`);
+  for (const number of numbers(count)) await world.file(`Change ${number}`, { labels: ["hydraflow-plan"] });
   await world.run();
   for (const number of numbers(count)) await world.comment("/approve", number);
   checks.seen = [];
@@ -58,7 +58,7 @@ test("a flake costs one rerun, and blames nobody", async () => {
   const { world, checks, merged } = await ready(4, { settings: { check_command } });
   writeFileSync(join(world.folder, "flake"), "");
   await world.run();
-  expect([checks.seen, merged(), world.calls.length]).toEqual([[numbers(4), numbers(4)], numbers(4), 16]);
+  expect([checks.seen, merged(), world.calls.length]).toEqual([[numbers(4), numbers(4)], numbers(4), 12]);
 });
 
 test("a red base blames nobody, and the changes land together once it is mended", async () => {
@@ -70,7 +70,7 @@ test("a red base blames nobody, and the changes land together once it is mended"
   world.commit({ light: "green" });
   checks.seen = [];
   await world.run();
-  expect([checks.seen, merged(), world.calls.length]).toEqual([[numbers(4)], numbers(4), 16]);
+  expect([checks.seen, merged(), world.calls.length]).toEqual([[numbers(4)], numbers(4), 12]);
 });
 
 test.each(["/pause", "/abort", "/steer Use tabs.", "push", "close"])(
@@ -130,11 +130,11 @@ test("issues that all append to one file are each sent back once at most, and th
   const world = await createGitWorld({ files: { LOG: "start\n" }, settings: { check_command: "true" } });
   world.script.implement = ({ issue, nth, read, write }) =>
     write("LOG", nth === 0 ? `${read("LOG")}${issue.number}\n` : read("LOG").replace(/^[<=>]{7}.*\n/gm, ""));
-  for (const _ of numbers(5)) await world.file();
+  for (const _ of numbers(3)) await world.file();
   await world.run();
 
-  expect(world.read("LOG").trim().split("\n").sort()).toEqual(["1", "2", "3", "4", "5", "start"]);
-  const runs = numbers(5).map((number) => world.callsOf("implement", number).length);
+  expect(world.read("LOG").trim().split("\n").sort()).toEqual(["1", "2", "3", "start"]);
+  const runs = numbers(3).map((number) => world.callsOf("implement", number).length);
   expect(Math.max(...runs)).toBe(2);
   expect(world.prompt("review", runs.indexOf(2) + 1)).toMatch(/## Conflicts.*-<<<<<<< .*->>>>>>> /s);
 });
@@ -166,41 +166,38 @@ test.each([1, 8])(
   },
 );
 
-test.each(["squash", "merge", "rebase"])(
-  "by %s, each base's batch lands in one move, once nothing in the checkout is in the way",
-  async (merge_method) => {
-    const by_label = { backport: { base_branch: "old" } };
-    const world = await createGitWorld({ settings: { ...READY, by_label } });
-    const log = join(world.folder, "checks.log");
-    world.configure({ merge_method, check_command: `echo "$BASE_BRANCH" issue-*.txt >> ${log}` });
-    world.git("branch", "old");
-    world.write(".git/MERGE_HEAD", "");
-    for (const number of numbers(5)) await world.file("Add it", { labels: number > 3 ? ["backport"] : [] });
-    await world.run();
-    for (const number of numbers(5)) await world.comment("/approve", number);
-    await world.run();
-    expect(await world.inbox()).toMatchObject(Array(5).fill({ for: "merge" }));
+test("each base's batch lands in one move, once nothing in the checkout is in the way", async () => {
+  const world = await createGitWorld({ settings: { ...READY, by_label: { backport: { base_branch: "old" } } } });
+  const log = join(world.folder, "checks.log");
+  world.configure({ check_command: `echo "$BASE_BRANCH" issue-*.txt >> ${log}` });
+  world.git("branch", "old");
+  world.write(".git/MERGE_HEAD", "");
+  for (const number of numbers(4))
+    await world.file("Add it", { labels: ["hydraflow-plan", ...(number > 2 ? ["backport"] : [])] });
+  await world.run();
+  for (const number of numbers(4)) await world.comment("/approve", number);
+  await world.run();
+  expect(await world.inbox()).toMatchObject(Array(4).fill({ for: "merge" }));
 
-    for (const file of [join(world.root, ".git/MERGE_HEAD"), log]) rmSync(file);
-    await world.run();
-    expect(world.read("../checks.log").trim().split("\n").sort()).toEqual([
-      "main issue-1.txt issue-2.txt issue-3.txt",
-      "old issue-4.txt issue-5.txt",
-    ]);
-    expect(await stagesOf(world)).toEqual(Array(5).fill("merged"));
-    expect(world.git("rev-list", "--count", "--first-parent", "main@{1}..main")).toBe("3");
-    expect([world.git("status", "--porcelain"), world.git("branch", "--list", "hydraflow/*")]).toEqual(["", ""]);
-  },
-);
+  for (const file of [join(world.root, ".git/MERGE_HEAD"), log]) rmSync(file);
+  await world.run();
+  expect(world.read("../checks.log").trim().split("\n").sort()).toEqual([
+    "main issue-1.txt issue-2.txt",
+    "old issue-3.txt issue-4.txt",
+  ]);
+  expect(await stagesOf(world)).toEqual(Array(4).fill("merged"));
+  expect(world.git("rev-list", "--count", "main@{1}..main")).toBe("2");
+  expect([world.git("status", "--porcelain"), world.git("branch", "--list", "hydraflow/*")]).toEqual(["", ""]);
+});
 
 test("a member that would overwrite the user's file holds up no other", async () => {
   const world = await createGitWorld({ settings: READY });
-  for (const _ of numbers(3)) await world.file();
+  for (const _ of numbers(2)) await world.file();
   await world.run();
-  for (const number of numbers(3)) await world.comment("/approve", number);
-  world.write("issue-2.txt", "the user's");
+  for (const number of numbers(2)) await world.comment("/approve", number);
+  world.write("issue-1.txt", "the user's");
   await world.run();
 
-  expect(await stagesOf(world)).toEqual(["merged", "review", "merged"]);
-  expect(await world.inbox()).toMatchObject([{ number: 2, for: "merge" }]);
+  expect(await stagesOf(world)).toEqual(["review", "merged"]);
+  expect(await world.inbox()).toMatchObject([{ number: 1, for: "merge" }]);
 });

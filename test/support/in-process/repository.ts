@@ -30,6 +30,7 @@ export function modelRepository(git: ModelGit, settings: Settings, scratch: stri
 
   async function runCheck(issue: number, commit: string, signal: AbortSignal, command = "") {
     await onCheck?.(git.at(commit).files, signal);
+    if (command === "true") return { passed: true, output: "" };
     const cwd = mkdtempSync(join(scratch, "check-"));
     writeFiles(cwd, git.at(commit).files);
     const env = { PATH: process.env.PATH, ISSUE_NUMBER: String(issue) };
