@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { ClaimLost, ForgeUnavailable } from "../domain/errors.ts";
 import type { Event } from "../domain/journal/events.ts";
 import { awaitsRead } from "../domain/journal/fold.ts";
@@ -134,7 +135,7 @@ async function wakeWaiters(pipeline: Pipeline, issue: number, before: IssueState
     for (const number of await store.journals.waitingFor(repo, "pull_request_slot", Math.max(free, 1) + 1))
       wake(number);
   }
-  if (reservationOf(before) && !reservationOf(after)) {
+  if (reservationOf(before) && !isDeepStrictEqual(reservationOf(before), reservationOf(after))) {
     for (const number of await store.journals.waitingFor(repo, "conflict")) wake(number);
   }
   const movedBase = after.merges > before.merges || (after.change.revert?.done && !before.change.revert?.done);

@@ -78,6 +78,10 @@ export interface History {
   merge(head: string, base: string): Promise<Merge>;
   /** The same as one commit on top of `base`. With conflicts, `commit` is `base`. */
   squash(head: string, base: string, message: string): Promise<Merge>;
+  /** The merge commit that brought the head onto the tip's main line. There is none after a fast-forward or a squash. */
+  findMergeCommit(head: string, tip: string): Promise<string | undefined>;
+  /** The commit that the base was at before the head landed as `merged`, by a squash, a rebase or a merge commit. */
+  commitBefore(head: string, merged: string): Promise<string>;
   /** One commit on `onto` that undoes the step from `before` to `after`, saved for the issue; `onto` if that has been undone. */
   revert(issue: number, range: { before: string; after: string; onto: string }, message: string): Promise<Merge>;
   /** How the merges among the commits that `head` adds to `base` differ from what git made of them, as a patch. */

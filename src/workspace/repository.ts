@@ -6,6 +6,7 @@ import { filtersNamedIn, foreignFilters } from "../git/attributes.ts";
 import { commitTree, signOffOf } from "../git/commit.ts";
 import { assertGitVersion, fromRaw, splitNul } from "../git/git.ts";
 import * as history from "../git/history.ts";
+import { commitBefore, findMergeCommit } from "../git/landing.ts";
 import { dependsOnAttributes, merge, replay, resolutions, revert, squash } from "../git/merge.ts";
 import type { Mirror } from "../git/mirror.ts";
 import { Remote } from "../git/remote.ts";
@@ -72,6 +73,8 @@ export function openRepository(options: RepositoryOptions): Repository {
     filteredFiles: (base, head, attributesOf) => filteredFiles(mirror, { base, head }, attributesOf),
     merge: async (head, base) => merge(mirror, head, base, (await user()).committer),
     squash: async (head, base, message) => squash(mirror, { head, base, message, committer: (await user()).committer }),
+    findMergeCommit: (head, tip) => findMergeCommit(mirror, head, tip),
+    commitBefore: (head, merged) => commitBefore(mirror, head, merged),
     revert: async (issue, range, message) => {
       const reverted = await revert(mirror, { ...range, committer: (await user()).committer }, message);
       await mirror.save(issue, reverted.commit);

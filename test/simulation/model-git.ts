@@ -120,6 +120,9 @@ export class ModelGit {
           conflicts,
         };
       },
+      // The model's forge only squashes.
+      findMergeCommit: async () => undefined,
+      commitBefore: async (_head, merged) => [...this.at(merged).ancestors].sort().at(-2) as string,
       resolutions: async () => "",
       countCommits: async (base, head) =>
         [...this.at(head).ancestors].filter((one) => !this.contains(base, one)).length,

@@ -119,14 +119,6 @@ test.each([
     caught: "a tip that was",
     from: 30,
   },
-  {
-    safeguard: "keeping other merges out of a revert",
-    file: "src/pipeline/stages/revert.ts",
-    code: "repository.contains(before, base)",
-    broken: "true",
-    caught: "a revert took out more than its change",
-    from: 335,
-  },
 ])("without $safeguard, the simulation fails", async ({ file, code, broken, caught, from = 1 }) => {
   const breakIt = (source: string) => {
     expect(source).toContain(code);

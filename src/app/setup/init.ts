@@ -122,7 +122,7 @@ function settingsText({ forge, base, setup, check, test, signOff }: Detected, ch
     ),
     entry(
       "merge_batch",
-      "Ready changes that share one check before they merge. With 1, every commit on the base is checked.",
+      "Ready changes that share one check before they merge. With 1, each is checked with the base by itself.",
       USUAL_BATCH,
     ),
     entry("max_daily_cost_usd", "No agent run starts once a day has cost this much.", choices.max_daily_cost_usd),

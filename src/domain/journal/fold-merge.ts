@@ -19,8 +19,8 @@ export function mergePatch({ change, stay }: IssueState, event: MergeEvent, at: 
     case "train_checked":
       return { lastTrainCheck: event.id, change: { checkedWith: event.passed ? event.issues : [] } };
     case "files_reserved": {
-      const { conflicts = [], since = at } = change.reserved ?? {};
-      return { change: { reserved: { conflicts: union(conflicts, event.conflicts), paths: event.paths, since } } };
+      const { conflicts, paths } = event;
+      return { change: { reserved: { conflicts, paths, since: change.reserved?.since ?? at } } };
     }
     case "landed":
       return { change: { landed: { commit: event.commit, with: [...(change.checkedWith ?? [])] } } };

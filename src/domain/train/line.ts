@@ -98,7 +98,7 @@ export function findAhead(
 ): Ahead | undefined {
   for (const { number: other, reserved } of others) {
     if (reserved?.base !== base || other === number || (reserved.since - since || other - number) > 0) continue;
-    const theirs = reserved.conflicts.filter((path) => files.includes(path));
+    const theirs = reserved.conflicts.filter((path) => files.includes(path) || conflicts.includes(path));
     const paths = theirs.length > 0 ? theirs : conflicts.filter((path) => reserved.paths.includes(path));
     if (paths.length > 0) return { number: other, paths };
   }

@@ -70,33 +70,24 @@ async function sameAsBefore(step: Step, commit: string, base: string): Promise<s
 /** The two commits between which the merge put the change, and nothing else, on the base. It stops rather than guess. */
 async function findLanded(step: Step, revert: Revert, tip: string): Promise<{ before: string; after: string }> {
   const { repository } = step;
-  const { head, base, wasPushedTo } = revert;
+  const { head, pullRequest } = revert;
   const unknown = (): Halt =>
-    stop(step, `It is not certain what pull request ${revert.pullRequest} put on the base. Use \`git revert\`.`);
-  const pull = await step.forge.readPullRequest(revert.pullRequest);
-  const after = pull.mergeCommit;
-  const hasHead = await repository.obtain(head);
-
-  if (after === undefined || after === head || !(await repository.contains(tip, after))) {
-    // A fast-forward, a person's own merge, or a base that has been rewritten: the change is what the branch added.
-    const before = hasHead ? await repository.commonAncestor(head, base) : undefined;
-    if (before === undefined || before === head || wasPushedTo || pull.base !== step.branches.base) throw unknown();
-    return { before, after: head };
-  }
-
-  const [, parent = after] = await repository.firstParents(after, 2);
-  const canTell = hasHead && (await repository.has(base));
-  if (!canTell && step.settings.merge_method === "rebase") throw unknown();
-  // A rebase lands several commits. They begin at the furthest one, not before `base`, on which the head gives these files.
-  const count = canTell ? await repository.countCommits(base, head) : 0;
-  for (const before of (await repository.firstParents(parent, count)).slice(1).toReversed()) {
-    if (!(await repository.contains(before, base))) continue;
-    const { commit, conflicts } = await repository.merge(head, before);
-    if (conflicts.length > 0 || !(await repository.sameTree(commit, after))) continue;
-    if (wasPushedTo) throw unknown();
+    stop(step, `It is not certain what pull request ${pullRequest} put on the base. Use \`git revert\`.`);
+  const { mergeCommit: named, base: branch } = await step.forge.readPullRequest(pullRequest);
+  const merged = named !== undefined && named !== head && (await repository.contains(tip, named)) ? named : undefined;
+  if (!(await repository.obtain(head))) {
+    const [after, before] =
+      merged && step.settings.merge_method !== "rebase" ? await repository.firstParents(merged, 2) : [];
+    if (after === undefined || before === undefined) throw unknown();
     return { before, after };
   }
-  return { before: parent, after };
+
+  const after = merged ?? (await repository.findMergeCommit(head, tip));
+  if (after !== undefined) return { before: await repository.commitBefore(head, after), after };
+  // A fast-forward, a person's own squash, or a base that has been rewritten: the change is what the branch added.
+  const before = await repository.commonAncestor(head, revert.base);
+  if (before === undefined || before === head || revert.wasPushedTo || branch !== step.branches.base) throw unknown();
+  return { before, after: head };
 }
 
 function stop({ settings }: Step, detail: string): Halt {

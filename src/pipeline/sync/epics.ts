@@ -136,12 +136,14 @@ function isStillSplit({ open, place, pass }: IssueState): boolean {
 }
 
 /** The siblings that this child must still wait for. */
-export async function unmetDependencies(pipeline: Pipeline, { parent }: IssueState): Promise<number[]> {
+export async function unmetDependencies(pipeline: Pipeline, { parent, change }: IssueState): Promise<number[]> {
+  if (!parent || change.revert) return [];
   const unmet: number[] = [];
-  for (const sibling of parent?.dependsOn ?? []) {
+  for (const sibling of parent.dependsOn) {
     const state = await childState(pipeline, sibling);
-    const waived =
-      state === "closed" && parent && (await stateOf(pipeline, parent.number)).pass.responses[childRequestKey(sibling)];
+    const epic = state === "closed" ? await stateOf(pipeline, parent.number) : undefined;
+    // An epic that is done asks nobody about a child that has since been reverted and closed.
+    const waived = epic?.pass.responses[childRequestKey(sibling)] ?? epic?.place === "merged";
     if (state !== "merged" && !waived) unmet.push(sibling);
   }
   return unmet;

@@ -71,6 +71,22 @@ test.each([
   expect(await world.status()).toMatchObject(REVERTED);
 });
 
+test.each(["by the pipeline", "by hand"])("a revert keeps what the base had too, merged %s", async (how) => {
+  const world = await createGitWorld({ settings: { merge: "manual" } });
+  world.script.implement = ({ nth, write }) => write(nth === 0 ? "helper" : "mine", "x");
+  world.script.review = [{ verdict: "changes" }, {}];
+  await world.file();
+  await world.run();
+  world.commit({ helper: "x" });
+  if (how === "by hand") world.git("merge", "--no-edit", "hydraflow/issue-1");
+  else await world.comment("/approve");
+  await world.run();
+  world.configure({ merge: "auto" });
+  await world.comment("/revert");
+  await world.run();
+  expect(world.git("ls-files")).toBe("README.md\nhelper");
+});
+
 test("where it is not certain what a person's merge brought, nothing is reverted", async () => {
   const world = await createGitWorld({ settings: { merge: "manual" } });
   await world.file();

@@ -78,6 +78,18 @@ test("a read that fails for one member does not cost the batch its check", async
   expect([fault.armed, checks.seen, merged()]).toEqual([false, [numbers(3)], numbers(3)]);
 });
 
+test("a member whose merge keeps failing stays in the inbox, and out of later batches", async () => {
+  const forge = (real) => ({
+    merge: (request) =>
+      request.message.includes("#2") ? Promise.reject(new UserError("It answered 502.")) : real.merge(request),
+  });
+  const { world, merged } = await ready(3, {}, forge);
+  await world.run();
+  await world.run();
+  const boardings = (await world.explain(2)).story.filter(({ text }) => text.includes("in line"));
+  expect([merged(), boardings.length, await world.inbox()]).toMatchObject([[1, 3], 1, [{ for: "error", number: 2 }]]);
+});
+
 test("where CI skipped the commits between, all of a batch is named for the red base", async () => {
   const { github, world, file, afterMerges } = await ready(3);
   const fail = (commit: string) => github.setCheckRun(commit, "test", "failure");

@@ -29,7 +29,7 @@ test("20 ready changes land in order with three checks, each in its own commit",
   );
 });
 
-test("with merge_batch: 1, every commit on the base is checked", async () => {
+test("with merge_batch: 1, each change is checked with the base by itself", async () => {
   const { world, checks } = await ready(3, { settings: { merge_batch: 1 } });
   await world.run();
   expect(checks.seen).toEqual([numbers(2), numbers(3)]);
@@ -165,6 +165,20 @@ test.each([1, 8])(
     expect(world.callsOf("implement", 3)).toHaveLength(2);
   },
 );
+
+test("a reservation ends for a file that the resolved change no longer touches", async () => {
+  const implement = ({ issue, nth, write }) => {
+    write("list", nth === 0 ? String(issue.number) : "1");
+    write(`issue-${issue.number}.txt`, "x");
+  };
+  const { world, merged } = await ready(2, { script: { implement } });
+  await world.run();
+  await world.file();
+  await world.run();
+  await world.comment("/approve", 3);
+  await world.run();
+  expect(merged()).toEqual([1, 3]);
+});
 
 test("each base's batch lands in one move, once nothing in the checkout is in the way", async () => {
   const world = await createGitWorld({ settings: { ...READY, by_label: { backport: { base_branch: "old" } } } });

@@ -70,6 +70,9 @@ export class VirtualClock implements Clock {
         skipped += next.at - this.now();
         if (skipped > HOUR_MS) throw new Error("An hour has passed on the virtual clock, and it is still waiting.");
         this.advance(next.at - this.now());
+      } else if (next.at - this.now() > HOUR_MS / 2) {
+        // As `run` starts, only the hourly clean-up has a timer. On a busy machine, work can be hidden for longer.
+        await pause(100);
       }
     }
     return work;

@@ -1,3 +1,4 @@
+import { union } from "../../../domain/journal/patch.ts";
 import { SAFETY_POLL_MS } from "../../../domain/rules/decide.ts";
 import type { Outcome } from "../../../domain/rules/outcome.ts";
 import { bullets, firstFew, oneLine } from "../../../domain/text/format.ts";
@@ -22,8 +23,19 @@ export async function awaitReservedFiles(step: Step, pull: Candidate | Conflicts
 
 /** Call it under the merge lease, so that nothing lands in these files between here and the implementer's run. */
 export async function sendBackOverConflicts(step: Step, { head, base, conflicts }: Conflicts): Promise<Outcome> {
-  const paths = await step.repository.changedFiles(base, head);
-  await step.append({ type: "files_reserved", conflicts: [...conflicts], paths: [...paths] });
+  await reserveFiles(step, { head, base }, conflicts);
   const feedback = `The base has moved, and these files now conflict with it:\n${bullets(conflicts)}`;
   return { kind: "send_back", cycle: "conflict", reason: "It conflicts with the base.", feedback };
+}
+
+/** Reserves these conflicts, and keeps an earlier one for as long as the change still touches that file. */
+export async function reserveFiles(
+  step: Step,
+  { head, base }: Pick<Candidate, "head" | "base">,
+  conflicts: readonly string[] = [],
+): Promise<void> {
+  // A conflict has the name that the base has since given the file.
+  const paths = union(await step.repository.changedFiles(base, head), conflicts);
+  const earlier = step.state.change.reserved?.conflicts.filter((path) => paths.includes(path)) ?? [];
+  await step.record({ type: "files_reserved", conflicts: union(earlier, conflicts), paths });
 }

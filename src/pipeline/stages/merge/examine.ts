@@ -8,7 +8,7 @@ import { needsProof, proofOf, prove } from "../proof/prove.ts";
 import { ensurePullRequest, updateBranch, updateText } from "../pull-request.ts";
 import { failedCheck, isApproved } from "../review.ts";
 import { awaitPeople, requireApprovals } from "./approval.ts";
-import { awaitReservedFiles, type Conflicts } from "./conflicts.ts";
+import { awaitReservedFiles, type Conflicts, reserveFiles } from "./conflicts.ts";
 import type { Candidate } from "./failed-checks.ts";
 import { awaitChecks } from "./forge-checks.ts";
 import { finish } from "./land.ts";
@@ -47,6 +47,7 @@ export async function examine(step: Step): Promise<Outcome | Conflicts | Ready> 
     return (await awaitReservedFiles(step, found)) ?? found;
   }
 
+  if (step.state.change.reserved) await reserveFiles(step, pull);
   if (trial && (await hasLanded(step, head, trial.commit, base))) return finish(step, pull);
 
   // The head fails for the old base that it was built on.

@@ -27,8 +27,8 @@ export async function mayGo(step: Step, { turn, landing }: Train): Promise<boole
 async function isOnlyRetrying(step: Step): Promise<boolean> {
   const { stay, change } = step.state;
   if (stay.wait?.for === "base") return step.train.isBaseRed();
-  const wasRefused = stay.wait?.for === "merge" && change.mergeRequests.includes(change.pullRequest?.head ?? "");
-  return wasRefused || stay.wait?.for === "setup";
+  const wasAsked = change.mergeRequests.includes(change.pullRequest?.head ?? "");
+  return (wasAsked && (stay.wait?.for === "merge" || stay.errors?.inStep === true)) || stay.wait?.for === "setup";
 }
 
 export async function board(step: Step, train?: Train): Promise<Outcome> {
