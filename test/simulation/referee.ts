@@ -264,7 +264,9 @@ export class Referee {
       "a commit was merged before CI had passed",
     );
     this.expect(
-      !this.#lowersTheBar(issue, head) || this.#mayChangeTest(issue, head) || this.#isCleanRevert(issue),
+      !this.#lowersTheBar(issue, head) ||
+        this.#mayChangeTest(issue, head) ||
+        fold(this.#world.store.of(issue)).change.revert,
       issue,
       "a commit was merged over failing old tests that nobody declared or approved",
     );
