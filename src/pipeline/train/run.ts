@@ -8,7 +8,7 @@ import { describeRedBase, isStillRed } from "../../domain/rules/red-base.ts";
 import { issueList } from "../../domain/text/format.ts";
 import { nextMove } from "../../domain/train/batch.ts";
 import type { Job } from "../../ports/scheduler.ts";
-import { isKnownRed, updateVerdict } from "../checks/verdicts.ts";
+import { isKnownRed, outputToKeep, updateVerdict } from "../checks/verdicts.ts";
 import { suspectsOfCheck } from "../merges.ts";
 import { isPaused } from "../pauses.ts";
 import type { Pipeline } from "../pipeline.ts";
@@ -156,7 +156,8 @@ export class TrainRun {
       const first = await this.#check({ ...subject, rerun: false });
       const result = first?.passed || known?.passed === false ? first : await this.#check({ ...subject, rerun: true });
       if (result?.command !== "setup_command") return result;
-      throw new LastingError(`setup_command fails on the base, so nothing can merge. ${result.output.slice(-400)}`);
+      const end = outputToKeep(pipeline, result.output).slice(-400);
+      throw new LastingError(`setup_command fails on the base, so nothing can merge. ${end}`);
     });
     if (verdict?.passed !== false) return this.#forgetRedTip();
 
