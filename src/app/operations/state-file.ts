@@ -5,6 +5,7 @@ import { messageOf, UsageError, UserError } from "../../domain/errors.ts";
 import { ACTIONS_INSTALLATION } from "../../domain/forges.ts";
 import { fold } from "../../domain/journal/fold.ts";
 import { repositoriesOf } from "../../domain/settings.ts";
+import { issueList } from "../../domain/text/format.ts";
 import { Mirror } from "../../git/mirror.ts";
 import { closeInterruptedRun } from "../../pipeline/interrupted.ts";
 import { Journal } from "../../pipeline/journal.ts";
@@ -106,7 +107,7 @@ async function rescueIn(project: Project): Promise<void> {
     await closeInterruptedRun(pipeline, await Journal.open(pipeline, number));
   }
   const left = await shareAllUnpushed(pipeline);
-  if (left.length > 0) throw new UserError(`that of ${left.map((number) => `#${number}`).join(", ")} in ${repo}.`);
+  if (left.length > 0) throw new UserError(`that of ${issueList(left)} in ${repo}.`);
 }
 
 async function replaceFile(path: string, bytes: Buffer): Promise<void> {

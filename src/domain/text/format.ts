@@ -23,9 +23,12 @@ export function firstFew(items: readonly string[], most: number): string {
   return items.slice(0, most).join(", ") + (items.length > most ? ` and ${items.length - most} more` : "");
 }
 
-/** "#3, #4, #7". */
-export function issueList(numbers: readonly number[]): string {
-  return numbers.map((number) => `#${number}`).join(", ");
+/** "#3, #4, #7", or with `most` of 2, "#3, #4 and 1 more". */
+export function issueList(numbers: readonly number[], most = numbers.length): string {
+  return firstFew(
+    numbers.map((number) => `#${number}`),
+    most,
+  );
 }
 
 export function bullets(items: readonly string[]): string {

@@ -1,4 +1,4 @@
-import { firstFew } from "./format.ts";
+import { issueList } from "./format.ts";
 
 // A merge train in words, for the terminal and the dashboard alike.
 
@@ -34,7 +34,7 @@ export function checkedSince(train: TrainStatus | undefined, number: number): nu
 export function placeInTrain({ line, checking, turn }: TrainStatus, number: number, most = NAMED): string {
   if (checking?.issues.includes(number)) {
     const others = checking.issues.filter((other) => other !== number);
-    return `being checked with ${names(others, most)}`;
+    return `being checked with ${issueList(others, most)}`;
   }
   if (turn === number) return "its turn to merge";
   const place = line.indexOf(number) + 1;
@@ -60,12 +60,5 @@ export function partsOf({ line, checking, turn }: TrainStatus): TrainPart[] {
 }
 
 export function partText({ label, issues }: TrainPart): string {
-  return `${label} ${names(issues, NAMED)}`.trim();
-}
-
-function names(issues: readonly number[], most: number): string {
-  return firstFew(
-    issues.map((number) => `#${number}`),
-    most,
-  );
+  return `${label} ${issueList(issues, NAMED)}`.trim();
 }

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { LastingError, messageOf, UsageError, UserError } from "../../domain/errors.ts";
 import type { NewAttachment, NewIssue } from "../../domain/issue.ts";
 import { distinctLabels } from "../../domain/labels.ts";
+import { issueList } from "../../domain/text/format.ts";
 import type { IssueWriter } from "../../ports/forge.ts";
 import type { Client } from "./client.ts";
 import { bodyOf } from "./errors.ts";
@@ -36,7 +37,7 @@ export function createIssueWriter(client: Client): IssueWriter {
         return filed;
       } catch (error) {
         if (filed.length === 0) throw error;
-        const numbers = filed.map((number) => `#${number}`).join(", ");
+        const numbers = issueList(filed);
         const message = `Only the first ${filed.length} of ${wanted.length} issues were filed (${numbers}), so leave those out next time. ${messageOf(error)}`;
         throw error instanceof LastingError ? new LastingError(message) : new UserError(message);
       }

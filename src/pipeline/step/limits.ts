@@ -3,7 +3,7 @@ import { SAFETY_POLL_MS } from "../../domain/rules/decide.ts";
 import { scopes } from "../../domain/rules/problems.ts";
 import { redact } from "../../domain/rules/secrets.ts";
 import { allowanceLeft, dayOf, describeSpentBudget, dollars, spentOn } from "../../domain/rules/spending.ts";
-import { oneLine } from "../../domain/text/format.ts";
+import { issueList, oneLine } from "../../domain/text/format.ts";
 import type { Pause } from "../../ports/store.ts";
 import { activePause, GLOBAL_PAUSE, pauseWithBackoff } from "../pauses.ts";
 import type { Pipeline } from "../pipeline.ts";
@@ -20,7 +20,7 @@ export async function budgetForRun(step: StepContext): Promise<number> {
   await assertNotPaused(step);
   const siblings = await unmetDependencies(pipeline, state);
   if (siblings.length > 0) {
-    const detail = `${siblings.map((number) => `#${number}`).join(", ")} must merge first.`;
+    const detail = `${issueList(siblings)} must merge first.`;
     throw waitFor({ for: "dependency", detail });
   }
   await assertSetupWorks(step);

@@ -20,12 +20,13 @@ export async function letBoard(pipeline: Pipeline, job: Job, base: string): Prom
   const riders = await readRiders(pipeline, train);
   if (train.landing || riders.length === 0 || riders.length >= batchSizeOf(settings)) return undefined;
   const leftMs = Math.min(clock.now(), ...riders.map(({ ticket }) => ticket.since)) + BOARDING_MS - clock.now();
-  if (leftMs <= 0 || (await notInLine(pipeline, base)).length === 0) return undefined;
+  const others = leftMs > 0 ? await notInLine(pipeline, base) : [];
+  if (others.length === 0) return undefined;
 
   // Last in the merge lane, it gets a slot once all that were queued there have started.
   if (!job.lane) return { kind: "queue", lane: "merge", priority: TRAIN_PRIORITY };
   job.releaseSlot();
-  await awaitJobs(pipeline, await notInLine(pipeline, base), leftMs);
+  await awaitJobs(pipeline, others, leftMs);
   const isQueued = ({ stage, waiting }: SummaryRow): boolean => stage === "review" && !waiting;
   return (await notInLine(pipeline, base)).some(isQueued)
     ? { kind: "retry", at: clock.now() + LOOK_AGAIN_MS }
