@@ -143,8 +143,14 @@ test.each([1, 8])(
   "with merge_batch: %d, a change that waits for approval after a conflict keeps its place, until it is paused",
   async (merge_batch) => {
     const script = { implement: ({ issue, nth, write }) => write("list", `${issue.number} ${nth}`) };
-    const { world } = await ready(3, { script, settings: { merge_batch } });
+    const world = await createWorld({ script, settings: { ...READY, merge_batch } });
+    for (const _ of numbers(3)) await world.file();
     await world.run();
+    // One by one, since with no train either of two that are ready together may go first.
+    for (const number of numbers(3)) {
+      await world.comment("/approve", number);
+      await world.run();
+    }
     expect((await world.statuses()).map(({ waiting }) => waiting?.for)).toEqual([
       undefined,
       "merge_approval",
