@@ -1,7 +1,9 @@
 import { messageOf } from "../domain/errors.ts";
 import { serversFor } from "../domain/mcp-settings.ts";
+import { describeRefusal, withRefusals } from "../domain/network.ts";
 import type { AgentSettings } from "../domain/settings.ts";
-import type { Agent, AgentReport, AgentRequest } from "../ports/agent.ts";
+import { Refusals } from "../network/refusals.ts";
+import type { Agent, AgentReport, AgentRequest, TranscriptLine } from "../ports/agent.ts";
 import { sharableVariables } from "../process/environment.ts";
 import type { Adapter, McpLink } from "./adapter.ts";
 import { runWithImages } from "./image-run.ts";
@@ -21,7 +23,7 @@ export async function createAgent(agent: AgentSettings, context: AgentContext): 
   const create = await ADAPTERS[agent.kind]();
   const adapter = create(agent, { ...context, env: sharableVariables(context.env, context.settings) });
 
-  async function run(request: AgentRequest): Promise<AgentReport> {
+  async function runWithServers(request: AgentRequest): Promise<AgentReport> {
     const start = (servers: readonly McpLink[]): Promise<AgentReport> => runWithImages(adapter, request, servers);
     try {
       if (serversFor(context.settings.mcp_servers, request).length === 0) return await start([]);
@@ -31,6 +33,27 @@ export async function createAgent(agent: AgentSettings, context: AgentContext): 
       const reason = `The agent could not be run: ${messageOf(error)}`;
       return { result: unlessStopped({ kind: "failed", reason }, request), usage: {} };
     }
+  }
+
+  /** Names each host that the network refused: in the transcript, and in the reason if the run gave no answer. */
+  async function run(request: AgentRequest): Promise<AgentReport> {
+    const refusals = new Refusals(context.settings.network.allow, (entry) => {
+      request.onTranscript({ kind: "note", text: describeRefusal(entry) });
+      request.onRefused?.(entry);
+    });
+    const onTranscript = (line: TranscriptLine): void => {
+      request.onTranscript(line);
+      if (line.kind !== "prompt") refusals.readOutput(line.text);
+    };
+    const { result, usage } = await runWithServers({
+      ...request,
+      onTranscript,
+      onRefused: (entry) => refusals.add(entry),
+    });
+    return {
+      result: "reason" in result ? { ...result, reason: withRefusals(result.reason, refusals.entries) } : result,
+      usage,
+    };
   }
 
   return { provider: adapter.provider, run };

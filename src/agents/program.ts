@@ -24,7 +24,7 @@ export type Progress = "working" | "finished" | "stuck";
 
 export interface Program
   extends Pick<ProcessRequest, "argv" | "env" | "input" | "askToExit">,
-    Pick<Confinement, "login" | "readable"> {
+    Pick<Confinement, "login" | "readable" | "provider"> {
   /** Takes each line of standard output that is not blank. */
   onOutput(line: string): Progress;
 }
@@ -72,14 +72,23 @@ export async function runProgram(
   };
 
   try {
-    const { argv, env, login } = program;
-    const { directory, attachments = [], servers } = request;
+    const { argv, env, login, provider } = program;
+    const { directory, attachments = [], servers, onRefused } = request;
     const readable = [
       ...(program.readable ?? []),
       ...attachments.map(({ path }) => path),
       ...servers.flatMap(({ command, socket }) => [command, socket]),
     ];
-    const confined = await sandbox.confine({ argv, env, login, readable, directory, writable: mayWrite(request) });
+    const confined = await sandbox.confine({
+      argv,
+      env,
+      login,
+      readable,
+      directory,
+      writable: mayWrite(request),
+      provider,
+      onRefused,
+    });
     const ending = await runProcess({
       argv: confined.argv,
       env: confined.env,

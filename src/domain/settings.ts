@@ -3,6 +3,7 @@ import { type Role, roleSchema } from "./answers.ts";
 import { REMOTE_KINDS } from "./forges.ts";
 import { hasLabel } from "./labels.ts";
 import { mcpServersSchema } from "./mcp-settings.ts";
+import { networkSchema } from "./network-settings.ts";
 
 const name = z.string().trim().min(1);
 const names = z.array(name);
@@ -130,6 +131,7 @@ const perRepository = z.strictObject({
     .default({})
     .describe("Other settings for an issue that a trusted person has given a label. Later entries win."),
   workspace: workspaceSchema.prefault({}),
+  network: networkSchema.prefault({}),
   git: gitSchema.prefault({}),
 
   base_branch: name.optional().describe("The branch to merge into."),

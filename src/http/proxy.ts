@@ -1,5 +1,6 @@
 import type { Dispatcher, Response as ProxiedResponse } from "undici";
 import { UsageError } from "../domain/errors.ts";
+import { isLoopback } from "../domain/network.ts";
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
@@ -42,9 +43,8 @@ export async function routeTo(url: string, env: Environment): Promise<Route> {
  * case and a port in NO_PROXY, and LFS prefers the upper case.
  */
 export function proxyVariablesFor(url: string, env: Environment): Record<string, string> {
-  const [http, https] = [settingOf("http_proxy", env)?.value, settingOf("https_proxy", env)?.value];
+  const { http, https, noProxy: listed } = proxySettings(env);
   if (http === undefined && https === undefined) return {};
-  const listed = settingOf("no_proxy", env)?.value;
   const direct = proxyFor(url, env) || listed === "*" ? undefined : new URL(url).hostname.replace(/^\[|\]$/g, "");
   const values = { http_proxy: http, https_proxy: https, no_proxy: [listed, direct].filter(Boolean).join(",") };
   return Object.fromEntries(
@@ -54,6 +54,11 @@ export function proxyVariablesFor(url: string, env: Environment): Record<string,
   );
 }
 
+export function proxySettings(env: Environment): Record<"http" | "https" | "noProxy", string | undefined> {
+  const [http, https, noProxy] = ["http_proxy", "https_proxy", "no_proxy"].map((name) => settingOf(name, env)?.value);
+  return { http, https, noProxy };
+}
+
 /** As with git, each scheme has its own variable. */
 function proxyFor(url: string, env: Environment): { variable: string; proxy: string } | undefined {
   const setting = settingOf(/^https:/i.test(url) ? "https_proxy" : "http_proxy", env);
@@ -61,7 +66,7 @@ function proxyFor(url: string, env: Environment): { variable: string; proxy: str
   const { variable, value } = setting;
   const proxy = value.includes("://") ? value.replace(/^socks5h:/, "socks5:") : `http://${value}`;
   // A proxy on another machine cannot reach this one's loopback, whatever NO_PROXY says.
-  return isLoopback(url) && URL.canParse(proxy) && !isLoopback(proxy) ? undefined : { variable, proxy };
+  return isLocal(url) && URL.canParse(proxy) && !isLocal(proxy) ? undefined : { variable, proxy };
 }
 
 /** Lower case wins. */
@@ -87,6 +92,6 @@ function isExempt(url: string, noProxy: string): boolean {
     .some((entry) => entry === "*" || (entry !== "" && hosts.some((host) => `.${host}`.endsWith(`.${entry}`))));
 }
 
-function isLoopback(url: string): boolean {
-  return URL.canParse(url) && /^(localhost|127(\.\d+){3}|\[::1\])$/.test(new URL(url).hostname);
+function isLocal(url: string): boolean {
+  return URL.canParse(url) && isLoopback(new URL(url).hostname);
 }

@@ -36,6 +36,8 @@ export interface AgentRequest {
   /** Ends the run, and every process of it, with the result `stopped`. */
   signal: AbortSignal;
   onTranscript(line: TranscriptLine): void;
+  /** Takes each entry that `network.allow` lacked for this run, once. */
+  onRefused?(entry: string): void;
   /**
    * Called, at the start, by an agent that can take guidance in the middle of a run; any other is restarted instead.
    * `send` answers false where it is too late. What it accepts, the agent sees before its answer counts.

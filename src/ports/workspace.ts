@@ -8,6 +8,8 @@ export interface CommandResult {
   passed: boolean;
   /** The end of what it printed, and how it ended if it failed. */
   output: string;
+  /** The entries that `network.allow` lacked for it, if any. */
+  refused?: readonly string[];
 }
 
 export type CheckCommand = "setup_command" | "check_command" | "test_command";

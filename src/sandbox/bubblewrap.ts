@@ -1,35 +1,39 @@
 import { statOf } from "../process/paths.ts";
+import { withBridge } from "./bridge.ts";
 import { prepareCaches } from "./caches.ts";
 import { prepareLogin } from "./login.ts";
-import { type Access, accessAt, type Policy, type ProjectPaths, policyFor, type Rule } from "./policy.ts";
-import type { Confined, Confinement, Sandbox } from "./sandbox.ts";
+import { type Access, accessAt, type Policy, type ProjectPaths, policyFor, RESOLVERS, type Rule } from "./policy.ts";
+import { type Confined, type Confinement, type Launch, type Sandbox, unconfined } from "./sandbox.ts";
 
 /** No `--new-session`: `runProcess` has already detached from the terminal, and tracks the process group. */
-export const ISOLATION: readonly string[] = [
-  ...["--unshare-user", "--unshare-pid", "--unshare-ipc", "--die-with-parent", "--cap-drop", "ALL"],
-  ...["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"],
-];
+const NAMESPACES = ["--unshare-user", "--unshare-pid", "--unshare-ipc", "--die-with-parent", "--cap-drop", "ALL"];
+export const ISOLATION: readonly string[] = [...NAMESPACES, "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"];
 
 export function createBubblewrap(program: string, projectPaths: ProjectPaths): Sandbox {
   async function confine(confinement: Confinement): Promise<Confined> {
-    const { argv, env, directory, login } = confinement;
+    const { env, login } = confinement;
     const cacheVariables = prepareCaches(projectPaths.cache, confinement);
     const restoreLogin = login && prepareLogin(login);
     return {
-      argv: [
-        program,
-        ...ISOLATION,
-        ...mountsFor(policyFor(projectPaths, confinement)),
-        "--chdir",
-        directory,
-        "--",
-        ...argv,
-      ],
+      argv: [program, ...ISOLATION, ...mountsFor(policyFor(projectPaths, confinement)), ...argumentsFor(confinement)],
       env: { ...env, ...cacheVariables, TMPDIR: "/tmp" },
       release: async () => restoreLogin?.(),
     };
   }
-  return { kind: "bubblewrap", confine };
+
+  function confineNetwork(launch: Launch): Promise<Confined> {
+    if (!launch.loopbackOnly) return unconfined(launch);
+    const resolvers = RESOLVERS.filter(statOf).flatMap((folder) => ["--tmpfs", folder]);
+    const mounts = ["--dev-bind", "/", "/", "--proc", "/proc", ...resolvers];
+    return unconfined({ ...launch, argv: [program, ...NAMESPACES, ...mounts, ...argumentsFor(launch)] });
+  }
+
+  return { kind: "bubblewrap", confine, confineNetwork };
+}
+
+function argumentsFor({ argv, directory, loopbackOnly }: Launch): string[] {
+  const command = loopbackOnly ? ["--unshare-net", "--", ...withBridge(argv, loopbackOnly)] : ["--", ...argv];
+  return ["--chdir", directory, ...command];
 }
 
 function mountsFor({ rules, links }: Policy): string[] {

@@ -40,7 +40,15 @@ const ALLOW_NAMESPACES =
 export async function openSandbox(request: SandboxRequest): Promise<Sandbox> {
   const { settings, env, log } = request;
   const found = settings.sandbox === "off" ? undefined : await probe(env);
-  if (found?.works) return found.create(projectPathsOf(request));
+  const { allow } = settings.network;
+  if (found?.works) {
+    const sandbox = found.create(projectPathsOf(request));
+    return allow ? (await import("./network-list.ts")).withNetworkList(sandbox, allow, env) : sandbox;
+  }
+  if (allow) {
+    const fix = found ? `${found.fix} The cause: ${found.why}.` : "Set `sandbox: auto`, or remove network.allow.";
+    throw new LastingError(`network.allow is set, and there is no sandbox to enforce it. ${fix}`);
+  }
   if (settings.git.signing_key) log.warn("With no sandbox, agents and commands can read git.signing_key.");
   if (!found) return NO_SANDBOX;
   if (settings.sandbox === "required") {

@@ -56,16 +56,18 @@ const CREDENTIALS = [
   ...[".claude", ".claude.json", ".codex", ".gemini", ".local/share/opencode", ".local/state/hydraflow"],
 ];
 
-const SYSTEM_NEEDS = [
-  ...["/etc/resolv.conf", "/run/systemd/resolve", "/run/nscd", "/run/current-system"],
-  ...["/run/postgresql", "/run/mysqld", "/run/redis", "/tmp/.s.PGSQL.5432", "/tmp/mysql.sock"],
-];
+/** Folders with a socket that looks names up. A name can carry data out, so these close with the network. */
+export const RESOLVERS: readonly string[] = ["/run/systemd/resolve", "/run/nscd"];
+/** So do these, since a database can be told to connect anywhere. */
+const DATABASES = ["/run/postgresql", "/run/mysqld", "/run/redis", "/tmp/.s.PGSQL.5432", "/tmp/mysql.sock"];
+const SYSTEM_NEEDS = ["/etc/resolv.conf", "/run/current-system"];
 const HOME_NEEDS = [".rustup", ".tool-versions"];
 const CERTIFICATES = ["SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"];
 
 /** What one program can access. Of two rules for the same path, the later one wins. */
 export function policyFor(projectPaths: ProjectPaths, confinement: Confinement): Policy {
-  const { argv, env, directory, writable, login, readable = [] } = confinement;
+  const { argv, env, directory, writable, login, readable = [], loopbackOnly } = confinement;
+  const sockets = loopbackOnly?.map(({ socket }) => socket) ?? [];
   const rules = new Map<string, Access>();
   const links = new Map<string, Link>();
   const set = (access: Access, paths: readonly string[]): void => {
@@ -89,11 +91,13 @@ export function policyFor(projectPaths: ProjectPaths, confinement: Confinement):
   set("hidden", [projectPaths.checkout]);
   const closed = [...rules.keys()];
   const shared = new Set([...closed, resolveLinks(join(projectPaths.home, ".local")).real]);
-  const installed = installedPaths(argv, env, {
+  // The bridge to those sockets runs on our own Node.
+  const installed = installedPaths(sockets.length > 0 ? [...argv, process.execPath] : argv, env, {
     isHidden: (path) => closed.some((folder) => isWithin(path, folder)) && mayExpose(path),
     isShared: (folder) => shared.has(folder),
   });
-  const needs = [...SYSTEM_NEEDS, ...inHome(HOME_NEEDS), ...pathsIn(env, CERTIFICATES)];
+  const services = loopbackOnly ? [] : [...RESOLVERS, ...DATABASES];
+  const needs = [...SYSTEM_NEEDS, ...services, ...inHome(HOME_NEEDS), ...pathsIn(env, CERTIFICATES)];
   set("read", [...needs, ...installed, ...projectPaths.allowed].filter(mayExpose));
   // A program's own package may be somebody's checkout too.
   const dotenvs = installed.map((folder) => join(folder, ".env")).filter((file) => statOf(file)?.isFile());
@@ -109,7 +113,7 @@ export function policyFor(projectPaths: ProjectPaths, confinement: Confinement):
   };
   set("read", (login?.readOnly ?? []).filter(mayExpose).filter(isSetting));
   set("hidden", alwaysHidden);
-  set("read", [...projectPaths.objects, ...readable]);
+  set("read", [...projectPaths.objects, ...readable, ...sockets]);
   set("write", Object.values(cachesOf(projectPaths.cache, confinement)));
   set(writable ? "write" : "read", [directory]);
 

@@ -5,9 +5,11 @@ import { findOnPath } from "../process/paths.ts";
 import { prepareCaches } from "./caches.ts";
 import { prepareLogin } from "./login.ts";
 import { type ProjectPaths, policyFor, type Rule } from "./policy.ts";
-import type { Confined, Confinement, Sandbox } from "./sandbox.ts";
+import { type Confined, type Confinement, type Launch, type Sandbox, unconfined } from "./sandbox.ts";
 
 export const SEATBELT = "/usr/bin/sandbox-exec";
+
+const LOOPBACK_ONLY = '(deny network-outbound) (allow network-outbound (remote ip "localhost:*"))';
 
 /** The same policy for macOS. It has not been tried there. */
 export function createSeatbelt(projectPaths: ProjectPaths): Sandbox {
@@ -25,6 +27,7 @@ export function createSeatbelt(projectPaths: ProjectPaths): Sandbox {
       { path: scratch, access: "write" },
     ];
     const profile = ["(version 1)", "(allow default)", "(deny file-write*)", '(allow file-write* (subpath "/dev"))'];
+    if (confinement.loopbackOnly) profile.push(LOOPBACK_ONLY);
     const [program = ""] = argv;
     const isMissing = !program.includes("/") && !findOnPath(program, env.PATH);
     return {
@@ -39,7 +42,13 @@ export function createSeatbelt(projectPaths: ProjectPaths): Sandbox {
       },
     };
   }
-  return { kind: "seatbelt", confine };
+
+  function confineNetwork(launch: Launch): Promise<Confined> {
+    const profile = `(version 1) (allow default) ${LOOPBACK_ONLY}`;
+    return unconfined(launch.loopbackOnly ? { ...launch, argv: [SEATBELT, "-p", profile, ...launch.argv] } : launch);
+  }
+
+  return { kind: "seatbelt", confine, confineNetwork };
 }
 
 /** The last clause that matches decides. */

@@ -1,5 +1,7 @@
 import { stripVTControlCharacters } from "node:util";
+import { withRefusals } from "../domain/network.ts";
 import { withFiles } from "../domain/proof/experiments.ts";
+import { Refusals } from "../network/refusals.ts";
 import type { CheckCommand, CommandResult } from "../ports/workspace.ts";
 import { buildEnvironment, sharableVariables } from "../process/environment.ts";
 import { describeEnding, runProcess } from "../process/run.ts";
@@ -26,6 +28,7 @@ export async function runCommand(context: WorkspaceContext, request: CommandRequ
   const command = settings[name];
   if (command === undefined) return { passed: true, output: "" };
   let output = "";
+  const refusals = new Refusals(settings.network.allow);
   const { argv, env, release } = await (await context.sandbox()).confine({
     argv: ["sh", "-c", name === "test_command" ? withFiles(command, request.files ?? []) : command],
     env: {
@@ -36,6 +39,7 @@ export async function runCommand(context: WorkspaceContext, request: CommandRequ
     directory,
     writable: true,
     inCheck: request.inCheck,
+    onRefused: (entry) => refusals.add(entry),
   });
   const ending = await runProcess({
     argv,
@@ -50,6 +54,8 @@ export async function runCommand(context: WorkspaceContext, request: CommandRequ
     },
   }).finally(release);
   const passed = ending.kind === "exited" && ending.code === 0;
-  const verdict = passed ? "" : `${name} ${describeEnding(ending)}.`;
-  return { passed, output: output.slice(-KEPT_CHARACTERS) + verdict };
+  if (!passed) refusals.readOutput(output);
+  const refused = refusals.entries;
+  const verdict = passed ? "" : withRefusals(`${name} ${describeEnding(ending)}.`, refused);
+  return { passed, output: output.slice(-KEPT_CHARACTERS) + verdict, ...(refused.length > 0 && { refused }) };
 }

@@ -64,7 +64,9 @@ export class FreshClone {
       return { command, ...(await this.run(command, signal, testFiles)) };
     };
     const setup = await run("setup_command");
-    return setup.passed ? run(testFiles ? "test_command" : "check_command") : setup;
+    if (!setup.passed) return setup;
+    const result = await run(testFiles ? "test_command" : "check_command");
+    return setup.refused ? { ...result, refused: [...setup.refused, ...(result.refused ?? [])] } : result;
   }
 
   /** Also cleans up after a process that was killed. */

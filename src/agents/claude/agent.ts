@@ -16,6 +16,7 @@ import { Conversation } from "./conversation.ts";
 import { eventSchema, transcriptOf } from "./events.ts";
 import { claudeLogin } from "./login.ts";
 import { Meter } from "./meter.ts";
+import { claudeProvider } from "./provider.ts";
 import { Turns } from "./turns.ts";
 
 const INSTALL_HINT =
@@ -49,7 +50,8 @@ export function createClaudeAgent(agent: AgentSettings, context: AgentContext): 
     };
     const argv = commandLine(agent, request);
     const askToExit = (): void => turns.interrupt();
-    const program = { argv, env, login: claudeLogin(env), input: conversation.input, onOutput, askToExit };
+    const provider = settings.network.allow && claudeProvider(env);
+    const program = { argv, env, login: claudeLogin(env), provider, input: conversation.input, onOutput, askToExit };
     const end = await runProgram(program, request, context);
     conversation.close();
     const result = turns.result(end) ?? resultWithoutAnswer(end, INSTALL_HINT);

@@ -5,8 +5,12 @@ import type { FetchLike } from "@modelcontextprotocol/sdk/shared/transport.js";
 import { ListToolsResultSchema, type Tool } from "@modelcontextprotocol/sdk/types.js";
 import { LastingError, messageOf, UserError } from "../../domain/errors.ts";
 import { bearerVariables, type McpServerSettings, variablesOf } from "../../domain/mcp-settings.ts";
+import { addressOfUrl, entryFor } from "../../domain/network.ts";
 import { redact, spellingsOf } from "../../domain/rules/secrets.ts";
+import type { Settings } from "../../domain/settings.ts";
 import { routeTo } from "../../http/proxy.ts";
+import type { Invocation } from "../../network/provider.ts";
+import type { AgentRequest } from "../../ports/agent.ts";
 import { buildEnvironment, type Environment, serverSecrets, withoutForgeToken } from "../../process/environment.ts";
 import { expandHome } from "../../process/paths.ts";
 import { describeEnding } from "../../process/run.ts";
@@ -33,15 +37,20 @@ const MAX_TOOLS = 1000;
 export async function connect(
   name: string,
   server: McpServerSettings,
-  { root, settings, env: source }: Omit<AgentContext, "sandbox">,
-  signal?: AbortSignal,
+  { root, settings, env: source, sandbox }: AgentContext,
+  { signal, onRefused }: Partial<Pick<AgentRequest, "signal" | "onRefused">> = {},
 ): Promise<Connection> {
   const env = withoutForgeToken(source, settings);
   assertVariables(name, server, source, env);
+  if (server.url !== undefined) await assertListed(name, server.url, settings, onRefused);
   const secrets = spellingsOf(serverSecrets(source, settings));
+  // A program holds secrets, so it starts in the user's checkout. In a workspace, a relative path would find an agent's code.
   const transport =
     server.url === undefined
-      ? programOf(server, root, env)
+      ? new ProgramTransport(
+          root,
+          await sandbox.confineNetwork({ ...invocationOf(server, env), directory: root, onRefused }),
+        )
       : new StreamableHTTPClientTransport(new URL(server.url), {
           requestInit: { headers: headersOf(server, env) },
           fetch: fetchWithProxy(env),
@@ -86,14 +95,25 @@ function assertVariables(name: string, server: McpServerSettings, source: Enviro
   }
 }
 
-/** It holds secrets, so it starts in the user's checkout. In a workspace, a relative path would find an agent's code. */
-function programOf({ command = [], env: names }: McpServerSettings, root: string, env: Environment): ProgramTransport {
-  return new ProgramTransport({
+/** We call the server, but with what an agent tells us to send. */
+async function assertListed(
+  name: string,
+  url: string,
+  { network }: Settings,
+  onRefused?: (entry: string) => void,
+): Promise<void> {
+  const address = addressOfUrl(url);
+  if (!network.allow || (await import("../../network/proxy.ts")).isAllowed(network.allow, address)) return;
+  onRefused?.(entryFor(address));
+  throw new LastingError(`Add "${entryFor(address)}" to network.allow. The MCP server ${name} is at that address.`);
+}
+
+function invocationOf({ command = [], env: names }: McpServerSettings, env: Environment): Invocation {
+  return {
     argv: command.map((part) => expandHome(part, env.HOME || homedir())),
-    directory: root,
     // With no terminal to ask on, `npx` would download whatever has the name of a program that is not installed.
     env: { ...buildEnvironment(env, { names }), npm_config_yes: "false" },
-  });
+  };
 }
 
 function headersOf(server: McpServerSettings, env: Environment): Record<string, string> {

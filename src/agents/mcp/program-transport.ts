@@ -8,10 +8,9 @@ import {
   type RequestId,
 } from "@modelcontextprotocol/sdk/types.js";
 import { MAX_LINE_LENGTH } from "../../process/lines.ts";
-import { type Ending, type ProcessRequest, runProcess } from "../../process/run.ts";
+import { type Ending, runProcess } from "../../process/run.ts";
+import type { Confined } from "../../sandbox/sandbox.ts";
 import { parseJsonLine } from "../output.ts";
-
-type Program = Pick<ProcessRequest, "argv" | "directory" | "env">;
 
 const STDERR_LINES = 40;
 
@@ -27,13 +26,15 @@ export class ProgramTransport implements Transport {
   /** The last lines of standard error. They are kept whole, since half a secret would not be redacted. */
   stderr: readonly string[] = [];
 
-  readonly #program: Program;
+  readonly #directory: string;
+  readonly #program: Confined;
   readonly #input = new PassThrough();
   readonly #stop = new AbortController();
   readonly #unanswered = new Set<RequestId>();
   #running: Promise<void> | undefined;
 
-  constructor(program: Program) {
+  constructor(directory: string, program: Confined) {
+    this.#directory = directory;
     this.#program = program;
   }
 
@@ -49,11 +50,14 @@ export class ProgramTransport implements Transport {
   async close(): Promise<void> {
     this.#stop.abort();
     await this.#running;
+    await this.#program.release();
   }
 
   async #run(): Promise<void> {
     this.ending = await runProcess({
-      ...this.#program,
+      argv: this.#program.argv,
+      env: this.#program.env,
+      directory: this.#directory,
       input: this.#input,
       signal: this.#stop.signal,
       timeoutMs: Infinity,

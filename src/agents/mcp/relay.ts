@@ -1,8 +1,4 @@
-import { once } from "node:events";
-import { mkdtemp, realpath, rm } from "node:fs/promises";
-import { createServer, type Socket } from "node:net";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { createServer } from "node:net";
 import { Server } from "@modelcontextprotocol/sdk/server/index.js";
 import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
 import {
@@ -15,19 +11,18 @@ import { kindOf, messageOf, UserError } from "../../domain/errors.ts";
 import { serversFor } from "../../domain/mcp-settings.ts";
 import { redact, redactAll } from "../../domain/rules/secrets.ts";
 import type { AgentReport, AgentRequest } from "../../ports/agent.ts";
+import { listenOnSocket } from "../../process/listen.ts";
 import type { McpLink } from "../adapter.ts";
 import type { Outage } from "../outage.ts";
 import { type AgentContext, unlessStopped } from "../program.ts";
 import { type Connection, connect } from "./connect.ts";
 
 // An agent that started or called a server itself would hold its secrets. So we do, and relay the agent's calls from a
-// socket that lasts for one run. Unlike a port, a socket is closed to other users and sandboxes, and needs no token.
+// socket that lasts for one run.
 
 /** What the agent starts in place of the server. */
 const PIPE_TO_SOCKET =
   "const s=require('node:net').connect(process.argv[1]);process.stdin.pipe(s).pipe(process.stdout)";
-/** A socket's whole path may have only about 100 bytes. */
-const MAX_TMPDIR_BYTES = 70;
 const MAX_AGENT_CONNECTIONS = 32;
 
 interface Relay {
@@ -49,7 +44,7 @@ export async function withMcpServers(
   const servers = serversFor(settings.mcp_servers, request);
   const opened = await Promise.allSettled(
     servers.map(async ([name, server]) => {
-      const connection = await connect(name, server, context, request.signal);
+      const connection = await connect(name, server, context, request);
       return openRelay(connection, callTimeoutMs).catch(async (error: unknown) => {
         await connection.close();
         throw error;
@@ -83,14 +78,8 @@ async function openRelay(connection: Connection, timeout: number): Promise<Relay
   // A server may quote its own secret. Names and schemas stay as they are, since calls must match them.
   const clean = (text: string | undefined): string | undefined => text && redact(text, secrets);
   const tools = connection.tools.map((tool) => ({ ...tool, description: clean(tool.description) }));
-  const temporary = await realpath(tmpdir());
-  const parent = Buffer.byteLength(temporary) > MAX_TMPDIR_BYTES ? "/tmp" : temporary;
-  const folder = await mkdtemp(join(parent, "hydraflow-mcp-"));
-  const path = join(folder, "socket");
-  const sockets = new Set<Socket>();
 
   const listener = createServer((socket) => {
-    sockets.add(socket);
     const options = { capabilities: { tools: {} }, instructions: clean(client.getInstructions()) };
     const server = new Server({ name, version: "1" }, options);
     server.setRequestHandler(ListToolsRequestSchema, () => {
@@ -108,15 +97,13 @@ async function openRelay(connection: Connection, timeout: number): Promise<Relay
         throw Object.assign(new Error(clean(messageOf(error))), { code });
       }
     });
-    server.onclose = (): void => {
-      sockets.delete(socket);
-      socket.destroy();
-    };
+    server.onclose = (): void => void socket.destroy();
     // The error is followed by `close`, which cancels the calls under way.
     socket.on("error", () => {}).on("close", () => void server.close());
     void server.connect(new StdioServerTransport(socket, socket));
   });
   listener.maxConnections = MAX_AGENT_CONNECTIONS;
+  const { address: path, close } = await listenOnSocket(listener);
 
   const relay: Relay = {
     link: {
@@ -125,12 +112,8 @@ async function openRelay(connection: Connection, timeout: number): Promise<Relay
     },
     used: false,
     async close(): Promise<void> {
-      listener.close();
-      for (const socket of sockets) socket.destroy();
-      await connection.close();
-      await rm(folder, { recursive: true, force: true });
+      await Promise.all([close(), connection.close()]);
     },
   };
-  await once(listener.listen(path), "listening");
   return relay;
 }

@@ -42,6 +42,8 @@ export interface Explanation extends Spend {
     /** How many outsiders' comments reach no prompt. */
     comments_left_out: number;
   };
+  /** What the network has refused to its agents and commands, as the entries that `network.allow` lacked. */
+  refused_hosts: readonly string[];
   gate: readonly GateDecision[];
   /** Of the latest commit that was tried. Null before that, and with `proof: off`. */
   proof: {
@@ -92,6 +94,7 @@ export async function explanationOf(
       attachments_left_out: state.attachments.leftOut,
       comments_left_out: state.commentsLeftOut.length,
     },
+    refused_hosts: state.refusedHosts,
     gate: gateDecisions(entries),
     proof: proof
       ? {

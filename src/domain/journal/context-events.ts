@@ -18,6 +18,8 @@ export const CONTEXT_EVENTS = [
   event("comments_left_out", { authors: strings }),
   /** The names of the files that the latest run was given, and of those that it was not. */
   event("attachments_read", { given: strings, leftOut: z.array(z.object({ name: z.string(), reason: z.string() })) }),
+  /** The first time that the network refused this, to an agent or a command. `entry` is what `network.allow` lacked. */
+  event("host_refused", { entry: z.string() }),
 
   event("lesson_taught", lessonSchema.shape),
   /** These two are about the first lesson that is still to be filed. With no `number`, the forge refused it. */

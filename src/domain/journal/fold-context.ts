@@ -29,6 +29,8 @@ export function contextPatch(state: IssueState, event: ContextEvent, seq: number
       return { commentsLeftOut: event.authors };
     case "attachments_read":
       return { attachments: { given: event.given, leftOut: event.leftOut } };
+    case "host_refused":
+      return { refusedHosts: [...state.refusedHosts, event.entry] };
 
     case "lesson_taught":
       return { forge: { lessons: [...forge.lessons, { key: postKey(seq, at), text: event.text, by: event.by }] } };

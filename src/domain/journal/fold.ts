@@ -20,6 +20,7 @@ const UNSEEN: IssueState = {
   place: "outside",
   comments: [],
   commentsLeftOut: [],
+  refusedHosts: [],
   attachments: { given: [], leftOut: [] },
   guidance: [],
   revision: 0,

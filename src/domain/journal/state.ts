@@ -62,6 +62,8 @@ export interface IssueState {
   comments: readonly HeardComment[];
   /** The author of each comment on the issue that reaches no prompt. */
   commentsLeftOut: readonly string[];
+  /** The entries that `network.allow` has lacked. */
+  refusedHosts: readonly string[];
   /** As of the latest run. */
   attachments: Omit<EventOf<"attachments_read">, "type">;
   /** The journal position of an outsider's edit or reply that no trusted person has approved. */

@@ -2,6 +2,7 @@ import type { Entry, EventOf } from "../journal/events.ts";
 import type { Remark } from "../journal/pull-request-events.ts";
 import type { IssueState } from "../journal/state.ts";
 import type { Direction, Gate } from "../journal/values.ts";
+import { describeRefusal, withoutRefusals } from "../network.ts";
 import { directiveIn } from "../people/comment-text.ts";
 import { letterOf } from "../people/question.ts";
 import { describeGate } from "../rules/gate.ts";
@@ -52,6 +53,8 @@ export function describeEvent({ event }: Entry, state: IssueState): string | und
         [...given, ...event.leftOut.map(({ name, reason }) => `Left out: ${name}. ${reason}`)].join("\n") || undefined
       );
     }
+    case "host_refused":
+      return describeRefusal(oneLine(event.entry, 300));
     case "label_settings": {
       const base = event.base === undefined ? "" : ` Its base is ${oneLine(event.base)}.`;
       const ignored =
@@ -65,13 +68,13 @@ export function describeEvent({ event }: Entry, state: IssueState): string | und
     case "waiting":
       return event.wait.for === "retry" || event.wait.for === "train" || event.error?.repeat
         ? undefined
-        : `Waiting: ${oneLine(event.wait.detail, 400)}`;
+        : `Waiting: ${oneLine(withoutRefusals(event.wait.detail), 400)}`;
     case "run_started":
       return event.fallback ? `The ${event.role} run uses the fallback agent, ${oneLine(event.agent)}.` : undefined;
     case "run_finished":
       return describeRun(event, state);
     case "attempt_failed":
-      return `The attempt failed: ${oneLine(event.reason)}`;
+      return `The attempt failed: ${oneLine(withoutRefusals(event.reason))}`;
     case "gated":
       return `Gate: ${describeGate(event.gate)}. ${event.gate.reasons.join(" ")}`;
     case "gate_widened":
@@ -177,7 +180,7 @@ function describeMove({ to, by, reason, hold }: EventOf<"moved">): string {
     );
     return [`Asked: ${oneLine(text)}`, ...list].join("\n");
   }
-  if (to === "hitl") return `Needs a person: ${oneLine(reason, 400)}`;
+  if (to === "hitl") return `Needs a person: ${oneLine(withoutRefusals(reason), 400)}`;
   if (to === "outside") return `${by} took it out of the pipeline.`;
   const where = to === "merged" ? "Merged" : to === "closed" ? "Closed" : `To ${to}`;
   return `${where}: ${oneLine(reason, 400)}`;

@@ -15,6 +15,7 @@ import type { StepContext } from "./context.ts";
 import { GuidanceRelay } from "./guidance-relay.ts";
 import { budgetForRun } from "./limits.ts";
 import { assertServersWork, chooseAgent, updatePauses } from "./providers.ts";
+import { recordRefusals } from "./refusals.ts";
 import { Halt, type RunSpec } from "./step.ts";
 import { TranscriptWriter } from "./transcript-writer.ts";
 
@@ -35,7 +36,8 @@ export async function startRun<R extends Role>(step: StepContext, spec: RunSpec<
   const { base } = await step.heads();
   const { commit = base } = spec;
   /** `scratchSetup` is how `setup_command` went, where `directory` is a clone to run code in. */
-  const runIn = (directory: string, scratchSetup?: CommandResult): Promise<Parsed<R>> => {
+  const runIn = async (directory: string, scratchSetup?: CommandResult): Promise<Parsed<R>> => {
+    await recordRefusals(step.journal, scratchSetup?.refused);
     const run = { number: step.journal.number, state: step.state, role: spec.role, base, commit: spec.commit, signal };
     return withMaterial(pipeline, run, (context) =>
       runAgent(step, spec, { ...context, scratchSetup }, { directory, before }),
@@ -83,6 +85,7 @@ async function runAgent<R extends Role>(
   const transcript = new TranscriptWriter(pipeline, number, run);
   transcript.write({ kind: "prompt", text: prompt });
   const relay = new GuidanceRelay(journal, state.guidance.length);
+  const refused: string[] = [];
   const report = await agent.run({
     role,
     issue: { number, title: step.state.title },
@@ -102,6 +105,7 @@ async function runAgent<R extends Role>(
         return send(text);
       }),
     onTranscript: (line) => transcript.write(line),
+    onRefused: (entry) => refused.push(entry),
   });
 
   relay.close();
@@ -117,6 +121,7 @@ async function runAgent<R extends Role>(
   if (result.kind === "answer") transcript.write({ kind: "note", text: `Answer: ${JSON.stringify(result.answer)}` });
   if (result.kind === "failed") transcript.write({ kind: "note", text: result.reason });
   await journal.append({ type: "run_finished", run, result, usage, commit, guidance: relay.delivered });
+  await recordRefusals(journal, refused);
   await transcript.close();
   await updatePauses(pipeline, { provider: agent.provider, model, servers }, result);
 

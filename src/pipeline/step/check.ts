@@ -7,6 +7,7 @@ import { suspectsOfCheck } from "../merges.ts";
 import { endOutage } from "../problems/outages.ts";
 import type { StepContext } from "./context.ts";
 import { assertSetupWorks, haltForSetup, setupScope } from "./limits.ts";
+import { recordRefusals } from "./refusals.ts";
 import { type CheckFailure, type CheckSubject, Halt } from "./step.ts";
 
 // A failed check has three causes: a flake, a red base, or the change. Only the last is worth an agent's run.
@@ -24,7 +25,8 @@ export async function setUp(step: StepContext, commit: string): Promise<void> {
 
   await assertSetupWorks(step);
   await step.append({ type: "began", activity: "setup" });
-  const { passed, output } = await step.workspace.setup(step.signal);
+  const { passed, output, refused } = await step.workspace.setup(step.signal);
+  await recordRefusals(step.journal, refused);
   step.assertCurrent();
   if (passed) return endOutage(step.pipeline, setupScope(step));
   const { base } = await step.heads();
@@ -160,6 +162,7 @@ export async function runInFreshClone(
   const result = await checkSlots.run({ repo, alone }, step.signal, () =>
     step.workspace.check(revision, step.signal, onStart, testFiles),
   );
+  await recordRefusals(step.journal, result.refused);
   step.assertCurrent();
   return result;
 }

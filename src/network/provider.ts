@@ -1,0 +1,26 @@
+import type { Environment } from "../process/environment.ts";
+
+export interface Invocation {
+  argv: readonly string[];
+  env: Environment;
+}
+
+/** How an agent reaches its model, for when `network.allow` is set. */
+export interface Provider {
+  /** Further entries, for this agent alone. */
+  hosts: readonly string[];
+  /** Set where the agent pays by a key in its environment. */
+  relay?: {
+    /** The root of the provider's API. */
+    url: string;
+    /** The variables that hold keys. The agent gets a placeholder in each. */
+    variables: readonly string[];
+    /** Makes the agent use another root. */
+    redirect(invocation: Invocation, url: string): Invocation;
+  };
+}
+
+/** A `redirect` for an agent that reads its API's root from a variable. */
+export function redirectBy(variable: string): (invocation: Invocation, url: string) => Invocation {
+  return ({ argv, env }, url) => ({ argv, env: { ...env, [variable]: url } });
+}

@@ -1,0 +1,45 @@
+import type { Server } from "node:http";
+import { isIPv6 } from "node:net";
+// The package's own entry point is one sandbox for a whole process, and we need a list for each run. So its proxy is
+// used by itself. These files are not its public interface, which is why its version is pinned.
+import { matchesDomainPatternWithPort } from "@anthropic-ai/sandbox-runtime/dist/sandbox/domain-pattern.js";
+import { createHttpProxyServer } from "@anthropic-ai/sandbox-runtime/dist/sandbox/http-proxy.js";
+import {
+  canonicalizeHost,
+  isValidHost,
+  resolveParentProxy,
+  stripBrackets,
+} from "@anthropic-ai/sandbox-runtime/dist/sandbox/parent-proxy.js";
+import { createResolvedAddressGuard } from "@anthropic-ai/sandbox-runtime/dist/sandbox/resolved-address-guard.js";
+import { type Address, addressesOf, entryFor, formatAddress } from "../domain/network.ts";
+import { proxySettings } from "../http/proxy.ts";
+import type { Environment } from "../process/environment.ts";
+
+/** Whether these entries allow a connection. */
+export function isAllowed(entries: readonly string[], { host, port }: Required<Address>): boolean {
+  const name = canonicalizeHost(stripBrackets(host));
+  return name !== undefined && patternsOf(entries).some((each) => matchesDomainPatternWithPort(name, port, each));
+}
+
+/** An HTTP proxy to these entries alone. It passes TLS on unread, and goes through the proxy that `env` names, if any. */
+export function createProxy(entries: readonly string[], env: Environment, onRefused: (entry: string) => void): Server {
+  // Whoever controls a listed name could point it at this machine, or at a cloud's metadata service.
+  const guard = createResolvedAddressGuard({ allowedDomains: patternsOf(entries) });
+  const { http = "", https = "", noProxy = "" } = proxySettings(env);
+  return createHttpProxyServer({
+    parentProxy: resolveParentProxy({ http, https, noProxy }),
+    lookupFor: (port) => guard.lookupFor(port),
+    filter(port: number, spelled: string): boolean {
+      const name = isValidHost(spelled) ? canonicalizeHost(spelled) : undefined;
+      if (name === undefined) return false;
+      const address = { host: isIPv6(name) ? `[${name}]` : name, port };
+      if (isAllowed(entries, address)) return true;
+      onRefused(entryFor(address));
+      return false;
+    },
+  });
+}
+
+function patternsOf(entries: readonly string[]): string[] {
+  return addressesOf(entries).map(formatAddress);
+}
