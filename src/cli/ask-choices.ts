@@ -1,8 +1,8 @@
-import { select, text } from "@clack/prompts";
+import { confirm, select, text } from "@clack/prompts";
 import type { Choices } from "../app/setup/init.ts";
 
-/** The two questions of `init`. Undefined on Ctrl-C. */
-export async function askChoices(suggested: Choices): Promise<Choices | undefined> {
+/** The questions of `init`. Undefined on Ctrl-C. */
+export async function askChoices(suggested: Choices, hosts: readonly string[]): Promise<Choices | undefined> {
   const merge = await select<Choices["merge"]>({
     message: "When a change has passed review and checks, what happens?",
     options: [
@@ -21,7 +21,11 @@ export async function askChoices(suggested: Choices): Promise<Choices | undefine
     defaultValue: defaultBudget,
     validate: (typed) => (!typed || dollarsIn(typed) > 0 ? undefined : "Give an amount above 0, such as 50."),
   });
-  return typeof budget === "symbol" ? undefined : { merge, max_daily_cost_usd: dollarsIn(budget) };
+  if (typeof budget === "symbol") return undefined;
+
+  const message = `Let agents and commands reach only ${hosts.join(", ")} and the model's provider? It needs the sandbox.`;
+  const limitNetwork = hosts.length > 0 && (await confirm({ message, initialValue: false }));
+  return typeof limitNetwork === "symbol" ? undefined : { merge, max_daily_cost_usd: dollarsIn(budget), limitNetwork };
 }
 
 /** Zero if the text is not an amount. */

@@ -58,7 +58,8 @@ export async function openGateway(invocation: Invocation, request: GatewayReques
       await serve(createForwarder(service), ipOf(service), service.port);
     }
     const proxyPort = await serve(createProxy(entries, env, onRefused));
-    const proxied = { argv: invocation.argv, env: withProxy(invocation.env, proxyPort) };
+    const unused = Object.fromEntries((provider?.unusedKeys ?? []).map((name) => [name, ""]));
+    const proxied = { argv: invocation.argv, env: withProxy({ ...invocation.env, ...unused }, proxyPort) };
     if (!provider?.relay) return { ...proxied, forwards, close };
 
     const { origin, pathname } = new URL(provider.relay.url);

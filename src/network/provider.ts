@@ -9,6 +9,8 @@ export interface Invocation {
 export interface Provider {
   /** Further entries, for this agent alone. */
   hosts: readonly string[];
+  /** Variables with keys that this provider does not take. They are made empty. */
+  unusedKeys?: readonly string[];
   /** Set where the agent pays by a key in its environment. */
   relay?: {
     /** The root of the provider's API. */

@@ -21,6 +21,7 @@ export function createAcpAgent(agent: AgentSettings, context: AgentContext): Ada
 
     const argv = [...command, ...(profile.args?.(request) ?? [])];
     const env = { ...allowed, ...profile.enforced?.(request) };
+    const provider = context.settings.network.allow && profile.network?.(env);
     const session = new Session(request, profile);
     const onOutput = (line: string): Progress => {
       session.receive(line);
@@ -28,7 +29,15 @@ export function createAcpAgent(agent: AgentSettings, context: AgentContext): Ada
     };
     const conversation = session.run(agent.model);
     const end = await runProgram(
-      { argv, env, login: profile.login, input: session.wire.input, onOutput, askToExit: () => session.cancel() },
+      {
+        argv,
+        env,
+        login: profile.login,
+        provider,
+        input: session.wire.input,
+        onOutput,
+        askToExit: () => session.cancel(),
+      },
       { ...request, signal: AbortSignal.any([request.signal, session.done]) },
       context,
     );

@@ -2,6 +2,8 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, join } from "node:path";
 import type { RunResult } from "../../domain/journal/values.ts";
+import { addressOfUrl, formatAddress } from "../../domain/network.ts";
+import { type Provider, redirectBy } from "../../network/provider.ts";
 import type { Environment } from "../../process/environment.ts";
 import type { Login } from "../../sandbox/sandbox.ts";
 import type { Run } from "../adapter.ts";
@@ -18,6 +20,8 @@ export interface Profile {
   /** Added to its command. */
   args?(run: Run): string[];
   login?: Login;
+  /** Absent where the model's address is not known, and the user must list it in `network.allow`. */
+  network?(env: Environment): Provider;
   /** The run's result, if the program must not be started in this workspace. */
   refusal?(run: Run): RunResult | undefined;
   /** The provider's HTTP status, if this thought chunk is the program's own retry notice. */
@@ -70,8 +74,25 @@ function gemini(home: string): Profile {
       return found && lasting(found.fix, found.detail);
     },
     login: { writable: [folder], readOnly: GEMINI_SETTINGS.map((name) => join(folder, name)) },
+    network: geminiProvider,
     retriedStatus: geminiRetriedStatus,
   };
+}
+
+function geminiProvider(env: Environment): Provider {
+  const onVertex = env.GOOGLE_GENAI_USE_VERTEXAI === "true";
+  const key = onVertex ? "GOOGLE_API_KEY" : "GEMINI_API_KEY";
+  const unusedKeys = [onVertex ? "GEMINI_API_KEY" : "GOOGLE_API_KEY"];
+  const variable = onVertex ? "GOOGLE_VERTEX_BASE_URL" : "GOOGLE_GEMINI_BASE_URL";
+  const region = env[key] || env.GOOGLE_CLOUD_LOCATION === "global" ? "" : env.GOOGLE_CLOUD_LOCATION;
+  const service = onVertex
+    ? `${region ? `${region}-` : ""}aiplatform`
+    : env[key]
+      ? "generativelanguage"
+      : "cloudcode-pa";
+  const url = env[variable] || `https://${service}.googleapis.com`;
+  if (env[key]) return { hosts: [], unusedKeys, relay: { url, variables: [key], redirect: redirectBy(variable) } };
+  return { hosts: [formatAddress(addressOfUrl(url)), "oauth2.googleapis.com"], unusedKeys };
 }
 
 /**

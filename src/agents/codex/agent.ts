@@ -21,6 +21,7 @@ import { problemOf, repairPrompt, stillInvalid } from "../repair.ts";
 import { eventSchema, transcriptOf } from "./events.ts";
 import { codexCommand, codexEnvironment } from "./invocation.ts";
 import { codexLogin } from "./login.ts";
+import { codexProvider } from "./provider.ts";
 import { strictSchema } from "./strict-schema.ts";
 import { Turn } from "./turn.ts";
 
@@ -31,7 +32,8 @@ export function createCodexAgent(agent: AgentSettings, context: AgentContext): A
 
   async function runTurns(request: Run, schemaFile: string): Promise<AgentReport> {
     const command = [...(await codexCommand(agent, request, context)), "--output-schema", schemaFile];
-    const access = { env, login: await codexLogin(env), readable: [schemaFile] };
+    const provider = context.settings.network.allow && codexProvider(agent.command ?? [], env);
+    const access = { env, login: await codexLogin(env), provider, readable: [schemaFile] };
 
     async function runTurn(input: string, ...args: string[]): Promise<{ turn: Turn; end: ProgramEnd }> {
       const turn = new Turn(Date.now);

@@ -5,6 +5,12 @@ import { buildEnvironment } from "../../process/environment.ts";
 import type { McpLink, Run } from "../adapter.ts";
 import type { AgentContext } from "../program.ts";
 
+/** A search on the provider's side would go round the list. The others would only show as refused hosts. */
+const WITH_NETWORK_LIST = [
+  ...['web_search="disabled"', "analytics.enabled=false", "check_for_update_on_startup=false"],
+  ...["features.plugins=false", "features.apps=false"],
+];
+
 export function codexEnvironment(agent: AgentSettings, context: AgentContext): Record<string, string> {
   const names = [...agent.env, ...context.settings.workspace.env];
   const env = buildEnvironment(context.env, { prefixes: ["OPENAI_", "CODEX_"], names });
@@ -33,6 +39,7 @@ export async function codexCommand(agent: AgentSettings, request: Run, context: 
     ...request.servers.map((server) => serverConfig(server, context.settings.agent_timeout)),
     // Codex ignores the variable, and would send a gateway's key to OpenAI.
     ...(env.OPENAI_BASE_URL ? [`openai_base_url=${toml(env.OPENAI_BASE_URL)}`] : []),
+    ...(context.settings.network.allow ? WITH_NETWORK_LIST : []),
   ];
   return [
     ...(agent.command ?? ["codex"]),
@@ -41,6 +48,11 @@ export async function codexCommand(agent: AgentSettings, request: Run, context: 
     ...config.flatMap((setting) => ["--config", setting]),
     ...(agent.model === undefined ? [] : ["--model", agent.model]),
   ];
+}
+
+/** Adds a setting after the others, so that it wins. After `resume`, it would replace them all. */
+export function withConfig(argv: readonly string[], key: string, value: string): string[] {
+  return argv.toSpliced(argv.lastIndexOf("--config") + 2, 0, "--config", `${key}=${toml(value)}`);
 }
 
 /** With `required`, Codex waits for the server's tools before its first request. */

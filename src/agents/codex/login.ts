@@ -10,8 +10,12 @@ const PROTECTED_ENTRIES = [
   ...["rules", "prompts", "agents", "skills", "plugins", "memories", "packages", "shell_snapshots"],
 ];
 
+export function codexHome(env: Environment): string {
+  return resolve(env.CODEX_HOME || join(env.HOME || homedir(), ".codex"));
+}
+
 export async function codexLogin(env: Environment): Promise<Login> {
-  const folder = resolve(env.CODEX_HOME || join(env.HOME || homedir(), ".codex"));
+  const folder = codexHome(env);
   const names = await readdir(folder).catch(() => []);
   const profiles = names.filter((name) => name.endsWith(".config.toml"));
   return { writable: [folder], readOnly: [...PROTECTED_ENTRIES, ...profiles].map((name) => join(folder, name)) };

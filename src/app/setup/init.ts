@@ -15,6 +15,7 @@ import { assertFitForActions, type Workflow, writeWorkflow } from "./actions.ts"
 import { type Commands, detectCommands } from "./detect-commands.ts";
 import { detectForge, parseOrigin } from "./detect-forge.ts";
 import { detectHooks, type Hooks } from "./detect-hooks.ts";
+import { detectHosts } from "./detect-hosts.ts";
 import { detectSignOff } from "./detect-sign-off.ts";
 import { missingPrograms } from "./missing-programs.ts";
 import { readProjectFiles } from "./project-files.ts";
@@ -30,9 +31,14 @@ export interface Detected extends Commands {
   hooks: readonly Hooks[];
   /** Why commits are to be signed off, if they are. */
   signOff: string | undefined;
+  /** What `network.allow` would need for the package managers in use. */
+  hosts: readonly string[];
 }
 
-export type Choices = Pick<Settings, "merge" | "max_daily_cost_usd">;
+export interface Choices extends Pick<Settings, "merge" | "max_daily_cost_usd"> {
+  /** Whether `network.allow` is set. Otherwise it is written as a comment, since it needs a working sandbox. */
+  limitNetwork?: boolean;
+}
 
 interface InitOptions extends Pick<InstallationOptions, "cwd" | "env" | "configFile" | "encoding"> {
   /** Also write a workflow for GitHub Actions. */
@@ -82,6 +88,7 @@ async function writeSettings(root: string, file: string, options: InitOptions): 
     missing: missing.filter(({ certain }) => certain).map(({ program }) => program),
     hooks: await detectHooks(root, files),
     signOff: await detectSignOff(root, files),
+    hosts: detectHosts(files),
   };
   const { max_daily_cost_usd } = settingsSchema.parse({});
   const choices = await choose(detected, { merge: local ? "auto" : "manual", max_daily_cost_usd });
@@ -104,9 +111,10 @@ async function defaultBranchOfOrigin(root: string): Promise<string | undefined> 
   return /^refs\/remotes\/origin\/(.+)$/.exec(target)?.[1];
 }
 
-function settingsText({ forge, base, setup, check, test, signOff }: Detected, choices: Choices): string {
+function settingsText({ forge, base, setup, check, test, signOff, hosts }: Detected, choices: Choices): string {
   const entry = (key: keyof Settings, comment: string, value: unknown, example = ""): string =>
     `# ${comment}\n${value === undefined ? `# ${key}: ${example}\n` : stringify({ [key]: value }, { lineWidth: 0 })}`;
+  const network = stringify({ network: { allow: hosts } });
   return [
     entry("forge", "Where issues and pull requests live. Tokens go in the environment, never here.", forge),
     entry("base_branch", "The branch to merge into.", base, "main"),
@@ -126,5 +134,7 @@ function settingsText({ forge, base, setup, check, test, signOff }: Detected, ch
       USUAL_BATCH,
     ),
     entry("max_daily_cost_usd", "No agent run starts once a day has cost this much.", choices.max_daily_cost_usd),
+    "# All that agents and commands may reach, beside an agent's own provider. It needs the sandbox. Unset, the network is open.\n" +
+      (choices.limitNetwork ? network : network.replace(/^(?=.)/gm, "# ")),
   ].join("\n");
 }

@@ -10,7 +10,9 @@ export function addInit(program: Command): void {
   program
     .command("init")
     .summary("write hydraflow.yaml for this repository")
-    .description("Detect the forge, base branch, agent and commands, ask two questions, and write hydraflow.yaml.")
+    .description(
+      "Detect the forge, base branch, agent and commands, ask about merging, spending and the network, and write hydraflow.yaml.",
+    )
     .option("-y, --yes", "ask nothing; on a remote forge, merges then wait for your approval")
     .option("--actions", "also write a GitHub Actions workflow that runs the pipeline, with no server")
     .addHelpText(
@@ -27,7 +29,7 @@ export function addInit(program: Command): void {
           throw new UsageError("There is no terminal to ask in. Run `hydraflow init --yes` to take the defaults.");
         }
         await print(detectedText(detected));
-        return yes ? suggested : (await import("../ask-choices.ts")).askChoices(suggested);
+        return yes ? suggested : (await import("../ask-choices.ts")).askChoices(suggested, detected.hosts);
       };
       const result = await init({ ...optionsOf(command), actions, choose });
       const { workflow } = result;

@@ -29,7 +29,7 @@ export function detectedText({ forge, host, base, hasClaude, setup, check, test,
 
 export function writtenText(
   file: string,
-  { forge, hasClaude, check, missing, hooks }: Detected,
+  { forge, hasClaude, check, missing, hooks, hosts }: Detected,
   choices: Choices,
   workflow?: Workflow,
 ): string {
@@ -46,6 +46,7 @@ export function writtenText(
   const checkSteps = [
     ...(check ? [] : ["Set check_command in the file to the command that runs your tests."]),
     ...(hooks.length > 0 ? [printable(`${skipped.detail} ${skipped.fix}`)] : []),
+    ...(choices.limitNetwork ? [] : [networkStep(hosts)]),
   ];
   const written = `Wrote ${printable(file)}. ${merges}, and the daily budget is $${choices.max_daily_cost_usd}.`;
   if (workflow) return ["", written, workflowSteps(workflow, checkSteps)].join("\n");
@@ -75,6 +76,11 @@ export function workflowSteps({ written, label, agentSecrets }: Workflow, firstS
   ];
   const done = written ? `Wrote ${ACTIONS_WORKFLOW}.` : `${ACTIONS_WORKFLOW} already exists, and was left as it is.`;
   return [done, nextText(steps)].join("\n");
+}
+
+function networkStep(hosts: readonly string[]): string {
+  const reached = hosts.length > 0 ? `${hosts.join(", ")} and the model's provider` : "the model's provider";
+  return `The network is open. To allow only ${reached}, uncomment network.allow in the file.`;
 }
 
 function nextText(steps: readonly string[]): string {
