@@ -7,6 +7,7 @@ function problemWith(entry: string): string | undefined {
   const address = parseAddress(entry);
   if (!address) {
     if (entry === "*") return "leave network.allow out to allow every host";
+    if (/^[\d.]+\/\d+$/.test(entry)) return "ranges of addresses cannot be listed, so name each host";
     if (/^(https?:\/\/)?[^/\s]+\/[^/]/i.test(entry)) return "give the host alone, since all of its paths are allowed";
     return 'write a host, host:port or "*.domain", such as "127.0.0.1:5432" or "*.example.com"';
   }

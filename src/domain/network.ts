@@ -68,20 +68,19 @@ export function entryFor({ host, port }: Required<Address>): string {
   return isUsual ? host : formatAddress({ host, port });
 }
 
-const REFUSAL = "The network refused";
-
 /** One sentence for the host, and one with the line that would allow it. */
 export function describeRefusal(entry: string): string {
   const set = [...SETS].find(([, hosts]) => hosts.includes(entry))?.[0];
-  return `${REFUSAL} ${entry}. To allow it, add \`- ${set ?? JSON.stringify(entry)}\` under network.allow.`;
+  return `The network refused ${entry}. To allow it, add \`- ${set ?? JSON.stringify(entry)}\` under network.allow.`;
 }
 
-/** Ends a failure's text with a line for each host. */
-export function withRefusals(text: string, entries: readonly string[]): string {
-  return [text, ...entries.map(describeRefusal)].join("\n");
+/** Adds a line for each host after a failure's first line, since a notice shows only the start. */
+export function withRefusals(failure: string, entries: readonly string[]): string {
+  const [first, ...rest] = failure.split("\n");
+  return [first, ...entries.map(describeRefusal), ...rest].join("\n");
 }
 
-/** Takes those lines out again, for a place that names each host once already. */
+/** Takes those lines out again, also one that was cut short, for a place that names each host once already. */
 export function withoutRefusals(text: string): string {
-  return text.replace(new RegExp(`\n${REFUSAL} .*`, "g"), "");
+  return text.replace(/\sThe network refused [^…]{1,600}?( under network\.allow\.|…)/g, "");
 }

@@ -8,7 +8,7 @@ import type { Project } from "./project.ts";
 
 /** The limits and budgets. Nothing else follows the file, since merely switching branches can change it. */
 const LIMIT = /^max_|_timeout(_minutes)?$/;
-const STRICTNESS: readonly Settings["merge"][] = ["auto", "manual"];
+const STRICTNESS: readonly Settings["merge"][] = ["auto", "proven", "manual"];
 const KEPT = "The last good settings stay in force.";
 
 /**

@@ -30,22 +30,25 @@ test("a raised limit starts the issues that are queued", async () => {
   await running.stop();
 });
 
-test("a stricter merge holds a change that is under way, and a looser one needs a restart, as other settings do", async () => {
-  const world = await createWorld();
-  const { promise: reviewed, resolve } = withResolvers();
-  world.script.review = () => reviewed;
-  await world.file();
-  const running = world.start();
-  await world.until(() => expect(world.callsOf("review")).toHaveLength(1));
-  world.configure({ merge: "manual" });
-  await world.wait(NOTICE_MS);
-  world.configure({ merge: "auto", check_command: "false" });
-  await world.wait(NOTICE_MS);
-  resolve();
+test.each(["manual", "proven"])(
+  "merge: %s holds a change that is under way, and a looser one needs a restart, as other settings do",
+  async (merge) => {
+    const world = await createWorld();
+    const { promise: reviewed, resolve } = withResolvers();
+    world.script.review = () => reviewed;
+    await world.file();
+    const running = world.start();
+    await world.until(() => expect(world.callsOf("review")).toHaveLength(1));
+    world.configure({ merge });
+    await world.wait(NOTICE_MS);
+    world.configure({ merge: "auto", check_command: "false" });
+    await world.wait(NOTICE_MS);
+    resolve();
 
-  await world.until(async () => expect((await world.status()).waiting?.for).toBe("merge_approval"));
-  expect((await running.stop()).stderr).toMatch(/need a restart: (merge, check_command|check_command, merge)\./);
-});
+    await world.until(async () => expect((await world.status()).waiting?.for).toBe("merge_approval"));
+    expect((await running.stop()).stderr).toMatch(/need a restart: (merge, check_command|check_command, merge)\./);
+  },
+);
 
 test.each([
   { mistake: "is missing", spoil: (file: string) => rmSync(file), says: /missing or empty/ },

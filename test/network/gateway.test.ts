@@ -1,0 +1,122 @@
+import { gzipSync } from "node:zlib";
+import { expect, onTestFinished, test } from "vitest";
+import { codexProvider } from "../../src/agents/codex/provider.ts";
+import { openGateway } from "../../src/network/gateway.ts";
+import { redirectBy } from "../../src/network/provider.ts";
+import { isAllowed } from "../../src/network/proxy.ts";
+import { Refusals } from "../../src/network/refusals.ts";
+import { listen } from "../http/support.ts";
+import { scratchFolder } from "../process/support.ts";
+import { writeFiles } from "../support/git.ts";
+import { site } from "../support/servers.ts";
+
+test.each([
+  ["example.com", "EXAMPLE.com.", 8443, true],
+  ["example.com", "www.example.com", 443, false],
+  ["example.com", "notexample.com", 443, false],
+  ["example.com:443", "example.com", 22, false],
+  ["*.example.com", "a.b.example.com", 443, true],
+  ["*.example.com", "example.com", 443, false],
+  ["*.example.com", "example.com.other.test", 443, false],
+  ["npm", "registry.npmjs.org", 443, true],
+  ["npm", "pypi.org", 443, false],
+  ["localhost:5432", "[::1]", 5432, true],
+  ["localhost:5432", "127.0.0.1", 5433, false],
+])("the entry %s, asked for %s on port %i: %s", (entry, host, port, allowed) => {
+  expect(isAllowed([entry], { host, port })).toBe(allowed);
+});
+
+test("a run names each refused host once, and ten at most", () => {
+  const told: string[] = [];
+  const refusals = new Refusals([], (entry) => told.push(entry));
+  for (let index = 0; index < 100; index++) refusals.add(`host-${Math.floor(index / 2)}.test`);
+  expect(told).toEqual(Array.from({ length: 10 }, (_, index) => `host-${index}.test`));
+});
+
+test
+  .skipIf(process.platform !== "linux")
+  .each([
+    'connection to server at "localhost" (127.0.0.1), port PORT failed: Connection refused',
+    "Error: connect ECONNREFUSED ::1:PORT",
+    "dial tcp 127.0.0.1:PORT: connect: connection refused",
+    "Can't connect to MySQL server on '127.0.0.1:PORT' (111)",
+  ])("%s names a local service, if the machine has one there and the list lacks it", async (line) => {
+  const { address } = await site("");
+  const refusedBy = (allow: string[] | undefined, port = address.split(":")[1] ?? "") => {
+    const refusals = new Refusals(allow);
+    refusals.readOutput(line.replace("PORT", port));
+    return refusals.entries;
+  };
+  expect([
+    refusedBy([]),
+    refusedBy([address]),
+    refusedBy(["localhost"]),
+    refusedBy(undefined),
+    refusedBy([], "65535"),
+  ]).toEqual([[address], [], [], [], []]);
+});
+
+async function relayTo(url: string) {
+  const relay = { url, variables: ["KEY"], redirect: redirectBy("ROOT") };
+  const { env, close } = await openGateway(
+    { argv: [], env: { KEY: "real-key\n", COPY: "real-key" } },
+    { allow: [], env: {}, ownLoopback: false, provider: { hosts: [], relay }, onRefused() {} },
+  );
+  onTestFinished(close);
+  expect(JSON.stringify(env)).not.toContain("real-key");
+  return { root: env.ROOT ?? "", placeholder: env.KEY ?? "" };
+}
+
+test("the relay adds the key to a key's header alone, and drops any other key", async () => {
+  const provider = await site("answer");
+  const { root, placeholder } = await relayTo(`${provider.url}/api/`);
+  const headers = { authorization: `Bearer ${placeholder}`, "x-api-key": "somebody-elses", "x-note": placeholder };
+  const answer = await fetch(`${root}/v1/messages?beta=true`, { method: "POST", headers, body: "{}" });
+
+  expect(await answer.text()).toBe("answer\n");
+  expect(provider.requests).toMatchObject([
+    { url: "/api/v1/messages?beta=true", headers: { authorization: "Bearer real-key", "x-note": placeholder } },
+  ]);
+  expect(provider.requests[0]?.headers).not.toHaveProperty("x-api-key");
+  expect((await fetch(root, { headers: { "x-api-key": "somebody-elses" } })).status).toBe(403);
+  expect(provider.requests).toHaveLength(1);
+});
+
+test("the relay passes on a compressed refusal and a redirect as they are, and says when nobody answers", async () => {
+  const other = await site("other");
+  const url = await listen((request, response) => {
+    if (request.url === "/moved") response.writeHead(307, { location: other.url }).end();
+    else if (request.url === "/broken") response.destroy();
+    else response.writeHead(429, { "retry-after": "7", "content-encoding": "gzip" }).end(gzipSync("Slow down."));
+  });
+  const { root, placeholder } = await relayTo(url);
+  const ask = (path: string) => fetch(root + path, { headers: { "x-api-key": placeholder }, redirect: "manual" });
+
+  const limited = await ask("/");
+  expect([limited.status, limited.headers.get("retry-after"), await limited.text()]).toEqual([429, "7", "Slow down."]);
+  expect([(await ask("/moved")).status, other.requests]).toEqual([307, []]);
+  expect((await ask("/broken")).status).toBe(502);
+});
+
+test.each([
+  [[], {}, { hosts: ["api.openai.com:443", "chatgpt.com", "auth.openai.com"] }],
+  [[], { CODEX_API_KEY: "k" }, { hosts: [], relay: { url: "https://api.openai.com/v1" } }],
+  [
+    ["codex", "-p", "local"],
+    { CODEX_API_KEY: "k" },
+    { hosts: ["localhost:11434"], unusedKeys: ["CODEX_API_KEY", "OPENAI_API_KEY"] },
+  ],
+  [
+    ["codex", "--profile=team"],
+    { TEAM_KEY: "k" },
+    { relay: { url: "https://llm.example.com/v1", variables: ["TEAM_KEY"] } },
+  ],
+])("Codex, started as %j with %j, reaches %j", (command, env, provider) => {
+  const CODEX_HOME = scratchFolder();
+  writeFiles(CODEX_HOME, {
+    "config.toml": '[model_providers.team]\nbase_url = "https://llm.example.com/v1"\nenv_key = "TEAM_KEY"\n',
+    "team.config.toml": 'model_provider = "team"',
+    "local.config.toml": 'model_provider = "ollama"',
+  });
+  expect(codexProvider(command, { CODEX_HOME, ...env })).toMatchObject(provider);
+});
