@@ -95,8 +95,9 @@ export async function observeRun(site: Site): Promise<{ facts: string[]; rules: 
   await send("POST /api/issues", { title: "Every role", body: "Text", labels: ["hitl-escalation"] });
   for (const title of ["Epic", "Hanging"]) await send("POST /api/issues", { title, labels: ["hydraflow-plan"] });
   await until("the pause is announced", () => events.text().includes('"scope"'));
+  // The status shows them as waiting by their labels alone, before they have cards.
   await until("all three wait", async () => {
-    return (await peek("/api/status")).issues.filter((issue: Row) => issue.waiting).length === 3;
+    return (await peek("/api/board")).cards.filter((card: Row) => card.waiting).length === 3;
   });
   await send("GET /api/board while paused");
   await send("POST /api/resume");

@@ -30,9 +30,10 @@ test("a batch shares one check, and each pull request is merged by itself", asyn
 });
 
 test("there is no train unless it is asked for", async () => {
-  const { world, checks } = await ready(3, { merge_batch: undefined });
+  const { world, checks, merged } = await ready(3, { merge_batch: undefined });
   await world.run();
-  expect(checks.seen).toEqual([numbers(2), numbers(3)]);
+  // Any of them may get the lease first.
+  expect([checks.seen.map(({ length }) => length), merged()]).toEqual([[2, 3], numbers(3)]);
 });
 
 test("when one drops out half way, the tip is checked before anything else lands", async () => {

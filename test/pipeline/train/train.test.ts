@@ -30,9 +30,10 @@ test("20 ready changes land in order with three checks, each in its own commit",
 });
 
 test("with merge_batch: 1, each change is checked with the base by itself", async () => {
-  const { world, checks } = await ready(3, { settings: { merge_batch: 1 } });
+  const { world, checks, merged } = await ready(3, { settings: { merge_batch: 1 } });
   await world.run();
-  expect(checks.seen).toEqual([numbers(2), numbers(3)]);
+  // Any of them may get the lease first.
+  expect([checks.seen.map(({ length }) => length), merged()]).toEqual([[2, 3], numbers(3)]);
 });
 
 test("a lone change is not checked again, and does not wait for one that is not ready", async () => {
