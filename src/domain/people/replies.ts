@@ -178,12 +178,17 @@ export function unansweredEvents(state: IssueState, issue: number): Event[] {
   const isStopped = paused !== undefined || (holdRow(state) && !isUnderReview(state));
   const isNews = fromPeople.some(({ key }) => !change.deferredRemarks.includes(key));
   if (!isStopped || !isNews || state.finishedAt !== undefined || change.pullRequest?.state !== "open") return [];
-  // The comment that says why is about to be posted on this very page.
-  if (adopted && state.forge.outbox.length > 0) return [{ type: "remarks_deferred" }];
+  // On an adopted pull request, the comment that says why will follow the remark on the same page.
+  if (adopted && isNoticeUnsent(state)) return [{ type: "remarks_deferred" }];
   const why = paused ? `${paused} paused it.` : (stay.hold?.detail ?? "It is parked.");
   const text = paragraphs(
     `I will take this up when work goes on. It has stopped for now: ${asReply(oneLine(why, SHORT_SUMMARY))}`,
     paused ? "`/resume` ends the pause." : !adopted && `#${issue} says how to go on.`,
   );
   return [{ type: "remarks_deferred" }, { type: "reply", text }];
+}
+
+/** A notice that has been tried may be on the forge already, though it is still in the outbox. */
+function isNoticeUnsent({ stay, forge }: IssueState): boolean {
+  return forge.outbox.some(({ key }) => key === stay.hold?.notice && key !== forge.lastPost?.key);
 }

@@ -6,6 +6,7 @@ import { isUnderReview } from "../../domain/people/holds.ts";
 import { type Post, postsIn, remarkChanges, remarkEvents, type Voice } from "../../domain/people/remarks.ts";
 import { reviewMoves, verdictsIn } from "../../domain/people/reviews.ts";
 import type { Discussion } from "../../domain/pull-request.ts";
+import { stageToRun } from "../../domain/rules/decide.ts";
 import { endOfPullRequest } from "../../domain/rules/outcome.ts";
 import { markedComments } from "../../domain/text/posting.ts";
 import type { Journal } from "../journal.ts";
@@ -50,6 +51,20 @@ export async function observePullRequest(pipeline: Pipeline, journal: Journal): 
     if (await isByTrustedBot(pipeline, comment)) bots.add(comment.author);
   }
   return { pull, discussion, reviewers, bots, self: await forge.self() };
+}
+
+/**
+ * A crash or a lost reply can keep a new pull request out of the journal. The next step would find it, but an issue that
+ * has been stopped since takes none, and nothing written on its pull request would be read.
+ */
+export async function findUnrecordedPullRequest({ forge }: Pipeline, journal: Journal): Promise<void> {
+  const { state } = journal;
+  const { pullRequest, pushed, branches } = state.change;
+  const isStopped = state.finishedAt === undefined && (state.paused !== undefined || !stageToRun(state));
+  if (!forge.server || !isStopped || pullRequest || !pushed || !branches) return;
+  const found = await forge.findPullRequest(branches.head, branches.base);
+  if (found?.state !== "open") return;
+  await journal.append({ type: "pull_request", number: found.number, state: "open", head: pushed.commit });
 }
 
 /** Its author may reopen an adopted pull request, or aim it at another base. */

@@ -20,7 +20,13 @@ import { adopt } from "./adoption.ts";
 import { inheritance } from "./epics.ts";
 import { labelEvents, readLabelSettings } from "./label-settings.ts";
 import { issueEvents } from "./observe-issue.ts";
-import { type Conversation, observePullRequest, observeRemarks, postsOf } from "./observe-pull-request.ts";
+import {
+  type Conversation,
+  findUnrecordedPullRequest,
+  observePullRequest,
+  observeRemarks,
+  postsOf,
+} from "./observe-pull-request.ts";
 import { isByTrustedPerson } from "./trust.ts";
 
 /**
@@ -70,6 +76,7 @@ export async function observe(pipeline: Pipeline, journal: Journal, issue: Issue
   await journal.update((state) => timeoutEvents(pipeline, state));
   await observeBlockers(pipeline, journal, issue);
   await journal.update(replanEvents);
+  await findUnrecordedPullRequest(pipeline, journal);
   return complete ? "current" : "partial";
 }
 

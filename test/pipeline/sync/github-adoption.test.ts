@@ -7,11 +7,12 @@ const BRANCH = "deps/bump";
 /** Each test file must hold the same text as `value`. */
 const CHECK = 'for file in test/*; do test "$(cat "$file")" = "$(cat value)" || exit 1; done';
 
-async function proposed(changes: Record<string, string>, { settings, script }: WorldOptions = {}) {
+async function proposed(changes: Record<string, string>, { settings, script, forge }: WorldOptions = {}) {
   const files = { value: "1", "test/old": "1" };
   const place = await onGitHub({
     files,
     script,
+    forge,
     settings: { check_command: CHECK, trusted_bots: ["helper"], ...settings },
   });
   const { github, world } = place;
@@ -33,6 +34,24 @@ test("a trusted bot's own pull request merges after one review, and the tests th
   expect(comments()).toEqual([expect.stringContaining("Old tests fail with the change")]);
   expect(await world.explain()).toMatchObject({ adopted: true, stage: "merged", proof: { old_tests: "fail" } });
   expect((await report(await world.project(), 30)).throughput).toMatchObject({ merged: 1, adopted: 1 });
+});
+
+test("a remark that follows the notice of a stop is told of it, though the forge's reply to that notice was lost", async () => {
+  const forge: WorldOptions["forge"] = (real) => ({
+    async createComment(number, body) {
+      const id = await real.createComment(number, body);
+      if (!body.includes("max_issue_runs") || body.includes("work goes on")) return id;
+      await github.maintainer.comment(1, "Why?");
+      throw new Error("The reply was lost.");
+    },
+  });
+  const script = { implement: ({ write }) => write("test/old", "2") };
+  const { github, handOver, comments } = await proposed(
+    { value: "2" },
+    { settings: { max_issue_runs: 1 }, script, forge },
+  );
+  await handOver();
+  expect(comments().slice(-2)).toEqual(["Why?", expect.stringContaining("I will take this up when work goes on.")]);
 });
 
 test("a test that the agent bends holds it, even one that only the pull request has", async () => {

@@ -154,6 +154,27 @@ test("a question below a directive is a remark, and is told of the pause once, e
   expect([await runs(), said()[1]]).toEqual([["review"], expect.stringContaining("Because of the cache.")]);
 });
 
+test("a pull request that was opened just before a pause is listened to, though the forge's reply was lost", async () => {
+  const { github, world } = await onGitHub({
+    forge: (real) => ({
+      async ensurePullRequest(branches, text) {
+        await real.ensurePullRequest(branches, text);
+        await github.maintainer.comment(1, "/pause");
+        throw new Error("The reply was lost.");
+      },
+    }),
+  });
+  await github.maintainer.file({ title: "Add a file", labels: ["hydraflow-plan"] });
+  await world.run();
+  await github.maintainer.comment(PULL, "Why?");
+  await world.run();
+  expect(github.state.pull(PULL).comments.at(-1)?.body).toContain("maintainer paused it.");
+
+  await github.maintainer.comment(PULL, "/resume");
+  await world.run();
+  expect([await world.stage(), world.callsOf("implement").length]).toEqual(["merged", 1]);
+});
+
 test("a remark that no run can answer goes to a person, and holds the merge", async () => {
   const { world, maintainer, runs, merged } = await awaitingApproval({ max_issue_attempts: 2 });
   world.script.review = () => new Raw("", 1);
