@@ -1,7 +1,7 @@
 import { isAbort } from "../domain/errors.ts";
 import type { IssueState } from "../domain/journal/state.ts";
 import type { Lane } from "../domain/rules/decide.ts";
-import type { Outcome } from "../domain/rules/outcome.ts";
+import { askPerson, type Outcome } from "../domain/rules/outcome.ts";
 import { redact } from "../domain/rules/secrets.ts";
 import type { Job } from "../ports/scheduler.ts";
 import type { Journal } from "./journal.ts";
@@ -67,7 +67,7 @@ async function runStage(context: StepContext, slot: Lane): Promise<Outcome> {
   if (merged) return merged;
   if (step.state.change.revert && (lane === "triage" || lane === "plan")) {
     const detail = "This issue's change is being reverted, so there is nothing to plan yet. `/redo implement` goes on.";
-    return { kind: "ask", hold: { cause: "person", key: "revert", detail }, message: `**${detail}**` };
+    return askPerson({ cause: "person", key: "revert", detail });
   }
   if (lane !== "triage") await requireVouching(step);
   // From the first step that works on the code, the issue keeps its branches whatever the settings say later.

@@ -2,8 +2,7 @@ import { isUtf8 } from "node:buffer";
 import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import { UserError } from "../domain/errors.ts";
 import { type Focus, type InstructionFile, instructionsIn } from "../domain/instructions.ts";
-import { fromRaw } from "../git/git.ts";
-import { GITLINK, parseTree } from "../git/history.ts";
+import { entriesOf, GITLINK } from "../git/history.ts";
 import type { Mirror } from "../git/mirror.ts";
 
 const SYMBOLIC_LINK = "120000";
@@ -14,10 +13,9 @@ const MAX_BYTES = { file: 4_000_000, read: 32_000_000 };
  * The mirror remembers the answers, so later runs on the same base seldom start a process.
  */
 export async function readInstructions(mirror: Mirror, commit: string, focus: Focus): Promise<InstructionFile[]> {
-  const listing = await mirror.query(["ls-tree", "-r", "-z", "--full-tree", commit], { raw: true });
-  const files = parseTree(listing)
-    .filter(({ mode }) => mode !== GITLINK)
-    .map(({ mode, id, path }) => ({ path: fromRaw(path), id, isLink: mode === SYMBOLIC_LINK }));
+  const files = [...(await entriesOf(mirror, commit))]
+    .filter(([, { mode }]) => mode !== GITLINK)
+    .map(([path, { mode, id }]) => ({ path, id, isLink: mode === SYMBOLIC_LINK }));
   return instructionsIn({ commit, files, read: (ids) => readTexts(mirror, ids) }, focus);
 }
 

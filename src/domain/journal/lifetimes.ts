@@ -3,6 +3,7 @@ import { spentOn } from "../rules/spending.ts";
 import type { Place } from "../rules/stages.ts";
 import type { EventOf } from "./events.ts";
 import { updateRevert } from "./fold-merge.ts";
+import { union } from "./patch.ts";
 import type { Change, IssueState, Pass, Planning, Rounds, Stay, Understanding, Unpushed } from "./state.ts";
 
 // Only a move, a take-over or a restore ends a group of the state. This file says which ends which, and how each starts.
@@ -137,7 +138,7 @@ function passAfter({ pass, place, stay: { hold } }: IssueState, move: Move, seq:
 function noteApproval(state: IssueState, { response }: Move): Change {
   const { change } = state;
   if (!holdRow(state)?.coversTests || response?.kind !== "approval" || !change.proof) return change;
-  return { ...change, approvedTests: [...new Set([...change.approvedTests, ...change.proof.toApprove])] };
+  return { ...change, approvedTests: union(change.approvedTests, change.proof.toApprove) };
 }
 
 /** A request for changes sends the issue back once. It then stays open, like any remark, until a run has answered it. */
@@ -147,7 +148,7 @@ function passOnRequests(change: Change, { to }: Move): Change {
 }
 
 function handOver(change: Change): Change {
-  const resolvedConflicts = [...new Set([...change.resolvedConflicts, ...change.unpushed.conflicts])];
+  const resolvedConflicts = union(change.resolvedConflicts, change.unpushed.conflicts);
   return { ...change, unpushed: NO_UNPUSHED, resolvedConflicts };
 }
 

@@ -82,6 +82,11 @@ export function endOfPullRequest(
   return [ended, ...ask({ cause: "person", key: "pull-request", detail }, detail, state)];
 }
 
+/** A request with the hold's detail as its headline. Both that and `advice` must be safe to post. */
+export function askPerson(hold: Hold, advice?: string): Outcome {
+  return { kind: "ask", hold, message: paragraphs(`**${hold.detail}**`, advice) };
+}
+
 /** The request that a revert ends with. `result` says how the change came to be gone. */
 export function afterRevert({ by, why }: Revert, result: string): Outcome {
   const asked = `${result}, as ${by} asked${why ? ":" : "."}`;

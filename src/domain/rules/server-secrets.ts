@@ -1,3 +1,5 @@
+import { percentDecoded } from "../text/format.ts";
+
 // An MCP server's variables hold its credentials, but also its host or user. To take one of those for a secret would
 // garble answers, and refuse every change that mentions `localhost`.
 
@@ -20,14 +22,6 @@ export function secretsIn(name: string, value: string, { isHeader }: { isHeader:
   const isPlain = value.length < LONG || PLAIN_NAME.test(name) || PLAIN_URL.test(value);
   const whole = isHeader || isNamedAsSecret(name) || !isPlain ? value : undefined;
   const password = URL_PASSWORD.exec(value)?.[1];
-  const secrets = [whole, password, password && decoded(password), HEADER_TOKEN.exec(value)?.[1]];
+  const secrets = [whole, password, password && percentDecoded(password), HEADER_TOKEN.exec(value)?.[1]];
   return secrets.filter((secret) => secret !== undefined);
-}
-
-function decoded(text: string): string {
-  try {
-    return decodeURIComponent(text);
-  } catch {
-    return text;
-  }
 }

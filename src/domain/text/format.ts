@@ -51,3 +51,12 @@ export function codeBlock(text: string): string {
 export function codeSpan(text: string): string {
   return `\`${oneLine(text).replaceAll("`", "'")}\``;
 }
+
+/** A part of a URL as it was meant, or as it is if its escapes are not valid. */
+export function percentDecoded(text: string): string {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    return text;
+  }
+}

@@ -3,7 +3,7 @@ import { branchesOf, type IssueState } from "../../domain/journal/state.ts";
 import type { RunResult } from "../../domain/journal/values.ts";
 import type { Obstacle, Triaged } from "../../domain/report/preview.ts";
 import { redactAll } from "../../domain/rules/secrets.ts";
-import { dollars, isUnpriced, priced } from "../../domain/rules/spending.ts";
+import { describeSpentBudget, dollars, isUnpriced, priced } from "../../domain/rules/spending.ts";
 import { agentSettingsOfRun, type Settings, withLabelSettings } from "../../domain/settings.ts";
 import type { Agent, AgentRequest } from "../../ports/agent.ts";
 import { type Sources, withMaterial } from "../material/gather.ts";
@@ -187,10 +187,7 @@ export class DryTriage {
   async #leftToday(): Promise<number> {
     const { budgetUsd, leftUsd, repo } = await tightestBudget(this.#pipeline);
     if (leftUsd > 0) return leftUsd;
-    const budget = `${dollars(budgetUsd)}${repo === undefined ? "" : ` for ${repo}`}`;
-    throw new NoVerdict(
-      "budget",
-      `Today's budget of ${budget} is spent. Raise max_daily_cost_usd, or wait until midnight UTC.`,
-    );
+    const advice = "Raise max_daily_cost_usd, or wait until midnight UTC.";
+    throw new NoVerdict("budget", describeSpentBudget(budgetUsd, repo, advice));
   }
 }

@@ -1,6 +1,7 @@
 import type { Event } from "../../domain/journal/events.ts";
+import { union } from "../../domain/journal/patch.ts";
 import { commitsOfRuns, type Unpushed } from "../../domain/journal/state.ts";
-import type { Outcome } from "../../domain/rules/outcome.ts";
+import { askPerson, type Outcome } from "../../domain/rules/outcome.ts";
 import { changeText } from "../../domain/text/change-text.ts";
 import { bullets, paragraphs } from "../../domain/text/format.ts";
 import { summarizePaths } from "../../domain/text/path-list.ts";
@@ -26,8 +27,7 @@ export async function requireOwnBranch(step: Step): Promise<void> {
 
   const detail = `The branch ${name} exists already, and was not made for this issue. Delete or rename it.`;
   const handOver = `To have that branch reviewed and merged as it is, label this issue \`${step.settings.label_prefix}-review\`.`;
-  const hold = { cause: "failure", key: "branch", detail } as const;
-  throw new Halt({ kind: "ask", hold, message: paragraphs(`**${detail}**`, handOver) });
+  throw new Halt(askPerson({ cause: "failure", key: "branch", detail }, handOver));
 }
 
 /** In review, a head that a person pushed takes the place of the implementer's unfinished work. */
@@ -155,7 +155,7 @@ function replay(step: Step, range: { head: string; from: string; onto: string })
 
 async function keepUnpushed(step: Step, { commit, conflicts }: Merge, earlier: readonly string[]): Promise<Merge> {
   const { base, branch } = await step.heads();
-  const paths = [...new Set([...earlier, ...conflicts])];
+  const paths = union(earlier, conflicts);
   await step.append({ type: "replayed", commit, base, branch }, ...conflictEvents(paths));
   await step.share(commit);
   return { commit, conflicts: paths };

@@ -1,6 +1,6 @@
 import type { Revert } from "../../domain/journal/merge-events.ts";
 import { isCleanRevert } from "../../domain/journal/state.ts";
-import { afterRevert, eventsOf, type Outcome } from "../../domain/rules/outcome.ts";
+import { afterRevert, askPerson, eventsOf, type Outcome } from "../../domain/rules/outcome.ts";
 import { commitText, revertWords } from "../../domain/text/change-text.ts";
 import { paragraphs } from "../../domain/text/format.ts";
 import { Halt, type Step } from "../step/step.ts";
@@ -92,9 +92,5 @@ async function findLanded(step: Step, revert: Revert, tip: string): Promise<{ be
 
 function stop({ settings }: Step, detail: string): Halt {
   const giveUp = `The change is still merged. To leave it so, label this issue \`${settings.label_prefix}-fixed\` and close it.`;
-  return new Halt({
-    kind: "ask",
-    hold: { cause: "failure", key: "revert", detail },
-    message: paragraphs(`**${detail}**`, giveUp),
-  });
+  return new Halt(askPerson({ cause: "failure", key: "revert", detail }, giveUp));
 }

@@ -2,7 +2,7 @@ import type { Answer } from "../../domain/answers.ts";
 import { runInPass } from "../../domain/journal/state.ts";
 import { answerEvents } from "../../domain/people/replies.ts";
 import { personBehind } from "../../domain/people/reviews.ts";
-import type { Outcome } from "../../domain/rules/outcome.ts";
+import { askPerson, type Outcome } from "../../domain/rules/outcome.ts";
 import { bullets, codeBlock, paragraphs } from "../../domain/text/format.ts";
 import { digestOf } from "../digest.ts";
 import { reviewPrompt } from "../prompts/review.ts";
@@ -84,7 +84,7 @@ export function failedCheck({
 function nothingToReview({ state }: Step): Outcome {
   if (!state.adopted) return { kind: "move", to: "implement", reason: "There is no change to review yet." };
   const detail = "This pull request changes nothing, or its branch is gone.";
-  return { kind: "ask", hold: { cause: "person", key: "empty", detail }, message: `**${detail}**` };
+  return askPerson({ cause: "person", key: "empty", detail });
 }
 
 /**

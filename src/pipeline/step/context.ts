@@ -3,6 +3,7 @@ import { BaseMissing } from "../../domain/errors.ts";
 import type { Event } from "../../domain/journal/events.ts";
 import { branchesOf, type IssueState, type Pass } from "../../domain/journal/state.ts";
 import { isUnderReview } from "../../domain/people/holds.ts";
+import { askPerson } from "../../domain/rules/outcome.ts";
 import { type Settings, withLabelSettings } from "../../domain/settings.ts";
 import { codeSpan } from "../../domain/text/format.ts";
 import type { Job } from "../../ports/scheduler.ts";
@@ -125,7 +126,7 @@ export class StepContext {
       if (!(error instanceof BaseMissing) || error.branch === repository.defaultBase) throw error;
       if (error.branch === this.state.labelBase) {
         const detail = `A label in \`by_label\` names the base ${codeSpan(error.branch)}, and there is no such branch.`;
-        throw new Halt({ kind: "ask", hold: { cause: "missing_base", key: "base", detail }, message: `**${detail}**` });
+        throw new Halt(askPerson({ cause: "missing_base", key: "base", detail }));
       }
       // The usual cause is a rename, after which the project's base has the new name.
       await this.append({ type: "branched", ...this.branches, base: repository.defaultBase });

@@ -1,10 +1,11 @@
 import type { Problem, Wait } from "../../domain/journal/values.ts";
 import { SAFETY_POLL_MS } from "../../domain/rules/decide.ts";
+import { askPerson } from "../../domain/rules/outcome.ts";
 import { scopes } from "../../domain/rules/problems.ts";
-import { redact } from "../../domain/rules/secrets.ts";
 import { allowanceLeft, dayOf, describeSpentBudget, dollars, spentOn } from "../../domain/rules/spending.ts";
 import { issueList, oneLine } from "../../domain/text/format.ts";
 import type { Pause } from "../../ports/store.ts";
+import { outputToKeep } from "../checks/verdicts.ts";
 import { activePause, GLOBAL_PAUSE, pauseWithBackoff } from "../pauses.ts";
 import type { Pipeline } from "../pipeline.ts";
 import { endOutage, noteOutage } from "../problems/outages.ts";
@@ -32,7 +33,7 @@ export async function budgetForRun(step: StepContext): Promise<number> {
       left.runs <= 0
         ? `This issue has reached its cap after ${spent.runs} agent runs (max_issue_runs).`
         : `This issue has reached its cap after spending ${dollars(spent.costUsd)} (max_issue_cost_usd).`;
-    throw new Halt({ kind: "ask", hold: { cause: "cap", key: "cap", detail }, message: `**${detail}**` });
+    throw new Halt(askPerson({ cause: "cap", key: "cap", detail }));
   }
 
   const today = await tightestBudget(pipeline);
@@ -85,7 +86,7 @@ export async function assertSetupWorks(step: StepContext): Promise<void> {
 export async function haltForSetup(step: StepContext, output: string): Promise<never> {
   const { pipeline, branches } = step;
   const name = branches.base === pipeline.repository.defaultBase ? "" : `, ${oneLine(branches.base)}`;
-  const reason = `setup_command fails on the untouched base${name}. Fix it, then start \`run\` again. ${oneLine(redact(output, pipeline.secrets()).slice(-400), 400)}`;
+  const reason = `setup_command fails on the untouched base${name}. Fix it, then start \`run\` again. ${oneLine(outputToKeep(pipeline, output).slice(-400), 400)}`;
   const scope = setupScope(step);
   const until = await pauseWithBackoff(pipeline, { scope, reason, firstMs: FIRST_SETUP_PAUSE_MS });
   await noteOutage(pipeline, scope, { for: "setup", scope, detail: reason, lasting: true, nextTry: until });

@@ -5,7 +5,7 @@ import type { Epic, IssueState } from "../../domain/journal/state.ts";
 import type { ChildState } from "../../domain/journal/values.ts";
 import { earliestStage, epicChildLabel, stageLabel } from "../../domain/labels.ts";
 import { childBody, childKey, childMarkerOf, childRequestKey } from "../../domain/rules/epic.ts";
-import { eventsOf, type Outcome } from "../../domain/rules/outcome.ts";
+import { askPerson, eventsOf, type Outcome } from "../../domain/rules/outcome.ts";
 import { oneLine } from "../../domain/text/format.ts";
 import type { Journal } from "../journal.ts";
 import type { Pipeline } from "../pipeline.ts";
@@ -91,7 +91,7 @@ function progress(state: IssueState): Outcome {
   const [child] = missing(state);
   if (child !== undefined) {
     const detail = `Child #${child} was closed unfinished.`;
-    return { kind: "ask", hold: { cause: "child", key: childRequestKey(child), detail }, message: `**${detail}**` };
+    return askPerson({ cause: "child", key: childRequestKey(child), detail });
   }
   const done = state.epic?.children.every((other) => other.state !== "open");
   return done ? { kind: "move", to: "merged", reason: "All its children are done." } : { kind: "again" };

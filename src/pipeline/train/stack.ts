@@ -13,11 +13,12 @@ export interface Car {
 
 /** Stacks the riders on the base's tip, one commit each. One that steps out is dealt with when it is first in line. */
 export async function stackOn(pipeline: Pipeline, tip: string, riders: readonly Rider[]): Promise<Car[]> {
-  const { forge, repository } = pipeline;
+  const { repo, store, forge, repository } = pipeline;
+  const summaries = await store.journals.summaries(repo);
   return formBatch<Rider, Car>(riders, async (rider, top) => {
     const { head, title, message, alone } = rider.ticket;
     const onto = top?.commit ?? tip;
-    if (alone || (await readAhead(pipeline, rider, { head, base: tip }))) return undefined;
+    if (alone || (await readAhead(pipeline, rider, { head, base: tip }, summaries))) return undefined;
     const { commit, conflicts } = await repository.squash(head, onto, paragraphs(title, message));
     if (conflicts.length > 0 || (await repository.sameTree(commit, onto))) return undefined;
     // One ahead of it may have put its files under a clean filter.

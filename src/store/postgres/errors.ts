@@ -1,5 +1,6 @@
 import pg from "pg";
 import { messageOf, UsageError, UserError } from "../../domain/errors.ts";
+import { percentDecoded } from "../../domain/text/format.ts";
 
 /** Postgres could not be reached, or the connection broke. Another try may work. */
 export class Interrupted extends UserError {}
@@ -31,7 +32,7 @@ export function serverAt(url: string): Server {
     );
   }
   const name = `${parsed.host}${parsed.pathname}`;
-  const passwords = [parsed.password, decoded(parsed.password), parsed.searchParams.get("password") ?? ""];
+  const passwords = [parsed.password, percentDecoded(parsed.password), parsed.searchParams.get("password") ?? ""];
   return {
     url,
     name,
@@ -48,12 +49,4 @@ export function serverAt(url: string): Server {
       return advice ? new UserError(`${failure} ${advice}`) : new Error(failure);
     },
   };
-}
-
-function decoded(text: string): string {
-  try {
-    return decodeURIComponent(text);
-  } catch {
-    return text;
-  }
 }

@@ -1,4 +1,5 @@
 import { type Answer, parseAnswer } from "../../../domain/answers.ts";
+import { union } from "../../../domain/journal/patch.ts";
 import { type Failure, type IssueState, isCleanRevert, type Run, runInPass } from "../../../domain/journal/state.ts";
 import type { Outcome } from "../../../domain/rules/outcome.ts";
 import { commitText, nextWords } from "../../../domain/text/change-text.ts";
@@ -165,7 +166,7 @@ async function startingPoint(step: Step): Promise<string> {
   const { baseFailure, unpushed } = step.state.change;
   const wantsBase = !isPushed || cycle === "conflict" || cycle === "route_back" || baseFailure || unpushed.formerBase;
   const start = wantsBase ? await repository.merge(work.commit, base) : work;
-  const paths = [...new Set([...work.conflicts, ...start.conflicts])];
+  const paths = union(work.conflicts, start.conflicts);
   if (paths.length > 0) await step.record({ type: "conflicted", paths });
   return start.commit;
 }

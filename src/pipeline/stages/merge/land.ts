@@ -1,5 +1,5 @@
 import { pollDelay } from "../../../domain/rules/decide.ts";
-import { endOfPullRequest, type Outcome } from "../../../domain/rules/outcome.ts";
+import { askPerson, endOfPullRequest, type Outcome } from "../../../domain/rules/outcome.ts";
 import { paragraphs, plural } from "../../../domain/text/format.ts";
 import { withTrailers } from "../../../domain/text/trailers.ts";
 import type { Step } from "../../step/step.ts";
@@ -31,7 +31,7 @@ export async function land(step: Step, pull: Candidate): Promise<Outcome> {
   const timesQueued = step.state.rounds.queued.filter((commit) => commit === head).length;
   if (timesQueued > step.settings.max_ci_reruns) {
     const detail = `The merge queue removed this pull request ${plural(timesQueued, "time")}.`;
-    return { kind: "ask", hold: { cause: "failure", key: "queue", detail, afresh: true }, message: `**${detail}**` };
+    return askPerson({ cause: "failure", key: "queue", detail, afresh: true });
   }
 
   await step.record({ type: "merging", commit: head });
