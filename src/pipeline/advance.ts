@@ -43,7 +43,7 @@ export async function advance(pipeline: Pipeline, job: Job): Promise<Next> {
     // However the step ended, and even if it was a dead process's, nothing is running now.
     if (journal.state.stay.activity) await journal.append({ type: "idle" });
     await wakeWaiters(pipeline, number, before, journal.state);
-    // After a step too, since that may have been its turn, and the train cannot see how that went.
+    // A step in the merge lane may have been the turn, whose end the train is waiting for.
     const hasNews = job.lane === "merge" || ticketOf(before) !== ticketOf(journal.state);
     for (const state of hasNews ? [before, journal.state] : []) {
       if (state.stay.ticket && state.change.branches) wakeTrain(pipeline, state.change.branches.base);

@@ -10,7 +10,7 @@ export type Move =
   | { kind: "alone" };
 
 /**
- * Stacks the riders in order. `add` gives nothing for one that does not fit on top, which then steps out.
+ * Stacks the riders in order. `add` returns undefined for one that does not fit on top, which is skipped.
  * Nobody overtakes the first in line, so the batch is empty if that one does not fit.
  */
 export async function formBatch<Rider, Car>(

@@ -24,7 +24,7 @@ export interface Standing {
 }
 
 export const USUAL_BATCH = 8;
-/** The change that it would hold back may be the one that it waits for. */
+/** An issue in one of these waits reserves no files, since it could hold back the very change that it waits for. */
 const WAITS_FOR_ANOTHER: readonly Wait["for"][] = ["dependency", "base", "setup", "other_installation"];
 
 /** A remote forge lands a batch one by one, which can leave an unchecked tip, so there it must be asked for. */

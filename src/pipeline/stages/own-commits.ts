@@ -9,7 +9,8 @@ import { sanitize } from "../../domain/text/sanitize.ts";
 import type { History, Merge } from "../../ports/workspace.ts";
 import { Halt, type Step } from "../step/step.ts";
 
-// An issue's change is its own commits: not a stranger's on a branch of its name, nor those that the base has dropped.
+// Keeps two kinds of commit out of an issue's change: a stranger's on a branch of the same name, and those that a rewritten
+// base no longer has.
 
 /** Halts the step if the branch holds work that nobody gave it. Review opens a pull request for one handed over. */
 export async function requireOwnBranch(step: Step): Promise<void> {

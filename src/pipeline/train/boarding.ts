@@ -7,7 +7,8 @@ import type { Pipeline } from "../pipeline.ts";
 import { readTrain, TRAIN_PRIORITY } from "./record.ts";
 import { readRiders } from "./riders.ts";
 
-// Changes that become ready together get in line one by one. The train takes those along, and waits for no other.
+// Changes that become ready together get in line one by one. The train waits briefly for those, but not for any that is
+// still in a run or a check.
 
 /** A merge lane that never empties must not keep the train from leaving. */
 const BOARDING_MS = 10_000;
@@ -23,7 +24,7 @@ export async function letBoard(pipeline: Pipeline, job: Job, base: string): Prom
   const others = leftMs > 0 ? await notInLine(pipeline, base) : [];
   if (others.length === 0) return undefined;
 
-  // Last in the merge lane, it gets a slot once all that were queued there have started.
+  // The train sorts last in the merge lane, so it gets a slot only once every issue queued there has started.
   if (!job.lane) return { kind: "queue", lane: "merge", priority: TRAIN_PRIORITY };
   job.releaseSlot();
   await awaitJobs(pipeline, others, leftMs);

@@ -19,7 +19,7 @@ export interface Rider {
   state: IssueState;
 }
 
-/** Changes with whatever could make an issue fail a condition that it has met, short of taking its ticket away. */
+/** A digest of the issue's revision and the settings that it was examined under. If that changes, its ticket is stale. */
 export function ticketFingerprint({ revision, settingLabels }: IssueState, project: Settings): string {
   const settings = withLabelSettings(project, settingLabels);
   const { merge, proof, test_command, test_paths, trusted_bots } = settings;

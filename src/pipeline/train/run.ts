@@ -19,7 +19,7 @@ import { hasNews, type Rider, readRiders, ticketFingerprint } from "./riders.ts"
 import { type Car, stackOn } from "./stack.ts";
 
 const CHECKS_KEPT = 100;
-/** The train is woken when a rider has done its part. These are for a wake that is lost. */
+/** A rider wakes the train after each of its steps. These delays matter only if that wake is lost. */
 const SOON_MS = 2000;
 const LATER_MS = 30_000;
 
@@ -46,7 +46,7 @@ export class TrainRun {
     }
   }
 
-  /** The base is gone. Each rider finds that out in its own step, and takes another. */
+  /** Ends the train of a base that has been deleted. Each rider is woken to deal with that in its own step. */
   async disband(): Promise<Next> {
     await this.#forgetRedTip();
     await this.#save({ batch: [], turn: undefined, landing: undefined });
@@ -54,7 +54,7 @@ export class TrainRun {
     return { kind: "rest" };
   }
 
-  /** Gives nothing after a check, since all may have changed during it. */
+  /** Returns undefined after a check, so that the line and the base are read again: both may have changed. */
   async #move(): Promise<Next | undefined> {
     const pipeline = this.#pipeline;
     const { landing, redTip } = this.#train;
@@ -87,7 +87,7 @@ export class TrainRun {
     return (await isPaused(this.#pipeline.store)) || !(await this.#pipeline.followsPolicy());
   }
 
-  /** The base's tip, and whether every ticket still holds. A rider whose does not renews it, or leaves. */
+  /** The base's tip, and whether every ticket is still valid. A rider with a stale one renews it or leaves the line. */
   async #fetch(riders: readonly Rider[]): Promise<{ tip: string; isCurrent: boolean }> {
     const { repository, settings } = this.#pipeline;
     const { base } = this.#train;
@@ -98,11 +98,12 @@ export class TrainRun {
     ]);
     const pushedTo = riders.filter(({ ticket }, index) => heads[index]?.branch !== ticket.head);
     for (const { number } of pushedTo) this.#pipeline.wake(number);
-    // Whatever changed these has woken them already.
+    // These riders need no wake: the edit or the new settings that changed a fingerprint gave them one.
     const areRenewed = riders.every(({ ticket, state }) => ticket.fingerprint === ticketFingerprint(state, settings));
     return { tip, isCurrent: pushedTo.length === 0 && areRenewed && (await this.#confirm(riders)) };
   }
 
+  /** Whether no rider has unread news on the forge. Those that have are woken to read it. */
   async #confirm(riders: readonly Rider[]): Promise<boolean> {
     const pipeline = this.#pipeline;
     if (!pipeline.forge.batches) return true;
@@ -130,7 +131,7 @@ export class TrainRun {
       ...common,
     }));
     const result = await forge.batches.merge(requests, top.tree);
-    // One by one, only the change that is in the way has to wait.
+    // If they merge one by one instead, only the change that caused the refusal has to wait.
     if (result.kind === "refused") return this.#giveTurn(first);
     await this.#save({ turn: undefined });
     for (const { number } of riders) wake(number);
@@ -146,7 +147,10 @@ export class TrainRun {
     return undefined;
   }
 
-  /** A tip that fails is a problem of its own, since no issue may be left to find that out. It is checked again with back-off. */
+  /**
+   * Checks the tip that part of a batch has left, and again with back-off while it fails. The train reports that itself,
+   * since there may be no issue left in line to notice.
+   */
   async #judgeTip({ commit, issue }: NonNullable<Train["redTip"]>): Promise<void> {
     const pipeline = this.#pipeline;
     const subject = { commit, tree: await pipeline.repository.treeOf(commit), tip: commit, issue, issues: [] };

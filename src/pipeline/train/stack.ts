@@ -11,7 +11,7 @@ export interface Car {
   tree: string;
 }
 
-/** Stacks the riders on the base's tip, one commit each. One that steps out is dealt with when it is first in line. */
+/** Stacks the riders on the base's tip, one commit each. One that does not fit is skipped until it is first in line. */
 export async function stackOn(pipeline: Pipeline, tip: string, riders: readonly Rider[]): Promise<Car[]> {
   const { repo, store, forge, repository } = pipeline;
   const summaries = await store.journals.summaries(repo);

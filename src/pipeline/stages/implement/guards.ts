@@ -79,7 +79,7 @@ export async function requireApprovalOfProtected(step: Step, commit: string): Pr
     patch !== "" && patchExcerpt(patch),
   );
   await measure(step, commit);
-  // These two decide the commit, whose own id may be new at each replay.
+  // The subject is the unpushed work and the branch, since their merge may get a new id at each replay.
   step.requireApproval(
     { cause: "protected_approval", subject: [step.state.change.unpushed.commit ?? commit, branch], detail },
     sanitize(message),

@@ -43,13 +43,13 @@ async function mergeUnderLease(step: Step, passed: TrainPass | undefined): Promi
   if (ready.kind === "conflicts") return sendBackOverConflicts(step, ready);
   if (ready.kind !== "ready") return ready;
   const { head, base, withBase, protection } = ready;
-  // The rest of its batch depends on what happens now, so that is for the train to say.
+  // The train's check no longer covers this head, base or settings, so the train must decide again for the whole batch.
   if (passed && !isDeepStrictEqual(passed, { head, base, fingerprint: step.train.fingerprint() })) return board(step);
 
   const checksBefore = step.state.change.checks.length;
   const clash = withBase && !passed && (await step.check({ commit: head, trial: { base, merged: withBase } }));
   if (clash) return sendBackOverClash(step, ready, clash);
-  // That may have taken minutes, in which the forge's checks can have changed. Its own pass is on record.
+  // The check may have taken minutes, so the forge's checks are read again. Ours is journalled and is not repeated.
   // The lease is kept meanwhile, or another worker's merge would move the base and waste the check.
   if (step.forge.server && step.state.change.checks.length > checksBefore) {
     await step.confirm();

@@ -23,7 +23,7 @@ export async function mayGo(step: Step, { turn, landing }: Train): Promise<boole
   return !(await step.backlog.unfinished()).some(isRival) || isOnlyRetrying(step);
 }
 
-/** What stopped it last time would stop any batch that it joined, and it must go on showing that. */
+/** Whether it only retries after an obstacle that would stop a whole batch too. In line, its status would hide that. */
 async function isOnlyRetrying(step: Step): Promise<boolean> {
   const { stay, change } = step.state;
   if (stay.wait?.for === "base") return step.train.isBaseRed();
@@ -35,7 +35,7 @@ export async function board(step: Step, train?: Train): Promise<Outcome> {
   // Taken first, so that whatever is said during the examination makes the ticket out of date.
   const fingerprint = step.train.fingerprint();
   const { ticket } = step.state.stay;
-  // Each merge of a batch wakes all its members. They are examined in their turn, and must not slow the one that has it.
+  // Each merge of a batch wakes all its members. Skip the examination: each gets one when its own turn comes.
   const isNextToLand = train?.landing && train.batch.includes(step.number) && ticket?.fingerprint === fingerprint;
   if (isNextToLand && (await step.heads()).branch === ticket.head) return waitInLine(step);
   const found = await examine(step);
@@ -53,7 +53,7 @@ export async function board(step: Step, train?: Train): Promise<Outcome> {
   return waitInLine(step);
 }
 
-/** A forge needs a moment after each merge. To leave the line over that would break up every batch. */
+/** A forge needs a moment after each merge. The issue stays in line meanwhile, or every batch would break up. */
 export function keepTurn(step: Step, turn: Train["turn"], outcome: Outcome): Outcome {
   const isSettling = outcome.kind === "wait" && outcome.wait.problem?.for === "forge";
   if (!turn?.passed || !isSettling || step.now() - turn.since > SETTLING_MS) return outcome;
