@@ -94,9 +94,9 @@ export function dayOf(now: number): { start: number; end: number } {
   return { start, end: start + DAY_MS };
 }
 
-/** `repo` is given where the budget is that repository's own. */
 const WORK_GOES_ON = "Work goes on at midnight UTC, or as soon as you raise max_daily_cost_usd in the settings.";
 
+/** `repo` is given where the budget is that repository's own. */
 export function describeSpentBudget(budget: number, repo?: string, advice = WORK_GOES_ON): string {
   return `Today's budget of ${dollars(budget)}${repo === undefined ? "" : ` for ${repo}`} is spent. ${advice}`;
 }
