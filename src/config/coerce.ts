@@ -1,7 +1,14 @@
-import { hintFor } from "./hints.ts";
+import { hintFor, placeOf } from "./hints.ts";
 import { childOf, choicesOf, dotted, fieldsOf, itemOf, type Path, type Shape, typeOf } from "./shape.ts";
+import { slipIn } from "./slips.ts";
 import { type Diagnostics, isRecord, retiredKeyWarning, type Source } from "./source.ts";
 import { suggestion } from "./suggestion.ts";
+
+/** Lists whose items never hold these, so that each item is split too. A glob may hold commas, as in *.{js,ts}. */
+const SEPARATORS: Readonly<Record<string, RegExp>> = {
+  test_paths: /[,;\n](?![^{]*\})/,
+  trusted_bots: /[,;\s]/,
+};
 
 /**
  * Converts each string to its setting's type, so `off` is false for a boolean and a string anywhere else.
@@ -15,6 +22,7 @@ export function coerce(source: Source, root: Shape, diagnostics: Diagnostics): R
         unknownKey(key, known, path);
         return [];
       }
+      warn([...path, key], slipIn(key, []));
       const field = childOf(shape, key);
       const blank = typeof raw === "string" && raw.trim() === "" && typeOf(field) !== "array";
       return raw === null || blank ? [] : [[key, value(raw, field, [...path, key])]];
@@ -31,19 +39,26 @@ export function coerce(source: Source, root: Shape, diagnostics: Diagnostics): R
     }
     const advice = fieldsOf(root).has(key)
       ? ` ${key} belongs at the top level, with no indent.`
-      : (hintFor(path) ?? suggestion(key, known));
+      : (hintFor(path) ?? (suggestion(key, known) || placeOf(key, root)));
     diagnostics.problems.push(`${source.locate(path)}: ${dotted(path)} is not a setting.${advice}`);
+  }
+
+  function warn(path: Path, slip: string | undefined): void {
+    if (slip) diagnostics.warnings.push(`${source.locate(path)}: ${dotted(path)} ${slip}`);
   }
 
   function value(raw: unknown, shape: Shape, path: Path): unknown {
     const type = typeOf(shape);
-    if (typeof raw === "string" && raw.trim().includes("\u00A0")) {
-      diagnostics.warnings.push(`${source.locate(path)}: ${dotted(path)} holds a no-break space. Type a plain space.`);
-    }
+    if (typeof raw === "string") warn(path, slipIn(raw, path));
     if (type === "object" && isRecord(raw)) return group(raw, shape, path);
     if (type !== "array") return typeof raw === "string" ? scalar(raw, shape) : raw;
     const items = typeof raw === "string" ? list(raw, path) : raw;
-    return Array.isArray(items) ? items.map((item, index) => value(item, itemOf(shape), [...path, index])) : items;
+    if (!Array.isArray(items)) return items;
+    const separator = SEPARATORS[String(path.at(-1))];
+    return items.flatMap((item, index) => {
+      const parts = separator && typeof item === "string" ? split(item, separator) : [item];
+      return parts.map((part) => value(part, itemOf(shape), [...path, index]));
+    });
   }
 
   function list(raw: string, path: Path): string[] {
@@ -58,11 +73,19 @@ export function coerce(source: Source, root: Shape, diagnostics: Diagnostics): R
         `${source.locate(path)}: write ${dotted(path)} as a,b with no brackets or inner quotes.`,
       );
     }
-    // A glob may hold commas, as in *.{js,ts}.
-    return text.split(path.at(-1) === "test_paths" ? /,(?![^{]*\})/ : ",").flatMap((item) => item.trim() || []);
+    const items = split(text, SEPARATORS[String(path.at(-1))] ?? /,/);
+    if (items.some((item) => /^(["']).*\1$/.test(item))) warn(path, "has quotes inside its items. Write it as a,b.");
+    if (path.at(-1) === "test_paths" && items.some((item) => item.includes(" "))) {
+      warn(path, "has a space inside a path. Put commas between paths, or write a path with a space as [a b].");
+    }
+    return items;
   }
 
   return group(source.values, root, []);
+}
+
+function split(text: string, separator: RegExp): string[] {
+  return text.split(separator).flatMap((item) => item.trim() || []);
 }
 
 function scalar(raw: string, shape: Shape): unknown {

@@ -4,7 +4,7 @@ import { coerce } from "./coerce.ts";
 import type { Decoding } from "./encoding.ts";
 import { hintFor } from "./hints.ts";
 import { readSettingsFile } from "./settings-file.ts";
-import { childOf, choicesOf, dotted, expectation, type Shape, settingsShape, typeOf } from "./shape.ts";
+import { childOf, choicesOf, dotted, expectation, fieldsOf, type Shape, settingsShape, typeOf } from "./shape.ts";
 import { type Diagnostics, describeValue, SettingsError, type Source } from "./source.ts";
 import { assertNoStraySettings } from "./stray-settings.ts";
 import { suggestion } from "./suggestion.ts";
@@ -63,6 +63,9 @@ export async function loadSettings({ root, cwd, configFile, encoding, env }: Set
 
 function describe(issue: z.core.$ZodIssue, root: Shape): string {
   const key = dotted(issue.path);
+  if (issue.code === "invalid_format" && issue.format === "url" && issue.path.at(-1) !== "database_url") {
+    return `${key}: ${issue.message}. Give the whole address, starting with https:// or http://.`;
+  }
   if (issue.code === "custom" || issue.code === "invalid_format" || issue.code === "unrecognized_keys") {
     return `${key}: ${issue.message}.`;
   }
@@ -77,6 +80,11 @@ function describe(issue: z.core.$ZodIssue, root: Shape): string {
 function advice(input: unknown, shape: Shape): string {
   const choices = choicesOf(shape);
   if (typeof input === "string" && choices.length > 1) return suggestion(input, choices);
+  if (typeof input === "string" && choicesOf(childOf(shape, "kind")).includes(input.toLowerCase())) {
+    return ` Write it as {kind: ${input.toLowerCase()}}.`;
+  }
+  if (typeof input === "string" && fieldsOf(shape).has("all")) return " For every role, write it as {all: TEXT}.";
   const readAsStructure = typeOf(shape) === "string" && typeof input === "object" && input !== null;
-  return readAsStructure && choices.length === 0 ? " Put text that holds brackets or a colon in quotes." : "";
+  if (!readAsStructure || choices.length > 0) return "";
+  return " Put text that holds brackets or a colon in quotes, and start text of several lines with |.";
 }

@@ -64,6 +64,15 @@ export async function parseSettings(
       if (tag?.startsWith("!")) problems.push(`${at(range?.[0] ?? 0)}: put a value that starts with ! in quotes.`);
     },
   });
+  const instructions = document.get("instructions", true);
+  for (const { value } of yaml.isMap(instructions) ? instructions.items : []) {
+    // Prose names issues as #12, where YAML sees a comment.
+    if (!yaml.isScalar(value) || value.type !== "PLAIN" || !value.range) continue;
+    if (!/^ +#\S/.test(text.slice(value.range[1]))) continue;
+    diagnostics.warnings.push(
+      `${at(value.range[1])}: this text ends at the #, which starts a comment. Put it in quotes.`,
+    );
+  }
   diagnostics.problems.push(...problems);
   if (problems.length > 0) return undefined;
 
@@ -97,6 +106,10 @@ function commonMistakesIn(text: string, at: (offset: number) => string): string[
 }
 
 function explain({ code, message, pos }: YAMLError, text: string): string {
+  if (text[pos[0]] === "@") return "put a value that starts with @ in quotes.";
+  if (code === "MISSING_CHAR" && /^\S[[{]/.test(text.slice(pos[0] - 1))) {
+    return 'an item of this list holds brackets. Put it in quotes, as in ["renovate[bot]"] or ["*.{js,ts}"].';
+  }
   switch (code) {
     case "DUPLICATE_KEY":
       return `duplicate key ${text.slice(pos[0]).split(/[:\n]/, 1)[0]}. Keep one of the two.`;

@@ -78,7 +78,9 @@ export function expectation(shape: Shape): string {
     case "array":
       return shape.minItems ? `a list of at least ${shape.minItems}` : "a list";
     case "object":
-      return `a group of settings (${[...fieldsOf(shape).keys()].join(", ")})`;
+      return fieldsOf(shape).size > 0
+        ? `a group of settings (${[...fieldsOf(shape).keys()].join(", ")})`
+        : "a group with a key for each name";
     case "string":
       return shape.format === "uri" ? "a URL" : "text";
     default:

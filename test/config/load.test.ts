@@ -39,6 +39,9 @@ test.each([
   ["merge: Manual", { merge: "manual" }],
   ["proof: off", { proof: "off" }],
   ["test_paths: checks, t/*.{js,ts}", { test_paths: ["checks", "t/*.{js,ts}"] }],
+  ["test_paths:\n  - checks, t/*.{js,ts}\n  - a b; c", { test_paths: ["checks", "t/*.{js,ts}", "a b", "c"] }],
+  ["test_paths: |\n  checks\n  spec\n", { test_paths: ["checks", "spec"] }],
+  ["trusted_bots: renovate[bot] dependabot; mend", { trusted_bots: ["renovate[bot]", "dependabot", "mend"] }],
   ["research_escalation_labels: a, b c", { research_escalation_labels: ["a", "b c"] }],
   ["agent: &a {kind: command, command: [x, 1.0]}\nroles: {plan: *a}", { roles: { plan: { command: ["x", "1.0"] } } }],
 ])("%j is read as its setting's type", async (yaml, expected) => {
@@ -87,7 +90,39 @@ test.each([
   ["mcp_servers: {db: {command: [db], type: stdio}}", /db.type is not a setting. Leave it out/],
   ["mcp_servers: {db: {command: [db], env: {KEY: abc}}}", /db.env must be a list.* only the names/],
   ["by_label: {hard: {model: opus}}", /hard.model is not a setting. Set agent.model/],
+  ["git.sign_off: true", /Write sign_off on a line below git:/],
+  ["fallback: {kind: codex}", /fallback is not a setting. It belongs under agent/],
+  ["agent: {fallback: Codex}", /Write it as \{kind: codex\}/],
+  ["instructions: Use tabs.", /write it as \{all: TEXT\}/],
+  ["instructions:\n  review:\n    - One", /several lines with \|/],
+  ["by_label: [hard]", /by_label must be a group with a key for each name/],
+  ["merge: auto\ntrusted_bots: [renovate[bot]]", /line 2: .*holds brackets. Put it in quotes/],
+  ["test_paths: [t/*.{js,ts}]", /holds brackets/],
+  ["trusted_bots: [a, @renovate]", /starts with @ in quotes/],
+  ["mcp_servers: {db: {url: db.example.com}}", /db.url: .*starting with https/],
+  ["proof: “off”", /proof must be one of.*proof is in curly quotes/s],
 ])("%j is refused with its cause", (yaml, message) => expect(load(yaml)).rejects.toThrow(message));
+
+test.each([
+  ["git: {name: “Zoë Müller”}", /line 1: git.name is in curly quotes/],
+  ["test_paths: [spec, ‘*.test.js’]", /test_paths\[1\] is in curly quotes/],
+  ["by_label: {„hard“: {merge: manual}}", /hard.* is in curly quotes/],
+  ["test_paths: tests spec", /space inside a path/],
+  ["test_paths: ''", /no file counts as a test/],
+  ['trusted_bots: \'"a","b"\'', /quotes inside its items/],
+  ["test_command: pytest {file}", /exactly \{files\}/],
+  ["test_command: pytest {{files}}", /exactly \{files\}/],
+  [`test_command: pytest $\{files}`, /exactly \{files\}/],
+  ["instructions:\n  review: See #12 for why", /line 2: this text ends at the #/],
+])("%j would be misread, and gets a warning", async (yaml, message) => {
+  expect((await load(yaml)).warnings).toEqual([expect.stringMatching(message)]);
+});
+
+test.each([
+  "instructions:\n  review: “Done” # a note\n  plan: 'See #12'",
+  `test_command: for file in {files}; do run "$\{file}"; done`,
+  "test_paths: [my tests]",
+])("%j is meant as it stands, and gets no warning", async (yaml) => expect((await load(yaml)).warnings).toEqual([]));
 
 test("one error lists the problems of every source", async () => {
   const loading = load("clarity_threshold: 11", "\nHYDRAFLOW_MERGE=x", { HYDRAFLOW_MAX_WORKERS: "many" });
