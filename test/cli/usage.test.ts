@@ -2,6 +2,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { expect, test } from "vitest";
+import { DIRECTIVES } from "../../src/domain/people/directives.ts";
 import { BIN, scratchProject, scratchUser } from "./support.ts";
 
 test("the built bin is executable and prints the package's version", async () => {
@@ -13,6 +14,11 @@ test("help works outside a checkout, with examples and the shared options", asyn
   const { exitCode, stdout } = await scratchUser().cli(["issue", "new", "--help"]);
   expect(exitCode).toBe(0);
   expect(stdout).toMatch(/--body-file.*--config.*Examples:/s);
+});
+
+test("the help for comments lists every directive", async () => {
+  const { stdout } = await scratchUser().cli(["issue", "comment", "--help"]);
+  for (const verb of Object.keys(DIRECTIVES)) expect(stdout).toMatch(new RegExp(`^  /${verb} `, "m"));
 });
 
 test.each([

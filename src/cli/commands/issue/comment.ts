@@ -12,6 +12,7 @@ import {
   jsonOption,
 } from "../../options.ts";
 import { printResult } from "../../output.ts";
+import { directivesHelp } from "../../views/directives.ts";
 import { withProject } from "../../with-project.ts";
 
 export function addComment(issue: Command): void {
@@ -24,6 +25,7 @@ export function addComment(issue: Command): void {
     .addOption(bodyFileOption())
     .addOption(attachOption())
     .addOption(jsonOption())
+    .addHelpText("after", directivesHelp())
     .addHelpText(
       "after",
       examples(

@@ -22,7 +22,10 @@ export function addNew(issue: Command): void {
   issue
     .command("new")
     .summary("file an issue")
-    .description("File an issue. It starts at triage, unless it is given another stage's label.")
+    .description(
+      "File an issue. It starts at triage, unless it is given another stage's label. " +
+        'A line such as "Blocked by #12" in its body makes it wait for that issue.',
+    )
     .requiredOption("--title <text>", "the issue's title")
     .option("--body <text>", "the issue's body")
     .addOption(bodyFileOption())
