@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { type Card, cardOf, overview } from "../app/operations/board.ts";
 import { createFeed } from "../app/operations/feed.ts";
+import { assertNoOtherRun } from "../app/operations/working.ts";
 import type { Installation } from "../app/wiring/installation.ts";
 import { type RunningPipeline, startPipeline } from "../app/wiring/run.ts";
 import { isAbort } from "../domain/errors.ts";
@@ -40,6 +41,8 @@ export async function watch(installation: Installation, options: WatchOptions): 
   let pipeline: RunningPipeline | undefined;
   const backlog: RunningPipeline["backlog"] = (repo) => pipeline?.backlog(repo) ?? [];
   const feed = createFeed(() => overview(installation));
+  // A second run is told so, before it finds the first one's port in use or prints a link that will not work.
+  if (serving) await assertNoOtherRun(installation.home);
   // Listen first, so that a port in use ends the command before any agent has started.
   const server = serving && (await startServing(installation, { hint, backlog, feed }, serving));
   const stopFollowing = followTrains(installation, display);

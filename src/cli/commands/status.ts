@@ -5,6 +5,8 @@ import { examples, type JsonOption, jsonOption } from "../options.ts";
 import { print, toJson } from "../output.ts";
 import { withInstallation } from "../with-project.ts";
 
+const NOT_RUNNING = "The pipeline is not running on this machine. `hydraflow run` starts it.";
+
 export function addStatus(program: Command): void {
   program
     .command("status")
@@ -17,19 +19,21 @@ export function addStatus(program: Command): void {
       const { statusOfAll } = await import("../../app/operations/status.ts");
       if (json) return print(toJson(await withInstallation(command, (one) => statusOfAll(one, { all }))));
       const { previewsToday } = await import("../../app/operations/report.ts");
-      const [result, previews] = await withInstallation(command, (installation) =>
-        Promise.all([statusOfAll(installation, { all }), previewsToday(installation)]),
+      const { mayBeWorking } = await import("../../app/operations/working.ts");
+      const [result, previews, working] = await withInstallation(command, (installation) =>
+        Promise.all([statusOfAll(installation, { all }), previewsToday(installation), mayBeWorking(installation)]),
       );
       const footer =
         previews.runs > 0 && `Previews today: ${spendingText(previews)}, in ${plural(previews.runs, "agent run")}.`;
       if (result.issues.length === 0)
         return print(paragraphs('No issues to show. File one: hydraflow issue new --title "..."', footer));
-      const { issueTable, nameOf } = await import("../views/issue-rows.ts");
+      const { isUnfinished, issueTable, nameOf } = await import("../views/issue-rows.ts");
       const { trainLine } = await import("../views/trains.ts");
       const several = new Set(result.issues.map(({ repo }) => repo)).size > 1;
       const rows = result.issues.map((issue) => ({ ...issue, name: nameOf(issue, several) }));
       const now = Date.now();
       const trains = result.trains.map((train) => trainLine(train, several, now)).join("\n");
-      return print(paragraphs(issueTable(rows, result.trains, process.stdout, now).join("\n"), trains, footer));
+      const idle = !working && rows.some((row) => isUnfinished(row) && !row.waiting) && NOT_RUNNING;
+      return print(paragraphs(issueTable(rows, result.trains, process.stdout, now).join("\n"), trains, idle, footer));
     });
 }
