@@ -54,6 +54,7 @@ describe.skipIf(noBrowser)("the inbox", () => {
     await page.getByText("3rd in line").waitFor();
     const rider = card(page, "Review", "Being checked with").first();
     await rider.waitFor();
+    await page.getByText("3 issues · 2 running").waitFor();
     await rider.getByRole("link").tap();
     await page.locator(".train").getByText("Checking").waitFor();
     release();

@@ -10,7 +10,7 @@ import { Train } from "../components/train.tsx";
 import { useBoard } from "../queries.ts";
 import { usePageTitle } from "../shell/attention.ts";
 import { Column } from "./column.tsx";
-import { byLane, isFinished, type Lane, MAIN_LANES, ownLabels, SIDE_LANES } from "./lanes.ts";
+import { byLane, isFinished, isRunning, type Lane, MAIN_LANES, ownLabels, SIDE_LANES } from "./lanes.ts";
 import { useMatches } from "./matches.ts";
 import { NO_FILTERS, Toolbar, useFilters } from "./toolbar.tsx";
 import "./board-page.css";
@@ -37,7 +37,7 @@ function Lanes({ board, onNewIssue }: { board: Board; onNewIssue(): void }): Rea
   const { cards, omitted, done, error } = useMatches(board, filters);
   const lanes = byLane(cards, filters.q);
   const filtered = Object.values(filters).some(Boolean);
-  const running = cards.filter((card) => card.activity && !card.waiting).length;
+  const running = cards.filter((card) => isRunning(card, board.overview.trains)).length;
   const showRepo = board.repos.length > 1;
   const trains = board.overview.trains.filter(({ repo }) => !filters.repo || repo === filters.repo);
   const column = (lane: Lane): ReactElement => (

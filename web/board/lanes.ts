@@ -1,6 +1,7 @@
 import type { Card } from "../../src/app/operations/board.ts";
 import { exactFirst, matcherFor } from "../../src/domain/rules/search.ts";
 import type { Stage } from "../../src/domain/rules/stages.ts";
+import { checkedSince, type TrainStatus, trainOf } from "../../src/domain/text/train-text.ts";
 
 export const MAIN_LANES = ["triage", "plan", "implement", "review", "hitl", "merged"] as const;
 /** Shown below the main lanes, and only when they have cards. */
@@ -20,13 +21,23 @@ export function laneOf({ stage, state }: Card): Lane {
   return state === "closed" || stage === null ? "closed" : stage;
 }
 
-export function matching(cards: readonly Card[], { show, repo, ...search }: Filters): Card[] {
+/** An issue whose merge train is being checked waits on record, but the check is its own too. */
+export function isRunning(card: Card, trains: readonly TrainStatus[]): boolean {
+  if (card.waiting?.for === "train") return checkedSince(trainOf(trains, card), card.number) !== undefined;
+  return card.activity !== null && !card.waiting;
+}
+
+export function matching(
+  cards: readonly Card[],
+  { show, repo, ...search }: Filters,
+  trains: readonly TrainStatus[],
+): Card[] {
   const matches = matcherFor(search);
   return cards.filter(
     (card) =>
       (!repo || card.repo === repo) &&
-      (show !== "running" || (card.activity && !card.waiting)) &&
-      (show !== "waiting" || card.waiting) &&
+      (show !== "running" || isRunning(card, trains)) &&
+      (show !== "waiting" || (card.waiting && !isRunning(card, trains))) &&
       matches(card),
   );
 }

@@ -21,6 +21,7 @@ interface Found {
 /** The board's cards that fit the filters and, for a search or a label, the older ones that the server finds. */
 export function useMatches(board: Board, filters: Filters): Found {
   const { q, label, repo, show } = filters;
+  const { trains } = board.overview;
   // Whatever is running or waiting is on the board.
   const searches = show === "" && (q.trim() !== "" || label !== "");
   const wanted = searches ? String(new URLSearchParams({ q: q.trim(), label, repo })) : "";
@@ -34,13 +35,14 @@ export function useMatches(board: Board, filters: Filters): Found {
 
   if (!searches) {
     const older = board.repos.filter(({ name }) => show === "" && (!repo || name === repo)).map(({ older }) => older);
-    return { cards: matching(board.cards, filters), omitted: sumOf(older), done: true, error: null };
+    return { cards: matching(board.cards, filters, trains), omitted: sumOf(older), done: true, error: null };
   }
   // The board's cards are live, so its copy wins.
   const known = new Set(board.cards.map(issueKey));
   const cards = matching(
     [...board.cards, ...(data?.cards.filter((card) => !known.has(issueKey(card))) ?? [])],
     filters,
+    trains,
   );
   const done = wanted === asked && !isLoading && !isPlaceholderData;
   return { cards, omitted: done ? Math.max(0, (data?.total ?? 0) - cards.length) : 0, done, error };
