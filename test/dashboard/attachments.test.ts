@@ -65,12 +65,15 @@ describe.skipIf(noBrowser)("attachments", () => {
     const world = await createWorld({ settings: { by_label: { hard: { max_issue_cost_usd: 60 } } } });
     await world.file("The blocker", { labels: ["hydraflow-hitl"] });
     const attachments = [{ name: "core", bytes: new Uint8Array(), unloadedSize: 4e7 }];
-    await fileIssues(await world.project(), [{ title: "Crash", body: "Blocked by #1", labels: ["hard"], attachments }]);
+    const crash = { title: "Crash", body: "Blocked by #3, #1", labels: ["hard"], attachments };
+    await fileIssues(await world.project(), [crash]);
+    await world.file("Merges by itself");
     await world.run();
     const { page } = await openDashboard(await world.serve(), "/issues/2");
     const fact = (name: string) => page.locator("section", { has: page.getByRole("heading", { name }) });
 
     await fact("Blocked by").getByRole("link", { name: "#1 The blocker" }).waitFor();
+    expect(await fact("Blocked by").getByRole("link").count()).toBe(1);
     expect(await fact("Settings by label").innerText()).toContain("hard");
     expect(await fact("Not given to agents").innerText()).toMatch(/core: .*10 MB/);
     expect(await page.getByRole("link", { name: "core" }).count()).toBe(0);

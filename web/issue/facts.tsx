@@ -5,6 +5,8 @@ import { oneLine, plural } from "../../src/domain/text/format.ts";
 import { Badge } from "../components/badge.tsx";
 import { issuePath, keyed, spendText } from "../components/format.ts";
 import { useCard } from "../queries.ts";
+import { Include } from "./include.tsx";
+import { Remember } from "./remember.tsx";
 
 /** The side column: what the issue has cost, and what it is tied to. */
 export function Facts({ issue }: { issue: IssueDetail }): ReactNode {
@@ -19,7 +21,7 @@ export function Facts({ issue }: { issue: IssueDetail }): ReactNode {
           ))}
         </Fact>
       )}
-      <Context repo={repo} context={explanation.context} />
+      <Context issue={issue} />
       {parent !== null && (
         <Fact title="Part of the epic">
           <RelatedIssue repo={repo} number={parent} />
@@ -67,19 +69,26 @@ export function Facts({ issue }: { issue: IssueDetail }): ReactNode {
           <Labels labels={labels} />
         </Fact>
       )}
+      {explanation.runs > 0 && (
+        <Fact title="For later issues">
+          <Remember issue={card} />
+        </Fact>
+      )}
     </>
   );
 }
 
 /** What the issue waits for, what its labels set, and what its agents were not given. */
-function Context({ repo, context }: { repo: string; context: IssueDetail["explanation"]["context"] }): ReactNode {
-  const { blockers, labels, base, attachments_left_out: files, comments_left_out: comments } = context;
+function Context({ issue }: { issue: IssueDetail }): ReactNode {
+  const { card, blockedBy, outsiders, buttons, explanation } = issue;
+  const { repo } = card;
+  const { labels, base, attachments_left_out: files, comments_left_out: comments } = explanation.context;
   return (
     <>
-      {blockers.length > 0 && (
+      {blockedBy.length > 0 && (
         <Fact title="Blocked by">
           <ul className="issue-rows">
-            {blockers.map((name) => (
+            {blockedBy.map((name) => (
               <li key={name}>
                 {name.startsWith("#") ? <RelatedIssue repo={repo} number={Number(name.slice(1))} /> : name}
               </li>
@@ -107,11 +116,10 @@ function Context({ repo, context }: { repo: string; context: IssueDetail["explan
           {comments > 0 && (
             <p>
               {plural(comments, "comment")} by outsiders:{" "}
-              <span className="muted">
-                <code>/include @login</code> admits that person's.
-              </span>
+              <span className="muted">read a person's before you include them.</span>
             </p>
           )}
+          {buttons.length > 0 && outsiders.map((login) => <Include key={login} issue={card} login={login} />)}
         </Fact>
       )}
     </>

@@ -10,8 +10,10 @@ import type { RunResult, Usage } from "../../domain/journal/values.ts";
 import { allButtons, type Button, revertId } from "../../domain/people/buttons.ts";
 import { redoableStages } from "../../domain/people/directives.ts";
 import { requestId } from "../../domain/people/requests.ts";
+import { blockersInForce, nameOf } from "../../domain/rules/blockers.ts";
 import type { WorkStage } from "../../domain/rules/stages.ts";
 import { markedComments } from "../../domain/text/posting.ts";
+import { readBlockers } from "../../pipeline/blockers.ts";
 import type { StoredLine } from "../../ports/store.ts";
 import type { Project } from "../wiring/project.ts";
 import { filesOf } from "./attachments.ts";
@@ -31,6 +33,10 @@ export interface IssueDetail extends Pick<Understanding, "hints" | "findings" | 
   attachments: readonly AttachedFile[];
   /** Why no attachments could be listed, if so. */
   attachmentsError: string | null;
+  /** The blockers that are not done, as `#7` or `owner/name#7`. */
+  blockedBy: readonly string[];
+  /** The logins whose comments reach no prompt, until an `/include`. */
+  outsiders: readonly string[];
   /** Who paused it, while it is paused. */
   paused?: string;
   /** What it needs from a person, if anything. */
@@ -90,6 +96,8 @@ export async function issueDetail(project: Project, number: number): Promise<Iss
     ...{ card, forgeError },
     attachments: files?.of() ?? [],
     attachmentsError: files?.error ?? null,
+    blockedBy: card.finishedAt === null ? await unfinishedBlockers(project, number, state) : [],
+    outsiders: [...new Set(state.commentsLeftOut)],
     request: inboxItem(project, issue, card.waiting, state) ?? null,
     requestId: requestId(state),
     buttons: takesActions ? allButtons(state, card.waiting?.for) : [],
@@ -114,6 +122,18 @@ export async function issueDetail(project: Project, number: number): Promise<Iss
     pullRequest: change.pullRequest,
     head: headOf(change),
   };
+}
+
+/** One that could not be read is not known to be done, so it is listed. */
+async function unfinishedBlockers(project: Project, number: number, state: IssueState): Promise<readonly string[]> {
+  try {
+    const { all, open, stuck } = await readBlockers({ ...project, repo: project.name }, number, state);
+    const firstUnread = all.findIndex((name) => stuck?.blockers.includes(name));
+    return stuck ? [...new Set([...open, ...all.slice(firstUnread)])] : open;
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    return blockersInForce(state, project.settings.forge.repo).map(nameOf);
+  }
 }
 
 /** A forge that cannot be read must not hide an issue that is on record. */
