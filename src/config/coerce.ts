@@ -8,6 +8,7 @@ import { suggestion } from "./suggestion.ts";
 const SEPARATORS: Readonly<Record<string, RegExp>> = {
   test_paths: /[,;\n](?![^{]*\})/,
   trusted_bots: /[,;\s]/,
+  allow: /[,;\s]/,
 };
 
 /**
@@ -23,6 +24,11 @@ export function coerce(source: Source, root: Shape, diagnostics: Diagnostics): R
         return [];
       }
       warn([...path, key], slipIn(key, []));
+      if (raw === null && dotted([...path, key]).endsWith("network.allow")) {
+        // Any other empty key is unset. This one would open the network, as when its last host is commented out.
+        const advice = "Write [] to allow no host, or remove it to allow all.";
+        diagnostics.problems.push(`${source.locate([...path, key])}: network.allow is empty. ${advice}`);
+      }
       const field = childOf(shape, key);
       const blank = typeof raw === "string" && raw.trim() === "" && typeOf(field) !== "array";
       return raw === null || blank ? [] : [[key, value(raw, field, [...path, key])]];

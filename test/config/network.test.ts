@@ -25,6 +25,7 @@ test.each([
     "network: { allow: ['http://nexus:8081', '[0:0:0:0:0:0:0:1]:5432', bücher.example] }",
     ["nexus:8081", "[::1]:5432", "xn--bcher-kva.example"],
   ],
+  ["network:\n  allow: |\n    npm go\n    pypi\n", ["npm", "go", "pypi"]],
   ["network: { allow: [] }", []],
   ["sandbox: auto", undefined],
 ])("%j is read as %j", async (yaml, allow) => {

@@ -107,8 +107,11 @@ export function describeEvent({ event }: Entry, state: IssueState): string | und
       const flaky = event.flaky ? " That took a rerun, so it is flaky." : "";
       return `The check ${event.passed ? "passed" : "failed"} on ${subject}.${flaky}`;
     }
-    case "tried":
-      return `${TRIALS[event.purpose]} ${{ passed: "passed", failed: "failed", not_run: "could not be set up" }[event.outcome]}.`;
+    case "tried": {
+      const outcome = { passed: "passed", failed: "failed", not_run: "could not be set up" }[event.outcome];
+      const isRerun = state.change.trials.filter(({ key }) => key === event.key).indexOf(event) > 0;
+      return `${TRIALS[event.purpose]} ${outcome}${isRerun ? " on a rerun" : ""}.`;
+    }
     case "proved": {
       const lines = proofLines({ proof: event, approvedTests: [] }).map(({ text }) => text);
       return [`Proof of ${event.commit.slice(0, 7)}:`, ...lines].join("\n");

@@ -43,7 +43,10 @@ export async function awaitChecks(
       return undefined;
     }
     case "grace":
-      return { kind: "wait", wait: { for: "checks", detail: "Checks may yet appear.", until: verdict.until } };
+      return {
+        kind: "wait",
+        wait: { for: "checks", detail: "Checks may yet appear, for up to ci_grace_seconds.", until: verdict.until },
+      };
     case "pending":
       return keepWhileRetrying(step, head) ?? waitForChecks(`Checks are pending: ${list(verdict.names)}`);
     case "failed":
