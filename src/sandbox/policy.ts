@@ -36,6 +36,9 @@ export interface Policy {
   links: readonly Link[];
 }
 
+/** What one kind of sandbox adds to the policy. */
+type SystemPaths = Partial<Record<"blank" | "read" | "write", readonly string[]>>;
+
 const PRIVATE_FOLDERS = [
   ...["/home", "/root", "/Users", "/mnt", "/media", "/Volumes", "/tmp", "/var/tmp", "/run"],
   ...["/var/snap/lxd", "/var/lib/lxd", "/var/lib/incus", "/var/run/docker.sock"],
@@ -54,6 +57,7 @@ const CREDENTIALS = [
   ...[".ssh", ".gnupg", ".netrc", ".git-credentials", ".config/git/credentials", ".config/gh", ".config/tea"],
   ...[".aws", ".azure", ".config/gcloud", ".kube", ".docker", ".cargo/credentials.toml", ".local/share/keyrings"],
   ...[".claude", ".claude.json", ".codex", ".gemini", ".local/share/opencode", ".local/state/hydraflow"],
+  "Library/Keychains",
 ];
 
 /** Folders with a socket that looks names up. A name can carry data out, so these close with the network. */
@@ -65,7 +69,7 @@ const HOME_NEEDS = [".rustup", ".tool-versions"];
 const CERTIFICATES = ["SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"];
 
 /** What one program can access. Of two rules for the same path, the later one wins. */
-export function policyFor(projectPaths: ProjectPaths, confinement: Confinement): Policy {
+export function policyFor(projectPaths: ProjectPaths, confinement: Confinement, system: SystemPaths = {}): Policy {
   const { argv, env, directory, writable, login, readable = [], loopbackOnly } = confinement;
   const sockets = loopbackOnly?.map(({ socket }) => socket) ?? [];
   const rules = new Map<string, Access>();
@@ -84,6 +88,7 @@ export function policyFor(projectPaths: ProjectPaths, confinement: Confinement):
 
   set("blank", [
     ...PRIVATE_FOLDERS,
+    ...(system.blank ?? []),
     projectPaths.home,
     ...pathsIn(projectPaths.env, PRIVATE_VARIABLES),
     ...inHome(CREDENTIALS),
@@ -98,11 +103,11 @@ export function policyFor(projectPaths: ProjectPaths, confinement: Confinement):
   });
   const services = loopbackOnly ? [] : [...RESOLVERS, ...DATABASES];
   const needs = [...SYSTEM_NEEDS, ...services, ...inHome(HOME_NEEDS), ...pathsIn(env, CERTIFICATES)];
-  set("read", [...needs, ...installed, ...projectPaths.allowed].filter(mayExpose));
+  set("read", [...needs, ...(system.read ?? []), ...installed, ...projectPaths.allowed].filter(mayExpose));
   // A program's own package may be somebody's checkout too.
   const dotenvs = installed.map((folder) => join(folder, ".env")).filter((file) => statOf(file)?.isFile());
   set("blank", dotenvs);
-  set("write", login?.writable ?? []);
+  set("write", [...(login?.writable ?? []), ...(system.write ?? [])]);
   // An agent could plant a link among its settings. Follow one out of the login folder only to a file of the same name.
   const isSetting = (path: string): boolean => {
     const { real } = resolveLinks(path);
@@ -124,6 +129,10 @@ export function policyFor(projectPaths: ProjectPaths, confinement: Confinement):
 /** What the rules say of a path. */
 export function accessAt(rules: readonly Rule[], path: string): Access {
   return rules.findLast((rule) => isWithin(path, rule.path))?.access ?? "read";
+}
+
+export function isOpen(access: Access): boolean {
+  return access === "read" || access === "write";
 }
 
 function pathsIn(env: Environment, names: readonly string[]): string[] {

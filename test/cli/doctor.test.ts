@@ -36,9 +36,9 @@ test("every problem is named at once, with status 1", async () => {
   );
 });
 
-test("it says whether a key or a login pays, without starting the agent or showing the key", async () => {
+test("it says whether a key or a login pays, without showing the key or starting the agent unconfined", async () => {
   const { root, cwd, home, env, json } = scratchProject();
-  writeFileSync(join(cwd, "hydraflow.yaml"), "");
+  writeFileSync(join(cwd, "hydraflow.yaml"), "sandbox: off");
   writeFileSync(join(root, "claude"), `#!/bin/sh\ntouch "${root}/started"\n`, { mode: 0o755 });
   const findings = async (more = {}) =>
     (await json(["doctor"], { env: { PATH: `${root}:${env.PATH}`, ...more } })).findings;

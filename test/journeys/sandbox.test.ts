@@ -246,7 +246,7 @@ describe.runIf(process.platform === "linux")("where bubblewrap cannot work", () 
     await world.file();
     const { stderr } = await world.run();
 
-    expect(stderr.match(/No permissions.*Allow user namespaces/g)).toHaveLength(1);
+    expect(stderr.match(/There is no sandbox: .*No permissions/g)).toHaveLength(1);
     expect(await world.stage()).toBe("merged");
   });
 

@@ -7,7 +7,6 @@ import type { Diagnosis } from "../../ports/forge-server.ts";
 import type { Environment } from "../../process/environment.ts";
 import { findOnPath } from "../../process/paths.ts";
 import { describeEnding, runProcess } from "../../process/run.ts";
-import { diagnoseSandbox } from "../../sandbox/open.ts";
 import { describeHooks, detectHooks } from "./detect-hooks.ts";
 import { detectSignOff } from "./detect-sign-off.ts";
 import type { Context } from "./doctor-context.ts";
@@ -51,10 +50,10 @@ export async function checkSigningKey(context: Context): Promise<Diagnosis[]> {
     const fix = "Give git.signing_key a private SSH key that has no passphrase, with mode 600.";
     return problem(`${key} cannot sign with nobody at the terminal: ${failure}`, fix);
   }
-  const [sandbox] = await diagnoseSandbox(settings, env);
-  if (sandbox?.level === "ok") return [{ level: "ok", subject, detail: `${key} can sign.` }];
+  const { absence } = await context.trial();
+  if (!absence) return [{ level: "ok", subject, detail: `${key} can sign.` }];
   const detail = `${key} can sign, but agents and commands can read it, since there is no sandbox.`;
-  return [{ level: "warning", subject, detail, fix: sandbox?.fix }];
+  return [{ level: "warning", subject, detail, fix: absence.fix }];
 }
 
 /** Why it failed, if it did. The process has no terminal, so a passphrase is not asked for. */

@@ -1,5 +1,6 @@
 import type { Settings } from "../../domain/settings.ts";
 import type { InstallationOptions } from "../wiring/installation.ts";
+import type { Trial } from "./doctor-trial.ts";
 import type { ProjectFiles } from "./project-files.ts";
 
 /** What each of `doctor`'s checks is given, for one repository. */
@@ -10,4 +11,6 @@ export interface Context extends Pick<InstallationOptions, "env" | "log"> {
   hasCheckout: boolean;
   /** Empty without a checkout. */
   files(): Promise<ProjectFiles>;
+  /** The sandbox that a run would get, opened once. */
+  trial(): Promise<Trial>;
 }

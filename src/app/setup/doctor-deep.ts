@@ -1,32 +1,17 @@
-import { mkdtemp, realpath } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { createAgent } from "../../agents/index.ts";
 import type { AgentContext } from "../../agents/program.ts";
 import { answerSchema } from "../../domain/answers.ts";
 import { defaultBranches } from "../../domain/branches.ts";
-import type { AgentSettings, Settings } from "../../domain/settings.ts";
-import { currentBranch, findCheckout } from "../../git/checkout.ts";
+import type { AgentSettings } from "../../domain/settings.ts";
+import { currentBranch } from "../../git/checkout.ts";
 import { Mirror } from "../../git/mirror.ts";
 import type { Diagnosis } from "../../ports/forge-server.ts";
-import type { Log } from "../../ports/log.ts";
 import type { CheckCommand, Revision, Workspace } from "../../ports/workspace.ts";
-import type { Environment } from "../../process/environment.ts";
-import { openSandbox } from "../../sandbox/open.ts";
-import { eraseFolder } from "../../workspace/files.ts";
 import { openRepository } from "../../workspace/repository.ts";
 import { systemClock } from "../wiring/clock.ts";
 import { connectRemote } from "../wiring/forges.ts";
-import { homeOf } from "../wiring/home.ts";
 import { agentsInUse } from "./agents-in-use.ts";
-
-interface DeepCheck {
-  root: string;
-  settings: Settings;
-  env: Environment;
-  log: Log;
-  signal: AbortSignal;
-}
+import type { Context } from "./doctor-context.ts";
 
 /** No issue has this number, so a command that names things after ISSUE_NUMBER cannot affect a real one. */
 const NO_ISSUE = 0;
@@ -36,37 +21,28 @@ const PROMPT = 'This only tests the connection. Read nothing and run nothing. Gi
 const COMMAND_FIX =
   "Correct the command. If it passes in your checkout, list what it lacks under `workspace`: env, copy_files or allow_paths.";
 
-/** Runs the commands and each agent as the pipeline would, on the base branch, in a folder that is then removed. */
-export async function tryWorkspace({ root, settings, env, log, signal }: DeepCheck): Promise<Diagnosis[]> {
-  const checkout = await findCheckout(root);
+/** Runs the commands and each agent as the pipeline would, on the base branch, in the trial's folders. */
+export async function tryWorkspace(context: Context, signal: AbortSignal): Promise<Diagnosis[]> {
+  const { root, settings, env, log } = context;
   const server = (await connectRemote({ settings, env, log, clock: systemClock, signal }))?.server;
   const base = settings.base_branch ?? (await (server ? server.defaultBranch() : currentBranch(root))) ?? "HEAD";
-  const folder = await realpath(await mkdtemp(join(tmpdir(), "hydraflow-doctor-")));
+  const { sandbox, mirror, workspaces } = await context.trial();
+  const repository = openRepository({
+    mirror: new Mirror(mirror),
+    ...{ workspaces, server, base, checkout: root, settings, env, signal },
+    sandbox: async () => sandbox,
+  });
+  await repository.assertUsable();
+  const branches = defaultBranches(NO_ISSUE, base);
+  const commit = (await repository.fetch(branches)).base;
+  const revision = { commit, base: commit };
+  const workspace = repository.workspace(NO_ISSUE, branches);
   try {
-    const [mirror, workspaces, cache] = [join(folder, "mirror.git"), join(folder, "workspaces"), join(folder, "cache")];
-    // The sandbox's own check has already given its warning.
-    const quiet: Log = { ...log, warn: () => {} };
-    const home = homeOf(checkout, env);
-    const sandbox = await openSandbox({ checkout, home, mirror, cache, settings, env, log: quiet });
-    const repository = openRepository({
-      mirror: new Mirror(mirror),
-      ...{ workspaces, server, base, checkout: root, settings, env, signal },
-      sandbox: async () => sandbox,
-    });
-    await repository.assertUsable();
-    const branches = defaultBranches(NO_ISSUE, base);
-    const commit = (await repository.fetch(branches)).base;
-    const revision = { commit, base: commit };
-    const workspace = repository.workspace(NO_ISSUE, branches);
-    try {
-      const commands = await tryCommands(workspace, revision, signal);
-      await workspace.checkout(revision, signal);
-      return [...commands, ...(await tryAgents(workspace, { root, settings, env, sandbox }, signal))];
-    } finally {
-      await workspace.remove();
-    }
+    const commands = await tryCommands(workspace, revision, signal);
+    await workspace.checkout(revision, signal);
+    return [...commands, ...(await tryAgents(workspace, { root, settings, env, sandbox }, signal))];
   } finally {
-    await eraseFolder(folder);
+    await workspace.remove();
   }
 }
 

@@ -6,12 +6,8 @@ import { spellingsOf } from "../../domain/rules/secrets.ts";
 import { isNamedAsSecret } from "../../domain/rules/server-secrets.ts";
 import { agentSettingsFor, allAgents, settingsOfEachLabel } from "../../domain/settings.ts";
 import { plural } from "../../domain/text/format.ts";
-import { findCheckout } from "../../git/checkout.ts";
 import type { Diagnosis } from "../../ports/forge-server.ts";
 import { serverVariables } from "../../process/environment.ts";
-import { openSandbox } from "../../sandbox/open.ts";
-import { NO_SANDBOX, type Sandbox } from "../../sandbox/sandbox.ts";
-import { homeOf } from "../wiring/home.ts";
 import type { Context } from "./doctor-context.ts";
 
 const PROVIDER_KEY = /^(ANTHROPIC|OPENAI|CODEX|GEMINI)_API_KEY$/;
@@ -26,23 +22,20 @@ export async function checkMcpServers(context: Context): Promise<Diagnosis[]> {
 
 async function tryServer(name: string, server: McpServerSettings, context: Context): Promise<Diagnosis> {
   const subject = `mcp_servers.${name}`;
+  const { sandbox, absence } = await context.trial();
+  if (absence && context.settings.network.allow) {
+    const detail = "It was not tried, since nothing would hold it to network.allow.";
+    return { level: "warning", subject, detail, fix: "Correct the problem with the sandbox first." };
+  }
   const { connect } = await import("../../agents/mcp/connect.ts");
   try {
-    const { tools, close } = await connect(name, server, { ...context, sandbox: await sandboxForServers(context) });
+    const { tools, close } = await connect(name, server, { ...context, sandbox });
     await close();
     return { level: "ok", subject, detail: `It offers ${plural(tools.length, "tool")}.` };
   } catch (error) {
     const fix = "Correct or remove it. No role that gets it can run until then.";
     return { level: "problem", subject, detail: messageOf(error), fix };
   }
-}
-
-/** Only their network is ever confined, so no file's place matters here. */
-async function sandboxForServers({ root, settings, env, log }: Context): Promise<Sandbox> {
-  if (!settings.network.allow) return NO_SANDBOX;
-  const checkout = await findCheckout(root);
-  const home = homeOf(checkout, env);
-  return openSandbox({ checkout, home, mirror: home, settings, env, log });
 }
 
 function checkSecrets({ settings, env }: Context): Diagnosis[] {

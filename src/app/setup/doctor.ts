@@ -8,7 +8,6 @@ import { repositoriesOf, type Settings } from "../../domain/settings.ts";
 import { assertUsable, currentBranch, findCheckout, originOf } from "../../git/checkout.ts";
 import { assertGitVersion } from "../../git/git.ts";
 import type { Diagnosis } from "../../ports/forge-server.ts";
-import { diagnoseSandbox } from "../../sandbox/open.ts";
 import { systemClock } from "../wiring/clock.ts";
 import { connectRemote, withOwnToken } from "../wiring/forges.ts";
 import { homeOf } from "../wiring/home.ts";
@@ -23,6 +22,8 @@ import { diagnoseContents } from "./doctor-contents.ts";
 import type { Context } from "./doctor-context.ts";
 import { checkDatabase } from "./doctor-database.ts";
 import { checkMcpServers } from "./doctor-mcp.ts";
+import { checkSandbox } from "./doctor-sandbox.ts";
+import { lazyTrial } from "./doctor-trial.ts";
 import { NO_FILES, type ProjectFiles, readProjectFiles } from "./project-files.ts";
 
 export interface DoctorReport {
@@ -43,7 +44,7 @@ const CHECKS: readonly (readonly [subject: string, check: Check])[] = [
   ["repository", checkContents],
   ["agent", checkAgents],
   ["mcp_servers", checkMcpServers],
-  ["sandbox", ({ settings, env }) => diagnoseSandbox(settings, env)],
+  ["sandbox", checkSandbox],
   ["hooks", checkHooks],
   ["git.sign_off", checkSignOff],
   ["git.signing_key", checkSigningKey],
@@ -59,7 +60,7 @@ interface DoctorOptions extends InstallationOptions {
   deep?: AbortSignal;
 }
 
-/** Writes nothing, locally or on the forge. So it doesn't open the project, which would create the state folder. */
+/** Leaves nothing, locally or on the forge. So it doesn't open the project, which would create the state folder. */
 export async function doctor({
   cwd,
   env: given,
@@ -85,9 +86,9 @@ export async function doctor({
       findings.push(...(await checkDatabase(homeOf(checkout, env)).catch((error) => [problemOf("database", error)])));
     }
     for (const { name, settings: own } of selectRepositories(repositoriesOf(settings), repo)) {
-      const context = { ...(await checkoutOf(root, own, name)), settings: own, env: withOwnToken(env, own), log };
-      const found = await runChecks(context);
-      if (deep) found.push(...(await checkDeeply(context, found, deep)));
+      const place = { ...(await checkoutOf(root, own, name)), settings: own, env: withOwnToken(env, own), log };
+      const { trial, remove } = lazyTrial(place, homeOf(checkout, env));
+      const found = await checkAll({ ...place, trial }, deep).finally(remove);
       findings.push(
         ...found.map((finding) => (name ? { ...finding, subject: `${name} ${finding.subject}` } : finding)),
       );
@@ -135,6 +136,11 @@ async function checkoutOf(
   return { root, hasCheckout, files };
 }
 
+async function checkAll(context: Context, deep: AbortSignal | undefined): Promise<Diagnosis[]> {
+  const found = await runChecks(context);
+  return deep ? [...found, ...(await checkDeeply(context, found, deep))] : found;
+}
+
 async function runChecks(context: Context): Promise<Diagnosis[]> {
   const results = CHECKS.map(async ([subject, check]) => {
     try {
@@ -152,7 +158,7 @@ async function checkDeeply(context: Context, found: readonly Diagnosis[], signal
     return [{ level: "warning", subject, detail: "Nothing was run.", fix: "Correct the problems above first." }];
   }
   const { tryWorkspace } = await import("./doctor-deep.ts");
-  return tryWorkspace({ ...context, signal }).catch((error: unknown) => [problemOf(subject, error)]);
+  return tryWorkspace(context, signal).catch((error: unknown) => [problemOf(subject, error)]);
 }
 
 /** Our error messages already say what to do, so the fix is generic. */

@@ -1,6 +1,8 @@
 import { symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { onTestFinished } from "vitest";
 import type { Context } from "../../../src/app/setup/doctor-context.ts";
+import { lazyTrial } from "../../../src/app/setup/doctor-trial.ts";
 import { type ProjectFiles, readProjectFiles } from "../../../src/app/setup/project-files.ts";
 import { settingsSchema } from "../../../src/domain/settings.ts";
 import { findOnPath } from "../../../src/process/paths.ts";
@@ -32,8 +34,8 @@ export function pathWith(...programs: string[]) {
 }
 
 export function contextOf(root: string, settings: object = {}, PATH = process.env.PATH): Context {
-  return {
-    ...{ root, settings: settingsSchema.parse(settings), env: { PATH, HOME: root }, log: console },
-    ...{ hasCheckout: true, files: () => readProjectFiles(root) },
-  };
+  const place = { root, settings: settingsSchema.parse(settings), env: { PATH, HOME: root }, log: console };
+  const { trial, remove } = lazyTrial(place, join(root, "state"));
+  onTestFinished(remove);
+  return { ...place, trial, hasCheckout: true, files: () => readProjectFiles(root) };
 }
