@@ -17,7 +17,7 @@ const APPARMOR = "/proc/sys/kernel/apparmor_restrict_unprivileged_userns";
 const UBUNTU = { [APPARMOR]: "1" };
 const DOCKER = { "/.dockerenv": "" };
 const CODEX = { agent: { kind: "codex" } };
-const CLOSED = { network: { allow: [] } };
+const CLOSED = { network: { allow: ["registry.example.invalid"] } };
 
 function plant(folder: string, name: string, script = "") {
   mkdirSync(folder, { recursive: true });

@@ -9,7 +9,7 @@ import { scratchProject } from "../cli/support.ts";
 import { scratchRepository } from "../support/git.ts";
 import { BUBBLEWRAP, findProgram, pathWith } from "../support/programs.ts";
 
-const CLOSED = { network: { allow: [] } };
+const CLOSED = { network: { allow: ["registry.example.invalid"] } };
 
 /** A project with these shell scripts first on PATH, and what `doctor` says of its sandbox. */
 function project(settings: object, programs: Record<string, string> = {}) {

@@ -5,7 +5,7 @@ import { checkBranchNames } from "../../../src/app/setup/doctor-branches.ts";
 import { checkCommands } from "../../../src/app/setup/doctor-commands.ts";
 import { checkMcpServers } from "../../../src/app/setup/doctor-mcp.ts";
 import { MCP_SECRETS, mcpServers } from "../../agents/support.ts";
-import { scratchFolder } from "../../support/git.ts";
+import { scratchFolder, scratchRepository } from "../../support/git.ts";
 import { contextOf, filesOf, pathWith } from "./support.ts";
 
 test("doctor names a label's missing agent, its missing base, and its merge: proven that nothing could meet", async () => {
@@ -35,7 +35,7 @@ test("doctor tries each MCP server, and says what its variables and Gemini CLI w
   const settings = { mcp_servers, workspace: { env: ["WIKI_PASS"] }, agent: { kind: "acp", command: ["gemini"] } };
   const files = async () => filesOf({ ".gemini/settings.json": "{}" });
   const context = {
-    ...contextOf(scratchFolder(), settings),
+    ...contextOf(scratchRepository().root, settings),
     env: { ...MCP_SECRETS, DB_KEY: "1234", DB_PORT: "5432" },
     files,
   };
