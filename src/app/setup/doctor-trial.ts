@@ -1,4 +1,4 @@
-import { mkdtemp, realpath } from "node:fs/promises";
+import { mkdtemp, realpath, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Settings } from "../../domain/settings.ts";
@@ -34,7 +34,9 @@ export function lazyTrial(
       return opened;
     },
     remove: async () => {
-      if (state) await eraseFolder(state);
+      const folder = state;
+      // The second deals with read-only folders, but needs programs that a broken PATH may lack.
+      if (folder) await rm(folder, { recursive: true, force: true }).catch(() => eraseFolder(folder));
     },
   };
 }
