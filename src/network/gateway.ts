@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import type { Server } from "node:net";
-import type { Environment } from "../process/environment.ts";
+import { type Environment, withJavaOptions } from "../process/environment.ts";
 import { type Listening, listenOnPort, listenOnSocket } from "../process/listen.ts";
 import { createKeyRelay } from "./key-relay.ts";
 import { createForwarder, ipOf, localServices } from "./local-services.ts";
@@ -87,13 +87,12 @@ function withProxy(env: Environment, port: number): Environment {
     "-Daether.connector.http.useSystemProperties=true", // Maven 3.9 and later.
   ];
   return {
-    ...env,
+    ...withJavaOptions(env, java),
     ...usual,
     ...Object.fromEntries(Object.entries(usual).map(([name, value]) => [name.toUpperCase(), value])),
-    // Node's fetch, Yarn and Java do not read the usual variables unless they are told to.
+    // Like Java, Node's fetch and Yarn do not read the usual variables unless they are told to.
     NODE_USE_ENV_PROXY: "1",
     YARN_HTTPS_PROXY: proxy,
-    JAVA_TOOL_OPTIONS: [env.JAVA_TOOL_OPTIONS ?? [], java].flat(2).join(" "),
   };
 }
 

@@ -33,6 +33,11 @@ export function buildEnvironment(
   return built;
 }
 
+/** Adds options that every Java program starts with. */
+export function withJavaOptions(env: Environment, options: readonly string[]): Environment {
+  return { ...env, JAVA_TOOL_OPTIONS: [env.JAVA_TOOL_OPTIONS ?? [], options].flat().join(" ") };
+}
+
 /** Whether this is a job on a machine that is thrown away afterwards, as in GitHub Actions. */
 export function isTemporaryMachine(env: Environment): boolean {
   return env.GITHUB_ACTIONS === "true" || Boolean(env.HYDRAFLOW_STATE_KEY);

@@ -1,6 +1,6 @@
 import { mkdir, mkdtemp, realpath, rm } from "node:fs/promises";
 import { join } from "node:path";
-import type { Environment } from "../process/environment.ts";
+import { type Environment, withJavaOptions } from "../process/environment.ts";
 import { findOnPath, resolveLinks } from "../process/paths.ts";
 import { cachesOf, prepareCaches } from "./caches.ts";
 import { prepareLogin } from "./login.ts";
@@ -106,10 +106,6 @@ function folderVariables(tmp: string, cache: string): Environment {
     // Where /usr/bin/git and cc look up the program to run. A run must not write the user's own copy.
     xcrun_db: join(cache, "xcrun_db"),
   };
-}
-
-function withJavaOptions(env: Environment, options: readonly string[]): Environment {
-  return { ...env, JAVA_TOOL_OPTIONS: [env.JAVA_TOOL_OPTIONS ?? [], options].flat().join(" ") };
 }
 
 /** A program may have left a folder that cannot be written. Neither step follows a link inside. */

@@ -14,7 +14,7 @@ declare module "vitest" {
 const NEEDS = [
   { program: GITEA, files: /\/gitea[^/]*\.test\.ts$|^test\/fleet\// },
   { program: POSTGRES, files: /\/(postgres|pg-boss|fleet)[^/]*\.test\.ts$|^test\/fleet\// },
-  { program: BUBBLEWRAP, files: /\/(sandbox|real-agents|claude|codex|acp-gemini)\.test\.ts$/ },
+  { program: BUBBLEWRAP, files: /\/((doctor-)?sandbox|network|real-agents|claude|codex|acp-gemini)\.test\.ts$/ },
   { program: GIT_LFS, files: /\/(lfs|gitea-repositories)\.test\.ts$/ },
   { program: ACTIONLINT, files: /\/init-actions\.test\.ts$/ },
   { program: BROWSER, files: /^test\/dashboard\// },
