@@ -124,11 +124,11 @@ function steer(state: IssueState, { author: by, text, early, overruled }: Order)
   if (overruled) return [];
   const tried = tryOnRedBase(state, by);
   if (tried) return tried;
-  const { place, pass, stay } = state;
+  const { place, pass, stay, change } = state;
   const effect = holdRow(state)?.steer ?? "note";
   const reason = `${by} gave guidance.`;
   // Once review has approved, no later prompt would carry the guidance.
-  const aboutToMerge = pass.approved !== undefined && (place === "review" || place === "hitl");
+  const aboutToMerge = pass.approved !== undefined && !change.revert?.done && (place === "review" || place === "hitl");
   if (effect === "implement" || aboutToMerge) return [{ type: "moved", to: "implement", by, reason }];
   if (effect === "note") {
     return stay.hold?.question ? [aside(by, "Noted, for every later run. The question above is still open.")] : [];

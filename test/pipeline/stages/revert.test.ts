@@ -51,6 +51,17 @@ test("a reverted issue is planned again with the reason, and merges a second tim
   expect([await world.stage(), world.read("issue-1.txt")]).toEqual(["merged", "attempt 1\n"]);
 });
 
+test("/steer on a reverted issue plans it again with the guidance", async () => {
+  const world = await merged();
+  await world.comment("/revert");
+  await world.run();
+  await world.comment("/steer Cache the prices.");
+  await world.run();
+  expect(world.roles().slice(4)).toEqual(["plan", "implement", "review"]);
+  expect(world.prompt("plan")).toContain("Cache the prices.");
+  expect(JSON.stringify((await world.explain()).story)).not.toContain("There is no plan to implement");
+});
+
 test.each([
   { kind: "in its lines", files: { list: "a\n" } },
   { kind: "that merge=union would hide", files: { list: "a\n", ".gitattributes": "list merge=union\n" } },
