@@ -11,10 +11,8 @@ const CONFIRMED_MS = 30_000;
 export function lacksOwnWrite({ forge, epic }: IssueState, issue: Issue, now: number): boolean {
   const { lastPost, replyingAt } = forge;
   if (replyingAt !== undefined && now < replyingAt + UNCONFIRMED_MS) return true;
-  const filing = epic?.children.some(
-    ({ number, triedAt = 0 }) => number === undefined && now < triedAt + UNCONFIRMED_MS,
-  );
-  if (filing) return true;
+  const unfiled = [...(epic?.children.filter(({ number }) => number === undefined) ?? []), ...forge.lessons];
+  if (unfiled.some(({ triedAt = 0 }) => now < triedAt + UNCONFIRMED_MS)) return true;
   if (!lastPost || now >= lastPost.at + (lastPost.confirmed ? CONFIRMED_MS : UNCONFIRMED_MS)) return false;
   return !issue.comments.some(({ body }) => markerOf(body)?.key === lastPost.key);
 }

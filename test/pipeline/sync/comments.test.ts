@@ -131,6 +131,27 @@ test("/remember on a merged issue files one issue at plan, even if the answer is
   expect(world.prompt("plan", 3)).toContain("Prices are in cents.");
 });
 
+test("a lesson whose reply was lost is not filed again while the forge's list lags", async () => {
+  let listedAt = 0;
+  const { github, world, file } = await onGitHub({
+    forge: (real) => ({
+      async createIssues(issues) {
+        const numbers = await real.createIssues(issues);
+        if (listedAt > 0) return numbers;
+        listedAt = world.clock.now() + 4000;
+        throw new UncertainWrite("The connection was reset.");
+      },
+      listIssues: async (since) => (world.clock.now() < listedAt ? [] : real.listIssues(since)),
+    }),
+    settings: { plan_approval: "manual" },
+  });
+  await file();
+  await world.run();
+  await github.maintainer.comment(1, "/remember Prices are in cents.");
+  await world.run();
+  expect(github.state.issue(1).comments.at(-1)?.body).toContain("I filed #2");
+});
+
 test("a lesson that the forge refuses, and a near miss, get a reply, and cost the issue nothing", async () => {
   const world = await createWorld({
     forge: (real) => ({
