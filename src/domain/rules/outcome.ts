@@ -24,6 +24,8 @@ export type Outcome =
   | { kind: "again" };
 
 const RETRY_MS = 1000;
+/** The key of the request that is made when the pull request is closed unmerged. */
+export const CLOSED_UNMERGED = "pull-request";
 
 const LOOPS = {
   review: { to: "implement", bound: "max_review_fix_attempts", problem: "Review still asks for changes" },
@@ -79,7 +81,7 @@ export function endOfPullRequest(
   }
   if (!state.open || state.place === "hitl" || state.adopted) return [ended];
   const detail = `Pull request ${number} was closed without being merged.`;
-  return [ended, ...ask({ cause: "person", key: "pull-request", detail }, detail, state)];
+  return [ended, ...ask({ cause: "person", key: CLOSED_UNMERGED, detail }, detail, state)];
 }
 
 /** A request with the hold's detail as its headline. Both that and `advice` must be safe to post. */

@@ -7,7 +7,7 @@ import { type Post, postsIn, remarkChanges, remarkEvents, type Voice } from "../
 import { reviewMoves, verdictsIn } from "../../domain/people/reviews.ts";
 import type { Discussion } from "../../domain/pull-request.ts";
 import { stageToRun } from "../../domain/rules/decide.ts";
-import { endOfPullRequest } from "../../domain/rules/outcome.ts";
+import { CLOSED_UNMERGED, endOfPullRequest } from "../../domain/rules/outcome.ts";
 import { markedComments } from "../../domain/text/posting.ts";
 import type { Journal } from "../journal.ts";
 import type { Pipeline } from "../pipeline.ts";
@@ -59,12 +59,23 @@ export async function observePullRequest(pipeline: Pipeline, journal: Journal): 
  */
 export async function findUnrecordedPullRequest({ forge }: Pipeline, journal: Journal): Promise<void> {
   const { state } = journal;
-  const { pullRequest, pushed, branches } = state.change;
+  const { pullRequest: known, pushed, branches } = state.change;
   const isStopped = state.finishedAt === undefined && (state.paused !== undefined || !stageToRun(state));
-  if (!forge.server || !isStopped || pullRequest || !pushed || !branches) return;
+  if (!forge.server || !isStopped || !branches || !mayHaveOpenedOne(state)) return;
   const found = await forge.findPullRequest(branches.head, branches.base);
-  if (found?.state !== "open") return;
-  await journal.append({ type: "pull_request", number: found.number, state: "open", head: pushed.commit });
+  // A list that lags still shows the closed one as open.
+  if (found?.state !== "open" || found.number === known?.number) return;
+  const head = pushed?.commit ?? found.head;
+  await journal.append({ type: "pull_request", number: found.number, state: "open", head });
+}
+
+/** Whether a step may have opened a pull request that the journal lacks. Most stopped issues thus cost no request. */
+function mayHaveOpenedOne({ change, understanding, pass, stay, adopted }: IssueState): boolean {
+  const { pullRequest, pushed, unpushed } = change;
+  // While the request about its closing stands, no step has run that could replace it.
+  if (pullRequest) return pullRequest.state === "closed" && !adopted && stay.hold?.key !== CLOSED_UNMERGED;
+  // Review opens one for a branch that a person pushed, once that has taken the place of any unfinished work.
+  return pushed !== undefined || (pass.stage === "review" && !unpushed.commit && !understanding.feedback);
 }
 
 /** Its author may reopen an adopted pull request, or aim it at another base. */

@@ -175,6 +175,34 @@ test("a pull request that was opened just before a pause is listened to, though 
   expect([await world.stage(), world.callsOf("implement").length]).toEqual(["merged", 1]);
 });
 
+test.each(["replaces a closed one", "is for a branch that a person pushed"])("so is one that %s", async (kind) => {
+  let losesReply = false;
+  const { github, world, file } = await onGitHub({
+    settings: kind.startsWith("replaces") ? { merge: "manual" } : { plan_approval: "manual" },
+    forge: (real) => ({
+      async ensurePullRequest(branches, text) {
+        const pull = await real.ensurePullRequest(branches, text);
+        if (!losesReply) return pull;
+        await github.maintainer.comment(1, "/pause");
+        throw new Error("The reply was lost.");
+      },
+    }),
+  });
+  await file();
+  await world.run();
+  if (kind.startsWith("replaces")) await github.maintainer.close(PULL);
+  else await github.maintainer.push("hydraflow/issue-1", { "mine.txt": "x" });
+  await world.run();
+  losesReply = true;
+  await github.maintainer.label(1, "hydraflow-review");
+  await world.run();
+
+  const number = kind.startsWith("replaces") ? PULL + 1 : PULL;
+  await github.maintainer.comment(number, "Why?");
+  await world.run();
+  expect(github.state.pull(number).comments.at(-1)?.body).toContain("maintainer paused it.");
+});
+
 test("a remark that no run can answer goes to a person, and holds the merge", async () => {
   const { world, maintainer, runs, merged } = await awaitingApproval({ max_issue_attempts: 2 });
   world.script.review = () => new Raw("", 1);
