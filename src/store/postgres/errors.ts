@@ -1,5 +1,5 @@
 import pg from "pg";
-import { messageOf, UsageError, UserError } from "../../domain/errors.ts";
+import { LastingError, messageOf, UsageError, UserError } from "../../domain/errors.ts";
 import { percentDecoded } from "../../domain/text/format.ts";
 
 /** Postgres could not be reached, or the connection broke. Another try may work. */
@@ -46,7 +46,7 @@ export function serverAt(url: string): Server {
         return new Interrupted(`${failure} Check that it is running, and that database_url is right.`);
       }
       const advice = ADVICE.find(([pattern]) => pattern.test(code))?.[1];
-      return advice ? new UserError(`${failure} ${advice}`) : new Error(failure);
+      return advice ? new LastingError(`${failure} ${advice}`) : new Error(failure);
     },
   };
 }
