@@ -84,11 +84,16 @@ test("a new mirror is not packed, and an old one once in each period", async () 
 
 test("only old scratch folders of ours are deleted", async () => {
   const folder = scratchFolder();
-  const ages = { "hydraflow-codex-abc123": 9, "hydraflow-codex-def456": 1, "hydraflow-backup": 9 };
+  const ages = {
+    "hydraflow-codex-abc123": 9,
+    "hydraflow-run-abc123": 9,
+    "hydraflow-codex-def456": 1,
+    "hydraflow-backup": 9,
+  };
   for (const [name, days] of Object.entries(ages)) {
     mkdirSync(join(folder, name));
     utimesSync(join(folder, name), daysAgo(days), daysAgo(days));
   }
   await removeScratch(folder, daysAgo(8).getTime());
-  expect(Object.keys(ages).map((name) => existsSync(join(folder, name)))).toEqual([false, true, true]);
+  expect(Object.keys(ages).map((name) => existsSync(join(folder, name)))).toEqual([false, false, true, true]);
 });
