@@ -1,8 +1,7 @@
-import { type Answer, answerSchema, parseAnswer } from "../../domain/answers.ts";
+import { type Answer, answerSchema } from "../../domain/answers.ts";
 import { branchesOf, type IssueState } from "../../domain/journal/state.ts";
 import type { RunResult } from "../../domain/journal/values.ts";
 import type { Obstacle, Triaged } from "../../domain/report/preview.ts";
-import { redactAll } from "../../domain/rules/secrets.ts";
 import { describeSpentBudget, dollars, isUnpriced, priced } from "../../domain/rules/spending.ts";
 import { agentSettingsOfRun, type Settings, withLabelSettings } from "../../domain/settings.ts";
 import type { Agent, AgentRequest } from "../../ports/agent.ts";
@@ -12,6 +11,7 @@ import { GLOBAL_PAUSE, isPaused } from "../pauses.ts";
 import type { Pipeline } from "../pipeline.ts";
 import { hintsOf, objectionToClosing, promptForTriage } from "../stages/triage.ts";
 import { tightestBudget } from "../step/limits.ts";
+import { problemWith, readAnswer } from "../step/read-answer.ts";
 import { snapshotOf } from "../sync/snapshot.ts";
 import { mayStartWork } from "../sync/trust.ts";
 import { SharedBudget } from "./shared-budget.ts";
@@ -130,10 +130,7 @@ export class DryTriage {
       withoutServers: true,
       issue: { number, title: state.title },
       schema: answerSchema(role),
-      problemWith: (answer) => {
-        const parsed = parseAnswer(role, answer);
-        return parsed.ok ? undefined : parsed.problem;
-      },
+      problemWith: (answer) => problemWith({ role }, answer),
       onTranscript: () => {},
     });
     const { result } = report;
@@ -162,8 +159,8 @@ export class DryTriage {
       const limit = budgetUsd < settings.max_issue_cost_usd ? "its share of max_daily_cost_usd" : "max_issue_cost_usd";
       throw new NoVerdict("failed", `The run was stopped at its cap of ${dollars(budgetUsd)} (${limit}).`);
     }
-    const parsed = parseAnswer(role, redactAll(result.answer, this.#pipeline.secrets()));
-    if (!parsed.ok) throw new NoVerdict("failed", `The answer is not valid: ${parsed.problem}`);
+    const parsed = readAnswer({ role }, result.answer, this.#pipeline.secrets());
+    if (!parsed.ok) throw new NoVerdict("failed", parsed.problem);
     return parsed.answer;
   }
 

@@ -4,7 +4,6 @@ import { type IssueState, runInPass } from "../../domain/journal/state.ts";
 import type { RunResult } from "../../domain/journal/values.ts";
 import { serversFor } from "../../domain/mcp-settings.ts";
 import { blockersInForce, nameOf } from "../../domain/rules/blockers.ts";
-import { redactAll } from "../../domain/rules/secrets.ts";
 import { priced } from "../../domain/rules/spending.ts";
 import { agentSettingsOfRun } from "../../domain/settings.ts";
 import type { CommandResult } from "../../ports/workspace.ts";
@@ -15,6 +14,7 @@ import type { StepContext } from "./context.ts";
 import { GuidanceRelay } from "./guidance-relay.ts";
 import { budgetForRun } from "./limits.ts";
 import { assertServersWork, chooseAgent, updatePauses } from "./providers.ts";
+import { problemWith, readAnswer } from "./read-answer.ts";
 import { recordRefusals } from "./refusals.ts";
 import { Halt, type RunSpec } from "./step.ts";
 import { TranscriptWriter } from "./transcript-writer.ts";
@@ -92,7 +92,7 @@ async function runAgent<R extends Role>(
     prompt,
     attachments: files,
     schema: answerSchema(role),
-    problemWith: (answer) => problemOf(validate(spec, answer)),
+    problemWith: (answer) => problemWith(spec, answer),
     budgetUsd,
     writable: spec.save !== undefined,
     mayRun: scratchSetup !== undefined,
@@ -136,34 +136,19 @@ function serversOf({ settings }: StepContext, role: Role, { unvouched }: IssueSt
   return serversFor(settings.mcp_servers, { role, withoutServers: unvouched !== undefined }).map(([name]) => name);
 }
 
-function validate<R extends Role>(spec: RunSpec<R>, raw: unknown): Parsed<R> {
-  const parsed = parseAnswer(spec.role, raw);
-  const problem = parsed.ok ? spec.reject?.(parsed.answer) : undefined;
-  return problem === undefined ? parsed : { ok: false, problem };
-}
-
-function problemOf(parsed: Parsed<Role>): string | undefined {
-  return parsed.ok ? undefined : parsed.problem;
-}
-
-/** Validates the answer, and saves the edits. The answer is cleared of secrets first: it becomes the commit's message. */
+/** Validates the answer, and saves the edits. */
 async function conclude<R extends Role>(
   spec: RunSpec<R>,
   result: RunResult,
   secrets: readonly string[],
 ): Promise<{ result: RunResult; commit?: string }> {
   const failed = (reason: string): RunResult => ({ kind: "failed", reason });
-  const parsed = result.kind === "answer" ? validate(spec, redactAll(result.answer, secrets)) : undefined;
+  const parsed = result.kind === "answer" ? readAnswer(spec, result.answer, secrets) : undefined;
   try {
     const { commit, refusal } = (await spec.save?.(parsed?.ok ? parsed.answer : undefined)) ?? {};
     if (!parsed) return { result, commit };
     if (refusal !== undefined) return { result: failed(refusal), commit };
-    return {
-      result: parsed.ok
-        ? { kind: "answer", answer: parsed.answer }
-        : failed(`The answer is not valid: ${parsed.problem}`),
-      commit,
-    };
+    return { result: parsed.ok ? { kind: "answer", answer: parsed.answer } : failed(parsed.problem), commit };
   } catch (error) {
     // The run has been paid for, so it must be journalled, and count as an attempt.
     return { result: failed(`The edits could not be committed: ${messageOf(error)}`) };

@@ -1,6 +1,7 @@
 import type { EventOf } from "../../domain/journal/events.ts";
 import type { BaseVerdict } from "../../domain/records.ts";
 import { isStillRed, waitForBase } from "../../domain/rules/red-base.ts";
+import type { Settings } from "../../domain/settings.ts";
 import type { CheckCommand, CheckResult } from "../../ports/workspace.ts";
 import { fingerprintOf, outputToKeep, updateVerdict } from "../checks/verdicts.ts";
 import { suspectsOfCheck } from "../merges.ts";
@@ -71,6 +72,11 @@ export async function check(step: StepContext, subject: CheckSubject): Promise<C
   return { cause: "change", reason, output };
 }
 
+/** A failure that people are told of is run again, even where `max_ci_reruns` is 0. */
+export function rerunsToConfirm({ max_ci_reruns }: Settings): number {
+  return Math.max(max_ci_reruns, 1);
+}
+
 export function lastCheck(
   { state, pipeline }: StepContext,
   { commit, trial }: CheckSubject,
@@ -104,8 +110,7 @@ async function judgeBase(
   const verdict = await updateVerdict(pipeline, { checker: "check_command", commit, signal }, async (known) => {
     const now = pipeline.clock.now();
     if (isStillRed(known, now) || (known?.passed && known.at >= since && known.at <= now)) return undefined;
-    // A first failure is confirmed whatever max_ci_reruns says, since a person is told of it.
-    const reruns = known?.passed === false ? 0 : Math.max(pipeline.settings.max_ci_reruns, 1);
+    const reruns = known?.passed === false ? 0 : rerunsToConfirm(pipeline.settings);
     const result = await runCheck(step, { commit }, { reruns, ofBase: true, quiet });
     const isTip = commit === (await step.heads()).base;
     return result.command === "setup_command" && isTip ? haltForSetup(step, result.output) : result;

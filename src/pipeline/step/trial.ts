@@ -4,7 +4,7 @@ import { type Trial, withFiles } from "../../domain/proof/experiments.ts";
 import type { TrialResult } from "../../domain/proof/results.ts";
 import { outputToKeep } from "../checks/verdicts.ts";
 import { digestOf } from "../digest.ts";
-import { runInFreshClone } from "./check.ts";
+import { rerunsToConfirm, runInFreshClone } from "./check.ts";
 import type { StepContext } from "./context.ts";
 
 type Purpose = EventOf<"tried">["purpose"];
@@ -18,8 +18,7 @@ export async function runTrial(step: StepContext, trial: Trial, purpose: Purpose
   for (;;) {
     const earlier = step.state.change.trials.filter((one) => one.key === key);
     const last = earlier.at(-1);
-    // A failure is confirmed whatever max_ci_reruns says, since people are told of it.
-    if (last && (last.outcome === "passed" || earlier.length > Math.max(settings.max_ci_reruns, 1))) return last;
+    if (last && (last.outcome === "passed" || earlier.length > rerunsToConfirm(settings))) return last;
     step.releaseSlot();
     await step.append({ type: "tried", key, purpose, ...(await runOnce(step, commit, trial, last !== undefined)) });
   }
