@@ -117,5 +117,5 @@ function pendingWrites(
     label === undefined ||
     hasLabel(labels, label) ||
     since.some((change) => change.kind === "labelled" && sameLabel(change.label, label));
-  return { forgeBehind: closeAs !== undefined || !labelled, closeAs };
+  return { forgeBehind: closeAs !== undefined || stay.reopens === true || !labelled, closeAs };
 }

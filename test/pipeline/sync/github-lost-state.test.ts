@@ -3,6 +3,7 @@ import { cpSync, rmSync } from "node:fs";
 import { deflateRawSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { readableComment } from "../../../src/cli/views/comment.ts";
+import { LastingError } from "../../../src/domain/errors.ts";
 import { checkpointIn } from "../../../src/domain/text/posting.ts";
 import { type Checkpoint, decodeCheckpoint } from "../../../src/pipeline/sync/checkpoint.ts";
 import { onGitHub } from "../../support/in-process/github-world.ts";
@@ -284,6 +285,22 @@ test("an epic keeps its children and their order, and sees one that was merged b
   await github.maintainer.comment(3, "/approve");
   await run();
   expect([labels(1), world.roles(1)]).toEqual([["hydraflow-fixed"], ["triage", "plan"]]);
+});
+
+test("a revert that was labelled, and had yet to reopen its issue, still does", async () => {
+  let isDown = true;
+  const { github, world, run, file } = await forgetful({
+    forge: (real) => ({
+      reopenIssue: (number) => (isDown ? Promise.reject(new LastingError("Not now.")) : real.reopenIssue(number)),
+    }),
+  });
+  await file();
+  await world.run();
+  await github.maintainer.comment(1, "/revert");
+  await world.run();
+  isDown = false;
+  await run();
+  expect([github.state.issue(1).state, (await world.status()).waiting?.for]).toEqual(["open", "reverted"]);
 });
 
 test("an old copy of the state catches up, and takes none of the pipeline's moves for a person's", async () => {
