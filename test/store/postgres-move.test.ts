@@ -27,9 +27,15 @@ const paid: Entry = {
   event: { type: "run_finished", run: 1, result: { kind: "stopped" }, usage: { costUsd: 0.25 } },
 };
 
-async function contents({ journals, transcripts, pauses, getFact }: Store) {
+async function contents({ journals, transcripts, pauses, getFact, records }: Store) {
   const each = issues.flatMap((one) => [journals.read(one), journals.summary(one), transcripts.read(one, 0, 999)]);
-  return Promise.all([...each, journals.spent({ start: 0, end: 1e15 }), pauses.list(), getFact("base")]);
+  return Promise.all([
+    ...each,
+    journals.spent({ start: 0, end: 1e15 }),
+    pauses.list(),
+    getFact("base"),
+    records.trains.all(),
+  ]);
 }
 
 describe.skipIf(postgresMissing)("moving a state into Postgres", () => {
@@ -51,6 +57,7 @@ describe.skipIf(postgresMissing)("moving a state into Postgres", () => {
     }
     await sqlite.pauses.set({ scope: "all", reason: "Night", until: 1_800_000_000_000, strikes: 1 });
     await sqlite.getOrSetFact("base", "trunk");
+    await sqlite.records.trains.set("acme/shop:trunk", { repo: "acme/shop", base: "trunk", batch: [], checks: [] });
     const { store: postgres, close } = await openPostgresStore(url, { clock: systemClock, log });
     onTestFinished(close);
     const env = { HYDRAFLOW_HOME: home, HYDRAFLOW_DATABASE_URL: url };
@@ -71,6 +78,7 @@ describe.skipIf(postgresMissing)("moving a state into Postgres", () => {
       transcripts: 3,
       pauses: 1,
       facts: 1,
+      trains: 1,
     });
     expect(bytes().equals(before)).toBe(true);
     expect(await contents(postgres)).toEqual(await contents(sqlite));

@@ -109,8 +109,9 @@ export class FleetPolicy {
 
 /** A command may hold a secret, and instructions are long, so of those only a hash is stored and shown. */
 function textOf(key: string, value: unknown): string {
+  // Only among `test_paths` does the order matter, for those with a `!`.
   const text = Array.isArray(value)
-    ? `[${value.toSorted().join(", ")}]`
+    ? `[${(key === "test_paths" ? value : value.toSorted()).join(", ")}]`
     : typeof value === "object"
       ? JSON.stringify(value)
       : String(value);

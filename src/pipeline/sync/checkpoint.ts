@@ -101,11 +101,12 @@ function kindOnly({ kind }: RunResult): RunResult {
 
 /** No run belongs to the pass any more, so their answers go too. Whatever a person says then starts the stage over. */
 function withoutAgentsText(state: IssueState): IssueState {
-  const { hints } = state.understanding;
+  const { hints, declaredTests } = state.understanding;
   const { hold } = state.stay;
   return {
     ...state,
-    understanding: { hints, questions: [], routeBacks: [], answeredFeedback: [] },
+    // Were `declaredTests` unset, the next plan could declare any test. Empty, it can declare none.
+    understanding: { hints, declaredTests: declaredTests && [], questions: [], routeBacks: [], answeredFeedback: [] },
     planning: { missingHelp: [] },
     forge: { ...state.forge, outbox: [], replies: [] },
     pass: { ...state.pass, start: Number.MAX_SAFE_INTEGER, failures: [], responses: {} },

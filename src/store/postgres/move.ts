@@ -28,7 +28,7 @@ export interface Move {
 export interface Moved {
   /** Host, port and name. */
   database: string;
-  rows: Record<Table | "pauses" | "facts", number>;
+  rows: Record<Table | "pauses" | "facts" | "trains", number>;
 }
 
 interface Copy extends Pick<Move, "repos" | "installation"> {
@@ -53,6 +53,7 @@ export async function moveToPostgres({ from, url, ...what }: Move, dependencies:
         transcripts: await copyTable(copy, "transcripts"),
         pauses: await copyPauses(copy),
         facts: await copyFacts(copy),
+        trains: await copyTrains(copy),
       };
       return { database: server.name, rows };
     });
@@ -127,6 +128,20 @@ async function copyFacts({ source, target, installation }: Copy): Promise<number
   }
   const keys = new Set((await target.selectFrom("facts").select("key").execute()).map(({ key }) => key));
   return verified("facts", facts.length, facts.filter(({ key }) => keys.has(key)).length);
+}
+
+/** A train knows of a tip that is still to be checked. The other records are found out again. */
+async function copyTrains({ source, target, repos }: Copy): Promise<number> {
+  const all = await source.selectFrom("records").selectAll().where("kind", "=", "trains").execute();
+  const trains = all.filter(({ key }) => repos.some((repo) => key.startsWith(`${repo}:`)));
+  for (const train of trains) {
+    await target
+      .insertInto("records")
+      .values(train)
+      .onConflict((conflict) => conflict.columns(["kind", "key"]).doUpdateSet(train))
+      .execute();
+  }
+  return trains.length;
 }
 
 function verified(table: string, expected: number, found: number): number {
