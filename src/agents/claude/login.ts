@@ -1,7 +1,7 @@
-import { homedir } from "node:os";
-import { join, resolve } from "node:path";
-import type { Environment } from "../../process/environment.ts";
+import { join } from "node:path";
 import type { Login } from "../../sandbox/sandbox.ts";
+import { type Account, claudeFolder, helperScripts } from "./account.ts";
+import { homeOf } from "./clouds/cloud.ts";
 
 /**
  * Read-only, because the user's own sessions load or run them. `projects` holds memories, and `local` a copy of the
@@ -12,10 +12,13 @@ const PROTECTED_ENTRIES = [
   ...["hooks", "commands", "agents", "skills", "plugins", "projects", "local"],
 ];
 
-export function claudeLogin(env: Environment): Login {
-  const home = env.HOME || homedir();
-  const folder = resolve(env.CLAUDE_CONFIG_DIR || join(home, ".claude"));
+export function claudeLogin(account: Account): Login {
+  const { env, credentials } = account;
+  const folder = claudeFolder(env);
   // This file can name MCP servers, which are commands. Tokens are renewed in the folder, so it need not be written.
-  const state = join(env.CLAUDE_CONFIG_DIR ? folder : home, ".claude.json");
-  return { writable: [folder], readOnly: [state, ...PROTECTED_ENTRIES.map((name) => join(folder, name))] };
+  const state = join(env.CLAUDE_CONFIG_DIR ? folder : homeOf(env), ".claude.json");
+  return {
+    writable: [folder, ...(credentials.writable ?? [])],
+    readOnly: [state, ...PROTECTED_ENTRIES.map((name) => join(folder, name)), ...helperScripts(account)],
+  };
 }

@@ -4,7 +4,7 @@ import type { ProgramEnd, Progress } from "../program.ts";
 import { repairPrompt, stillInvalid } from "../repair.ts";
 import type { Conversation } from "./conversation.ts";
 import type { ClaudeEvent } from "./events.ts";
-import { Outcome } from "./outcome.ts";
+import type { Outcome } from "./outcome.ts";
 
 /** Decides which turn of a run is its last, and whether that turn's answer counts. */
 export class Turns {
@@ -15,10 +15,10 @@ export class Turns {
   #repairAsked = false;
   #interrupted = false;
 
-  constructor(conversation: Conversation, request: AgentRequest, now: () => number) {
+  constructor(conversation: Conversation, request: AgentRequest, outcome: Outcome) {
     this.#request = request;
     this.#conversation = conversation;
-    this.#outcome = new Outcome(now);
+    this.#outcome = outcome;
   }
 
   add(event: ClaudeEvent): void {

@@ -1,4 +1,5 @@
 import type { RunResult, Usage } from "../../domain/journal/values.ts";
+import { gaveUp } from "../outage.ts";
 import { QUOTED_LENGTH, shorten } from "../output.ts";
 import type { Progress } from "../program.ts";
 import type { CodexEvent } from "./events.ts";
@@ -38,8 +39,7 @@ export class Turn {
       this.#noteRetry(event.message);
     } else if (event.type === "turn.failed") {
       const { message } = event.error;
-      const reason = `Codex gave up: ${shorten(message, QUOTED_LENGTH)}`;
-      this.#result ??= outageOf(message, this.#now()) ?? { kind: "failed", reason };
+      this.#result ??= outageOf(message, this.#now()) ?? gaveUp("Codex", shorten(message, QUOTED_LENGTH));
     } else if (event.type === "turn.completed") {
       const { input_tokens, cached_input_tokens, output_tokens } = event.usage ?? {};
       this.usage = { inputTokens: input_tokens, cachedInputTokens: cached_input_tokens, outputTokens: output_tokens };

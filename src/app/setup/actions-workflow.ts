@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import type { Cloud } from "../../agents/claude/clouds/cloud.ts";
 import { BRANCH_PREFIX } from "../../domain/branches.ts";
 import { ACTIONS_WORKFLOW } from "../../domain/forges.ts";
 import { type AgentSettings, allAgents, type Settings } from "../../domain/settings.ts";
@@ -11,6 +12,8 @@ export interface WorkflowFacts {
   ciWorkflows: readonly string[];
   /** From the root of the checkout, where the settings are not in hydraflow.yaml. */
   configFile?: string;
+  /** The cloud that pays for Claude Code, if one does. */
+  cloud?: Cloud;
 }
 
 const AGENTS: Readonly<Partial<Record<AgentSettings["kind"], { npm: string; secrets: readonly string[] }>>> = {
@@ -30,8 +33,8 @@ const RUN_MINUTES = 100;
 const SPARE_MINUTES = 20;
 
 /** The names of the secrets that the workflow gives to agents, commands and MCP servers. */
-export function agentSecrets(settings: Settings): string[] {
-  return secretVariables(settings).map(secretFor);
+export function agentSecrets(settings: Settings, cloud?: Cloud): string[] {
+  return secretVariables(settings, cloud).map(secretFor);
 }
 
 /** No secret's name may start with GITHUB_, though that of a server's variable may. */
@@ -39,7 +42,7 @@ function secretFor(variable: string): string {
   return variable.replace(/^GITHUB_/i, "MCP_$&");
 }
 
-function secretVariables(settings: Settings): string[] {
+function secretVariables(settings: Settings, cloud?: Cloud): string[] {
   const agents = allAgents(settings);
   const passedOn = [...agents, settings.workspace].flatMap(({ env }) => env);
   // GitHub keeps its own prefix for itself.
@@ -48,7 +51,8 @@ function secretVariables(settings: Settings): string[] {
   );
   // The job sets that one itself.
   const ofServers = serverVariables(settings).filter((name) => name !== "GITHUB_TOKEN");
-  return [...new Set([...agents.flatMap(({ kind }) => AGENTS[kind]?.secrets ?? []), ...listed, ...ofServers])];
+  const keys = agents.flatMap(({ kind }) => (kind === "claude" && cloud?.inWorkflow) || AGENTS[kind]?.secrets || []);
+  return [...new Set([...keys, ...listed, ...ofServers])];
 }
 
 export function workflowText(facts: WorkflowFacts): string {
@@ -137,7 +141,7 @@ function wakeJob({ settings }: WorkflowFacts): string {
 ${ghEnvironment()}`;
 }
 
-function workJob({ settings, configFile }: WorkflowFacts): string {
+function workJob({ settings, configFile, cloud }: WorkflowFacts): string {
   const hydraflow = (...words: string[]): string =>
     commandLine(["hydraflow", ...words, ...(configFile === undefined ? [] : ["--config", configFile])]);
   const packages = new Set(allAgents(settings).flatMap(({ kind }) => AGENTS[kind]?.npm ?? []));
@@ -146,7 +150,7 @@ function workJob({ settings, configFile }: WorkflowFacts): string {
     names.map((name) => `          ${name}: ${value(`secrets.${secretFor(name)}`)}`).join("\n");
   const environment = `${home}
           GITHUB_TOKEN: ${value("github.token")}
-${secrets([...OWN_SECRETS, ...secretVariables(settings)])}`;
+${secrets([...OWN_SECRETS, ...secretVariables(settings, cloud)])}${cloud ? `\n          ${cloud.switch}: "1"` : ""}`;
   const cache = `        with:
           path: ${STATE_FILE}
           key: ${CACHE_KEY}${value("github.run_id")}-${value("github.run_attempt")}`;

@@ -3,11 +3,13 @@ import { mkdir, writeFile } from "node:fs/promises";
 import { dirname, join, relative } from "node:path";
 import { parseDocument } from "yaml";
 import { z } from "zod";
+import { accountOf } from "../../agents/claude/account.ts";
 import { messageOf, UsageError, UserError } from "../../domain/errors.ts";
 import { ACTIONS_WORKFLOW } from "../../domain/forges.ts";
 import { stageLabel } from "../../domain/labels.ts";
-import type { Settings } from "../../domain/settings.ts";
+import { allAgents, type Settings } from "../../domain/settings.ts";
 import type { Diagnosis } from "../../ports/forge-server.ts";
+import type { Environment } from "../../process/environment.ts";
 import { isWithin } from "../../process/paths.ts";
 import { agentSecrets, workflowText } from "./actions-workflow.ts";
 import type { Context } from "./doctor-context.ts";
@@ -50,15 +52,23 @@ export function assertFitForActions(
   if (!isWithin(file, root)) throw new UsageError(`A workflow cannot read ${file}, which is outside the repository.`);
 }
 
-/** Never replaces a workflow that is there. */
-export async function writeWorkflow(root: string, settingsFile: string, settings: Settings): Promise<Workflow> {
+/** Never replaces a workflow that is there. The job gets the cloud that pays for Claude Code in `env`. */
+export async function writeWorkflow(
+  root: string,
+  settingsFile: string,
+  settings: Settings,
+  env: Environment = {},
+): Promise<Workflow> {
   const file = join(root, ACTIONS_WORKFLOW);
   const label = stageLabel(settings.label_prefix, "triage");
-  const workflow = { written: !existsSync(file), label, agentSecrets: agentSecrets(settings) };
+  const claude = allAgents(settings).find(({ kind }) => kind === "claude");
+  const cloud = claude && accountOf(claude, { root, settings, env }).cloud;
+  const workflow = { written: !existsSync(file), label, agentSecrets: agentSecrets(settings, cloud) };
   if (!workflow.written) return workflow;
   const configFile = relative(root, settingsFile);
   const text = workflowText({
     settings,
+    cloud,
     ciWorkflows: ciWorkflows(await readProjectFiles(root)),
     configFile: configFile === "hydraflow.yaml" ? undefined : configFile,
   });

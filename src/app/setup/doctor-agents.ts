@@ -1,16 +1,22 @@
 import { existsSync } from "node:fs";
-import { homedir } from "node:os";
 import { join } from "node:path";
+import { type Account, accountOf, badAddress, claudeFolder } from "../../agents/claude/account.ts";
 import type { AgentSettings, Settings } from "../../domain/settings.ts";
 import type { Diagnosis } from "../../ports/forge-server.ts";
-import type { Environment } from "../../process/environment.ts";
+import { type Environment, sharableVariables } from "../../process/environment.ts";
 import { findProgram } from "../../process/paths.ts";
 import { agentsInUse } from "./agents-in-use.ts";
+
+interface Context {
+  root: string;
+  settings: Settings;
+  env: Environment;
+}
 
 interface Kind {
   program?: string;
   install: string;
-  billing?(env: Environment, subject: string): Diagnosis;
+  billing?(agent: AgentSettings, context: Context, subject: string): Diagnosis;
 }
 
 const OWN_PROGRAM: Kind = { install: "Install it, or correct the agent's `command`." };
@@ -26,40 +32,55 @@ const KINDS: Readonly<Partial<Record<AgentSettings["kind"], Kind>>> = {
   },
 };
 
-/** In the order in which Claude Code prefers them. All come before a stored login. */
+/** In the order in which Claude Code prefers them. All come after a cloud, and before a stored login. */
 const CLAUDE_CREDENTIALS: readonly (readonly [variable: string, payer: string])[] = [
-  ["CLAUDE_CODE_USE_BEDROCK", "Your Amazon Bedrock account"],
-  ["CLAUDE_CODE_USE_VERTEX", "Your Google Vertex account"],
   ["ANTHROPIC_AUTH_TOKEN", "A gateway's key"],
   ["ANTHROPIC_API_KEY", "An API key"],
+  ["apiKeyHelper", "A helper's key"],
   ["CLAUDE_CODE_OAUTH_TOKEN", "A login"],
 ];
 
-/** Checks each agent that a role uses or falls back to, without starting it or reading a credential. */
-export function checkAgents({
-  root,
-  settings,
-  env,
-}: {
-  root: string;
-  settings: Settings;
-  env: Environment;
-}): Diagnosis[] {
+/** Checks each agent that a role uses or falls back to, without starting it or asking its provider. */
+export function checkAgents({ root, settings, env }: Context): Diagnosis[] {
   const findings = agentsInUse(settings).flatMap(({ agent, isFallback, subject }): Diagnosis[] => {
     const { program: usual = "", install, billing } = KINDS[agent.kind] ?? OWN_PROGRAM;
     const program = agent.command?.[0] ?? usual;
     const path = findProgram(program, root, env);
     if (!path) return [{ level: "problem", subject, detail: `${program} was not found.`, fix: install }];
-    const payer = billing?.(env, isFallback ? "fallback billing" : "billing");
+    const payer = billing?.(
+      agent,
+      { root, settings, env: sharableVariables(env, settings) },
+      isFallback ? "fallback billing" : "billing",
+    );
     return [{ level: "ok", subject, detail: `Found ${path}.` }, ...(payer ? [payer] : [])];
   });
   return [...new Map(findings.map((finding) => [finding.subject + finding.detail, finding])).values()];
 }
 
-function claudeBilling(env: Environment, subject: string): Diagnosis {
-  const set = CLAUDE_CREDENTIALS.find(([variable]) => env[variable]);
-  if (set) return { level: "ok", subject, detail: `${set[1]} pays for Claude Code, since ${set[0]} is set.` };
-  const login = join(env.CLAUDE_CONFIG_DIR || join(env.HOME || homedir(), ".claude"), ".credentials.json");
+function claudeBilling(agent: AgentSettings, context: Context, subject: string): Diagnosis {
+  const account = accountOf(agent, context);
+  const { env, cloud, settings } = account;
+  const address = badAddress(account);
+  if (address) {
+    return { level: "problem", subject, detail: `${address} is not a URL.`, fix: "Start it with https:// or http://." };
+  }
+  if (cloud) {
+    const detail = `Your ${cloud.name} account pays for Claude Code, since ${whereSet(cloud.switch, account)}.`;
+    const exported = settings.awsCredentialExport && cloud.variables.test("AWS_REGION");
+    const gaps = [...cloud.endpoint(env).gaps, ...(exported ? [] : [account.credentials.gap ?? []].flat())];
+    if (gaps.length === 0) return { level: "ok", subject, detail };
+    const lacking = gaps.map(({ lacks }) => lacks).join(" and ");
+    return {
+      level: "problem",
+      subject,
+      detail: `${detail} It lacks ${lacking}.`,
+      fix: gaps.map(({ fix }) => fix).join(" "),
+    };
+  }
+  const set = CLAUDE_CREDENTIALS.find(([name]) => (name === "apiKeyHelper" ? settings.apiKeyHelper : env[name]));
+  if (set)
+    return { level: "ok", subject, detail: `${set[1]} pays for Claude Code, since ${whereSet(set[0], account)}.` };
+  const login = join(claudeFolder(env), ".credentials.json");
   if (existsSync(login))
     return { level: "ok", subject, detail: `A login pays for Claude Code, since ${login} exists.` };
   return {
@@ -68,4 +89,8 @@ function claudeBilling(env: Environment, subject: string): Diagnosis {
     detail: "No key or login file was found for Claude Code. A login in the macOS keychain cannot be seen from here.",
     fix: "Set ANTHROPIC_API_KEY, or run `claude` and log in.",
   };
+}
+
+function whereSet(name: string, { saved, settings, settingsFile }: Account): string {
+  return saved.includes(name) || name in settings ? `${name} is set in ${settingsFile}` : `${name} is set`;
 }

@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { accountOf, accountSecrets } from "../../agents/claude/account.ts";
 import { spellingsOf } from "../../domain/rules/secrets.ts";
 import { allAgents } from "../../domain/settings.ts";
 import { serverSecrets } from "../../process/environment.ts";
@@ -12,8 +13,13 @@ const LOGIN_FIELD = /"[\w-]{0,40}(?:token|key)"\s*:\s*"([^"\\]{20,})"/gi;
 const MIN_SECRET_LENGTH = 16;
 const REREAD_MS = 5000;
 
+interface Sources extends Pick<Project, "root" | "env" | "settings"> {
+  forge: Pick<Project["forge"], "server">;
+  clock: Pick<Project["clock"], "now">;
+}
+
 /** Returns a function that lists the known secrets in every encoding. Logins and App tokens change during a run. */
-export function watchSecrets({ env, settings, forge, clock }: Project): () => readonly string[] {
+export function watchSecrets({ root, env, settings, forge, clock }: Sources): () => readonly string[] {
   const passedOn = [...allAgents(settings), settings.workspace].flatMap((user) => user.env);
   const known = new Set(
     Object.entries(env).flatMap(([name, value]) =>
@@ -40,11 +46,20 @@ export function watchSecrets({ env, settings, forge, clock }: Project): () => re
     if (clock.now() - readAt > REREAD_MS) {
       readAt = clock.now();
       for (const secret of logins.flatMap(tokensIn)) known.add(secret);
+      for (const secret of claudeSecrets({ root, env, settings })) known.add(secret);
     }
     for (const secret of forge.server?.secrets() ?? []) known.add(secret);
     if (known.size !== counted) [counted, spellings] = [known.size, spellingsOf([...known])];
     return spellings;
   };
+}
+
+/** Those of Claude Code's cloud and of its saved settings. */
+function claudeSecrets(project: Pick<Project, "root" | "env" | "settings">): string[] {
+  return allAgents(project.settings)
+    .filter(({ kind }) => kind === "claude")
+    .flatMap((agent) => accountSecrets(accountOf(agent, project)))
+    .filter((secret) => secret.length >= MIN_SECRET_LENGTH);
 }
 
 function tokensIn(file: string): string[] {
