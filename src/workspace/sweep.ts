@@ -5,7 +5,8 @@ import type { Mirror } from "../git/mirror.ts";
 import { erase, eraseFolder, trashBeside } from "./files.ts";
 
 /** The names of our temporary folders, which a killed process leaves behind. */
-const SCRATCH = /^hydraflow-(attachments|codex|run|objects|attributes|sandbox|doctor|preview)-[A-Za-z0-9]{6}$/;
+const SCRATCH =
+  /^hydraflow-(attachments|claude|codex|probe|run|objects|attributes|sandbox|doctor|preview)-[A-Za-z0-9]{6}$/;
 const PACK_TIMEOUT_MS = 3_600_000;
 
 function namesIn(folder: string): Promise<string[]> {

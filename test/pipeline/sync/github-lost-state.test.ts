@@ -1,11 +1,12 @@
 import { randomBytes } from "node:crypto";
 import { cpSync, rmSync } from "node:fs";
-import { deflateRawSync } from "node:zlib";
+import { deflateRawSync, inflateRawSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { readableComment } from "../../../src/cli/views/comment.ts";
 import { LastingError } from "../../../src/domain/errors.ts";
+import { fold } from "../../../src/domain/journal/fold.ts";
 import { checkpointIn } from "../../../src/domain/text/posting.ts";
-import { type Checkpoint, decodeCheckpoint } from "../../../src/pipeline/sync/checkpoint.ts";
+import { type Checkpoint, decodeCheckpoint, encodeCheckpoint } from "../../../src/pipeline/sync/checkpoint.ts";
 import { onGitHub } from "../../support/in-process/github-world.ts";
 import type { WorldOptions } from "../../support/in-process/world.ts";
 import { startNotifications } from "../../support/notifications.ts";
@@ -347,6 +348,17 @@ test("where agents wrote too much for a comment, spending is still kept and the 
 
   expect(status().body.length).toBeLessThan(5000);
   expect(await world.status()).toMatchObject({ waiting: { for: "choice" }, cost_usd: 0.9 });
+});
+
+test("a checkpoint that is cut short does not let the next plan declare more tests", () => {
+  const state = fold([]);
+  const understanding = {
+    ...state.understanding,
+    findings: randomBytes(40_000).toString("hex"),
+    declaredTests: ["a.test.js"],
+  };
+  const packed = Buffer.from(encodeCheckpoint({ ...state, understanding }) ?? "", "base64");
+  expect(JSON.parse(inflateRawSync(packed).toString()).kept.understanding.declaredTests).toEqual([]);
 });
 
 test("a damaged checkpoint is named, and the issue goes on from its label", async () => {
