@@ -7,6 +7,7 @@ import type { Agent, AgentReport, AgentRequest, TranscriptLine } from "../ports/
 import { sharableVariables } from "../process/environment.ts";
 import type { Adapter, McpLink } from "./adapter.ts";
 import { runWithImages } from "./image-run.ts";
+import { withProbe } from "./probe.ts";
 import { type AgentContext, unlessStopped } from "./program.ts";
 
 type Factory = (agent: AgentSettings, context: AgentContext) => Adapter;
@@ -21,7 +22,8 @@ const ADAPTERS: Record<AgentSettings["kind"], () => Promise<Factory>> = {
 
 export async function createAgent(agent: AgentSettings, context: AgentContext): Promise<Agent> {
   const create = await ADAPTERS[agent.kind]();
-  const adapter = create(agent, { ...context, env: sharableVariables(context.env, context.settings) });
+  const created = create(agent, { ...context, env: sharableVariables(context.env, context.settings) });
+  const adapter = { ...created, run: withProbe(created.run) };
 
   async function runWithServers(request: AgentRequest): Promise<AgentReport> {
     const start = (servers: readonly McpLink[]): Promise<AgentReport> => runWithImages(adapter, request, servers);

@@ -132,6 +132,7 @@ test.each([
 test.each([
   [-32000, "Log in", /^Check the agent's API key or log in.*not signed in/],
   [400, "API key not valid.", /^Check the agent's API key.*key was refused/],
+  [-32603, "A new wording.", /^Check the agent's account.*new wording/],
   [402, "Pay", /^Check the credit and billing/],
   [404, "No such model", /^Check `model`/],
 ])("error %i (%s) lasts, and its reason starts with the step that ends it", async (code, message, reason) => {

@@ -7,7 +7,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { strictSchema } from "../../src/agents/codex/strict-schema.ts";
 import { answerSchema } from "../../src/domain/answers.ts";
 import { scratchFolder } from "../process/support.ts";
-import { codexEnvironment } from "../support/scripted-model.ts";
+import { codexEnvironment, startScriptedModel } from "../support/scripted-model.ts";
 import { agentContract, type Driver, stage } from "./contract.ts";
 import { runAgent } from "./support.ts";
 
@@ -57,8 +57,16 @@ test("prose gets a turn to become an answer", async () => {
 });
 
 test("a request that the server rejects fails the run, whatever the rejection quotes", async () => {
-  const { run } = await stage(codex, { status: 400, type: "invalid_request_error", message: "unexpected status 429" });
-  expect((await run()).result).toEqual({ kind: "failed", reason: expect.stringContaining("Codex gave up") });
+  const rejection = { status: 400, type: "invalid_request_error", message: "unexpected status 429" };
+  const model = await startScriptedModel(({ prompt }) => (prompt.includes("Add a greeting") ? rejection : done));
+  onTestFinished(model.stop);
+  const { result } = await runAgent({ agent }, codexEnvironment(model));
+  expect(result).toEqual({ kind: "failed", reason: expect.stringContaining("Codex gave up") });
+});
+
+test("an unknown error that every request gets pauses the provider", async () => {
+  const { run } = await stage(codex, { status: 400, type: "invalid_request_error", message: "A new wording." });
+  expect((await run()).result).toMatchObject({ kind: "unavailable", lasting: true });
 });
 
 test("a broken config.toml makes the provider unavailable", async () => {

@@ -3,7 +3,6 @@ import { type AgentReport, mayWrite } from "../../ports/agent.ts";
 import type { Adapter, Run } from "../adapter.ts";
 import { lasting } from "../outage.ts";
 import { parseJsonLine } from "../output.ts";
-import { withProbe } from "../probe.ts";
 import {
   type AgentContext,
   attachmentFolders,
@@ -80,7 +79,7 @@ export function createClaudeAgent(agent: AgentSettings, context: AgentContext): 
     return { result: unlessStopped(result, request), usage: meter.usage() };
   }
 
-  return { provider: providerOf(agent), showsImages: true, run: withProbe(run) };
+  return { provider: providerOf(agent), showsImages: true, run };
 }
 
 function commandLine(agent: AgentSettings, request: Run, files: RunFiles): string[] {

@@ -57,7 +57,7 @@ export async function writeWorkflow(
   root: string,
   settingsFile: string,
   settings: Settings,
-  env: Environment = {},
+  env: Environment,
 ): Promise<Workflow> {
   const file = join(root, ACTIONS_WORKFLOW);
   const label = stageLabel(settings.label_prefix, "triage");

@@ -61,7 +61,7 @@ export async function init(options: InitOptions): Promise<InitResult & { workflo
   // The job will not have this shell's variables.
   const { settings } = await loadSettings({ root, configFile: file, encoding, env: {} });
   assertFitForActions(root, file, settings);
-  return { ...result, workflow: await writeWorkflow(root, file, settings) };
+  return { ...result, workflow: await writeWorkflow(root, file, settings, options.env) };
 }
 
 async function writeSettings(root: string, file: string, options: InitOptions): Promise<InitResult> {
