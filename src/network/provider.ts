@@ -1,3 +1,4 @@
+import { UserError } from "../domain/errors.ts";
 import type { Environment } from "../process/environment.ts";
 
 export interface Invocation {
@@ -25,4 +26,10 @@ export interface Provider {
 /** A `redirect` for an agent that reads its API's root from a variable. */
 export function redirectBy(variable: string): (invocation: Invocation, url: string) => Invocation {
   return ({ argv, env }, url) => ({ argv, env: { ...env, [variable]: url } });
+}
+
+/** The root of an API, as the user gave it in `source`. An error does not quote it, since it may hold a password. */
+export function checkedUrl(url: string, source: string): string {
+  if (/^\s*https?:\/\/[^*]+$/i.test(url) && URL.canParse(url)) return url;
+  throw new UserError(`${source} is not a URL. Set it to an address that starts with https:// or http://.`);
 }

@@ -1,5 +1,5 @@
 import type { Server } from "node:http";
-import { isIPv6 } from "node:net";
+import { isIPv6, type Socket } from "node:net";
 // The package's own entry point is one sandbox for a whole process, and we need a list for each run. So its proxy is
 // used by itself. These files are not its public interface, which is why its version is pinned.
 import { matchesDomainPatternWithPort } from "@anthropic-ai/sandbox-runtime/dist/sandbox/domain-pattern.js";
@@ -26,7 +26,7 @@ export function createProxy(entries: readonly string[], env: Environment, onRefu
   // Whoever controls a listed name could point it at this machine, or at a cloud's metadata service.
   const guard = createResolvedAddressGuard({ allowedDomains: patternsOf(entries) });
   const { http = "", https = "", noProxy = "" } = proxySettings(env);
-  return createHttpProxyServer({
+  const server = createHttpProxyServer({
     parentProxy: resolveParentProxy({ http, https, noProxy }),
     lookupFor: (port) => guard.lookupFor(port),
     filter(port: number, spelled: string): boolean {
@@ -38,6 +38,13 @@ export function createProxy(entries: readonly string[], env: Environment, onRefu
       return false;
     },
   });
+  // The library drops a tunnel once the host's side has closed, with whatever a slow client has yet to read.
+  // Half open, that side closes only after the client's.
+  return server.prependListener("connect", (_request, client) =>
+    client.once("pipe", (host: Socket) => {
+      host.allowHalfOpen = true;
+    }),
+  );
 }
 
 function patternsOf(entries: readonly string[]): string[] {

@@ -40,6 +40,8 @@ export async function listenOnPort(server: Server): Promise<Listening<number>> {
 
 function stopperOf(server: Server): () => void {
   const sockets = new Set<Socket>();
+  // A connection that cannot be accepted, as when files run out, is that client's failure. Unheard, it would end this process.
+  server.on("error", () => {});
   server.on("connection", (socket) => sockets.add(socket.on("close", () => sockets.delete(socket))));
   return (): void => {
     server.close();

@@ -1,14 +1,19 @@
+import { once } from "node:events";
+import { connect, createServer } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
 import { gzipSync } from "node:zlib";
 import { expect, onTestFinished, test } from "vitest";
+import { profileOf } from "../../src/agents/acp/profiles.ts";
 import { codexProvider } from "../../src/agents/codex/provider.ts";
 import { openGateway } from "../../src/network/gateway.ts";
 import { redirectBy } from "../../src/network/provider.ts";
-import { isAllowed } from "../../src/network/proxy.ts";
+import { createProxy, isAllowed } from "../../src/network/proxy.ts";
 import { Refusals } from "../../src/network/refusals.ts";
+import { listenOnSocket } from "../../src/process/listen.ts";
 import { listen } from "../http/support.ts";
 import { scratchFolder } from "../process/support.ts";
 import { writeFiles } from "../support/git.ts";
-import { site } from "../support/servers.ts";
+import { listen as portOf, site } from "../support/servers.ts";
 
 test.each([
   ["example.com", "EXAMPLE.com.", 8443, true],
@@ -54,6 +59,33 @@ test
     refusedBy(undefined),
     refusedBy([], "65535"),
   ]).toEqual([[address], [], [], [], []]);
+});
+
+test("a slow client gets the end of a download, though the host has closed by then", async () => {
+  const host = createServer((socket) => socket.once("data", (size) => socket.end(Buffer.alloc(Number(size)))));
+  const address = `127.0.0.1:${await portOf(host)}`;
+  const proxy = await listenOnSocket(createProxy([address], {}, () => {}));
+  onTestFinished(proxy.close);
+  async function download(size: number) {
+    const client = connect(proxy.address);
+    client.write(`CONNECT ${address} HTTP/1.1\r\n\r\n`);
+    await once(client, "data");
+    client.pause().write(String(size));
+    let received = 0;
+    for await (const chunk of client) received += await sleep(30, chunk.length);
+    return received;
+  }
+  // The end was lost only where it just failed to fit in the socket's buffer, whose size varies.
+  const sizes = Array.from({ length: 40 }, (_, index) => 200_000 + index * 10_000);
+  expect(await Promise.all(sizes.map(download))).toEqual(sizes);
+});
+
+test("a server that fails to accept a connection goes on", async () => {
+  const server = createServer((socket) => socket.end("served"));
+  const { address, close } = await listenOnSocket(server);
+  onTestFinished(close);
+  server.emit("error", new Error("accept EMFILE"));
+  expect(String(await once(connect(address), "data"))).toBe("served");
 });
 
 async function relayTo(url: string) {
@@ -119,4 +151,10 @@ test.each([
     "local.config.toml": 'model_provider = "ollama"',
   });
   expect(codexProvider(command, { CODEX_HOME, ...env })).toMatchObject(provider);
+});
+
+test.each(["gateway.test/v1", "localhost:8080/v1"])("the address %s is refused by its variable's name", (url) => {
+  const env = { CODEX_HOME: scratchFolder(), OPENAI_BASE_URL: url, GOOGLE_GEMINI_BASE_URL: url };
+  expect(() => codexProvider([], { ...env, CODEX_API_KEY: "k" })).toThrow("OPENAI_BASE_URL is not a URL.");
+  expect(() => profileOf(["gemini"], env).network?.(env)).toThrow("GOOGLE_GEMINI_BASE_URL is not a URL.");
 });

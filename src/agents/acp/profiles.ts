@@ -3,7 +3,7 @@ import { homedir } from "node:os";
 import { basename, join } from "node:path";
 import type { RunResult } from "../../domain/journal/values.ts";
 import { addressOfUrl, formatAddress } from "../../domain/network.ts";
-import { type Provider, redirectBy } from "../../network/provider.ts";
+import { checkedUrl, type Provider, redirectBy } from "../../network/provider.ts";
 import type { Environment } from "../../process/environment.ts";
 import type { Login } from "../../sandbox/sandbox.ts";
 import type { Run } from "../adapter.ts";
@@ -90,7 +90,7 @@ function geminiProvider(env: Environment): Provider {
     : env[key]
       ? "generativelanguage"
       : "cloudcode-pa";
-  const url = env[variable] || `https://${service}.googleapis.com`;
+  const url = checkedUrl(env[variable] || `https://${service}.googleapis.com`, variable);
   if (env[key]) return { hosts: [], unusedKeys, relay: { url, variables: [key], redirect: redirectBy(variable) } };
   return { hosts: [formatAddress(addressOfUrl(url)), "oauth2.googleapis.com"], unusedKeys };
 }

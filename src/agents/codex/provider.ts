@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { parse } from "smol-toml";
 import { z } from "zod";
 import { addressOfUrl, formatAddress } from "../../domain/network.ts";
-import type { Invocation, Provider } from "../../network/provider.ts";
+import { checkedUrl, type Invocation, type Provider } from "../../network/provider.ts";
 import type { Environment } from "../../process/environment.ts";
 import { readIfPresent } from "../../process/paths.ts";
 import { withConfig } from "./invocation.ts";
@@ -34,14 +34,17 @@ export function codexProvider(command: readonly string[], env: Environment): Pro
   const { model_provider: id = "openai", model_providers, openai_base_url } = readConfig(command, env);
   const own: z.infer<typeof providerSchema> | undefined =
     id === "openai" ? undefined : (model_providers?.[id] ?? BUILT_IN[id] ?? {});
-  const url = (own ? own.base_url : env.OPENAI_BASE_URL || openai_base_url) ?? OPENAI_API;
+  const setting = own ? `model_providers.${id}.base_url` : "openai_base_url";
+  const url =
+    !own && env.OPENAI_BASE_URL
+      ? checkedUrl(env.OPENAI_BASE_URL, "OPENAI_BASE_URL")
+      : checkedUrl((own ? own.base_url : openai_base_url) || OPENAI_API, `${setting} in Codex's config.toml`);
   const signsInToOpenAi = !own || own.requires_openai_auth;
   const key = own?.env_key ?? (signsInToOpenAi ? "CODEX_API_KEY" : undefined);
   if (key === undefined || !env[key]?.trim()) {
     const hosts = [formatAddress(addressOfUrl(url)), ...(signsInToOpenAi ? LOGIN_HOSTS : [])];
     return { hosts, unusedKeys: OPENAI_KEYS };
   }
-  const setting = own ? `model_providers.${id}.base_url` : "openai_base_url";
   const redirect = (invocation: Invocation, root: string): Invocation => ({
     argv: withConfig(invocation.argv, setting, root),
     env: { ...invocation.env, OPENAI_BASE_URL: undefined },
