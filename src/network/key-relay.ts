@@ -2,6 +2,7 @@ import { createServer, type IncomingMessage, type Server, type ServerResponse } 
 import { arrayBuffer } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { messageOf } from "../domain/errors.ts";
+import { redact, spellingsOf } from "../domain/rules/secrets.ts";
 import { routeTo } from "../http/proxy.ts";
 import type { Environment } from "../process/environment.ts";
 
@@ -39,7 +40,9 @@ export function createKeyRelay(origin: string, keys: ReadonlyMap<string, string>
     });
     response.writeHead(answer.status, [...answer.headers].filter(([name]) => !NOT_RETURNED.test(name)).flat());
     response.flushHeaders();
-    await pipeline(answer.body ?? [], response);
+    // A gateway may quote the key that it turns away.
+    if (answer.status >= 400) response.end(redact(await answer.text(), spellingsOf([...keys.values()])));
+    else await pipeline(answer.body ?? [], response);
   }
 
   return createServer((request, response) =>

@@ -114,6 +114,15 @@ test("the relay adds the key to a key's header alone, and drops any other key", 
   expect(provider.requests).toHaveLength(1);
 });
 
+test("the relay takes the key out of an error that quotes it", async () => {
+  const url = await listen((request, response) => {
+    response.writeHead(401).end(`No such key: ${request.headers["x-api-key"]}`);
+  });
+  const { root, placeholder } = await relayTo(url);
+  const answer = await fetch(root, { headers: { "x-api-key": placeholder } });
+  expect([answer.status, await answer.text()]).toEqual([401, "No such key: [redacted]"]);
+});
+
 test("the relay passes on a compressed refusal and a redirect as they are, and says when nobody answers", async () => {
   const other = await site("other");
   const url = await listen((request, response) => {
