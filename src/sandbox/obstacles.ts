@@ -7,7 +7,7 @@ import type { Machine } from "./machine.ts";
 export interface Obstacle {
   /** Completes "There is no sandbox: …". */
   why: string;
-  /** It may end in commands. Their lines are short, and survive being indented or joined. */
+  /** Any lines after the first are commands, which survive being indented or joined. */
   fix: string;
   /** Codex falls back on a sandbox of its own, which is built from the same parts. */
   stopsCodex: boolean;

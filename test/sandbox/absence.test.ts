@@ -131,17 +131,21 @@ test.runIf(process.platform === "linux")(
   "on Ubuntu 24.04, doctor and run print commands that can be pasted",
   async () => {
     const { root, cwd, env, cli } = scratchProject();
-    const bin = plant(plant(join(root, "bin"), "codex"), "bwrap", `echo '${UID_MAP}' >&2; exit 1`);
+    const bin = plant(
+      plant(join(root, "a-folder-with-a-long-name/bin"), "codex"),
+      "bwrap",
+      `echo '${UID_MAP}' >&2; exit 1`,
+    );
     const options = { env: { PATH: `${bin}:${env.PATH}` } };
     const run = () => cli(["run", "--until-idle", "--no-dashboard"], options);
     writeFileSync(join(cwd, "hydraflow.yaml"), JSON.stringify(CODEX));
-    const [doctor, warned] = [await cli(["doctor"], options), await run()];
+    const [doctor, warned] = [await cli(["doctor"], { ...options, terminal: true }), await run()];
     writeFileSync(join(cwd, "hydraflow.yaml"), JSON.stringify({ ...CODEX, ...CLOSED }));
     const refused = await run();
 
     expect([doctor, warned, refused].map(({ exitCode }) => exitCode)).toEqual([1, 0, 1]);
     for (const text of [doctor.stdout, warned.stderr, refused.stderr]) {
-      expect(text).toContain("Codex's own sandbox fails for the same cause");
+      expect(text.replace(/\s+/g, " ")).toContain("Codex's own sandbox fails for the same cause");
       // A machine that says that AppArmor restricts nothing is believed.
       if (THIS_MACHINE.read(APPARMOR) === "0") continue;
       expect(paste(/printf .*?apparmor_parser[^\n]*/s.exec(text)?.[0] ?? "")).toContain(
