@@ -22,10 +22,8 @@ interface UserFolders {
 const SYSTEM_CACHES = ["mds", "com.apple.DeveloperTools"];
 
 /** With one of these, an agent needs no stored login, and so it gets no keychain. */
-const OTHER_PAYERS = [
-  ...["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN", "CODEX_API_KEY"],
-  ...["CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX"],
-];
+const KEY = /^(ANTHROPIC_(API_KEY|AUTH_TOKEN)|CLAUDE_CODE_OAUTH_TOKEN|CODEX_API_KEY)=\s*\S/;
+const CLOUD = /^CLAUDE_CODE_USE_(BEDROCK|VERTEX|FOUNDRY|MANTLE|ANTHROPIC_\w+)=(1|true|yes|on)$/i;
 
 /** The profile's "localhost" does not match a call from Java's dual-stack sockets. */
 const JAVA_IPV4 = "-Djava.net.preferIPv4Stack=true";
@@ -40,7 +38,8 @@ export function createSeatbelt(projectPaths: ProjectPaths, user: UserFolders): S
     const cache = cachesOf(projectPaths.cache, confinement).own;
     const systemCaches = SYSTEM_CACHES.map((name) => join(user.cache, name));
     for (const folder of [tmp, scratchHome]) await mkdir(folder);
-    const hasKeychain = login !== undefined && !OTHER_PAYERS.some((name) => env[name]?.trim());
+    const variables = Object.entries(env).map(([name, value = ""]) => `${name}=${value}`);
+    const hasKeychain = login !== undefined && !variables.some((each) => KEY.test(each) || CLOUD.test(each));
     const policy = policyFor(projectPaths, confinement, {
       blank: [user.temp],
       // The search list, which names the login keychain.

@@ -37,7 +37,16 @@ function mac(allowed = [".npmrc", "db"]) {
     const mayWrite = (path: string) => decide("file-write-create", path) === "allowed";
     return { ...confined, decide, variable, mayWrite, read: (path: string) => decide("file-read-data", path) };
   }
-  return { at, temp, cache, env, sandbox, launch, confine, login: claudeLogin(env) };
+  return {
+    at,
+    temp,
+    cache,
+    env,
+    sandbox,
+    launch,
+    confine,
+    login: claudeLogin({ env, credentials: {}, settings: {}, saved: [], settingsFile: "" }),
+  };
 }
 
 test("hidden files are said not to exist, since git stops at any other error", async () => {
@@ -154,9 +163,15 @@ test("an agent can renew a login in the keychain, and can neither edit nor move 
   );
 });
 
-test.each(["ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN"])("an agent with %s gets no keychain", async (name) => {
+test.each([
+  ["ANTHROPIC_API_KEY", "invented", "ENOENT"],
+  ["CLAUDE_CODE_OAUTH_TOKEN", "invented", "ENOENT"],
+  ["CLAUDE_CODE_USE_FOUNDRY", "1", "ENOENT"],
+  ["CLAUDE_CODE_USE_BEDROCK", "0", "allowed"],
+  ["ANTHROPIC_API_KEY", "", "allowed"],
+])("only an agent on a stored login gets the keychain: %s=%s", async (name, value, decision) => {
   const { at, confine, login, env } = mac();
-  expect((await confine({ login, env: { ...env, [name]: "invented" } })).read(at(KEYCHAIN))).toBe("ENOENT");
+  expect((await confine({ login, env: { ...env, [name]: value } })).read(at(KEYCHAIN))).toBe(decision);
 });
 
 test("with an open network, no program outside can be started or signalled", async () => {
