@@ -1,7 +1,7 @@
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import type { RunResult, Usage } from "../domain/journal/values.ts";
+import type { Usage } from "../domain/journal/values.ts";
 import type { AgentReport } from "../ports/agent.ts";
 import type { Adapter, Run } from "./adapter.ts";
 import { lasting, quoting, unexplainedError } from "./outage.ts";
@@ -11,6 +11,7 @@ const PROBE = {
   schema: { type: "object", properties: { ok: { type: "boolean" } }, required: ["ok"], additionalProperties: false },
   ...{ writable: false, images: [], servers: [] },
 };
+const MAX_COST_USD = 0.5;
 const NOTE = "Sending a short request with nothing of this issue, to see whether the account is at fault.";
 const ACCOUNT_FAILS = lasting(
   "Check the agent's account and settings.",
@@ -18,32 +19,31 @@ const ACCOUNT_FAILS = lasting(
 );
 
 /**
- * No list of errors stays complete. After one that we don't know, the agent gets a request that no issue or model has
- * had a part in. If that fails too, so would every issue, and the provider pauses. Otherwise the failure is the issue's.
+ * No list of errors stays complete. After one that we don't know, the agent gets a request with nothing of the issue.
+ * If the provider refuses that too, it would refuse every issue, so it pauses. Any other ending proves nothing: a
+ * wrapper that needs the repository cannot even start in the empty folder.
  */
 export function withProbe(run: Adapter["run"]): Adapter["run"] {
   return async (request) => {
     const report = await run(request);
-    if (unexplainedError(report.result) === undefined || request.signal.aborted) return report;
+    const left = (request.budgetUsd ?? Number.POSITIVE_INFINITY) - (report.usage.costUsd ?? 0);
+    if (unexplainedError(report.result) === undefined || left <= 0 || request.signal.aborted) return report;
     request.onTranscript({ kind: "note", text: NOTE });
-    const probe = await runProbe(run, request);
-    return { result: outageIn(probe.result) ?? report.result, usage: sum(report.usage, probe.usage) };
+    const probe = await runProbe(run, request, Math.min(left, MAX_COST_USD));
+    const words = unexplainedError(probe.result);
+    const result = words === undefined ? report.result : quoting(ACCOUNT_FAILS, words);
+    return { result, usage: sum(report.usage, probe.usage) };
   };
 }
 
-async function runProbe(run: Adapter["run"], { role, issue, signal, budgetUsd, onRefused }: Run): Promise<AgentReport> {
+async function runProbe(run: Adapter["run"], request: Run, budgetUsd: number): Promise<AgentReport> {
+  const { role, issue, signal, onRefused } = request;
   const directory = await mkdtemp(join(tmpdir(), "hydraflow-probe-"));
   try {
     return await run({ ...PROBE, role, issue, signal, budgetUsd, onRefused, directory, onTranscript: () => {} });
   } finally {
     await rm(directory, { recursive: true, force: true });
   }
-}
-
-function outageIn(result: RunResult): RunResult | undefined {
-  if (result.kind === "unavailable") return result;
-  const words = unexplainedError(result);
-  return words === undefined ? undefined : quoting(ACCOUNT_FAILS, words);
 }
 
 /** A figure that the run itself lacks stays unknown. */

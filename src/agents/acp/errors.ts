@@ -29,7 +29,7 @@ const CAUSES: readonly Cause[] = [
   },
   {
     pattern:
-      /(account|organi[sz]ation|project|consumer)\b.{0,40}\b(suspended|disabled|deactivated|on.hold)|verif(y your|ication.required)|location is not supported/i,
+      /(account|organi[sz]ation|project|consumer)\b.{0,40}\b(suspended|disabled|deactivated|on.hold)|verify your (account|identity|organi[sz]ation)|verification.required|location is not supported/i,
     outage: lasting("Sign in to the agent's account to see what it needs.", "Its provider will not serve it."),
   },
   {
