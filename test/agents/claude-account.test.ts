@@ -1,7 +1,9 @@
+import { chmodSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { accountOf, accountSecrets } from "../../src/agents/claude/account.ts";
 import { claudeProvider } from "../../src/agents/claude/provider.ts";
+import { withRunFiles } from "../../src/agents/claude/run-files.ts";
 import { agentSecrets, workflowText } from "../../src/app/setup/actions-workflow.ts";
 import { checkAgents } from "../../src/app/setup/doctor-agents.ts";
 import { watchSecrets } from "../../src/app/wiring/secrets.ts";
@@ -9,7 +11,8 @@ import { redact } from "../../src/domain/rules/secrets.ts";
 import { settingsSchema } from "../../src/domain/settings.ts";
 import { scratchFolder } from "../process/support.ts";
 import { writeFiles } from "../support/git.ts";
-import { runAgent } from "./support.ts";
+import { BUBBLEWRAP, findProgram } from "../support/programs.ts";
+import { runAgent, sandboxFor } from "./support.ts";
 
 type Variables = Record<string, string>;
 
@@ -36,12 +39,15 @@ sso_region = us-west-2`,
 };
 const saved = (settings: object) => ({ ".claude/settings.json": JSON.stringify(settings) });
 
-function machine(variables: Variables, files: Variables = {}, command = [process.execPath]) {
+function machine(variables: Variables, files: Variables = {}, command = ["./claude"]) {
   const root = scratchFolder();
-  writeFiles(root, files);
+  writeFiles(root, { ...files, claude: "" });
+  chmodSync(join(root, "claude"), 0o755);
   const context = { root, settings: settingsSchema.parse({ agent: { command } }), env: { HOME: root, ...variables } };
   const account = accountOf(context.settings.agent, context);
-  return { ...context, account, billing: checkAgents(context).find(({ subject }) => subject === "billing") };
+  const trial = async () => ({ sandbox: sandboxFor(context.env), state: "", mirror: "", workspaces: scratchFolder() });
+  const billing = async () => (await checkAgents({ ...context, trial })).find(({ subject }) => subject === "billing");
+  return { ...context, account, billing };
 }
 
 test.each([
@@ -94,7 +100,8 @@ test.each<[Variables, Variables, string, RegExp]>([
     "ok",
     /Bedrock.*settings.json/,
   ],
-  [{}, saved({ apiKeyHelper: "helper" }), "ok", /helper's key pays/],
+  [{}, { ...saved({ apiKeyHelper: "sh ~/key.sh" }), "key.sh": "echo key" }, "ok", /helper's key pays/],
+  [{ CLAUDE_CODE_USE_BEDROCK: "1", ...AWS_KEYS }, {}, "warning", /lacks a region\./],
   [{}, { ".claude/settings.json": "{", ".claude/.credentials.json": "" }, "ok", /login pays/],
   [{ CLAUDE_CODE_USE_BEDROCK: "1", AWS_PROFILE: "work" }, SSO, "ok", /Bedrock/],
   [{ ...BEDROCK, AWS_EC2_METADATA_DISABLED: "false" }, {}, "ok", /Bedrock/],
@@ -107,8 +114,37 @@ test.each<[Variables, Variables, string, RegExp]>([
   [{ CLAUDE_CODE_USE_VERTEX: "1" }, {}, "problem", /a region and a project and credentials/],
   [{ CLAUDE_CODE_USE_FOUNDRY: "1" }, {}, "problem", /a resource and credentials/],
   [{ ANTHROPIC_BASE_URL: "localhost:4000" }, {}, "problem", /^ANTHROPIC_BASE_URL is not a URL/],
-])("doctor, case %#: %j", (variables, files, level, detail) => {
-  expect(machine(variables, files).billing).toMatchObject({ level, detail: expect.stringMatching(detail) });
+])("doctor, case %#: %j", async (variables, files, level, detail) => {
+  expect(await machine(variables, files).billing()).toMatchObject({ level, detail: expect.stringMatching(detail) });
+});
+
+test("doctor only warns of credentials that a wrapper may supply", async () => {
+  expect(await machine(BEDROCK, {}, [process.execPath]).billing()).toMatchObject({ level: "warning" });
+});
+
+test.skipIf(!findProgram(BUBBLEWRAP))("doctor names a key helper that needs a hidden file, and no key", async () => {
+  const files = { "key.sh": "echo invented-key >&2; cat ~/vault/key", "vault/key": "invented-key" };
+  const finding = await machine({}, { ...files, ...saved({ apiKeyHelper: "sh ~/key.sh invented-key" }) }).billing();
+  expect(finding).toMatchObject({ level: "problem", fix: expect.stringContaining("workspace.allow_paths") });
+  expect(JSON.stringify(finding)).not.toContain("invented-key");
+});
+
+test("a saved key goes to no other address than the one saved with it", () => {
+  const files = saved({ env: { ANTHROPIC_BASE_URL: "https://a.example/", ANTHROPIC_AUTH_TOKEN: "key" } });
+  const keyFor = (url: string) => machine({ ANTHROPIC_BASE_URL: url }, files).account.env.ANTHROPIC_AUTH_TOKEN;
+  expect(["https://a.example", "https://b.example"].map(keyFor)).toEqual(["key", undefined]);
+});
+
+test("the program that gives a profile its credentials is readable", () => {
+  const files = { ".aws/config": '[default]\ncredential_process = "/home/me/tools/sign-in" --json' };
+  expect(machine(BEDROCK, files).account.credentials.readable).toContain("/home/me/tools/sign-in");
+});
+
+test("commands lose a key that only a wrapper sets, and then get the user's CLAUDE_ENV_FILE", async () => {
+  const own = join(machine({}, { "env.sh": "export MODE=test" }).root, "env.sh");
+  const { account } = machine({ CLAUDE_ENV_FILE: own });
+  const script = await withRunFiles(account, [], async ({ shell }) => readFileSync(shell, "utf8"));
+  expect(script).toMatch(/^unset .* ANTHROPIC_API_KEY .*\nexport MODE=test$/);
 });
 
 test.each<[Variables, Variables, string]>([

@@ -2,6 +2,8 @@ import { expect, onTestFinished, test } from "vitest";
 import { resultOfCode } from "../../src/agents/acp/errors.ts";
 import { Outcome } from "../../src/agents/claude/outcome.ts";
 import { Turn } from "../../src/agents/codex/turn.ts";
+import { gaveUp, lasting } from "../../src/agents/outage.ts";
+import { withProbe } from "../../src/agents/probe.ts";
 import type { RunResult } from "../../src/domain/journal/values.ts";
 import { type Script, startScriptedModel, TOKENS_PER_REPLY } from "../support/scripted-model.ts";
 import { runAgent } from "./support.ts";
@@ -10,9 +12,8 @@ const effectOf = (result?: RunResult) =>
   result?.kind === "unavailable" ? (result.lasting ? "lasts" : "passes") : result?.kind;
 const refusal = (message: string) => ({ status: 400, type: "invalid_request_error", message });
 
-function claudeResult(error: string | undefined, cloud?: string) {
+function claudeResult(error: string | undefined, cloud?: string, text = "account_on_hold") {
   const outcome = new Outcome(Date.now, cloud);
-  const text = "account_on_hold";
   outcome.add({ type: "assistant", error, message: { id: "1", content: [{ type: "text", text }] } });
   outcome.add({ type: "result", subtype: "success", is_error: error !== undefined, result: text, errors: [] });
   return outcome.result();
@@ -21,7 +22,7 @@ function claudeResult(error: string | undefined, cloud?: string) {
 async function runClaude(script: Script) {
   const model = await startScriptedModel(script);
   onTestFinished(model.stop);
-  return { ...(await runAgent({}, model.env)), requests: model.requests };
+  return runAgent({}, model.env);
 }
 
 test.each([
@@ -38,6 +39,12 @@ test.each([
 test("credentials that a cloud refuses are not taken for Anthropic's key", () => {
   const reason = expect.stringMatching(/^Check the credentials and permissions for Amazon Bedrock/);
   expect(claudeResult("authentication_failed", "Amazon Bedrock")).toMatchObject({ lasting: true, reason });
+});
+
+test("a key helper that fails is named, with the step to take", () => {
+  const reason = expect.stringMatching(/^List the files that apiKeyHelper reads/);
+  const result = claudeResult("invalid_request", undefined, "Your apiKeyHelper script is failing");
+  expect(result).toMatchObject({ lasting: true, reason });
 });
 
 const NOT_IN_PLAN = "The 'gpt-9' model is not supported when using Codex with a ChatGPT account.";
@@ -64,6 +71,7 @@ test.each([
   [-32603, "OAuth token has expired", "lasts"],
   [500, "The input token count exceeds the maximum allowed", "failed"],
   [-32603, "The prompt is too long for your quota", "failed"],
+  [400, "Bad tool call. Please verify your input.", "failed"],
   [429, "Quota exceeded for input token count a minute", "passes"],
 ])("an ACP agent's error %i (%s): %s", (code, message, effect) => {
   expect(effectOf(resultOfCode(code, message))).toBe(effect);
@@ -82,12 +90,36 @@ test("an unknown error that only this issue gets fails its run, and the test req
   expect(usage.inputTokens).toBe(TOKENS_PER_REPLY.input_tokens);
 });
 
-test("a model that never gives a valid answer cannot pause the provider", async () => {
-  expect((await runClaude(() => ({ answer: { outcome: "account_on_hold" } }))).result.kind).toBe("failed");
+/** A run that costs a dollar and ends as `first`. Gives its effect, and the budget of each test request. */
+async function probed(first: RunResult, second: RunResult, budgetUsd?: number) {
+  const budgets: unknown[] = [];
+  const { result } = await withProbe(async (request) => {
+    if (request.prompt === "Greet.") return { result: first, usage: { costUsd: 1 } };
+    budgets.push(request.budgetUsd);
+    return { result: second, usage: {} };
+  })({
+    ...{ role: "implement", issue: { number: 7, title: "Greet" }, prompt: "Greet.", schema: {}, budgetUsd },
+    ...{ writable: true, directory: "", images: [], servers: [] },
+    signal: new AbortController().signal,
+    onTranscript: () => {},
+  });
+  return [effectOf(result), ...budgets];
+}
+
+const UNKNOWN = gaveUp("Claude Code", "A wording from next year.");
+
+test("a wrapper that cannot start in the test request's empty folder does not pause the provider", async () => {
+  expect(await probed(UNKNOWN, lasting("Install it.", "./claude.sh was not found."))).toEqual(["failed", 0.5]);
 });
 
-test("an error that names the request as its cause is not looked into", async () => {
-  const { result, requests } = await runClaude(() => refusal("prompt is too long: 300000 tokens > 200000 maximum"));
-  expect(result.kind).toBe("failed");
-  expect(requests.filter(({ prompt }) => prompt.includes("test of the connection"))).toEqual([]);
+test("the test request gets only what the run left of its budget", async () => {
+  expect(await probed(UNKNOWN, UNKNOWN, 1.25)).toEqual(["lasts", 0.25]);
+  expect(await probed(UNKNOWN, UNKNOWN, 1)).toEqual(["failed"]);
+});
+
+test("an error that the request or the model caused is not looked into", async () => {
+  const outcome = new Outcome(Date.now);
+  outcome.add({ type: "result", subtype: "error_max_structured_output_retries", is_error: true, errors: [] });
+  expect(await probed(outcome.result() ?? UNKNOWN, UNKNOWN)).toEqual(["failed"]);
+  expect(await probed(gaveUp("Claude Code", "Prompt is too long"), UNKNOWN)).toEqual(["failed"]);
 });

@@ -27,7 +27,10 @@ export const API_KEYS: readonly string[] = ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH
 const KEYS = [...API_KEYS, "CLAUDE_CODE_OAUTH_TOKEN"];
 const ACCOUNT_VARIABLE = /^(ANTHROPIC_\w+|CLAUDE_CODE_(OAUTH_TOKEN|SKIP_\w+_AUTH|API_KEY_HELPER_TTL_MS))$/;
 const SECRET_VARIABLE = /_(TOKEN|SECRET|KEY|PASSWORD|BEARER_TOKEN_\w+)$/;
-const FILE_VARIABLE = /_(FILE|PATH|CREDENTIALS)$/;
+const FILE_VARIABLE = /_(FILE|PATH|APPLICATION_CREDENTIALS)$/;
+
+export const HELPER_STEP =
+  "List the files that apiKeyHelper reads in workspace.allow_paths and its variables in the agent's `env`, or set ANTHROPIC_API_KEY.";
 
 /** `awsAuthRefresh` and `gcpAuthRefresh` are left out, since they wait for a person with a browser. */
 const savedSchema = z.object({
@@ -58,10 +61,10 @@ export function accountOf(
   if (!cloud) return { ...account, credentials: {} };
 
   // Claude Code starts in the workspace, where a relative path would name one of the repository's files.
-  for (const name of cloudNames.filter((each) => FILE_VARIABLE.test(each) && each !== "AZURE_TOKEN_CREDENTIALS")) {
+  for (const name of cloudNames.filter((each) => FILE_VARIABLE.test(each))) {
     env[name] = resolve(root, expandHome(env[name] ?? "", homeOf(env)));
   }
-  // It may stand in a file that Claude Code gets no access to.
+  // With access keys the sandbox hides ~/.aws, so the profile's region is passed as a variable.
   const region = cloud.variables.test("AWS_REGION") && awsRegion(withoutBlanks(env));
   if (region) env.AWS_REGION = region;
   const present = withoutBlanks(env);
@@ -73,10 +76,10 @@ export function claudeFolder(env: Environment): string {
   return resolve(env.CLAUDE_CONFIG_DIR || join(homeOf(env), ".claude"));
 }
 
-/** The variables that are for signing in, and so not for the commands that Claude Code runs. */
+/** The variables that are for signing in, and so not for Claude Code's commands. A wrapper may set one that we lack. */
 export function signInVariables({ env, cloud }: Account): string[] {
   const keys = [...KEYS, ...CLOUDS.flatMap((each) => each.keys), "ANTHROPIC_CUSTOM_HEADERS"];
-  return Object.keys(env).filter((name) => keys.includes(name) || cloud?.variables.test(name));
+  return [...new Set([...keys, ...Object.keys(env).filter((name) => cloud?.variables.test(name))])];
 }
 
 export function accountSecrets(account: Account): string[] {
@@ -87,7 +90,7 @@ export function accountSecrets(account: Account): string[] {
 /** The scripts that Claude Code runs to get a key, which a sandbox would hide. */
 export function helperScripts({ env, settings }: Account): string[] {
   const words = [settings.apiKeyHelper, settings.awsCredentialExport].flatMap((line) => line?.match(/[^\s"']+/g) ?? []);
-  const paths = words.map((word) => expandHome(word.replace(/^\$HOME\b/, "~"), homeOf(env)));
+  const paths = words.map((word) => expandHome(word.replace(/^\$(HOME\b|\{HOME\})/, "~"), homeOf(env)));
   return paths.filter((path) => isAbsolute(path) && statOf(path)?.isFile());
 }
 
@@ -107,6 +110,9 @@ function savedAccount({ command = [] }: AgentSettings, given: Environment, file:
   const saved = savedSchema.safeParse(jsonOf(file)).data;
   if (!saved) return nothing;
   const env = withoutBlanks(saved.env);
+  // Nor must a saved key go to another address than its own.
+  const [address, savedAddress] = [given, env].map((each) => each.ANTHROPIC_BASE_URL?.replace(/\/+$/, ""));
+  if (address && savedAddress && address !== savedAddress && !cloudOf(given)) return nothing;
   const namesAccount = saved.apiKeyHelper || [...KEYS, "ANTHROPIC_BASE_URL"].some((name) => env[name]);
   const [ours, theirs] = [cloudOf(given), cloudOf({ ...env, ...given })];
   // The saved models and addresses fit only the account that they were saved for.

@@ -2,6 +2,7 @@ import type { RunResult } from "../../domain/journal/values.ts";
 import { gaveUp, lasting, type Outage, passing, quoting } from "../outage.ts";
 import { QUOTED_LENGTH, shorten } from "../output.ts";
 import type { Progress } from "../program.ts";
+import { HELPER_STEP } from "./account.ts";
 import type { ClaudeEvent } from "./events.ts";
 
 /** The CLI's error types that are outages, not failures of the issue, each with a message for the user. */
@@ -77,6 +78,8 @@ export class Outcome {
     const answer = final?.structured_output ?? undefined;
     if (answer !== undefined) return { kind: "answer", answer };
     const detail = shorten(final?.result || (final?.errors.join(" ") ?? ""), QUOTED_LENGTH);
+    // This error has no type of its own.
+    if (this.#error && detail.startsWith("Your apiKeyHelper")) return lasting(HELPER_STEP, "The helper gave no key.");
     const outage = OUTAGES.get(this.#error ?? "");
     if (outage) return { ...quoting(this.#stepFor(outage), detail), resetAt: this.#resetAt };
     if (!final) return undefined;

@@ -1,22 +1,20 @@
 import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { type Account, accountOf, badAddress, claudeFolder } from "../../agents/claude/account.ts";
-import type { AgentSettings, Settings } from "../../domain/settings.ts";
+import type { AgentSettings } from "../../domain/settings.ts";
 import type { Diagnosis } from "../../ports/forge-server.ts";
-import { type Environment, sharableVariables } from "../../process/environment.ts";
+import { sharableVariables } from "../../process/environment.ts";
 import { findProgram } from "../../process/paths.ts";
 import { agentsInUse } from "./agents-in-use.ts";
+import type { Context as DoctorContext } from "./doctor-context.ts";
+import { tryKeyHelper } from "./doctor-key-helper.ts";
 
-interface Context {
-  root: string;
-  settings: Settings;
-  env: Environment;
-}
+type Context = Pick<DoctorContext, "root" | "settings" | "env" | "trial">;
 
 interface Kind {
   program?: string;
   install: string;
-  billing?(agent: AgentSettings, context: Context, subject: string): Diagnosis;
+  billing?(agent: AgentSettings, context: Context, subject: string): Promise<Diagnosis>;
 }
 
 const OWN_PROGRAM: Kind = { install: "Install it, or correct the agent's `command`." };
@@ -41,23 +39,22 @@ const CLAUDE_CREDENTIALS: readonly (readonly [variable: string, payer: string])[
 ];
 
 /** Checks each agent that a role uses or falls back to, without starting it or asking its provider. */
-export function checkAgents({ root, settings, env }: Context): Diagnosis[] {
-  const findings = agentsInUse(settings).flatMap(({ agent, isFallback, subject }): Diagnosis[] => {
+export async function checkAgents(context: Context): Promise<Diagnosis[]> {
+  const { root, settings, env } = context;
+  const shared = { ...context, env: sharableVariables(env, settings) };
+  const checks = agentsInUse(settings).map(async ({ agent, isFallback, subject }): Promise<Diagnosis[]> => {
     const { program: usual = "", install, billing } = KINDS[agent.kind] ?? OWN_PROGRAM;
     const program = agent.command?.[0] ?? usual;
     const path = findProgram(program, root, env);
     if (!path) return [{ level: "problem", subject, detail: `${program} was not found.`, fix: install }];
-    const payer = billing?.(
-      agent,
-      { root, settings, env: sharableVariables(env, settings) },
-      isFallback ? "fallback billing" : "billing",
-    );
+    const payer = await billing?.(agent, shared, isFallback ? "fallback billing" : "billing");
     return [{ level: "ok", subject, detail: `Found ${path}.` }, ...(payer ? [payer] : [])];
   });
+  const findings = (await Promise.all(checks)).flat();
   return [...new Map(findings.map((finding) => [finding.subject + finding.detail, finding])).values()];
 }
 
-function claudeBilling(agent: AgentSettings, context: Context, subject: string): Diagnosis {
+async function claudeBilling(agent: AgentSettings, context: Context, subject: string): Promise<Diagnosis> {
   const account = accountOf(agent, context);
   const { env, cloud, settings } = account;
   const address = badAddress(account);
@@ -70,14 +67,18 @@ function claudeBilling(agent: AgentSettings, context: Context, subject: string):
     const gaps = [...cloud.endpoint(env).gaps, ...(exported ? [] : [account.credentials.gap ?? []].flat())];
     if (gaps.length === 0) return { level: "ok", subject, detail };
     const lacking = gaps.map(({ lacks }) => lacks).join(" and ");
+    // A wrapper, such as aws-vault, may set what we cannot see.
+    const isWrapped = basename(agent.command?.[0] ?? "claude") !== "claude";
     return {
-      level: "problem",
+      level: isWrapped || gaps.every(({ hasDefault }) => hasDefault) ? "warning" : "problem",
       subject,
-      detail: `${detail} It lacks ${lacking}.`,
+      detail: `${detail} It lacks ${lacking}${isWrapped ? ", unless its `command` sets that" : ""}.`,
       fix: gaps.map(({ fix }) => fix).join(" "),
     };
   }
   const set = CLAUDE_CREDENTIALS.find(([name]) => (name === "apiKeyHelper" ? settings.apiKeyHelper : env[name]));
+  const failure = set?.[0] === "apiKeyHelper" && (await tryKeyHelper(account, await context.trial()));
+  if (failure) return { ...failure, subject };
   if (set)
     return { level: "ok", subject, detail: `${set[1]} pays for Claude Code, since ${whereSet(set[0], account)}.` };
   const login = join(claudeFolder(env), ".credentials.json");

@@ -18,7 +18,11 @@ test("doctor names a label's missing agent, its missing base, and its merge: pro
   };
   const context = contextOf(root, { by_label }, pathWith("claude"));
 
-  const findings = [...checkAgents(context), ...(await checkBranchNames(context)), ...(await checkCommands(context))];
+  const findings = [
+    ...(await checkAgents(context)),
+    ...(await checkBranchNames(context)),
+    ...(await checkCommands(context)),
+  ];
 
   expect(findings.filter(({ subject, level }) => level === "problem" || subject.startsWith("by_label"))).toMatchObject([
     { subject: "by_label.hard agent", detail: "codex was not found." },

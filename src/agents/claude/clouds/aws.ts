@@ -69,7 +69,7 @@ export function awsRegion(env: Environment): string | undefined {
 
 function inRegion(env: Environment, endpoint: (region: string) => Omit<Endpoint, "gaps">): Endpoint {
   const region = awsRegion(env);
-  return { ...endpoint(region ?? DEFAULT_REGION), gaps: region ? [] : [NO_REGION] };
+  return { ...endpoint(region ?? DEFAULT_REGION), gaps: region ? [] : [{ ...NO_REGION, hasDefault: !env.AWS_REGION }] };
 }
 
 function hostOf(service: string, region: string): string {
@@ -87,6 +87,9 @@ function credentials(env: Environment): Credentials {
   ].flatMap((file) => (file && isAbsolute(file) && statOf(file)?.isFile() ? file : []));
   const caches = ["sso", "login"].map((name) => join(folder, name, "cache")).filter((path) => statOf(path));
   const files = Object.values(filesOf(env)).filter((file) => statOf(file)?.isFile());
+  const programs = profiles
+    .flatMap((profile) => profile.credential_process?.replaceAll('"', "") ?? [])
+    .filter(isAbsolute);
   const found =
     tokenFiles.length > 0 ||
     profiles.some((profile) => SOURCES.some((key) => profile[key])) ||
@@ -95,7 +98,7 @@ function credentials(env: Environment): Credentials {
     env.AWS_CONTAINER_CREDENTIALS_FULL_URI ||
     env.AWS_EC2_METADATA_DISABLED === "false";
   return {
-    readable: [folder, ...files, ...tokenFiles],
+    readable: [folder, ...files, ...tokenFiles, ...programs],
     writable: caches,
     hosts: tokenHosts(env, profiles),
     secrets: [...[...files, ...caches.flatMap(filesIn)].flatMap(secretsIn), ...tokenFiles.map(textOf)],

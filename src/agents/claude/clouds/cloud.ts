@@ -15,7 +15,7 @@ export interface Cloud {
   variables: RegExp;
   /** What a GitHub Actions job needs among its secrets. */
   inWorkflow: readonly string[];
-  /** The variable that says that a gateway signs in on our behalf. */
+  /** The variable that turns signing in off, for a gateway that holds the credentials. */
   skipSignIn: string;
   endpoint(env: Environment): Endpoint;
   credentials(env: Environment): Credentials;
@@ -45,6 +45,8 @@ export interface Credentials {
 export interface Gap {
   lacks: string;
   fix: string;
+  /** Claude Code runs without it, though perhaps not as the user wants. */
+  hasDefault?: boolean;
 }
 
 /** A region or resource becomes part of a host's name, so it must be one label. */

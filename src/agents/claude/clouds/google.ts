@@ -66,7 +66,7 @@ function vertexEndpoint(env: Environment): Endpoint {
   return {
     url: `https://${hostOf(region ?? DEFAULT_REGION)}/v1`,
     hosts: ofModels.map(hostOf),
-    gaps: [...(region ? [] : [NO_REGION]), ...(project ? [] : [NO_PROJECT])],
+    gaps: [...(region ? [] : [{ ...NO_REGION, hasDefault: !env.CLOUD_ML_REGION }]), ...(project ? [] : [NO_PROJECT])],
   };
 }
 
