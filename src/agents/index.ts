@@ -1,4 +1,5 @@
-import { messageOf } from "../domain/errors.ts";
+import { LastingError, messageOf } from "../domain/errors.ts";
+import type { RunResult } from "../domain/journal/values.ts";
 import { serversFor } from "../domain/mcp-settings.ts";
 import { describeRefusal, withRefusals } from "../domain/network.ts";
 import type { AgentSettings } from "../domain/settings.ts";
@@ -32,8 +33,11 @@ export async function createAgent(agent: AgentSettings, context: AgentContext): 
       const { withMcpServers } = await import("./mcp/relay.ts");
       return await withMcpServers(request, context, start);
     } catch (error) {
-      const reason = `The agent could not be run: ${messageOf(error)}`;
-      return { result: unlessStopped({ kind: "failed", reason }, request), usage: {} };
+      const result: RunResult =
+        error instanceof LastingError
+          ? { kind: "unavailable", reason: error.message, lasting: true }
+          : { kind: "failed", reason: `The agent could not be run: ${messageOf(error)}` };
+      return { result: unlessStopped(result, request), usage: {} };
     }
   }
 

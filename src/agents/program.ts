@@ -31,7 +31,7 @@ export interface Program
 
 export interface ProgramEnd {
   /** `stopped` also covers a program that we ended because it was finished or stuck. */
-  ending: Ending | { kind: "unrecorded"; reason: string };
+  ending: Ending | { kind: "broken"; reason: string };
   /** The end of standard error, which usually says why a program failed. */
   stderrTail: string;
 }
@@ -102,7 +102,7 @@ export async function runProgram(
     }).finally(confined.release);
     return { ending, stderrTail };
   } catch (error) {
-    return { ending: { kind: "unrecorded", reason: messageOf(error) }, stderrTail };
+    return { ending: { kind: "broken", reason: messageOf(error) }, stderrTail };
   } finally {
     clearTimeout(grace);
     request.signal.removeEventListener("abort", end);
@@ -120,8 +120,8 @@ export function resultWithoutAnswer({ ending, stderrTail }: ProgramEnd, installH
       return { kind: "stopped" };
     case "unstartable":
       return lasting(installHint, `The agent ${describeEnding(ending)}.`);
-    case "unrecorded":
-      return failed(`The agent's transcript could not be recorded: ${ending.reason}`);
+    case "broken":
+      return failed(`The run's sandbox or transcript failed: ${ending.reason}`);
     case "timeout":
       return failed(`The agent ${describeEnding(ending)}. Raise agent_timeout if it needs longer.`);
     case "idle":

@@ -1,3 +1,5 @@
+import { oneLine } from "./text/format.ts";
+
 // The entries of `network.allow`, and what is said when a host is not among them.
 
 /** Where each package manager downloads from. Hosts on which anyone can publish a site or a bucket are left out. */
@@ -18,6 +20,9 @@ const SETS: ReadonlyMap<string, readonly string[]> = new Map(Object.entries(HOST
 const LOOPBACK_NAMES = ["localhost", "127.0.0.1", "[::1]"];
 /** A program with no privileges cannot listen below this port, as the sandbox must for a local service. */
 export const FIRST_OPEN_PORT = 1024;
+
+/** For one run. A program could otherwise fill the journal with names that it makes up. */
+export const MAX_REFUSALS = 10;
 
 export interface Address {
   /** As in a URL: in lower case, with an IPv6 address in brackets. */
@@ -80,7 +85,16 @@ export function withRefusals(failure: string, entries: readonly string[]): strin
   return [first, ...entries.map(describeRefusal), ...rest].join("\n");
 }
 
-/** Takes those lines out again, also one that was cut short, for a place that names each host once already. */
+/** Matches those lines, also one that was cut short. */
+const REFUSALS = /\sThe network refused [^…]{1,600}?( under network\.allow\.|…)/g;
+
+/** For a place that names each host once already. */
 export function withoutRefusals(text: string): string {
-  return text.replace(/\sThe network refused [^…]{1,600}?( under network\.allow\.|…)/g, "");
+  return text.replace(REFUSALS, "");
+}
+
+/** The end of a failed command's output, for a notice. Its refusals are kept whole, since they are what to act on. */
+export function endOfOutput(output: string, length: number): string {
+  const refusals = (output.match(REFUSALS) ?? []).slice(-MAX_REFUSALS).map((line) => oneLine(line, 700));
+  return [oneLine(withoutRefusals(output).slice(-length), length), ...refusals].join(" ");
 }

@@ -1,4 +1,4 @@
-import { UserError } from "../domain/errors.ts";
+import { LastingError } from "../domain/errors.ts";
 import type { Environment } from "../process/environment.ts";
 
 export interface Invocation {
@@ -28,8 +28,12 @@ export function redirectBy(variable: string): (invocation: Invocation, url: stri
   return ({ argv, env }, url) => ({ argv, env: { ...env, [variable]: url } });
 }
 
+export function isApiUrl(url: string): boolean {
+  return /^\s*https?:\/\/[^*]+$/i.test(url) && URL.canParse(url);
+}
+
 /** The root of an API, as the user gave it in `source`. An error does not quote it, since it may hold a password. */
 export function checkedUrl(url: string, source: string): string {
-  if (/^\s*https?:\/\/[^*]+$/i.test(url) && URL.canParse(url)) return url;
-  throw new UserError(`${source} is not a URL. Set it to an address that starts with https:// or http://.`);
+  if (isApiUrl(url)) return url;
+  throw new LastingError(`${source} is not a URL. Set it to an address that starts with https:// or http://.`);
 }

@@ -1,8 +1,5 @@
-import { FIRST_OPEN_PORT } from "../domain/network.ts";
+import { FIRST_OPEN_PORT, MAX_REFUSALS } from "../domain/network.ts";
 import { listeningPorts, localServices } from "./local-services.ts";
-
-/** A program could otherwise fill the journal with names that it makes up. */
-const MAX_REFUSALS = 10;
 
 const FAILED_TO_CONNECT = /refused|failed to connect|(could.?n.t|can.?n?.t|unable to) connect/i;
 const LOCAL_PORT = /(?:localhost|127\.0\.0\.1|::1)\D{1,12}(\d{4,5})\b/g;

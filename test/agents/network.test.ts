@@ -105,6 +105,16 @@ describe.skipIf(!findProgram(BUBBLEWRAP))("with network.allow", { timeout: 120_0
     });
   });
 
+  test("an address that is no URL pauses the provider", async () => {
+    const env = { HOME: scratchFolder(), OPENAI_BASE_URL: "gateway.test/v1" };
+    const { result } = await runListed([], { agent: { kind: "codex" } }, env);
+    expect(result).toMatchObject({
+      kind: "unavailable",
+      lasting: true,
+      reason: expect.stringMatching(/^OPENAI_BASE_URL is not/),
+    });
+  });
+
   test("an MCP server's program keeps its files, and reaches only what is listed", async () => {
     const [listed, other] = [await site("listed"), await site("other", { host: "127.0.0.2" })];
     const notes = join(scratchFolder(), "notes");

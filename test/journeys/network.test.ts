@@ -59,7 +59,7 @@ test.skipIf(!findProgram(BUBBLEWRAP))(
 test.skipIf(!findProgram(BUBBLEWRAP))(
   "a set-up that is refused a host says so in the inbox, and once in explain",
   async () => {
-    const setup_command = "seq 5000; curl -sf https://registry.invalid/left-pad";
+    const setup_command = "seq 5000; curl -sf https://registry.invalid/left-pad https://mirror-[1-6].invalid";
     const agent = { kind: "command", command: ["echo", '{"answer": {"outcome": "plan", "summary": "Pad it."}}'] };
     const world = await createWorld({
       settings: { agent, sandbox: "auto", network: { allow: ["npm"] }, setup_command },
@@ -68,8 +68,7 @@ test.skipIf(!findProgram(BUBBLEWRAP))(
     await world.run();
 
     expect(JSON.stringify(await world.json("inbox"))).toContain('add `- \\"registry.invalid\\"` under network.allow');
-    const { story } = await world.json("explain", "1");
-    expect(story.filter(({ text }: { text: string }) => text.includes("network.allow"))).toHaveLength(1);
+    expect((await world.text("explain", "1")).match(/refused\s+registry\.invalid/g)).toHaveLength(1);
   },
 );
 

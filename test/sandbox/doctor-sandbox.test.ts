@@ -43,7 +43,7 @@ describe.skipIf(!findProgram(BUBBLEWRAP))("in bubblewrap", () => {
   test("an agent that needs a hidden file is named, until the file is allowed", async () => {
     const { home, cwd, said } = project({}, { claude: '[ "$1" = --version ] && cat ~/launcher.conf' });
     writeFileSync(join(home, "launcher.conf"), "");
-    expect(await said()).toEqual([expect.stringMatching(/^problem: .*`claude --version` .*launcher\.conf: No such/)]);
+    expect(await said()).toEqual([expect.stringMatching(/^warning: .*`claude --version` .*launcher\.conf: No such/)]);
     writeFileSync(join(cwd, "hydraflow.yaml"), "workspace: { allow_paths: [~/launcher.conf] }");
     expect(await said()).toEqual(["ok: Agents and commands run in bubblewrap."]);
   });

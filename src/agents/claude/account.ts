@@ -1,6 +1,7 @@
 import { isAbsolute, join, resolve } from "node:path";
 import { z } from "zod";
 import type { AgentSettings, Settings } from "../../domain/settings.ts";
+import { isApiUrl } from "../../network/provider.ts";
 import { buildEnvironment, type Environment } from "../../process/environment.ts";
 import { expandHome, statOf } from "../../process/paths.ts";
 import { awsRegion, BEDROCK, CLAUDE_ON_AWS, MANTLE } from "./clouds/aws.ts";
@@ -23,6 +24,7 @@ export interface Account {
 
 /** Where several are chosen, Claude Code takes the first. */
 const CLOUDS = [BEDROCK, FOUNDRY, CLAUDE_ON_AWS, CLAUDE_ON_GOOGLE, MANTLE, VERTEX];
+export const CLAUDE_PREFIXES: readonly string[] = ["ANTHROPIC_", "CLAUDE_"];
 export const API_KEYS: readonly string[] = ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"];
 const KEYS = [...API_KEYS, "CLAUDE_CODE_OAUTH_TOKEN"];
 const ACCOUNT_VARIABLE = /^(ANTHROPIC_\w+|CLAUDE_CODE_(OAUTH_TOKEN|SKIP_\w+_AUTH|API_KEY_HELPER_TTL_MS))$/;
@@ -55,7 +57,7 @@ export function accountOf(
   const cloudNames = [...Object.keys(given), ...saved].filter(ofCloud);
   const env = buildEnvironment(
     { ...source, ...Object.fromEntries(saved.map((name) => [name, savedEnv[name]])) },
-    { prefixes: ["ANTHROPIC_", "CLAUDE_"], names: [...agent.env, ...settings.workspace.env, ...cloudNames] },
+    { prefixes: CLAUDE_PREFIXES, names: [...agent.env, ...settings.workspace.env, ...cloudNames] },
   );
   const account = { env, settings: savedSettings, saved, settingsFile };
   if (!cloud) return { ...account, credentials: {} };
@@ -98,7 +100,7 @@ export function helperScripts({ env, settings }: Account): string[] {
 export function badAddress({ env, cloud }: Account): string | undefined {
   const name = cloud?.baseUrl ?? "ANTHROPIC_BASE_URL";
   const url = env[name]?.trim();
-  return !url || (/^https?:\/\/[^*]+$/i.test(url) && URL.canParse(url)) ? undefined : name;
+  return !url || isApiUrl(url) ? undefined : name;
 }
 
 /** Claude Code's set-up saves the account among the user's settings, which we start it without. */

@@ -1,7 +1,6 @@
 import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { messageOf } from "../../domain/errors.ts";
 import type { RunResult } from "../../domain/journal/values.ts";
 import type { AgentSettings } from "../../domain/settings.ts";
 import type { AgentReport, AgentRequest } from "../../ports/agent.ts";
@@ -68,12 +67,8 @@ export function createCodexAgent(agent: AgentSettings, context: AgentContext): A
   }
 
   async function run(request: Run): Promise<AgentReport> {
-    try {
-      const { result, usage } = await withSchemaFile(request, (file) => runTurns(request, file));
-      return { result: unlessStopped(result, request), usage };
-    } catch (error) {
-      return { result: { kind: "failed", reason: `Codex could not be run: ${messageOf(error)}` }, usage: {} };
-    }
+    const { result, usage } = await withSchemaFile(request, (file) => runTurns(request, file));
+    return { result: unlessStopped(result, request), usage };
   }
 
   return { provider: providerOf(agent), showsImages: true, run };

@@ -5,6 +5,8 @@ import { buildEnvironment } from "../../process/environment.ts";
 import type { McpLink, Run } from "../adapter.ts";
 import type { AgentContext } from "../program.ts";
 
+export const CODEX_PREFIXES: readonly string[] = ["OPENAI_", "CODEX_"];
+
 /** A search on the provider's side would go round the list. The others would only show as refused hosts. */
 const WITH_NETWORK_LIST = [
   ...['web_search="disabled"', "analytics.enabled=false", "check_for_update_on_startup=false"],
@@ -13,7 +15,7 @@ const WITH_NETWORK_LIST = [
 
 export function codexEnvironment(agent: AgentSettings, context: AgentContext): Record<string, string> {
   const names = [...agent.env, ...context.settings.workspace.env];
-  const env = buildEnvironment(context.env, { prefixes: ["OPENAI_", "CODEX_"], names });
+  const env = buildEnvironment(context.env, { prefixes: CODEX_PREFIXES, names });
   // `codex exec` reads the key only under its own name.
   const key = env.CODEX_API_KEY || env.OPENAI_API_KEY;
   return key ? { ...env, CODEX_API_KEY: key } : env;

@@ -1,6 +1,8 @@
 import { existsSync } from "node:fs";
 import { mkdir, writeFile } from "node:fs/promises";
 import { isAbsolute, join } from "node:path";
+import { CLAUDE_PREFIXES } from "../../agents/claude/account.ts";
+import { CODEX_PREFIXES } from "../../agents/codex/invocation.ts";
 import type { AgentSettings } from "../../domain/settings.ts";
 import { oneLine } from "../../domain/text/format.ts";
 import { commandLine } from "../../domain/text/shell.ts";
@@ -56,10 +58,10 @@ const NETWORK_NEEDS: readonly Need[] = [
   { test: inNode(CALL_SELF), failure: "a test cannot call its own server on loopback", fix: FIREWALL },
 ];
 
-/** The agents that print their version at no cost, and the variable that moves each one's login. */
-const AGENTS: Readonly<Partial<Record<AgentSettings["kind"], string>>> = {
-  claude: "CLAUDE_CONFIG_DIR",
-  codex: "CODEX_HOME",
+/** The agents that print their version at no cost, each with its variables and the one that moves its login. */
+const AGENTS: Readonly<Partial<Record<AgentSettings["kind"], { prefixes: readonly string[]; login: string }>>> = {
+  claude: { prefixes: CLAUDE_PREFIXES, login: "CLAUDE_CONFIG_DIR" },
+  codex: { prefixes: CODEX_PREFIXES, login: "CODEX_HOME" },
 };
 
 const SHARED_LOOPBACK: Diagnosis = {
@@ -137,12 +139,13 @@ async function tryAgent(
   { directory, state }: { directory: string; state: string },
 ): Promise<Diagnosis[]> {
   const command = agent.command ?? [agent.kind];
+  const { prefixes, login = "" } = AGENTS[agent.kind] ?? {};
   // A run makes folders in the user's login, which `doctor` must not.
   const folder = join(state, `login-${agent.kind}`);
   await mkdir(folder, { recursive: true });
   const outcome = await runConfined(sandbox, {
     argv: [...command, "--version"],
-    env: { ...environmentOf(context, agent.env), [AGENTS[agent.kind] ?? ""]: folder },
+    env: { ...environmentOf(context, agent.env, prefixes), [login]: folder },
     login: { writable: [folder], readOnly: [] },
     ...{ directory, writable: false },
   });
@@ -151,8 +154,10 @@ async function tryAgent(
   // The arguments may hold a key, so they are not shown.
   const detail = `In the sandbox, \`${command[0]} --version\` ${failure}.`;
   const fix = "If it works outside, list the files that it lacks in workspace.allow_paths, and variables in its `env`.";
-  // `npx` may only be slow, since the cache here is empty.
-  return [{ level: outcome.ending.kind === "timeout" ? "warning" : "problem", subject, detail, fix }];
+  // A wrapper may not take the flag, and `npx` may only be slow. A program that is not found there can never run.
+  const { ending } = outcome;
+  const isMissing = ending.kind === "unstartable" || (ending.kind === "exited" && [126, 127].includes(ending.code));
+  return [{ level: isMissing ? "problem" : "warning", subject, detail, fix }];
 }
 
 async function runConfined(sandbox: Sandbox, confinement: Confinement): Promise<Outcome> {
@@ -160,8 +165,12 @@ async function runConfined(sandbox: Sandbox, confinement: Confinement): Promise<
   return runProbe(confined, confinement.directory).finally(confined.release);
 }
 
-function environmentOf({ env, settings }: Context, names: readonly string[] = []): Environment {
-  return buildEnvironment(sharableVariables(env, settings), { names: [...names, ...settings.workspace.env] });
+function environmentOf(
+  { env, settings }: Context,
+  names: readonly string[] = [],
+  prefixes?: readonly string[],
+): Environment {
+  return buildEnvironment(sharableVariables(env, settings), { prefixes, names: [...names, ...settings.workspace.env] });
 }
 
 function inNode(code: string): string {

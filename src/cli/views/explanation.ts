@@ -1,5 +1,6 @@
 import type { Explanation } from "../../app/operations/explain.ts";
 import type { Branches } from "../../domain/branches.ts";
+import { withoutRefusals } from "../../domain/network.ts";
 import { CAUSES } from "../../domain/people/holds.ts";
 import { spendText } from "../../domain/rules/spending.ts";
 import { oneLine, plural } from "../../domain/text/format.ts";
@@ -64,9 +65,11 @@ export function explanationView(explanation: Explanation, stream: NodeJS.WriteSt
   ].join("\n");
 }
 
-function waitText({ number, train }: Explanation, waiting: NonNullable<Explanation["waiting"]>): string {
-  if (!train || waiting.for !== "train") return printable(waiting.detail);
-  return `Now: ${placeInTrain(train, number)}.\n${trainLine(train, false, Date.now())}`;
+function waitText({ number, train, refused_hosts }: Explanation, waiting: NonNullable<Explanation["waiting"]>): string {
+  if (train && waiting.for === "train")
+    return `Now: ${placeInTrain(train, number)}.\n${trainLine(train, false, Date.now())}`;
+  // The story names the hosts, unless it was another issue that they were refused to.
+  return printable(refused_hosts.length > 0 ? withoutRefusals(waiting.detail) : waiting.detail);
 }
 
 function revertLine({ by, why, pull_request }: NonNullable<Explanation["revert"]>): string {

@@ -1,4 +1,5 @@
 import type { Suspect } from "../journal/values.ts";
+import { endOfOutput } from "../network.ts";
 import type { Check } from "../pull-request.ts";
 import type { BaseVerdict } from "../records.ts";
 import { firstFew, oneLine } from "../text/format.ts";
@@ -43,7 +44,7 @@ export function describeRedBase({ branch, failure, output = "", suspects }: RedB
       ? "Comment `/revert` on an issue that is the cause, or else mend the base."
       : "Mend it, or file an issue that does.",
     meanwhile,
-    output.trim() !== "" && `The output ends: ${oneLine(output.slice(-300), 300)}`,
+    output.trim() !== "" && `The output ends: ${endOfOutput(output, 300)}`,
   ];
   return sentences.filter(Boolean).join(" ");
 }

@@ -1,4 +1,5 @@
 import type { Problem, Wait } from "../../domain/journal/values.ts";
+import { endOfOutput } from "../../domain/network.ts";
 import { SAFETY_POLL_MS } from "../../domain/rules/decide.ts";
 import { askPerson } from "../../domain/rules/outcome.ts";
 import { scopes } from "../../domain/rules/problems.ts";
@@ -86,7 +87,7 @@ export async function assertSetupWorks(step: StepContext): Promise<void> {
 export async function haltForSetup(step: StepContext, output: string): Promise<never> {
   const { pipeline, branches } = step;
   const name = branches.base === pipeline.repository.defaultBase ? "" : `, ${oneLine(branches.base)}`;
-  const reason = `setup_command fails on the untouched base${name}. Fix it, then start \`run\` again. ${oneLine(outputToKeep(pipeline, output).slice(-400), 400)}`;
+  const reason = `setup_command fails on the untouched base${name}. Fix it, then start \`run\` again. ${endOfOutput(outputToKeep(pipeline, output), 400)}`;
   const scope = setupScope(step);
   const until = await pauseWithBackoff(pipeline, { scope, reason, firstMs: FIRST_SETUP_PAUSE_MS });
   await noteOutage(pipeline, scope, { for: "setup", scope, detail: reason, lasting: true, nextTry: until });

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { defaultBranches } from "../../domain/branches.ts";
 import { LastingError } from "../../domain/errors.ts";
+import { endOfOutput } from "../../domain/network.ts";
 import type { Train, TrainPass } from "../../domain/records.ts";
 import type { Next } from "../../domain/rules/decide.ts";
 import { scopes } from "../../domain/rules/problems.ts";
@@ -160,7 +161,7 @@ export class TrainRun {
       const first = await this.#check({ ...subject, rerun: false });
       const result = first?.passed || known?.passed === false ? first : await this.#check({ ...subject, rerun: true });
       if (result?.command !== "setup_command") return result;
-      const end = outputToKeep(pipeline, result.output).slice(-400);
+      const end = endOfOutput(outputToKeep(pipeline, result.output), 400);
       throw new LastingError(`setup_command fails on the base, so nothing can merge. ${end}`);
     });
     if (verdict?.passed !== false) return this.#forgetRedTip();
