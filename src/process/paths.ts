@@ -90,3 +90,12 @@ export function readIfPresent(file: string): string | undefined {
     throw error;
   }
 }
+
+/** Undefined if the file cannot be read, for whatever reason. */
+export function readIfPossible(file: string): string | undefined {
+  try {
+    return readFileSync(file, "utf8");
+  } catch {
+    return undefined;
+  }
+}

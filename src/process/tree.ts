@@ -1,5 +1,6 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { setTimeout as delay } from "node:timers/promises";
+import { readIfPossible } from "./paths.ts";
 import { Watchdog } from "./watchdog.ts";
 
 /** Every descendant inherits this variable, which identifies those that leave the process group, as daemons do. */
@@ -95,10 +96,7 @@ function readStatus(pid: number): { zombie: boolean; group: number; startedAt: n
   return { zombie: fields[0] === "Z", group: Number(fields[2]), startedAt: Number(fields[19]) };
 }
 
+/** Undefined if the process has ended, or is another user's. */
 function readProcFile(pid: number | "sys", name: string): string | undefined {
-  try {
-    return readFileSync(`/proc/${pid}/${name}`, "utf8");
-  } catch {
-    return undefined; // It has ended, or is another user's.
-  }
+  return readIfPossible(`/proc/${pid}/${name}`);
 }

@@ -1,6 +1,6 @@
-import { readFileSync } from "node:fs";
 import { oneLine } from "../domain/text/format.ts";
 import type { Invocation } from "../network/provider.ts";
+import { readIfPossible } from "../process/paths.ts";
 import { describeEnding, type Ending, runProcess } from "../process/run.ts";
 
 export interface Outcome {
@@ -19,15 +19,11 @@ export interface Machine {
 
 const PROBE_MS = 20_000;
 
-export const THIS_MACHINE: Machine = { platform: process.platform, read, run: runProbe };
-
-function read(path: string): string | undefined {
-  try {
-    return readFileSync(path, "utf8").trim();
-  } catch {
-    return undefined;
-  }
-}
+export const THIS_MACHINE: Machine = {
+  platform: process.platform,
+  read: (path: string): string | undefined => readIfPossible(path)?.trim(),
+  run: runProbe,
+};
 
 /** Runs a program that should end at once and print little. */
 export async function runProbe({ argv, env }: Invocation, directory = "/"): Promise<Outcome> {

@@ -8,16 +8,8 @@ import type { Project } from "./project.ts";
 
 /** These suit each machine. Every other key bears on what may merge or be spent, so a new one does too. */
 const OWN_TO_A_MACHINE: ReadonlySet<string> = new Set([
-  ...["forge", "database_url", "agent", "roles", "mcp_servers", "workspace", "git", "sandbox", "network"],
-  ...[
-    "teardown_command",
-    "notify_url",
-    "poll_interval",
-    "keep_days",
-    "agent_timeout",
-    "agent_idle_timeout",
-    "check_timeout",
-  ],
+  ...["forge", "database_url", "agent", "roles", "mcp_servers", "workspace", "git", "sandbox", "teardown_command"],
+  ...["notify_url", "poll_interval", "keep_days", "agent_timeout", "agent_idle_timeout", "check_timeout"],
   ...["max_triagers", "max_planners", "max_workers", "max_reviewers", "max_concurrent_runs", "max_concurrent_checks"],
 ]);
 

@@ -1,5 +1,6 @@
-import { readFileSync, renameSync, writeFileSync } from "node:fs";
+import { renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { readIfPossible } from "../../process/paths.ts";
 
 const FILE = "last-store";
 
@@ -19,9 +20,5 @@ export function recordStore(home: string, databaseUrl: string | undefined): void
 
 /** The name of the store that the last `run` or `worker` with this state folder used. */
 export function lastStore(home: string): string | undefined {
-  try {
-    return readFileSync(join(home, FILE), "utf8") || undefined;
-  } catch {
-    return undefined;
-  }
+  return readIfPossible(join(home, FILE)) || undefined;
 }

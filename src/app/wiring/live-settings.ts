@@ -1,8 +1,8 @@
-import { readFileSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import { messageOf } from "../../domain/errors.ts";
 import { repositoriesOf, type Settings } from "../../domain/settings.ts";
 import { oneLine } from "../../domain/text/format.ts";
+import { readIfPossible } from "../../process/paths.ts";
 import type { Installation } from "./installation.ts";
 import type { Project } from "./project.ts";
 
@@ -52,11 +52,7 @@ export function followSettings(installation: Installation): () => Promise<boolea
 }
 
 function contentOf(path: string): string {
-  try {
-    return readFileSync(path, "utf8").trim();
-  } catch {
-    return "";
-  }
+  return readIfPossible(path)?.trim() ?? "";
 }
 
 function applyAll({ settings, projects }: Installation, next: Settings): { applied: string[]; ignored: string[] } {

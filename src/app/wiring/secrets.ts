@@ -1,9 +1,9 @@
-import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { accountOf, accountSecrets } from "../../agents/claude/account.ts";
 import { spellingsOf } from "../../domain/rules/secrets.ts";
 import { allAgents } from "../../domain/settings.ts";
 import { serverSecrets } from "../../process/environment.ts";
+import { readIfPossible } from "../../process/paths.ts";
 import type { Project } from "./project.ts";
 
 const SECRET_NAME = /(^|_)(TOKEN|SECRET|KEY|PASSWORD)(_|$)/;
@@ -63,9 +63,5 @@ function claudeSecrets(project: Pick<Project, "root" | "env" | "settings">): str
 }
 
 function tokensIn(file: string): string[] {
-  try {
-    return [...readFileSync(file, "utf8").matchAll(LOGIN_FIELD)].flatMap((match) => match[1] ?? []);
-  } catch {
-    return [];
-  }
+  return [...(readIfPossible(file) ?? "").matchAll(LOGIN_FIELD)].flatMap((match) => match[1] ?? []);
 }

@@ -1,6 +1,6 @@
-import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import type { Environment } from "../../../process/environment.ts";
+import { readIfPossible } from "../../../process/paths.ts";
 
 /** A cloud through which Claude Code can reach its model. */
 export interface Cloud {
@@ -64,11 +64,7 @@ export function homeOf(env: Environment): string {
 
 /** Empty if the file cannot be read, which Claude Code then reports itself. */
 export function textOf(file: string | undefined): string {
-  try {
-    return file === undefined ? "" : readFileSync(file, "utf8");
-  } catch {
-    return "";
-  }
+  return (file && readIfPossible(file)) ?? "";
 }
 
 export function jsonOf(file: string): unknown {
