@@ -5,7 +5,7 @@ import { examples, type JsonOption, jsonOption } from "../options.ts";
 import { print, toJson } from "../output.ts";
 import { withInstallation } from "../with-project.ts";
 
-const NOT_RUNNING = "The pipeline is not running on this machine. `hydraflow run` starts it.";
+const NOT_RUNNING = "Nothing runs on this machine. Start with `hydraflow run`.";
 
 export function addStatus(program: Command): void {
   program
