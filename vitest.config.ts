@@ -3,6 +3,11 @@ import { SlowFirst } from "./test/support/sequencer.ts";
 
 const GITHUB = ["test/{pipeline,forge,support}/**/github*.test.ts", "test/{forge,support}/github/*.test.ts"];
 const CORE = ["test/{pipeline,git,workspace,forge/local}/**/*.test.ts"];
+/** `npm run test:long`. With these, CI would not fit in twelve minutes on two cores. */
+const LONG = [
+  "test/journeys/{gitea-backlog,gitea-faults,gitea-train,postgres-actions}.test.ts",
+  "test/{agents/acp-gemini,crashes/gitea,fleet/fleet,simulation/safeguards}.test.ts",
+];
 
 /** More workers than the two cores of CI, since many of these tests wait for a lease, a poll or a server. */
 const WAITING = { maxWorkers: 5, sequence: { groupOrder: 2 } };
@@ -40,7 +45,8 @@ export default defineConfig({
     sequence: { sequencer: SlowFirst },
     // Each has workers of its own. The core's start git thousands of times, which costs more the more they have loaded.
     projects: [
-      project("edges", { ...WAITING, ...STARTS_PROGRAMS }, ["test/**/*.test.ts"], [...GITHUB, ...CORE]),
+      project("edges", { ...WAITING, ...STARTS_PROGRAMS }, ["test/**/*.test.ts"], [...GITHUB, ...CORE, ...LONG]),
+      project("long", { ...WAITING, ...STARTS_PROGRAMS }, LONG),
       project("github", { ...BUSY, ...SENDS_REQUESTS }, GITHUB),
       project("core", { ...BUSY, ...STARTS_PROGRAMS }, CORE, GITHUB),
     ],

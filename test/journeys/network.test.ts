@@ -6,7 +6,7 @@ import { inFrontOf, selfSigned, site } from "../support/servers.ts";
 import { createWorld } from "../support/world.ts";
 
 test.skipIf(!findProgram(BUBBLEWRAP))(
-  "Claude Code works over HTTPS with a key that it never holds, and mends a change whose check was refused a host",
+  "for a user who is not root, Claude Code works over HTTPS with a key that it never holds, and mends a change whose check was refused a host",
   async () => {
     const tls = selfSigned();
     const [registry, cdn] = [
@@ -30,10 +30,11 @@ test.skipIf(!findProgram(BUBBLEWRAP))(
     onTestFinished(() => model.stop());
     const front = await inFrontOf(model.url, tls);
     const world = await createWorld({
+      unprivileged: "nobody",
       env: { ...model.env, ANTHROPIC_BASE_URL: front.url, NODE_EXTRA_CA_CERTS: tls.file, CURL_CA_BUNDLE: tls.file },
       settings: {
         ...{ agent: { kind: "claude" }, sandbox: "auto", network: { allow: [registry.address, database.address] } },
-        setup_command: `curl -sf ${registry.url}`,
+        setup_command: `[ $(id -u) != 0 ] && curl -sf ${registry.url}`,
         check_command: `curl -sf ${database.url} && { [ ! -e test.sh ] || sh test.sh; }`,
       },
     });

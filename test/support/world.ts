@@ -16,12 +16,14 @@ export { eventually };
 const SILENT = { info() {}, warn() {}, error() {} };
 const BIN = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
 const WITHOUT_ROOT_RIGHTS = ["setpriv", "--inh-caps=-all", "--bounding-set=-all"];
+/** Our files become that user's. It needs user namespaces, as the sandbox does. */
+const AS_NOBODY = ["unshare", "--map-user=65534", "--map-group=65534"];
 
 export interface WorldOptions extends MachineOptions {
   /** Read at each call, so a test may change it as it goes. */
   script?: Script;
-  /** File modes hold for the command, as they do for a user who is not root. */
-  unprivileged?: boolean;
+  /** File modes hold for the command, as they do for a user who is not root. With `nobody`, its user id is not root's either. */
+  unprivileged?: true | "nobody";
 }
 
 /**
@@ -38,7 +40,8 @@ export async function createWorld(options: WorldOptions = {}) {
   const { root, env, configFile } = machine;
 
   const dropRights = options.unprivileged && process.getuid?.() === 0;
-  const [program, ...start] = [...(dropRights ? WITHOUT_ROOT_RIGHTS : []), process.execPath, ...SHORT_LIVED, BIN];
+  const wrapper = options.unprivileged === "nobody" ? AS_NOBODY : WITHOUT_ROOT_RIGHTS;
+  const [program, ...start] = [...(dropRights ? wrapper : []), process.execPath, ...SHORT_LIVED, BIN];
   const cli = (...args: string[]) =>
     execa(program, [...start, ...args, "--config", configFile], {
       cwd: root,
