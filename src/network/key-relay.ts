@@ -48,13 +48,7 @@ export function createKeyRelay(origin: string, keys: ReadonlyMap<string, string>
   return createServer((request, response) =>
     relay(request, response).catch((error: unknown) => {
       if (response.headersSent) response.destroy();
-      // The error's own message may quote a header.
-      else
-        refuse(
-          response,
-          502,
-          error instanceof TypeError ? messageOf(error.cause ?? "a header is not valid") : messageOf(error),
-        );
+      else refuse(response, 502, causeOf(error));
     }),
   );
 }
@@ -66,6 +60,11 @@ async function* limited(chunks: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
     if (size > MAX_REQUEST_BYTES) throw new Error(`it has over ${MAX_REQUEST_BYTES} bytes`);
     yield chunk;
   }
+}
+
+/** Fetch's own message may quote a header, and so the key. Its cause, where it has one, says more. */
+function causeOf(error: unknown): string {
+  return messageOf(error instanceof TypeError ? (error.cause ?? "a header is not valid") : error);
 }
 
 function refuse(response: ServerResponse, status: number, why: string): void {

@@ -84,13 +84,10 @@ function geminiProvider(env: Environment): Provider {
   const key = onVertex ? "GOOGLE_API_KEY" : "GEMINI_API_KEY";
   const unusedKeys = [onVertex ? "GEMINI_API_KEY" : "GOOGLE_API_KEY"];
   const variable = onVertex ? "GOOGLE_VERTEX_BASE_URL" : "GOOGLE_GEMINI_BASE_URL";
-  const region = env[key] || env.GOOGLE_CLOUD_LOCATION === "global" ? "" : env.GOOGLE_CLOUD_LOCATION;
-  const service = onVertex
-    ? `${region ? `${region}-` : ""}aiplatform`
-    : env[key]
-      ? "generativelanguage"
-      : "cloudcode-pa";
-  const url = checkedUrl(env[variable] || `https://${service}.googleapis.com`, variable);
+  const region = env[key] ? undefined : env.GOOGLE_CLOUD_LOCATION;
+  const vertex = region && region !== "global" ? `${region}-aiplatform` : "aiplatform";
+  const direct = env[key] ? "generativelanguage" : "cloudcode-pa";
+  const url = checkedUrl(env[variable] || `https://${onVertex ? vertex : direct}.googleapis.com`, variable);
   if (env[key]) return { hosts: [], unusedKeys, relay: { url, variables: [key], redirect: redirectBy(variable) } };
   return { hosts: [formatAddress(addressOfUrl(url)), "oauth2.googleapis.com"], unusedKeys };
 }
