@@ -53,11 +53,11 @@ test("the live board shows what runs, and counts what does not fit the window", 
 test("status says when no run is at work, and a second run is told of the first before it prints a link", async () => {
   const { cli, json } = scratchProject(ENDLESS_AGENT);
   await json(["issue", "new", "--title", "Endless"]);
-  expect((await cli(["status"])).stdout).toContain("is not running");
+  expect((await cli(["status"])).stdout).toContain("Nothing runs");
 
   await seen(cli(["run", "--no-dashboard"]).stderr, "To triage");
   const [second, status] = await Promise.all([cli(["run", "--port", "0"]), cli(["status"])]);
   expect(second).toMatchObject({ exitCode: 1, stderr: expect.stringContaining("Another `hydraflow run`") });
   expect(second.stderr).not.toContain("Dashboard:");
-  expect(status.stdout).not.toContain("is not running");
+  expect(status.stdout).not.toContain("Nothing runs");
 });
