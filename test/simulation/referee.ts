@@ -26,7 +26,7 @@ const CHECK_FAILED = /^(The check|Checks failed|It passes alone)/;
 
 interface Record {
   running: number;
-  /** Runs that reached the provider, and how many times a person has given a go-ahead that could raise the cap. */
+  /** Runs that reached the provider. */
   runs: number;
   said: { id: number; body: string; at: number }[];
   /** A `/pause` or `/abort` after which nobody has said or done anything. */
@@ -160,17 +160,20 @@ export class Referee {
     return declared || reviewed || approvedTests.has(testIn(head));
   }
 
+  /** An issue starts with one, whoever handed it over, and gets another each time a person moves it on from a cap. */
+  #allowances(issue: number) {
+    const moves = this.#events(issue).filter((event) => event.type === "moved");
+    return 1 + moves.filter(({ by }, index) => by !== undefined && moves[index - 1]?.hold?.cause === "cap").length;
+  }
+
   runBegins({ issue: { number }, role, prompt }: AgentRequest) {
     const { settings, store, git } = this.#world;
     const record = this.#of(number);
     this.expect(record.running++ === 0, number, "two runs at once");
     this.expect(!prompt.includes("outsider-words"), number, "an outsider's text reached a prompt");
 
-    const allowances =
-      1 + this.#events(number).filter((event) => event.type === "moved" && event.hold?.cause === "cap").length;
-    const goAheads = this.#events(number).filter((event) => event.type === "moved" && event.by !== undefined).length;
     this.expect(
-      ++record.runs <= settings.max_issue_runs * Math.min(allowances, Math.max(goAheads, 1)),
+      ++record.runs <= settings.max_issue_runs * this.#allowances(number),
       number,
       "the cap on runs was passed",
     );
