@@ -58,7 +58,9 @@ export class TrainReferee {
   /** `after` has the files that the merge is about to give the base. One that was `tried` alone is of no batch. */
   merges({ issue }: Pull, after: string, tried: boolean) {
     const { git, referee } = this.#world;
-    const goesOn = !tried && this.#left?.commit === git.base && this.wasStacked(git.base, after);
+    // Pushes that undo each other leave the same files, so the batch's check still holds.
+    const isAsLeft = this.#left !== undefined && git.treeOf(this.#left.commit) === git.treeOf(git.base);
+    const goesOn = !tried && isAsLeft && this.wasStacked(git.base, after);
     referee.expect(goesOn || !this.#isUnchecked(), issue, "it was merged onto a tip that was left unchecked");
   }
 
