@@ -1,9 +1,12 @@
 import type { Comment, Issue, PullRequestDetails } from "../../domain/issue.ts";
 import type { Event } from "../../domain/journal/events.ts";
+import { preview } from "../../domain/journal/fold.ts";
 import type { IssueState } from "../../domain/journal/state.ts";
+import { directiveIn } from "../../domain/people/comment-text.ts";
 import { joinTime } from "../../domain/people/comments.ts";
 import { isUnderReview } from "../../domain/people/holds.ts";
 import { type Post, postsIn, remarkChanges, remarkEvents, type Voice } from "../../domain/people/remarks.ts";
+import { unansweredEvents } from "../../domain/people/replies.ts";
 import { reviewMoves, verdictsIn } from "../../domain/people/reviews.ts";
 import type { Discussion } from "../../domain/pull-request.ts";
 import { stageToRun } from "../../domain/rules/decide.ts";
@@ -102,6 +105,27 @@ export function postsOf(state: IssueState, { discussion, reviewers, bots, self }
     if (bots.has(author)) return "bot";
     return (discussion.comments.includes(comment) ? heard.has(id) : reviewers.has(author)) ? "person" : undefined;
   });
+}
+
+/**
+ * A `/revert` that is read along with the merge begins a new change, which forgets the pull request. This adds the reply
+ * to that one's remarks to the comments' `events`, ahead of the move.
+ */
+export function withLastReplies(
+  state: IssueState,
+  events: Event[],
+  conversation: Conversation | undefined,
+  surroundings: { issue: Issue; labelPrefix: string },
+): Event[] {
+  const move = events.findIndex(({ type }) => type === "moved");
+  if (conversation?.pull.state !== "merged" || move < 0) return events;
+  const before = events.slice(0, move);
+  const heard = preview(state, before);
+  // Directives are followed or refused, so it is not too late for them.
+  const posts = postsOf(heard, conversation).filter(({ body }) => !directiveIn(body));
+  const remarks = remarkEvents(heard, posts, { ...conversation.pull, joinedAt: joinTime(state, surroundings) });
+  const replies = unansweredEvents(preview(heard, remarks), surroundings.issue.number);
+  return [...before, ...remarks, ...replies, ...events.slice(move)];
 }
 
 /** Journals new remarks and verdicts, and moves the issue if they call for that. */

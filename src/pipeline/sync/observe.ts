@@ -26,6 +26,7 @@ import {
   observePullRequest,
   observeRemarks,
   postsOf,
+  withLastReplies,
 } from "./observe-pull-request.ts";
 import { isByTrustedPerson } from "./trust.ts";
 
@@ -129,7 +130,9 @@ async function observeComments(
     const later = all.findIndex(({ at }) => at > directive.at);
     all.splice(later < 0 ? all.length : later, 0, { ...directive, trusted: true });
   }
-  await journal.update((latest) => commentEvents(latest, all, surroundings));
+  await journal.update((latest) =>
+    withLastReplies(latest, commentEvents(latest, all, surroundings), conversation, surroundings),
+  );
   // On an adopted pull request, a trusted bot's comments reach agents as remarks.
   const authors = authorsLeftOut(journal.state, issue.comments).filter((author) => !conversation?.bots.has(author));
   if (isActive) await journal.record({ type: "comments_left_out", authors });

@@ -224,6 +224,22 @@ test("a directive that is refused is answered in its thread, and a remark that a
   expect([await runs(), said()]).toEqual([[], [expect.stringMatching(/^> Why\?\n\nThis was merged before/)]]);
 });
 
+test("remarks that a merge overtook are told so, even if /revert is read along with the merge", async () => {
+  const { world, maintainer, said, runs } = await awaitingApproval();
+  await maintainer.comment(1, "/pause");
+  await maintainer.comment(PULL, "Known?");
+  await runs();
+  await maintainer.comment(PULL, "Plain?");
+  await maintainer.review(PULL, onLine("On a line?"));
+  await maintainer.merge(PULL);
+  await maintainer.comment(PULL, "/revert It broke the cart.\nAnd the till.");
+  expect(await runs()).toEqual([]);
+  expect(said().slice(1)).toEqual([
+    expect.stringMatching(/^> Known\?\n\n> Plain\?\n\n> On a line\?\n\nThis was merged before/),
+  ]);
+  expect((await world.status()).stage).not.toBe("merged");
+});
+
 test("with the journal lost, nothing is answered or steered twice, and the guidance stays", async () => {
   const { world, maintainer, said, runs } = await awaitingApproval();
   await maintainer.review(PULL, { state: "commented", body: "/steer Keep the flag" });
