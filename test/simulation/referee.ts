@@ -83,6 +83,20 @@ export class Referee {
     return this.#world.forge.issue(number)?.state === "open" ? number : undefined;
   }
 
+  /** A child also waits for its epic's blocker, unless that is one of the children or a person has waived it. */
+  #inheritsOpenBlocker(issue: number) {
+    const { store, forge } = this.#world;
+    const { parent, change } = fold(store.of(issue));
+    if (!parent) return false;
+    const blocker = this.#openBlocker(forge.issue(parent.number)?.body ?? "");
+    if (blocker === undefined) return false;
+    const epic = fold(store.of(parent.number));
+    const isChild = epic.epic?.children.some(({ number }) => number === blocker);
+    return (
+      !isChild && [change, epic.change].every(({ clearedBlockers }) => clearedBlockers[`#${blocker}`] !== "waived")
+    );
+  }
+
   #lacksGuidance(issue: number, prompt = "") {
     const guidance = this.#of(issue).said.filter(({ id, body }) => body.startsWith("/steer") && this.#heard(issue, id));
     return guidance.some(({ body }) => !prompt.includes(body.slice("/steer ".length)));
@@ -369,6 +383,7 @@ export class Referee {
         summary.waiting?.detail.startsWith("It is blocked") &&
           !summary.problem &&
           this.#openBlocker(body) === undefined &&
+          !this.#inheritsOpenBlocker(number) &&
           "it waits for a blocker that is gone",
         cause === "train" && "it stalls in the train",
         summary.activity && `it still shows the activity ${summary.activity.what}`,
