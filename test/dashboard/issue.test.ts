@@ -132,7 +132,9 @@ test.skipIf(noBrowser)(
     const { page } = await openDashboard(await world.serve(), "/issues/1?tab=transcript");
     const log = page.getByRole("log");
     const line = log.getByText("thinking 700", { exact: true });
-    const place = async () => ((await line.boundingBox())?.y ?? Number.NaN) - ((await log.boundingBox())?.y ?? 0);
+    // Read both in one frame: the pane itself moves when the header above it grows.
+    const place = () =>
+      line.evaluate((text) => text.getBoundingClientRect().y - text.closest("[role=log]").getBoundingClientRect().y);
     await log.getByText("thinking 900").waitFor();
     await line.scrollIntoViewIfNeeded();
     const before = await place();
