@@ -9,6 +9,7 @@ import { openProblems } from "../../src/pipeline/problems/list.ts";
 import type { AgentRequest } from "../../src/ports/agent.ts";
 import type { MergeRequest } from "../../src/ports/forge.ts";
 import type { Store } from "../../src/ports/store.ts";
+import { inheritsOpenBlocker, openBlocker } from "./blockers.ts";
 import { BOT } from "./colleagues.ts";
 import { failsOldTest, flaw, hasClash, isFlawed, testOf } from "./faults.ts";
 import { RUN_COST } from "./model-agent.ts";
@@ -77,25 +78,6 @@ export class Referee {
     this.#events(issue).some((event) => event.type === "moved" && event.to === "merged" && event.by === undefined);
 
   #isCleanRevert = (issue: number) => isCleanRevert(fold(this.#world.store.of(issue)));
-
-  #openBlocker(body: string) {
-    const number = Number(/^Blocked by #(\d+)/.exec(body)?.[1]);
-    return this.#world.forge.issue(number)?.state === "open" ? number : undefined;
-  }
-
-  /** A child also waits for its epic's blocker, unless that is one of the children or a person has waived it. */
-  #inheritsOpenBlocker(issue: number) {
-    const { store, forge } = this.#world;
-    const { parent, change } = fold(store.of(issue));
-    if (!parent) return false;
-    const blocker = this.#openBlocker(forge.issue(parent.number)?.body ?? "");
-    if (blocker === undefined) return false;
-    const epic = fold(store.of(parent.number));
-    const isChild = epic.epic?.children.some(({ number }) => number === blocker);
-    return (
-      !isChild && [change, epic.change].every(({ clearedBlockers }) => clearedBlockers[`#${blocker}`] !== "waived")
-    );
-  }
 
   #lacksGuidance(issue: number, prompt = "") {
     const guidance = this.#of(issue).said.filter(({ id, body }) => body.startsWith("/steer") && this.#heard(issue, id));
@@ -229,7 +211,7 @@ export class Referee {
     if (event.type !== "run_started") return;
 
     const { body, change, place } = fold(this.#world.store.of(issue));
-    const blocker = this.#openBlocker(body);
+    const blocker = openBlocker(this.#world, body);
     const isHeldUp = blocker !== undefined && !change.revert && !change.clearedBlockers[`#${blocker}`];
     this.expect(!isHeldUp || place === "triage" || place === "hitl", issue, "a run was spent on a blocked issue");
 
@@ -382,8 +364,8 @@ export class Referee {
           `stuck in ${summary.stage} (${cause}), and not in the inbox`,
         summary.waiting?.detail.startsWith("It is blocked") &&
           !summary.problem &&
-          this.#openBlocker(body) === undefined &&
-          !this.#inheritsOpenBlocker(number) &&
+          openBlocker(this.#world, body) === undefined &&
+          !inheritsOpenBlocker(this.#world, number) &&
           "it waits for a blocker that is gone",
         cause === "train" && "it stalls in the train",
         summary.activity && `it still shows the activity ${summary.activity.what}`,
