@@ -1,10 +1,9 @@
-import { homedir } from "node:os";
 import { resolve } from "node:path";
 import { LastingError, messageOf } from "../domain/errors.ts";
 import type { Settings } from "../domain/settings.ts";
 import { withTrailers } from "../domain/text/trailers.ts";
 import type { Environment } from "../process/environment.ts";
-import { expandHome } from "../process/paths.ts";
+import { expandHome, userHome } from "../process/paths.ts";
 import { readConfig } from "./git.ts";
 import { contains, treeOf } from "./history.ts";
 import type { Mirror } from "./mirror.ts";
@@ -47,7 +46,7 @@ export async function readCommitter(checkout: string, settings: Settings, env: E
 
 /** Where `git.signing_key` is. A relative path starts at the checkout. */
 export function signingKeyPath(checkout: string, { git }: Settings, env: Environment): string | undefined {
-  return git.signing_key && resolve(checkout, expandHome(git.signing_key, env.HOME || homedir()));
+  return git.signing_key && resolve(checkout, expandHome(git.signing_key, userHome(env)));
 }
 
 /** The `env` under which git commits as that identity. */

@@ -1,4 +1,5 @@
 import { accessSync, constants, readFileSync, readlinkSync, type Stats, statSync } from "node:fs";
+import { homedir } from "node:os";
 import { basename, delimiter, dirname, isAbsolute, join, resolve } from "node:path";
 import type { Environment } from "./environment.ts";
 
@@ -21,6 +22,10 @@ export function resolveLinks(path: string): { real: string; links: Link[] } {
     return follow(resolve(dirname(here), target));
   };
   return { real: follow(resolve(path)), links };
+}
+
+export function userHome(env: Environment): string {
+  return env.HOME || homedir();
 }
 
 /** Puts the home folder in place of a leading `~`. */

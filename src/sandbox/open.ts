@@ -1,11 +1,10 @@
-import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { LastingError } from "../domain/errors.ts";
 import { allAgents, type Settings } from "../domain/settings.ts";
 import { signingKeyPath } from "../git/commit.ts";
 import type { Log } from "../ports/log.ts";
 import type { Environment } from "../process/environment.ts";
-import { expandHome } from "../process/paths.ts";
+import { expandHome, userHome } from "../process/paths.ts";
 import { findSandbox } from "./find.ts";
 import { type Machine, THIS_MACHINE } from "./machine.ts";
 import type { ProjectPaths } from "./policy.ts";
@@ -90,7 +89,7 @@ export async function trySandbox(request: SandboxRequest, machine: Machine = THI
 
 function projectPathsOf(request: SandboxRequest): ProjectPaths {
   const { checkout, home: state, mirror, hidden = [], settings, env } = request;
-  const home = resolve(env.HOME || homedir());
+  const home = resolve(userHome(env));
   const expand = (path: string): string => expandHome(path, home);
   // The variable holds either the key or its path.
   const appKey = env.HYDRAFLOW_APP_KEY?.includes("-----BEGIN") ? undefined : env.HYDRAFLOW_APP_KEY;

@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
-import { homedir } from "node:os";
 import { basename, join } from "node:path";
 import type { RunResult } from "../../domain/journal/values.ts";
 import { addressOfUrl, formatAddress } from "../../domain/network.ts";
 import { checkedUrl, type Provider, redirectBy } from "../../network/provider.ts";
 import type { Environment } from "../../process/environment.ts";
+import { userHome } from "../../process/paths.ts";
 import type { Login } from "../../sandbox/sandbox.ts";
 import type { Run } from "../adapter.ts";
 import { lasting } from "../outage.ts";
@@ -31,7 +31,7 @@ export interface Profile {
 /** Matches any word of the command, so that `npx @google/gemini-cli@latest` is recognised too. */
 export function profileOf(command: readonly string[], env: Environment): Profile {
   const words = command.map((word) => basename(word));
-  const home = env.HOME ?? homedir();
+  const home = userHome(env);
   if (words.some((word) => /^gemini(-cli)?(@.*|\.js)?$/.test(word))) return gemini(env.GEMINI_CLI_HOME ?? home);
   if (words.some((word) => /^opencode(-ai)?(@.*)?$/.test(word))) return opencode(home);
   return { provider: words.filter((word) => !word.startsWith("-")).join(" "), prefixes: [] };

@@ -3,10 +3,10 @@ import { z } from "zod";
 import type { AgentSettings, Settings } from "../../domain/settings.ts";
 import { isApiUrl } from "../../network/provider.ts";
 import { buildEnvironment, type Environment } from "../../process/environment.ts";
-import { expandHome, statOf } from "../../process/paths.ts";
+import { expandHome, statOf, userHome } from "../../process/paths.ts";
 import { awsRegion, BEDROCK, CLAUDE_ON_AWS, MANTLE } from "./clouds/aws.ts";
 import { FOUNDRY } from "./clouds/azure.ts";
-import { type Cloud, type Credentials, homeOf, isOn, jsonOf } from "./clouds/cloud.ts";
+import { type Cloud, type Credentials, isOn, jsonOf } from "./clouds/cloud.ts";
 import { CLAUDE_ON_GOOGLE, VERTEX } from "./clouds/google.ts";
 
 /** Who pays for Claude Code, and all that it needs to sign in. */
@@ -64,7 +64,7 @@ export function accountOf(
 
   // Claude Code starts in the workspace, where a relative path would name one of the repository's files.
   for (const name of cloudNames.filter((each) => FILE_VARIABLE.test(each))) {
-    env[name] = resolve(root, expandHome(env[name] ?? "", homeOf(env)));
+    env[name] = resolve(root, expandHome(env[name] ?? "", userHome(env)));
   }
   // With access keys the sandbox hides ~/.aws, so the profile's region is passed as a variable.
   const region = cloud.variables.test("AWS_REGION") && awsRegion(withoutBlanks(env));
@@ -75,7 +75,7 @@ export function accountOf(
 }
 
 export function claudeFolder(env: Environment): string {
-  return resolve(env.CLAUDE_CONFIG_DIR || join(homeOf(env), ".claude"));
+  return resolve(env.CLAUDE_CONFIG_DIR || join(userHome(env), ".claude"));
 }
 
 /** The variables that are for signing in, and so not for Claude Code's commands. A wrapper may set one that we lack. */
@@ -92,7 +92,7 @@ export function accountSecrets(account: Account): string[] {
 /** The scripts that Claude Code runs to get a key, which a sandbox would hide. */
 export function helperScripts({ env, settings }: Account): string[] {
   const words = [settings.apiKeyHelper, settings.awsCredentialExport].flatMap((line) => line?.match(/[^\s"']+/g) ?? []);
-  const paths = words.map((word) => expandHome(word.replace(/^\$(HOME\b|\{HOME\})/, "~"), homeOf(env)));
+  const paths = words.map((word) => expandHome(word.replace(/^\$(HOME\b|\{HOME\})/, "~"), userHome(env)));
   return paths.filter((path) => isAbsolute(path) && statOf(path)?.isFile());
 }
 

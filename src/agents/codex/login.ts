@@ -1,7 +1,7 @@
 import { readdir } from "node:fs/promises";
-import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import type { Environment } from "../../process/environment.ts";
+import { userHome } from "../../process/paths.ts";
 import type { Login } from "../../sandbox/sandbox.ts";
 
 /** Read-only, because the user's own sessions load or run them. */
@@ -11,7 +11,7 @@ const PROTECTED_ENTRIES = [
 ];
 
 export function codexHome(env: Environment): string {
-  return resolve(env.CODEX_HOME || join(env.HOME || homedir(), ".codex"));
+  return resolve(env.CODEX_HOME || join(userHome(env), ".codex"));
 }
 
 export async function codexLogin(env: Environment): Promise<Login> {

@@ -1,4 +1,3 @@
-import { homedir } from "node:os";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StreamableHTTPClientTransport, StreamableHTTPError } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import type { FetchLike } from "@modelcontextprotocol/sdk/shared/transport.js";
@@ -12,7 +11,7 @@ import { routeTo } from "../../http/proxy.ts";
 import type { Invocation } from "../../network/provider.ts";
 import type { AgentRequest } from "../../ports/agent.ts";
 import { buildEnvironment, type Environment, serverSecrets, withoutForgeToken } from "../../process/environment.ts";
-import { expandHome } from "../../process/paths.ts";
+import { expandHome, userHome } from "../../process/paths.ts";
 import { describeEnding } from "../../process/run.ts";
 import { QUOTED_LENGTH, shorten } from "../output.ts";
 import type { AgentContext } from "../program.ts";
@@ -110,7 +109,7 @@ async function assertListed(
 
 function invocationOf({ command = [], env: names }: McpServerSettings, env: Environment): Invocation {
   return {
-    argv: command.map((part) => expandHome(part, env.HOME || homedir())),
+    argv: command.map((part) => expandHome(part, userHome(env))),
     // With no terminal to ask on, `npx` would download whatever has the name of a program that is not installed.
     env: { ...buildEnvironment(env, { names }), npm_config_yes: "false" },
   };

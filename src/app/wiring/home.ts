@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
 import { readdirSync } from "node:fs";
-import { homedir, hostname } from "node:os";
+import { hostname } from "node:os";
 import { basename, isAbsolute, join, resolve } from "node:path";
 import type { Environment } from "../../process/environment.ts";
-import { expandHome } from "../../process/paths.ts";
+import { expandHome, userHome } from "../../process/paths.ts";
 import { identityOf, readOwner } from "./home-owner.ts";
 
 /**
@@ -11,8 +11,7 @@ import { identityOf, readOwner } from "./home-owner.ts";
  * what `claimHome` has recorded.
  */
 export function homeOf(checkout: { root: string; gitDir: string }, env: Environment): string {
-  const user = env.HOME || homedir();
-  if (env.HYDRAFLOW_HOME) return resolve(checkout.root, expandHome(env.HYDRAFLOW_HOME, user));
+  if (env.HYDRAFLOW_HOME) return resolve(checkout.root, expandHome(env.HYDRAFLOW_HOME, userHome(env)));
   const { id } = identityOf(checkout.gitDir);
   const usual = defaultHome(checkout.gitDir, env);
   return [usual, ...stateFolders(env)].find((folder) => readOwner(folder)?.id === id) ?? usual;
@@ -32,8 +31,9 @@ export function stateFolders(env: Environment): string[] {
   }
 }
 
-function stateRoot({ XDG_STATE_HOME: xdg, HOME }: Environment): string {
-  return join(xdg && isAbsolute(xdg) ? xdg : join(HOME || homedir(), ".local", "state"), "hydraflow");
+function stateRoot(env: Environment): string {
+  const xdg = env.XDG_STATE_HOME;
+  return join(xdg && isAbsolute(xdg) ? xdg : join(userHome(env), ".local", "state"), "hydraflow");
 }
 
 export function projectName(gitDir: string): string {

@@ -1,8 +1,8 @@
 import { readdirSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
 import type { Environment } from "../../../process/environment.ts";
-import { statOf } from "../../../process/paths.ts";
-import { asLabel, type Cloud, type Credentials, type Endpoint, homeOf, textOf } from "./cloud.ts";
+import { statOf, userHome } from "../../../process/paths.ts";
+import { asLabel, type Cloud, type Credentials, type Endpoint, textOf } from "./cloud.ts";
 
 type Section = Readonly<Record<string, string | undefined>>;
 
@@ -79,7 +79,7 @@ function hostOf(service: string, region: string): string {
 function credentials(env: Environment): Credentials {
   // The SDK then looks no further, so the other accounts in ~/.aws stay hidden.
   if (env.AWS_ACCESS_KEY_ID && env.AWS_SECRET_ACCESS_KEY && !env.AWS_PROFILE) return {};
-  const folder = join(homeOf(env), ".aws");
+  const folder = join(userHome(env), ".aws");
   const profiles = profilesOf(env);
   const tokenFiles = [
     ...[env.AWS_WEB_IDENTITY_TOKEN_FILE, env.AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE],
@@ -121,8 +121,8 @@ function tokenHosts(env: Environment, profiles: readonly Section[]): string[] {
 
 function filesOf(env: Environment): { config: string; credentials: string } {
   return {
-    config: env.AWS_CONFIG_FILE ?? join(homeOf(env), ".aws/config"),
-    credentials: env.AWS_SHARED_CREDENTIALS_FILE ?? join(homeOf(env), ".aws/credentials"),
+    config: env.AWS_CONFIG_FILE ?? join(userHome(env), ".aws/config"),
+    credentials: env.AWS_SHARED_CREDENTIALS_FILE ?? join(userHome(env), ".aws/credentials"),
   };
 }
 

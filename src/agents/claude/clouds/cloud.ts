@@ -1,4 +1,3 @@
-import { homedir } from "node:os";
 import type { Environment } from "../../../process/environment.ts";
 import { readIfPossible } from "../../../process/paths.ts";
 
@@ -56,10 +55,6 @@ export function asLabel(value: string | undefined): string | undefined {
 
 export function isOn(value: string | undefined): boolean {
   return /^(1|true|yes|on)$/i.test(value?.trim() ?? "");
-}
-
-export function homeOf(env: Environment): string {
-  return env.HOME || homedir();
 }
 
 /** Empty if the file cannot be read, which Claude Code then reports itself. */

@@ -1,8 +1,8 @@
 import { isAbsolute, join } from "node:path";
 import { z } from "zod";
 import type { Environment } from "../../../process/environment.ts";
-import { statOf } from "../../../process/paths.ts";
-import { asLabel, type Cloud, type Credentials, type Endpoint, homeOf, jsonOf, textOf } from "./cloud.ts";
+import { statOf, userHome } from "../../../process/paths.ts";
+import { asLabel, type Cloud, type Credentials, type Endpoint, jsonOf, textOf } from "./cloud.ts";
 
 /** Where Claude Code goes when no region is set. */
 const DEFAULT_REGION = "us-east5";
@@ -79,7 +79,9 @@ function hostOf(region: string): string {
 
 /** Claude Code does not look in CLOUDSDK_CONFIG. */
 function fileOf(env: Environment): string {
-  return env.GOOGLE_APPLICATION_CREDENTIALS ?? join(homeOf(env), ".config/gcloud/application_default_credentials.json");
+  return (
+    env.GOOGLE_APPLICATION_CREDENTIALS ?? join(userHome(env), ".config/gcloud/application_default_credentials.json")
+  );
 }
 
 function credentials(env: Environment): Credentials {
