@@ -28,12 +28,14 @@ export function redirectBy(variable: string): (invocation: Invocation, url: stri
   return ({ argv, env }, url) => ({ argv, env: { ...env, [variable]: url } });
 }
 
-export function isApiUrl(url: string): boolean {
-  return /^\s*https?:\/\/[^*]+$/i.test(url) && URL.canParse(url);
+/** What is wrong with the root of an API that the user gave in `source`. It is not quoted, since it may hold a password. */
+export function urlProblem(url: string, source: string): { detail: string; fix: string } | undefined {
+  if (/^\s*https?:\/\/[^*]+$/i.test(url) && URL.canParse(url)) return undefined;
+  return { detail: `${source} is not a URL.`, fix: `Set ${source} to a URL that starts with https:// or http://.` };
 }
 
-/** The root of an API, as the user gave it in `source`. An error does not quote it, since it may hold a password. */
 export function checkedUrl(url: string, source: string): string {
-  if (isApiUrl(url)) return url;
-  throw new LastingError(`${source} is not a URL. Set it to an address that starts with https:// or http://.`);
+  const problem = urlProblem(url, source);
+  if (problem) throw new LastingError(problem.fix);
+  return url;
 }

@@ -111,7 +111,7 @@ describe.skipIf(!findProgram(BUBBLEWRAP))("with network.allow", { timeout: 120_0
     expect(result).toMatchObject({
       kind: "unavailable",
       lasting: true,
-      reason: expect.stringMatching(/^OPENAI_BASE_URL is not/),
+      reason: expect.stringMatching(/^Set OPENAI_BASE_URL to a URL/),
     });
   });
 

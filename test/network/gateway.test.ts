@@ -164,6 +164,6 @@ test.each([
 
 test.each(["gateway.test/v1", "localhost:8080/v1"])("the address %s is refused by its variable's name", (url) => {
   const env = { CODEX_HOME: scratchFolder(), OPENAI_BASE_URL: url, GOOGLE_GEMINI_BASE_URL: url };
-  expect(() => codexProvider([], { ...env, CODEX_API_KEY: "k" })).toThrow("OPENAI_BASE_URL is not a URL.");
-  expect(() => profileOf(["gemini"], env).network?.(env)).toThrow("GOOGLE_GEMINI_BASE_URL is not a URL.");
+  expect(() => codexProvider([], { ...env, CODEX_API_KEY: "k" })).toThrow("Set OPENAI_BASE_URL to a URL");
+  expect(() => profileOf(["gemini"], env).network?.(env)).toThrow("Set GOOGLE_GEMINI_BASE_URL to a URL");
 });

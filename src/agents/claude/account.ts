@@ -1,7 +1,7 @@
 import { isAbsolute, join, resolve } from "node:path";
 import { z } from "zod";
 import type { AgentSettings, Settings } from "../../domain/settings.ts";
-import { isApiUrl } from "../../network/provider.ts";
+import { urlProblem } from "../../network/provider.ts";
 import { buildEnvironment, type Environment } from "../../process/environment.ts";
 import { expandHome, statOf, userHome } from "../../process/paths.ts";
 import { awsRegion, BEDROCK, CLAUDE_ON_AWS, MANTLE } from "./clouds/aws.ts";
@@ -96,11 +96,11 @@ export function helperScripts({ env, settings }: Account): string[] {
   return paths.filter((path) => isAbsolute(path) && statOf(path)?.isFile());
 }
 
-/** The variable whose value should be the API's address and is not. Its value may hold a password. */
-export function badAddress({ env, cloud }: Account): string | undefined {
+/** What is wrong with the API's address, if the account sets one. */
+export function badAddress({ env, cloud }: Account): ReturnType<typeof urlProblem> {
   const name = cloud?.baseUrl ?? "ANTHROPIC_BASE_URL";
   const url = env[name]?.trim();
-  return !url || isApiUrl(url) ? undefined : name;
+  return url ? urlProblem(url, name) : undefined;
 }
 
 /** Claude Code's set-up saves the account among the user's settings, which we start it without. */

@@ -1,7 +1,7 @@
+import { LastingError } from "../../domain/errors.ts";
 import type { AgentSettings } from "../../domain/settings.ts";
 import { type AgentReport, mayWrite } from "../../ports/agent.ts";
 import type { Adapter, Run } from "../adapter.ts";
-import { lasting } from "../outage.ts";
 import { parseJsonLine } from "../output.ts";
 import {
   type AgentContext,
@@ -40,11 +40,8 @@ export function createClaudeAgent(agent: AgentSettings, context: AgentContext): 
 
   async function run(request: Run): Promise<AgentReport> {
     const account = accountOf(agent, context);
-    const variable = badAddress(account);
-    if (variable) {
-      const step = `Set ${variable} to an address that starts with https:// or http://.`;
-      return { result: lasting(step, "Its value is not a URL."), usage: {} };
-    }
+    const problem = badAddress(account);
+    if (problem) throw new LastingError(problem.fix);
     const shared = [...agent.env, ...settings.workspace.env];
     return withRunFiles(account, shared, (files) => converse(request, account, files));
   }

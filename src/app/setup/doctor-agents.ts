@@ -57,10 +57,8 @@ export async function checkAgents(context: Context): Promise<Diagnosis[]> {
 async function claudeBilling(agent: AgentSettings, context: Context, subject: string): Promise<Diagnosis> {
   const account = accountOf(agent, context);
   const { env, cloud, settings } = account;
-  const address = badAddress(account);
-  if (address) {
-    return { level: "problem", subject, detail: `${address} is not a URL.`, fix: "Start it with https:// or http://." };
-  }
+  const problem = badAddress(account);
+  if (problem) return { level: "problem", subject, ...problem };
   if (cloud) {
     const detail = `Your ${cloud.name} account pays for Claude Code, since ${whereSet(cloud.switch, account)}.`;
     const exported = settings.awsCredentialExport && cloud.variables.test("AWS_REGION");
