@@ -16,15 +16,15 @@ import { proxySettings } from "../http/proxy.ts";
 import type { Environment } from "../process/environment.ts";
 
 /** Whether these entries allow a connection. */
-export function isAllowed(entries: readonly string[], { host, port }: Required<Address>): boolean {
-  const name = canonicalizeHost(stripBrackets(host));
-  return name !== undefined && patternsOf(entries).some((each) => matchesDomainPatternWithPort(name, port, each));
+export function isAllowed(entries: readonly string[], address: Required<Address>): boolean {
+  return matches(patternsOf(entries), address);
 }
 
 /** An HTTP proxy to these entries alone. It passes TLS on unread, and goes through the proxy that `env` names, if any. */
 export function createProxy(entries: readonly string[], env: Environment, onRefused: (entry: string) => void): Server {
+  const patterns = patternsOf(entries);
   // Whoever controls a listed name could point it at this machine, or at a cloud's metadata service.
-  const guard = createResolvedAddressGuard({ allowedDomains: patternsOf(entries) });
+  const guard = createResolvedAddressGuard({ allowedDomains: patterns });
   const { http = "", https = "", noProxy = "" } = proxySettings(env);
   const server = createHttpProxyServer({
     parentProxy: resolveParentProxy({ http, https, noProxy }),
@@ -33,7 +33,7 @@ export function createProxy(entries: readonly string[], env: Environment, onRefu
       const name = isValidHost(spelled) ? canonicalizeHost(spelled) : undefined;
       if (name === undefined) return false;
       const address = { host: isIPv6(name) ? `[${name}]` : name, port };
-      if (isAllowed(entries, address)) return true;
+      if (matches(patterns, address)) return true;
       onRefused(entryFor(address));
       return false;
     },
@@ -45,6 +45,11 @@ export function createProxy(entries: readonly string[], env: Environment, onRefu
       host.allowHalfOpen = true;
     }),
   );
+}
+
+function matches(patterns: readonly string[], { host, port }: Required<Address>): boolean {
+  const name = canonicalizeHost(stripBrackets(host));
+  return name !== undefined && patterns.some((each) => matchesDomainPatternWithPort(name, port, each));
 }
 
 function patternsOf(entries: readonly string[]): string[] {
