@@ -55,8 +55,8 @@ const train = z.object({
   base: z.string(),
   /** The issues that were last stacked, from the base up. */
   batch: z.array(z.number()),
-  /** The latest checks, oldest first. `key` identifies the files and the commands. */
-  checks: z.array(trainCheckSchema.extend({ key: z.string() })),
+  /** The latest checks, oldest first. `key` identifies the files and the commands, and `refused` is what `network.allow` lacked. */
+  checks: z.array(trainCheckSchema.extend({ key: z.string(), refused: z.array(z.string()).optional() })),
   checking: z.object({ issues: z.array(z.number()), since: z.number() }).optional(),
   /** The one issue that may merge. With `passed`, it needs no check of its own. */
   turn: z

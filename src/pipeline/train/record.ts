@@ -5,6 +5,7 @@ import { priorityOf } from "../../domain/rules/decide.ts";
 import { digestOf } from "../digest.ts";
 import type { Journal } from "../journal.ts";
 import type { Pipeline } from "../pipeline.ts";
+import { recordRefusals } from "../step/refusals.ts";
 
 // A base's train is a stored record and a job of its own. Only that job writes the record, under the base's merge lease.
 
@@ -54,9 +55,12 @@ export async function copyTrainChecks(keeper: Keeper, journal: Journal): Promise
   const { stay, change } = journal.state;
   if (!stay.ticket || !change.branches) return;
   const { checks } = await readTrain(keeper, change.branches.base);
-  await journal.update(({ lastTrainCheck }: IssueState): Event[] =>
-    checks
-      .filter(({ id, issues }) => id > lastTrainCheck && issues.includes(journal.number))
-      .map(({ key: _key, ...check }) => ({ type: "train_checked", ...check })),
+  const newTo = ({ lastTrainCheck }: IssueState): Train["checks"] =>
+    checks.filter(({ id, issues }) => id > lastTrainCheck && issues.includes(journal.number));
+  // These go first, since a check that has been copied is not read again.
+  const refused = newTo(journal.state).flatMap((check) => check.refused ?? []);
+  await recordRefusals(journal, refused);
+  await journal.update((state): Event[] =>
+    newTo(state).map(({ key: _key, refused: _refused, ...check }) => ({ type: "train_checked", ...check })),
   );
 }

@@ -6,6 +6,7 @@ import type { Train, TrainPass } from "../../domain/records.ts";
 import type { Next } from "../../domain/rules/decide.ts";
 import { scopes } from "../../domain/rules/problems.ts";
 import { describeRedBase, isStillRed } from "../../domain/rules/red-base.ts";
+import { redact } from "../../domain/rules/secrets.ts";
 import { issueList } from "../../domain/text/format.ts";
 import { nextMove } from "../../domain/train/batch.ts";
 import type { Job } from "../../ports/scheduler.ts";
@@ -198,7 +199,9 @@ export class TrainRun {
     const { checks } = this.#train;
     const id = Math.max((checks.at(-1)?.id ?? 0) + 1, Math.floor(clock.now()));
     const flaky = (result?.passed && rerun) || undefined;
-    const added = result ? [{ id, key: keyOf(tree, settings), issues: [...issues], passed: result.passed, flaky }] : [];
+    const refused = result?.refused?.map((entry) => redact(entry, this.#pipeline.secrets()));
+    const key = keyOf(tree, settings);
+    const added = result ? [{ id, key, issues: [...issues], passed: result.passed, flaky, refused }] : [];
     await this.#save({ checking: undefined, checks: [...checks, ...added].slice(-CHECKS_KEPT) });
     return result;
   }

@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { describeRefusal } from "../../../src/domain/network.ts";
 import { createGitWorld, createWorld, type WorldOptions } from "../../support/in-process/world.ts";
 import { issuesIn, numbers, READY, stagesOf, watchChecks } from "./support.ts";
 
@@ -52,6 +53,22 @@ test("of two that clash, the later goes back with the names of those ahead of it
   expect(checks.seen.length).toBeLessThanOrEqual(12);
   expect(checks.seen.at(-1)).toEqual(merged());
   expect(await world.lastComment(6)).toMatch(/merged ahead of it.*1: Change 1.*3: Change 3.*5: Change 5/s);
+});
+
+test.each([
+  ["passes", "true", ["merged", "merged"]],
+  ["fails", "false", ["merged", "hitl"]],
+])("a host that is refused to a shared check that %s is named once to each member", async (_how, end, stages) => {
+  const check_command = `! test -f issue-1.txt -a -f issue-2.txt || { echo refused cdn.test; ${end}; }`;
+  const { world } = await ready(2, { settings: { check_command, max_review_fix_attempts: 0 } });
+  await world.run();
+
+  expect(await stagesOf(world)).toEqual(stages);
+  for (const number of numbers(2)) {
+    const { story, refused_hosts } = await world.explain(number);
+    expect(refused_hosts).toEqual(["cdn.test"]);
+    expect(story.filter(({ text }) => text === describeRefusal("cdn.test"))).toHaveLength(1);
+  }
 });
 
 test("a flake costs one rerun, and blames nobody", async () => {

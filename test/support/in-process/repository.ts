@@ -35,7 +35,9 @@ export function modelRepository(git: ModelGit, settings: Settings, scratch: stri
     writeFiles(cwd, git.at(commit).files);
     const env = { PATH: process.env.PATH, ISSUE_NUMBER: String(issue) };
     const { status, stdout, stderr } = spawnSync("sh", ["-c", command], { cwd, env });
-    return { passed: status === 0, output: `${stdout}${stderr}` };
+    // There is no proxy here, so the command itself says what it was refused.
+    const refused = String(stdout).match(/(?<=^refused ).+/gm) ?? undefined;
+    return { passed: status === 0, output: `${stdout}${stderr}`, refused };
   }
 
   const workspace = (issue: number): Workspace => ({
