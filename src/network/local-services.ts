@@ -1,6 +1,6 @@
-import { connect, createServer, type Server } from "node:net";
+import { connect, createServer, isIP, type Server, type TcpNetConnectOpts } from "node:net";
 import { pipeline } from "node:stream";
-import { type Address, FIRST_OPEN_PORT, isLoopback, parseAddress } from "../domain/network.ts";
+import { type Address, addressesOf, FIRST_OPEN_PORT, isLoopback, parseAddress } from "../domain/network.ts";
 import { readIfPresent } from "../process/paths.ts";
 
 // On Linux a sandbox has a loopback of its own. A service on the machine's loopback is forwarded into it, port by port.
@@ -21,10 +21,21 @@ export function ipOf({ host }: Address): string {
 
 /** Passes each connection on to the service, byte for byte. */
 export function createForwarder(service: Required<Address>): Server {
-  const host = service.host === "localhost" ? service.host : ipOf(service);
+  // A server on `localhost` may listen on 127.0.0.1 or on ::1 alone, and an entry for either allows both.
+  const ips = [...new Set(addressesOf([service.host]).map(ipOf))].map((address) => ({
+    address,
+    family: isIP(address),
+  }));
+  const target: TcpNetConnectOpts = {
+    ...{ host: "localhost", port: service.port, allowHalfOpen: true },
+    lookup: (_name, _options, done) => process.nextTick(done, null, ips),
+    autoSelectFamily: true,
+    // Loopback refuses at once. With Node's 250 ms, a busy machine would give up on the right address.
+    autoSelectFamilyAttemptTimeout: 60_000,
+  };
   return createServer({ allowHalfOpen: true }, (client) => {
     // Either side's error ends both, which is how the client learns of it.
-    pipeline(client, connect({ host, port: service.port, allowHalfOpen: true }), client, () => {});
+    pipeline(client, connect(target), client, () => {});
   });
 }
 

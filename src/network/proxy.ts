@@ -10,7 +10,10 @@ import {
   resolveParentProxy,
   stripBrackets,
 } from "@anthropic-ai/sandbox-runtime/dist/sandbox/parent-proxy.js";
-import { createResolvedAddressGuard } from "@anthropic-ai/sandbox-runtime/dist/sandbox/resolved-address-guard.js";
+import {
+  createResolvedAddressGuard,
+  isResolvedAddressDenied,
+} from "@anthropic-ai/sandbox-runtime/dist/sandbox/resolved-address-guard.js";
 import { type Address, addressesOf, entryFor, formatAddress } from "../domain/network.ts";
 import { proxySettings } from "../http/proxy.ts";
 import type { Environment } from "../process/environment.ts";
@@ -28,11 +31,17 @@ export function createProxy(entries: readonly string[], env: Environment, onRefu
   const { http = "", https = "", noProxy = "" } = proxySettings(env);
   const server = createHttpProxyServer({
     parentProxy: resolveParentProxy({ http, https, noProxy }),
-    lookupFor: (port) => guard.lookupFor(port),
+    lookupFor: (port) => (name, options, done) =>
+      guard.lookupFor(port)(name, options, (error, ...found) => {
+        // The name is listed already, so it is the address that the list lacks.
+        const [ip] = isResolvedAddressDenied(error) ? error.addresses : [];
+        if (ip !== undefined) onRefused(entryFor(addressOf(ip, port)));
+        done(error, ...found);
+      }),
     filter(port: number, spelled: string): boolean {
       const name = isValidHost(spelled) ? canonicalizeHost(spelled) : undefined;
       if (name === undefined) return false;
-      const address = { host: isIPv6(name) ? `[${name}]` : name, port };
+      const address = addressOf(name, port);
       if (matches(patterns, address)) return true;
       onRefused(entryFor(address));
       return false;
@@ -45,6 +54,10 @@ export function createProxy(entries: readonly string[], env: Environment, onRefu
       host.allowHalfOpen = true;
     }),
   );
+}
+
+function addressOf(name: string, port: number): Required<Address> {
+  return { host: isIPv6(name) ? `[${name}]` : name, port };
 }
 
 function matches(patterns: readonly string[], { host, port }: Required<Address>): boolean {

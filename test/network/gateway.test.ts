@@ -1,11 +1,15 @@
+import dns from "node:dns";
 import { once } from "node:events";
+import { syncBuiltinESMExports } from "node:module";
 import { connect, createServer } from "node:net";
+import { networkInterfaces } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { gzipSync } from "node:zlib";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { profileOf } from "../../src/agents/acp/profiles.ts";
 import { codexProvider } from "../../src/agents/codex/provider.ts";
 import { openGateway } from "../../src/network/gateway.ts";
+import { createForwarder } from "../../src/network/local-services.ts";
 import { redirectBy } from "../../src/network/provider.ts";
 import { createProxy, isAllowed } from "../../src/network/proxy.ts";
 import { Refusals } from "../../src/network/refusals.ts";
@@ -60,6 +64,46 @@ test
     refusedBy([], "65535"),
   ]).toEqual([[address], [], [], [], []]);
 });
+
+test("a listed name that leads to this machine is refused by the entry that then allows it", async () => {
+  const { address } = await site("", { host: "127.0.0.2" });
+  const [ip, port] = address.split(":");
+  const lookup = vi
+    .spyOn(dns, "lookup")
+    .mockImplementation((...args) => args.at(-1)(null, [{ address: ip, family: 4 }]));
+  syncBuiltinESMExports();
+  onTestFinished(() => {
+    lookup.mockRestore();
+    syncBuiltinESMExports();
+  });
+  const refused: string[] = [];
+  async function status() {
+    const proxy = await listenOnSocket(createProxy(["registry.test", ...refused], {}, (entry) => refused.push(entry)));
+    onTestFinished(proxy.close);
+    const client = connect(proxy.address);
+    client.write(`CONNECT registry.test:${port} HTTP/1.1\r\n\r\n`);
+    return String(await once(client, "data")).split(" ")[1];
+  }
+  expect([await status(), await status(), refused]).toEqual(["403", "200", [address]]);
+});
+
+const HAS_IPV6 = Object.values(networkInterfaces()).some((each) => each?.some(({ address }) => address === "::1"));
+
+test.skipIf(!HAS_IPV6).each(["127.0.0.1", "localhost"])(
+  "the entry %s reaches a service that listens on ::1 alone",
+  async (host) => {
+    // The port is chosen on 127.0.0.1, so that no other test's server answers there.
+    const holder = createServer();
+    const port = await portOf(holder);
+    const service = createServer((socket) => socket.end("served"));
+    onTestFinished(() => void service.close());
+    await once(service.listen(port, "::1"), "listening");
+    await once(holder.close(), "close");
+    const forwarder = await listenOnSocket(createForwarder({ host, port }));
+    onTestFinished(forwarder.close);
+    expect((await connect(forwarder.address).toArray()).join("")).toBe("served");
+  },
+);
 
 test("a slow client gets the end of a download, though the host has closed by then", async () => {
   const host = createServer((socket) => socket.once("data", (size) => socket.end(Buffer.alloc(Number(size)))));
