@@ -4,6 +4,11 @@ import { listeningPorts, localServices } from "./local-services.ts";
 const FAILED_TO_CONNECT = /refused|failed to connect|(could.?n.t|can.?n?.t|unable to) connect/i;
 const LOCAL_PORT = /(?:localhost|127\.0\.0\.1|::1)\D{1,12}(\d{4,5})\b/g;
 
+/** The local ports that a line of output says could not be reached. */
+export function portsRefusedIn(line: string): number[] {
+  return FAILED_TO_CONNECT.test(line) ? [...line.matchAll(LOCAL_PORT)].map(([, port]) => Number(port)) : [];
+}
+
 /** What one run was refused, as the entries of `network.allow` that it lacked. */
 export class Refusals {
   readonly #entries = new Set<string>();
@@ -30,10 +35,12 @@ export class Refusals {
    * only in the program's output: as a failure to connect to a port on which this machine does listen.
    */
   readOutput(output: string): void {
-    if (!this.#allow) return;
-    const failures = output.split("\n").filter((line) => FAILED_TO_CONNECT.test(line));
-    const tried = failures.flatMap((line) => [...line.matchAll(LOCAL_PORT)].map(([, port]) => Number(port)));
-    if (tried.length === 0) return;
+    this.addLocalPorts(output.split("\n").flatMap(portsRefusedIn));
+  }
+
+  /** Adds those of the ports on which this machine listens, and that the list lacks. */
+  addLocalPorts(tried: readonly number[]): void {
+    if (!this.#allow || tried.length === 0) return;
     const listed = localServices(this.#allow).map(({ port }) => port);
     for (const port of listeningPorts()) {
       if (tried.includes(port) && !listed.includes(port) && port >= FIRST_OPEN_PORT) this.add(`127.0.0.1:${port}`);

@@ -6,6 +6,7 @@ import { toRaw } from "../git/git.ts";
 import type { Remote } from "../git/remote.ts";
 import type { Source } from "../git/source.ts";
 import type { Submodules } from "../git/submodules.ts";
+import type { Log } from "../ports/log.ts";
 import type { Revision } from "../ports/workspace.ts";
 import type { Environment } from "../process/environment.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
@@ -24,6 +25,7 @@ export interface RepositoryContext {
   copies: readonly string[];
   settings: Settings;
   env: Environment;
+  log: Pick<Log, "warn">;
   sandbox(): Promise<Sandbox>;
   user(): Promise<User>;
 }

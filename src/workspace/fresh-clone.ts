@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { CheckCommand, CheckResult, CommandResult, Revision } from "../ports/workspace.ts";
 import { checkOut } from "./clone.ts";
-import { type CommandName, runCommand } from "./command.ts";
+import { type CommandName, type CommandRequest, runCommand } from "./command.ts";
 import { issueClone, type Owner, privateFolder, trainOf, type WorkspaceContext } from "./context.ts";
 import { discard, erase, trashBeside } from "./files.ts";
 import { copyIn } from "./user.ts";
@@ -48,9 +48,13 @@ export class FreshClone {
     }
   }
 
-  run(name: CommandName, signal: AbortSignal, files?: readonly string[]): Promise<CommandResult> {
+  run(
+    name: CommandName,
+    signal: AbortSignal,
+    more?: Pick<CommandRequest, "files" | "refusedBefore">,
+  ): Promise<CommandResult> {
     const { directory } = this;
-    return runCommand(this.#context, { name, files, issue: this.#issue, directory, inCheck: this.#inCheck, signal });
+    return runCommand(this.#context, { name, ...more, issue: this.#issue, directory, inCheck: this.#inCheck, signal });
   }
 
   /** Runs `setup_command` and then the check, or the tests in these files. Gives the result of the last to run. */
@@ -59,14 +63,12 @@ export class FreshClone {
     onStart?: (command: CheckCommand) => Promise<void>,
     testFiles?: readonly string[],
   ): Promise<CheckResult> {
-    const run = async (command: CheckCommand): Promise<CheckResult> => {
+    const run = async (command: CheckCommand, refusedBefore?: readonly string[]): Promise<CheckResult> => {
       if (this.#context.settings[command] !== undefined) await onStart?.(command);
-      return { command, ...(await this.run(command, signal, testFiles)) };
+      return { command, ...(await this.run(command, signal, { files: testFiles, refusedBefore })) };
     };
     const setup = await run("setup_command");
-    if (!setup.passed) return setup;
-    const result = await run(testFiles ? "test_command" : "check_command");
-    return setup.refused ? { ...result, refused: [...setup.refused, ...(result.refused ?? [])] } : result;
+    return setup.passed ? run(testFiles ? "test_command" : "check_command", setup.refused) : setup;
   }
 
   /** Also cleans up after a process that was killed. */

@@ -13,6 +13,7 @@ import { Remote } from "../git/remote.ts";
 import { type Source, sourceOf } from "../git/source.ts";
 import { Submodules } from "../git/submodules.ts";
 import type { ForgeServer } from "../ports/forge-server.ts";
+import type { Log } from "../ports/log.ts";
 import type { Repository, Revision } from "../ports/workspace.ts";
 import { type Environment, isTemporaryMachine } from "../process/environment.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
@@ -36,6 +37,7 @@ interface RepositoryOptions {
   checkout: string;
   settings: Settings;
   env: Environment;
+  log: Pick<Log, "warn">;
   /** Asked for only when a command is run. */
   sandbox(): Promise<Sandbox>;
   /** Ends fetches and pushes. */
@@ -44,13 +46,13 @@ interface RepositoryOptions {
 
 /** Opening fetches nothing and takes no lock, so it is safe beside a process that is at work in the same mirror. */
 export function openRepository(options: RepositoryOptions): Repository {
-  const { mirror, server, checkout, settings, env, sandbox, signal } = options;
+  const { mirror, server, checkout, settings, env, log, sandbox, signal } = options;
   const source = sourceOf(mirror, checkout, server);
   const remote = new Remote(source, options.base, signal);
   const changesMachines = settings.database_url !== undefined || (server !== undefined && isTemporaryMachine(env));
   const user = once(() => readUser(checkout, settings, env));
   const context: RepositoryContext = {
-    ...{ source, remote, checkout, settings, env, sandbox, user },
+    ...{ source, remote, checkout, settings, env, log, sandbox, user },
     submodules: new Submodules(source, () => readTransportSettings(checkout, env)),
     workspaces: resolve(options.workspaces),
     copies: pathsToCopy(checkout, settings, env),

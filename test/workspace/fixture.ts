@@ -4,7 +4,7 @@ import { vi } from "vitest";
 import { defaultBranches } from "../../src/domain/branches.ts";
 import { settingsSchema } from "../../src/domain/settings.ts";
 import { Mirror } from "../../src/git/mirror.ts";
-import { NO_SANDBOX } from "../../src/sandbox/sandbox.ts";
+import { NO_SANDBOX, type Sandbox } from "../../src/sandbox/sandbox.ts";
 import { openRepository } from "../../src/workspace/repository.ts";
 import { type Files, runGit, scratchFolder, scratchRepository, writeFiles } from "../support/git.ts";
 
@@ -21,6 +21,7 @@ interface Options {
   settings?: object;
   base?: string;
   home?: Files;
+  sandbox?: Sandbox;
   /** Changes the user's checkout before the first fetch, or returns another to use in its place. */
   prepare?: (user: User) => User | undefined | undefined;
 }
@@ -38,6 +39,7 @@ export async function fixture(options: Options = {}) {
   const first = scratchRepository(files, base);
   const user = options.prepare?.(first) ?? first;
   const mirror = join(state, "mirror.git");
+  const warnings: string[] = [];
   const open = (settings = options.settings ?? {}) =>
     openRepository({
       mirror: new Mirror(mirror),
@@ -47,7 +49,8 @@ export async function fixture(options: Options = {}) {
       checkout: user.root,
       settings: settingsSchema.parse(settings),
       env: { PATH: process.env.PATH, LISTED: "listed", UNLISTED: "unlisted" },
-      sandbox: async () => NO_SANDBOX,
+      sandbox: async () => options.sandbox ?? NO_SANDBOX,
+      log: { warn: (message) => warnings.push(message) },
     });
   const repository = open();
   const start = (await repository.fetch(branchesFor(1, base))).base;
@@ -61,7 +64,7 @@ export async function fixture(options: Options = {}) {
     return workspace.commit("Change", [parent]);
   };
   return {
-    ...{ state, user, mirror, open, repository, start, workspace, checkout, path, write, save },
+    ...{ state, user, mirror, open, repository, start, workspace, checkout, path, write, save, warnings },
     read: (name: string) => readFileSync(path(name), "utf8"),
     agentGit: (...args: string[]) => runGit(workspace.directory, ...args),
     mirrorGit: (...args: string[]) => runGit(mirror, ...args),

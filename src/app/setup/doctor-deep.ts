@@ -29,7 +29,7 @@ export async function tryWorkspace(context: Context, signal: AbortSignal): Promi
   const { sandbox, mirror, workspaces } = await context.trial();
   const repository = openRepository({
     mirror: new Mirror(mirror),
-    ...{ workspaces, server, base, checkout: root, settings, env, signal },
+    ...{ workspaces, server, base, checkout: root, settings, env, log, signal },
     sandbox: async () => sandbox,
   });
   await repository.assertUsable();

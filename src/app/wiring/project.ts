@@ -58,7 +58,7 @@ export async function createProject(given: ForgeContext & { configFile?: string 
     return opened;
   };
   const openRepository = async (): Promise<Repository> => {
-    const options = { mirror, workspaces, server: forge.server, checkout: root, settings, env, sandbox, signal };
+    const options = { mirror, workspaces, server: forge.server, checkout: root, settings, env, log, sandbox, signal };
     return (await import("../../workspace/repository.ts")).openRepository({ ...options, base: await base() });
   };
   const agentOf = async (agent: AgentSettings): Promise<Agent> => {
