@@ -88,9 +88,9 @@ export function withRefusals(failure: string, entries: readonly string[]): strin
 /** Matches those lines, also one that was cut short. */
 const REFUSALS = /\sThe network refused [^…]{1,600}?( under network\.allow\.|…)/g;
 
-/** For a place that names each host once already. */
-export function withoutRefusals(text: string): string {
-  return text.replace(REFUSALS, "");
+/** For a place that names each host once already. If it names only some, give those as `named`. */
+export function withoutRefusals(text: string, named?: readonly string[]): string {
+  return text.replace(REFUSALS, (line) => (!named || named.some((entry) => line.includes(` ${entry}. `)) ? "" : line));
 }
 
 /** The end of a failed command's output, for a notice. Its refusals are kept whole, since they are what to act on. */

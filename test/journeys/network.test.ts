@@ -73,6 +73,16 @@ test.skipIf(!findProgram(BUBBLEWRAP))(
   },
 );
 
+test.skipIf(!findProgram(BUBBLEWRAP))(
+  "doctor names the host that an MCP server was refused as it started",
+  async () => {
+    const mcp_servers = { wiki: { command: ["curl", "-sf", "https://wiki.invalid"] } };
+    const world = await createWorld({ settings: { sandbox: "auto", network: { allow: [] }, mcp_servers } });
+
+    expect((await world.cli("doctor")).stdout.replace(/\s+/g, " ")).toContain(describeRefusal("wiki.invalid"));
+  },
+);
+
 test("with a list and no sandbox, run refuses to start", async () => {
   const world = await createWorld({ settings: { sandbox: "off", network: { allow: [] } } });
   await world.file();

@@ -2,10 +2,12 @@ import { geminiSettingsIn, profileOf } from "../../agents/acp/profiles.ts";
 import { roleSchema } from "../../domain/answers.ts";
 import { messageOf } from "../../domain/errors.ts";
 import { type McpServerSettings, serversFor } from "../../domain/mcp-settings.ts";
+import { withRefusals } from "../../domain/network.ts";
 import { spellingsOf } from "../../domain/rules/secrets.ts";
 import { isNamedAsSecret } from "../../domain/rules/server-secrets.ts";
 import { agentSettingsFor, allAgents, settingsOfEachLabel } from "../../domain/settings.ts";
 import { plural } from "../../domain/text/format.ts";
+import { Refusals } from "../../network/refusals.ts";
 import type { Diagnosis } from "../../ports/forge-server.ts";
 import { serverVariables } from "../../process/environment.ts";
 import type { Context } from "./doctor-context.ts";
@@ -28,13 +30,16 @@ async function tryServer(name: string, server: McpServerSettings, context: Conte
     return { level: "warning", subject, detail, fix: "Correct the problem with the sandbox first." };
   }
   const { connect } = await import("../../agents/mcp/connect.ts");
+  const refusals = new Refusals(context.settings.network.allow);
+  // `connect` itself says so if a server's `url` is not listed.
+  const onRefused = server.url === undefined ? (entry: string): void => refusals.add(entry) : undefined;
   try {
-    const { tools, close } = await connect(name, server, { ...context, sandbox });
+    const { tools, close } = await connect(name, server, { ...context, sandbox }, { onRefused });
     await close();
     return { level: "ok", subject, detail: `It offers ${plural(tools.length, "tool")}.` };
   } catch (error) {
     const fix = "Correct or remove it. No role that gets it can run until then.";
-    return { level: "problem", subject, detail: messageOf(error), fix };
+    return { level: "problem", subject, detail: withRefusals(messageOf(error), refusals.entries), fix };
   }
 }
 

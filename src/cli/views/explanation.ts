@@ -69,7 +69,7 @@ function waitText({ number, train, refused_hosts }: Explanation, waiting: NonNul
   if (train && waiting.for === "train")
     return `Now: ${placeInTrain(train, number)}.\n${trainLine(train, false, Date.now())}`;
   // The story names the hosts, unless it was another issue that they were refused to.
-  return printable(refused_hosts.length > 0 ? withoutRefusals(waiting.detail) : waiting.detail);
+  return printable(withoutRefusals(waiting.detail, refused_hosts));
 }
 
 function revertLine({ by, why, pull_request }: NonNullable<Explanation["revert"]>): string {
