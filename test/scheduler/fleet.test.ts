@@ -1,38 +1,16 @@
-import { once } from "node:events";
-import { type AddressInfo, connect, createServer, type Socket } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { systemClock } from "../../src/app/wiring/clock.ts";
 import type { Next } from "../../src/domain/rules/decide.ts";
 import { openFleetScheduler } from "../../src/scheduler/fleet/index.ts";
+import { openLink } from "../support/database-link.ts";
+import { VirtualClock } from "../support/in-process/clock.ts";
 import { type PostgresServer, postgresMissing, startPostgres } from "../support/postgres.ts";
 import { drive, eventually, limitsOf, queue, REPOS, schedulerContract } from "./contract.ts";
 
 const log = { info() {}, warn() {}, error() {} };
 const open = (url: string, options = {}) =>
   openFleetScheduler(url, { limits: limitsOf(), repos: REPOS, clock: systemClock, log, ...options });
-
-/** A way to the database that can be cut, as by a network that fails for one machine. */
-async function openLink(url: string) {
-  const through = new URL(url);
-  const port = Number(through.port);
-  const sockets: Socket[] = [];
-  let up = true;
-  const server = createServer((client) => {
-    if (!up) return void client.destroy();
-    const database = connect(port, "127.0.0.1");
-    sockets.push(...[client, database].map((socket) => socket.on("error", () => {})));
-    client.pipe(database).pipe(client);
-  });
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => void server.close());
-  through.port = String((server.address() as AddressInfo).port);
-  const setUp = (value: boolean) => {
-    up = value;
-    for (const socket of sockets.splice(0)) socket.destroy();
-  };
-  return { url: through.href, cut: () => setUp(false), mend: () => setUp(true) };
-}
 
 describe.skipIf(postgresMissing)("on Postgres", () => {
   let postgres: PostgresServer;
@@ -119,6 +97,22 @@ describe.skipIf(postgresMissing)("on Postgres", () => {
     await one.job(2);
     await other.settle();
     expect([one.started, taken.signal.aborted, heard.mock.calls]).toEqual([[1, 2], false, []]);
+  });
+
+  test("a drain that is cut off lets its job run until the lease is over, and then ends", async () => {
+    const { url, join } = await fleet();
+    const [link, clock] = [await openLink(url), new VirtualClock()];
+    const one = await join({ clock }, link.url);
+    one.wake(1);
+    const { signal } = await one.job(1);
+    link.cut();
+    const drained = vi.fn();
+    void one.scheduler.drain().then(() => drained(signal.aborted));
+    await eventually(() => {
+      clock.advance(1000);
+      expect(drained).toHaveBeenCalled();
+    });
+    expect(drained).toHaveBeenCalledWith(true);
   });
 
   test("a restart of Postgres aborts no job, and loses no wake or result", async () => {

@@ -2,7 +2,6 @@ import { join } from "node:path";
 import { loadSettings } from "../../config/load.ts";
 import { FILE } from "../../config/settings-file.ts";
 import { messageOf, UsageError } from "../../domain/errors.ts";
-import type { IssueRef } from "../../domain/issue.ts";
 import { repositoriesOf, type Settings } from "../../domain/settings.ts";
 import { findCheckout } from "../../git/checkout.ts";
 import type { Clock } from "../../ports/clock.ts";
@@ -10,6 +9,7 @@ import type { Log } from "../../ports/log.ts";
 import type { Store } from "../../ports/store.ts";
 import type { Environment } from "../../process/environment.ts";
 import type { Database } from "../../store/database.ts";
+import type { PostgresStore } from "../../store/postgres/index.ts";
 import { claimHome } from "./claim-home.ts";
 import { systemClock } from "./clock.ts";
 import type { ForgeContext } from "./forges.ts";
@@ -44,7 +44,7 @@ export interface Installation {
   projects: readonly Project[];
   /** Set where the store is Postgres, which other machines share. */
   fleet?: Fleet;
-  /** Ends any wait for a forge, so that the process can stop. */
+  /** Ends any wait for a forge, and shortens those for Postgres, so that the process can stop. */
   interrupt(): void;
   close(): Promise<void>;
 }
@@ -57,9 +57,8 @@ interface SettingsSource {
   warning?: string;
 }
 
-interface Fleet {
+interface Fleet extends Pick<PostgresStore, "onAppend" | "ping" | "link"> {
   url: string;
-  onAppend(listener: (issue: IssueRef) => void): () => void;
 }
 
 /** Covers a limit on requests in a minute. A longer wait would keep a slot from the other repositories. */
@@ -118,7 +117,10 @@ export async function openInstallation(options: InstallationOptions): Promise<In
       store,
       projects,
       fleet,
-      interrupt: () => stopping.abort(),
+      interrupt(): void {
+        stopping.abort();
+        fleet?.link.beginStopping();
+      },
       close,
     };
   } catch (error) {
@@ -173,6 +175,6 @@ async function openStore(
     );
   }
   const { openPostgresStore } = await import("../../store/postgres/index.ts");
-  const { store, onAppend, close } = await openPostgresStore(url, { clock, log });
-  return { store, fleet: { url, onAppend }, close };
+  const { store, close, ...fleet } = await openPostgresStore(url, { clock, log });
+  return { store, fleet: { url, ...fleet }, close };
 }

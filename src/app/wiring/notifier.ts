@@ -24,9 +24,13 @@ export function storeFailureNotifier(
   const tell = once(async () => notifierOf(project)?.(text));
   return async (error) => {
     if (kindOf(error) !== "lasting") return;
-    text = sanitizeForChat(`${project.name} needs you: ${PROBLEM_TITLES.error}\n${describeError(error, secrets())}`);
+    text = storeFailureText(project.name, describeError(error, secrets()));
     await tell().catch(() => undefined);
   };
+}
+
+export function storeFailureText(who: string, detail: string): string {
+  return sanitizeForChat(`${who} needs you: ${PROBLEM_TITLES.error}\n${detail}`);
 }
 
 /** Posts as a Slack incoming webhook expects. The address is a secret, so no error or log line names it. */

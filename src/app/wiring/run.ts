@@ -52,7 +52,13 @@ export async function startPipeline(installation: Installation, options: RunOpti
   const name = await nameOf(installation);
   const scheduler = await openScheduler(installation);
   const checkSlots = checkSlotsOf(installation);
-  const upkeep = await startUpkeep(installation, { scheduler, checkSlots, worker: options.worker ?? false });
+  const upkeep = await startUpkeep(installation, { scheduler, checkSlots, worker: options.worker ?? false }).catch(
+    (error: unknown) => {
+      // The scheduler's rounds would keep the process alive.
+      installation.interrupt();
+      return scheduler.stop().then(() => Promise.reject(error));
+    },
+  );
   const engines = createEngines(installation, { name, scheduler, checkSlots, upkeep }, options);
   const all = [...engines.values()];
   const stopHearing = options.worker
@@ -68,6 +74,7 @@ export async function startPipeline(installation: Installation, options: RunOpti
     stopHearing?.();
     installation.interrupt();
     await Promise.all([scheduler.stop(), ...all.map((engine) => engine.stop())]);
+    // Last, since its reads are what cuts the link if a frozen Postgres holds up the scheduler.
     await upkeep.stop();
     unlock();
   };
@@ -134,7 +141,13 @@ async function openScheduler(installation: Installation): Promise<Scheduler> {
   const limits = jobLimitsOf(installation, () => false);
   if (!fleet) return new InProcessScheduler(clock, limits);
   const { openFleetScheduler } = await import("../../scheduler/fleet/index.ts");
-  return openFleetScheduler(fleet.url, { limits, repos: projects.map(({ name }) => name), clock, log });
+  return openFleetScheduler(fleet.url, {
+    limits,
+    repos: projects.map(({ name }) => name),
+    clock,
+    log,
+    link: fleet.link,
+  });
 }
 
 /** Whoever starts `run` again has most likely fixed the key, the command or the base, so it is tried at once. */

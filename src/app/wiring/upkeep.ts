@@ -3,6 +3,7 @@ import type { CheckSlots } from "../../pipeline/checks/slots.ts";
 import { announceProblems } from "../../pipeline/problems/announce.ts";
 import { repeat } from "../../ports/clock.ts";
 import type { Scheduler } from "../../ports/scheduler.ts";
+import { databaseAlarm } from "./database-alarm.ts";
 import { FleetPolicy } from "./fleet-policy.ts";
 import type { Installation } from "./installation.ts";
 import { jobLimitsOf } from "./limits.ts";
@@ -18,6 +19,7 @@ export interface Upkeep {
 
 const SETTINGS_EVERY_MS = 1000;
 const ANNOUNCE_EVERY_MS = 2000;
+const PING_EVERY_MS = 5000;
 
 /** What a process does beside its jobs: follow its settings and its fleet's policy, and announce problems. */
 export async function startUpkeep(
@@ -60,6 +62,8 @@ export async function startUpkeep(
     repeat(clock, SETTINGS_EVERY_MS, () => attempt(applySettings)),
     repeat(clock, ANNOUNCE_EVERY_MS, () => attempt(announce)),
   ];
+  // Without Postgres the processes cannot agree on who tells, so it is left to `run`.
+  if (fleet && !worker) loops.push(repeat(clock, PING_EVERY_MS, databaseAlarm(installation, fleet.ping)));
   return {
     followsPolicy: async (project) => policy?.isFollowed(project) ?? true,
     stop: () => Promise.all(loops.map((stop) => stop())).then(() => attempt(announce)),

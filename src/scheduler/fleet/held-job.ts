@@ -14,10 +14,13 @@ export class HeldJob {
   /** Another worker has been given the job. */
   lost = false;
   holdsSlot = true;
+  /** Resolves once the job has ended or been aborted. */
+  readonly over: Promise<void>;
   readonly #clock: Clock;
   readonly #leaseMs: number;
   readonly #abort = new AbortController();
   readonly #listeners: (() => void)[] = [];
+  #markOver = (): void => undefined;
   #woken = false;
   #renewedAt = 0;
   #cancelExpiry: (() => void) | undefined;
@@ -26,6 +29,9 @@ export class HeldJob {
     this.ticket = ticket;
     this.#clock = clock;
     this.#leaseMs = leaseMs;
+    this.over = new Promise((resolve) => {
+      this.#markOver = resolve;
+    });
   }
 
   get needsHeartbeat(): boolean {
@@ -74,11 +80,13 @@ export class HeldJob {
 
   abort(): void {
     this.#abort.abort();
+    this.#markOver();
     if (this.state === "fetched") this.#end();
   }
 
   #end(): void {
     this.state = "ended";
+    this.#markOver();
     this.#cancelExpiry?.();
   }
 }

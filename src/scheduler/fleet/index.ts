@@ -2,7 +2,7 @@ import { messageOf, UserError } from "../../domain/errors.ts";
 import type { Clock } from "../../ports/clock.ts";
 import type { Log } from "../../ports/log.ts";
 import type { Limits, Scheduler } from "../../ports/scheduler.ts";
-import { Jobs } from "./jobs.ts";
+import { Jobs, type Link } from "./jobs.ts";
 import { FleetScheduler } from "./scheduler.ts";
 
 interface FleetOptions {
@@ -11,6 +11,7 @@ interface FleetOptions {
   repos: readonly string[];
   clock: Clock;
   log: Log;
+  link?: Link;
   /** How long a worker keeps its jobs without a heartbeat. pg-boss's minimum is 10. */
   leaseSeconds?: number;
 }
@@ -19,8 +20,8 @@ interface FleetOptions {
 const LEASE_SECONDS = 30;
 
 export async function openFleetScheduler(url: string, options: FleetOptions): Promise<Scheduler> {
-  const { limits, repos, clock, log, leaseSeconds = LEASE_SECONDS } = options;
-  const jobs = new Jobs(url, repos, leaseSeconds);
+  const { limits, repos, clock, log, link, leaseSeconds = LEASE_SECONDS } = options;
+  const jobs = new Jobs(url, repos, leaseSeconds, link);
   const scheduler = new FleetScheduler(jobs, { limits, clock, log, leaseMs: leaseSeconds * 1000 });
   try {
     await scheduler.open();

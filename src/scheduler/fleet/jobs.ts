@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import type { Socket } from "node:net";
 import { type JobAttempt, PgBoss } from "pg-boss";
 import { z } from "zod";
 import type { IssueRef } from "../../domain/issue.ts";
@@ -24,6 +25,12 @@ export interface BandCounts {
 export interface Timer {
   kind: "retry" | "poll";
   inMs: number;
+}
+
+/** The sockets to Postgres, which a stopping process breaks if the server keeps it waiting. */
+export interface Link {
+  openSocket(): Socket;
+  waitFor(work: Promise<void>): Promise<void>;
 }
 
 const SCHEMA = "hydraflow_jobs";
@@ -69,18 +76,20 @@ export class Jobs {
   readonly #boss: PgBoss;
   readonly #repos: ReadonlyMap<string, string>;
   readonly #leaseSeconds: number;
+  readonly #link: Link | undefined;
   readonly #created = new Set<string>();
   #listener: { close(): Promise<void> } | undefined;
 
-  constructor(url: string, repos: readonly string[], leaseSeconds: number) {
+  constructor(url: string, repos: readonly string[], leaseSeconds: number, link?: Link) {
     this.#repos = new Map(repos.map((repo) => [queueOf(repo), repo]));
     this.#leaseSeconds = leaseSeconds;
+    this.#link = link;
     const sweepSeconds = Math.ceil(leaseSeconds / 10);
     const connection = { connectionString: url, application_name: "hydraflow jobs", max: 3, keepAlive: true };
     this.#boss = new PgBoss({
       ...connection,
       // An unresponsive connection must time out, or it would block every later query.
-      ...{ query_timeout: leaseSeconds * 1000 },
+      ...{ query_timeout: leaseSeconds * 1000, stream: link?.openSocket },
       schema: SCHEMA,
       schedule: false,
       superviseIntervalSeconds: sweepSeconds,
@@ -95,9 +104,9 @@ export class Jobs {
     this.#listener = await this.#boss.getDb().listen?.(CHANNEL, onChange, onChange);
   }
 
-  async close(): Promise<void> {
-    await this.#listener?.close();
-    await this.#boss.stop({ graceful: false });
+  close(): Promise<void> {
+    const closing = Promise.resolve(this.#listener?.close()).then(() => this.#boss.stop({ graceful: false }));
+    return this.#link?.waitFor(closing) ?? closing;
   }
 
   async notify(): Promise<void> {

@@ -18,6 +18,8 @@ interface Options {
 
 /** Every notification triggers a round. This timer covers heartbeats, take-overs and lost notifications. */
 const ROUND_MS = 1000;
+/** How long a drain waits for Postgres to take its jobs back. After that their leases run out instead. */
+const HAND_BACK_MS = 5000;
 
 /**
  * Updates Postgres in rounds, one at a time. Whatever a round fails to write is retried in the next, and a duplicate
@@ -71,9 +73,15 @@ export class FleetScheduler implements Scheduler {
     return Promise.race([settled, this.#rounds]);
   }
 
-  drain(): Promise<void> {
+  /** It ends without Postgres too, since a job that gets no heartbeat through is aborted. */
+  async drain(): Promise<void> {
     this.#advance = undefined;
-    return this.idle(0);
+    const handedBack = this.idle(0);
+    await Promise.all([...this.#held].map(({ over }) => over));
+    await new Promise<void>((resolve) => {
+      const cancel = this.#options.clock.after(HAND_BACK_MS, resolve);
+      void handedBack.finally(cancel).then(resolve, resolve);
+    });
   }
 
   async stop(): Promise<void> {
@@ -174,6 +182,8 @@ export class FleetScheduler implements Scheduler {
       const job = new HeldJob(ticket, clock, leaseMs);
       job.renewed(at);
       this.#held.add(job);
+      // A stop that came during the fetch has missed this job.
+      if (this.#stopping) job.abort();
     }
   }
 

@@ -40,7 +40,7 @@ export class AppendFeed {
 
   /** Resolves after the first try. If that fails, more follow until `close`. */
   async connect(): Promise<void> {
-    const client = new pg.Client(clientConfig(this.#server, PING_MS));
+    const client = new pg.Client(clientConfig(this.#server, this.#dependencies, PING_MS));
     this.#client = client;
     client.on("error", () => this.#reconnect(client));
     client.on("notification", ({ payload = "" }) => this.#emit(() => decode(issueSchema, payload)));

@@ -3,6 +3,7 @@ import { type Clock, sleep } from "../../ports/clock.ts";
 import type { Log } from "../../ports/log.ts";
 import type { Query } from "./dialect.ts";
 import { Interrupted, type Server } from "./errors.ts";
+import type { Link } from "./link.ts";
 
 /** How long a frozen process can keep the row locks of an open transaction. */
 const IDLE_TRANSACTION_MS = 10_000;
@@ -13,6 +14,7 @@ const MAX_RETRY_MS = 1000;
 export interface Dependencies {
   clock: Clock;
   log: Log;
+  link?: Link;
 }
 
 interface Limits {
@@ -23,7 +25,11 @@ interface Limits {
   queryTimeoutMs?: number;
 }
 
-export function clientConfig({ url }: Server, queryTimeoutMs: number | undefined): pg.ClientConfig {
+export function clientConfig(
+  { url }: Server,
+  { link }: Dependencies,
+  queryTimeoutMs: number | undefined,
+): pg.ClientConfig {
   const types = new pg.TypeOverrides();
   // Times and counts, all far below 2^53.
   types.setTypeParser(pg.types.builtins.INT8, Number);
@@ -34,6 +40,7 @@ export function clientConfig({ url }: Server, queryTimeoutMs: number | undefined
     connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
     query_timeout: queryTimeoutMs,
     keepAlive: true,
+    stream: link?.openSocket,
     types,
   };
 }
@@ -52,7 +59,7 @@ export class Connections {
     this.#server = server;
     this.#dependencies = dependencies;
     this.#retryForMs = retryForMs;
-    this.#pool = new pg.Pool({ ...clientConfig(server, queryTimeoutMs), max: connections });
+    this.#pool = new pg.Pool({ ...clientConfig(server, dependencies, queryTimeoutMs), max: connections });
     // Without listeners, these events crash the process. The pool drops a broken connection, and the next query on it
     // fails.
     this.#pool.on("error", () => undefined).on("connect", (client) => client.on("error", () => undefined));
@@ -60,6 +67,9 @@ export class Connections {
 
   /** One statement, which must be safe to run twice. */
   readonly query: Query = (text, values) => this.#run((query) => query(text, values));
+
+  /** One statement, with no retry. */
+  readonly queryOnce: Query = (text, values) => this.#run((query) => query(text, values), 0);
 
   /** `action` is retried after a connection error, even if its commit had in fact succeeded. */
   transaction<T>(action: (query: Query) => Promise<T>): Promise<T> {
@@ -77,15 +87,15 @@ export class Connections {
     return this.#closing;
   }
 
-  async #run<T>(work: (query: Query) => Promise<T>): Promise<T> {
+  async #run<T>(work: (query: Query) => Promise<T>, retryForMs = this.#retryForMs): Promise<T> {
     if (this.#closing) throw new Error("The connection to Postgres has been closed.");
-    const running = this.#retry(work);
+    const running = this.#retry(work, retryForMs);
     this.#pending.add(running);
-    return running.finally(() => this.#pending.delete(running));
+    return (this.#dependencies.link?.waitFor(running) ?? running).finally(() => this.#pending.delete(running));
   }
 
-  async #retry<T>(work: (query: Query) => Promise<T>): Promise<T> {
-    const { clock, log } = this.#dependencies;
+  async #retry<T>(work: (query: Query) => Promise<T>, retryForMs: number): Promise<T> {
+    const { clock, log, link } = this.#dependencies;
     let deadline: number | undefined;
     for (let delay = FIRST_RETRY_MS; ; delay = Math.min(delay * 2, MAX_RETRY_MS)) {
       try {
@@ -93,8 +103,8 @@ export class Connections {
         this.#interrupted = false;
         return result;
       } catch (error) {
-        deadline ??= clock.now() + this.#retryForMs;
-        if (!(error instanceof Interrupted) || this.#closing || clock.now() >= deadline) throw error;
+        deadline ??= clock.now() + retryForMs;
+        if (!(error instanceof Interrupted) || this.#closing || link?.isCut || clock.now() >= deadline) throw error;
         if (delay === MAX_RETRY_MS && !this.#interrupted) {
           this.#interrupted = true;
           log.warn(`Waiting for Postgres at ${this.#server.name}.`);

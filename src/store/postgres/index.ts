@@ -10,6 +10,10 @@ import { Connections, type Dependencies } from "./connections.ts";
 import { openPostgres, TIMEOUTS } from "./database.ts";
 import { serverAt } from "./errors.ts";
 import { createSharedLeases } from "./leases.ts";
+import { Link } from "./link.ts";
+
+/** It changes nothing, but a standby that can only be read refuses it. */
+const PING = "delete from leases where false";
 
 export interface PostgresStore {
   store: Store;
@@ -17,11 +21,16 @@ export interface PostgresStore {
    * Reports journal appends by any process, including this one. After a reconnection it may report unchanged issues.
    */
   onAppend(listener: (issue: IssueRef) => void): () => void;
+  /** Tries Postgres once, and rejects if it cannot be used. */
+  ping(): Promise<void>;
+  link: Link;
   close(): Promise<void>;
 }
 
 /** The store of a fleet. Import it dynamically, so that nobody else loads `pg`. */
-export async function openPostgresStore(url: string, dependencies: Dependencies): Promise<PostgresStore> {
+export async function openPostgresStore(url: string, { clock, log }: Dependencies): Promise<PostgresStore> {
+  const link = new Link({ clock, log });
+  const dependencies = { clock, log, link };
   const server = serverAt(url);
   const database = await openPostgres(server, dependencies);
   // Connections of their own, so that a heartbeat never queues behind writes that wait for a lock.
@@ -39,8 +48,13 @@ export async function openPostgresStore(url: string, dependencies: Dependencies)
       withLease: (name, action, signal) => store.withLease(name, () => withSharedLease(name, action, signal)),
     },
     onAppend: (listener) => feed.subscribe(listener),
+    ping: async () => void (await leaseConnections.queryOnce(PING)),
+    link,
     async close(): Promise<void> {
-      await Promise.all([feed.close(), leaseConnections.close(), database.close()]);
+      link.beginStopping();
+      await link.waitFor(Promise.all([feed.close(), leaseConnections.close(), database.close()]));
+      // A pool does not wait for its sockets to close, and one left open would keep the process alive.
+      link.cut();
     },
   };
 }
