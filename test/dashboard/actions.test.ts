@@ -124,8 +124,9 @@ describe.skipIf(noBrowser)("an action", () => {
       ...PLAN_FAILS,
       forge: (real) => ({
         async createComment(number, body) {
-          const id = await real.createComment(number, body);
-          if (body === "/redo triage") await real.createComment(number, "/abort");
+          // Both at once, or the pipeline could follow the first before the second is there.
+          const bodies = body === "/redo triage" ? [body, "/abort"] : [body];
+          const [id] = await Promise.all(bodies.map((one) => real.createComment(number, one)));
           return id;
         },
       }),
@@ -249,7 +250,8 @@ describe.skipIf(noBrowser)("an action", () => {
       const watcher = new MutationObserver(() => {
         if (!document.querySelector(".banner")) return;
         watcher.disconnect();
-        setTimeout(() => approve.click(), 300);
+        // The button moves only when the next frame is drawn.
+        requestAnimationFrame(() => setTimeout(() => approve.click(), 300));
       });
       watcher.observe(document.body, { childList: true, subtree: true });
     });

@@ -39,8 +39,11 @@ describe.skipIf(noBrowser)("attachments", () => {
       file("значок.svg", svg),
       file("core", Buffer.alloc(1e7 + 1)),
     ]);
-    await dialog.getByText("core was not added: it has 10.1 MB, and the limit is 10 MB.").waitFor();
+    const refusal = dialog.getByText("core was not added: it has 10.1 MB, and the limit is 10 MB.");
+    await refusal.waitFor();
     await give(dialog.getByLabel("Description"), "paste", "pasted.txt");
+    // A file is listed at once, but the refusal goes only when it has been stored, as a reload needs.
+    await refusal.waitFor({ state: "detached" });
     await give(dialog.getByLabel("Description"), "drop", "wrong.txt");
     await button(dialog, "Remove wrong.txt").click();
     expect(await violations()).toEqual([]);
@@ -90,7 +93,7 @@ describe.skipIf(noBrowser)("attachments", () => {
     await button(page, "Send guidance").click();
 
     await page.getByRole("link", { name: "wanted.txt" }).waitFor();
-    expect(await button(page, "Remove wanted.txt").count()).toBe(0);
+    await button(page, "Remove wanted.txt").waitFor({ state: "detached" });
     expect((await world.show()).comments).toContainEqual(
       expect.objectContaining({
         body: "/steer Attached: `wanted.txt`",

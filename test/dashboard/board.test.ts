@@ -2,6 +2,7 @@ import type { Locator, Page } from "playwright-core";
 import { describe, expect, test } from "vitest";
 import { noBrowser, shareBrowser } from "../support/browser.ts";
 import { OPTIONS, Raw, type Script } from "../support/scripted-agent.ts";
+import { sparePort } from "../support/servers.ts";
 import { createWorld, eventually } from "../support/world.ts";
 import { banner, button, card, column } from "./support.ts";
 
@@ -39,6 +40,8 @@ describe.skipIf(noBrowser)("the board and the inbox", () => {
 
     finishDiscovery();
     await card(page, "Needs you", "get their data").getByText("Choose a direction").waitFor();
+    // While the dialog is open, axe passes over the board behind it.
+    await page.getByRole("dialog").waitFor({ state: "hidden" });
     expect(await violations()).toEqual([]);
     await page.getByRole("link", { name: "Inbox 1" }).click();
     await page.getByRole("listitem").filter({ hasText: "Recommended" }).getByText("Scheduled email").waitFor();
@@ -85,8 +88,8 @@ describe.skipIf(noBrowser)("the board and the inbox", () => {
 
   test("a dropped connection is shown, keeps a draft, and catches up; a refused token says what to do", async () => {
     const world = await createWorld({ env: { HYDRAFLOW_DASHBOARD_TOKEN: "a-token-for-this-test" } });
-    const server = await world.serve();
-    const port = Number(new URL(server.origin).port);
+    const port = await sparePort();
+    const server = await world.serve(port);
     const { page } = await openDashboard(server);
     await button(page, "Pause all").click();
     await page.getByRole("status").getByText("All work is paused.").waitFor();

@@ -60,6 +60,9 @@ describe.skipIf(noBrowser)("the inbox", () => {
     release();
 
     const number = Number(/issues\/(\d+)/.exec(page.url())?.[1]);
+    // Each of these moves the buttons, which then take no tap for a moment.
+    await page.locator(".train").waitFor({ state: "detached" });
+    await page.getByText(/^Took /).waitFor();
     await button(page, `Revert #${number}…`).tap();
     await page.getByLabel("Why (optional)").fill("It <b>broke</b> the shop.");
     await pressRepeatedly(button(page, "Revert this change"), [30, 200], "finger");

@@ -137,6 +137,8 @@ test.skipIf(noBrowser)(
       line.evaluate((text) => text.getBoundingClientRect().y - text.closest("[role=log]").getBoundingClientRect().y);
     await log.getByText("thinking 900").waitFor();
     await line.scrollIntoViewIfNeeded();
+    // The page hears of a scroll only with the next frame, and until then follows the end.
+    await page.evaluate(() => new Promise(requestAnimationFrame));
     const before = await place();
 
     writeFileSync(done, "");

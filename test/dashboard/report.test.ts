@@ -14,11 +14,12 @@ test.skipIf(noBrowser)("the report shows the command's figures for the period ch
 
   await seed(await world.project(), { issues: 40, waiting: 2, queued: 0 });
   await page.getByLabel("Period").selectOption("90");
-  const routes = page.getByRole("table", { name: "What the gate decided" });
-  await routes.waitFor();
+  const { since, gate, throughput } = await report(await world.project(), 90);
+  // The last period's figures stay until the new ones have come.
+  await page.getByText(`Issues that finished since ${since}`).waitFor();
   expect(page.url()).toContain("days=90");
 
-  const { gate, throughput } = await report(await world.project(), 90);
+  const routes = page.getByRole("table", { name: "What the gate decided" });
   const { issues, routed_back } = gate.routes.direct;
   const direct = await routes.getByRole("row", { name: "Planned directly" }).getByRole("cell").allTextContents();
   expect(direct.slice(0, 2)).toEqual([

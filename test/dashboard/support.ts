@@ -20,10 +20,15 @@ export const banner = (page: Page, text: string) => page.locator(".banner", { ha
  * Playwright's own `click` would look for the target again, and wait until it is ready.
  */
 export async function pressRepeatedly(target: Locator, gapsMs: number[], by: "mouse" | "finger" = "mouse") {
-  await eventually(async () => expect(await target.isEnabled()).toBe(true));
-  await target.scrollIntoViewIfNeeded();
-  const box = (await target.boundingBox()) ?? expect.fail(`${target} is not shown`);
-  const [x, y] = [box.x + box.width / 2, box.y + box.height / 2];
+  const { x, y } = await eventually(async () => {
+    await target.scrollIntoViewIfNeeded();
+    // Read both at once: a button that has just moved takes no press.
+    const middle = await target.evaluate((element) => {
+      const { x, y, width, height } = element.getBoundingClientRect();
+      return element.matches(":disabled, [aria-disabled=true]") ? null : { x: x + width / 2, y: y + height / 2 };
+    });
+    return middle ?? expect.fail(`${target} is not ready`);
+  });
   const press = () => (by === "mouse" ? target.page().mouse.click(x, y) : target.page().touchscreen.tap(x, y));
   // The presses do not wait for each other, so that a busy browser does not stretch the gaps.
   const presses = [press()];
