@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { expect, test } from "vitest";
+import { eventually } from "../support/eventually.ts";
 import { scratchUser, seen } from "./support.ts";
 
 const tally = (cwd: string, flags: string[]) =>
@@ -44,6 +45,11 @@ test("the demo merges other code for another answer, and asks again rather than 
   const followUp = seen(demo.stderr, "cannot read free text");
   await json(["issue", "comment", "3", "--body", "Whichever is kinder to the waiter"], { cwd: second });
   await followUp;
+  // The question is printed before it is posted, and a comment in between is no answer to it.
+  await eventually(async () => {
+    const { comments } = await json(["issue", "show", "3"], { cwd: second });
+    expect(comments.at(-1).body).toContain("Is it A or B?");
+  });
   const finished = seen(demo.stderr, "The demo is still running");
   await json(["issue", "comment", "4", "--body", "/steer No cheating"], { cwd: second });
   await json(["issue", "comment", "3", "--body", "B"], { cwd: second });

@@ -40,13 +40,16 @@ test("a run that outlasts an App's token pushes with a fresh one, and no token i
 
 test("a signed webhook wakes an issue at once; a forged one is refused, and a repeated or late one is harmless", async () => {
   const secret = "invented-webhook-secret";
-  const { github, world, file, merged } = await onGitHub({
+  const { github, world, merged } = await onGitHub({
     settings: { poll_interval: 600 },
     env: { HYDRAFLOW_WEBHOOK_SECRET: secret },
   });
   const url = `${(await world.serve()).origin}/webhooks/github`;
   const { deliveries, send } = github.webhooks({ secret });
-  await file();
+  for (const title of ["Add a file", "Not for the pipeline"]) await github.maintainer.file({ title });
+  // A delivery is answered only once the first poll is over, which would else find the label by itself.
+  expect(await send(deliveries[deliveries.length - 1], url)).toBe(202);
+  await github.maintainer.label(1, "hydraflow-find");
   const labelled = deliveries[deliveries.length - 1];
   expect(await send({ ...labelled, body: `${labelled.body} ` }, url)).toBe(401);
   expect(world.calls).toEqual([]);
