@@ -47,6 +47,29 @@ test("of two answers to one request, only one is posted, and its outcome can be 
   expect((await world.show()).comments.filter(({ body }) => body === "/approve")).toHaveLength(1);
 });
 
+test("an answer that comes before its request's comment is posted waits for it, and counts", async () => {
+  let post = () => {};
+  const posted = new Promise<void>((resolve) => {
+    post = resolve;
+  });
+  const { world, call } = await served({
+    settings: { merge: "manual" },
+    forge: (real) => ({
+      async createComment(number, body) {
+        if (body.includes("`/approve`")) await posted;
+        return real.createComment(number, body);
+      },
+    }),
+  });
+  await world.file();
+  const request = await eventually(async () => (await call("/inbox")).items[0].id);
+  setTimeout(post, 300);
+  const { id } = await call("/issues/1/comments", { body: "/approve", request });
+
+  await eventually(async () => expect((await call(`/issues/1/comments/${id}`)).state).not.toBe("waiting"));
+  expect(await call(`/issues/1/comments/${id}`)).toEqual({ status: 200, state: "done" });
+});
+
 test("of two reverts of one merge only one is posted, and none that names another merge", async () => {
   const { world, call } = await served();
   await world.file();

@@ -5,6 +5,7 @@ import { revertId } from "../../domain/people/buttons.ts";
 import { directiveIn } from "../../domain/people/comment-text.ts";
 import { applyComments, type CommentOutcome, outcomeOf, unreadComments } from "../../domain/people/comments.ts";
 import { needOf, requestId } from "../../domain/people/requests.ts";
+import { sleep } from "../../ports/clock.ts";
 import type { Project } from "../wiring/project.ts";
 import { commentOn, requireIssue, whyUnheard } from "./issues.ts";
 
@@ -22,12 +23,16 @@ const NEW_REQUEST = "The issue has begun to wait for a person, so nothing was po
 const MERGE_GONE = "That merge is being reverted already, or the issue has moved on, so nothing was posted.";
 const ANSWERED = "Another answer came first, so that request is no longer open, and nothing was posted.";
 
+const POSTING_POLL_MS = 100;
+const POSTING_PATIENCE_MS = 10_000;
+
 /** Returns the comment's id. It is refused where it would be ignored, or would answer something else. */
 export async function sendAction(project: Project, number: number, action: IssueAction): Promise<number> {
   const { body, attachments, request } = action;
   const unheard = await whyUnheard(project);
   if (unheard) throw new UserError(unheard);
   if (request === undefined) return commentOn(project, number, body, attachments);
+  if (!isStop(body)) await waitForRequestComment(project, number);
   // Of two answers that come at once, the second must see the first.
   return project.store.withLease(`action:${project.name}#${number}`, async () => {
     await assertStillOpen(project, number, action);
@@ -43,17 +48,30 @@ export async function actionOutcome(
   return outcomeOf(await store.journals.read({ repo, number }), id);
 }
 
+function isStop(body: string): boolean {
+  const verb = directiveIn(body)?.verb;
+  return verb === "abort" || verb === "pause";
+}
+
+/** A request is shown as soon as it is in the journal, but only a comment after its own on the forge can answer it. */
+async function waitForRequestComment({ name: repo, store, clock }: Project, number: number): Promise<void> {
+  for (const deadline = clock.now() + POSTING_PATIENCE_MS; clock.now() < deadline; ) {
+    const { hold } = fold(await store.journals.read({ repo, number })).stay;
+    if (hold?.notice === undefined || hold.commentId !== undefined) return;
+    await sleep(clock, POSTING_POLL_MS);
+  }
+}
+
 async function assertStillOpen(project: Project, number: number, { body, request }: IssueAction): Promise<void> {
   const [{ comments }, self] = [await requireIssue(project, number), await project.forge.self()];
   const state = fold(await project.store.journals.read({ repo: project.name, number }));
-  const verb = directiveIn(body)?.verb;
-  const isRevert = verb === "revert" && request !== null;
+  const isRevert = directiveIn(body)?.verb === "revert" && request !== null;
   const idOf = isRevert ? revertId : requestId;
   const open = idOf(state);
   if (isRevert && request !== open) throw new UserError(MERGE_GONE);
   if (request !== open && request !== needOf(state)?.id) throw new UserError(request === null ? NEW_REQUEST : MOVED_ON);
   // A stop may come after an answer that the pipeline has yet to read, and so take it back.
-  if (verb === "abort" || verb === "pause") return;
+  if (isStop(body)) return;
 
   const unread = unreadComments(state, comments)
     .filter(({ author }) => author === self)
