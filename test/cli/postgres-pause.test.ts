@@ -1,9 +1,10 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { lastStore } from "../../src/app/wiring/last-store.ts";
 import { startGitHub } from "../support/github/index.ts";
 import { postgresMissing, query, startPostgres } from "../support/postgres.ts";
-import { createWorld } from "../support/world.ts";
+import { createWorld, eventually } from "../support/world.ts";
 import { scratchProject } from "./support.ts";
 
 async function fleetDatabase() {
@@ -37,6 +38,8 @@ test.skipIf(postgresMissing)("pause refuses once the file has lost the database 
   const world = await createWorld({ remote: await startGitHub(), settings: { database_url: url } });
   const refused = { exitCode: 2, stdout: "", stderr: expect.stringContaining("was started on Postgres at 127.0.0.1") };
   const { stop } = await world.serve();
+  // The link is printed just before the store is recorded.
+  await eventually(() => expect(lastStore(world.home)).toBeDefined());
   writeFileSync(world.configFile, "");
   expect(await world.cli("pause")).toMatchObject(refused);
 

@@ -2,7 +2,7 @@ import type { Locator, Page } from "playwright-core";
 import { describe, expect, test } from "vitest";
 import { noBrowser, shareBrowser } from "../support/browser.ts";
 import { OPTIONS, Raw, type Script } from "../support/scripted-agent.ts";
-import { sparePort } from "../support/servers.ts";
+import { sparePort } from "../support/spare-port.ts";
 import { createWorld, eventually } from "../support/world.ts";
 import { banner, button, card, column } from "./support.ts";
 

@@ -1,13 +1,12 @@
 import { randomBytes } from "node:crypto";
-import { once } from "node:events";
 import { chmodSync, chownSync, copyFileSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { type AddressInfo, createServer } from "node:net";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { execa } from "execa";
 import { fastFolder } from "./fast-folder.ts";
 import { grantToken, redirectUri } from "./gitea-oauth.ts";
 import { findProgram, GITEA } from "./programs.ts";
+import { sparePort } from "./spare-port.ts";
 
 const NOBODY = 65534;
 export type Login = "maintainer" | "pipeline" | "outsider";
@@ -30,14 +29,6 @@ export interface GiteaAddress {
   tokens: Record<Login, string>;
   /** OAuth tokens with the same scopes, which Gitea checks far more quickly. */
   quickTokens: Record<Login, string>;
-}
-
-async function freePort() {
-  const server = createServer();
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), "close");
-  return port;
 }
 
 const configuration = (folder: string, port: number) => `
@@ -127,7 +118,7 @@ export async function startGitea() {
   const found = findProgram(GITEA);
   if (!found) throw new Error("Gitea is missing. Put gitea on PATH, or let `npm test` fetch it with micromamba.");
   const folder = mkdtempSync(join(fastFolder(), "hydraflow-gitea-"));
-  const port = await freePort();
+  const port = await sparePort();
   const config = join(folder, "app.ini");
   writeFileSync(config, configuration(folder, port));
   mkdirSync(join(folder, "repositories"));

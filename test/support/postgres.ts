@@ -1,11 +1,11 @@
 import { chownSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
-import { type AddressInfo, createServer } from "node:net";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { execa } from "execa";
 import pg from "pg";
 import { fastFolder } from "./fast-folder.ts";
 import { findProgram, POSTGRES } from "./programs.ts";
+import { sparePort } from "./spare-port.ts";
 
 export const postgresMissing = findProgram(POSTGRES) === undefined;
 
@@ -26,7 +26,7 @@ export async function startPostgres() {
   const asRoot = process.getuid?.() === 0;
   if (asRoot) chownSync(folder, NOBODY, NOBODY);
   const options = { cwd: folder, extendEnv: false, env: { LC_ALL: "C" }, ...(asRoot && { uid: NOBODY, gid: NOBODY }) };
-  const port = await freePort();
+  const port = await sparePort();
   const urlOf = (database: string) => `postgres://${USER}:${PASSWORD}@127.0.0.1:${port}/${database}`;
 
   async function launch() {
@@ -100,14 +100,4 @@ export async function query(url: string, text: string, values?: unknown[]) {
   } finally {
     await client.end();
   }
-}
-
-function freePort() {
-  return new Promise<number>((resolve, reject) => {
-    const server = createServer().on("error", reject);
-    server.listen(0, "127.0.0.1", () => {
-      const { port } = server.address() as AddressInfo;
-      server.close(() => resolve(port));
-    });
-  });
 }

@@ -1,5 +1,4 @@
 import { execFileSync } from "node:child_process";
-import { randomInt } from "node:crypto";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { createServer, type IncomingMessage, request as send } from "node:http";
@@ -14,20 +13,6 @@ export async function listen(server: Server, host = "127.0.0.1") {
   await once(server.listen(0, host), "listening");
   onTestFinished(() => void server.close());
   return (server.address() as AddressInfo).port;
-}
-
-/** For a server that stops and starts again. It is below the ports that the system hands to other tests meanwhile. */
-export async function sparePort(): Promise<number> {
-  const port = randomInt(20_000, 30_000);
-  const server = createServer().listen(port, "127.0.0.1");
-  try {
-    await once(server, "listening");
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === "EADDRINUSE") return sparePort();
-    throw error;
-  }
-  await once(server.close(), "close");
-  return port;
 }
 
 /** A certificate for the loopback addresses that the tests use. */
