@@ -2,9 +2,12 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { type Running, rounded, withLocalForge } from "./local-rig.ts";
 import type { Measurement, Scenario } from "./scenario.ts";
 
-/** V8 gives memory back once a process has been quiet for some tens of seconds. */
-const SETTLE_MS = 45_000;
-const WATCH_MS = 15_000;
+/**
+ * V8 collects the garbage of earlier work and gives memory back once, as late as 110 s after the process goes quiet.
+ * A watch that begins sooner may count that collection as idle CPU, or the garbage as idle memory.
+ */
+const SETTLE_MS = 120_000;
+const WATCH_MS = 60_000;
 
 async function atRest({ sample }: Running, when: string): Promise<[Measurement, Measurement]> {
   await sleep(SETTLE_MS);
