@@ -74,7 +74,8 @@ export async function startPipeline(installation: Installation, options: RunOpti
     stopHearing?.();
     installation.interrupt();
     await Promise.all([scheduler.stop(), ...all.map((engine) => engine.stop())]);
-    // Last, since its reads are what cuts the link if a frozen Postgres holds up the scheduler.
+    // The scheduler's queries do not count towards the stop's time limit for Postgres, but the upkeep's do. So the
+    // upkeep goes on until the scheduler has stopped, or a frozen server would hold that up.
     await upkeep.stop();
     unlock();
   };

@@ -73,7 +73,7 @@ export class FleetScheduler implements Scheduler {
     return Promise.race([settled, this.#rounds]);
   }
 
-  /** It ends without Postgres too, since a job that gets no heartbeat through is aborted. */
+  /** Resolves even while Postgres is down: a job whose heartbeats fail is aborted, and the hand-back has a time limit. */
   async drain(): Promise<void> {
     this.#advance = undefined;
     const handedBack = this.idle(0);

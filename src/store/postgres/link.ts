@@ -30,7 +30,7 @@ export class Link {
   readonly openSocket = (): Socket => {
     const socket = new Socket().on("close", () => this.#sockets.delete(socket));
     this.#sockets.add(socket);
-    // Not at once, since `pg` is about to connect it, which would undo that.
+    // `pg` connects the socket right after this call, and connecting revives a socket that was destroyed before.
     if (this.#isCut) process.nextTick(() => socket.destroy());
     return socket;
   };
