@@ -213,6 +213,14 @@ test("a cloud's secrets are redacted, unless they are as short as a word", () =>
   expect(redact(`${secret} localstack eu-west-1`, secrets())).toBe("[redacted] localstack eu-west-1");
 });
 
+test("a login is redacted in the folder that the agent's own variable names", () => {
+  const folder = scratchFolder();
+  const login = JSON.stringify({ refresh_token: "an-invented-refresh-token" });
+  writeFiles(folder, { ".gemini/oauth_creds.json": login });
+  const secrets = watchSecrets({ ...machine({ GEMINI_CLI_HOME: folder }), forge: {}, clock: { now: () => 0 } });
+  expect(redact("an-invented-refresh-token", secrets())).toBe("[redacted]");
+});
+
 test("a workflow gets the cloud's secrets in place of Anthropic's", () => {
   const { settings, account } = machine(BEDROCK);
   const text = workflowText({ settings, cloud: account.cloud, ciWorkflows: [] });

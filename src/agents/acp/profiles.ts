@@ -31,9 +31,8 @@ export interface Profile {
 /** Matches any word of the command, so that `npx @google/gemini-cli@latest` is recognised too. */
 export function profileOf(command: readonly string[], env: Environment): Profile {
   const words = command.map((word) => basename(word));
-  const home = userHome(env);
-  if (words.some((word) => /^gemini(-cli)?(@.*|\.js)?$/.test(word))) return gemini(env.GEMINI_CLI_HOME ?? home);
-  if (words.some((word) => /^opencode(-ai)?(@.*)?$/.test(word))) return opencode(home);
+  if (words.some((word) => /^gemini(-cli)?(@.*|\.js)?$/.test(word))) return gemini(geminiFolder(env));
+  if (words.some((word) => /^opencode(-ai)?(@.*)?$/.test(word))) return opencode(userHome(env));
   return { provider: words.filter((word) => !word.startsWith("-")).join(" "), prefixes: [] };
 }
 
@@ -52,8 +51,11 @@ export function geminiSettingsIn(has: (name: string) => boolean): { detail: stri
   };
 }
 
-function gemini(home: string): Profile {
-  const folder = join(home, ".gemini");
+export function geminiFolder(env: Environment): string {
+  return join(env.GEMINI_CLI_HOME || userHome(env), ".gemini");
+}
+
+function gemini(folder: string): Profile {
   return {
     provider: "gemini",
     prefixes: ["GEMINI_", "GOOGLE_"],

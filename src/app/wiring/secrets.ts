@@ -1,5 +1,7 @@
 import { join } from "node:path";
-import { accountOf, accountSecrets } from "../../agents/claude/account.ts";
+import { geminiFolder } from "../../agents/acp/profiles.ts";
+import { accountOf, accountSecrets, claudeFolder } from "../../agents/claude/account.ts";
+import { codexHome } from "../../agents/codex/login.ts";
 import { spellingsOf } from "../../domain/rules/secrets.ts";
 import { allAgents } from "../../domain/settings.ts";
 import { serverSecrets } from "../../process/environment.ts";
@@ -32,11 +34,10 @@ export function watchSecrets({ root, env, settings, forge, clock }: Sources): ()
   );
   const others = [settings.notify_url, settings.database_url, ...serverSecrets(env, settings)];
   for (const value of others) if (value) known.add(value);
-  const home = env.HOME ?? "/";
   const logins = [
-    join(env.CLAUDE_CONFIG_DIR ?? join(home, ".claude"), ".credentials.json"),
-    join(env.CODEX_HOME ?? join(home, ".codex"), "auth.json"),
-    join(home, ".gemini", "oauth_creds.json"),
+    join(claudeFolder(env), ".credentials.json"),
+    join(codexHome(env), "auth.json"),
+    join(geminiFolder(env), "oauth_creds.json"),
   ];
 
   let readAt = Number.NEGATIVE_INFINITY;
