@@ -73,10 +73,14 @@ export function entryFor({ host, port }: Required<Address>): string {
   return isUsual ? host : formatAddress({ host, port });
 }
 
-/** One sentence for the host, and one with the line that would allow it. */
+/** Where clouds keep a machine's metadata service. Their SDKs call it unasked, so a refusal is common. */
+const METADATA = /^(169\.254\.\d+\.\d+|100\.100\.100\.200|\[fd00:ec2::\w+\]|metadata\.google\.internal)(:\d+)?$/;
+
+/** Names the host, and the line that would allow it. */
 export function describeRefusal(entry: string): string {
   const set = [...SETS].find(([, hosts]) => hosts.includes(entry))?.[0];
-  return `The network refused ${entry}. To allow it, add \`- ${set ?? JSON.stringify(entry)}\` under network.allow.`;
+  const caution = METADATA.test(entry) ? " That address may hand out this machine's cloud credentials." : "";
+  return `The network refused ${entry}.${caution} To allow it, add \`- ${set ?? JSON.stringify(entry)}\` under network.allow.`;
 }
 
 /** Adds a line for each host after a failure's first line, since a notice shows only the start. */
