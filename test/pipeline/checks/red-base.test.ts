@@ -98,13 +98,15 @@ test("a change made on a red base that was mended during the run needs no second
 test("an issue can mend the base, however many wait for it, and its implementer is told that the base is red", async () => {
   const world = await createWorld({ files: RED, settings: { check_command: CHECK, max_open_pull_requests: 1 } });
   world.script.implement = ({ issue, write }) => write(issue.number === 3 ? "light" : `${issue.number}.txt`, "green\n");
-  for (let count = 0; count < 3; count++) await world.file();
+  for (let count = 0; count < 2; count++) await world.file();
+  await world.run();
+  await world.file();
   const open: number[] = [];
   world.script.review = () => void open.push(world.branches().length - 1);
   await world.run();
 
   expect([await stages(world), implementRuns(world), Math.max(...open)]).toEqual([Array(3).fill("merged"), 3, 1]);
-  expect(world.prompt("implement", 1)).not.toContain("The base is red");
+  expect(world.calls.find(({ role }) => role === "implement")?.prompt).not.toContain("The base is red");
   expect(world.prompt("implement", 3)).toMatch(/The base is red[\s\S]*Do not mend that[\s\S]*got red/);
 });
 
