@@ -173,7 +173,8 @@ test("a lesson that the forge refuses, and a near miss, get a reply, and cost th
   await world.run();
 
   expect([await world.stage(), world.roles()]).toEqual(["merged", ["triage", "plan", "implement", "review"]]);
-  expect(JSON.stringify((await world.show()).comments)).toMatch(
-    /is not a directive.*not remembered\. Issues are off\./,
-  );
+  // Their order depends on whether the two comments were read together.
+  const replies = JSON.stringify((await world.show()).comments);
+  expect(replies).toContain("is not a directive");
+  expect(replies).toContain("not remembered. Issues are off.");
 });
