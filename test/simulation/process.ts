@@ -14,7 +14,6 @@ import { SELF } from "./model-forge.ts";
 import { troubleTrain } from "./train-trouble.ts";
 import type { World } from "./world.ts";
 
-const NEVER = new Promise<never>(() => {});
 const POLL_MS = 5000;
 const ANNOUNCE_MS = 10_000;
 
@@ -25,8 +24,13 @@ export function startProcess(world: World) {
   const clock = { now: time.now, after: (ms: number, action: () => void) => time.after(ms, () => dead || action()) };
   const sleep = (ms: number, signal?: AbortSignal) =>
     new Promise<void>((resolve) => {
-      clock.after(signal?.aborted ? 0 : ms, resolve);
-      signal?.addEventListener("abort", () => clock.after(50, resolve), { once: true });
+      const endEarly = () => clock.after(50, resolve);
+      signal?.addEventListener("abort", endEarly, { once: true });
+      time.after(signal?.aborted ? 0 : ms, () => {
+        // Node keeps a combined signal for as long as it has a listener, and with it this whole world.
+        signal?.removeEventListener("abort", endEarly);
+        if (!dead) resolve();
+      });
     });
 
   function die(where: string) {
@@ -36,7 +40,8 @@ export function startProcess(world: World) {
       referee.processDies();
       time.after(random.between(100, 20_000), () => startProcess(world));
     }
-    return NEVER;
+    // A new one each time, since a shared promise would keep all that waits on it in memory.
+    return new Promise<never>(() => {});
   }
 
   world.kill = die;
